@@ -1,0 +1,63 @@
+// Compiles assembly/ into build/kernels.ts: the module's bytes and the types of its exports.
+import { execFileSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+
+const OUTPUT = "build/kernels.ts";
+const FEATURES = ["simd", "threads", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals"];
+
+function fingerprint() {
+  const sources = readdirSync("assembly", { recursive: true }).filter((name) => name.endsWith(".ts"));
+  const inputs = [...sources.sort().map((name) => join("assembly", name)), "asconfig.json", "package-lock.json"];
+  const hash = createHash("sha256").update(readFileSync(import.meta.filename));
+  for (const path of inputs) hash.update(path).update(readFileSync(path));
+  return hash.digest("hex");
+}
+
+// A decorator on a function is not TypeScript, so the linter could not read it. Sources carry it as a comment.
+function readWithInlinePragmas(name, directory) {
+  const path = resolve(directory, name);
+  return existsSync(path) ? readFileSync(path, "utf8").replaceAll(/^\/\/ @inline$/gm, "@inline") : null;
+}
+
+async function compile(keepNames) {
+  const { main } = await import("assemblyscript/asc");
+  const { error } = await main(keepNames ? ["--debug"] : [], {
+    stderr: process.stderr,
+    readFile: readWithInlinePragmas,
+  });
+  if (error) throw new Error("assembly/ does not compile");
+  execFileSync(process.execPath, [
+    createRequire(import.meta.url).resolve("binaryen/bin/wasm-opt"),
+    ...FEATURES.map((feature) => `--enable-${feature}`),
+    ...["-O3", "--low-memory-unused", keepNames ? "--debuginfo" : "--strip-debug"],
+    ...["build/unoptimized.wasm", "-o", "build/kernels.wasm"],
+  ]);
+  return readFileSync("build/kernels.wasm");
+}
+
+/** Where the import of the memory says "shared", the one byte that a host without shared memory has to change. */
+function sharedFlagOffset(bytes) {
+  const declaration = Buffer.from("\x03env\x06memory\x02\x03", "latin1");
+  const start = bytes.indexOf(declaration);
+  if (start < 0) throw new Error("the module does not import a shared memory");
+  return start + declaration.length - 1;
+}
+
+/** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler. */
+export async function buildKernels() {
+  const keepNames = Boolean(process.env.NDWASM_NAMES);
+  const stamp = `// Generated from assembly/: ${fingerprint()}${keepNames ? " with names" : ""}\n`;
+  if (existsSync(OUTPUT) && readFileSync(OUTPUT, "utf8").startsWith(stamp)) return;
+  const bytes = await compile(keepNames);
+  const signatures = readFileSync("build/unoptimized.d.ts", "utf8").matchAll(/^ +export function (.*)$/gm);
+  const source = [
+    `export interface Kernels {\n${[...signatures].map(([, signature]) => `  ${signature}\n`).join("")}}`,
+    `export const INITIAL_PAGES = ${JSON.parse(readFileSync("asconfig.json", "utf8")).options.initialMemory};`,
+    `export const SHARED_FLAG_OFFSET = ${sharedFlagOffset(bytes)};`,
+    `export const MODULE_BASE64: string = "${bytes.toString("base64")}";`,
+  ];
+  writeFileSync(OUTPUT, `${stamp}${source.join("\n")}\n`);
+}
