@@ -1,0 +1,48 @@
+// Files in abi/ are both AssemblyScript and TypeScript: a code or layout that both sides need is stated here, once.
+
+export const enum TypeCode {
+  Float64,
+  Float32,
+  Float16,
+  Int64,
+  Int32,
+  Int16,
+  Int8,
+  Uint64,
+  Uint32,
+  Uint16,
+  Uint8,
+  Bool,
+}
+
+/** Why a kernel gave up. */
+export const enum Fault {
+  None,
+  OutOfMemory,
+  Trap,
+  Stalled,
+}
+
+/** Bytes of scratch stack that each thread owns. */
+export const STACK_BYTES = 65536;
+
+/** How many arrays one walk can move through together. */
+export const MAX_OPERANDS = 4;
+
+/** The 32-bit words of a walk's plan. Operand 0 is the destination; axes follow the header, innermost first. */
+export const enum Plan {
+  Rank = 0,
+  Operands = 1,
+  /** Nonzero when some operand runs fastest along the second axis, so that tiles should be square. */
+  Crossed = 2,
+  Addresses = 3,
+  Types = Addresses + MAX_OPERANDS,
+  Axes = Types + MAX_OPERANDS,
+}
+
+/** The words of one axis in a plan. Strides are in bytes, one for each operand. */
+export const enum PlanAxis {
+  Extent = 0,
+  Strides = 1,
+  Words = Strides + MAX_OPERANDS,
+}

@@ -1,0 +1,101 @@
+// Copies of one run of elements: contiguous, strided, filling and casting.
+import { TypeCode } from "../abi/core";
+import { f16, widthOf, widthOfType } from "../simd/types";
+import { convertFour, convertOne, convertsFour } from "./convert";
+
+/** From here the host's own copy repays the call out of WebAssembly. */
+const BULK_BYTES: usize = 512;
+
+/** The ranges are apart or identical. Any alignment; touches nothing outside them. */
+export function copyBytes(to: usize, from: usize, bytes: usize): void {
+  if (bytes >= BULK_BYTES) {
+    memory.copy(to, from, bytes);
+  } else if (bytes >= 16) {
+    const last = bytes - 16;
+    for (let at: usize = 0; at < last; at += 16) v128.store(to + at, v128.load(from + at));
+    v128.store(to + last, v128.load(from + last));
+  } else if (bytes >= 8) {
+    store<u64>(to, load<u64>(from));
+    store<u64>(to + bytes - 8, load<u64>(from + bytes - 8));
+  } else {
+    for (let at: usize = 0; at < bytes; at++) store<u8>(to + at, load<u8>(from + at));
+  }
+}
+
+function moveRun<T>(count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+  const width: isize = sizeof<T>();
+  if (toStride === width && fromStride === width) {
+    copyBytes(to, from, count * width);
+    return;
+  }
+  const lanes: usize = 16 / width;
+  if (toStride === width && fromStride === 0 && count >= lanes) {
+    const value = v128.load_splat<T>(from);
+    for (; count >= lanes; count -= lanes, to += 16) v128.store(to, value);
+  }
+  for (; count >= 4; count -= 4, to += 4 * toStride, from += 4 * fromStride) {
+    store<T>(to, load<T>(from));
+    store<T>(to + toStride, load<T>(from + fromStride));
+    store<T>(to + 2 * toStride, load<T>(from + 2 * fromStride));
+    store<T>(to + 3 * toStride, load<T>(from + 3 * fromStride));
+  }
+  for (; count > 0; count--, to += toStride, from += fromStride) store<T>(to, load<T>(from));
+}
+
+function convertRun<D, S>(count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+  if (convertsFour<D, S>() && toStride === isize(widthOf<D>()) && fromStride === isize(widthOf<S>())) {
+    for (; count >= 4; count -= 4, to += 4 * widthOf<D>(), from += 4 * widthOf<S>()) convertFour<D, S>(to, from);
+  }
+  for (; count > 0; count--, to += toStride, from += fromStride) convertOne<D, S>(to, from);
+}
+
+function convertRunFrom<D>(type: i32, count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+  if (type === TypeCode.Float64) convertRun<D, f64>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Float32) convertRun<D, f32>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Float16) convertRun<D, f16>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Int64) convertRun<D, i64>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Int32) convertRun<D, i32>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Int16) convertRun<D, i16>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Int8) convertRun<D, i8>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Uint64) convertRun<D, u64>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Uint32) convertRun<D, u32>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Uint16) convertRun<D, u16>(count, to, toStride, from, fromStride);
+  else if (type === TypeCode.Uint8) convertRun<D, u8>(count, to, toStride, from, fromStride);
+  else convertRun<D, bool>(count, to, toStride, from, fromStride);
+}
+
+/**
+ * Copies `count` elements from one `TypeCode` to another. Strides are in bytes, of any sign; a source stride of zero
+ * fills. The runs are apart. Any alignment; touches nothing outside them.
+ */
+export function copyRun(
+  count: usize,
+  toType: i32,
+  to: usize,
+  toStride: isize,
+  fromType: i32,
+  from: usize,
+  fromStride: isize,
+): void {
+  const width = widthOfType(toType);
+  if (toType === fromType) {
+    if (width === 8) moveRun<u64>(count, to, toStride, from, fromStride);
+    else if (width === 4) moveRun<u32>(count, to, toStride, from, fromStride);
+    else if (width === 2) moveRun<u16>(count, to, toStride, from, fromStride);
+    else moveRun<u8>(count, to, toStride, from, fromStride);
+  } else if (fromStride === 0 && count > 1) {
+    copyRun(1, toType, to, 0, fromType, from, 0);
+    copyRun(count - 1, toType, to + toStride, toStride, toType, to, 0);
+  } else {
+    if (toType === TypeCode.Float64) convertRunFrom<f64>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Float32) convertRunFrom<f32>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Float16) convertRunFrom<f16>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Int64) convertRunFrom<i64>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Int32) convertRunFrom<i32>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Uint64) convertRunFrom<u64>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Uint32) convertRunFrom<u32>(fromType, count, to, toStride, from, fromStride);
+    else if (toType === TypeCode.Bool) convertRunFrom<bool>(fromType, count, to, toStride, from, fromStride);
+    else if (width === 2) convertRunFrom<u16>(fromType, count, to, toStride, from, fromStride);
+    else convertRunFrom<u8>(fromType, count, to, toStride, from, fromStride);
+  }
+}

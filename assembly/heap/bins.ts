@@ -1,0 +1,88 @@
+// Blocks, and the free lists that sort them by size (two-level segregated fit: every operation but one is O(1)).
+import { CONTROL_BASE } from "./growth";
+
+/** The header before each payload. Blocks tile the heap, and one of size zero ends it. */
+@unmanaged
+export class Block {
+  /** Including this header; a multiple of 16. */
+  size: usize;
+  /** The size of the block just below, or zero for the first. */
+  sizeBelow: usize;
+  /** In use: the number of owners. Free: the next block in its list. */
+  link: usize;
+  /** In use: `IN_USE`. Free: the previous block in its list. */
+  backLink: usize;
+}
+
+export const HEADER: usize = offsetof<Block>();
+/** No block has an odd address, so this cannot be a link. */
+export const IN_USE: usize = 1;
+
+/** Each power of two is a row, split into 32 bins. */
+const BIN_BITS: u32 = 5;
+const ROWS: u32 = 24;
+const ROW_MAP: usize = CONTROL_BASE;
+const BIN_MAPS: usize = ROW_MAP + 4;
+const HEADS: usize = BIN_MAPS + ROWS * 4;
+export const BINS_END: usize = HEADS + (ROWS << BIN_BITS) * 4;
+
+// @inline
+export function blockAt(address: usize): Block {
+  return changetype<Block>(address);
+}
+
+function binOf(size: usize): u32 {
+  const units = u32(size >> 4);
+  if (units < 1 << BIN_BITS) return units;
+  const shift = 31 - clz(units) - BIN_BITS;
+  return (shift << BIN_BITS) + (units >> shift);
+}
+
+export function addToBin(block: usize): void {
+  const bin = binOf(blockAt(block).size);
+  const row = bin >> BIN_BITS;
+  const first = load<usize>(HEADS + bin * 4);
+  blockAt(block).link = first;
+  blockAt(block).backLink = 0;
+  if (first) blockAt(first).backLink = block;
+  store<usize>(HEADS + bin * 4, block);
+  store<u32>(BIN_MAPS + row * 4, load<u32>(BIN_MAPS + row * 4) | (1 << (bin & 31)));
+  store<u32>(ROW_MAP, load<u32>(ROW_MAP) | (1 << row));
+}
+
+export function removeFromBin(block: usize): void {
+  const next = blockAt(block).link;
+  const previous = blockAt(block).backLink;
+  if (next) blockAt(next).backLink = previous;
+  if (previous) {
+    blockAt(previous).link = next;
+    return;
+  }
+  const bin = binOf(blockAt(block).size);
+  store<usize>(HEADS + bin * 4, next);
+  if (next) return;
+  const row = bin >> BIN_BITS;
+  const remaining = load<u32>(BIN_MAPS + row * 4) & ~(1 << (bin & 31));
+  store<u32>(BIN_MAPS + row * 4, remaining);
+  if (!remaining) store<u32>(ROW_MAP, load<u32>(ROW_MAP) & ~(1 << row));
+}
+
+/** A free block of at least `size` bytes, or zero if there is none. */
+export function findFit(size: usize): usize {
+  const bin = binOf(size);
+  let candidate = load<usize>(HEADS + bin * 4);
+  if (candidate && blockAt(candidate).size >= size) return candidate;
+
+  let row = bin >> BIN_BITS;
+  let larger = load<u32>(BIN_MAPS + row * 4) & (u32(-2) << (bin & 31));
+  const higherRows = load<u32>(ROW_MAP) & (u32(-2) << row);
+  if (!larger && higherRows) {
+    row = ctz(higherRows);
+    larger = load<u32>(BIN_MAPS + row * 4);
+  }
+  if (larger) return load<usize>(HEADS + ((row << BIN_BITS) + ctz(larger)) * 4);
+
+  // The alternative is to grow the memory for good, which is worth a search of the one list that may still fit.
+  while (candidate && blockAt(candidate).size < size) candidate = blockAt(candidate).link;
+  return candidate;
+}
