@@ -1,0 +1,36 @@
+// Checks of callers' plain values. `what` names the function and the argument, as in "zeros: order".
+import { NdError, show } from "./errors.js";
+
+/** Refuses unknown options too: a misspelt one would otherwise be a silently wrong result. */
+export function checkOptions<T extends object>(caller: string, options: T, known: readonly (keyof T & string)[]): T {
+  if (typeof options !== "object" || options === null || Array.isArray(options)) {
+    throw new NdError("argument", `${caller}: options must be an object, got ${show(options)}`);
+  }
+  for (const name in options) {
+    if (!known.includes(name)) {
+      throw new NdError("argument", `${caller}: unknown option ${show(name)}; the options are ${known.join(", ")}`);
+    }
+  }
+  return options;
+}
+
+export function checkInteger(what: string, value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
+  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
+  const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
+  throw new NdError("argument", `${what} must be an integer ${range}, got ${show(value)}`);
+}
+
+export function checkFinite(what: string, value: unknown): number {
+  if (typeof value === "number" && Number.isFinite(value)) return value;
+  throw new NdError("argument", `${what} must be a finite number, got ${show(value)}`);
+}
+
+export function checkBoolean(what: string, value: unknown): boolean {
+  if (typeof value === "boolean") return value;
+  throw new NdError("argument", `${what} must be true or false, got ${show(value)}`);
+}
+
+export function checkChoice<T extends string>(what: string, value: unknown, choices: readonly T[]): T {
+  if (choices.includes(value as T)) return value as T;
+  throw new NdError("argument", `${what} must be one of ${choices.map(show).join(", ")}, got ${show(value)}`);
+}

@@ -1,0 +1,1 @@
+export { WordVectors } from "./vectors.js";

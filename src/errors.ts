@@ -1,0 +1,57 @@
+/** What kind of failure an {@link NdError} is. Codes are stable; messages may be reworded. */
+export type ErrorCode =
+  | "aborted"
+  | "argument"
+  | "disposed"
+  | "diverged"
+  | "dtype"
+  | "format"
+  | "index"
+  | "internal"
+  | "io"
+  | "limit"
+  | "out_of_memory"
+  | "shape"
+  | "thread"
+  | "unsupported";
+
+/** The one error that ndwasm throws. */
+export class NdError extends Error {
+  override readonly name: string = "NdError";
+  readonly code: ErrorCode;
+
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
+    this.code = code;
+  }
+}
+
+const SHOWN_ITEMS = 8;
+const SHOWN_CHARACTERS = 60;
+
+/** A caller's value as a message shows it: short, on one line, and with its type evident. */
+export function show(value: unknown): string {
+  if (typeof value === "string") {
+    return JSON.stringify(value.length > SHOWN_CHARACTERS ? `${value.slice(0, SHOWN_CHARACTERS)}…` : value);
+  }
+  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "function") return "a function";
+  if (Array.isArray(value)) {
+    const items = value.slice(0, SHOWN_ITEMS).map((item) => (Array.isArray(item) ? "[…]" : show(item)));
+    return `[${items.join(", ")}${value.length > SHOWN_ITEMS ? ", …" : ""}]`;
+  }
+  if (typeof value === "object" && value !== null) return Object.prototype.toString.call(value);
+  return String(value);
+}
+
+/** A byte count as a message shows it. */
+export function showBytes(bytes: number): string {
+  const units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), units.length - 1);
+  return `${Number((bytes / 1024 ** power).toFixed(1))} ${units[power]}`;
+}
+
+/** The message of whatever was thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

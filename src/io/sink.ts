@@ -1,0 +1,16 @@
+// Bytes into files.
+import { host } from "#host";
+
+/** Writes a file whole or not at all: a failure leaves whatever had that name untouched. */
+export async function writeAtomically(
+  path: string,
+  chunks: Iterable<Uint8Array> | AsyncIterable<Uint8Array>,
+): Promise<void> {
+  const file = await host.createFile(path);
+  try {
+    for await (const chunk of chunks) await file.write(chunk);
+    await file.commit();
+  } finally {
+    await file.discard();
+  }
+}

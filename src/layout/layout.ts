@@ -1,0 +1,121 @@
+import { checkChoice } from "../checks.js";
+import { NdError, show } from "../errors.js";
+
+/** How elements lie in memory: `"c"` has the last axis fastest, `"f"` the first. */
+export type Order = "c" | "f";
+
+export const MAX_RANK = 32;
+
+/** Where each index of an array lies, in elements from its first. Immutable, so arrays share them. */
+export class Layout {
+  readonly shape: readonly number[];
+  readonly strides: readonly number[];
+  readonly size: number;
+  /** The nearer of the two orders. */
+  readonly order: Order;
+  /** Whether the elements are packed in `order`. */
+  readonly isContiguous: boolean;
+  private frozen?: { shape: readonly number[]; strides: readonly number[] };
+
+  /** `order` decides only when the strides do not: with fewer than two axes longer than one. */
+  constructor(shape: readonly number[], strides: readonly number[], order: Order) {
+    if (shape.length > MAX_RANK) {
+      throw new NdError("limit", `an array has at most ${MAX_RANK} axes, got ${shape.length}`);
+    }
+    let first = -1;
+    let last = -1;
+    for (let axis = 0; axis < shape.length; axis++) {
+      if (shape[axis] < 2 || strides[axis] === 0) continue;
+      if (first < 0) first = axis;
+      last = axis;
+    }
+    this.shape = shape;
+    this.strides = strides;
+    this.size = sizeOf(shape);
+    if (first === last) this.order = order;
+    else this.order = Math.abs(strides[first]) < Math.abs(strides[last]) ? "f" : "c";
+    this.isContiguous = this.isPackedIn(this.order);
+  }
+
+  isPackedIn(order: Order): boolean {
+    const rank = this.shape.length;
+    let expected = 1;
+    for (let step = 0; step < rank; step++) {
+      const axis = order === "c" ? rank - 1 - step : step;
+      if (this.shape[axis] !== 1 && this.strides[axis] !== expected) return this.size === 0;
+      expected *= this.shape[axis];
+    }
+    return true;
+  }
+
+  /** Copies for callers to hold. Kernels trust the originals, which stay unfrozen because that reads faster. */
+  get published(): { shape: readonly number[]; strides: readonly number[] } {
+    this.frozen ??= { shape: Object.freeze([...this.shape]), strides: Object.freeze([...this.strides]) };
+    return this.frozen;
+  }
+}
+
+export function sizeOf(shape: readonly number[]): number {
+  let size = 1;
+  for (let axis = 0; axis < shape.length; axis++) {
+    if (shape[axis] === 0) return 0;
+    size *= shape[axis];
+  }
+  return size;
+}
+
+/** The packed layout of a checked shape, which it keeps without copying. */
+export function packedLayout(shape: readonly number[], order: Order = "c"): Layout {
+  const strides = shape.slice();
+  let stride = 1;
+  for (let step = 0; step < shape.length; step++) {
+    const axis = order === "c" ? shape.length - 1 - step : step;
+    strides[axis] = stride;
+    stride *= Math.max(shape[axis], 1);
+  }
+  return new Layout(shape, strides, order);
+}
+
+export function sameNumbers(a: readonly number[], b: readonly number[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let index = 0; index < a.length; index++) if (a[index] !== b[index]) return false;
+  return true;
+}
+
+export function showShape(shape: readonly number[]): string {
+  return `[${shape.join(", ")}]`;
+}
+
+/** A private copy of a caller's shape. A single number is a shape of one axis. */
+export function checkShape(caller: string, shape: unknown): number[] {
+  const extents = typeof shape === "number" ? [shape] : shape;
+  if (Array.isArray(extents) && extents.length > MAX_RANK) {
+    throw new NdError("limit", `${caller}: an array has at most ${MAX_RANK} axes, got ${extents.length}`);
+  }
+  if (!Array.isArray(extents) || extents.findIndex((extent) => !Number.isSafeInteger(extent) || extent < 0) >= 0) {
+    throw new NdError("shape", `${caller}: a shape is a list of non-negative integers, got ${show(shape)}`);
+  }
+  return extents.map(Math.abs);
+}
+
+export function checkOrder(caller: string, order: unknown): Order {
+  return checkChoice(`${caller}: order`, order, ["c", "f"]);
+}
+
+/** An axis counted from either end, as an index from the start. */
+export function checkAxis(caller: string, axis: unknown, rank: number): number {
+  if (typeof axis === "number" && Number.isInteger(axis) && axis >= -rank && axis < rank) {
+    return axis < 0 ? axis + rank : axis;
+  }
+  throw new NdError("index", `${caller}: axis ${show(axis)} is out of range for an array of ${rank} axes`);
+}
+
+/** An index counted from either end of an axis, as an index from the start. */
+export function checkIndex(caller: string, index: unknown, shape: readonly number[], axis: number): number {
+  const extent = shape[axis];
+  if (typeof index === "number" && Number.isInteger(index) && index >= -extent && index < extent) {
+    return index < 0 ? index + extent : index;
+  }
+  const fault = Number.isInteger(index) ? "is out of range" : "is not an integer";
+  throw new NdError("index", `${caller}: index ${show(index)} ${fault} for axis ${axis} of shape ${showShape(shape)}`);
+}

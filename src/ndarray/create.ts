@@ -1,0 +1,192 @@
+// Arrays from JavaScript values.
+import { checkOptions } from "../checks.js";
+import {
+  checkDType,
+  checkElement,
+  type DType,
+  isScalar,
+  type Scalar,
+  TYPES,
+  type TypedArray,
+  type TypeInfo,
+  typeOfScalar,
+  typeOfTypedArray,
+} from "../dtype.js";
+import { NdError, show } from "../errors.js";
+import { checkOrder, checkShape, MAX_RANK, type Order, packedLayout, showShape } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
+import { checkNewShape } from "../layout/views.js";
+import { engine } from "../runtime/runtime.js";
+import { writeElement } from "./elements.js";
+import { checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
+import { copyRegion, withTemporary } from "./transfer.js";
+
+/** What `array` accepts: a scalar, a typed array, an array, or evenly nested lists of scalars and typed arrays. */
+export type ArrayData = Scalar | TypedArray | Uint8ClampedArray | NDArray | readonly ArrayData[];
+
+export interface CreateOptions {
+  dtype?: DType;
+  /** How the elements lie in memory. It never changes which element has which index. */
+  order?: Order;
+}
+
+export interface ArrayOptions extends CreateOptions {
+  /** A shape to give the elements, which are read in row-major order. One extent may be -1. */
+  shape?: readonly number[] | number;
+}
+
+/** Elements on their way into an array. `write` puts them, in row-major order, at an address. */
+interface Supply {
+  shape: readonly number[];
+  type: TypeInfo;
+  write(region: Region): void;
+}
+
+const SCALAR_LAYOUT = packedLayout([]);
+
+function isList(value: unknown): value is ArrayLike<unknown> {
+  return Array.isArray(value) || typeOfTypedArray(value) !== undefined;
+}
+
+/** The shape of nested lists, and their innermost lists in order. */
+function flatten(data: unknown): { shape: number[]; rows: ArrayLike<unknown>[] } {
+  const shape: number[] = [];
+  for (let first = data; isList(first); first = first[0]) {
+    if (shape.push(first.length) > MAX_RANK) throw new NdError("limit", `array: lists nest at most ${MAX_RANK} deep`);
+  }
+  if (shape.length === 0) return { shape, rows: [[data]] };
+  const rows: ArrayLike<unknown>[] = [];
+  const visit = (list: unknown, axis: number): void => {
+    if (!isList(list) || list.length !== shape[axis]) throw raggedError(shape, list, axis);
+    if (axis === shape.length - 1) rows.push(list);
+    else for (let index = 0; index < list.length; index++) visit(list[index], axis + 1);
+  };
+  visit(data, 0);
+  return { shape, rows };
+}
+
+function raggedError(shape: readonly number[], item: unknown, depth: number): NdError {
+  const found = isList(item) ? `a list of ${item.length}` : show(item);
+  return new NdError("shape", `array: the lists are ragged: shape ${showShape(shape)} has ${found} at depth ${depth}`);
+}
+
+/** Typed rows keep a type that they all share. Otherwise any number makes float64, and any bigint a 64-bit integer. */
+function inferType(rows: readonly ArrayLike<unknown>[]): TypeInfo {
+  const shared = typeOfTypedArray(rows[0]);
+  if (shared && rows.every((row) => row.constructor === rows[0].constructor)) return shared;
+  let type: TypeInfo | undefined;
+  for (const row of rows) {
+    for (let index = 0; index < row.length; index++) {
+      const value = row[index];
+      if (typeof value === "number") return TYPES.float64;
+      if (typeof value === "boolean") type ??= TYPES.bool;
+      else if (typeof value === "bigint" && type !== TYPES.uint64) type = typeOfScalar(value);
+    }
+  }
+  return type ?? TYPES.float64;
+}
+
+function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply {
+  const { shape, rows } = flatten(data);
+  const wanted = requested ?? inferType(rows);
+  // JavaScript cannot round to float16 everywhere, so a kernel does.
+  const type = wanted === TYPES.float16 ? TYPES.float64 : wanted;
+  const isFloat = type.kind === "float";
+  const write = ({ address, layout }: Region): void => {
+    const elements = engine().elements(type, address, layout.size);
+    let next = 0;
+    for (const row of rows) {
+      for (let index = 0; index < row.length; index++) {
+        const value = row[index];
+        if (typeof value !== "number" && isList(value)) throw raggedError(shape, value, shape.length);
+        elements[next++] = isFloat && typeof value === "number" ? value : checkElement("array", value, type);
+      }
+    }
+  };
+  return { shape, type, write };
+}
+
+function supplyFromTypedArray(data: TypedArray, type: TypeInfo): Supply {
+  // Allocating can detach a view that was borrowed from unshared linear memory.
+  const { buffer } = engine().machine.memory;
+  const safe = data.buffer === buffer && buffer instanceof ArrayBuffer ? data.slice() : data;
+  const write = ({ address }: Region): void => {
+    const bytes = new Uint8Array(safe.buffer, safe.byteOffset, safe.byteLength);
+    (engine().elements(TYPES.uint8, address, bytes.length) as Uint8Array).set(bytes);
+  };
+  return { shape: [safe.length], type, write: safe.length > 0 ? write : () => {} };
+}
+
+function supplyOf(data: unknown, requested: TypeInfo | undefined): Supply {
+  if (data instanceof NDArray) {
+    const { shape } = checkArray("array: data", data).layout;
+    const write = ({ address, type }: Region): void =>
+      copyRegion("array", { address, type, layout: packedLayout(shape) }, data);
+    return { shape, type: requested ?? data.type, write };
+  }
+  const type = typeOfTypedArray(data);
+  return type ? supplyFromTypedArray(data as TypedArray, type) : supplyFromLists(data, requested);
+}
+
+/**
+ * A new array holding a copy of `data`. Numbers default to float64, bigints to int64 and booleans to bool; a typed
+ * array keeps its type, and is cast as by `astype` if `dtype` differs.
+ */
+export function array(data: ArrayData, options: ArrayOptions = {}): NDArray {
+  const { dtype, shape, order = "c" } = checkOptions("array", options, ["dtype", "shape", "order"]);
+  const requested = dtype === undefined ? undefined : checkDType("array", dtype);
+  const supply = supplyOf(data, requested);
+  const extents = shape === undefined ? supply.shape : checkNewShape("array", supply.shape, shape);
+  return createFilled(requested ?? supply.type, packedLayout(extents, checkOrder("array", order)), (result) => {
+    if (result.type === supply.type && result.layout.isPackedIn("c")) {
+      supply.write(result);
+      return;
+    }
+    withTemporary(supply.type, packedLayout(extents), (staged) => {
+      supply.write(staged);
+      copyRegion("array", result, staged);
+    });
+  });
+}
+
+function fill(caller: string, destination: Region, value: unknown): void {
+  const { type } = destination;
+  const element = checkElement(caller, value, type);
+  withTemporary(type, SCALAR_LAYOUT, (source) => {
+    writeElement(type, source.address, element);
+    copyRegion(caller, destination, source);
+  });
+}
+
+/** @internal An array of one value. `fallback` is its dtype unless the options name one. */
+export function createFull(
+  caller: string,
+  shape: unknown,
+  value: unknown,
+  options: CreateOptions,
+  fallback: TypeInfo,
+): NDArray {
+  const { dtype = fallback.name, order = "c" } = checkOptions(caller, options, ["dtype", "order"]);
+  const layout = packedLayout(checkShape(caller, shape), checkOrder(caller, order));
+  return createFilled(checkDType(caller, dtype), layout, (result) => fill(caller, result, value));
+}
+
+/** A new array of zeros, float64 by default. */
+export function zeros(shape: readonly number[] | number, options: CreateOptions = {}): NDArray {
+  return createFull("zeros", shape, 0, options, TYPES.float64);
+}
+
+/** A new array with `value` in every element. The dtype defaults to the value's, as in `array`. */
+export function full(shape: readonly number[] | number, value: Scalar, options: CreateOptions = {}): NDArray {
+  return createFull("full", shape, value, options, typeOfScalar(value));
+}
+
+/**
+ * Writes `source`, an array or a scalar, into `destination`, broadcasting it and casting as `astype` does. The two may
+ * overlap: the result is as if all of `source` were read first.
+ */
+export function copyTo(destination: NDArray, source: NDArray | Scalar): void {
+  checkWritable("copyTo: the destination", destination);
+  if (isScalar(source)) fill("copyTo", destination, source);
+  else copyRegion("copyTo", destination, checkArray("copyTo: the source", source));
+}

@@ -1,0 +1,240 @@
+import { checkOptions } from "../checks.js";
+import { checkDType, checkElement, type DType, type Scalar, type TypedArray, type TypeInfo } from "../dtype.js";
+import { NdError, show } from "../errors.js";
+import { checkIndex, checkOrder, type Layout, type Order, packedLayout, showShape } from "../layout/layout.js";
+import { checkNewShape, reshapeLayout, type SliceSpec, sliceLayout, transposeLayout } from "../layout/views.js";
+import { Allocation } from "../runtime/allocation.js";
+import { engine } from "../runtime/runtime.js";
+import { readElement, writeElement } from "./elements.js";
+import { Resource } from "./scope.js";
+import { copyRegion, exportRegion } from "./transfer.js";
+
+/** Elements as nested JavaScript arrays; an array of no axes is a bare scalar. */
+export type Nested = Scalar | Nested[];
+
+type Access = "owner" | "view" | "read-only";
+
+/** Keeps an allocation from the finalizer for as long as a typed array borrowed from it is reachable. */
+const lenders = new WeakMap<TypedArray, Allocation>();
+
+/** An n-dimensional array in linear memory. Make one with `array`, `zeros` or `full`. */
+export class NDArray extends Resource {
+  /** @internal */ readonly allocation: Allocation;
+  /** @internal */ readonly type: TypeInfo;
+  /** @internal */ readonly layout: Layout;
+  private readonly start: number;
+  private readonly access: Access;
+
+  /** @internal Takes over one hold on `allocation`. `start` is the address of the first element. */
+  constructor(allocation: Allocation, start: number, type: TypeInfo, layout: Layout, access: Access) {
+    super();
+    this.allocation = allocation;
+    this.type = type;
+    this.layout = layout;
+    this.start = start;
+    this.access = access;
+  }
+
+  /** @internal An uninitialized array with a packed layout. */
+  static allocate(type: TypeInfo, layout: Layout): NDArray {
+    const allocation = Allocation.of(layout.size * type.bytes);
+    return new NDArray(allocation, allocation.address, type, layout, "owner");
+  }
+
+  /** @internal The only way to the elements, so no use can come after disposal. */
+  get address(): number {
+    if (this.isDisposed) throw this.allocation.goneError(`the ${this.dtype} array of shape ${showShape(this.shape)}`);
+    return this.start;
+  }
+
+  get shape(): readonly number[] {
+    return this.layout.published.shape;
+  }
+
+  /** The step along each axis, in elements. */
+  get strides(): readonly number[] {
+    return this.layout.published.strides;
+  }
+
+  /** The number of axes. */
+  get ndim(): number {
+    return this.layout.shape.length;
+  }
+
+  /** The number of elements. */
+  get size(): number {
+    return this.layout.size;
+  }
+
+  get dtype(): DType {
+    return this.type.name;
+  }
+
+  /** How the elements lie in memory; for a view that is not contiguous, the nearer of the two orders. */
+  get order(): Order {
+    return this.layout.order;
+  }
+
+  /** Whether the elements are packed in `order`, which `data` requires. */
+  get isContiguous(): boolean {
+    return this.layout.isContiguous;
+  }
+
+  /** Whether the memory came from another array. It is freed when that array and all its views are disposed. */
+  get isView(): boolean {
+    return this.access !== "owner";
+  }
+
+  get isReadOnly(): boolean {
+    return this.access === "read-only";
+  }
+
+  get isDisposed(): boolean {
+    return this.released || !this.allocation.isLive;
+  }
+
+  /**
+   * A contiguous array's memory, borrowed; float16 as raw bits. It is valid until the array is disposed and, without
+   * shared memory, until the next allocation, so read it afresh.
+   */
+  get data(): TypedArray {
+    const { address } = this;
+    if (!this.isContiguous) {
+      const view = `shape ${showShape(this.shape)} with strides ${showShape(this.strides)}`;
+      throw new NdError("argument", `data: a view of ${view} is not contiguous; use copy() or toTypedArray()`);
+    }
+    const borrowed = engine().elements(this.type, address, this.size);
+    lenders.set(borrowed, this.allocation);
+    return borrowed;
+  }
+
+  /** The element at one index for each axis. Negative indices count from the end. */
+  get(index: readonly number[] | number): Scalar {
+    return readElement(this.type, this.addressOf("get", index));
+  }
+
+  /** Writes one element. A value outside an integer dtype's range is refused. */
+  set(index: readonly number[] | number, value: Scalar): void {
+    checkWritable("set: the array", this);
+    writeElement(this.type, this.addressOf("set", index), checkElement("set", value, this.type));
+  }
+
+  /** The only element of an array of size one. */
+  item(): Scalar {
+    const { address } = this;
+    if (this.size !== 1) throw new NdError("shape", `item: expected one element, got shape ${showShape(this.shape)}`);
+    return readElement(this.type, address);
+  }
+
+  /** A writable view, as NumPy's `a[1:, ::-1, 2]` is: `a.slice("1:", "::-1", 2)`. */
+  slice(...specs: SliceSpec[]): NDArray {
+    const { layout, offset } = sliceLayout(this.layout, specs);
+    return this.view(layout, offset);
+  }
+
+  /** A writable view with the axes in the given order, reversed by default. */
+  transpose(axes?: readonly number[]): NDArray {
+    return this.view(transposeLayout(this.layout, axes));
+  }
+
+  /**
+   * The same elements, read in row-major order, under a new shape in which one extent may be -1. As in NumPy, it is a
+   * writable view when strides can express it and a copy otherwise; `isView` tells which.
+   */
+  reshape(shape: readonly number[] | number): NDArray {
+    const extents = checkNewShape("reshape", this.layout.shape, shape);
+    const layout = reshapeLayout(this.layout, extents);
+    if (layout) return this.view(layout);
+    using packed = this.copy();
+    return new NDArray(packed.allocation.hold(), packed.address, this.type, packedLayout(extents), "owner");
+  }
+
+  /** An independent, contiguous copy, in C order by default. */
+  copy(options: { order?: Order } = {}): NDArray {
+    const { order = "c" } = checkOptions("copy", options, ["order"]);
+    return this.copyAs(this.type, checkOrder("copy", order));
+  }
+
+  /** A copy with another dtype. Integers wrap, floats truncate toward zero, and NaN becomes 0. */
+  astype(dtype: DType): NDArray {
+    return this.copyAs(checkDType("astype", dtype), this.order);
+  }
+
+  /** A copy of the elements in row-major order. float16 comes out as a `Float32Array`. */
+  toTypedArray(): TypedArray {
+    return exportRegion(checkArray("toTypedArray: the array", this));
+  }
+
+  /** A copy of the elements as nested JavaScript arrays. */
+  toArray(): Nested {
+    const flat = this.toTypedArray();
+    const { shape } = this.layout;
+    let next = 0;
+    const build = (axis: number): Nested => {
+      if (axis === shape.length) return this.type.kind === "bool" ? flat[next++] !== 0 : flat[next++];
+      const items: Nested[] = [];
+      for (let index = 0; index < shape[axis]; index++) items.push(build(axis + 1));
+      return items;
+    };
+    return build(0);
+  }
+
+  /** @internal A view whose first element is `offset` elements from this array's. */
+  view(layout: Layout, offset = 0, readOnly: boolean = this.isReadOnly): NDArray {
+    const start = this.address + offset * this.type.bytes;
+    return new NDArray(this.allocation.hold(), start, this.type, layout, readOnly ? "read-only" : "view");
+  }
+
+  /** @internal */
+  copyAs(type: TypeInfo, order: Order): NDArray {
+    checkArray("copy: the array", this);
+    return createFilled(type, packedLayout(this.layout.shape, order), (copy) => copyRegion("copy", copy, this));
+  }
+
+  /** @internal */
+  protected override release(): void {
+    this.allocation.letGo();
+  }
+
+  private addressOf(caller: string, index: readonly number[] | number): number {
+    const { shape, strides } = this.layout;
+    const indices = typeof index === "number" ? [index] : index;
+    let { address } = this;
+    if (!Array.isArray(indices) || indices.length !== shape.length) {
+      throw new NdError(
+        "index",
+        `${caller}: shape ${showShape(shape)} takes ${shape.length} indices, got ${show(index)}`,
+      );
+    }
+    for (let axis = 0; axis < shape.length; axis++) {
+      address += checkIndex(caller, indices[axis], shape, axis) * strides[axis] * this.type.bytes;
+    }
+    return address;
+  }
+}
+
+/** @internal A new array that `fill` initializes. If that throws, nothing is left allocated. */
+export function createFilled(type: TypeInfo, layout: Layout, fill: (array: NDArray) => void): NDArray {
+  const array = NDArray.allocate(type, layout);
+  try {
+    fill(array);
+  } catch (error) {
+    array.dispose();
+    throw error;
+  }
+  return array;
+}
+
+/** @internal `what` names the function and the argument. */
+export function checkArray(what: string, value: unknown): NDArray {
+  if (!(value instanceof NDArray)) throw new NdError("argument", `${what} must be an ndwasm array, got ${show(value)}`);
+  if (value.isDisposed) throw value.allocation.goneError(what);
+  return value;
+}
+
+/** @internal */
+export function checkWritable(what: string, value: unknown): NDArray {
+  const array = checkArray(what, value);
+  if (array.isReadOnly) throw new NdError("argument", `${what} is read-only; write to a copy()`);
+  return array;
+}

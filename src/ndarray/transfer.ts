@@ -1,0 +1,87 @@
+// Copies between regions of linear memory, and out of it.
+import { TYPES, type TypedArray, type TypeInfo } from "../dtype.js";
+import { NdError, showBytes } from "../errors.js";
+import { Layout, packedLayout, sameNumbers } from "../layout/layout.js";
+import { isSameRegion, mayOverlap, type Region } from "../layout/overlap.js";
+import { broadcastLayout } from "../layout/views.js";
+import { engine } from "../runtime/runtime.js";
+
+/** Up to here one plain copy is quicker than planning a walk and waking threads for it. */
+const PLAIN_COPY_BYTES = 1 << 19;
+
+/** Lends `use` an uninitialized region with a packed layout. */
+export function withTemporary<T>(type: TypeInfo, layout: Layout, use: (region: Region) => T): T {
+  const owner = engine();
+  const address = owner.allocate(layout.size * type.bytes);
+  try {
+    return use({ address, type, layout });
+  } finally {
+    if (!owner.failure) owner.release(address);
+  }
+}
+
+/** Copies `source` into `destination`, broadcasting and casting, as if all of it were read before any is written. */
+export function copyRegion(caller: string, destination: Region, source: Region): void {
+  const { address, type, layout } = destination;
+  const stretched = {
+    address: source.address,
+    type: source.type,
+    layout: broadcastLayout(caller, source.layout, layout.shape),
+  };
+  if (layout.size === 0 || isSameRegion(destination, stretched)) return;
+
+  const bytes = layout.size * type.bytes;
+  const overlaps = mayOverlap(destination, source);
+  const isPlain = type === source.type && layout.isContiguous && sameNumbers(layout.strides, stretched.layout.strides);
+  if (isPlain && (overlaps || bytes <= PLAIN_COPY_BYTES)) {
+    engine().kernels.moveBytes(address, source.address, bytes);
+  } else if (overlaps) {
+    withTemporary(source.type, packedLayout(source.layout.shape, source.layout.order), (snapshot) => {
+      copyRegion(caller, snapshot, source);
+      copyRegion(caller, destination, snapshot);
+    });
+  } else {
+    engine().kernels.copyArray(engine().plan([destination, stretched]));
+  }
+}
+
+/** Elements cast or reordered at a time on the way out, so that reading an array needs little linear memory. */
+const EXPORT_ELEMENTS = 1 << 20;
+
+function exportInto(target: TypedArray, start: number, type: TypeInfo, source: Region): void {
+  const { shape, strides, size, order } = source.layout;
+  const place = (region: Region): void =>
+    (target as Uint8Array).set(engine().elements(type, region.address, size) as Uint8Array, start);
+  if (source.type === type && source.layout.isPackedIn("c")) {
+    place(source);
+  } else if (size <= EXPORT_ELEMENTS) {
+    withTemporary(type, packedLayout(shape), (packed) => {
+      copyRegion("toTypedArray", packed, source);
+      place(packed);
+    });
+  } else {
+    const axis = shape.findIndex((extent) => extent > 1);
+    const half = Math.floor(shape[axis] / 2);
+    const part = (from: number, count: number): Region => ({
+      address: source.address + from * strides[axis] * source.type.bytes,
+      type: source.type,
+      layout: new Layout(shape.with(axis, count), strides, order),
+    });
+    exportInto(target, start, type, part(0, half));
+    exportInto(target, start + (size / shape[axis]) * half, type, part(half, shape[axis] - half));
+  }
+}
+
+/** A region's elements in row-major order, in a typed array of their own. float16 is widened to float32. */
+export function exportRegion(source: Region): TypedArray {
+  const type = source.type === TYPES.float16 ? TYPES.float32 : source.type;
+  let target: TypedArray;
+  try {
+    target = new type.Container(source.layout.size);
+  } catch (cause) {
+    const bytes = showBytes(source.layout.size * type.bytes);
+    throw new NdError("out_of_memory", `out of memory: the host refused a typed array of ${bytes}`, { cause });
+  }
+  exportInto(target, 0, type, source);
+  return target;
+}

@@ -1,0 +1,44 @@
+// Pages and their workers.
+import { NdError, show } from "../errors.js";
+import type { Host } from "./host.js";
+
+function refuseFiles(path: string | URL): never {
+  throw new NdError("unsupported", `a browser has no file at ${show(String(path))}; use a URL, a Blob or bytes`);
+}
+
+export const host: Host = {
+  cores: () => navigator.hardwareConcurrency,
+  whyNoSharedMemory: () =>
+    globalThis.crossOriginIsolated
+      ? undefined
+      : "the page has no shared memory because it is not cross-origin isolated; serve it with the headers " +
+        '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"',
+  maySleep: () => "DedicatedWorkerGlobalScope" in globalThis,
+  decodeBase64(text) {
+    const binary = atob(text);
+    const bytes = new Uint8Array(binary.length);
+    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+    return bytes;
+  },
+  startWorker(program, message, onError) {
+    const source = `onmessage = ({ data }) => { (${program})(data); close(); };`;
+    const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    const worker = new Worker(url);
+    URL.revokeObjectURL(url);
+    worker.onerror = (event) => onError(event.message ?? "the page's Content-Security-Policy may forbid blob: workers");
+    worker.postMessage(message);
+  },
+  // A message, unlike a timer, is not slowed down in a background tab.
+  yieldToEvents: () =>
+    new Promise((resolve) => {
+      const { port1, port2 } = new MessageChannel();
+      port1.onmessage = () => {
+        port1.close();
+        resolve();
+      };
+      port2.postMessage(undefined);
+    }),
+  isRereadable: async () => false,
+  readFile: refuseFiles,
+  createFile: async (path) => refuseFiles(path),
+};

@@ -1,0 +1,26 @@
+/** A file that appears under its name whole or not at all. */
+export interface PendingFile {
+  write(bytes: Uint8Array): Promise<void>;
+  /** Puts the file in place of any that has its name. */
+  commit(): Promise<void>;
+  /** Drops what was written. Harmless after `commit`. */
+  discard(): Promise<void>;
+}
+
+/** All that differs between Node or Deno and a browser. `#host` resolves to the one for the bundle being built. */
+export interface Host {
+  cores(): number;
+  /** Why threads cannot share memory here, or undefined if they can. */
+  whyNoSharedMemory(): string | undefined;
+  /** Whether the calling thread may block. */
+  maySleep(): boolean;
+  decodeBase64(text: string): Uint8Array<ArrayBuffer>;
+  /** Runs `program`, the source of a function, on `message` in a new thread that never keeps the process alive. */
+  startWorker(program: string, message: unknown, onError: (reason: string) => void): void;
+  /** Resolves once pending events have had their turn. */
+  yieldToEvents(): Promise<void>;
+  /** Whether reading the path again gives the same bytes, as a pipe does not. */
+  isRereadable(path: string): Promise<boolean>;
+  readFile(path: string | URL): AsyncIterable<Uint8Array>;
+  createFile(path: string): Promise<PendingFile>;
+}

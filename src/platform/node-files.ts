@@ -1,0 +1,67 @@
+// Files in Node and Deno.
+import { constants, createReadStream } from "node:fs";
+import { access, type FileHandle, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { messageOf, NdError } from "../errors.js";
+import type { PendingFile } from "./host.js";
+
+const READ_BYTES = 1 << 20;
+
+function ioError(action: string, path: string | URL, cause: unknown): NdError {
+  // "ENOENT: no such file or directory, open 'x.tmp'" may name a temporary file, so only its reason is kept.
+  const reason = messageOf(cause).replace(/^E[A-Z]+: ([^,]+),.*/s, "$1");
+  return new NdError("io", `cannot ${action} ${JSON.stringify(String(path))}: ${reason}`, { cause });
+}
+
+export async function isRereadable(path: string): Promise<boolean> {
+  const status = await stat(path).catch(() => undefined);
+  return status?.isFile() ?? false;
+}
+
+export async function* readFile(path: string | URL): AsyncIterable<Uint8Array> {
+  try {
+    yield* createReadStream(path, { highWaterMark: READ_BYTES });
+  } catch (error) {
+    throw ioError("read", path, error);
+  }
+}
+
+interface OpenFile {
+  handle: FileHandle;
+  /** Absent for a pipe or a device, which is written in place: a rename would put a plain file where it was. */
+  replacement?: { temporary: string; target: string };
+}
+
+async function openForReplacing(path: string): Promise<OpenFile> {
+  if (path === "") throw new Error("the path is empty");
+  const existing = await stat(path).catch(() => undefined);
+  if (existing && !existing.isFile()) return { handle: await open(path, "w") };
+  if (existing) await access(path, constants.W_OK);
+  const target = existing ? await realpath(path) : path;
+  const temporary = `${target}.${Math.random().toString(36).slice(2, 10)}.tmp`;
+  return { handle: await open(temporary, "wx", existing?.mode), replacement: { temporary, target } };
+}
+
+export async function createFile(path: string): Promise<PendingFile> {
+  const refuse = (error: unknown): never => {
+    throw ioError("write", path, error);
+  };
+  const { handle, replacement } = await openForReplacing(path).catch(refuse);
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= handle.close();
+    return closing;
+  };
+  const commit = async (): Promise<void> => {
+    if (replacement) await handle.sync();
+    await close();
+    if (replacement) await rename(replacement.temporary, replacement.target);
+  };
+  return {
+    write: (bytes) => handle.writeFile(bytes).catch(refuse),
+    commit: () => commit().catch(refuse),
+    async discard(): Promise<void> {
+      await Promise.allSettled([close()]);
+      if (replacement) await rm(replacement.temporary, { force: true }).catch(refuse);
+    },
+  };
+}

@@ -1,0 +1,84 @@
+// Ownership of linear memory, with the garbage collector as a backstop.
+import { NdError } from "../errors.js";
+import { currentEra, engine, releaseFrom } from "./runtime.js";
+
+const finalizer = new FinalizationRegistry<{ era: number; address: number }>(({ era, address }) =>
+  releaseFrom(era, address),
+);
+
+/**
+ * Live allocations that the finalizer has not been told of. Registering costs more than a small operation does, and
+ * a finalizer cannot run before the current task ends, so only what outlives the task is registered.
+ */
+const young: Allocation[] = [];
+let registrationQueued = false;
+
+/** A block of linear memory, released when its last holder lets go or when it becomes unreachable. */
+export class Allocation {
+  private holders = 1;
+  private readonly era = currentEra();
+  private revocation: string | undefined = undefined;
+  /** The place in `young`, or -1 once registered. */
+  private place = young.length;
+
+  /** Takes over one ownership of the block at `address`. */
+  constructor(readonly address: number) {
+    young.push(this);
+    if (!registrationQueued) {
+      registrationQueued = true;
+      queueMicrotask(Allocation.registerYoung);
+    }
+  }
+
+  static of(bytes: number): Allocation {
+    return new Allocation(engine().allocate(bytes));
+  }
+
+  private static registerYoung(): void {
+    registrationQueued = false;
+    for (const allocation of young.splice(0)) {
+      allocation.place = -1;
+      finalizer.register(allocation, { era: allocation.era, address: allocation.address }, allocation);
+    }
+  }
+
+  get isLive(): boolean {
+    return this.holders > 0 && this.era === currentEra();
+  }
+
+  /** The error for a use of `what` that comes too late. */
+  goneError(what: string): NdError {
+    const reason = this.era === currentEra() ? (this.revocation ?? "it was disposed") : "shutdown() dropped its memory";
+    return new NdError("disposed", `${what} can no longer be used: ${reason}`);
+  }
+
+  hold(): this {
+    this.holders++;
+    return this;
+  }
+
+  letGo(): void {
+    if (this.holders > 0 && --this.holders === 0) this.release();
+  }
+
+  /** Releases the block whoever holds it. They get `reason` when they next use it. */
+  revoke(reason: string): void {
+    if (this.holders === 0) return;
+    this.holders = 0;
+    this.revocation = reason;
+    this.release();
+  }
+
+  private release(): void {
+    if (this.place < 0) {
+      finalizer.unregister(this);
+    } else {
+      const last = young.pop() as Allocation;
+      if (last !== this) {
+        young[this.place] = last;
+        last.place = this.place;
+      }
+    }
+    releaseFrom(this.era, this.address);
+  }
+}

@@ -1,0 +1,121 @@
+// One thread's instance of the module: its kernels, its view of the memory, and its pool.
+import { host } from "#host";
+import { Fault } from "../../assembly/abi/core.js";
+import type { Kernels } from "../../build/kernels.js";
+import type { TypedArray, TypeInfo } from "../dtype.js";
+import { messageOf, NdError, showBytes } from "../errors.js";
+import type { Region } from "../layout/overlap.js";
+import { MAX_PLAN_WORDS, writePlan } from "../layout/plan.js";
+import { MAX_MEMORY, type Machine } from "./module.js";
+import { Pool } from "./pool.js";
+
+/** A thread that shows no progress for this long, while another waits for it, is taken for dead. */
+const PATIENCE_MS = 30_000;
+
+export class Engine {
+  /** The module's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
+  readonly kernels: Kernels;
+  readonly pool: Pool;
+  /** Set once a thread has died: it may have held a lock, so nothing in this memory can be trusted again. */
+  failure: NdError | undefined;
+  private readonly unguarded: Kernels;
+  private readonly planAddress: number;
+  private planWords = new Int32Array(0);
+  private wholeMemory = new Uint8Array(0) as Uint8Array;
+  private wholeView: DataView = new DataView(new ArrayBuffer(0));
+
+  /** `isNew` is true for the thread that made the memory, and false for one that joins it. */
+  constructor(
+    readonly machine: Machine,
+    isNew: boolean,
+  ) {
+    const imports = {
+      env: { memory: machine.memory },
+      host: {
+        fail: (fault: Fault, detail: number): never => this.fail(fault, detail),
+        hireWorkers: (): void => this.pool.hire(),
+        now: Date.now,
+      },
+    };
+    const { exports } = new WebAssembly.Instance(machine.module, imports);
+    this.unguarded = exports as unknown as Kernels;
+    this.kernels = Object.fromEntries(
+      Object.entries(exports).map(([name, kernel]) => [name, this.guard(name, kernel as () => unknown)]),
+    ) as unknown as Kernels;
+
+    this.unguarded.setWaiting(host.maySleep(), PATIENCE_MS);
+    if (isNew) this.unguarded.createHeap();
+    this.planAddress = this.unguarded.allocateForGood(MAX_PLAN_WORDS * 4) >>> 0;
+    if (this.planAddress === 0) throw this.outOfMemory(MAX_PLAN_WORDS * 4);
+    this.pool = new Pool(machine, this.unguarded);
+  }
+
+  /** The address of `bytes` uninitialized bytes, aligned to 16. */
+  allocate(bytes: number): number {
+    const address = bytes < MAX_MEMORY ? this.unguarded.allocate(bytes) >>> 0 : 0;
+    if (address === 0) throw this.outOfMemory(bytes);
+    return address;
+  }
+
+  release(address: number): void {
+    this.unguarded.release(address);
+  }
+
+  /** A typed array over the memory. Without shared memory it lasts only until the next allocation. */
+  elements(type: TypeInfo, address: number, length: number): TypedArray {
+    return new type.Container(this.viewUpTo(address + length * type.bytes).buffer, address, length);
+  }
+
+  /** The whole memory, seen at least as far as `end`. It lasts as long as `elements`. */
+  viewUpTo(end: number): DataView {
+    // Growth leaves a view of shared memory short, and detaches any other, which makes its length zero.
+    if (end > this.wholeMemory.length) {
+      const { memory } = this.machine;
+      // Growing by nothing brings news of growth on another thread.
+      if (end > memory.buffer.byteLength) memory.grow(0);
+      this.wholeMemory = new Uint8Array(memory.buffer);
+      this.wholeView = new DataView(memory.buffer);
+    }
+    return this.wholeView;
+  }
+
+  /** Writes the plan of a walk over `operands` and returns its address, for the very next kernel call. */
+  plan(operands: readonly Region[]): number {
+    if (this.planWords.length === 0) {
+      const { buffer } = this.viewUpTo(this.planAddress + MAX_PLAN_WORDS * 4);
+      this.planWords = new Int32Array(buffer as ArrayBuffer, this.planAddress, MAX_PLAN_WORDS);
+    }
+    writePlan(this.planWords, operands);
+    return this.planAddress;
+  }
+
+  outOfMemory(bytes: number): NdError {
+    const used = showBytes(this.unguarded.usedBytes());
+    const limit = showBytes(this.machine.maxMemory);
+    return new NdError(
+      "out_of_memory",
+      `out of memory: ${showBytes(bytes)} do not fit, with ${used} in use of ${limit}`,
+    );
+  }
+
+  private fail(fault: Fault, detail: number): never {
+    if (fault === Fault.OutOfMemory) throw this.outOfMemory(detail);
+    if (fault === Fault.Trap) throw new NdError("internal", "a kernel trapped on a worker thread");
+    const message = `a thread made no progress for ${detail} ms and is presumed dead; call shutdown() to start afresh`;
+    this.failure = new NdError("thread", message);
+    throw this.failure;
+  }
+
+  private guard(name: string, kernel: (...values: unknown[]) => unknown): (...values: unknown[]) => unknown {
+    return (...values) => {
+      try {
+        return kernel(...values);
+      } catch (cause) {
+        if (this.failure) throw this.failure;
+        this.unguarded.recover(Fault.Trap, 0);
+        if (cause instanceof NdError) throw cause;
+        throw new NdError("internal", `the kernel ${name} trapped: ${messageOf(cause)}`, { cause });
+      }
+    };
+  }
+}

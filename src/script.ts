@@ -1,0 +1,3 @@
+// What the classic script puts in the global `nd`.
+export * as embeddings from "./embeddings/index.js";
+export * from "./index.js";
