@@ -1,7 +1,16 @@
 // The module's exports. Addresses reach JavaScript as signed integers, so callers apply `>>> 0`.
 
+export * from "./blas/index";
 export { copyArray, moveBytes } from "./copy/copy";
+export * from "./elementwise/index";
 export { allocate, allocateForGood, createHeap, release, reservedBytes, retain, usedBytes } from "./heap/allocator";
 export { setWaiting } from "./heap/sync";
+export * from "./indexing/index";
 export { closePool, createPool, joinPool, onlineWorkers, recover, serve, setThreads } from "./jobs/pool";
+export * from "./linalg/index";
+export * from "./order/index";
+export * from "./random/index";
+export * from "./reduce/index";
 export { doubleToHalf, halfToFloat } from "./simd/half";
+export * from "./stash/index";
+export * from "./text/index";

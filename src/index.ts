@@ -1,11 +1,18 @@
 export type { DType, Scalar, TypedArray } from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
-export type { Source } from "./io/source.js";
+export * from "./io/index.js";
 export type { Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";
 export { type ArrayData, type ArrayOptions, array, type CreateOptions, copyTo, full, zeros } from "./ndarray/create.js";
 export { NDArray, type Nested } from "./ndarray/ndarray.js";
 export { scope } from "./ndarray/scope.js";
+export * from "./ops/create/index.js";
+export * from "./ops/elementwise/index.js";
+export * from "./ops/linalg/index.js";
+export * from "./ops/order/index.js";
+export * from "./ops/random/index.js";
+export * from "./ops/reduce/index.js";
+export * from "./ops/shape/index.js";
 export {
   type Configuration,
   configure,
@@ -15,3 +22,4 @@ export {
   type RuntimeInfo,
   shutdown,
 } from "./runtime/runtime.js";
+export * from "./stash/index.js";

@@ -1,0 +1,2 @@
+// Vector and matrix products.
+export {};

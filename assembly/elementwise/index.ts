@@ -1,0 +1,2 @@
+// Elementwise kernels.
+export {};

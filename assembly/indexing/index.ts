@@ -1,0 +1,2 @@
+// Gathers, scatters and masks.
+export {};

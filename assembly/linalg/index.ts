@@ -1,0 +1,2 @@
+// Decompositions and solvers.
+export {};

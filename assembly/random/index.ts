@@ -1,0 +1,2 @@
+// Random fills.
+export {};

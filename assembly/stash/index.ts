@@ -1,0 +1,2 @@
+// The stash's tables.
+export {};
