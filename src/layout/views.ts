@@ -129,3 +129,22 @@ export function broadcastLayout(caller: string, base: Layout, shape: readonly nu
   const strides = shape.map((extent, axis) => (base.shape[axis - added] === extent ? base.strides[axis - added] : 0));
   return new Layout(shape, strides, base.order);
 }
+
+/** The shape that all of `shapes` stretch to by NumPy's rules, as a new list. */
+export function broadcastShapes(caller: string, shapes: readonly (readonly number[])[]): number[] {
+  const rank = shapes.reduce((most, shape) => Math.max(most, shape.length), 0);
+  const common: number[] = [];
+  for (let fromEnd = rank; fromEnd > 0; fromEnd--) {
+    let extent = 1;
+    for (const shape of shapes) {
+      const own = fromEnd > shape.length ? 1 : shape[shape.length - fromEnd];
+      if (own === 1 || own === extent) continue;
+      if (extent !== 1) {
+        throw new NdError("shape", `${caller}: shapes ${shapes.map(showShape).join(" and ")} do not broadcast`);
+      }
+      extent = own;
+    }
+    common.push(extent);
+  }
+  return common;
+}

@@ -1,0 +1,53 @@
+// NumPy 2's rules for the dtype of a result.
+import { isScalar, type Scalar, TYPES, type TypeInfo, typeOfScalar } from "../dtype.js";
+
+/** A `same_kind` cast may narrow, but never moves down this order. */
+const KIND_ORDER = { bool: 0, uint: 1, int: 2, float: 3 };
+
+/** The smallest float dtype that NumPy considers to hold `type`: what `sqrt` and `exp` give for it. */
+export function floatTypeFor(type: TypeInfo): TypeInfo {
+  if (type.kind === "float") return type;
+  if (type.bytes === 1) return TYPES.float16;
+  return type.bytes === 2 ? TYPES.float32 : TYPES.float64;
+}
+
+function signedTypeFor(unsigned: TypeInfo): TypeInfo {
+  if (unsigned.bytes === 8) return TYPES.float64;
+  if (unsigned.bytes === 4) return TYPES.int64;
+  return unsigned.bytes === 2 ? TYPES.int32 : TYPES.int16;
+}
+
+/** The smallest dtype that holds both, as `numpy.promote_types`. */
+export function promoteTypes(a: TypeInfo, b: TypeInfo): TypeInfo {
+  if (a.kind === b.kind) return a.bytes >= b.bytes ? a : b;
+  if (KIND_ORDER[a.kind] > KIND_ORDER[b.kind]) return promoteTypes(b, a);
+  if (a.kind === "bool") return b;
+  return promoteTypes(b.kind === "float" ? floatTypeFor(a) : signedTypeFor(a), b);
+}
+
+/** Whether a scalar acts as a Python int. A number past every integer dtype is whole only for lack of digits. */
+export function isWhole(value: Scalar): boolean {
+  return typeof value === "bigint" || (Number.isInteger(value) && Math.abs(value as number) < 2 ** 64);
+}
+
+/** A scalar is weak: it can raise an array's kind, but never its width. */
+function promoteWeakly(type: TypeInfo, value: Scalar): TypeInfo {
+  if (type.kind === "float" || typeof value === "boolean") return type;
+  if (!isWhole(value)) return TYPES.float64;
+  return type.kind === "bool" ? TYPES.int64 : type;
+}
+
+/** The common dtype of arrays and scalars, as `numpy.result_type`. Scalars alone have the dtype that `array` gives. */
+export function resultType(operands: readonly ({ readonly type: TypeInfo } | Scalar)[]): TypeInfo {
+  const types = operands.flatMap((operand) => (isScalar(operand) ? [] : operand.type));
+  const scalars = operands.filter(isScalar);
+  if (types.length === 0) return scalars.map(typeOfScalar).reduce(promoteTypes);
+  // Floats go first: int8 with uint8 makes int16, which float16 does not hold, although it holds each of them.
+  types.sort((a, b) => KIND_ORDER[b.kind] - KIND_ORDER[a.kind]);
+  return scalars.reduce(promoteWeakly, types.reduce(promoteTypes));
+}
+
+/** Whether NumPy's `same_kind` rule allows the cast. */
+export function castsWithinKind(from: TypeInfo, to: TypeInfo): boolean {
+  return KIND_ORDER[from.kind] <= KIND_ORDER[to.kind];
+}
