@@ -1,0 +1,108 @@
+// Seeded inputs for the comparisons with NumPy.
+import { TYPES } from "../../src/dtype.js";
+import * as nd from "../../src/index.js";
+import { sizeOf } from "../../src/layout/layout.js";
+import { DTYPES, LAYOUTS, seeded } from "../support/helpers.js";
+
+/** Empty and single axes, lengths around the vector widths, and a few that reach the unrolled loops. */
+const EXTENTS = [0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 5, 5, 7, 8, 9, 16, 17, 33, 70, 131];
+const FLOAT_EXTREMES = {
+  float64: [Number.MAX_VALUE, Number.MIN_VALUE],
+  float32: [(2 - 2 ** -23) * 2 ** 127, 2 ** -149],
+  float16: [65504, 2 ** -24],
+};
+const SHOWN_VALUES = 24;
+
+/** An array that is not yet in linear memory. `values` are in row-major order, and `layout` is a key of LAYOUTS. */
+export class Sample {
+  constructor(values, shape, dtype, layout) {
+    Object.assign(this, { values, shape, dtype, layout });
+  }
+
+  build() {
+    return LAYOUTS[this.layout](nd.array(this.values, { shape: this.shape, dtype: this.dtype }));
+  }
+
+  toString() {
+    const shown = this.values.slice(0, SHOWN_VALUES).map((value) => (Object.is(value, -0) ? "-0" : value));
+    return `${this.dtype}[${this.shape}] (${this.layout}) ${shown.join(" ")}`;
+  }
+}
+
+function edgesOf({ name, kind, bytes }) {
+  if (kind === "float") return [NaN, ...[0, 1, Infinity, ...FLOAT_EXTREMES[name]].flatMap((edge) => [edge, -edge])];
+  if (kind === "bool") return [false, true];
+  const end = 1n << BigInt(bytes * 8 - (kind === "int" ? 1 : 0));
+  return [0n, 1n, end - 1n, end - 2n, end / 2n, ...(kind === "int" ? [-1n, -end, 1n - end] : [])];
+}
+
+export class Draw {
+  /** The stream depends on `name`, so adding a row changes no other row's trials. */
+  constructor(name) {
+    const start = Number(process.env.NDWASM_SEED ?? 1);
+    this.random = seeded([...name].reduce((seed, letter) => Math.imul(seed, 31) + letter.charCodeAt(0), start));
+  }
+
+  /** Both ends are included. */
+  integer(low, high) {
+    return low + Math.floor(this.random() * (high - low + 1));
+  }
+
+  real(low, high) {
+    return low + this.random() * (high - low);
+  }
+
+  chance(probability = 0.5) {
+    return this.random() < probability;
+  }
+
+  pick(choices) {
+    return choices[this.integer(0, choices.length - 1)];
+  }
+
+  shape({ minRank = 0, maxRank = 4, minExtent = 0, maxSize = 1500 } = {}) {
+    const length = this.integer(minRank, maxRank);
+    for (;;) {
+      const shape = Array.from({ length }, () => Math.max(this.pick(EXTENTS), minExtent));
+      if (sizeOf(shape.map((extent) => extent || 1)) <= maxSize) return shape;
+    }
+  }
+
+  /** A shape that broadcasts to `shape`: often the same, or else with leading axes dropped and others set to one. */
+  broadcastable(shape) {
+    if (this.chance(0.4)) return shape;
+    return shape.slice(this.integer(0, shape.length)).map((extent) => (this.chance(0.3) ? 1 : extent));
+  }
+
+  /** An axis of a shape that has some, counted from either end. */
+  axis(shape) {
+    return this.integer(-shape.length, shape.length - 1);
+  }
+
+  /** One element. See `array` for `values`. */
+  element(dtype, values = "moderate") {
+    const type = TYPES[dtype];
+    if (values === "edges") return this.pick(edgesOf(type));
+    if (type.kind === "bool") return this.chance();
+    const [low, high] = values === "moderate" ? [-10, 10] : values;
+    if (type.kind === "float") return this.real(low, high);
+    return this.integer(Math.ceil(type.kind === "uint" ? Math.max(low, 0) : low), Math.floor(high));
+  }
+
+  /**
+   * An array in any layout. Give `dtype` or a list of `dtypes`, and `shape` or the limits that `shape()` takes.
+   * `values` is "any" (moderate ones mixed with none, a few or many of NaN, infinities, -0 and the dtype's extremes),
+   * "moderate" (-10 to 10), a range `[low, high]`, or a function of the row-major index and the dtype.
+   */
+  array({ dtypes = DTYPES, dtype = this.pick(dtypes), values = "any", layout, shape, ...limits } = {}) {
+    const extents = shape ?? this.shape(limits);
+    const length = sizeOf(extents);
+    const edgeShare = this.pick([0, 2 / (length + 4), 0.4]);
+    const next = (_, index) => {
+      if (typeof values === "function") return values(index, dtype);
+      if (values === "any") return this.element(dtype, this.chance(edgeShare) ? "edges" : "moderate");
+      return this.element(dtype, values);
+    };
+    return new Sample(Array.from({ length }, next), extents, dtype, layout ?? this.pick(Object.keys(LAYOUTS)));
+  }
+}
