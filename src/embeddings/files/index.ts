@@ -1,2 +1,3 @@
 // The public names of this folder.
-export {};
+export { type LoadVectorsOptions, loadVectors } from "./read.js";
+export { encodeVectors, type SaveVectorsOptions, saveVectors, type VectorFormat } from "./write.js";

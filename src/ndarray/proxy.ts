@@ -1,0 +1,77 @@
+// The forms of an array that depend on no runtime: a plain object, and JSON.
+import { type DType, TYPES, type TypedArray } from "../dtype.js";
+import { NdError, showBytes } from "../errors.js";
+import type { Order } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
+import { transposeLayout } from "../layout/views.js";
+import { exportRegion } from "./transfer.js";
+
+/** An array as plain data, which `structuredClone` and `postMessage` carry. */
+export interface ArrayProxy {
+  shape: number[];
+  /** The number of elements. */
+  length: number;
+  /** The order of the elements in `data`. */
+  ordering: Order;
+  dtype: DType;
+  /** The elements, in a buffer of their own that can be transferred. float16 is raw bits in a `Uint16Array`. */
+  data: TypedArray;
+}
+
+/** An array as `JSON.stringify` writes it. */
+export interface ArrayJson extends Omit<ArrayProxy, "data"> {
+  /** The version of this layout. Every later release reads it. */
+  version: number;
+  /** The elements' little-endian bytes in Base64, because JSON's numbers have no NaN, no -0 and too few digits. */
+  data: string;
+}
+
+/** @internal */
+export const JSON_VERSION = 1;
+
+/** Its Base64 just fits in the longest string that V8 allows. */
+const MAX_JSON_BYTES = 383 << 20;
+/** A multiple of three, so that only the last piece is padded. */
+const BASE64_PIECE_BYTES = 3 << 12;
+
+/** @internal The bytes under a typed array. */
+export function bytesOf(data: ArrayBufferView): Uint8Array {
+  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+}
+
+/** @internal A copy of a region, compacted in its own ordering. */
+export function proxyOf({ address, type, layout }: Region): ArrayProxy {
+  const data = exportRegion({
+    address,
+    type: type === TYPES.float16 ? TYPES.uint16 : type,
+    layout: layout.order === "f" ? transposeLayout(layout, undefined) : layout,
+  });
+  return { shape: [...layout.shape], length: layout.size, ordering: layout.order, dtype: type.name, data };
+}
+
+function checkFitsJson(bytes: number): void {
+  if (bytes <= MAX_JSON_BYTES) return;
+  const sizes = `at most ${showBytes(MAX_JSON_BYTES)}, got ${showBytes(bytes)}`;
+  throw new NdError("limit", `toJSON: a JSON string holds an array of ${sizes}; use encode() or save()`);
+}
+
+/** @internal */
+export function jsonOfProxy({ shape, length, ordering, dtype, data }: ArrayProxy): ArrayJson {
+  if (data.length !== length) {
+    const counts = `${data.length} of its ${length} elements`;
+    throw new NdError("argument", `toJSON: the proxy's data has ${counts}; it may have been transferred`);
+  }
+  checkFitsJson(data.byteLength);
+  const bytes = bytesOf(data);
+  let text = "";
+  for (let start = 0; start < bytes.length; start += BASE64_PIECE_BYTES) {
+    text += btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + BASE64_PIECE_BYTES)));
+  }
+  return { version: JSON_VERSION, shape, length, ordering, dtype, data: text };
+}
+
+/** @internal What `JSON.stringify` writes for a region. */
+export function jsonOf(region: Region): ArrayJson {
+  checkFitsJson(region.layout.size * region.type.bytes);
+  return jsonOfProxy(proxyOf(region));
+}
