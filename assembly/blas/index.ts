@@ -1,2 +1,2 @@
 // Vector and matrix products.
-export {};
+export { gemm } from "./gemm";
