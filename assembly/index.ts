@@ -3,7 +3,16 @@
 export * from "./blas/index";
 export { copyArray, moveBytes } from "./copy/copy";
 export * from "./elementwise/index";
-export { allocate, allocateForGood, createHeap, release, reservedBytes, retain, usedBytes } from "./heap/allocator";
+export {
+  allocate,
+  allocateForGood,
+  createHeap,
+  release,
+  reservedBytes,
+  resize,
+  retain,
+  usedBytes,
+} from "./heap/allocator";
 export { setWaiting } from "./heap/sync";
 export * from "./indexing/index";
 export { closePool, createPool, joinPool, onlineWorkers, recover, serve, setThreads } from "./jobs/pool";

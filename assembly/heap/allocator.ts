@@ -20,12 +20,12 @@ function setSize(block: usize, size: usize): void {
 /** Joins a block with its free neighbours and lists the result. */
 function makeFree(block: usize, size: usize): void {
   const above = block + size;
-  if (blockAt(above).backLink !== IN_USE) {
+  if (blockAt(above).isFree()) {
     removeFromBin(above);
     size += blockAt(above).size;
   }
   const below = block - blockAt(block).sizeBelow;
-  if (below !== block && blockAt(below).backLink !== IN_USE) {
+  if (below !== block && blockAt(below).isFree()) {
     removeFromBin(below);
     size += blockAt(below).size;
     block = below;
@@ -45,10 +45,28 @@ function claimUpToEnd(block: usize): void {
 function growToFit(size: usize): usize {
   const end = endMarker();
   const last = blockAt(end - blockAt(end).sizeBelow);
-  const missing = last.backLink === IN_USE ? size : size - last.size;
+  const missing = last.isFree() ? size - last.size : size;
   if (!growBy(u32((missing + 0xffff) >> 16))) return 0;
   claimUpToEnd(end);
   return findFit(size);
+}
+
+// @inline
+function blockSizeFor(bytes: usize): usize {
+  return HEADER + max<usize>((bytes + 15) & ~15, 16);
+}
+
+/** Gives `size` of the `reach` unlisted bytes at `block` to that block, and lists the rest as free. */
+function carve(block: usize, size: usize, reach: usize): void {
+  setSize(block, size);
+  if (reach === size) return;
+  setSize(block + size, reach - size);
+  addToBin(block + size);
+}
+
+// @inline
+function countUsed(change: usize): void {
+  store<usize>(USED_BYTES, load<usize>(USED_BYTES) + change);
 }
 
 /** Called once for each memory, before any other thread sees it. */
@@ -60,21 +78,16 @@ export function createHeap(): void {
 /** Returns `bytes` uninitialized bytes, aligned to 16 and with one owner; or zero if there is no room. */
 export function allocate(bytes: usize): usize {
   if (bytes > MAX_REQUEST) return 0;
-  const size = HEADER + max<usize>((bytes + 15) & ~15, 16);
+  const size = blockSizeFor(bytes);
   lock(LOCK);
   let block = findFit(size);
   if (!block) block = growToFit(size);
   if (block) {
     removeFromBin(block);
-    const spare = blockAt(block).size - size;
-    if (spare) {
-      setSize(block, size);
-      setSize(block + size, spare);
-      addToBin(block + size);
-    }
+    carve(block, size, blockAt(block).size);
     blockAt(block).link = 1;
     blockAt(block).backLink = IN_USE;
-    store<usize>(USED_BYTES, load<usize>(USED_BYTES) + size);
+    countUsed(size);
   }
   unlock(LOCK);
   return block ? block + HEADER : 0;
@@ -85,9 +98,43 @@ export function allocateForGood(bytes: usize): usize {
   const address = allocate(bytes);
   if (!address) return 0;
   lock(LOCK);
-  store<usize>(USED_BYTES, load<usize>(USED_BYTES) - blockAt(address - HEADER).size);
+  countUsed(-blockAt(address - HEADER).size);
   unlock(LOCK);
   return address;
+}
+
+/** Like `allocate`, for memory with no owners of its own: it is freed along with the allocation at `parent`. */
+export function allocateWith(parent: usize, bytes: usize): usize {
+  const address = allocate(bytes);
+  if (!address) return 0;
+  lock(LOCK);
+  blockAt(address - HEADER).backLink = blockAt(parent - HEADER).backLink;
+  blockAt(parent - HEADER).backLink = (address - HEADER) | IN_USE;
+  unlock(LOCK);
+  return address;
+}
+
+/** Makes an allocation hold `bytes` without moving it. Shrinking always works; growing needs free space above. */
+export function resize(address: usize, bytes: usize): bool {
+  if (bytes > MAX_REQUEST) return false;
+  const size = blockSizeFor(bytes);
+  const block = address - HEADER;
+  lock(LOCK);
+  const before = blockAt(block).size;
+  const above = block + before;
+  let reach = before + (blockAt(above).isFree() ? blockAt(above).size : 0);
+  const end = endMarker();
+  if (reach < size && block + reach === end && growBy(u32((size - reach + 0xffff) >> 16))) {
+    claimUpToEnd(end);
+    reach = endMarker() - block;
+  }
+  if (reach >= size) {
+    if (reach > before) removeFromBin(above);
+    carve(block, size, reach);
+    countUsed(size - before);
+  }
+  unlock(LOCK);
+  return reach >= size;
 }
 
 /** Adds an owner to an allocation. */
@@ -99,11 +146,15 @@ export function retain(address: usize): void {
 
 /** Removes an owner from an allocation, and frees it with the last. */
 export function release(address: usize): void {
-  const block = blockAt(address - HEADER);
+  let block = address - HEADER;
   lock(LOCK);
-  if (--block.link === 0) {
-    store<usize>(USED_BYTES, load<usize>(USED_BYTES) - block.size);
-    makeFree(address - HEADER, block.size);
+  if (--blockAt(block).link === 0) {
+    while (block) {
+      const next = blockAt(block).backLink ^ IN_USE;
+      countUsed(-blockAt(block).size);
+      makeFree(block, blockAt(block).size);
+      block = next;
+    }
   }
   unlock(LOCK);
 }

@@ -10,12 +10,16 @@ export class Block {
   sizeBelow: usize;
   /** In use: the number of owners. Free: the next block in its list. */
   link: usize;
-  /** In use: `IN_USE`. Free: the previous block in its list. */
+  /** In use: `IN_USE` plus the next block that is freed with this one, if any. Free: the previous block in its list. */
   backLink: usize;
+
+  @inline isFree(): bool {
+    return !(this.backLink & IN_USE);
+  }
 }
 
 export const HEADER: usize = offsetof<Block>();
-/** No block has an odd address, so this cannot be a link. */
+/** No block has an odd address, so the lowest bit of a link is spare. */
 export const IN_USE: usize = 1;
 
 /** Each power of two is a row, split into 32 bins. */
