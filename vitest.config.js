@@ -1,11 +1,14 @@
 import { defineConfig } from "vitest/config";
 
+const common = { setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 300_000 };
+
 export default defineConfig({
   test: {
-    include: ["test/**/*.test.ts"],
-    setupFiles: ["test/support/setup.ts"],
     reporters: ["default", "./test/support/skip-reporter.ts"],
-    testTimeout: 120_000,
-    hookTimeout: 300_000,
+    projects: [
+      { test: { ...common, name: "source", include: ["test/**/*.test.ts"], exclude: ["test/hosts/**"] } },
+      // A project of its own, so that the package is packed and installed only for runs that need it.
+      { test: { ...common, name: "package", include: ["test/hosts/*.test.ts"], globalSetup: "test/hosts/install.ts" } },
+    ],
   },
 });
