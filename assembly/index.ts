@@ -8,6 +8,7 @@ export {
   allocateForGood,
   createHeap,
   release,
+  releaseForGood,
   reservedBytes,
   resize,
   retain,

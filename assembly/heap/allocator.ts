@@ -93,7 +93,7 @@ export function allocate(bytes: usize): usize {
   return block ? block + HEADER : 0;
 }
 
-/** For the runtime's own records, which last as long as the memory and are left out of `usedBytes`. */
+/** For the runtime's own records, which last as long as their thread and are left out of `usedBytes`. */
 export function allocateForGood(bytes: usize): usize {
   const address = allocate(bytes);
   if (!address) return 0;
@@ -135,6 +135,13 @@ export function resize(address: usize, bytes: usize): bool {
   }
   unlock(LOCK);
   return reach >= size;
+}
+
+/** Frees what came from `allocateForGood`. */
+export function releaseForGood(address: usize): void {
+  lock(LOCK);
+  makeFree(address - HEADER, blockAt(address - HEADER).size);
+  unlock(LOCK);
 }
 
 /** Adds an owner to an allocation. */

@@ -117,6 +117,7 @@ function awaitWorkers(): void {
     if (latest !== heartbeat) fruitless = min<u32>(fruitless, 1);
     heartbeat = latest;
   }
+  seeGrowth();
 }
 
 function lead(task: Task, context: usize, chunks: u32): void {

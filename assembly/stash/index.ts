@@ -1,2 +1,12 @@
-// The stash's tables.
-export {};
+// The stash's kernels.
+export { disposeStash, openStash, stashExists } from "./directory";
+export {
+  borrowEntry,
+  deleteEntry,
+  hasEntry,
+  listStashKeys,
+  measureStash,
+  purgeStash,
+  putEntry,
+  stashKeySpace,
+} from "./operations";

@@ -27,14 +27,14 @@ export class Engine {
   /** `isNew` is true for the thread that made the memory, and false for one that joins it. */
   constructor(
     readonly machine: Machine,
-    isNew: boolean,
+    readonly isNew: boolean,
   ) {
     const imports = {
       env: { memory: machine.memory },
       host: {
         fail: (fault: Fault, detail: number): never => this.fail(fault, detail),
         hireWorkers: (): void => this.pool.hire(),
-        now: Date.now,
+        now: (): number => Date.now(),
       },
     };
     const { exports } = new WebAssembly.Instance(machine.module, imports);
@@ -47,7 +47,19 @@ export class Engine {
     if (isNew) this.unguarded.createHeap();
     this.planAddress = this.unguarded.allocateForGood(MAX_PLAN_WORDS * 4) >>> 0;
     if (this.planAddress === 0) throw this.outOfMemory(MAX_PLAN_WORDS * 4);
-    this.pool = new Pool(machine, this.unguarded);
+    try {
+      this.pool = new Pool(machine, this.unguarded);
+    } catch (error) {
+      this.unguarded.releaseForGood(this.planAddress);
+      throw error;
+    }
+  }
+
+  /** Stops the workers, and gives this thread's records back to any others that share the memory. */
+  close(): void {
+    this.pool.close();
+    if (this.failure) return;
+    for (const address of [this.planAddress, ...this.pool.idleRecords()]) this.unguarded.releaseForGood(address);
   }
 
   /** The address of `bytes` uninitialized bytes, aligned to 16. */

@@ -12,6 +12,8 @@ const UNSHARED_LIMITS = 1;
 
 /** Everything that another thread needs to run the same kernels on the same data. */
 export interface Machine {
+  /** Tells memories apart, which a clone's identity does not. */
+  readonly id: number;
   readonly module: WebAssembly.Module;
   readonly memory: WebAssembly.Memory;
   readonly maxMemory: number;
@@ -30,13 +32,25 @@ function compile(shared: boolean): WebAssembly.Module {
   }
 }
 
+let checksum: number | undefined;
+
+/** Differs between builds of the kernels, whose records in memory may differ too. */
+export function moduleChecksum(): number {
+  if (checksum === undefined) {
+    let sum = 0;
+    for (let at = 0; at < MODULE_BASE64.length; at++) sum = (Math.imul(sum, 31) + MODULE_BASE64.charCodeAt(at)) | 0;
+    checksum = sum;
+  }
+  return checksum;
+}
+
 export function createMachine(maxMemory: number): Machine {
   const shared = host.whyNoSharedMemory() === undefined;
   compiled ??= compile(shared);
   const maximum = Math.floor(maxMemory / PAGE_BYTES);
   try {
     const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
-    return { module: compiled, memory, maxMemory: maximum * PAGE_BYTES };
+    return { id: Math.random(), module: compiled, memory, maxMemory: maximum * PAGE_BYTES };
   } catch (cause) {
     const message = `the host refused a memory of up to ${showBytes(maxMemory)}; configure a lower maxMemory`;
     throw new NdError("out_of_memory", message, { cause });

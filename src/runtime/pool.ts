@@ -19,6 +19,9 @@ const WORKER_PROGRAM = `({ module, memory, pool, stack, rank, trap }) => {
   }
 }`;
 
+/** The most of a small memory that is set aside for workers that may never start. */
+const EARLY_STACKS_SHARE = 1 / 16;
+
 export class Pool {
   /** Threads that work on a large job, the caller included. */
   threads = 1;
@@ -28,33 +31,40 @@ export class Pool {
   /** Why there can be no workers, once that is known. */
   private obstacle = host.whyNoSharedMemory();
   private readonly address: number;
+  /** By rank, the caller's first. */
+  private readonly stacks: number[] = [];
 
   constructor(
     private readonly machine: Machine,
     private readonly kernels: Kernels,
   ) {
-    const stack = kernels.allocateForGood(STACK_BYTES);
-    this.address = stack && kernels.createPool(stack);
-    if (this.address === 0) throw new NdError("out_of_memory", "there is no room in memory for a thread's stack");
+    this.address = this.reserveStacks(1) ? kernels.createPool(this.stacks[0]) : 0;
+    if (this.address === 0) {
+      for (const stack of this.stacks) kernels.releaseForGood(stack);
+      throw new NdError("out_of_memory", "out of memory: there is no room for a thread's stack");
+    }
   }
 
   resize(threads: number, reason: string): void {
     this.threads = this.obstacle ? 1 : threads;
     this.reason = this.obstacle ?? reason;
     this.kernels.setThreads(this.threads);
+    // Left until the first large job, stacks would lie just above its arrays and cut the free memory in two for good.
+    this.reserveStacks(Math.min(this.threads, Math.floor((this.machine.maxMemory * EARLY_STACKS_SHARE) / STACK_BYTES)));
   }
 
   /** Called by the first large job after a resize, which goes ahead without waiting for the workers to arrive. */
   hire(): void {
     const { module, memory } = this.machine;
     while (this.hired < this.threads - 1) {
-      const stack = this.kernels.allocateForGood(STACK_BYTES);
-      if (stack === 0) {
-        // Resizing makes the next large job try again, by when there may be room.
-        this.resize(this.threads, this.reason);
+      const rank = this.hired + 1;
+      if (!this.reserveStacks(rank + 1)) {
+        // This makes the next large job try again, by when there may be room.
+        this.kernels.setThreads(this.threads);
         return;
       }
-      const message = { module, memory, pool: this.address, stack, rank: ++this.hired, trap: Fault.Trap };
+      this.hired = rank;
+      const message = { module, memory, pool: this.address, stack: this.stacks[rank], rank, trap: Fault.Trap };
       try {
         host.startWorker(WORKER_PROGRAM, message, (reason) => this.giveUp(reason));
       } catch (error) {
@@ -66,6 +76,22 @@ export class Pool {
   close(): void {
     this.closed = true;
     this.kernels.closePool();
+  }
+
+  /** What may be freed after `close`. A worker may still be starting or stopping, so what it touches may not. */
+  idleRecords(): number[] {
+    if (this.hired === 0) return [this.address, ...this.stacks];
+    return this.stacks.filter((_, rank) => rank === 0 || rank > this.hired);
+  }
+
+  /** Whether there are `count` stacks now. */
+  private reserveStacks(count: number): boolean {
+    while (this.stacks.length < count) {
+      const stack = this.kernels.allocateForGood(STACK_BYTES);
+      if (stack === 0) return false;
+      this.stacks.push(stack);
+    }
+    return true;
   }
 
   private giveUp(reason: string): void {

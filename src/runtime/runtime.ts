@@ -3,7 +3,7 @@ import { host } from "#host";
 import { checkInteger, checkOptions } from "../checks.js";
 import { NdError } from "../errors.js";
 import { Engine } from "./engine.js";
-import { createMachine, MAX_MEMORY, MIN_MEMORY } from "./module.js";
+import { createMachine, MAX_MEMORY, type Machine, MIN_MEMORY } from "./module.js";
 
 const MAX_THREADS = 256;
 
@@ -38,9 +38,10 @@ let configuredMemory = MAX_MEMORY;
 let running: Engine | undefined;
 let shutdowns = 0;
 
-function applyThreads({ pool }: Engine): void {
-  if (configuredThreads === undefined) pool.resize(Math.min(host.cores(), MAX_THREADS), "one for each core");
-  else pool.resize(configuredThreads, "as configured");
+function applyThreads({ pool, isNew }: Engine): void {
+  if (configuredThreads !== undefined) pool.resize(configuredThreads, "as configured");
+  else if (isNew) pool.resize(Math.min(host.cores(), MAX_THREADS), "one for each core");
+  else pool.resize(1, "an attached thread works alone unless configured otherwise");
 }
 
 /** @internal The engine, started if need be. */
@@ -51,6 +52,17 @@ export function engine(): Engine {
   }
   if (running.failure) throw running.failure;
   return running;
+}
+
+/** @internal Starts the engine on another thread's memory. */
+export function joinMachine(machine: Machine): void {
+  if (running?.machine.id === machine.id) return;
+  if (running) {
+    const remedy = "attach before any other use of ndwasm, or call shutdown() first";
+    throw new NdError("argument", `attach: this thread already uses another memory; ${remedy}`);
+  }
+  running = new Engine(machine, false);
+  applyThreads(running);
 }
 
 /** @internal Changes at each `shutdown()`. An address means nothing outside the era in which it was allocated. */
@@ -93,9 +105,13 @@ export function memory(): MemoryInfo {
   return { usedBytes: kernels.usedBytes(), reservedBytes: kernels.reservedBytes(), maxBytes: machine.maxMemory };
 }
 
-/** Stops the workers and drops the memory, with every array in it. The next use starts afresh. */
+/**
+ * Stops the workers and drops the memory, with every array in it. The next use starts afresh. Other threads that share
+ * the memory keep it and its stashes, so dispose this thread's arrays first: nothing else can free them.
+ */
 export function shutdown(): void {
-  running?.pool.close();
+  const stopping = running;
   running = undefined;
   shutdowns++;
+  stopping?.close();
 }

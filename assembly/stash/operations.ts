@@ -1,0 +1,94 @@
+// What a thread can do to a stash. Each is atomic, and none touches a value: an entry is filled before it is put and
+// never written afterwards, so its readers need only keep it allocated. Each may answer `Gone`.
+import { Answer, KEY_LIST_HEADER, Measure } from "../abi/stash";
+import { allocate, retain } from "../heap/allocator";
+import { scratch } from "../heap/scratch";
+import { admit, drop, dropAll, leastRecentlyUsed, markUsed, usedAfter } from "./contents";
+import { enter, hashOf, leave, leaveOutOfMemory } from "./directory";
+import { entryAt, find, keyOf, keySize, makeRoom } from "./table";
+
+/** Room for the key or name of the very next call. It is scratch, so a full memory does not stop a `deleteEntry`. */
+export function stashKeySpace(bytes: u32): usize {
+  return scratch(bytes);
+}
+
+/** Takes over `entry`, which has its key and value, if it answers `Yes`. `bytes` is at most the stash's `maxBytes`. */
+export function putEntry(handle: u64, entry: usize, bytes: u32): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  entryAt(entry).hash = hashOf(keyOf(entry));
+  entryAt(entry).bytes = bytes;
+  const replaced = find(stash, entryAt(entry).hash, keyOf(entry));
+  if (replaced) drop(stash, replaced);
+  const lacking = makeRoom(stash);
+  if (lacking) leaveOutOfMemory(lacking);
+  admit(stash, entry);
+  leave(stash);
+  return Answer.Yes;
+}
+
+/** The key's entry, marked as used and with the caller as one more owner; or `No`. */
+export function borrowEntry(handle: u64, key: usize): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  const entry = find(stash, hashOf(key), key);
+  if (entry) {
+    retain(entry);
+    markUsed(stash, entry);
+  }
+  leave(stash);
+  return entry;
+}
+
+export function hasEntry(handle: u64, key: usize): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  const entry = find(stash, hashOf(key), key);
+  leave(stash);
+  return entry ? Answer.Yes : Answer.No;
+}
+
+export function deleteEntry(handle: u64, key: usize): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  const entry = find(stash, hashOf(key), key);
+  if (entry) drop(stash, entry);
+  leave(stash);
+  return entry ? Answer.Yes : Answer.No;
+}
+
+export function purgeStash(handle: u64): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  dropAll(stash);
+  leave(stash);
+  return Answer.Yes;
+}
+
+/** A list of the keys, least recently used first, for the caller to release. */
+export function listStashKeys(handle: u64): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  const list = allocate(KEY_LIST_HEADER + stash.keyBytes);
+  if (!list) leaveOutOfMemory(KEY_LIST_HEADER + stash.keyBytes);
+  store<u32>(list, stash.count);
+  let to = list + KEY_LIST_HEADER;
+  for (let left = stash.count, entry = leastRecentlyUsed(stash); left > 0; left--, entry = usedAfter(entry)) {
+    memory.copy(to, keyOf(entry), keySize(keyOf(entry)));
+    to += keySize(keyOf(entry));
+  }
+  leave(stash);
+  return list;
+}
+
+/** Negative if the stash has been disposed. */
+export function measureStash(handle: u64, measure: i32): f64 {
+  const stash = enter(handle);
+  if (!stash) return -1;
+  let figure = f64(stash.count);
+  if (measure === Measure.Bytes) figure = f64(stash.bytes);
+  else if (measure === Measure.MaxBytes) figure = stash.maxBytes;
+  else if (measure === Measure.TtlMs) figure = stash.ttlMs;
+  leave(stash);
+  return figure;
+}

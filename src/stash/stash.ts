@@ -1,0 +1,190 @@
+// Arrays kept under keys in linear memory, where every attached thread sees them.
+import { Answer, Measure } from "../../assembly/abi/stash.js";
+import type { Kernels } from "../../build/kernels.js";
+import { checkInteger, checkOptions } from "../checks.js";
+import { NdError, show } from "../errors.js";
+import { checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { currentEra, engine, releaseFrom } from "../runtime/runtime.js";
+import { entrySize, viewEntry, writeEntry } from "./entry.js";
+import { checkKey, passKey, readKeyList, type StashKey } from "./keys.js";
+
+/** A stash's limits, fixed when it is made. Both default to `Infinity`. */
+export interface StashOptions {
+  /** The most that `bytes` may reach. A `put` evicts the least recently used entries to stay within it. */
+  maxBytes?: number;
+  /** How many milliseconds an entry lasts after its `put`. Reading it does not prolong that. */
+  ttlMs?: number;
+}
+
+/** A thread's handle on a named stash, from `stash(name)`. Every method is atomic. It belongs to no `scope`. */
+export class Stash {
+  readonly name: string;
+  readonly maxBytes: number;
+  readonly ttlMs: number;
+  private readonly handle: bigint;
+  private readonly era: number;
+
+  /** @internal */
+  constructor(name: string, handle: bigint, maxBytes: number, ttlMs: number) {
+    this.name = name;
+    this.maxBytes = maxBytes;
+    this.ttlMs = ttlMs;
+    this.handle = handle;
+    this.era = currentEra();
+  }
+
+  /** The number of entries. */
+  get size(): number {
+    return this.measure("size", Measure.Size);
+  }
+
+  /** The bytes in the entries' elements. Keys and bookkeeping are not counted. */
+  get bytes(): number {
+    return this.measure("bytes", Measure.Bytes);
+  }
+
+  /** Whether any thread has disposed the stash, or this one has shut down. */
+  get isDisposed(): boolean {
+    return this.era !== currentEra() || engine().kernels.measureStash(this.handle, Measure.Size) < 0;
+  }
+
+  /** Stores a snapshot of the array's elements, shape, dtype and order. If it throws, the stash is unchanged. */
+  put(key: StashKey, array: NDArray): void {
+    const kernels = this.kernels("put");
+    const checked = checkKey("put", key);
+    const bytes = checkArray("put: the value", array).size * array.type.bytes;
+    if (bytes > this.maxBytes) {
+      const limit = `the stash ${show(this.name)} has a maxBytes of ${this.maxBytes}`;
+      throw new NdError("limit", `put: the array for key ${show(key)} has ${bytes} bytes, and ${limit}`);
+    }
+    // Any look at the stash drops what has expired, which may be the room that this entry needs.
+    if (this.ttlMs !== Infinity) this.measure("put", Measure.Size);
+    const entry = engine().allocate(entrySize(checked, array));
+    try {
+      writeEntry(entry, checked, array);
+      this.checkAnswer("put", kernels.putEntry(this.handle, entry, bytes));
+    } catch (error) {
+      releaseFrom(this.era, entry);
+      throw error;
+    }
+  }
+
+  /** An independent copy of the key's array, or undefined. */
+  get(key: StashKey): NDArray | undefined {
+    const view = this.borrow("get", key);
+    try {
+      return view?.copyAs(view.type, view.order);
+    } finally {
+      view?.dispose();
+    }
+  }
+
+  /** A read-only view of the key's array, or undefined. It keeps its values until disposed, even if the entry goes. */
+  peek(key: StashKey): NDArray | undefined {
+    return this.borrow("peek", key);
+  }
+
+  /** Whether the key has an entry. Unlike `get` and `peek`, it does not count as a use. */
+  checkIfExists(key: StashKey): boolean {
+    return this.ask("checkIfExists", "hasEntry", checkKey("checkIfExists", key)) === Answer.Yes;
+  }
+
+  /** Removes the key's entry. Returns whether it had one. */
+  delete(key: StashKey): boolean {
+    return this.ask("delete", "deleteEntry", checkKey("delete", key)) === Answer.Yes;
+  }
+
+  /** Removes every entry. The stash itself remains. */
+  purge(): void {
+    this.checkAnswer("purge", this.kernels("purge").purgeStash(this.handle));
+  }
+
+  /** The keys at this moment, least recently used first. */
+  keys(): StashKey[] {
+    const list = this.checkAnswer("keys", this.kernels("keys").listStashKeys(this.handle));
+    try {
+      return readKeyList(list);
+    } finally {
+      releaseFrom(this.era, list);
+    }
+  }
+
+  /** Removes the stash and its entries, for every thread. Any later use throws; a second call does nothing. */
+  dispose(): void {
+    if (this.era === currentEra()) engine().kernels.disposeStash(this.handle);
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  private borrow(caller: string, key: StashKey): NDArray | undefined {
+    const checked = checkKey(caller, key);
+    const entry = this.ask(caller, "borrowEntry", checked);
+    return entry === Answer.No ? undefined : viewEntry(entry, checked);
+  }
+
+  private ask(caller: string, kernel: "borrowEntry" | "deleteEntry" | "hasEntry", key: StashKey): number {
+    return this.checkAnswer(caller, this.kernels(caller)[kernel](this.handle, passKey(key)));
+  }
+
+  private measure(caller: string, measure: Measure): number {
+    const figure = this.kernels(caller).measureStash(this.handle, measure);
+    if (figure < 0) throw this.goneError(caller);
+    return figure;
+  }
+
+  private kernels(caller: string): Kernels {
+    if (this.era !== currentEra()) throw this.goneError(caller);
+    return engine().kernels;
+  }
+
+  private checkAnswer(caller: string, answer: number): number {
+    if (answer === Answer.Gone) throw this.goneError(caller);
+    return answer >>> 0;
+  }
+
+  private goneError(caller: string): NdError {
+    const reason = this.era === currentEra() ? "it was disposed" : "shutdown() dropped its memory";
+    return new NdError("disposed", `${caller}: the stash ${show(this.name)} can no longer be used: ${reason}`);
+  }
+}
+
+function checkName(caller: string, name: unknown): string {
+  if (typeof name === "string") return name;
+  throw new NdError("argument", `${caller}: a name must be a string, got ${show(name)}`);
+}
+
+function open(name: string, { maxBytes = Infinity, ttlMs = Infinity }: StashOptions): Stash {
+  const { kernels } = engine();
+  for (;;) {
+    const handle = kernels.openStash(passKey(name), maxBytes, ttlMs, Math.random());
+    const itsMaxBytes = kernels.measureStash(handle, Measure.MaxBytes);
+    const itsTtlMs = kernels.measureStash(handle, Measure.TtlMs);
+    // Otherwise another thread has just disposed it.
+    if (itsTtlMs >= 0) return new Stash(name, handle, itsMaxBytes, itsTtlMs);
+  }
+}
+
+/**
+ * The stash with this name, made if there is none. It lasts until it is disposed. Leave out the options to take an
+ * existing stash as it is: one that contradicts the stash's own is refused.
+ */
+export function stash(name: string, options: StashOptions = {}): Stash {
+  checkName("stash", name);
+  const { maxBytes, ttlMs } = checkOptions("stash", options, ["maxBytes", "ttlMs"]);
+  if (maxBytes !== undefined && maxBytes !== Infinity) checkInteger("stash: maxBytes", maxBytes, 0);
+  if (ttlMs !== undefined && ttlMs !== Infinity) checkInteger("stash: ttlMs", ttlMs, 1);
+  const found = open(name, options);
+  for (const limit of ["maxBytes", "ttlMs"] as const) {
+    if (options[limit] === undefined || options[limit] === found[limit]) continue;
+    const conflict = `${show(name)} exists with a ${limit} of ${found[limit]}, not ${options[limit]}`;
+    throw new NdError("argument", `stash: ${conflict}; leave the option out, or dispose() the stash first`);
+  }
+  return found;
+}
+
+/** Whether a stash has this name. It makes none. */
+export function stashExists(name: string): boolean {
+  return Boolean(engine().kernels.stashExists(passKey(checkName("stashExists", name))));
+}
