@@ -1,0 +1,127 @@
+// Exponentials, and what is built on them, for lanes of `f32` or `f64`. Like all the vector maths, they take any
+// input, give IEEE's answers for NaN, infinities and zeros, and give a lane the same bits whatever its neighbours are.
+// Their error bounds are in docs/elementwise.md. A loop runs fastest if it computes several vectors, then stores them.
+import {
+  entry,
+  fractionBits,
+  inLowBits,
+  multiplyAdd,
+  shiftLeft,
+  shiftRight,
+  signBits,
+  splat,
+  splatEither,
+  subtractBits,
+} from "./lanes";
+import { erfSeries, expSeries, logErfcSeries, sinhSeries } from "./series";
+
+const enum Constant {
+  Log2E,
+  /** Few enough bits that its product with any exponent is exact. */
+  MinusLn2High,
+  MinusLn2Low,
+  /** Past these, every result is zero or infinite. */
+  Lowest,
+  Highest,
+  One,
+}
+
+const SINGLES = memory.data<f32>([1.442695, -0.693145751953125, -1.4286068e-6, -105, 90, 1]);
+const DOUBLES = memory.data<f64>([1.4426950408889634, -0.6931471805601177, 1.7239444525614835e-13, -746, 711, 1]);
+
+// @inline
+function constant<T>(name: Constant): v128 {
+  return entry<T>(sizeof<T>() === 4 ? SINGLES : DOUBLES, name);
+}
+
+// @inline
+function exponentBias<T>(): i32 {
+  return sizeof<T>() === 4 ? 127 : 1023;
+}
+
+/** The `n` for which `exp(x) / 2^n` is nearest to one. */
+// @inline
+function doublings<T>(x: v128): v128 {
+  return v128.nearest<T>(v128.mul<T>(x, constant<T>(Constant.Log2E)));
+}
+
+/** `exp(x) / 2^n - 1`. */
+// @inline
+function excess<T>(x: v128, n: v128): v128 {
+  const rough = multiplyAdd<T>(n, constant<T>(Constant.MinusLn2High), x);
+  const r = multiplyAdd<T>(n, constant<T>(Constant.MinusLn2Low), rough);
+  return multiplyAdd<T>(v128.mul<T>(r, r), expSeries<T>(r), r);
+}
+
+/** `exp(x) * 2^shift`, for a shift of 0 or -1. */
+// @inline
+function shiftedExp<T>(x: v128, shift: i32): v128 {
+  const bounded = v128.pmin<T>(v128.pmax<T>(x, constant<T>(Constant.Lowest)), constant<T>(Constant.Highest));
+  const n = doublings<T>(bounded);
+  // 2^n may be out of range where the result is not, so it is applied as two factors.
+  const exponents = inLowBits<T>(n, 2 * exponentBias<T>() + shift);
+  const first = shiftLeft<T>(shiftRight<T>(exponents, 1), fractionBits<T>());
+  const second = subtractBits<T>(shiftLeft<T>(exponents, fractionBits<T>()), first);
+  return v128.mul<T>(v128.mul<T>(v128.add<T>(excess<T>(bounded, n), constant<T>(Constant.One)), first), second);
+}
+
+// @inline
+export function exp<T>(x: v128): v128 {
+  return shiftedExp<T>(x, 0);
+}
+
+/** `exp(x) - 1` for |x| up to 80, where 2^n is a normal float. */
+// @inline
+function moderateExpm1<T>(x: v128): v128 {
+  const n = doublings<T>(x);
+  const scale = shiftLeft<T>(inLowBits<T>(n, exponentBias<T>()), fractionBits<T>());
+  return multiplyAdd<T>(excess<T>(x, n), scale, v128.sub<T>(scale, constant<T>(Constant.One)));
+}
+
+// @inline
+export function expm1<T>(x: v128): v128 {
+  const large = v128.gt<T>(x, splat<T>(80));
+  const moderate = v128.or(moderateExpm1<T>(v128.pmax<T>(x, splat<T>(-80))), signBits<T>(x));
+  return v128.any_true(large) ? v128.bitselect(exp<T>(x), moderate, large) : moderate;
+}
+
+// @inline
+export function tanh<T>(x: v128): v128 {
+  const bounded = v128.pmin<T>(v128.abs<T>(x), splat<T>(20));
+  const grown = moderateExpm1<T>(v128.add<T>(bounded, bounded));
+  return v128.or(v128.div<T>(grown, v128.add<T>(grown, splat<T>(2))), signBits<T>(x));
+}
+
+/** `1 / (1 + exp(-x))`, accurate down to the subnormal results of very negative `x`. */
+// @inline
+export function sigmoid<T>(x: v128): v128 {
+  const one = constant<T>(Constant.One);
+  const decay = exp<T>(v128.neg<T>(v128.abs<T>(x)));
+  const numerator = v128.pmax<T>(decay, v128.and(one, v128.ge<T>(x, splat<T>(0))));
+  return v128.div<T>(numerator, v128.add<T>(decay, one));
+}
+
+// @inline
+export function cosh<T>(x: v128): v128 {
+  const half = shiftedExp<T>(v128.abs<T>(x), -1);
+  return v128.add<T>(half, v128.div<T>(splat<T>(0.25), half));
+}
+
+// @inline
+export function sinh<T>(x: v128): v128 {
+  const size = v128.abs<T>(x);
+  const square = v128.mul<T>(x, x);
+  const near = multiplyAdd<T>(v128.mul<T>(size, square), sinhSeries<T>(square), size);
+  const half = shiftedExp<T>(size, -1);
+  const far = v128.sub<T>(half, v128.div<T>(splat<T>(0.25), half));
+  return v128.or(v128.bitselect(near, far, v128.lt<T>(size, constant<T>(Constant.One))), signBits<T>(x));
+}
+
+// @inline
+export function erf<T>(x: v128): v128 {
+  const one = constant<T>(Constant.One);
+  const size = v128.pmin<T>(v128.abs<T>(x), splatEither<T>(4, 6));
+  const near = multiplyAdd<T>(size, erfSeries<T>(v128.mul<T>(size, size)), size);
+  const far = v128.neg<T>(moderateExpm1<T>(logErfcSeries<T>(v128.sub<T>(size, one))));
+  return v128.or(v128.bitselect(near, far, v128.lt<T>(size, one)), signBits<T>(x));
+}
