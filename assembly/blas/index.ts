@@ -1,2 +1,2 @@
 // Vector and matrix products.
-export { gemm } from "./gemm";
+export { gemm, multiplyMatrices } from "./gemm";

@@ -9,8 +9,9 @@ export class Matrix {
   row: isize;
   column: isize;
 
-  @inline at(row: u32, column: u32): usize {
-    return this.address + row * this.row + column * this.column;
+  /** Whether its rows are contiguous elements of `type`, which are `width` bytes each. */
+  @inline hasRowsOf(type: i32, width: isize): bool {
+    return this.type === type && this.column === width;
   }
 
   @inline transpose(): void {

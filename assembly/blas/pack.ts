@@ -37,7 +37,7 @@ export function packPanels(depth: u32, columns: u32, type: i32, to: usize, b: Ma
   const across = u32(TILE_ROW_BYTES / width);
   const panelBytes = depth * TILE_ROW_BYTES;
   let panel: u32 = 0;
-  if (b.type === type && b.column === isize(width)) {
+  if (b.hasRowsOf(type, width)) {
     panel = columns / across;
     dealRows(depth, panel, to, from, b.row);
   }

@@ -1,2 +1,2 @@
 // The public names of this folder.
-export {};
+export { matmul } from "./matmul.js";

@@ -1,0 +1,78 @@
+// The matrix product, on which every other product here is built.
+import { checkOptions } from "../../checks.js";
+import type { TypeInfo } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { showShape } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
+import { broadcastShapes } from "../../layout/views.js";
+import { zeros } from "../../ndarray/create.js";
+import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { copyRegion } from "../../ndarray/transfer.js";
+import { engine } from "../../runtime/runtime.js";
+import { type OutOptions, produce } from "../output.js";
+import { promoteTypes } from "../promote.js";
+import { cornersOf, strideFromEnd } from "./stack.js";
+
+const OPTIONS = ["out"] as const;
+
+/** `c = a b`, for operands that agree and a `c` that has elements. A vector has no axis in `c`. */
+function writeProduct(caller: string, c: Region, a: Region, b: Region): void {
+  const aShape = a.layout.shape;
+  const bShape = b.layout.shape;
+  const k = aShape[aShape.length - 1];
+  if (k === 0) {
+    using zero = zeros([]);
+    copyRegion(caller, c, zero);
+    return;
+  }
+  const hasRows = aShape.length > 1;
+  const hasColumns = bShape.length > 1;
+  const ownAxes = Number(hasRows) + Number(hasColumns);
+  let plan = 0;
+  if (c.layout.shape.length > ownAxes) {
+    const stack = c.layout.shape.slice(0, -ownAxes);
+    plan = engine().plan([
+      cornersOf(caller, c, ownAxes, stack),
+      cornersOf(caller, a, hasRows ? 2 : 1, stack),
+      cornersOf(caller, b, hasColumns ? 2 : 1, stack),
+    ]);
+  }
+  // biome-ignore format: one line for each matrix
+  engine().kernels.multiplyMatrices(
+    hasRows ? aShape[aShape.length - 2] : 1, hasColumns ? bShape[bShape.length - 1] : 1, k, plan,
+    a.type.code, a.address, hasRows ? strideFromEnd(a, 2) : 0, strideFromEnd(a, 1),
+    b.type.code, b.address, strideFromEnd(b, hasColumns ? 2 : 1), hasColumns ? strideFromEnd(b, 1) : 0,
+    c.type.code, c.address, hasRows ? strideFromEnd(c, ownAxes) : 0, hasColumns ? strideFromEnd(c, 1) : 0,
+  );
+}
+
+function shapeOfProduct(caller: string, a: readonly number[], b: readonly number[]): number[] {
+  const columns = a[a.length - 1];
+  const rows = b[Math.max(b.length - 2, 0)];
+  if (a.length === 0 || b.length === 0 || columns !== rows) {
+    const cause = a.length && b.length ? `${columns} columns meet ${rows} rows` : "each needs at least one axis";
+    throw new NdError("shape", `${caller}: shapes ${showShape(a)} and ${showShape(b)} do not multiply: ${cause}`);
+  }
+  const stacked = a.length > 2 || b.length > 2;
+  const shape = stacked ? broadcastShapes(caller, [a.slice(0, -2), b.slice(0, -2)]) : [];
+  if (a.length > 1) shape.push(a[a.length - 2]);
+  if (b.length > 1) shape.push(b[b.length - 1]);
+  return shape;
+}
+
+/** @internal `matmul` of checked arrays, with a result of `type`, which holds the types of both. */
+export function multiplyAs(caller: string, type: TypeInfo, a: NDArray, b: NDArray, out?: unknown): NDArray {
+  const shape = shapeOfProduct(caller, a.layout.shape, b.layout.shape);
+  return produce(caller, out, { type, shape, inputs: [a, b], writer: "strided" }, (c) => writeProduct(caller, c, a, b));
+}
+
+/**
+ * The matrix product over the last two axes; leading axes broadcast. A vector counts as a row on the left and as a
+ * column on the right, and that axis is left out of the result.
+ */
+export function matmul(a: NDArray, b: NDArray, options?: OutOptions): NDArray {
+  const out = options === undefined ? undefined : checkOptions("matmul", options, OPTIONS).out;
+  checkArray("matmul: a", a);
+  checkArray("matmul: b", b);
+  return multiplyAs("matmul", promoteTypes(a.type, b.type), a, b, out);
+}
