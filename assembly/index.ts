@@ -18,6 +18,7 @@ export { setWaiting } from "./heap/sync";
 export * from "./indexing/index";
 export { closePool, createPool, joinPool, onlineWorkers, recover, serve, setThreads } from "./jobs/pool";
 export * from "./linalg/index";
+export * from "./nn/index";
 export * from "./order/index";
 export * from "./random/index";
 export * from "./reduce/index";

@@ -4,7 +4,7 @@ import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
 
-const library = { index: "src/index.ts", embeddings: "src/embeddings/index.ts" };
+const library = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
 const common = { bundle: true, target: "es2022", inject: ["src/platform/dispose-symbol.ts"] };
 // Splitting puts the runtime in a chunk of its own, so that every entry point shares one memory.
 const modules = { ...common, format: "esm", splitting: true, packages: "external" };

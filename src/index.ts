@@ -1,5 +1,6 @@
 export type { DType, Scalar, TypedArray } from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
+export * from "./graph/index.js";
 export * from "./io/index.js";
 export type { Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";

@@ -1,3 +1,4 @@
 // What the classic script puts in the global `nd`.
 export * as embeddings from "./embeddings/index.js";
 export * from "./index.js";
+export * as onnx from "./onnx/index.js";

@@ -1,0 +1,2 @@
+// The layers of neural networks.
+export {};
