@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
 import * as nd from "../../src/index.js";
+import { engine } from "../../src/runtime/runtime.js";
 
 export const FLOAT_DTYPES = ["float64", "float32", "float16"];
 export const DTYPES = [
@@ -108,4 +109,17 @@ export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), "ndwasm-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** The most bytes that one allocation could have now. Finding out grows the memory to its limit. */
+export function largestFit() {
+  const { kernels } = engine();
+  let fits = 0;
+  for (let step = 2 ** 31; step >= 1; step /= 2) {
+    const address = kernels.allocate(fits + step);
+    if (address === 0) continue;
+    kernels.release(address);
+    fits += step;
+  }
+  return fits;
 }

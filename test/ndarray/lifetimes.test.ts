@@ -1,0 +1,129 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import { expect, test } from "vitest";
+import * as nd from "../../src/index.js";
+import { ndError } from "../support/helpers.js";
+
+setFlagsFromString("--expose-gc");
+const gc = runInNewContext("gc");
+const used = () => nd.memory().usedBytes;
+
+/** Collects garbage until an array that was forgotten here is freed, and a little longer. */
+async function runFinalizers() {
+  const before = used();
+  (() => void nd.zeros([1]))();
+  for (let extra = 2; used() > before || extra-- > 0; ) {
+    await sleep(1);
+    gc();
+  }
+}
+
+const USES = [
+  (a) => a.get(0),
+  (a) => a.set(0, 1),
+  (a) => a.item(),
+  (a) => a.data,
+  (a) => a.toArray(),
+  (a) => a.toTypedArray(),
+  (a) => a.slice(":"),
+  (a) => a.transpose(),
+  (a) => a.reshape([1, 1]),
+  (a) => a.copy(),
+  (a) => a.astype("int8"),
+  (a) => nd.array(a),
+  (a) => nd.copyTo(a, 1),
+  (a) => nd.scope(() => nd.copyTo(nd.zeros([1]), a)),
+];
+
+test.each([
+  ["dispose", (a) => a.dispose(), /disposed/],
+  ["shutdown", () => nd.shutdown(), /shutdown/],
+])("every use after %s throws, and never reaches the array that took its place", (_, end, reason) => {
+  nd.shutdown();
+  const a = nd.array([1]);
+  const { byteOffset } = a.data;
+  end(a);
+  using successor = nd.array([2]);
+  expect(successor.data.byteOffset).toBe(byteOffset);
+  for (const use of USES) expect(() => use(a), String(use)).toThrow(ndError("disposed", reason));
+  a.dispose();
+  using _later = nd.array([3]);
+  expect([a.isDisposed, successor.item()]).toEqual([true, 2]);
+});
+
+test("memory lasts until an array and all its views are disposed, in any order", () => {
+  const base = nd.array([1, 2, 3]);
+  const view = base.slice("1:");
+  using inner = view.slice("1:");
+  for (const array of [base, base, view, view]) array.dispose();
+  using _other = nd.array([7, 8, 9]);
+  expect(inner.item()).toBe(3);
+  expect(() => view.get(0)).toThrow(ndError("disposed"));
+});
+
+test("a scope spares what it returns, however wrapped, and nothing else", () => {
+  const wrappers = [
+    (a) => a,
+    (a) => [1, [a]],
+    (a) => ({ nested: { a }, nothing: null }),
+    (a) => new Map([["a", a]]),
+    (a) => new Set([a]),
+    (a) => {
+      const cycle = { a };
+      return Object.assign(cycle, { cycle });
+    },
+  ];
+  using outside = nd.array([0]);
+  for (const wrap of wrappers) {
+    const made = [];
+    nd.scope(() => {
+      nd.scope(() => {
+        made.push(nd.array([1, 2]), outside.copy());
+        made.push(made[0].slice(1));
+        return wrap(made[2]);
+      });
+      expect([made[0].isDisposed, made[1].isDisposed, made[2].item()]).toEqual([true, true, 2]);
+    });
+    expect([made[2].isDisposed, outside.isDisposed]).toEqual([true, false]);
+  }
+});
+
+test("a scope that throws frees everything and passes the error on", () => {
+  const body = () => {
+    nd.zeros([4]);
+    throw new RangeError("mine");
+  };
+  expect(() => nd.scope(body)).toThrow(RangeError);
+  expect(used()).toBe(0);
+});
+
+test("a scope refuses an async function", () => {
+  expect(() => nd.scope(async () => nd.zeros([4]))).toThrow(ndError("argument", /synchronous/));
+});
+
+test("the finalizer frees what is forgotten, but not what a view or borrowed data still reaches", async () => {
+  const held = (() => {
+    for (let count = 0; count < 100; count++) nd.zeros([1000]).slice("1:");
+    return { view: nd.array([1, 2]).slice(1), data: nd.array([3, 4]).data };
+  })();
+  await runFinalizers();
+  expect(used()).toBe(64);
+  expect([held.view.item(), ...held.data]).toEqual([2, 3, 4]);
+  held.view = held.data = null;
+  await runFinalizers();
+  expect(used()).toBe(0);
+});
+
+test.each([
+  ["dispose", (a) => a.dispose()],
+  ["shutdown", () => nd.shutdown()],
+])("after %s, the finalizer leaves the array that took the place alone", async (_, end) => {
+  nd.shutdown();
+  const forgotten = [nd.array([1])];
+  await sleep(0);
+  end(forgotten.pop());
+  using successor = nd.array([2]);
+  await runFinalizers();
+  expect([used(), successor.item()]).toEqual([32, 2]);
+});

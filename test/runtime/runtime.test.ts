@@ -1,0 +1,83 @@
+import { expect, test } from "vitest";
+import * as nd from "../../src/index.js";
+import { engine } from "../../src/runtime/runtime.js";
+import { largestFit, ndError, scoped, useMemoryLimit } from "../support/helpers.js";
+import { inWorker } from "../support/workers.js";
+
+test("configure refuses nonsense and then changes nothing", () => {
+  const before = [nd.info(), nd.memory()];
+  const threads = [0, -1, 1.5, 257, "2", NaN, null].map((threads) => ({ threads }));
+  const memories = [0, 1000, 2 ** 32 + 1, "1 GB", null].map((maxMemory) => ({ threads: 5, maxMemory }));
+  for (const options of [...threads, ...memories, { thread: 2 }, undefined, 2]) {
+    expect(() => nd.configure(options)).toThrow(ndError("argument", /^configure/));
+  }
+  expect(() => nd.configure({ threads: 5, maxMemory: 2 ** 24 })).toThrow(ndError("argument", /after shutdown/));
+  expect([nd.info(), nd.memory()]).toEqual(before);
+});
+
+test("importing and configuring start nothing, and threads default to the cores", async () => {
+  const found = await inWorker((nd) => {
+    nd.shutdown();
+    nd.configure({ maxMemory: 2 ** 20 + 5 });
+    return { ...nd.info(), ...nd.memory(), cores: require("node:os").availableParallelism() };
+  });
+  expect(found).toMatchObject({ threads: Math.min(found.cores, 256), workers: 0, usedBytes: 0, maxBytes: 2 ** 20 });
+});
+
+test("the runtime can restart many times", () => {
+  for (let round = 0; round < 300; round++) {
+    nd.shutdown();
+    using a = nd.array([round]);
+    expect(a.item()).toBe(round);
+  }
+});
+
+test(
+  "arrays, views and borrowed data stay valid when the memory grows",
+  scoped(() => {
+    const a = nd.array([1, 2, 3, 4]);
+    const [view, { data }] = [a.slice("::-2"), a];
+    const { reservedBytes } = nd.memory();
+    const large = nd.full([reservedBytes], 7, { dtype: "uint8" });
+    expect(nd.memory().reservedBytes).toBeGreaterThan(reservedBytes);
+    data[1] = 20;
+    expect([view.toArray(), large.get(-1)]).toEqual([[4, 20], 7]);
+  }),
+);
+
+test("arrays work across 2 GiB and at the top of the memory", () => {
+  for (const below of [2 ** 31 - 2 ** 20, 2 ** 32 - 2 ** 24]) {
+    nd.shutdown();
+    const ballast = engine().allocate(below);
+    nd.scope(() => {
+      const a = nd.full([600, 500], 2);
+      a.set([-1, 3], 9);
+      const b = a.transpose().slice("::-1").astype("int16").copy();
+      using stash = nd.stash("high");
+      stash.put("b", b);
+      expect(b.data.byteOffset).toBeGreaterThan(2 ** 31);
+      expect([stash.keys(), stash.get("b").slice(-4, "-2:").toArray()]).toEqual([["b"], [2, 9]]);
+    });
+    engine().release(ballast);
+  }
+  nd.shutdown();
+});
+
+test("running out of memory is an error that leaves all else usable", () => {
+  useMemoryLimit(2 ** 22);
+  using kept = nd.full([300_000], 5);
+  const room = largestFit();
+  const attempts = [
+    () => nd.zeros([2 ** 20]),
+    () => nd.zeros([2 ** 29]),
+    () => nd.zeros([2 ** 40, 2 ** 40]),
+    () => kept.copy(),
+    () => nd.array(new Float64Array(200_000), { dtype: "float32" }),
+    () => nd.scope(() => nd.copyTo(kept, kept.slice("::-1"))),
+  ];
+  for (const attempt of attempts) {
+    expect(attempt).toThrow(ndError("out_of_memory", /do not fit, with .* in use of 4 MiB/));
+    expect(largestFit()).toBe(room);
+  }
+  expect(kept.data.every((value) => value === 5)).toBe(true);
+});
