@@ -87,3 +87,12 @@ test.for(["node", "deno"])("%s exits by itself while its workers are still start
   });
   expect(result).toBe(2);
 });
+
+test.for(["node", "deno"])("on %s workers arrive even if the program never yields", async (host, context) => {
+  const workers = await runOnHost(context, host, async (nd) => {
+    nd.configure({ threads: 2 });
+    while (nd.info().workers === 0) nd.zeros([1 << 18]).dispose();
+    return nd.info().workers;
+  });
+  expect(workers).toBe(1);
+});
