@@ -141,7 +141,8 @@ function lead(task: Task, context: usize, chunks: u32): void {
 
 /**
  * Runs `task` for every chunk below `chunks`, in any order, and returns when all are done. With `spread` false, or
- * one chunk, no worker is woken: say so when the whole job takes less than about 20 microseconds.
+ * one chunk, no worker is woken: say so when the whole job takes less than about 20 microseconds. A worker that
+ * spends 30 seconds in one chunk is taken for dead, unless the chunk is itself split with `forEachChunk`.
  */
 export function forEachChunk(task: Task, context: usize, chunks: u32, spread: bool): void {
   if (spread && chunks > 1 && threadCount() > 1) {

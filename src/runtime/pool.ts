@@ -19,8 +19,8 @@ const WORKER_PROGRAM = `({ module, memory, pool, stack, rank, trap }) => {
   }
 }`;
 
-/** The most of a small memory that is set aside for workers that may never start. */
-const EARLY_STACKS_SHARE = 1 / 16;
+/** The most of a small memory that threads' stacks take unasked. */
+const STACKS_SHARE = 1 / 16;
 
 export class Pool {
   /** Threads that work on a large job, the caller included. */
@@ -45,12 +45,17 @@ export class Pool {
     }
   }
 
+  /** How many threads the memory can spare stacks for. */
+  get affordable(): number {
+    return Math.max(Math.floor((this.machine.maxMemory * STACKS_SHARE) / STACK_BYTES), 1);
+  }
+
   resize(threads: number, reason: string): void {
     this.threads = this.obstacle ? 1 : threads;
     this.reason = this.obstacle ?? reason;
     this.kernels.setThreads(this.threads);
     // Left until the first large job, stacks would lie just above its arrays and cut the free memory in two for good.
-    this.reserveStacks(Math.min(this.threads, Math.floor((this.machine.maxMemory * EARLY_STACKS_SHARE) / STACK_BYTES)));
+    this.reserveStacks(Math.min(this.threads, this.affordable));
   }
 
   /** Called by the first large job after a resize, which goes ahead without waiting for the workers to arrive. */

@@ -39,9 +39,11 @@ let running: Engine | undefined;
 let shutdowns = 0;
 
 function applyThreads({ pool, isNew }: Engine): void {
+  const cores = Math.min(host.cores(), MAX_THREADS);
   if (configuredThreads !== undefined) pool.resize(configuredThreads, "as configured");
-  else if (isNew) pool.resize(Math.min(host.cores(), MAX_THREADS), "one for each core");
-  else pool.resize(1, "an attached thread works alone unless configured otherwise");
+  else if (!isNew) pool.resize(1, "an attached thread works alone unless configured otherwise");
+  else if (pool.affordable < cores) pool.resize(pool.affordable, "one for each MiB of maxMemory");
+  else pool.resize(cores, "one for each core");
 }
 
 /** @internal The engine, started if need be. */

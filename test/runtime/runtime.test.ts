@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { host } from "#host";
 import * as nd from "../../src/index.js";
 import { engine } from "../../src/runtime/runtime.js";
 import { largestFit, ndError, scoped, useMemoryLimit } from "../support/helpers.js";
@@ -15,13 +16,23 @@ test("configure refuses nonsense and then changes nothing", () => {
   expect([nd.info(), nd.memory()]).toEqual(before);
 });
 
-test("importing and configuring start nothing, and threads default to the cores", async () => {
+test("importing starts nothing, so maxMemory can still be set", async () => {
   const found = await inWorker((nd) => {
-    nd.shutdown();
     nd.configure({ maxMemory: 2 ** 20 + 5 });
-    return { ...nd.info(), ...nd.memory(), cores: require("node:os").availableParallelism() };
+    return { ...nd.info(), ...nd.memory() };
   });
-  expect(found).toMatchObject({ threads: Math.min(found.cores, 256), workers: 0, usedBytes: 0, maxBytes: 2 ** 20 });
+  expect(found).toMatchObject({ workers: 0, usedBytes: 0, maxBytes: 2 ** 20 });
+});
+
+test.each([
+  [2 ** 32, 64, /each core/],
+  [2 ** 22, 4, /maxMemory/],
+  [2 ** 18, 1, /maxMemory/],
+])("on 64 cores, a memory of %i bytes gets %i threads by default", (maxMemory, threads, reason) => {
+  const cores = vi.spyOn(host, "cores").mockReturnValue(64);
+  useMemoryLimit(maxMemory);
+  onTestFinished(() => cores.mockRestore());
+  expect(nd.info()).toMatchObject({ threads, threadsReason: expect.stringMatching(reason) });
 });
 
 test("the runtime can restart many times", () => {
