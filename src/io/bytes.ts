@@ -1,11 +1,71 @@
 // Small things done to bytes.
+import { NdError, showBytes } from "../errors.js";
 
-export function joinBytes(pieces: readonly Uint8Array[]): Uint8Array {
-  const whole = new Uint8Array(pieces.reduce((total, piece) => total + piece.length, 0));
+/** All the pieces of a file in one buffer. */
+export function joinBytes(caller: string, pieces: Iterable<Uint8Array>): Uint8Array<ArrayBuffer> {
+  const held = [...pieces];
+  const length = held.reduce((total, piece) => total + piece.length, 0);
+  let whole: Uint8Array<ArrayBuffer>;
+  try {
+    whole = new Uint8Array(length);
+  } catch (cause) {
+    throw new NdError("out_of_memory", `${caller}: the host refused a buffer of ${showBytes(length)}`, { cause });
+  }
   let end = 0;
-  for (const piece of pieces) {
+  for (const piece of held) {
     whole.set(piece, end);
     end += piece.length;
   }
   return whole;
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+}
+
+export function utf8Bytes(text: string): Uint8Array {
+  return new TextEncoder().encode(text);
+}
+
+let decoder: TextDecoder | undefined;
+
+/** Invalid bytes become U+FFFD, and a leading U+FEFF is kept. `bytes` must not lie in shared memory. */
+export function utf8Text(bytes: Uint8Array): string {
+  decoder ??= new TextDecoder("utf-8", { ignoreBOM: true });
+  return decoder.decode(bytes);
+}
+
+/** Whether `text`, which `utf8Text` made from `bytes`, stands for them exactly. */
+export function isExactText(text: string, bytes: Uint8Array): boolean {
+  if (!text.includes("\ufffd")) return true;
+  const again = utf8Bytes(text);
+  return again.length === bytes.length && again.every((byte, index) => byte === bytes[index]);
+}
+
+/** Whether UTF-8 cannot hold `text`. */
+export function hasLoneSurrogate(text: string): boolean {
+  return /\p{Surrogate}/u.test(text);
+}
+
+/** An unsigned integer of so many bytes. */
+export type Field = readonly [bytes: 1 | 2 | 4 | 8, value: number];
+
+/** A record of integers and raw bytes, one after another. */
+export function pack(order: "little" | "big", fields: readonly (Field | Uint8Array)[]): Uint8Array {
+  const bytes = new Uint8Array(
+    fields.reduce((total, field) => total + (ArrayBuffer.isView(field) ? field.length : field[0]), 0),
+  );
+  let end = 0;
+  for (const field of fields) {
+    if (ArrayBuffer.isView(field)) {
+      bytes.set(field, end);
+      end += field.length;
+      continue;
+    }
+    const [width, value] = field;
+    for (let place = 0; place < width; place++) {
+      bytes[end++] = Math.floor(value / 256 ** (order === "little" ? place : width - 1 - place)) % 256;
+    }
+  }
+  return bytes;
 }

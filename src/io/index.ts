@@ -1,4 +1,28 @@
 // The public names of this folder.
 export type { ArrayJson, ArrayProxy } from "../ndarray/proxy.js";
 export { fromProxy, toProxy } from "../ndarray/proxy-arrays.js";
+export {
+  decode,
+  decodeAll,
+  decodeStrings,
+  type LoadAllOptions,
+  type LoadOptions,
+  load,
+  loadAll,
+  loadStrings,
+} from "./load.js";
+export type { NamedArrays } from "./named.js";
+export type { Metadata } from "./safetensors.js";
+export {
+  type EncodeAllOptions,
+  type EncodeOptions,
+  encode,
+  encodeAll,
+  encodeStrings,
+  type Named,
+  type SaveOptions,
+  type Storable,
+  save,
+} from "./save.js";
 export type { Source } from "./source.js";
+export { decodeStash, encodeStash, loadStash, type SaveStashOptions, saveStash } from "./stash-files.js";

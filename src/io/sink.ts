@@ -1,5 +1,11 @@
 // Bytes into files.
 import { host } from "#host";
+import { NdError, show } from "../errors.js";
+
+export function checkPath(caller: string, path: unknown): void {
+  if (typeof path !== "string")
+    throw new NdError("argument", `${caller}: the path must be a string, got ${show(path)}`);
+}
 
 /** Writes a file whole or not at all: a failure leaves whatever had that name untouched. */
 export async function writeAtomically(

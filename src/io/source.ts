@@ -1,6 +1,8 @@
 // Bytes from wherever a caller has them.
 import { host } from "#host";
 import { messageOf, NdError, show } from "../errors.js";
+import { bytesOf } from "../ndarray/proxy.js";
+import type { ReadableFile } from "../platform/host.js";
 
 /** Where bytes come from: a path, a URL, a `Blob`, a `Response`, a byte stream, or the bytes themselves. */
 export type Source =
@@ -15,13 +17,14 @@ const PIECE_BYTES = 1 << 20;
 export function nameOf(source: unknown): string {
   if (typeof source === "string" || source instanceof URL) return JSON.stringify(String(source).slice(0, 500));
   if (source instanceof Blob && "name" in source) return JSON.stringify(source.name);
+  if (source instanceof Object && "url" in source && source.url) return nameOf(source.url);
   return "the input";
 }
 
 /** Whether `source` can be read from its start any number of times. */
 export async function isRereadable(source: unknown): Promise<boolean> {
   if (typeof source === "string") return !WEB_ADDRESS.test(source) && host.isRereadable(source);
-  return source instanceof Blob || source instanceof Uint8Array || source instanceof ArrayBuffer;
+  return source instanceof Blob || bytesIn(source) !== undefined;
 }
 
 async function* readStream(stream: ReadableStream<Uint8Array>): Chunks {
@@ -44,12 +47,25 @@ async function* readResponse(response: Response): Chunks {
   if (response.body) yield* readStream(response.body);
 }
 
+/** The file that a source names, if it names one. */
+export function fileOf(source: Source): ReadableFile | undefined {
+  if (!(typeof source === "string" || source instanceof URL) || WEB_ADDRESS.test(String(source))) return undefined;
+  return host.readFile(
+    typeof source === "string" && /^file:\/\//i.test(source) && URL.canParse(source) ? new URL(source) : source,
+  );
+}
+
+/** The bytes that a source is, if it is bytes. Test runners and frames make them in realms of their own. */
+export function bytesIn(source: unknown): Uint8Array | undefined {
+  const tag = Object.prototype.toString.call(source);
+  if (tag === "[object Uint8Array]") return bytesOf(source as Uint8Array);
+  return /^\[object (Shared)?ArrayBuffer]$/.test(tag) ? new Uint8Array(source as ArrayBuffer) : undefined;
+}
+
 async function open(source: Source): Promise<Chunks | Iterable<Uint8Array>> {
-  if (typeof source === "string" || source instanceof URL) {
-    return WEB_ADDRESS.test(String(source)) ? readResponse(await fetch(source)) : host.readFile(source);
-  }
-  if (source instanceof Uint8Array) return [source];
-  if (source instanceof ArrayBuffer) return [new Uint8Array(source)];
+  if (typeof source === "string" || source instanceof URL) return fileOf(source) ?? readResponse(await fetch(source));
+  const bytes = bytesIn(source);
+  if (bytes) return [bytes];
   if (source instanceof Blob) return readStream(source.stream());
   if (source instanceof ReadableStream) return readStream(source);
   if (Symbol.asyncIterator in Object(source)) return source as Chunks;
@@ -57,17 +73,24 @@ async function open(source: Source): Promise<Chunks | Iterable<Uint8Array>> {
   throw new NdError("argument", `expected a path, URL, Blob, Response, byte stream or bytes, got ${show(source)}`);
 }
 
+/** Whatever reading a source threw, as an NdError. */
+export function readError(source: Source, cause: unknown): NdError {
+  if (cause instanceof NdError) return cause;
+  // All that `fetch` itself says is "fetch failed".
+  const reason = cause instanceof Error && cause.cause ? ` (${messageOf(cause.cause)})` : "";
+  return new NdError("io", `cannot read ${nameOf(source)}: ${messageOf(cause)}${reason}`, { cause });
+}
+
 /** The bytes of a source as they are, in pieces of at most a mebibyte. */
 export async function* readSource(source: Source): Chunks {
   try {
     for await (const chunk of await open(source)) {
-      if (!(chunk instanceof Uint8Array)) throw new NdError("argument", `a byte stream gave ${show(chunk)}`);
-      for (let start = 0; start < chunk.length; start += PIECE_BYTES) yield chunk.subarray(start, start + PIECE_BYTES);
+      const bytes = bytesIn(chunk);
+      if (!bytes) throw new NdError("argument", `a byte stream gave ${show(chunk)}`);
+      for (let start = 0; start < bytes.length; start += PIECE_BYTES) yield bytes.subarray(start, start + PIECE_BYTES);
     }
   } catch (cause) {
-    throw cause instanceof NdError
-      ? cause
-      : new NdError("io", `cannot read ${nameOf(source)}: ${messageOf(cause)}`, { cause });
+    throw readError(source, cause);
   }
 }
 
@@ -94,21 +117,29 @@ export async function peek<T>(
   return { head, all: all() };
 }
 
-async function* gunzip(chunks: Chunks, name: string): Chunks {
-  const iterator = chunks[Symbol.asyncIterator]();
-  const compressed = new ReadableStream<BufferSource>({
-    async pull(controller) {
-      const next = await iterator.next();
-      if (next.done) controller.close();
-      else controller.enqueue(next.value as Uint8Array<ArrayBuffer>);
-    },
-    cancel: async () => void (await iterator.return?.()),
-  });
+/** Takes input only as its output is used. A pipe would not: Node's decompressor asks for gigabytes ahead. */
+export async function* gunzip(chunks: Chunks, name: string): Chunks {
+  const { readable, writable } = new DecompressionStream("gzip");
+  const reader = readable.getReader();
+  const writer = writable.getWriter();
+  let output = reader.read();
   try {
-    yield* readStream(compressed.pipeThrough(new DecompressionStream("gzip")));
+    for await (const chunk of chunks) {
+      const taken = writer.write(new Uint8Array(chunk)).then(() => undefined);
+      for (let next = await Promise.race([output, taken]); next; next = await Promise.race([output, taken])) {
+        if (next.done) return;
+        yield next.value;
+        output = reader.read();
+      }
+    }
+    // If closing fails, so does the output.
+    writer.close().catch(() => {});
+    for (let next = await output; !next.done; next = await reader.read()) yield next.value;
   } catch (cause) {
     if (cause instanceof NdError) throw cause;
     throw new NdError("format", `${name} is a damaged or truncated gzip file: ${messageOf(cause)}`, { cause });
+  } finally {
+    await Promise.allSettled([reader.cancel()]);
   }
 }
 

@@ -7,6 +7,20 @@ export interface PendingFile {
   discard(): Promise<void>;
 }
 
+/** An open file that can be read at any position. */
+export interface SeekableFile {
+  readonly size: number;
+  /** Resolves to the number of bytes read, which may be fewer than `target` holds, and is zero at the end. */
+  read(target: Uint8Array, position: number): Promise<number>;
+  close(): Promise<void>;
+}
+
+/** A file that is opened when it is iterated, or else by `openSeekable`. */
+export interface ReadableFile extends AsyncIterable<Uint8Array> {
+  /** Undefined for a pipe or a device, which can only be iterated. */
+  openSeekable(): Promise<SeekableFile | undefined>;
+}
+
 /** All that differs between Node or Deno and a browser. `#host` resolves to the one for the bundle being built. */
 export interface Host {
   cores(): number;
@@ -21,6 +35,6 @@ export interface Host {
   yieldToEvents(): Promise<void>;
   /** Whether reading the path again gives the same bytes, as a pipe does not. */
   isRereadable(path: string): Promise<boolean>;
-  readFile(path: string | URL): AsyncIterable<Uint8Array>;
+  readFile(path: string | URL): ReadableFile;
   createFile(path: string): Promise<PendingFile>;
 }

@@ -2,7 +2,7 @@
 import { constants, createReadStream } from "node:fs";
 import { access, type FileHandle, open, realpath, rename, rm, stat } from "node:fs/promises";
 import { messageOf, NdError } from "../errors.js";
-import type { PendingFile } from "./host.js";
+import type { PendingFile, ReadableFile, SeekableFile } from "./host.js";
 
 const READ_BYTES = 1 << 20;
 
@@ -17,12 +17,34 @@ export async function isRereadable(path: string): Promise<boolean> {
   return status?.isFile() ?? false;
 }
 
-export async function* readFile(path: string | URL): AsyncIterable<Uint8Array> {
+async function* readChunks(path: string | URL): AsyncGenerator<Uint8Array> {
   try {
     yield* createReadStream(path, { highWaterMark: READ_BYTES });
   } catch (error) {
     throw ioError("read", path, error);
   }
+}
+
+async function openSeekable(path: string | URL): Promise<SeekableFile | undefined> {
+  const refuse = (error: unknown): never => {
+    throw ioError("read", path, error);
+  };
+  // Files that the system makes up as they are read claim to be empty.
+  const status = await stat(path).catch(refuse);
+  if (!status.isFile() || status.size === 0) return undefined;
+  const handle = await open(path).catch(refuse);
+  const close = (): Promise<void> => handle.close().catch(refuse);
+  // A save may have put another file under this name since it was looked at.
+  const { size } = await handle.stat().catch((error) => close().then(() => refuse(error)));
+  return {
+    size,
+    read: (target, position) => handle.read(target, 0, target.length, position).then((done) => done.bytesRead, refuse),
+    close,
+  };
+}
+
+export function readFile(path: string | URL): ReadableFile {
+  return { [Symbol.asyncIterator]: () => readChunks(path), openSeekable: () => openSeekable(path) };
 }
 
 interface OpenFile {

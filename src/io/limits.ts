@@ -1,0 +1,22 @@
+// What a file may ask of a reader. Each limit is far above what real files need, and docs/files.md states them.
+import { showBytes } from "../errors.js";
+
+export const MAX_NPY_HEADER_BYTES = 2 ** 20;
+/** The reference implementation's own limit. */
+export const MAX_SAFETENSORS_HEADER_BYTES = 100_000_000;
+export const MAX_ZIP_DIRECTORY_BYTES = 2 ** 28;
+/** Of one gzip file or one zip member. The largest published vector tables are under half of it. */
+export const MAX_INFLATED_BYTES = 2 ** 34;
+/** Of a zip that arrives as a stream, and so must be held whole: its directory is at its end. */
+export const MAX_HELD_BYTES = 2 ** 32;
+/** All that linear memory can hold. */
+export const MAX_ARRAY_BYTES = 2 ** 32;
+/** Of strings in a list, and of keys in a table. It is all that V8 lets a Map hold. */
+export const MAX_STRINGS = 2 ** 24;
+/** Of all the strings in a list or a table together. The JavaScript heap cannot fail gently. */
+export const MAX_CHARACTERS = 2 ** 28;
+
+/** The end of a message, as in `the header is ${overLimit(size, limit)}`. */
+export function overLimit(bytes: number, limit: number): string {
+  return `${showBytes(bytes)}, over the limit of ${showBytes(limit)}`;
+}
