@@ -1,12 +1,13 @@
 // Word vectors into word2vec's two formats.
 import { checkChoice, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { joinBytes } from "../../io/bytes.js";
-import { writeAtomically } from "../../io/sink.js";
+import { hasLoneSurrogate, joinBytes } from "../../io/bytes.js";
+import { checkPath, writeAtomically } from "../../io/sink.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { bytesOf } from "../../ndarray/proxy.js";
 import { unscoped } from "../../ndarray/scope.js";
 import { WordVectors } from "../vectors.js";
+import { Byte } from "./byte.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "./decimal.js";
 
 /** word2vec's binary and text formats. fastText's `.vec` is the text one. */
@@ -17,10 +18,8 @@ export interface SaveVectorsOptions {
 }
 
 const PIECE_BYTES = 1 << 20;
-const SPACE = 0x20;
-const NEWLINE = 0x0a;
-/** What ends a key for other readers, and a lone surrogate, which UTF-8 cannot hold. */
-const UNWRITABLE = /[ \n]|\p{Surrogate}/u;
+/** What ends a key for every reader, what text loses from a key's ends, and what marks binary as damaged. */
+const UNWRITABLE = { binary: /[ \n\0]|^$/, text: /[ \n\0]|^[\t\r]|[\t\r]$|^$/ };
 
 /** @internal The format that a path's extension stands for. */
 export function vectorFormatOf(path: string): VectorFormat {
@@ -30,14 +29,14 @@ export function vectorFormatOf(path: string): VectorFormat {
   throw new NdError("argument", `cannot tell a word-vector format from the name ${JSON.stringify(path)}: ${known}`);
 }
 
-function checkWritableVectors(caller: string, vectors: unknown): WordVectors {
+function checkWritableVectors(caller: string, vectors: unknown, format: VectorFormat): WordVectors {
   if (!(vectors instanceof WordVectors)) {
     throw new NdError("argument", `${caller}: expected word vectors, got ${show(vectors)}`);
   }
   checkArray(`${caller}: the word vectors`, vectors.matrix);
-  const row = vectors.keys.findIndex((key) => key === "" || UNWRITABLE.test(key));
+  const row = vectors.keys.findIndex((key) => UNWRITABLE[format].test(key) || hasLoneSurrogate(key));
   if (row >= 0) {
-    const rule = "a word2vec file cannot hold a key that is empty or has a space, a line feed or a lone surrogate";
+    const rule = `word2vec ${format} cannot hold a key that is empty, has white space or U+0000, or is not well-formed`;
     throw new NdError("format", `${caller}: row ${row} has the key ${show(vectors.keys[row])}, and ${rule}`);
   }
   return vectors;
@@ -46,14 +45,14 @@ function checkWritableVectors(caller: string, vectors: unknown): WordVectors {
 function writeText(piece: Uint8Array, start: number, values: Float32Array): number {
   let end = start;
   for (let index = 0; index < values.length; index++) {
-    piece[end] = SPACE;
+    piece[end] = Byte.Space;
     end = writeDecimal(piece, end + 1, values[index]);
   }
   return end;
 }
 
 function writeBinary(piece: Uint8Array, start: number, values: Float32Array): number {
-  piece[start] = SPACE;
+  piece[start] = Byte.Space;
   piece.set(bytesOf(values), start + 1);
   return start + 1 + values.byteLength;
 }
@@ -71,27 +70,26 @@ function* piecesOf(keys: readonly string[], matrix: NDArray, format: VectorForma
     for (; row < count && end + mostBytesOf(row) <= piece.length; row++) {
       end += encoder.encodeInto(keys[row], piece.subarray(end)).written;
       end = writeValues(piece, end, values.subarray(row * dim, (row + 1) * dim));
-      piece[end++] = NEWLINE;
+      piece[end++] = Byte.LineFeed;
     }
     yield piece.subarray(0, end);
   }
 }
 
 /** The bytes of a word2vec file, binary by default. */
-export function encodeVectors(vectors: WordVectors, options: SaveVectorsOptions = {}): Uint8Array {
+export function encodeVectors(vectors: WordVectors, options: SaveVectorsOptions = {}): Uint8Array<ArrayBuffer> {
   const { format = "binary" } = checkOptions("encodeVectors", options, ["format"]);
   checkChoice("encodeVectors: format", format, ["binary", "text"]);
-  const { keys, matrix } = checkWritableVectors("encodeVectors", vectors);
-  return joinBytes([...piecesOf(keys, matrix, format)]);
+  const { keys, matrix } = checkWritableVectors("encodeVectors", vectors, format);
+  return joinBytes("encodeVectors", piecesOf(keys, matrix, format));
 }
 
 /** Writes a word2vec file, whole or not at all. Unless `format` says otherwise, .bin is binary, .txt and .vec text. */
 export async function saveVectors(path: string, vectors: WordVectors, options: SaveVectorsOptions = {}): Promise<void> {
-  if (typeof path !== "string")
-    throw new NdError("argument", `saveVectors: the path must be a string, got ${show(path)}`);
+  checkPath("saveVectors", path);
   const { format = vectorFormatOf(path) } = checkOptions("saveVectors", options, ["format"]);
   checkChoice("saveVectors: format", format, ["binary", "text"]);
-  const { keys, matrix } = checkWritableVectors("saveVectors", vectors);
+  const { keys, matrix } = checkWritableVectors("saveVectors", vectors, format);
   using held = unscoped(() => matrix.view(matrix.layout));
   await writeAtomically(path, piecesOf(keys, held, format));
 }

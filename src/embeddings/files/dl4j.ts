@@ -1,0 +1,55 @@
+// The zip of DL4J's `writeSequenceVectors`: the matrix as an ND4J stream, and its keys in JSON.
+import { TYPES } from "../../dtype.js";
+import { messageOf, show } from "../../errors.js";
+import { utf8Text } from "../../io/bytes.js";
+import { readArray } from "../../io/elements.js";
+import { MAX_CHARACTERS, overLimit } from "../../io/limits.js";
+import { openNd4j } from "../../io/nd4j.js";
+import type { Reading } from "../../io/reading.js";
+import { openMember, type Zip } from "../../io/zip/read.js";
+import type { Member } from "../../io/zip/records.js";
+import { type LoadedVectors, Table } from "./table.js";
+
+/** The keys by row. Each item of the list is JSON again, inside a string. */
+function* readVocabulary(zip: Zip, member: Member): Reading<string[]> {
+  const cursor = yield* openMember(zip, member);
+  cursor.format = "DL4J vocabulary";
+  if (member.size > MAX_CHARACTERS) throw cursor.refused("limit", `takes ${overLimit(member.size, MAX_CHARACTERS)}`);
+  const text = utf8Text(yield* cursor.take(member.size, "the vocabulary"));
+  let items: { word?: unknown; index?: unknown }[];
+  try {
+    items = JSON.parse(text).VocabList.map((item: { VocabItem: string }) => Object(JSON.parse(item.VocabItem)));
+  } catch (error) {
+    throw cursor.damaged(`expected JSON with a VocabList of VocabItems: ${messageOf(error)}`, 0);
+  }
+  const words = new Map(items.map(({ index, word }) => [index, word]));
+  return items.map((_, row) => {
+    const word = words.get(row);
+    if (typeof word !== "string") throw cursor.damaged(`expected a word, got ${show(word)}`, `index ${row}`);
+    return word;
+  });
+}
+
+export function* readSequenceVectors(
+  zip: Zip,
+  vocabulary: Member,
+  vectors: Member,
+  limit: number,
+): Reading<LoadedVectors> {
+  const keys = yield* readVocabulary(zip, vocabulary);
+  const cursor = yield* openMember(zip, vectors);
+  const entry = yield* openNd4j(cursor, vectors.name);
+  const [count, dim, third] = entry.kind === "array" ? entry.stored.layout.shape : [];
+  if (entry.kind !== "array" || count !== keys.length || !(dim > 0) || third !== undefined) {
+    throw cursor.damaged(`expected a matrix with a row for each of the ${keys.length} words`, 0);
+  }
+  using stored = yield* readArray(entry.stored);
+  using matrix = stored.copyAs(TYPES.float32, "c");
+  stored.dispose();
+  using table = new Table(cursor, { format: "binary", dim, headerCount: null, mayBeDl4j: false }, limit);
+  for (let row = 0; row < count && !table.isFull; row++) {
+    table.room().set((matrix.data as Float32Array).subarray(row * dim, (row + 1) * dim), table.next);
+    table.add(keys[row]);
+  }
+  return table.finish();
+}
