@@ -10,8 +10,6 @@ import { addRows, dotRows, storeRow } from "./thin";
 
 /** Terms taken at a time. A strip of `a` stays in the first cache, and a block's panels in the second. */
 const PACKED_DEPTH: u32 = 256;
-/** Each of these rows of `b` is a stream that the processor has to follow. */
-const STREAMED_DEPTH: u32 = 16;
 const VECTOR_DEPTH: u32 = 2048;
 /** Rows of `a` copied at a time: enough to use whole cache lines of a transposed one. */
 const BAND_ROWS: u32 = 16;
@@ -21,30 +19,30 @@ function gather(rows: u32, columns: u32, type: i32, to: usize, width: isize, mat
   copyMatrix(rows, columns, type, to, columns * width, width, matrix.type, from, matrix.row, matrix.column);
 }
 
-function sumRows<T>(job: Product, columns: u32, a: usize, b: usize, c: usize): void {
+function sumRows<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize, c: usize, cPitch: isize): void {
   const width: isize = sizeof<T>();
-  const sums = scratch(columns * width);
-  const weights = scratch(min(VECTOR_DEPTH, job.k) * width);
-  memory.fill(sums, 0, columns * width);
-  for (let start: u32 = 0; start < job.k; start += VECTOR_DEPTH) {
-    const depth = min(VECTOR_DEPTH, job.k - start);
-    gather(1, depth, job.type, weights, width, job.a, a + start * job.a.column);
-    addRows<T>(columns, depth, weights, b + start * job.b.row, job.b.row, sums);
+  // The padding keeps rows whose length is a power of two from sharing cache sets.
+  const pitch = columns * width + 128;
+  const sums = scratch(rows * pitch);
+  const weights = scratch(rows * min(PACKED_DEPTH, job.k) * width);
+  memory.fill(sums, 0, rows * pitch);
+  for (let start: u32 = 0; start < job.k; start += PACKED_DEPTH) {
+    const depth = min(PACKED_DEPTH, job.k - start);
+    gather(rows, depth, job.type, weights, width, job.a, a + start * job.a.column);
+    addRows<T>(rows, columns, depth, weights, depth * width, b + start * job.b.row, job.b.row, sums, pitch);
   }
-  storeRow<T>(columns, <T>job.alpha, sums, <T>job.beta, c);
+  for (let row: u32 = 0; row < rows; row++)
+    storeRow<T>(columns, <T>job.alpha, sums + row * pitch, <T>job.beta, c + row * cPitch);
 }
 
 function sumStrips<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize, c: usize, cPitch: isize): void {
   const type = job.type;
   const width: isize = sizeof<T>();
   const dots = job.method === Method.Dots;
-  const streams = job.method === Method.StreamedTiles;
-  const deepest = min(job.k, dots ? VECTOR_DEPTH : streams ? STREAMED_DEPTH : PACKED_DEPTH);
-  const streamed = streams ? columns & ~u32(TILE_ROW_BYTES / width - 1) : 0;
-  const packed = columns - streamed;
+  const deepest = min(job.k, dots ? VECTOR_DEPTH : PACKED_DEPTH);
   const gathers = !job.a.hasRowsOf(type, width);
   const band = scratch(gathers ? min(rows, BAND_ROWS) * deepest * width : 0);
-  const panels = scratch(dots ? deepest * columns * width : packedBytes(deepest, packed, width));
+  const panels = scratch(dots ? deepest * columns * width : packedBytes(deepest, columns, width));
   const alpha = <T>job.alpha;
   let beta = <T>job.beta;
 
@@ -52,7 +50,7 @@ function sumStrips<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize,
     const depth = min(deepest, terms);
     const aPitch = gathers ? depth * width : job.a.row;
     if (dots) copyMatrix(columns, depth, type, panels, depth * width, width, job.b.type, b, job.b.column, job.b.row);
-    else if (packed) packPanels(depth, packed, type, panels, job.b, b + streamed * width);
+    else packPanels(depth, columns, type, panels, job.b, b);
 
     for (let row: u32 = 0; row < rows; row += TILE_ROWS) {
       const height = min(TILE_ROWS, rows - row);
@@ -67,28 +65,22 @@ function sumStrips<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize,
           const x = panels + column * depth * width;
           dotRows<T>(height, depth, alpha, strip, aPitch, x, beta, sums + column * width, cPitch);
         }
-        continue;
-      }
-      if (streamed) {
+      } else {
+        const step = depth * TILE_ROW_BYTES;
         multiplyStrip<T>(
           height,
-          streamed,
+          columns,
           depth,
           alpha,
           strip,
           aPitch,
-          b,
-          job.b.row,
+          panels,
           TILE_ROW_BYTES,
+          step,
           beta,
           sums,
           cPitch,
         );
-      }
-      if (packed) {
-        const step = depth * TILE_ROW_BYTES;
-        const rest = sums + streamed * width;
-        multiplyStrip<T>(height, packed, depth, alpha, strip, aPitch, panels, TILE_ROW_BYTES, step, beta, rest, cPitch);
       }
     }
     terms -= depth;
@@ -105,7 +97,7 @@ export function multiplyBlock<T>(job: Product, rows: u32, columns: u32, a: usize
   const pitch = staged ? columns * width : result.row;
   const sums = staged ? scratch(rows * pitch) : c;
   if (staged && job.beta !== 0) gather(rows, columns, job.type, sums, width, result, c);
-  if (job.method === Method.Rows) sumRows<T>(job, columns, a, b, sums);
+  if (job.method === Method.Rows) sumRows<T>(job, rows, columns, a, b, sums, pitch);
   else sumStrips<T>(job, rows, columns, a, b, sums, pitch);
   if (staged) copyMatrix(rows, columns, result.type, c, result.row, result.column, job.type, sums, pitch, width);
 }

@@ -1,19 +1,13 @@
 // The entry points of the matrix product.
-import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { releaseScratch, scratchMark } from "../heap/scratch";
 import { matrixAt } from "./matrix";
 import { multiply } from "./multiply";
-import { Product } from "./product";
+import { multiplyInParts } from "./parts";
+import { Product, productOf } from "./product";
 
 // @inline
-function productOf(m: u32, n: u32, k: u32, alpha: f64, beta: f64, stack: usize): Product {
-  const job = scratchRecord<Product>();
-  job.m = m;
-  job.n = n;
-  job.k = k;
-  job.alpha = alpha;
-  job.beta = beta;
-  job.stack = stack;
-  return job;
+function run(job: Product): void {
+  if (!multiplyInParts(job)) multiply(job);
 }
 
 /**
@@ -39,11 +33,11 @@ export function gemm(
   cColumn: isize,
 ): void {
   const mark = scratchMark();
-  const job = productOf(m, n, k, alpha, beta, 0);
+  const job = productOf(m, n, k, alpha, beta);
   job.a = matrixAt(type, a, aRow, aColumn);
   job.b = matrixAt(type, b, bRow, bColumn);
   job.c = matrixAt(type, c, cRow, cColumn);
-  multiply(job);
+  run(job);
   releaseScratch(mark);
 }
 
@@ -70,10 +64,11 @@ export function multiplyMatrices(
   cColumn: isize,
 ): void {
   const mark = scratchMark();
-  const job = productOf(m, n, k, 1, 0, stack);
+  const job = productOf(m, n, k, 1, 0);
+  job.stack = stack;
   job.a = matrixAt(aType, a, aRow, aColumn);
   job.b = matrixAt(bType, b, bRow, bColumn);
   job.c = matrixAt(cType, c, cRow, cColumn);
-  multiply(job);
+  run(job);
   releaseScratch(mark);
 }

@@ -6,36 +6,36 @@ export const TILE_ROWS: u32 = 4;
 export const TILE_ROW_BYTES: u32 = 32;
 
 // @inline
-function storeSums<T>(c: usize, bytes: usize, low: v128, high: v128, alpha: T, beta: T): void {
-  low = v128.mul<T>(low, v128.splat<T>(alpha));
-  high = v128.mul<T>(high, v128.splat<T>(alpha));
-  if (bytes < TILE_ROW_BYTES) {
-    storePartial<T>(c, bytes, low, high, beta);
-    return;
-  }
-  if (beta !== 0) {
-    low = multiplyAdd<T>(low, v128.splat<T>(beta), v128.load(c));
-    high = multiplyAdd<T>(high, v128.splat<T>(beta), v128.load(c, 16));
-  }
+function addRow<T>(c: usize, low: v128, high: v128, beta: v128): void {
+  v128.store(c, multiplyAdd<T>(low, beta, v128.load(c)));
+  v128.store(c, multiplyAdd<T>(high, beta, v128.load(c, 16)), 16);
+}
+
+// @inline
+function setRow(c: usize, low: v128, high: v128): void {
   v128.store(c, low);
   v128.store(c, high, 16);
 }
 
+/** A row of a tile at the edge of `c`, where only `bytes` of it may be left. */
 // @inline
-function storePartial<T>(c: usize, bytes: usize, sums: v128, high: v128, beta: T): void {
-  const scale = v128.splat<T>(beta);
-  if (bytes & 16) {
-    v128.store(c, beta !== 0 ? multiplyAdd<T>(sums, scale, v128.load(c)) : sums);
+function storeEdge<T>(c: usize, bytes: usize, sums: v128, high: v128, keeps: bool, beta: v128): void {
+  if (bytes >= 16) {
+    v128.store(c, keeps ? multiplyAdd<T>(sums, beta, v128.load(c)) : sums);
     sums = high;
     c += 16;
   }
+  if (bytes >= 32) {
+    v128.store(c, keeps ? multiplyAdd<T>(sums, beta, v128.load(c)) : sums);
+    return;
+  }
   if (bytes & 8) {
-    v128.store64_lane(c, beta !== 0 ? multiplyAdd<T>(sums, scale, v128.load64_zero(c)) : sums, 0);
+    v128.store64_lane(c, keeps ? multiplyAdd<T>(sums, beta, v128.load64_zero(c)) : sums, 0);
     sums = v128.shuffle<u64>(sums, sums, 1, 1);
     c += 8;
   }
   if (sizeof<T>() === 4 && bytes & 4) {
-    v128.store32_lane(c, beta !== 0 ? multiplyAdd<T>(sums, scale, v128.load32_zero(c)) : sums, 0);
+    v128.store32_lane(c, keeps ? multiplyAdd<T>(sums, beta, v128.load32_zero(c)) : sums, 0);
   }
 }
 
@@ -64,13 +64,13 @@ export function multiplyStrip<T>(
   c: usize,
   cPitch: isize,
 ): void {
+  // A missing row repeats the one above, and its sums are dropped.
+  const secondRow = rows > 1 ? aPitch : 0;
+  const fourthRow = rows > 3 ? aPitch : 0;
   const tall = rows > 2;
+  const scales = alpha !== 1;
+  const keeps = beta !== 0;
   for (let bytes = columns * sizeof<T>(); ; bytes -= TILE_ROW_BYTES, b += panelStep, c += TILE_ROW_BYTES) {
-    // A missing row repeats the one above, and its sums are dropped.
-    let a0 = a;
-    let a1 = rows > 1 ? a0 + aPitch : a0;
-    let a2 = a1 + aPitch;
-    let a3 = rows > 3 ? a2 + aPitch : a2;
     let low0 = i32x4.splat(0);
     let high0 = low0;
     let low1 = low0;
@@ -82,7 +82,10 @@ export function multiplyStrip<T>(
 
     // V8 does all the loads between two branches before any of the arithmetic. The branches inside this unrolled loop
     // therefore do more than skip work: they are what keeps the sums in registers.
-    for (let at = b, terms = depth; ; ) {
+    for (let a0 = a, at = b, terms = depth; ; a0 += 4 * sizeof<T>(), terms -= 4) {
+      const a1 = a0 + secondRow;
+      const a2 = a1 + aPitch;
+      const a3 = a2 + fourthRow;
       let low = v128.load(at);
       let high = v128.load(at, 16);
       let factor: v128;
@@ -101,7 +104,7 @@ export function multiplyStrip<T>(
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
       at += bPitch;
-      if (--terms === 0) break;
+      if (terms === 1) break;
 
       low = v128.load(at);
       high = v128.load(at, 16);
@@ -120,7 +123,7 @@ export function multiplyStrip<T>(
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
       at += bPitch;
-      if (--terms === 0) break;
+      if (terms === 2) break;
 
       low = v128.load(at);
       high = v128.load(at, 16);
@@ -139,7 +142,7 @@ export function multiplyStrip<T>(
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
       at += bPitch;
-      if (--terms === 0) break;
+      if (terms === 3) break;
 
       low = v128.load(at);
       high = v128.load(at, 16);
@@ -158,17 +161,37 @@ export function multiplyStrip<T>(
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
       at += bPitch;
-      if (--terms === 0) break;
-
-      a0 += 4 * sizeof<T>();
-      a1 += 4 * sizeof<T>();
-      a2 += 4 * sizeof<T>();
-      a3 += 4 * sizeof<T>();
+      if (terms === 4) break;
     }
-    storeSums<T>(c, bytes, low0, high0, alpha, beta);
-    if (rows > 1) storeSums<T>(c + cPitch, bytes, low1, high1, alpha, beta);
-    if (rows > 2) storeSums<T>(c + 2 * cPitch, bytes, low2, high2, alpha, beta);
-    if (rows > 3) storeSums<T>(c + 3 * cPitch, bytes, low3, high3, alpha, beta);
+
+    if (scales) {
+      const factor = v128.splat<T>(alpha);
+      low0 = v128.mul<T>(low0, factor);
+      high0 = v128.mul<T>(high0, factor);
+      low1 = v128.mul<T>(low1, factor);
+      high1 = v128.mul<T>(high1, factor);
+      low2 = v128.mul<T>(low2, factor);
+      high2 = v128.mul<T>(high2, factor);
+      low3 = v128.mul<T>(low3, factor);
+      high3 = v128.mul<T>(high3, factor);
+    }
+    const weight = v128.splat<T>(beta);
+    if (rows < TILE_ROWS || bytes < TILE_ROW_BYTES) {
+      storeEdge<T>(c, bytes, low0, high0, keeps, weight);
+      if (rows > 1) storeEdge<T>(c + cPitch, bytes, low1, high1, keeps, weight);
+      if (rows > 2) storeEdge<T>(c + 2 * cPitch, bytes, low2, high2, keeps, weight);
+      if (rows > 3) storeEdge<T>(c + 3 * cPitch, bytes, low3, high3, keeps, weight);
+    } else if (keeps) {
+      addRow<T>(c, low0, high0, weight);
+      addRow<T>(c + cPitch, low1, high1, weight);
+      addRow<T>(c + 2 * cPitch, low2, high2, weight);
+      addRow<T>(c + 3 * cPitch, low3, high3, weight);
+    } else {
+      setRow(c, low0, high0);
+      setRow(c + cPitch, low1, high1);
+      setRow(c + 2 * cPitch, low2, high2);
+      setRow(c + 3 * cPitch, low3, high3);
+    }
     if (bytes <= TILE_ROW_BYTES) return;
   }
 }

@@ -10,41 +10,22 @@ import { multiplyBlock } from "./block";
 import { multiplyDirectly } from "./direct";
 import { TILE_ROW_BYTES, TILE_ROWS } from "./kernel";
 import { matrixAt } from "./matrix";
-import { Method, Product } from "./product";
+import { CHUNK_WORK, flip, Method, Product, sumTypeFor, workOf } from "./product";
 import { countOf, locate, runOf, stepOf } from "./stack";
 
 // Limits of the methods.
-const DIRECT_TERMS: u64 = 256;
+const DIRECT_TERMS: u64 = 512;
 const DOT_COLUMNS: u32 = 3;
-const DOT_DEPTH: u32 = 16;
-const STREAMED_ROWS: u32 = 8;
+const THIN_DEPTH: u32 = 16;
+const FEW_ROWS: u32 = 8;
+/** Shorter rows of `b` do not repay the loop over them. */
+const LONG_ROW_BYTES: u32 = 512;
 
 const BLOCK_ROWS: u32 = 512;
-const PANELS_BYTES: u32 = 262144;
-const STREAM_BYTES: u32 = 8192;
-/** Work is counted in bytes of multiply-adds. This much takes about ten microseconds. */
-const CHUNK_WORK: u64 = 800_000;
+const PANELS_BYTES: u32 = 131072;
+const SUMS_BYTES: u32 = 32768;
 /** A block of a large product is about this much work at most, so that a thread that starts late still gets a share. */
 const BALANCED_WORK: u64 = 40_000_000;
-
-/** Narrow integers wrap alike in 32 bits, and a count of true terms cannot wrap there. */
-function sumTypeFor(type: i32): i32 {
-  if (type === TypeCode.Float16) return TypeCode.Float32;
-  return widthOfType(type) < 4 ? TypeCode.Int32 : type;
-}
-
-function flip(job: Product): void {
-  const a = job.a;
-  const m = job.m;
-  job.a = job.b;
-  job.b = a;
-  job.m = job.n;
-  job.n = m;
-  job.a.transpose();
-  job.b.transpose();
-  job.c.transpose();
-  job.flipped = !job.flipped;
-}
 
 /** A stack that shares one `b`, and whose rows follow on evenly, is one tall product. */
 function joinStack(job: Product): void {
@@ -72,17 +53,14 @@ function chooseMethod(job: Product, width: isize): Method {
   const uncast = job.a.type === type && job.b.type === type && job.c.type === type;
   if (uncast && u64(job.m) * job.n * job.k <= DIRECT_TERMS) return Method.Direct;
 
-  const across = u32(TILE_ROW_BYTES / width);
-  if (min(job.m, job.n) <= DOT_COLUMNS) {
-    const turned = job.m > job.n;
-    if (turned) flip(job);
-    const streams = job.n >= across && job.b.hasRowsOf(type, width);
-    if (streams) return job.m === 1 ? Method.Rows : Method.StreamedTiles;
-    const dots = job.k >= DOT_DEPTH;
-    if (dots || turned) flip(job);
-    if (dots) return Method.Dots;
-  }
-  return job.m <= STREAMED_ROWS && job.b.hasRowsOf(type, width) ? Method.StreamedTiles : Method.PackedTiles;
+  const turned = job.m > job.n;
+  if (turned) flip(job);
+  const long = job.n * u64(width) >= (job.m === 1 ? TILE_ROW_BYTES : LONG_ROW_BYTES);
+  const few = job.m <= (job.k >= THIN_DEPTH ? FEW_ROWS : DOT_COLUMNS);
+  if (few && long && job.b.hasRowsOf(type, width)) return Method.Rows;
+  const dots = job.m <= DOT_COLUMNS && job.k >= THIN_DEPTH;
+  if (dots || turned) flip(job);
+  return dots ? Method.Dots : Method.Tiles;
 }
 
 /** The size of `pieces` nearly equal parts of `total`, as a multiple of `unit`, which is a power of two. */
@@ -94,8 +72,8 @@ function partOf(total: u32, pieces: u32, unit: u32): u32 {
 /** Cuts one result into blocks that fit the caches, and into `wanted` blocks if it can. */
 function cutBlocks(job: Product, width: u32, wanted: u32): void {
   const across = TILE_ROW_BYTES / width;
-  const packs = job.method === Method.PackedTiles;
-  const widest = packs ? PANELS_BYTES / min<u32>(max<u32>(job.k, 32), 256) : STREAM_BYTES;
+  const packs = job.method === Method.Tiles;
+  const widest = packs ? PANELS_BYTES / min<u32>(max<u32>(job.k, 32), 256) : SUMS_BYTES / min(job.m, FEW_ROWS);
   let down = piecesOf(job.m, BLOCK_ROWS);
   let along = piecesOf(job.n, widest / width);
   while (down * along < wanted) {
@@ -169,14 +147,12 @@ function replaceEmptySum(job: Product): void {
 export function multiply(job: Product): void {
   if (job.m === 0 || job.n === 0) return;
   job.type = sumTypeFor(job.c.type);
-  job.flipped = false;
   if (job.k === 0) replaceEmptySum(job);
   if (job.stack) joinStack(job);
   const width = u32(widthOfType(job.type));
   job.method = chooseMethod(job, width);
 
-  // A thin or tiny product takes as long as if it filled its tiles.
-  const work = u64(max(job.m, TILE_ROWS)) * max(job.n * u64(width), TILE_ROW_BYTES / 2) * (u64(job.k) + 4);
+  const work = workOf(job, width);
   const count = job.stack ? countOf(job.stack) : 1;
   const threads = work * count >= 2 * CHUNK_WORK ? threadCount() : 1;
   let blocks: u32 = 1;

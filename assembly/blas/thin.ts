@@ -3,8 +3,14 @@
 import { axpy, dot, multiplyAdd, sumLanes } from "./vector";
 
 // @inline
-function storeSum<T>(c: usize, sum: T, alpha: T, beta: T): void {
+export function storeSum<T>(c: usize, sum: T, alpha: T, beta: T): void {
   store<T>(c, <T>(beta !== 0 ? alpha * sum + beta * load<T>(c) : alpha * sum));
+}
+
+// @inline
+export function storeSums<T>(c: usize, sums: v128, alpha: T, beta: T): void {
+  sums = v128.mul<T>(v128.splat<T>(alpha), sums);
+  v128.store(c, beta !== 0 ? multiplyAdd<T>(sums, v128.splat<T>(beta), v128.load(c)) : sums);
 }
 
 /** `c = alpha a x + beta c` for 1 to 4 rows of `a`, where `x` is contiguous and `c` is a column. */
@@ -56,33 +62,91 @@ export function dotRows<T>(
   storeSum<T>(c + 3 * cPitch, sum3, alpha, beta);
 }
 
-/** `sums += x b`, where `x` and `sums` are contiguous rows. An element's bits do not depend on its column. */
-export function addRows<T>(columns: u32, depth: u32, x: usize, b: usize, bPitch: isize, sums: usize): void {
-  const bytes = columns * sizeof<T>();
-  for (; depth >= 4; depth -= 4, x += 4 * sizeof<T>(), b += 4 * bPitch) {
-    const b1 = b + bPitch;
-    const b2 = b1 + bPitch;
-    const b3 = b2 + bPitch;
-    const x0 = v128.load_splat<T>(x);
-    const x1 = v128.load_splat<T>(x, sizeof<T>());
-    const x2 = v128.load_splat<T>(x, 2 * sizeof<T>());
-    const x3 = v128.load_splat<T>(x, 3 * sizeof<T>());
-    let at: usize = 0;
-    for (; at + 16 <= bytes; at += 16) {
-      const upper = multiplyAdd<T>(v128.mul<T>(x0, v128.load(b + at)), x1, v128.load(b1 + at));
-      const lower = multiplyAdd<T>(v128.mul<T>(x2, v128.load(b2 + at)), x3, v128.load(b3 + at));
-      v128.store(sums + at, v128.add<T>(v128.load(sums + at), v128.add<T>(upper, lower)));
+/** Four vectors weighted by four others, added in pairs. */
+// @inline
+function weigh<T>(x0: v128, x1: v128, x2: v128, x3: v128, b0: v128, b1: v128, b2: v128, b3: v128): v128 {
+  return v128.add<T>(multiplyAdd<T>(v128.mul<T>(x0, b0), x1, b1), multiplyAdd<T>(v128.mul<T>(x2, b2), x3, b3));
+}
+
+/** Adds four rows of `b`, weighted by `x`, to `xSums`; and, unless `y` is zero, weighted by `y` to `ySums`. */
+function addFourRows<T>(bytes: usize, b: usize, bPitch: isize, x: usize, xSums: usize, y: usize, ySums: usize): void {
+  const b1 = b + bPitch;
+  const b2 = b1 + bPitch;
+  const b3 = b2 + bPitch;
+  const x0 = v128.load_splat<T>(x);
+  const x1 = v128.load_splat<T>(x, sizeof<T>());
+  const x2 = v128.load_splat<T>(x, 2 * sizeof<T>());
+  const x3 = v128.load_splat<T>(x, 3 * sizeof<T>());
+  const whole = bytes & ~15;
+  if (y) {
+    const y0 = v128.load_splat<T>(y);
+    const y1 = v128.load_splat<T>(y, sizeof<T>());
+    const y2 = v128.load_splat<T>(y, 2 * sizeof<T>());
+    const y3 = v128.load_splat<T>(y, 3 * sizeof<T>());
+    for (let at: usize = 0; at !== whole; at += 16) {
+      const v0 = v128.load(b + at);
+      const v1 = v128.load(b1 + at);
+      const v2 = v128.load(b2 + at);
+      const v3 = v128.load(b3 + at);
+      v128.store(xSums + at, v128.add<T>(weigh<T>(x0, x1, x2, x3, v0, v1, v2, v3), v128.load(xSums + at)));
+      v128.store(ySums + at, v128.add<T>(weigh<T>(y0, y1, y2, y3, v0, v1, v2, v3), v128.load(ySums + at)));
     }
-    for (; at < bytes; at += sizeof<T>()) {
-      const upper = load<T>(x) * load<T>(b + at) + load<T>(x, sizeof<T>()) * load<T>(b1 + at);
-      const lower = load<T>(x, 2 * sizeof<T>()) * load<T>(b2 + at) + load<T>(x, 3 * sizeof<T>()) * load<T>(b3 + at);
-      store<T>(sums + at, load<T>(sums + at) + (upper + lower));
+  } else {
+    for (let at: usize = 0; at !== whole; at += 16) {
+      const weighed = weigh<T>(
+        x0,
+        x1,
+        x2,
+        x3,
+        v128.load(b + at),
+        v128.load(b1 + at),
+        v128.load(b2 + at),
+        v128.load(b3 + at),
+      );
+      v128.store(xSums + at, v128.add<T>(weighed, v128.load(xSums + at)));
     }
   }
-  for (; depth > 0; depth--, x += sizeof<T>(), b += bPitch) axpy<T>(columns, load<T>(x), b, sums);
+  for (let at = whole; at < bytes; at += sizeof<T>()) {
+    addFour<T>(x, b + at, bPitch, xSums + at);
+    if (y) addFour<T>(y, b + at, bPitch, ySums + at);
+  }
+}
+
+/** One lane of `weigh`. */
+function addFour<T>(x: usize, b: usize, bPitch: isize, sum: usize): void {
+  const upper = load<T>(x) * load<T>(b) + load<T>(x, sizeof<T>()) * load<T>(b + bPitch);
+  const lower =
+    load<T>(x, 2 * sizeof<T>()) * load<T>(b + 2 * bPitch) + load<T>(x, 3 * sizeof<T>()) * load<T>(b + 3 * bPitch);
+  store<T>(sum, load<T>(sum) + (upper + lower));
+}
+
+/** `sums += a b`, reading `b` once and in order. An element's bits do not depend on its row or column. */
+export function addRows<T>(
+  rows: u32,
+  columns: u32,
+  depth: u32,
+  a: usize,
+  aPitch: isize,
+  b: usize,
+  bPitch: isize,
+  sums: usize,
+  sumsPitch: isize,
+): void {
+  for (; depth >= 4; depth -= 4, a += 4 * sizeof<T>(), b += 4 * bPitch) {
+    for (let row: u32 = 0; row < rows; row += 2) {
+      const x = a + row * aPitch;
+      const to = sums + row * sumsPitch;
+      addFourRows<T>(columns * sizeof<T>(), b, bPitch, x, to, row + 1 < rows ? x + aPitch : 0, to + sumsPitch);
+    }
+  }
+  for (; depth > 0; depth--, a += sizeof<T>(), b += bPitch) {
+    for (let row: u32 = 0; row < rows; row++) axpy<T>(columns, load<T>(a + row * aPitch), b, sums + row * sumsPitch);
+  }
 }
 
 /** `c = alpha sums + beta c` for contiguous rows. */
 export function storeRow<T>(columns: u32, alpha: T, sums: usize, beta: T, c: usize): void {
+  const lanes = u32(16 / sizeof<T>());
+  for (; columns >= lanes; columns -= lanes, sums += 16, c += 16) storeSums<T>(c, v128.load(sums), alpha, beta);
   for (; columns > 0; columns--, sums += sizeof<T>(), c += sizeof<T>()) storeSum<T>(c, load<T>(sums), alpha, beta);
 }

@@ -31,8 +31,8 @@ const check = scoped((dtype, [m, n, k], layouts = ["c", "c", "c"], alpha = 1, be
   );
   const expected = reference(alpha, a, b, beta, c);
   gemm(alpha, a, b, beta, c);
-  const growth = dtype === "float16" ? Math.sqrt(k) : k;
-  expectClose(c.toTypedArray(), expected, 4 * (growth + 1) * EPSILON[dtype]);
+  const growth = dtype === "float16" ? Math.sqrt(k) / 4 : Math.min(k, 8 * Math.sqrt(k));
+  expectClose(c.toTypedArray(), expected, 8 * (growth + 1) * EPSILON[dtype]);
 });
 
 test.each(FLOAT_DTYPES)("every size around the tile, in %s", (dtype) => {
@@ -48,6 +48,7 @@ test.each(FLOAT_DTYPES)("every size around a block's edge, in %s", (dtype) => {
         [1, 1],
         [1, 11],
         [2, 3],
+        [4, 17],
         [5, 9],
         [13, 1],
       ]) {
@@ -59,6 +60,29 @@ test.each(FLOAT_DTYPES)("every size around a block's edge, in %s", (dtype) => {
           check(dtype, sizes, undefined, 0.5, 2);
       }
     }
+  }
+});
+
+test.each(FLOAT_DTYPES)("long sums that are cut into parts, in %s", (dtype) => {
+  for (const [sizes, layouts] of [
+    [
+      [1, 1, 200_001],
+      ["c", "strided", "c"],
+    ],
+    [
+      [9, 20, 9001],
+      ["f", "c", "f"],
+    ],
+    [
+      [3, 701, 601],
+      ["c", "c", "unaligned"],
+    ],
+    [
+      [701, 2, 601],
+      ["f", "reversed", "c"],
+    ],
+  ]) {
+    check(dtype, sizes, layouts, -0.5, 2);
   }
 });
 
@@ -112,6 +136,7 @@ test("the bits do not depend on the thread count", async () => {
     [3, 700, 600],
     [700, 3, 600],
     [5, 6, 40000],
+    [7, 1100, 520],
     [1, 1, 300000],
   ];
   const run = () =>
