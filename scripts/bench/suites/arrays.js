@@ -9,19 +9,14 @@ import { checkTarget, geometricMean, median, round, timeCalls } from "../measure
 
 const ROUNDS = 3;
 const MILLISECONDS = 30;
+/** A scheduler may keep two threads on one core until both have been busy for a while, so that figure is a longer run's. */
+const THREADED_MILLISECONDS = 80;
 /**
  * The largest difference allowed between two results, as a share of the largest value. It is loose for float64
  * because jax-js's exp and tanh have only float32's precision.
  */
 const TOLERANCE = { float32: 1e-4, float64: 1e-6 };
 const COLUMNS = ["ndwasm", "2 threads", ...Object.keys(PEERS), "NumPy"];
-
-let threadsInUse;
-
-function useThreads(threads) {
-  if (threads !== threadsInUse) nd.configure({ threads });
-  threadsInUse = threads;
-}
 
 function checkAgreement({ name, dtype }, contender, actual, expected) {
   let largest = 0;
@@ -36,15 +31,12 @@ function checkAgreement({ name, dtype }, contender, actual, expected) {
 }
 
 /** A library's result for a case, the call to time, and the inputs to dispose of afterwards. */
-async function prepare(library, task, threads) {
+async function prepare(library, task) {
   const run = library.bind(task);
   if (!run) return undefined;
   const inputs = inputsOf(task).map((input) => library.create(input, task.dtype));
   const [a, b] = inputs;
-  const compute = () => {
-    if (threads) useThreads(threads);
-    return b ? run(a, b) : run(a);
-  };
+  const compute = () => (b ? run(a, b) : run(a));
   const first = await compute();
   const result = library.read(first);
   first.dispose?.();
@@ -65,24 +57,29 @@ async function timeAwaited(call) {
 
 /** Seconds for each contender. */
 async function measure(task, native) {
-  const entries = [
-    ["ndwasm", await prepare(ndwasm, task, 1)],
-    ["2 threads", await prepare(ndwasm, task, 2)],
-  ];
-  if (!entries[0][1]) throw new Error(`${task.name}: ndwasm has no ${task.op}`);
-  for (const [name, library] of Object.entries(PEERS)) entries.push([name, await prepare(library, task)]);
-  const contenders = entries.filter(([, contender]) => contender);
-  for (const [name, { result }] of [...contenders.slice(1), ...(native ? [["NumPy", native]] : [])]) {
-    checkAgreement(task, name, result, contenders[0][1].result);
+  nd.configure({ threads: 1 });
+  const ours = await prepare(ndwasm, task);
+  const contenders = [["ndwasm", ours]];
+  for (const [name, library] of Object.entries(PEERS)) {
+    const peer = await prepare(library, task);
+    if (!peer) continue;
+    checkAgreement(task, name, peer.result, ours.result);
+    contenders.push([name, peer]);
   }
+  if (native) checkAgreement(task, "NumPy", native.result, ours.result);
 
   const eager = contenders.filter(([, { isLazy }]) => !isLazy).map(([name, { call }]) => [name, call]);
   const seconds = timeCalls(Object.fromEntries(eager), { rounds: ROUNDS, milliseconds: MILLISECONDS });
-  for (const [name, { isLazy, call, inputs }] of contenders) {
-    if (isLazy) seconds[name] = await timeAwaited(call);
+  for (const [name, { isLazy, call }] of contenders) if (isLazy) seconds[name] = await timeAwaited(call);
+
+  nd.configure({ threads: 2 });
+  const threaded = await prepare(ndwasm, task);
+  checkAgreement(task, "ndwasm on two threads", threaded.result, ours.result);
+  const onTwo = timeCalls({ "2 threads": threaded.call }, { rounds: ROUNDS, milliseconds: THREADED_MILLISECONDS });
+  for (const { inputs } of [threaded, ...contenders.map(([, contender]) => contender)]) {
     for (const input of inputs) input.dispose();
   }
-  return { ...seconds, NumPy: native?.seconds };
+  return { ...seconds, ...onTwo, NumPy: native?.seconds };
 }
 
 function printRow(name, cells) {
