@@ -1,5 +1,7 @@
 // The module's exports. Addresses reach JavaScript as signed integers, so callers apply `>>> 0`.
 
+export { runBatch } from "./aggregates/batch";
+export * from "./averaging/index";
 export * from "./blas/index";
 export { copyArray, moveBytes } from "./copy/copy";
 export * from "./elementwise/index";

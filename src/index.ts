@@ -1,3 +1,5 @@
+export * from "./aggregates/index.js";
+export * from "./averaging/index.js";
 export type { DType, Scalar, TypedArray } from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
 export * from "./graph/index.js";

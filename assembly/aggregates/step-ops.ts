@@ -1,0 +1,108 @@
+// HierarchicSoftmax, SkipGram and Cbow: finding an op's rows and handing them to the step.
+import { Aggregate, StepArgument, StepIndex } from "../abi/batch";
+import { findCopy, writeableCopy } from "../averaging/proxy";
+import { copyRun } from "../copy/run";
+import { scratch, scratchRecord } from "../heap/scratch";
+import { floatTypeOf, widthOfType } from "../simd/types";
+import { createContextSpace, takeContextStep } from "./context";
+import { Op } from "./op";
+import { createStep, takeStep } from "./step";
+
+/** A row that the step cannot use where it lies, being strided or float16, and its packed stand-in. */
+@unmanaged
+class Staged {
+  home: usize;
+  stride: isize;
+  standIn: usize;
+  written: bool;
+  next: usize;
+}
+
+@unmanaged
+class Rows {
+  op: Op;
+  /** The type in memory, and the one that the step computes in. */
+  type: i32;
+  stepType: i32;
+  length: u32;
+  key: u32;
+  staged: usize;
+
+  /** The address at which the step can use a row. A repeated row gives the same one, so it gets every update. */
+  locate(argument: u32, row: u32, written: bool): usize {
+    const proxy = this.op.proxy(argument);
+    const copy = !proxy ? 0 : written ? writeableCopy(proxy, row, this.key) : findCopy(proxy, row, this.key);
+    const home = copy ? copy : this.op.address(argument) + row * this.op.stride(argument * 2);
+    const stride = copy ? isize(widthOfType(this.type)) : this.op.stride(argument * 2 + 1);
+    const width = widthOfType(this.stepType);
+    if (this.type === this.stepType && stride === isize(width)) return home;
+
+    for (let next = this.staged; next; next = changetype<Staged>(next).next) {
+      const known = changetype<Staged>(next);
+      if (known.home !== home || known.stride !== stride) continue;
+      known.written = known.written || written;
+      return known.standIn;
+    }
+    const staged = scratchRecord<Staged>();
+    staged.home = home;
+    staged.stride = stride;
+    staged.standIn = scratch(u64(this.length) * width);
+    staged.written = written;
+    staged.next = this.staged;
+    this.staged = changetype<usize>(staged);
+    copyRun(this.length, this.stepType, staged.standIn, width, this.type, home, stride);
+    return staged.standIn;
+  }
+
+  writeBack(): void {
+    for (let next = this.staged; next; next = changetype<Staged>(next).next) {
+      const row = changetype<Staged>(next);
+      if (!row.written) continue;
+      copyRun(this.length, this.type, row.home, row.stride, this.stepType, row.standIn, widthOfType(this.stepType));
+    }
+  }
+}
+
+/** `key` matters only to arguments that have a proxy. */
+export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32): void {
+  const inputs = op.index(StepIndex.Inputs);
+  const points = op.index(StepIndex.Points);
+  const negatives = op.index(StepIndex.Negatives);
+  const positive = op.index(StepIndex.Positive);
+  const hasPositive = positive !== u32(-1);
+  const hasVector = op.extent(StepArgument.Vector * 2) > 0;
+  if ((inputs === 0 && kind === Aggregate.Cbow) || (points === 0 && !hasPositive)) return;
+
+  const rows = scratchRecord<Rows>();
+  rows.op = op;
+  rows.type = type;
+  rows.stepType = floatTypeOf<T>();
+  rows.length = op.extent(1);
+  rows.key = key;
+  rows.staged = 0;
+
+  const step = createStep(points + 1 + negatives, rows.length * sizeof<T>());
+  const learns = !hasVector || kind === Aggregate.HierarchicSoftmax;
+  step.learns = learns;
+  step.rate = op.real<T>(0);
+  for (let point = inputs; point < inputs + points; point++) {
+    step.addTreePoint(rows.locate(StepArgument.Tree, op.integer(point), learns), op.integer(point + points));
+  }
+  if (hasPositive) step.addOutput(rows.locate(StepArgument.Negative, positive, learns), 1);
+  for (let negative: u32 = 0; negative < negatives; negative++) {
+    step.addOutput(rows.locate(StepArgument.Negative, op.integer(inputs + 2 * points + negative), learns), 0);
+  }
+
+  // The vector, if any, and then the input rows.
+  const list = scratch((inputs + 1) * 4);
+  const count = inputs + u32(hasVector);
+  if (hasVector) store<usize>(list, rows.locate(StepArgument.Vector, 0, true));
+  for (let input: u32 = 0; input < inputs; input++) {
+    store<usize>(list + (count - inputs + input) * 4, rows.locate(StepArgument.Input, op.integer(input), !hasVector));
+  }
+
+  if (kind === Aggregate.Cbow)
+    takeContextStep<T>(step, createContextSpace(step.rowBytes), list, count, hasVector ? 1 : count);
+  else takeStep<T>(step, kind === Aggregate.HierarchicSoftmax ? list + 4 : list, list, 1);
+  rows.writeBack();
+}

@@ -1,0 +1,306 @@
+// The one training step, shared by the aggregates and the trainer: input rows against one set of output rows.
+//
+// For each output row o, with sign s (+1 for label 1, -1 for label 0), and each input row h:
+//   g = s * sigmoid(-s * h·o) * rate        error(h) += g * o        o += g * h
+// That is three small matrix products. Up to four input rows go through them together, so that each output row is
+// read and written once for the group.
+import { multiplyAdd } from "../blas/vector";
+import { scratch, scratchRecord } from "../heap/scratch";
+import { sigmoid } from "../simd/exponential";
+
+const GROUP: u32 = 4;
+/** A tree point whose dot product is this large is left alone. */
+const TREE_CUTOFF: f64 = 6;
+/** The least probability that the loss counts, which is float32's resolution just below one. */
+const LEAST_PROBABILITY: f32 = 1.0 / 16777216;
+
+/** Rows are packed runs of one float type, at any alignment. Any two are identical or apart, and they may repeat. */
+@unmanaged
+export class Step {
+  /** The product of the probabilities given to the right labels is the product of these lanes times 2^`exponent`. */
+  likelihood: v128;
+  exponent: f64;
+  predictions: f64;
+  rate: f64;
+  rowBytes: usize;
+  /** False to leave the output rows as they are. */
+  learns: bool;
+  outputCount: u32;
+  /** How many of the outputs, from the first, are points of a tree. */
+  treePoints: u32;
+  /** The address of each output row. */
+  outputs: usize;
+  /** The sign of each output row, as a float32. */
+  signs: usize;
+  /** Work space, indexed by output and then by input. */
+  gradients: usize;
+  spreadSigns: usize;
+
+  @inline clearOutputs(): void {
+    this.outputCount = 0;
+    this.treePoints = 0;
+  }
+
+  @inline addOutput(row: usize, label: u32): void {
+    store<usize>(this.outputs + this.outputCount * 4, row);
+    store<f32>(this.signs + this.outputCount * 4, f32(i32(label) * 2 - 1));
+    this.outputCount++;
+  }
+
+  /** Tree points are added before any other output. */
+  @inline addTreePoint(row: usize, code: u32): void {
+    this.addOutput(row, 1 - code);
+    this.treePoints++;
+  }
+
+  /** The negative log-likelihood of every float32 prediction so far. A NaN counts as the worst prediction. */
+  loss(): f64 {
+    let product: f64 = 1;
+    for (let lane: usize = 0; lane < 16; lane += 4) product *= load<f32>(changetype<usize>(this) + lane);
+    return -(Math.log(product) + this.exponent * Math.LN2);
+  }
+}
+
+/** A step with room for `capacity` outputs, in scratch. */
+export function createStep(capacity: u32, rowBytes: usize): Step {
+  const step = scratchRecord<Step>();
+  step.likelihood = f32x4.splat(1);
+  step.exponent = 0;
+  step.predictions = 0;
+  step.rowBytes = rowBytes;
+  step.learns = true;
+  step.clearOutputs();
+  step.outputs = scratch(capacity * 4);
+  step.signs = scratch(capacity * 4);
+  step.gradients = scratch((capacity + 2) * 16);
+  step.spreadSigns = scratch((capacity + 2) * 16);
+  return step;
+}
+
+/** A whole vector, or in a row's tail one element and zeros. */
+// @inline
+function loadColumn<T>(at: usize, whole: bool): v128 {
+  return whole ? v128.load(at) : v128.load_zero<T>(at);
+}
+
+// @inline
+function storeColumn<T>(at: usize, value: v128, whole: bool): void {
+  if (whole) v128.store(at, value);
+  else v128.store_lane<T>(at, value, 0);
+}
+
+/** Lane `i` is the sum of the lanes of the `i`-th argument. */
+// @inline
+function laneSums<T>(a: v128, b: v128, c: v128, d: v128): v128 {
+  if (sizeof<T>() === 8) return f64x2.add(v128.shuffle<f64>(a, b, 0, 2), v128.shuffle<f64>(a, b, 1, 3));
+  const ab = f32x4.add(v128.shuffle<f32>(a, b, 0, 4, 1, 5), v128.shuffle<f32>(a, b, 2, 6, 3, 7));
+  const cd = f32x4.add(v128.shuffle<f32>(c, d, 0, 4, 1, 5), v128.shuffle<f32>(c, d, 2, 6, 3, 7));
+  return f32x4.add(v128.shuffle<f64>(ab, cd, 0, 2), v128.shuffle<f64>(ab, cd, 1, 3));
+}
+
+/** The dot products of `rows` inputs with two outputs, `p` and `q`. Each output's go to one vector's worth of `to`. */
+// @inline
+function dotPair<T>(rows: u32, inputs: usize, p: usize, q: usize, bytes: usize, to: usize): void {
+  const h0 = load<usize>(inputs);
+  const h1 = rows > 1 ? load<usize>(inputs, 4) : 0;
+  const h2 = rows > 2 ? load<usize>(inputs, 8) : 0;
+  const h3 = rows > 3 ? load<usize>(inputs, 12) : 0;
+  let p0 = i32x4.splat(0);
+  let p1 = p0;
+  let p2 = p0;
+  let p3 = p0;
+  let q0 = p0;
+  let q1 = p0;
+  let q2 = p0;
+  let q3 = p0;
+  const wholeBytes = bytes & ~15;
+  for (let at: usize = 0; at < wholeBytes; at += 16) {
+    const x = v128.load(p + at);
+    const y = v128.load(q + at);
+    let h = v128.load(h0 + at);
+    p0 = multiplyAdd<T>(p0, h, x);
+    q0 = multiplyAdd<T>(q0, h, y);
+    if (rows > 1) {
+      h = v128.load(h1 + at);
+      p1 = multiplyAdd<T>(p1, h, x);
+      q1 = multiplyAdd<T>(q1, h, y);
+    }
+    if (rows > 2) {
+      h = v128.load(h2 + at);
+      p2 = multiplyAdd<T>(p2, h, x);
+      q2 = multiplyAdd<T>(q2, h, y);
+    }
+    if (rows > 3) {
+      h = v128.load(h3 + at);
+      p3 = multiplyAdd<T>(p3, h, x);
+      q3 = multiplyAdd<T>(q3, h, y);
+    }
+  }
+  let withP = laneSums<T>(p0, p1, p2, p3);
+  let withQ = laneSums<T>(q0, q1, q2, q3);
+  for (let at = wholeBytes; at < bytes; at += sizeof<T>()) {
+    let h = v128.load_zero<T>(h0 + at);
+    if (rows > 1) h = v128.load32_lane(h1 + at, h, 1);
+    if (rows > 2) h = v128.load32_lane(h2 + at, h, 2);
+    if (rows > 3) h = v128.load32_lane(h3 + at, h, 3);
+    withP = multiplyAdd<T>(withP, h, v128.load_splat<T>(p + at));
+    withQ = multiplyAdd<T>(withQ, h, v128.load_splat<T>(q + at));
+  }
+  v128.store(to, withP);
+  v128.store(to + rows * sizeof<T>(), withQ);
+}
+
+/** Fills `gradients` with dot products and `spreadSigns` to match. Each store's spare lanes fall under the next. */
+// @inline
+function takeDots<T>(rows: u32, step: Step, inputs: usize): void {
+  const last = step.outputCount - 1;
+  const pitch = rows * sizeof<T>();
+  for (let output: u32 = 0; output <= last; output += 2) {
+    const partner = min(output + 1, last);
+    const signs = step.spreadSigns + output * pitch;
+    v128.store(signs, v128.splat<T>(<T>load<f32>(step.signs + output * 4)));
+    v128.store(signs + pitch, v128.splat<T>(<T>load<f32>(step.signs + partner * 4)));
+    const p = load<usize>(step.outputs + output * 4);
+    const q = load<usize>(step.outputs + partner * 4);
+    dotPair<T>(rows, inputs, p, q, step.rowBytes, step.gradients + output * pitch);
+  }
+}
+
+/** Turns each dot product into its `g`, and counts it in the loss. */
+function takeGradients<T>(step: Step, rows: u32): void {
+  const one = f32x4.splat(1);
+  const rate = v128.splat<T>(<T>step.rate);
+  const cutoff = v128.splat<T>(<T>TREE_CUTOFF);
+  const bytes = step.outputCount * rows * sizeof<T>();
+  const treeEnd = i32x4.splat(step.treePoints * rows * sizeof<T>());
+  const laneStarts = sizeof<T>() === 4 ? i32x4(0, 4, 8, 12) : i32x4(0, 0, 8, 8);
+  let likelihood = step.likelihood;
+  let exponents = i32x4.splat(0);
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const position = i32x4.add(laneStarts, i32x4.splat(at));
+    const present = i32x4.lt_s(position, i32x4.splat(bytes));
+    const sign = v128.and(v128.load(step.spreadSigns + at), present);
+    const dot = v128.and(v128.load(step.gradients + at), present);
+    const wrong = sigmoid<T>(v128.neg<T>(v128.mul<T>(sign, dot)));
+    const skipped = v128.and(i32x4.lt_s(position, treeEnd), v128.ge<T>(v128.abs<T>(dot), cutoff));
+    v128.store(step.gradients + at, v128.andnot(v128.mul<T>(v128.mul<T>(sign, wrong), rate), skipped));
+    if (sizeof<T>() === 4) {
+      // A running product with its exponent moved aside costs far less than a logarithm for each prediction.
+      const right = f32x4.pmax(f32x4.splat(LEAST_PROBABILITY), f32x4.sub(one, v128.and(wrong, present)));
+      const product = f32x4.mul(likelihood, right);
+      const exponent = i32x4.shr_s(i32x4.sub(product, one), 23);
+      exponents = i32x4.add(exponents, exponent);
+      likelihood = i32x4.sub(product, i32x4.shl(exponent, 23));
+    }
+  }
+  exponents = i32x4.add(exponents, v128.shuffle<i32>(exponents, exponents, 2, 3, 2, 3));
+  step.exponent += f64(i32x4.extract_lane(exponents, 0) + i32x4.extract_lane(exponents, 1));
+  step.likelihood = likelihood;
+  step.predictions += f64(step.outputCount * rows);
+}
+
+/** The address in slot `slot` of a tile that runs down `rows` rows and then across their vectors. */
+// @inline
+function slotIn(list: usize, rows: u32, slot: u32, at: usize): usize {
+  return load<usize>(list + (slot % rows) * 4) + at + (slot / rows) * 16;
+}
+
+// @inline
+function addError<T>(to: usize, error: v128, whole: bool): void {
+  storeColumn<T>(to, v128.add<T>(loadColumn<T>(to, whole), error), whole);
+}
+
+/** Applies every `g` to a tile of `slots` vectors, held in registers with their errors while the outputs go by. */
+// @inline
+function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: usize, errors: usize, at: usize): void {
+  let e0 = i32x4.splat(0);
+  let e1 = e0;
+  let e2 = e0;
+  let e3 = e0;
+  const h0 = loadColumn<T>(slotIn(inputs, rows, 0, at), whole);
+  const h1 = slots > 1 ? loadColumn<T>(slotIn(inputs, rows, 1, at), whole) : e0;
+  const h2 = slots > 2 ? loadColumn<T>(slotIn(inputs, rows, 2, at), whole) : e0;
+  const h3 = slots > 3 ? loadColumn<T>(slotIn(inputs, rows, 3, at), whole) : e0;
+  const learns = rows > 1 || step.learns;
+  const end = step.outputs + step.outputCount * 4;
+  let gradients = step.gradients;
+  let output = step.outputs;
+  do {
+    const row = load<usize>(output) + at;
+    const g0 = v128.load_splat<T>(gradients);
+    const g1 = rows > 1 ? v128.load_splat<T>(gradients, 4) : g0;
+    let o = loadColumn<T>(row, whole);
+    let updated = multiplyAdd<T>(o, g0, h0);
+    e0 = multiplyAdd<T>(e0, g0, o);
+    if (slots > 1) {
+      if (rows === 1) {
+        if (learns) v128.store(row, updated);
+        o = v128.load(row, 16);
+        updated = o;
+      }
+      updated = multiplyAdd<T>(updated, g1, h1);
+      e1 = multiplyAdd<T>(e1, g1, o);
+    }
+    if (slots > 2) {
+      if (rows <= 2) {
+        if (learns) v128.store(row + (1 / rows) * 16, updated);
+        o = v128.load(row + (2 / rows) * 16);
+        updated = o;
+      }
+      const g2 = rows > 2 ? v128.load_splat<T>(gradients, 8) : g0;
+      updated = multiplyAdd<T>(updated, g2, h2);
+      e2 = multiplyAdd<T>(e2, g2, o);
+    }
+    if (slots > 3) {
+      if (rows === 1) {
+        if (learns) v128.store(row, updated, 32);
+        o = v128.load(row, 48);
+        updated = o;
+      }
+      const g3 = rows > 3 ? v128.load_splat<T>(gradients, 12) : g1;
+      updated = multiplyAdd<T>(updated, g3, h3);
+      e3 = multiplyAdd<T>(e3, g3, o);
+    }
+    if (learns) storeColumn<T>(row + ((slots - 1) / rows) * 16, updated, whole);
+    gradients += rows * sizeof<T>();
+    output += 4;
+  } while (output < end);
+  addError<T>(slotIn(errors, rows, 0, at), e0, whole);
+  if (slots > 1) addError<T>(slotIn(errors, rows, 1, at), e1, whole);
+  if (slots > 2) addError<T>(slotIn(errors, rows, 2, at), e2, whole);
+  if (slots > 3) addError<T>(slotIn(errors, rows, 3, at), e3, whole);
+}
+
+// @inline
+function stepGroup<T>(rows: u32, step: Step, inputs: usize, errors: usize): void {
+  takeDots<T>(rows, step, inputs);
+  takeGradients<T>(step, rows);
+  const bytes = step.rowBytes;
+  let at: usize = 0;
+  if (rows <= 2) {
+    const tileBytes = (GROUP / rows) * 16;
+    for (; at + tileBytes <= bytes; at += tileBytes) updateTile<T>(rows, GROUP, true, step, inputs, errors, at);
+  }
+  for (; at + 16 <= bytes; at += 16) updateTile<T>(rows, rows, true, step, inputs, errors, at);
+  for (; at < bytes; at += sizeof<T>()) updateTile<T>(rows, rows, false, step, inputs, errors, at);
+}
+
+/**
+ * Steps `count` input rows against the step's outputs, of which there is at least one. `inputs` and `errors` list
+ * `count` row addresses each, and may be the same list: each input's error is added to its row in `errors`. More than
+ * one input needs float32 and `learns`. A group's dot products are taken before its updates.
+ */
+export function takeStep<T>(step: Step, inputs: usize, errors: usize, count: u32): void {
+  if (sizeof<T>() === 4) {
+    while (count > 1) {
+      const rows = count === GROUP + 1 ? 3 : min(count, GROUP);
+      if (rows === 4) stepGroup<T>(4, step, inputs, errors);
+      else if (rows === 3) stepGroup<T>(3, step, inputs, errors);
+      else stepGroup<T>(2, step, inputs, errors);
+      inputs += rows * 4;
+      errors += rows * 4;
+      count -= rows;
+    }
+  }
+  if (count === 1) stepGroup<T>(1, step, inputs, errors);
+}

@@ -1,0 +1,90 @@
+// Averaged execution: a proxy for each table, collapsed after each batch.
+import { Aggregate as Kind, Mode, StepArgument } from "../../assembly/abi/batch.js";
+import { AveragingProxy } from "../averaging/proxy.js";
+import { NdError } from "../errors.js";
+import { Layout } from "../layout/layout.js";
+import { mayOverlap } from "../layout/overlap.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { scope } from "../ndarray/scope.js";
+import { engine } from "../runtime/runtime.js";
+import type { Aggregate } from "./aggregate.js";
+import { type Batch, KIND_NAMES } from "./batch.js";
+import { findClash, type Row, rowsOf } from "./rows.js";
+
+/** The distinct tables of some ops. Arrays that are the same rows in the same memory are one table. */
+class Tables {
+  readonly identityOf = new Map<NDArray, string>();
+  readonly byIdentity = new Map<string, { array: NDArray; layout: Layout }>();
+  readonly written = new Set<string>();
+
+  constructor(ops: readonly Aggregate[]) {
+    for (const { call } of ops) {
+      const infers = call.arrays[StepArgument.Vector] !== undefined;
+      call.arrays.forEach((array, slot) => {
+        if (array === undefined) return;
+        const identity = this.identityOf.get(array) ?? this.add(array, call.axes.slice(4 * slot));
+        if (!infers || slot === StepArgument.Vector) this.written.add(identity);
+      });
+    }
+  }
+
+  private add(array: NDArray, [rows, rowStride, length, stride]: readonly number[]): string {
+    const identity = `${array.address} ${rows} ${rows > 1 ? rowStride : 0} ${length} ${stride}`;
+    const { bytes } = array.type;
+    this.identityOf.set(array, identity);
+    this.byIdentity.set(identity, {
+      array,
+      layout: new Layout([rows, length], [rowStride / bytes, stride / bytes], "c"),
+    });
+    return identity;
+  }
+}
+
+/** Refuses ops that cannot be averaged: other kinds, and one row reached through two tables, hence two proxies. */
+export function checkAveraged(ops: readonly Aggregate[]): void {
+  const odd = ops.find(({ call }) => call.kind !== Kind.SkipGram && call.kind !== Kind.Cbow);
+  if (odd) {
+    throw new NdError(
+      "unsupported",
+      `execute: averaged mode takes SkipGram and Cbow, got ${KIND_NAMES[odd.call.kind]}`,
+    );
+  }
+  const { identityOf, byIdentity, written } = new Tables(ops);
+  const arrays = [...byIdentity.values()].map(({ array }) => array);
+  const touches = (a: NDArray, b: NDArray): boolean => a !== b && a.allocation === b.allocation && mayOverlap(a, b);
+  if (!arrays.some((a) => arrays.some((b) => touches(a, b)))) return;
+
+  const tableOf = (row: Row): string => identityOf.get(row.call.arrays[row.argument] as NDArray) as string;
+  const mayShare = (a: Row, b: Row): boolean =>
+    tableOf(a) === tableOf(b) || !(written.has(tableOf(a)) || written.has(tableOf(b)));
+  const clash = findClash(
+    ops.flatMap(({ call }) => rowsOf(call)),
+    mayShare,
+  );
+  if (clash) {
+    const rows = `row ${clash[0].number} of one view is in the same memory as row ${clash[1].number} of another`;
+    throw new NdError(
+      "argument",
+      `execute: in averaged mode a row must always be reached through one table, but ${rows}`,
+    );
+  }
+}
+
+/** If this throws, no table has changed. */
+export function runAveraged(batch: Batch, keys: number, firstKey: number): void {
+  scope(() => {
+    const { identityOf, byIdentity, written } = new Tables(batch.members);
+    const proxies = new Map<string | undefined, AveragingProxy>();
+    for (const [identity, { array, layout }] of byIdentity) {
+      if (written.has(identity)) proxies.set(identity, new AveragingProxy(array.view(layout), keys));
+    }
+    batch.route((array) => proxies.get(identityOf.get(array))?.address ?? 0);
+    try {
+      batch.run(Mode.Averaged, keys, firstKey);
+    } finally {
+      batch.route(() => 0);
+    }
+    for (const proxy of proxies.values()) engine().kernels.prepareCollapse(proxy.address);
+    for (const proxy of proxies.values()) proxy.collapseWrites();
+  });
+}

@@ -1,0 +1,175 @@
+import { BATCH_CAPACITY, Header, Aggregate as Kind, type Mode } from "../../assembly/abi/batch.js";
+import { TYPES } from "../dtype.js";
+import { NdError, show } from "../errors.js";
+import { checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { Resource } from "../ndarray/scope.js";
+import { Allocation } from "../runtime/allocation.js";
+import { engine } from "../runtime/runtime.js";
+import { Aggregate, type Call } from "./aggregate.js";
+
+/** Multiplications from which a batch is worth waking threads for. */
+const SPREAD_FROM_WORK = 100_000;
+
+/** @internal */
+export function canShareBatch(a: Aggregate, b: Aggregate): boolean {
+  return a.call.kind === b.call.kind && a.call.type === b.call.type;
+}
+
+/** @internal */
+export function checkAggregate(what: string, value: unknown): Aggregate {
+  if (value instanceof Aggregate) return value;
+  throw new NdError("argument", `${what} must be an aggregate such as Dot or SkipGram, got ${show(value)}`);
+}
+
+function checkOps(ops: unknown): Aggregate[] {
+  if (!Array.isArray(ops)) throw new NdError("argument", `Batch: expected a list of aggregates, got ${show(ops)}`);
+  if (ops.length > BATCH_CAPACITY) {
+    throw new NdError(
+      "limit",
+      `Batch: a batch holds at most ${BATCH_CAPACITY} ops, got ${ops.length}; execute() splits a list`,
+    );
+  }
+  const checked = Array.from(ops, (op, index) => checkAggregate(`Batch: op ${index}`, op));
+  const odd = checked.findIndex((op) => !canShareBatch(op, checked[0]));
+  if (odd >= 0) {
+    const [first, other] = [checked[0], checked[odd]].map(({ call }) => `${call.type.name} ${KIND_NAMES[call.kind]}`);
+    const code = checked[0].call.kind === checked[odd].call.kind ? "dtype" : "argument";
+    throw new NdError(code, `Batch: op 0 is a ${first} but op ${odd} is a ${other}; execute() takes a mixed list`);
+  }
+  return checked;
+}
+
+/** @internal */
+export const KIND_NAMES: Readonly<Record<Kind, string>> = {
+  [Kind.Axpy]: "Axpy",
+  [Kind.Dot]: "Dot",
+  [Kind.Gemm]: "Gemm",
+  [Kind.HierarchicSoftmax]: "HierarchicSoftmax",
+  [Kind.SkipGram]: "SkipGram",
+  [Kind.Cbow]: "Cbow",
+};
+
+/** Writes ops into a block, as assembly/abi/batch.ts lays it out. */
+function pack(block: number, bytes: number, calls: readonly Call[]): void {
+  const memory = engine().viewUpTo(block + bytes);
+  let next = block + BATCH_CAPACITY * Header.Words * 4;
+  const put = (word: number): void => {
+    memory.setInt32(next, word, true);
+    next += 4;
+  };
+  calls.forEach((call, index) => {
+    const begin = (part: Header): void => memory.setUint32(headerWord(block, index, part), next, true);
+    begin(Header.Arguments);
+    for (const array of call.arrays) {
+      put(array?.address ?? 0);
+      put(0);
+    }
+    begin(Header.Shapes);
+    for (const word of call.axes) put(word);
+    begin(Header.IntArrays);
+    for (const integers of call.intArrays) for (const word of integers) put(word);
+    begin(Header.Indexes);
+    for (const word of call.indexes) put(word);
+    begin(Header.Reals);
+    for (let position = 0; position < call.limits.maxRealArguments; position++) {
+      if (call.type === TYPES.float64) memory.setFloat64(next, call.reals[position] ?? 0, true);
+      else memory.setFloat32(next, call.reals[position] ?? 0, true);
+      next += Math.max(call.type.bytes, 4);
+    }
+  });
+}
+
+function headerWord(block: number, index: number, part: Header): number {
+  return block + (index * Header.Words + part) * 4;
+}
+
+/** Up to 512 ops of one kind and dtype, validated and packed once so that `execute` can run them many times. */
+export class Batch extends Resource {
+  /** @internal */
+  readonly members: readonly Aggregate[];
+  private readonly arrays: readonly NDArray[];
+  private readonly block: Allocation;
+  private readonly bytes: number;
+  private readonly work: number;
+
+  constructor(ops: readonly Aggregate[]) {
+    const members = checkOps(ops);
+    const calls = members.map((op) => op.call);
+    const arrays = new Set<NDArray>();
+    for (const call of calls)
+      for (const array of call.arrays) if (array) arrays.add(checkArray("Batch: an op's array", array));
+    const bytes = members[0]?.requiredBatchMemorySize ?? 0;
+    const block = Allocation.of(bytes);
+    super();
+    this.members = members;
+    this.arrays = [...arrays];
+    this.block = block;
+    this.bytes = bytes;
+    this.work = calls.reduce((sum, call) => sum + call.work, 0);
+    pack(block.address, bytes, calls);
+  }
+
+  get ops(): Aggregate[] {
+    return [...this.members];
+  }
+
+  /** The number of ops. */
+  get size(): number {
+    return this.members.length;
+  }
+
+  /** @internal The block holds bare addresses, so this must pass before each run. */
+  checkLive(): void {
+    if (!this.block.isLive) throw this.block.goneError("execute: the batch");
+    const { arrays } = this;
+    for (let index = 0; index < arrays.length; index++) {
+      if (arrays[index].isDisposed) checkArray("execute: an array of the batch", arrays[index]);
+    }
+  }
+
+  /** @internal Sends each array's reads and writes through the proxy at an address, or straight to it for 0. */
+  route(proxyOf: (array: NDArray) => number): void {
+    const memory = engine().viewUpTo(this.block.address + this.bytes);
+    this.members.forEach(({ call }, index) => {
+      const slots = memory.getUint32(headerWord(this.block.address, index, Header.Arguments), true);
+      call.arrays.forEach((array, slot) => {
+        memory.setUint32(slots + slot * 8 + 4, array ? proxyOf(array) : 0, true);
+      });
+    });
+  }
+
+  /** @internal */
+  run(mode: Mode, keys = 1, firstKey = 0): void {
+    const { members } = this;
+    if (members.length === 0) return;
+    const { kind, type } = members[0].call;
+    const block = this.block.address;
+    engine().kernels.runBatch(
+      block,
+      kind,
+      type.code,
+      members.length,
+      mode,
+      this.work >= SPREAD_FROM_WORK,
+      keys,
+      firstKey,
+    );
+    if (kind !== Kind.Dot) return;
+    const memory = engine().viewUpTo(block + this.bytes);
+    const isDouble = type === TYPES.float64;
+    for (let index = 0; index < members.length; index++) {
+      const result = memory.getUint32(headerWord(block, index, Header.Reals), true);
+      members[index].finalResult = isDouble ? memory.getFloat64(result, true) : memory.getFloat32(result, true);
+    }
+  }
+
+  /** @internal */
+  override dependencies(): Iterable<unknown> {
+    return this.arrays;
+  }
+
+  /** @internal */
+  protected override release(): void {
+    this.block.letGo();
+  }
+}

@@ -1,0 +1,65 @@
+import { BATCH_CAPACITY, Mode } from "../../assembly/abi/batch.js";
+import { MAX_KEYS } from "../averaging/proxy.js";
+import { checkChoice, checkInteger, checkOptions } from "../checks.js";
+import { checkArray } from "../ndarray/ndarray.js";
+import type { Aggregate } from "./aggregate.js";
+import { checkAveraged, runAveraged } from "./averaged.js";
+import { Batch, canShareBatch, checkAggregate } from "./batch.js";
+
+export interface ExecuteOptions {
+  /**
+   * `"serial"`, the default, gives the result of running the ops one by one, in order. `"parallel"` spreads them over
+   * threads with no locks, so ops that write the same row race. `"averaged"` spreads skip-gram and CBOW ops too, with
+   * the same result every time: each key writes to copies of its own, which are averaged after each batch.
+   */
+  mode?: "serial" | "parallel" | "averaged";
+  /** In averaged mode, op `i` writes as key `i % keys`. Defaults to 8, whatever the number of threads. */
+  keys?: number;
+}
+
+const DEFAULT_KEYS = 8;
+
+type Run = Batch | Aggregate[];
+
+/** Checks every item, and gathers neighbours of one kind and dtype into runs that fit a batch. */
+function splitIntoRuns(items: readonly unknown[]): Run[] {
+  const runs: Run[] = [];
+  for (const [index, item] of items.entries()) {
+    if (item instanceof Batch) {
+      item.checkLive();
+      runs.push(item);
+      continue;
+    }
+    const op = checkAggregate(`execute: op ${index}`, item);
+    for (const array of op.call.arrays) if (array?.isDisposed) checkArray(`execute: an array of op ${index}`, array);
+    const last = runs.at(-1);
+    if (Array.isArray(last) && last.length < BATCH_CAPACITY && canShareBatch(last[0], op)) last.push(op);
+    else runs.push([op]);
+  }
+  return runs;
+}
+
+function opsOf(run: Run): readonly Aggregate[] {
+  return run instanceof Batch ? run.members : run;
+}
+
+/**
+ * Runs an op, a batch, or a list of either, with one call into WebAssembly for each batch. A list is split into
+ * batches of one kind and dtype. A bad op is refused before any has run.
+ */
+export function execute(ops: Aggregate | Batch | readonly (Aggregate | Batch)[], options: ExecuteOptions = {}): void {
+  const { mode = "serial", keys = DEFAULT_KEYS } = checkOptions("execute", options, ["mode", "keys"]);
+  checkChoice("execute: mode", mode, ["serial", "parallel", "averaged"]);
+  checkInteger("execute: keys", keys, 1, MAX_KEYS);
+  const runs = splitIntoRuns(Array.isArray(ops) ? ops : [ops]);
+  if (mode === "averaged") for (const run of runs) checkAveraged(opsOf(run));
+
+  let done = 0;
+  for (const run of runs) {
+    using packed = run instanceof Batch ? undefined : new Batch(run);
+    const batch = packed ?? (run as Batch);
+    if (mode === "averaged") runAveraged(batch, keys, done % keys);
+    else batch.run(mode === "parallel" ? Mode.Parallel : Mode.Serial);
+    done += batch.size;
+  }
+}
