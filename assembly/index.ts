@@ -5,6 +5,7 @@ export * from "./averaging/index";
 export * from "./blas/index";
 export { copyArray, moveBytes } from "./copy/copy";
 export * from "./elementwise/index";
+export * from "./embeddings/index";
 export {
   allocate,
   allocateForGood,

@@ -1,6 +1,37 @@
+import { checkInteger, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { Resource } from "../ndarray/scope.js";
+import { showShape } from "../layout/layout.js";
+import { array } from "../ndarray/create.js";
+import { checkArray, NDArray } from "../ndarray/ndarray.js";
+import { Resource, scope, unscoped } from "../ndarray/scope.js";
+import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
+import { nearSpellings } from "./search/spelling.js";
+
+/** A key of the table, or any vector of its length. An integer stands for the key that is its digits. */
+export type KeyOrVector = string | number | NDArray | Float32Array | Float64Array | readonly number[];
+
+/** What to search near. With several terms, each counts by its direction alone: king − man + woman. */
+export type Query = KeyOrVector | { positive?: readonly KeyOrVector[]; negative?: readonly KeyOrVector[] };
+
+export interface SimilarOptions {
+  /** How many to find. Defaults to 10. */
+  k?: number;
+  /** Only keys for which this is true are found. */
+  filter?: (key: string) => boolean;
+}
+
+export interface Neighbour {
+  key: string;
+  /** The cosine with the query, from -1 to 1; 0 if either is a zero vector. */
+  score: number;
+}
+
+/** A term, and its row if it is one of the table's. */
+type Resolved = Term & { readonly row?: number };
+
+function isTerms(query: Query): query is Exclude<Query, KeyOrVector> {
+  return Object.prototype.toString.call(query) === "[object Object]" && !(query instanceof NDArray);
+}
 
 /** A table of vectors under string keys. */
 export class WordVectors extends Resource {
@@ -18,6 +49,34 @@ export class WordVectors extends Resource {
     this.matrix = matrix;
   }
 
+  /** A table of your own keys and a float32 copy of a matrix with a row for each, such as a sentence encoder's output. */
+  static from(keys: readonly (string | number)[], matrix: NDArray): WordVectors {
+    const { shape } = checkArray("WordVectors.from: the matrix", matrix);
+    if (!Array.isArray(keys))
+      throw new NdError("argument", `WordVectors.from: expected a list of keys, got ${show(keys)}`);
+    if (shape.length !== 2 || shape[0] !== keys.length) {
+      throw new NdError(
+        "shape",
+        `WordVectors.from: ${keys.length} keys need as many rows, got shape ${showShape(shape)}`,
+      );
+    }
+    const rows = new Map<string, number>();
+    for (const given of keys) {
+      const key = checkKey("WordVectors.from", given);
+      if (rows.has(key)) {
+        throw new NdError(
+          "argument",
+          `WordVectors.from: rows ${rows.get(key)} and ${rows.size} both have the key ${show(key)}`,
+        );
+      }
+      rows.set(key, rows.size);
+    }
+    return new WordVectors(
+      rows,
+      unscoped(() => array(matrix, { dtype: "float32" })),
+    );
+  }
+
   get size(): number {
     return this.keys.length;
   }
@@ -26,14 +85,52 @@ export class WordVectors extends Resource {
     return this.matrix.shape[1];
   }
 
-  has(key: string): boolean {
-    return this.rows.has(key);
+  has(key: string | number): boolean {
+    return this.rows.has(checkKey("has", key));
   }
 
   /** A copy of a key's vector. */
-  get(key: string): NDArray {
+  get(key: string | number): NDArray {
     using row = this.matrix.slice(this.rowOf("get", key));
     return row.copy();
+  }
+
+  /** The keys nearest to a query by cosine, best first, without the query's own keys. The search is exact. */
+  similar(query: Query, options: SimilarOptions = {}): Neighbour[] {
+    return this.search("similar", [query], options)[0];
+  }
+
+  /** `similar` for many queries, or for each row of a matrix, at the speed of a matrix product. */
+  similarMany(queries: readonly Query[] | NDArray, options: SimilarOptions = {}): Neighbour[][] {
+    if (Array.isArray(queries)) return this.search("similarMany", queries, options);
+    const matrix = checkArray("similarMany: a query that is not in a list", queries);
+    if (matrix.ndim !== 2)
+      throw new NdError("shape", `similarMany: expected a row for each query, got ${showShape(matrix.shape)}`);
+    return scope(() =>
+      this.search(
+        "similarMany",
+        Array.from({ length: matrix.shape[0] }, (_, row) => matrix.slice(row)),
+        options,
+      ),
+    );
+  }
+
+  /** The cosine of two keys or vectors. */
+  similarity(a: KeyOrVector, b: KeyOrVector): number {
+    return scope(() => {
+      const [first, second] = [a, b].map((term) => [this.resolve("similarity", term, 1)]);
+      return nearestRows(directionsOf([first], this.dim), [second], 1)[0][0]?.score ?? Number.NaN;
+    });
+  }
+
+  /** @internal */
+  rowOf(caller: string, given: unknown): number {
+    const key = checkKey(caller, given);
+    const row = this.rows.get(key);
+    if (row !== undefined) return row;
+    const near = nearSpellings(key, this.keys).map(show);
+    const hint = near.length > 0 ? `; did you mean ${near.join(" or ")}?` : "";
+    throw new NdError("index", `${caller}: ${show(key)} is not among the ${this.size} keys${hint}`);
   }
 
   /** @internal */
@@ -41,9 +138,59 @@ export class WordVectors extends Resource {
     this.matrix.dispose();
   }
 
-  private rowOf(caller: string, key: string): number {
-    const row = this.rows.get(key);
-    if (row === undefined) throw new NdError("index", `${caller}: ${show(key)} is not among the ${this.size} keys`);
-    return row;
+  /** Call inside a scope, which keeps a vector's float32 copy. */
+  private resolve(caller: string, term: KeyOrVector, weight: number): Resolved {
+    if (typeof term !== "object") {
+      const row = this.rowOf(caller, term);
+      return { row, address: this.matrix.address + row * this.dim * 4, weight };
+    }
+    const vector = array(term, { dtype: "float32" });
+    if (vector.size !== this.dim || !vector.shape.includes(this.dim)) {
+      throw new NdError("shape", `${caller}: expected a vector of ${this.dim}, got shape ${showShape(vector.shape)}`);
+    }
+    if (!(vector.data as Float32Array).every(Number.isFinite)) {
+      throw new NdError("argument", `${caller}: the vector holds NaN or an infinity`);
+    }
+    return { address: vector.address, weight };
   }
+
+  private termsOf(caller: string, query: Query): Resolved[] {
+    if (!isTerms(query)) return [this.resolve(caller, query, 1)];
+    const { positive = [], negative = [] } = checkOptions(caller, query, ["positive", "negative"]);
+    if (!Array.isArray(positive) || !Array.isArray(negative) || positive.length + negative.length === 0) {
+      throw new NdError(
+        "argument",
+        `${caller}: positive and negative must be lists, with at least one term between them`,
+      );
+    }
+    return [
+      ...positive.map((term) => this.resolve(caller, term, 1)),
+      ...negative.map((term) => this.resolve(caller, term, -1)),
+    ];
+  }
+
+  private search(caller: string, queries: readonly Query[], options: SimilarOptions): Neighbour[][] {
+    const { k = 10, filter } = checkOptions(caller, options, ["k", "filter"]);
+    checkInteger(`${caller}: k`, k, 0);
+    if (filter !== undefined && typeof filter !== "function") {
+      throw new NdError("argument", `${caller}: filter must be a function, got ${show(filter)}`);
+    }
+    const mask = filter && Uint8Array.from(this.keys, (key) => (filter(key) ? 1 : 0));
+    checkArray(`${caller}: the table`, this.matrix);
+    return scope(() => {
+      const terms = Array.from(queries, (query) => this.termsOf(caller, query));
+      const spare = terms.reduce((most, { length }) => Math.max(most, length), 0);
+      return nearestRows(this.matrix, terms, k + spare, mask && array(mask)).map((found, query) =>
+        found
+          .filter(({ row }) => !terms[query].some((term) => term.row === row))
+          .slice(0, k)
+          .map(({ row, score }) => ({ key: this.keys[row], score })),
+      );
+    });
+  }
+}
+
+function checkKey(caller: string, key: unknown): string {
+  if (typeof key === "string" || Number.isSafeInteger(key)) return String(key);
+  throw new NdError("argument", `${caller}: a key is a string or an integer, got ${show(key)}`);
 }

@@ -1,0 +1,57 @@
+// What the trainer's two halves share.
+
+export const enum Architecture {
+  SkipGram,
+  Cbow,
+}
+
+/** A block of the corpus is a list of vocabulary rows and these marks. */
+export const enum Mark {
+  /** A word outside the vocabulary. */
+  Rare = -1,
+  /** The start of a sentence. */
+  Sentence = -2,
+}
+
+/** A round takes this many consecutive words from each of several places in a block, one for each lane. */
+export const LANE_WORDS = 256;
+
+/** The root's entry in a tree's links. Any other is its parent's row times two, plus the branch that leads to it. */
+export const TREE_ROOT = -1;
+
+/** The 32-bit words of a training plan. Tables are packed float32. An address that does not apply is zero. */
+export const enum Setting {
+  Architecture,
+  Dim,
+  /** The most words on each side of the centre. */
+  Window,
+  /** Nonzero to draw each window's reach from 1 to `Window`, which weights near words more. */
+  ShrinksWindow,
+  Negatives,
+  VocabularySize,
+  Lanes,
+  Input,
+  Output,
+  /** In deterministic training, each table's averaging proxy, with a key for each lane. */
+  InputProxy,
+  OutputProxy,
+  /** For each word, the chance in 2^32 that subsampling keeps it. */
+  KeepChances,
+  /** For negative sampling: the alias table. */
+  Sampler,
+  /** For hierarchical softmax: the links of the words, and then those of the inner nodes. */
+  Tree,
+  /** Room for a `Selected` record for each token of a block. */
+  Selected,
+  /** Two float64 sums: the loss, and the predictions that it covers. */
+  Totals,
+  Words,
+}
+
+/** The words of a word that subsampling kept. */
+export const enum Selected {
+  Row,
+  /** Equal for the words of one sentence, and only for those. */
+  Sentence,
+  Words,
+}

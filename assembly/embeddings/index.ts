@@ -1,0 +1,5 @@
+// Training and searching embeddings.
+export { deriveStream, fillWithNoise } from "./random";
+export { roundsFor, trainRounds } from "./rounds";
+export { buildKeepChances, buildSampler, selectWords } from "./sampling";
+export { addDirection, findNearest } from "./search";

@@ -1,0 +1,139 @@
+// The sentence loop: one thread's pass over a run of words.
+import { Architecture, Selected, Setting, TREE_ROOT } from "../abi/training";
+import { createContextSpace, takeContextStep } from "../aggregates/context";
+import { createStep, Step, takeStep } from "../aggregates/step";
+import { writeableCopy } from "../averaging/proxy";
+import { copyBytes } from "../copy/run";
+import { scratch, scratchRecord } from "../heap/scratch";
+import { selectedField, TrainingPlan } from "./plan";
+import { below, GOLDEN_STEP, scramble } from "./random";
+import { drawWord } from "./sampling";
+
+/** Counts below 2^53 give a Huffman tree at most 77 deep; the rest is for roots added as a vocabulary grows. */
+const MAX_TREE_DEPTH: u32 = 256;
+const PRIVATE_NODES: u32 = 96;
+
+@unmanaged
+export class Learner {
+  plan: TrainingPlan;
+  step: Step;
+  random: u64;
+  /** The key under which it writes, if the tables have proxies. */
+  key: u32;
+  /** `Selected` records, and how many. */
+  words: usize;
+  wordCount: u32;
+  /** Room for the addresses of a window's rows. */
+  context: usize;
+  contextSpace: usize;
+  /** Tree nodes from this one up to the root are used in `privateNodes`, not in the table. */
+  firstPrivateNode: u32;
+  privateNodes: usize;
+
+  /**
+   * Every word passes the top of the tree, so threads without proxies would do little but fetch those rows from each
+   * other. Each works on its own copy for a while instead, and the last to put its copy back wins.
+   */
+  takeTreeTop(): void {
+    const nodes = this.plan.get(Setting.VocabularySize) - 1;
+    const count = min<u32>(PRIVATE_NODES, nodes / 64);
+    this.firstPrivateNode = nodes - count;
+    this.privateNodes = scratch(count * this.step.rowBytes);
+    copyBytes(this.privateNodes, this.treeTop(), count * this.step.rowBytes);
+  }
+
+  putTreeTopBack(): void {
+    const count = this.plan.get(Setting.VocabularySize) - 1 - this.firstPrivateNode;
+    copyBytes(this.treeTop(), this.privateNodes, count * this.step.rowBytes);
+  }
+
+  private treeTop(): usize {
+    return this.plan.get(Setting.Output) + this.firstPrivateNode * this.step.rowBytes;
+  }
+
+  @inline private nodeOf(node: u32): usize {
+    if (node < this.firstPrivateNode) return this.rowOf(Setting.Output, Setting.OutputProxy, node);
+    return this.privateNodes + (node - this.firstPrivateNode) * this.step.rowBytes;
+  }
+
+  @inline private draw(): u64 {
+    this.random += GOLDEN_STEP;
+    return scramble(this.random);
+  }
+
+  @inline private rowOf(table: u32, proxySetting: u32, row: u32): usize {
+    const proxy = this.plan.get(proxySetting);
+    return proxy ? writeableCopy(proxy, row, this.key) : this.plan.get(table) + row * this.step.rowBytes;
+  }
+
+  /** Lists the input rows around a position, within its sentence, and returns how many there are. */
+  @inline private gatherContext(centre: u32): u32 {
+    const window = this.plan.get(Setting.Window);
+    const reach = this.plan.get(Setting.ShrinksWindow) ? below(this.draw(), window) + 1 : window;
+    const words = this.words;
+    const sentence = selectedField(words, centre, Selected.Sentence);
+    const lowest = centre - min(reach, centre);
+    const end = min(centre + reach + 1, this.wordCount);
+    let position = centre;
+    while (position > lowest && selectedField(words, position - 1, Selected.Sentence) === sentence) position--;
+    let count: u32 = 0;
+    for (; position < end && selectedField(words, position, Selected.Sentence) === sentence; position++) {
+      if (position === centre) continue;
+      const row = this.rowOf(Setting.Input, Setting.InputProxy, selectedField(words, position, Selected.Row));
+      store<usize>(this.context + count++ * 4, row);
+    }
+    return count;
+  }
+
+  /** Sets the rows that predict `word`: its path through the tree, or itself and one draw of negatives. */
+  @inline private gatherOutputs(word: u32): void {
+    const step = this.step;
+    const size = this.plan.get(Setting.VocabularySize);
+    const tree = this.plan.get(Setting.Tree);
+    step.clearOutputs();
+    if (tree) {
+      for (
+        let link = load<i32>(tree + word * 4);
+        link !== TREE_ROOT;
+        link = load<i32>(tree + (size + (link >> 1)) * 4)
+      ) {
+        step.addTreePoint(this.nodeOf(link >> 1), link & 1);
+      }
+      return;
+    }
+    step.addOutput(this.rowOf(Setting.Output, Setting.OutputProxy, word), 1);
+    for (let left = this.plan.get(Setting.Negatives); left > 0; left--) {
+      const negative = drawWord(this.plan.get(Setting.Sampler), size, this.draw());
+      if (negative !== word) step.addOutput(this.rowOf(Setting.Output, Setting.OutputProxy, negative), 0);
+    }
+  }
+
+  /** A whole window is one step, so in skip-gram its words share their negatives. */
+  learnAt(position: u32): void {
+    const count = this.gatherContext(position);
+    if (count === 0) return;
+    this.gatherOutputs(selectedField(this.words, position, Selected.Row));
+    if (this.step.outputCount === 0) return;
+    if (this.plan.get(Setting.Architecture) === Architecture.SkipGram) {
+      takeStep<f32>(this.step, this.context, this.context, count);
+    } else {
+      takeContextStep<f32>(this.step, this.contextSpace, this.context, count, count);
+    }
+  }
+}
+
+/** A learner in scratch, over `wordCount` `Selected` records. */
+export function createLearner(plan: TrainingPlan, words: usize, wordCount: u32, stream: u64, key: u32): Learner {
+  const learner = scratchRecord<Learner>();
+  const rowBytes = plan.get(Setting.Dim) * 4;
+  learner.plan = plan;
+  learner.step = createStep(plan.get(Setting.Tree) ? MAX_TREE_DEPTH : plan.get(Setting.Negatives) + 1, rowBytes);
+  learner.random = stream;
+  learner.key = key;
+  learner.words = words;
+  learner.wordCount = wordCount;
+  learner.context = scratch(min(2 * plan.get(Setting.Window), wordCount) * 4);
+  learner.contextSpace = createContextSpace(rowBytes);
+  learner.firstPrivateNode = u32.MAX_VALUE;
+  return learner;
+}

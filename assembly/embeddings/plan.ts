@@ -1,0 +1,15 @@
+import { Selected } from "../abi/training";
+
+/** A view of the words that `Setting` lists. */
+@unmanaged
+export class TrainingPlan {
+  @inline get(setting: u32): u32 {
+    return load<u32>(changetype<usize>(this) + setting * 4);
+  }
+}
+
+/** A field of the `position`-th `Selected` record. */
+// @inline
+export function selectedField(selected: usize, position: u32, field: u32): u32 {
+  return load<u32>(selected + (position * Selected.Words + field) * 4);
+}

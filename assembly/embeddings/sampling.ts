@@ -1,0 +1,83 @@
+// Which words are trained on, and which are drawn as negatives.
+import { Mark, Selected, Setting } from "../abi/training";
+import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { TrainingPlan } from "./plan";
+import { below, GOLDEN_STEP, scramble } from "./random";
+
+/** A probability as a chance in 2^32. The conversion saturates. */
+function chanceOf(probability: f64): u32 {
+  return u32(probability * 4294967296);
+}
+
+/** word2vec's subsampling: a word that is more than `threshold` occurrences common is kept less often. */
+export function buildKeepChances(to: usize, counts: usize, size: u32, threshold: f64): void {
+  for (let word: u32 = 0; word < size; word++) {
+    const ratio = threshold / load<f64>(counts + word * 8);
+    store<u32>(to + word * 4, chanceOf(threshold > 0 ? sqrt(ratio) + ratio : 1));
+  }
+}
+
+/**
+ * Builds an alias table, two words for each of `size` float64 counts, that draws a word in proportion to its count to
+ * the power `exponent`. Each column keeps its own word with the first word's chance, and otherwise gives the second.
+ */
+export function buildSampler(to: usize, counts: usize, size: u32, exponent: f64): void {
+  const mark = scratchMark();
+  const weights = scratch(u64(size) * 8);
+  let total: f64 = 0;
+  for (let word: u32 = 0; word < size; word++) {
+    store<f64>(weights + word * 8, load<f64>(counts + word * 8) ** exponent);
+    total += load<f64>(weights + word * 8);
+  }
+  // Light columns stack up from the start of `pending`, and heavy ones down from its end.
+  const pending = scratch(u64(size) * 4);
+  let lights: u32 = 0;
+  let firstHeavy = size;
+  for (let word: u32 = 0; word < size; word++) {
+    const weight = (load<f64>(weights + word * 8) / total) * size;
+    store<f64>(weights + word * 8, weight);
+    store<u32>(pending + (weight < 1 ? lights++ : --firstHeavy) * 4, word);
+    store<u32>(to + word * 8, 0);
+    store<u32>(to + word * 8, word, 4);
+  }
+  while (lights > 0 && firstHeavy < size) {
+    const light = load<u32>(pending + --lights * 4);
+    const heavy = load<u32>(pending + firstHeavy * 4);
+    const share = load<f64>(weights + light * 8);
+    store<u32>(to + light * 8, chanceOf(share));
+    store<u32>(to + light * 8, heavy, 4);
+    const left = load<f64>(weights + heavy * 8) - (1 - share);
+    store<f64>(weights + heavy * 8, left);
+    if (left >= 1) continue;
+    firstHeavy++;
+    store<u32>(pending + lights++ * 4, heavy);
+  }
+  releaseScratch(mark);
+}
+
+// @inline
+export function drawWord(sampler: usize, size: u32, bits: u64): u32 {
+  const column = below(bits, size);
+  const keep = -i32(u32(bits >> 32) < load<u32>(sampler + column * 8));
+  return (column & keep) | (load<u32>(sampler + column * 8, 4) & ~keep);
+}
+
+/** Subsamples a block of `count` tokens into the plan's `Selected` records, and returns how many there are. */
+export function selectWords(address: usize, tokens: usize, count: u32, stream: u64): u32 {
+  const plan = changetype<TrainingPlan>(address);
+  const chances = plan.get(Setting.KeepChances);
+  const selected = plan.get(Setting.Selected);
+  let kept: u32 = 0;
+  let sentence: u32 = 0;
+  for (let position: u32 = 0; position < count; position++) {
+    const token = load<i32>(tokens + position * 4);
+    // Whether a word stays cannot be predicted, so every token is written and only the count depends on it.
+    const record = selected + kept * Selected.Words * 4;
+    store<u32>(record, token, Selected.Row * 4);
+    store<u32>(record, sentence, Selected.Sentence * 4);
+    stream += GOLDEN_STEP;
+    kept += u32(token >= 0) & u32(u32(scramble(stream)) <= load<u32>(chances + (token & ~(token >> 31)) * 4));
+    sentence += u32(token === Mark.Sentence);
+  }
+  return kept;
+}

@@ -1,0 +1,186 @@
+// Exact nearest rows by cosine. Norms are taken on the way, while a row is in cache, so the table may change freely.
+import { TypeCode } from "../abi/core";
+import { gemm } from "../blas/gemm";
+import { dot, multiplyAdd, sumLanes } from "../blas/vector";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachChunk, threadCount } from "../jobs/pool";
+import { piecesOf } from "../jobs/walk";
+import { keyOf, offer, rowOf, scoreOf, sortBest } from "./best";
+
+/** Rows scored at a time: their scores for a few hundred queries stay in the second-level cache. */
+const BLOCK_ROWS: u32 = 256;
+const CHUNKS_PER_THREAD: u32 = 4;
+const SPREAD_FROM_WORK: u64 = 200_000;
+
+@unmanaged
+class Search {
+  table: usize;
+  rows: u32;
+  dim: u32;
+  queries: usize;
+  queryCount: u32;
+  k: u32;
+  allowed: usize;
+  rowsPerChunk: u32;
+  /** A heap for each chunk and query. */
+  heaps: usize;
+}
+
+/** Each row's product with the query and with itself, in one pass. */
+function scoreForOne(query: usize, row: usize, count: u32, dim: u32, products: usize, squares: usize): void {
+  const bytes = dim * 4;
+  for (let index: u32 = 0; index < count; index++, row += bytes) {
+    let product = f32x4.splat(0);
+    let square = product;
+    let otherProduct = product;
+    let otherSquare = product;
+    let at: usize = 0;
+    for (; at + 32 <= bytes; at += 32) {
+      const x = v128.load(row + at);
+      const y = v128.load(row + at, 16);
+      product = multiplyAdd<f32>(product, x, v128.load(query + at));
+      square = multiplyAdd<f32>(square, x, x);
+      otherProduct = multiplyAdd<f32>(otherProduct, y, v128.load(query + at, 16));
+      otherSquare = multiplyAdd<f32>(otherSquare, y, y);
+    }
+    if (at + 16 <= bytes) {
+      const x = v128.load(row + at);
+      product = multiplyAdd<f32>(product, x, v128.load(query + at));
+      square = multiplyAdd<f32>(square, x, x);
+      at += 16;
+    }
+    for (; at < bytes; at += 4) {
+      const x = v128.load32_zero(row + at);
+      product = multiplyAdd<f32>(product, x, v128.load32_zero(query + at));
+      square = multiplyAdd<f32>(square, x, x);
+    }
+    store<f32>(products + index * 4, sumLanes<f32>(f32x4.add(product, otherProduct)));
+    store<f32>(squares + index * 4, sumLanes<f32>(f32x4.add(square, otherSquare)));
+  }
+}
+
+function scoreForMany(job: Search, block: usize, count: u32, products: usize, squares: usize): void {
+  const bytes = job.dim * 4;
+  for (let row: u32 = 0; row < count; row++) {
+    store<f32>(squares + row * 4, dot<f32>(job.dim, block + row * bytes, block + row * bytes));
+  }
+  gemm(
+    TypeCode.Float32,
+    job.queryCount,
+    count,
+    job.dim,
+    1,
+    job.queries,
+    bytes,
+    4,
+    block,
+    4,
+    bytes,
+    0,
+    products,
+    BLOCK_ROWS * 4,
+    4,
+  );
+}
+
+/** Turns squared norms into what a product is multiplied by: 0 for a zero row, and NaN for one that may not be found. */
+function makeScales(scales: usize, first: u32, count: u32, allowed: usize): void {
+  for (let at: usize = 0; at < count * 4; at += 16) {
+    const square = v128.load(scales + at);
+    const scale = f32x4.div(f32x4.splat(1), f32x4.sqrt(square));
+    v128.store(scales + at, v128.and(scale, f32x4.ne(square, f32x4.splat(0))));
+  }
+  for (let row = count; row & 3; row++) store<f32>(scales + row * 4, NaN);
+  if (!allowed) return;
+  for (let row: u32 = 0; row < count; row++) if (!load<u8>(allowed + first + row)) store<f32>(scales + row * 4, NaN);
+}
+
+function offerBlock(heap: usize, k: u32, products: usize, scales: usize, first: u32, count: u32): void {
+  let worst = f32x4.splat(scoreOf(load<u64>(heap)));
+  for (let row: u32 = 0; row < count; row += 4) {
+    const scores = f32x4.mul(v128.load(products + row * 4), v128.load(scales + row * 4));
+    let lanes = i32x4.bitmask(f32x4.gt(scores, worst));
+    if (!lanes) continue;
+    for (; lanes; lanes &= lanes - 1) {
+      const better = row + ctz(lanes);
+      offer(heap, k, keyOf(load<f32>(products + better * 4) * load<f32>(scales + better * 4), first + better));
+    }
+    worst = f32x4.splat(scoreOf(load<u64>(heap)));
+  }
+}
+
+function searchChunk(context: usize, chunk: u32): void {
+  const job = changetype<Search>(context);
+  const heaps = job.heaps + chunk * job.queryCount * job.k * 8;
+  const products = scratch(u64(job.queryCount) * BLOCK_ROWS * 4);
+  const scales = scratch(BLOCK_ROWS * 4);
+  const end = min((chunk + 1) * job.rowsPerChunk, job.rows);
+  memory.fill(heaps, 0, job.queryCount * job.k * 8);
+  for (let first = chunk * job.rowsPerChunk; first < end; first += BLOCK_ROWS) {
+    const count = min(BLOCK_ROWS, end - first);
+    const block = job.table + first * job.dim * 4;
+    if (job.queryCount === 1) scoreForOne(job.queries, block, count, job.dim, products, scales);
+    else scoreForMany(job, block, count, products, scales);
+    makeScales(scales, first, count, job.allowed);
+    for (let query: u32 = 0; query < job.queryCount; query++) {
+      offerBlock(heaps + query * job.k * 8, job.k, products + query * BLOCK_ROWS * 4, scales, first, count);
+    }
+  }
+}
+
+/**
+ * For each query, writes its `k` best rows as int32, padded with -1, and their scores. Table and queries are packed
+ * float32, and each query has length 1 or 0. `allowed` is zero, or a byte for each row. No count is zero. A row that
+ * holds NaN is never found.
+ */
+export function findNearest(
+  table: usize,
+  rows: u32,
+  dim: u32,
+  queries: usize,
+  queryCount: u32,
+  k: u32,
+  allowed: usize,
+  foundRows: usize,
+  foundScores: usize,
+): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Search>();
+  const spread = u64(rows) * dim * queryCount >= SPREAD_FROM_WORK;
+  job.table = table;
+  job.rows = rows;
+  job.dim = dim;
+  job.queries = queries;
+  job.queryCount = queryCount;
+  job.k = k;
+  job.allowed = allowed;
+  job.rowsPerChunk = piecesOf(rows, BLOCK_ROWS * (spread ? threadCount() * CHUNKS_PER_THREAD : 1)) * BLOCK_ROWS;
+  const chunks = piecesOf(rows, job.rowsPerChunk);
+  job.heaps = scratch(u64(chunks) * queryCount * k * 8);
+  forEachChunk(searchChunk, changetype<usize>(job), chunks, spread);
+
+  for (let query: u32 = 0; query < queryCount; query++) {
+    const heap = job.heaps + query * k * 8;
+    for (let chunk: u32 = 1; chunk < chunks; chunk++) {
+      const other = heap + chunk * queryCount * k * 8;
+      for (let place: u32 = 0; place < k; place++) offer(heap, k, load<u64>(other + place * 8));
+    }
+    sortBest(heap, k);
+    for (let place: u32 = 0; place < k; place++) {
+      const key = load<u64>(heap + place * 8);
+      store<i32>(foundRows + (query * k + place) * 4, rowOf(key));
+      store<f32>(foundScores + (query * k + place) * 4, scoreOf(key));
+    }
+  }
+  releaseScratch(mark);
+}
+
+/** Adds `weight` times the unit vector along `row` to `sum`. Both are `dim` float32. A zero row adds nothing. */
+export function addDirection(sum: usize, row: usize, dim: u32, weight: f64): void {
+  let square: f64 = 0;
+  for (let at: usize = 0; at < dim * 4; at += 4) square += f64(load<f32>(row + at)) * load<f32>(row + at);
+  if (square === 0) return;
+  const scale = weight / sqrt(square);
+  for (let at: usize = 0; at < dim * 4; at += 4)
+    store<f32>(sum + at, f32(load<f32>(sum + at) + scale * load<f32>(row + at)));
+}

@@ -1,0 +1,92 @@
+// A corpus as blocks of word ids, which come out the same whatever form the corpus came in.
+import { Mark } from "../../../assembly/abi/training.js";
+import { Lexicon } from "./lexicon.js";
+import type { WordSink } from "./scan.js";
+import type { Feed } from "./sentences.js";
+import type { Utf8Buffer } from "./utf8.js";
+
+/** A block ends with the first sentence that takes it to this many tokens. */
+const BLOCK_TOKENS = 1 << 17;
+/** A sentence of up to this many words is never split between blocks. */
+export const UNSPLIT_WORDS = 10_000;
+export const BLOCK_CAPACITY: number = BLOCK_TOKENS + UNSPLIT_WORDS + 1;
+/** A corpus that can be read again is kept between epochs only up to this many blocks, about 35 MB. */
+const KEPT_BLOCKS = 64;
+
+class BlockWriter implements WordSink {
+  readonly finished: Int32Array[] = [];
+  words = 0;
+  longestSentence = 0;
+  private readonly tokens = new Int32Array(BLOCK_CAPACITY);
+  private length = 0;
+  private sentenceWords = 0;
+
+  constructor(private readonly lexicon: Lexicon) {}
+
+  word(text: Utf8Buffer, start: number, end: number): void {
+    if (this.length === BLOCK_CAPACITY) this.endBlock();
+    if (this.sentenceWords++ === 0 || this.length === 0) this.tokens[this.length++] = Mark.Sentence;
+    this.tokens[this.length++] = this.lexicon.idOf(text, start, end);
+    this.words++;
+  }
+
+  endSentence(): void {
+    this.longestSentence = Math.max(this.longestSentence, this.sentenceWords);
+    this.sentenceWords = 0;
+    if (this.length >= BLOCK_TOKENS) this.endBlock();
+  }
+
+  endBlock(): void {
+    if (this.length > 0) this.finished.push(this.tokens.slice(0, this.length));
+    this.length = 0;
+  }
+}
+
+/** A corpus that has been read once and counted. */
+export class CountedCorpus {
+  readonly lexicon: Lexicon = new Lexicon();
+  words = 0;
+  /** Words and marks. */
+  tokens = 0;
+  longestSentence = 0;
+  private kept: Int32Array[] | undefined = [];
+
+  private constructor(private readonly feed: Feed) {}
+
+  /** `breathe` is awaited between the feed's steps with the words so far, and may throw to stop. */
+  static async read(
+    feed: Feed,
+    isRereadable: boolean,
+    breathe: (words: number) => Promise<void> | undefined,
+  ): Promise<CountedCorpus> {
+    const corpus = new CountedCorpus(feed);
+    const writer = new BlockWriter(corpus.lexicon);
+    for await (const block of corpus.write(writer, breathe)) {
+      corpus.lexicon.count(block);
+      corpus.tokens += block.length;
+      corpus.kept?.push(block);
+      if (isRereadable && corpus.kept && corpus.kept.length > KEPT_BLOCKS) corpus.kept = undefined;
+    }
+    corpus.words = writer.words;
+    corpus.longestSentence = writer.longestSentence;
+    return corpus;
+  }
+
+  /** One epoch's blocks. */
+  blocks(): Iterable<Int32Array> | AsyncIterable<Int32Array> {
+    return this.kept ?? this.write(new BlockWriter(this.lexicon), () => undefined);
+  }
+
+  private async *write(
+    writer: BlockWriter,
+    breathe: (words: number) => Promise<void> | undefined,
+  ): AsyncIterable<Int32Array> {
+    for await (const _ of this.feed(writer)) {
+      if (writer.finished.length > 0) yield* writer.finished.splice(0);
+      const pause = breathe(writer.words);
+      if (pause) await pause;
+    }
+    writer.endBlock();
+    yield* writer.finished;
+  }
+}

@@ -1,0 +1,78 @@
+// The kernels' side of a search.
+import { zeros } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { engine } from "../../runtime/runtime.js";
+
+/** A float32 vector in linear memory, and how much its direction counts in a query. */
+export interface Term {
+  readonly address: number;
+  readonly weight: number;
+}
+
+export interface Found {
+  readonly row: number;
+  readonly score: number;
+}
+
+/** Queries in one pass over the table. Enough to make it a matrix product; few enough for their scores to be cached. */
+const QUERIES_PER_PASS = 384;
+const RESULTS_PER_PASS = 1 << 18;
+
+/** A row for each query: the sum of its terms' directions, at length one. */
+export function directionsOf(queries: readonly (readonly Term[])[], dim: number): NDArray {
+  const { kernels } = engine();
+  using sums = zeros([queries.length, dim], { dtype: "float32" });
+  const directions = zeros([queries.length, dim], { dtype: "float32" });
+  queries.forEach((terms, query) => {
+    const offset = query * dim * 4;
+    for (const { address, weight } of terms) kernels.addDirection(sums.address + offset, address, dim, weight);
+    kernels.addDirection(directions.address + offset, sums.address + offset, dim, 1);
+  });
+  return directions;
+}
+
+function searchOnce(table: NDArray, queries: readonly (readonly Term[])[], k: number, allowed?: NDArray): Found[][] {
+  const [size, dim] = table.layout.shape;
+  using directions = directionsOf(queries, dim);
+  using rows = zeros([queries.length, k], { dtype: "int32" });
+  using scores = zeros([queries.length, k], { dtype: "float32" });
+  const mask = allowed?.address ?? 0;
+  engine().kernels.findNearest(
+    table.address,
+    size,
+    dim,
+    directions.address,
+    queries.length,
+    k,
+    mask,
+    rows.address,
+    scores.address,
+  );
+  const [foundRows, foundScores] = [rows.data as Int32Array, scores.data as Float32Array];
+  return queries.map((_, query) => {
+    const found: Found[] = [];
+    for (let place = query * k; place < (query + 1) * k && foundRows[place] >= 0; place++) {
+      // Rounding can take a cosine a hair past one.
+      found.push({ row: foundRows[place], score: Math.max(-1, Math.min(foundScores[place], 1)) });
+    }
+    return found;
+  });
+}
+
+/** For each query, the `wanted` rows of a packed float32 table nearest to it by cosine. `allowed` is a bool mask. */
+export function nearestRows(
+  table: NDArray,
+  queries: readonly (readonly Term[])[],
+  wanted: number,
+  allowed?: NDArray,
+): Found[][] {
+  const k = Math.min(wanted, table.layout.shape[0]);
+  if (k === 0) return queries.map(() => []);
+  const passes = Math.ceil(queries.length / Math.max(1, Math.min(QUERIES_PER_PASS, Math.floor(RESULTS_PER_PASS / k))));
+  const each = Math.ceil(queries.length / passes);
+  const results: Found[][] = [];
+  for (let first = 0; first < queries.length; first += each) {
+    results.push(...searchOnce(table, queries.slice(first, first + each), k, allowed));
+  }
+  return results;
+}
