@@ -86,6 +86,13 @@ export function typeOfScalar(value: Scalar): TypeInfo {
   return TYPES.float64;
 }
 
+/** False only for a value outside the range of an integer dtype. */
+export function fitsType(value: Scalar, type: TypeInfo): boolean {
+  if (type.kind === "float" || type.kind === "bool" || typeof value === "boolean") return true;
+  const end = 2 ** (type.bytes * 8 - (type.kind === "int" ? 1 : 0));
+  return value < end && value >= (type.kind === "int" ? -end : 0);
+}
+
 /**
  * A caller's value as the number or bigint that `type` stores. As in NumPy 2, an integer dtype drops a fraction but
  * refuses what is out of its range, where a typed array would wrap.
@@ -97,8 +104,7 @@ export function checkElement(caller: string, value: unknown, type: TypeInfo): nu
   if (type.kind === "float") return Number(value);
   if (type.kind === "bool") return Number(Number(value) !== 0);
   const whole = typeof value === "bigint" ? value : Math.trunc(Number(value));
-  const end = 2 ** (type.bytes * 8 - (type.kind === "int" ? 1 : 0));
-  if (!(whole < end && whole >= (type.kind === "int" ? -end : 0))) {
+  if (!fitsType(whole, type)) {
     throw new NdError("dtype", `${caller}: ${show(value)} is out of range for ${type.name}`);
   }
   return type.bytes === 8 ? BigInt(whole) : Number(whole);

@@ -1,2 +1,3 @@
-// Elementwise kernels.
-export {};
+// This folder's exports from the module.
+export { applyPacked } from "./packed";
+export { applyStrided } from "./strided";

@@ -78,6 +78,11 @@ export function lessThan<T>(a: v128, b: v128): v128 {
   return i64x2.lt_s(v128.xor(a, top), v128.xor(b, top));
 }
 
+// @inline
+export function atMost<T>(a: v128, b: v128): v128 {
+  return isFloat<T>() ? v128.le<T>(a, b) : v128.not(lessThan<T>(b, a));
+}
+
 /** The lesser of any lane type. NaN wins, and -0 is below 0: as `v128.min`, in a third of the instructions on x64. */
 // @inline
 export function minimum<T>(a: v128, b: v128): v128 {

@@ -1,0 +1,141 @@
+// The arithmetic that takes more than an instruction or two, with NumPy's answers at the edges.
+import { Ordering } from "../abi/elementwise";
+import { exp } from "../simd/exponential";
+import { areFinite, lessThan, narrowPairs, signBits, splat, widenHigh, widenLow } from "../simd/lanes";
+import { log } from "../simd/logarithm";
+
+/** WebAssembly cannot multiply bytes, so the even and the odd ones are multiplied as 16-bit lanes. */
+// @inline
+export function multiply<T>(x: v128, y: v128): v128 {
+  if (sizeof<T>() > 1) return v128.mul<T>(x, y);
+  const odd = i16x8.splat(-256);
+  return v128.or(v128.andnot(i16x8.mul(x, y), odd), i16x8.mul(i16x8.shr_u(x, 8), v128.and(y, odd)));
+}
+
+// @inline
+export function magnitude<T>(x: v128): v128 {
+  return isFloat<T>() || isSigned<T>() ? v128.abs<T>(x) : x;
+}
+
+// @inline
+export function sign<T>(x: v128): v128 {
+  const zero = splat<T>(0);
+  if (!isFloat<T>()) return v128.sub<T>(lessThan<T>(x, zero), lessThan<T>(zero, x));
+  const unit = v128.and(v128.or(splat<T>(1), signBits<T>(x)), v128.ne<T>(x, zero));
+  return v128.or(unit, v128.ne<T>(x, x));
+}
+
+/** Among integers only 1 and -1 have one; the rest give 0. */
+// @inline
+export function reciprocal<T>(x: v128): v128 {
+  if (isFloat<T>()) return v128.div<T>(splat<T>(1), x);
+  return v128.and(x, v128.eq<T>(magnitude<T>(x), splat<T>(1)));
+}
+
+/** A number that the scaling overflows has no digits to round, and is kept. */
+// @inline
+export function round<T>(x: v128, up: v128, down: v128): v128 {
+  const scaled = v128.div<T>(v128.mul<T>(x, up), down);
+  return v128.bitselect(v128.div<T>(v128.mul<T>(v128.nearest<T>(scaled), down), up), x, areFinite<T>(scaled));
+}
+
+// @inline
+export function isClose<T>(x: v128, y: v128, tolerance: v128): v128 {
+  const near = v128.le<T>(v128.abs<T>(v128.sub<T>(x, y)), tolerance);
+  return v128.or(v128.and(near, areFinite<T>(y)), v128.eq<T>(x, y));
+}
+
+/** The exact remainder with the sign of `x`. The standard library finds it a bit at a time, so it gets the rare cases. */
+function truncatedRemainder(x: f64, y: f64): f64 {
+  const dividend = abs(x);
+  const divisor = abs(y);
+  const quotient = trunc(dividend / divisor);
+  if (!(quotient < 16777216 && dividend + divisor < 1e300)) return x % y;
+  // With half of the divisor's bits at a time, nothing is rounded. Only the quotient may have been, upward.
+  const high = reinterpret<f64>(reinterpret<u64>(divisor) & 0xfffffffffc000000);
+  const rest = dividend - quotient * high - quotient * (divisor - high);
+  return copysign(rest < 0 ? rest + divisor : rest, x);
+}
+
+/** The remainder with the sign of `y`. An integer divisor of 0 gives 0. */
+// @inline
+export function mod<T>(x: T, y: T): T {
+  if (isFloat<T>()) {
+    const rest = <T>truncatedRemainder(x, y);
+    if (rest === 0) return copysign<T>(0, y);
+    return rest < 0 !== y < 0 ? rest + y : rest;
+  } else {
+    const rest = y === 0 ? <T>0 : <T>(x % y);
+    return isSigned<T>() && rest !== 0 && rest < 0 !== y < 0 ? <T>(rest + y) : rest;
+  }
+}
+
+/** The quotient that goes with `mod`. An integer divisor of 0 gives 0, and the lowest integer over -1 wraps. */
+// @inline
+export function floorDivide<T>(x: T, y: T): T {
+  if (isFloat<T>()) {
+    if (y === 0) return x / y;
+    const rest = <T>truncatedRemainder(x, y);
+    const quotient = (x - rest) / y - <T>(rest !== 0 && rest < 0 !== y < 0);
+    if (quotient === 0) return copysign<T>(0, x / y);
+    const whole = floor<T>(quotient);
+    return quotient - whole > 0.5 ? whole + 1 : whole;
+  } else {
+    if (y === 0) return 0;
+    if (isSigned<T>() && y === <T>-1) return <T>(0 - x);
+    const quotient = <T>(x / y);
+    return isSigned<T>() && x < 0 !== y < 0 && <T>(quotient * y) !== x ? <T>(quotient - 1) : quotient;
+  }
+}
+
+/** Wraps, so it serves every integer type. */
+export function integerPower(base: u64, exponent: u64): u64 {
+  let result: u64 = 1;
+  for (; exponent !== 0; exponent >>= 1, base *= base) if (exponent & 1) result *= base;
+  return result;
+}
+
+/** The standard library follows JavaScript, which has NaN where IEEE 754 has 1. */
+export function doublePower(x: f64, y: f64): f64 {
+  return x === 1 || (x === -1 && abs(y) === Infinity) ? 1 : x ** y;
+}
+
+/** `exp(y log |x|)` in `f64` has digits to spare for a result in `f32`. */
+// @inline
+export function singlePower(x: v128, y: v128): v128 {
+  const one = f32x4.splat(1);
+  const size = f32x4.abs(x);
+  const low = exp<f64>(f64x2.mul(widenLow(y), log<f64>(widenLow(size))));
+  const high = exp<f64>(f64x2.mul(widenHigh(y), log<f64>(widenHigh(size))));
+  const isWhole = f32x4.eq(f32x4.trunc(y), y);
+  const half = f32x4.mul(y, f32x4.splat(0.5));
+  const isOdd = v128.and(isWhole, f32x4.ne(f32x4.trunc(half), half));
+  const isOne = v128.or(f32x4.eq(y, f32x4.splat(0)), f32x4.eq(v128.bitselect(size, x, isWhole), one));
+  const isComplex = v128.andnot(v128.and(f32x4.lt(x, f32x4.splat(0)), areFinite<f32>(x)), isWhole);
+  const unsigned = v128.bitselect(one, narrowPairs(low, high), isOne);
+  return v128.or(v128.or(unsigned, v128.and(isOdd, signBits<f32>(x))), isComplex);
+}
+
+/** A count that is negative, or the width or more, shifts every bit out. */
+// @inline
+export function leftShift<T>(x: T, count: T): T {
+  return u64(count) < sizeof<T>() * 8 ? <T>(x << count) : <T>0;
+}
+
+// @inline
+export function rightShift<T>(x: T, count: T): T {
+  return u64(count) < sizeof<T>() * 8 ? <T>(x >> count) : <T>(x < 0 ? -1 : 0);
+}
+
+// @inline
+export function areTrue(bools: v128): v128 {
+  return i8x16.ne(bools, i8x16.splat(0));
+}
+
+// @inline
+export function compareMixed(signed: v128, unsigned: v128, accepted: v128): v128 {
+  const zero = i64x2.splat(0);
+  const below = v128.or(i64x2.lt_s(signed, zero), lessThan<u64>(signed, unsigned));
+  const otherwise = v128.bitselect(i64x2.splat(Ordering.Same), i64x2.splat(Ordering.Above), i64x2.eq(signed, unsigned));
+  return i64x2.ne(v128.and(v128.bitselect(i64x2.splat(Ordering.Below), otherwise, below), accepted), zero);
+}

@@ -1,0 +1,87 @@
+// What each operation computes, on vectors or, where it extends nothing, on single elements.
+// biome-ignore-all format: a table
+// biome-ignore-all lint/correctness/noUnusedVariables: the loops pass `T` to every formula
+import { cosh, erf, exp, expm1, sigmoid, sinh, tanh } from "../simd/exponential";
+import { areFinite, atMost, lessThan, maximum, minimum, multiplyAdd, splat } from "../simd/lanes";
+import { arccosh, arcsinh, arctanh, log, log1p, log2, log10 } from "../simd/logarithm";
+import { arccos, arcsin, arctan, arctan2, cos, hypot, sin, tan } from "../simd/trigonometry";
+import {
+  areTrue, compareMixed, doublePower, floorDivide, integerPower, isClose, leftShift, magnitude, mod, multiply,
+  reciprocal, rightShift, round, sign, singlePower,
+} from "./arithmetic";
+import { Binary, Choice, Ternary, Unary } from "./loops";
+
+export class Add extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.add<T>(x, y); } }
+export class Subtract extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.sub<T>(x, y); } }
+export class Multiply extends Binary { @inline of<T>(x: v128, y: v128): v128 { return multiply<T>(x, y); } }
+export class Minimum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return minimum<T>(x, y); } }
+export class Maximum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return maximum<T>(x, y); } }
+export class Clip extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return minimum<T>(maximum<T>(x, y), z); } }
+export class Where extends Choice { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.bitselect(y, x, z); } }
+export class Copy extends Unary { @inline of<T>(x: v128): v128 { return x; } }
+export class Negative extends Unary { @inline of<T>(x: v128): v128 { return v128.neg<T>(x); } }
+export class Abs extends Unary { @inline of<T>(x: v128): v128 { return magnitude<T>(x); } }
+export class Sign extends Unary { @inline of<T>(x: v128): v128 { return sign<T>(x); } }
+export class Square extends Unary { @inline of<T>(x: v128): v128 { return multiply<T>(x, x); } }
+export class Reciprocal extends Unary { @inline of<T>(x: v128): v128 { return reciprocal<T>(x); } }
+export class Equal extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.eq<T>(x, y); } }
+export class NotEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.ne<T>(x, y); } }
+export class Less extends Binary { @inline of<T>(x: v128, y: v128): v128 { return lessThan<T>(x, y); } }
+export class LessEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return atMost<T>(x, y); } }
+export class Greater extends Binary { @inline of<T>(x: v128, y: v128): v128 { return lessThan<T>(y, x); } }
+export class GreaterEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return atMost<T>(y, x); } }
+export class FloorDivide { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
+export class Mod { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
+
+export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
+export class Cube extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(v128.mul<T>(x, x), x); } }
+export class Sqrt extends Unary { @inline of<T>(x: v128): v128 { return v128.sqrt<T>(x); } }
+export class Floor extends Unary { @inline of<T>(x: v128): v128 { return v128.floor<T>(x); } }
+export class Ceil extends Unary { @inline of<T>(x: v128): v128 { return v128.ceil<T>(x); } }
+export class Trunc extends Unary { @inline of<T>(x: v128): v128 { return v128.trunc<T>(x); } }
+export class Round extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return round<T>(x, y, z); } }
+export class Exp extends Unary { @inline of<T>(x: v128): v128 { return exp<T>(x); } }
+export class Expm1 extends Unary { @inline of<T>(x: v128): v128 { return expm1<T>(x); } }
+export class Log extends Unary { @inline of<T>(x: v128): v128 { return log<T>(x); } }
+export class Log1p extends Unary { @inline of<T>(x: v128): v128 { return log1p<T>(x); } }
+export class Log2 extends Unary { @inline of<T>(x: v128): v128 { return log2<T>(x); } }
+export class Log10 extends Unary { @inline of<T>(x: v128): v128 { return log10<T>(x); } }
+export class Sin extends Unary { @inline of<T>(x: v128): v128 { return sin<T>(x); } }
+export class Cos extends Unary { @inline of<T>(x: v128): v128 { return cos<T>(x); } }
+export class Tan extends Unary { @inline of<T>(x: v128): v128 { return tan<T>(x); } }
+export class Arcsin extends Unary { @inline of<T>(x: v128): v128 { return arcsin<T>(x); } }
+export class Arccos extends Unary { @inline of<T>(x: v128): v128 { return arccos<T>(x); } }
+export class Arctan extends Unary { @inline of<T>(x: v128): v128 { return arctan<T>(x); } }
+export class Sinh extends Unary { @inline of<T>(x: v128): v128 { return sinh<T>(x); } }
+export class Cosh extends Unary { @inline of<T>(x: v128): v128 { return cosh<T>(x); } }
+export class Tanh extends Unary { @inline of<T>(x: v128): v128 { return tanh<T>(x); } }
+export class Arcsinh extends Unary { @inline of<T>(x: v128): v128 { return arcsinh<T>(x); } }
+export class Arccosh extends Unary { @inline of<T>(x: v128): v128 { return arccosh<T>(x); } }
+export class Arctanh extends Unary { @inline of<T>(x: v128): v128 { return arctanh<T>(x); } }
+export class Erf extends Unary { @inline of<T>(x: v128): v128 { return erf<T>(x); } }
+export class Sigmoid extends Unary { @inline of<T>(x: v128): v128 { return sigmoid<T>(x); } }
+export class Arctan2 extends Binary { @inline of<T>(x: v128, y: v128): v128 { return arctan2<T>(x, y); } }
+export class Hypot extends Binary { @inline of<T>(x: v128, y: v128): v128 { return hypot<T>(x, y); } }
+export class IsNan extends Unary { @inline of<T>(x: v128): v128 { return v128.ne<T>(x, x); } }
+export class IsInf extends Unary { @inline of<T>(x: v128): v128 { return v128.eq<T>(v128.abs<T>(x), splat<T>(Infinity)); } }
+export class IsFinite extends Unary { @inline of<T>(x: v128): v128 { return areFinite<T>(x); } }
+export class Tolerance extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return multiplyAdd<T>(v128.abs<T>(x), y, z); } }
+export class IsClose extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return isClose<T>(x, y, z); } }
+export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.or(isClose<T>(x, y, z), v128.and(v128.ne<T>(x, x), v128.ne<T>(y, y))); } }
+
+export class Power { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
+export class LeftShift { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
+export class RightShift { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
+
+export class Invert extends Unary { @inline of<T>(x: v128): v128 { return v128.not(x); } }
+export class BitwiseAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.and(x, y); } }
+export class BitwiseOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(x, y); } }
+export class BitwiseXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(x, y); } }
+export class LogicalNot extends Unary { @inline of<T>(x: v128): v128 { return v128.not(areTrue(x)); } }
+export class LogicalAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(i8x16.min_u(x, y)); } }
+export class LogicalOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(v128.or(x, y)); } }
+export class LogicalXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(areTrue(x), areTrue(y)); } }
+
+export class SinglePower extends Binary { @inline of<T>(x: v128, y: v128): v128 { return singlePower(x, y); } }
+export class DoublePower { @inline of<T>(x: T, y: T): T { return doublePower(x, y); } }
+export class CompareMixed extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return compareMixed(x, y, z); } }

@@ -1,0 +1,75 @@
+// Comparisons, which are exact between any two integers, and closeness.
+import { Op, Ordering } from "../../../assembly/abi/elementwise.js";
+import { checkBoolean, checkFinite, checkOptions } from "../../checks.js";
+import { fitsType, isScalar, TYPES } from "../../dtype.js";
+import { broadcastShapes } from "../../layout/views.js";
+import { NDArray } from "../../ndarray/ndarray.js";
+import type { OutOptions } from "../output.js";
+import { resultType } from "../promote.js";
+import { apply, checkOperands, type Operand } from "./apply.js";
+import { type BinaryFunction, binary } from "./define.js";
+
+function isKind(operand: Operand, kind: "int" | "uint"): boolean {
+  return operand instanceof NDArray && operand.type.kind === kind;
+}
+
+function mirrored(accepted: number): number {
+  const below = accepted & Ordering.Above ? Ordering.Below : 0;
+  return below | (accepted & Ordering.Same) | (accepted & Ordering.Below ? Ordering.Above : 0);
+}
+
+/** @internal `accepted` holds the `Ordering`s for which `op` is true. */
+export function comparison(name: string, op: Op, accepted: number): BinaryFunction {
+  const general = (operands: readonly Operand[], out: NDArray | undefined): NDArray => {
+    const [a, b] = operands;
+    const type = resultType(operands);
+    if (type.kind === "float") {
+      // No integer dtype holds both uint64 and a signed one, and float64 would round them.
+      const mixed = { op: Op.CompareMixed, type: TYPES.uint64 };
+      if (isKind(a, "int") && isKind(b, "uint")) return apply(name, mixed, [a, b, accepted], out);
+      if (isKind(a, "uint") && isKind(b, "int")) return apply(name, mixed, [b, a, mirrored(accepted)], out);
+    } else if (operands.some((operand) => isScalar(operand) && !fitsType(operand, type))) {
+      // A scalar outside the dtype is beyond every element, as an infinity is.
+      const beyond = operands.map((operand) => (isScalar(operand) ? Number(operand) * 2 ** 64 : operand));
+      return apply(name, { op, type: TYPES.float64 }, beyond, out);
+    }
+    return apply(name, { op, type }, operands, out);
+  };
+  return binary(name, (type) => ({ op, type }), general);
+}
+
+export interface CloseOptions {
+  /** The tolerance as a share of `|b|`; 1e-5 by default. */
+  rtol?: number;
+  /** The tolerance added to that; 1e-8 by default. */
+  atol?: number;
+  /** Whether two NaNs are close; false by default. */
+  equalNan?: boolean;
+}
+
+function closeness(caller: string, pair: unknown[], options: CloseOptions & OutOptions): NDArray {
+  const { rtol = 1e-5, atol = 1e-8, equalNan = false, out } = options;
+  const [a, b] = checkOperands(caller, pair);
+  const op = checkBoolean(`${caller}: equalNan`, equalNan) ? Op.IsCloseOrNan : Op.IsClose;
+  const terms = [b, checkFinite(`${caller}: rtol`, rtol), checkFinite(`${caller}: atol`, atol)];
+  broadcastShapes(
+    caller,
+    [a, b].map((operand) => (isScalar(operand) ? [] : operand.layout.shape)),
+  );
+  const reference = isScalar(b) ? Number(b) : b.type.kind === "float" ? b : { type: TYPES.float64 };
+  const common = resultType([a, reference]);
+  const type = common.kind === "float" ? common : TYPES.float64;
+  using tolerance = apply(caller, { op: Op.Tolerance, type }, terms);
+  return apply(caller, { op, type }, [a, b, tolerance], out);
+}
+
+/** Where `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself. */
+export function isclose(a: Operand, b: Operand, options: CloseOptions & OutOptions = {}): NDArray {
+  return closeness("isclose", [a, b], checkOptions("isclose", options, ["rtol", "atol", "equalNan", "out"]));
+}
+
+/** Whether `isclose` holds for every element. */
+export function allclose(a: Operand, b: Operand, options: CloseOptions = {}): boolean {
+  using close = closeness("allclose", [a, b], checkOptions("allclose", options, ["rtol", "atol", "equalNan"]));
+  return !(close.data as Uint8Array).includes(0);
+}

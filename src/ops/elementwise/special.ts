@@ -1,0 +1,81 @@
+// The functions that need more than a row of the table.
+import { Op } from "../../../assembly/abi/elementwise.js";
+import { checkInteger, checkOptions } from "../../checks.js";
+import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { NDArray } from "../../ndarray/ndarray.js";
+import type { OutOptions } from "../output.js";
+import { floatTypeFor, resultType } from "../promote.js";
+import { apply, checkOperands, type Operand, outOf } from "./apply.js";
+import { binary, floating, generalOf, numeric, type UnaryFunction, unary } from "./define.js";
+
+const floatPower = binary("power", numeric(Op.Power));
+const anyPower = generalOf("power", numeric(Op.Power, "int8"));
+
+/** Exponents of a float array that have a much cheaper kernel. */
+const SHORTCUTS = new Map<Operand, UnaryFunction>([
+  [-1, unary("power", floating(Op.Reciprocal))],
+  [0.5, unary("power", floating(Op.Sqrt))],
+  [2, unary("power", floating(Op.Square))],
+  [3, unary("power", floating(Op.Cube))],
+]);
+
+function hasNegative(exponent: Operand): boolean {
+  if (isScalar(exponent)) return Number(exponent) < 0;
+  if (exponent.type.kind !== "int") return false;
+  using negative = apply("power", { op: Op.Less, type: exponent.type }, [exponent, 0]);
+  return (negative.data as Uint8Array).includes(1);
+}
+
+/** `a` to the power `b`. Integers wrap, and their exponents may not be negative. */
+export function power(a: Operand, b: Operand, options?: OutOptions): NDArray {
+  if (a instanceof NDArray && a.type.kind === "float") {
+    return SHORTCUTS.get(b)?.(a, options) ?? floatPower(a, b, options);
+  }
+  const operands = checkOperands("power", [a, b]);
+  const type = resultType(operands);
+  if (type.kind === "int" && (isScalar(a) || a.size > 0) && hasNegative(b)) {
+    throw new NdError("argument", `power: ${type.name} cannot be raised to a negative power; convert it to a float`);
+  }
+  return anyPower(operands, outOf("power", options));
+}
+
+export interface RoundOptions extends OutOptions {
+  /** Digits to keep after the point, or if negative to clear before it; 0 by default. */
+  decimals?: number;
+}
+
+/** Rounds to the nearest, and halves to even. */
+export function round(a: Operand, options: RoundOptions = {}): NDArray {
+  const { decimals = 0, out } = checkOptions("round", options, ["decimals", "out"]);
+  const type = resultType(checkOperands("round", [a]));
+  const scale = Number(`1e${Math.abs(checkInteger("round: decimals", decimals, -308, 308))}`);
+  const operands = decimals < 0 ? [a, 1, scale] : [a, scale, 1];
+  if (type.kind === "float" || type.kind === "bool") {
+    return apply("round", { op: Op.Round, type: floatTypeFor(type) }, operands, out);
+  }
+  if (decimals >= 0) return apply("round", { op: Op.Copy, type }, [a], out);
+  using rounded = apply("round", { op: Op.Round, type: TYPES.float64 }, operands);
+  return apply("round", { op: Op.Copy, type }, [rounded], out);
+}
+
+/** Whether a bound lies past the end of an integer dtype, on the side where it limits nothing. */
+function isLoose(bound: Operand, type: TypeInfo, side: -1 | 1): boolean {
+  return isScalar(bound) && !fitsType(bound, type) && Math.sign(Number(bound)) === side;
+}
+
+/** `minimum(maximum(a, min), max)` in one pass. A bound of `null` or `undefined` is no bound. */
+export function clip(a: Operand, min?: Operand | null, max?: Operand | null, options?: OutOptions): NDArray {
+  const type = resultType(checkOperands("clip", [a, min ?? a, max ?? a]));
+  const out = outOf("clip", options);
+  const low = min == null || isLoose(min, type, -1) ? undefined : min;
+  const high = max == null || isLoose(max, type, 1) ? undefined : max;
+  if (low !== undefined && high !== undefined) return apply("clip", { op: Op.Clip, type }, [a, low, high], out);
+  return apply("clip", { op: low === undefined ? Op.Minimum : Op.Maximum, type }, [a, low ?? high ?? a], out);
+}
+
+/** `a` where `condition` is true, or not zero, and `b` elsewhere. */
+export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions): NDArray {
+  const operands = checkOperands("where", [a, b, condition]);
+  return apply("where", { op: Op.Where, type: resultType([a, b]) }, operands, outOf("where", options));
+}
