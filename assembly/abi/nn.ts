@@ -1,0 +1,49 @@
+// What the neural-network kernels and their callers agree on.
+
+/** An activation function. Those that have parameters take them as `alpha` and `beta`. */
+export const enum Curve {
+  /** Bounds to `[alpha, beta]`, which covers ReLU and no activation at all. */
+  Clip,
+  LeakyRelu,
+  HardSigmoid,
+  /** `x` times its `HardSigmoid`. */
+  HardSwish,
+  Gelu,
+  GeluTanh,
+  Sigmoid,
+  Tanh,
+}
+
+/** The 32-bit words of one axis of a sliding window. */
+export const enum WindowAxis {
+  Input,
+  Output,
+  Kernel,
+  Stride,
+  Dilation,
+  /** The padding at each end. */
+  Before,
+  After,
+  Words,
+}
+
+/** A window's record has this many axes, outermost first. Those that a layer lacks come first and have one element. */
+export const WINDOW_AXES = 3;
+
+/** What a pool makes of the elements under its window. */
+export const enum Pooling {
+  Maximum,
+  Mean,
+  /** A mean in which the padding counts, as zeros. */
+  PaddedMean,
+}
+
+/** The float64 words of an LSTM cell's settings. An activation is three: its `Curve`, `alpha` and `beta`. */
+export const enum CellSetting {
+  Clip,
+  CouplesGates,
+  GateActivation,
+  CandidateActivation = GateActivation + 3,
+  OutputActivation = CandidateActivation + 3,
+  Words = OutputActivation + 3,
+}

@@ -1,0 +1,157 @@
+// Activation functions, alone and as the last step of a layer. In every run, `to` is apart from each source or the
+// same; any alignment will do, and nothing outside the runs is touched.
+import { TypeCode } from "../abi/core";
+import { Op } from "../abi/elementwise";
+import { Curve } from "../abi/nn";
+import { applyRun } from "../elementwise/run";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { multiplyAdd, splat } from "../simd/lanes";
+import { floatTypeOf } from "../simd/types";
+import { loadUpTo, storeUpTo } from "./access";
+import { forEachRange } from "./work";
+
+/** GELU takes several passes, over pieces that stay in the nearest cache. */
+const GELU_BYTES: usize = 2048;
+
+@unmanaged
+export class Activation {
+  curve: Curve;
+  alpha: f64;
+  beta: f64;
+}
+
+/** A record in this thread's scratch. */
+export function activationOf(curve: Curve, alpha: f64, beta: f64): Activation {
+  const activation = scratchRecord<Activation>();
+  activation.curve = curve;
+  activation.alpha = alpha;
+  activation.beta = beta;
+  return activation;
+}
+
+/** NaN stays NaN, and `high` wins over `low`. */
+// @inline
+function clip<T>(x: v128, low: v128, high: v128): v128 {
+  return v128.pmin<T>(v128.pmax<T>(x, low), high);
+}
+
+function piecewiseRun<T>(activation: Activation, bytes: usize, to: usize, from: usize): void {
+  const curve = activation.curve;
+  const alpha = splat<T>(activation.alpha);
+  const beta = splat<T>(activation.beta);
+  const zero = splat<T>(0);
+  const one = splat<T>(1);
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const x = loadUpTo<T>(from + at, bytes - at);
+    let y: v128;
+    if (curve === Curve.LeakyRelu) {
+      y = v128.bitselect(v128.mul<T>(x, alpha), x, v128.lt<T>(x, zero));
+    } else {
+      y = clip<T>(multiplyAdd<T>(x, alpha, beta), zero, one);
+      if (curve === Curve.HardSwish) y = v128.mul<T>(x, y);
+    }
+    storeUpTo<T>(to + at, bytes - at, y);
+  }
+}
+
+function geluPiece<T>(exact: bool, bytes: usize, to: usize, from: usize, inner: usize): void {
+  const linear = splat<T>(exact ? Math.SQRT1_2 : sqrt(2 / Math.PI));
+  const cubic = splat<T>(0.044715 * sqrt(2 / Math.PI));
+  const half = splat<T>(0.5);
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const x = loadUpTo<T>(from + at, bytes - at);
+    v128.store(inner + at, v128.mul<T>(x, exact ? linear : multiplyAdd<T>(v128.mul<T>(x, x), cubic, linear)));
+  }
+  applyRun(exact ? Op.Erf : Op.Tanh, floatTypeOf<T>(), bytes / sizeof<T>(), inner, inner, 0, 0, 0);
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const share = multiplyAdd<T>(v128.load(inner + at), half, half);
+    storeUpTo<T>(to + at, bytes - at, v128.mul<T>(loadUpTo<T>(from + at, bytes - at), share));
+  }
+}
+
+/** For any curve but `Clip`. */
+function curveRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
+  const curve = activation.curve;
+  const bytes = count * sizeof<T>();
+  if (curve === Curve.Sigmoid || curve === Curve.Tanh) {
+    applyRun(curve === Curve.Tanh ? Op.Tanh : Op.Sigmoid, floatTypeOf<T>(), count, to, from, 0, 0, 0);
+  } else if (curve === Curve.Gelu || curve === Curve.GeluTanh) {
+    const mark = scratchMark();
+    const inner = scratch(GELU_BYTES);
+    for (let at: usize = 0; at < bytes; at += GELU_BYTES) {
+      geluPiece<T>(curve === Curve.Gelu, min(GELU_BYTES, bytes - at), to + at, from + at, inner);
+    }
+    releaseScratch(mark);
+  } else {
+    piecewiseRun<T>(activation, bytes, to, from);
+  }
+}
+
+/** `to = activation(from + offset + biases + addends)`. Either of the last two may be zero, for none. */
+export function finishRun<T>(
+  activation: Activation,
+  count: u32,
+  to: usize,
+  from: usize,
+  offset: T,
+  biases: usize,
+  addends: usize,
+): void {
+  const clips = activation.curve === Curve.Clip;
+  const low = splat<T>(clips ? activation.alpha : -Infinity);
+  const high = splat<T>(clips ? activation.beta : Infinity);
+  const offsets = v128.splat<T>(offset);
+  const bytes = count * sizeof<T>();
+  let at: usize = 0;
+  if (!(biases | addends)) {
+    for (; at + 64 <= bytes; at += 64) {
+      const source = from + at;
+      const target = to + at;
+      v128.store(target, clip<T>(v128.add<T>(v128.load(source), offsets), low, high));
+      v128.store(target, clip<T>(v128.add<T>(v128.load(source, 16), offsets), low, high), 16);
+      v128.store(target, clip<T>(v128.add<T>(v128.load(source, 32), offsets), low, high), 32);
+      v128.store(target, clip<T>(v128.add<T>(v128.load(source, 48), offsets), low, high), 48);
+    }
+  }
+  for (; at < bytes; at += 16) {
+    const left = bytes - at;
+    let sums = v128.add<T>(loadUpTo<T>(from + at, left), offsets);
+    if (biases) sums = v128.add<T>(sums, loadUpTo<T>(biases + at, left));
+    if (addends) sums = v128.add<T>(sums, loadUpTo<T>(addends + at, left));
+    storeUpTo<T>(to + at, left, clip<T>(sums, low, high));
+  }
+  if (!clips) curveRun<T>(activation, count, to, to);
+}
+
+export function activateRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
+  // Adding -0 changes nothing, not even the sign of a zero.
+  if (activation.curve === Curve.Clip) finishRun<T>(activation, count, to, from, <T>-0.0, 0, 0);
+  else curveRun<T>(activation, count, to, from);
+}
+
+@unmanaged
+class Pass {
+  type: i32;
+  activation: Activation;
+  to: usize;
+  from: usize;
+}
+
+function activateRange(context: usize, first: u32, end: u32): void {
+  const job = changetype<Pass>(context);
+  const count = end - first;
+  if (job.type === TypeCode.Float32) activateRun<f32>(job.activation, count, job.to + first * 4, job.from + first * 4);
+  else activateRun<f64>(job.activation, count, job.to + first * 8, job.from + first * 8);
+}
+
+/** Applies an activation to at least one element. `to` may be `from`. */
+export function activate(type: i32, count: u32, to: usize, from: usize, curve: i32, alpha: f64, beta: f64): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Pass>();
+  job.type = type;
+  job.activation = activationOf(curve, alpha, beta);
+  job.to = to;
+  job.from = from;
+  forEachRange(activateRange, changetype<usize>(job), count, curve >= Curve.Gelu ? 32 : 4);
+  releaseScratch(mark);
+}

@@ -1,0 +1,69 @@
+// The entry points of convolution and pooling. `window` is a record of `WindowAxis` words, and no count is zero.
+import { Curve } from "../abi/nn";
+import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { widthOfType } from "../simd/types";
+import { activationOf } from "./activation";
+import { convolveByProduct } from "./convolve";
+import { Layer } from "./layer";
+import { convolveDepthwise, poolPlanes } from "./slide";
+import { convolveTransposed } from "./transposed";
+import { Window } from "./window";
+
+/** From this many filters on one channel, they fill the rows of a tile and share the packing of its patches. */
+const PRODUCT_FILTERS: u32 = 4;
+
+function layerOf(type: i32, window: usize, images: u32, y: usize, x: usize): Layer {
+  const layer = scratchRecord<Layer>();
+  memory.fill(changetype<usize>(layer), 0, offsetof<Layer>());
+  layer.type = type;
+  layer.window = changetype<Window>(window);
+  layer.images = images;
+  layer.y = y;
+  layer.x = x;
+  return layer;
+}
+
+/** The arguments are the fields of a `Layer`. */
+export function convolve(
+  type: i32,
+  transposed: i32,
+  window: usize,
+  images: u32,
+  groups: u32,
+  channels: u32,
+  filters: u32,
+  y: usize,
+  x: usize,
+  weights: usize,
+  biases: usize,
+  addends: usize,
+  curve: i32,
+  alpha: f64,
+  beta: f64,
+): void {
+  const mark = scratchMark();
+  const layer = layerOf(type, window, images, y, x);
+  layer.groups = groups;
+  layer.channels = channels;
+  layer.filters = filters;
+  layer.weights = weights;
+  layer.biases = biases;
+  layer.addends = addends;
+  layer.activation = activationOf(curve, alpha, beta);
+  if (transposed) convolveTransposed(layer);
+  else if (channels === 1 && filters < PRODUCT_FILTERS) convolveDepthwise(layer, widthOfType(type));
+  else convolveByProduct(layer);
+  releaseScratch(mark);
+}
+
+/** `pooling` is a `Pooling`. A maximum is NaN if any element is. */
+export function pool(type: i32, pooling: i32, window: usize, planes: u32, y: usize, x: usize): void {
+  const mark = scratchMark();
+  const layer = layerOf(type, window, planes, y, x);
+  layer.groups = 1;
+  layer.channels = 1;
+  layer.filters = 1;
+  layer.activation = activationOf(Curve.Clip, -Infinity, Infinity);
+  poolPlanes(layer, widthOfType(type), pooling);
+  releaseScratch(mark);
+}

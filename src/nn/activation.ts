@@ -1,0 +1,64 @@
+// Activation functions, alone or as the last step of a layer.
+import { Curve } from "../../assembly/abi/nn.js";
+import { NdError, show } from "../errors.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { copyRegion } from "../ndarray/transfer.js";
+import { produce } from "../ops/output.js";
+import { engine } from "../runtime/runtime.js";
+import { checkFloats, packedAs, workingType } from "./operands.js";
+
+/** As ONNX defines them. `geluTanh` is GELU's approximation, and a clip's open end is infinite. */
+export type Activation =
+  | { kind: "relu" | "hardSwish" | "gelu" | "geluTanh" | "sigmoid" | "tanh" }
+  | { kind: "leakyRelu"; alpha: number }
+  | { kind: "hardSigmoid"; alpha: number; beta: number }
+  | { kind: "clip"; min: number; max: number };
+
+/** An activation as kernels take it. */
+export type CurveArguments = readonly [curve: Curve, alpha: number, beta: number];
+
+export function curveOf(caller: string, activation: Activation | undefined): CurveArguments {
+  if (activation === undefined) return [Curve.Clip, -Infinity, Infinity];
+  const parameter = (value: number): number => {
+    if (typeof value === "number") return value;
+    throw new NdError("argument", `${caller}: the parameters of ${activation.kind} are numbers, got ${show(value)}`);
+  };
+  switch (activation.kind) {
+    case "relu":
+      return [Curve.Clip, 0, Infinity];
+    case "clip":
+      return [Curve.Clip, parameter(activation.min), parameter(activation.max)];
+    case "leakyRelu":
+      return [Curve.LeakyRelu, parameter(activation.alpha), 0];
+    case "hardSigmoid":
+      return [Curve.HardSigmoid, parameter(activation.alpha), parameter(activation.beta)];
+    case "hardSwish":
+      return [Curve.HardSwish, 1 / 6, 0.5];
+    case "gelu":
+      return [Curve.Gelu, 0, 0];
+    case "geluTanh":
+      return [Curve.GeluTanh, 0, 0];
+    case "sigmoid":
+      return [Curve.Sigmoid, 0, 0];
+    case "tanh":
+      return [Curve.Tanh, 0, 0];
+    default:
+      throw new NdError("argument", `${caller}: unknown activation ${show((activation as Activation).kind)}`);
+  }
+}
+
+/** Applies an activation to floats. `out` may be `x`. */
+export function activate(x: NDArray, activation: Activation, out?: NDArray): NDArray {
+  const caller = activation.kind;
+  const type = checkFloats(`${caller}: x`, x);
+  const [curve, alpha, beta] = curveOf("activate", activation);
+  const working = workingType(type);
+  const { kernels } = engine();
+  // Each element is read before it is written, so `x` itself is no overlap.
+  return produce(caller, out, { type, shape: x.layout.shape, inputs: out === x ? [] : [x] }, (y) => {
+    using input = packedAs(x, working);
+    const target = type === working ? y : input;
+    kernels.activate(working.code, x.size, target.address, input.address, curve, alpha, beta);
+    if (target !== y) copyRegion(caller, y, target);
+  });
+}

@@ -1,0 +1,98 @@
+// A dense layer, with its weights packed once.
+import { checkOptions } from "../checks.js";
+import { TYPES, type TypeInfo } from "../dtype.js";
+import { NdError } from "../errors.js";
+import { packedLayout, showShape } from "../layout/layout.js";
+import { createFilled, type NDArray } from "../ndarray/ndarray.js";
+import { multiply } from "../ops/elementwise/index.js";
+import { engine } from "../runtime/runtime.js";
+import { type Activation, type CurveArguments, curveOf } from "./activation.js";
+import {
+  checkFloats,
+  checkType,
+  computeFloats,
+  Layer,
+  packedAs,
+  packedIfGiven,
+  vectorOf,
+  workingType,
+} from "./operands.js";
+
+export interface DenseOptions {
+  activation?: Activation;
+  /** A factor for the weights. */
+  alpha?: number;
+}
+
+/** The extents of a dense layer's weights. */
+export function checkMatrix(caller: string, weights: NDArray): readonly number[] {
+  const { shape, size } = weights.layout;
+  if (shape.length === 2 && size > 0) return shape;
+  throw new NdError("shape", `${caller}: weights must be a matrix with elements, got shape ${showShape(shape)}`);
+}
+
+/** The shape of `x` times weights of `depth` by `columns`. */
+export function shapeOfRows(caller: string, x: NDArray, depth: number, columns: number): number[] {
+  const { shape } = x.layout;
+  if (shape[shape.length - 1] === depth) return shape.with(-1, columns);
+  throw new NdError(
+    "shape",
+    `${caller}: shapes ${showShape(shape)} and ${showShape([depth, columns])} do not multiply`,
+  );
+}
+
+function pack(weights: NDArray, type: TypeInfo): NDArray {
+  const { kernels } = engine();
+  const [depth, columns] = weights.layout.shape;
+  const [row, column] = weights.layout.strides.map((stride) => stride * weights.type.bytes);
+  return createFilled(TYPES.uint8, packedLayout([kernels.denseBytes(type.code, depth, columns)]), ({ address }) =>
+    kernels.packDense(type.code, depth, columns, address, weights.type.code, weights.address, row, column),
+  );
+}
+
+/** Weights are `[depth, columns]`, and the bias has `columns` elements or one. */
+export class Dense extends Layer<{ panels: NDArray; bias?: NDArray }> {
+  private readonly type: TypeInfo;
+  private readonly depth: number;
+  private readonly columns: number;
+  private readonly curve: CurveArguments;
+
+  constructor(weights: NDArray, bias?: NDArray, options: DenseOptions = {}) {
+    const { activation, alpha = 1 } = checkOptions("dense", options, ["activation", "alpha"]);
+    const type = checkFloats("dense: weights", weights);
+    const working = workingType(type);
+    const [depth, columns] = checkMatrix("dense", weights);
+    const curve = curveOf("dense", activation);
+    super(() => ({
+      panels: pack(alpha === 1 ? weights : multiply(packedAs(weights, working), alpha), working),
+      bias: bias && vectorOf("dense: bias", checkType("dense: bias", bias, type), working, columns),
+    }));
+    this.type = type;
+    this.depth = depth;
+    this.columns = columns;
+    this.curve = curve;
+  }
+
+  /** `activation(x weights + bias + addend)`, where `x` is `[..., depth]` and `addend` has the result's shape. */
+  run(x: NDArray, addend?: NDArray): NDArray {
+    const { type, depth } = this;
+    const shape = shapeOfRows("dense", checkType("dense: x", x, type), depth, this.columns);
+    using input = packedAs(x, workingType(type));
+    using addends = packedIfGiven("dense: addend", addend, type, shape);
+    return computeFloats(type, shape, (y) =>
+      this.write(x.size / depth, y.address, input.address, addends?.address ?? 0),
+    );
+  }
+
+  /** `run` for at least one row, on the addresses of packed arrays of the working type. */
+  write(rows: number, y: number, x: number, addends: number): void {
+    const { panels, bias } = this.parts;
+    const { curve } = this;
+    // biome-ignore format: the counts, the arrays, the activation
+    engine().kernels.applyDense(
+      workingType(this.type).code, rows, this.columns, this.depth,
+      y, x, panels.address, bias?.address ?? 0, addends,
+      curve[0], curve[1], curve[2],
+    );
+  }
+}

@@ -1,0 +1,16 @@
+// The layers of neural networks, for graphs to run. None of these names is public.
+export { type Activation, activate } from "./activation.js";
+export {
+  Convolution,
+  type ConvolutionOptions,
+  TransposedConvolution,
+  type TransposedConvolutionOptions,
+} from "./convolution.js";
+export { Dense, type DenseOptions } from "./dense.js";
+export { Lstm, type LstmOptions } from "./lstm.js";
+export { layerNormalization, layerNormalizationWithStatistics, type NormalizationOptions } from "./normalization.js";
+export { averagePool, maxPool, maxPoolWithIndices, type PoolOptions } from "./pool.js";
+export { type DequantizeOptions, dequantizeLinear, dynamicQuantizeLinear } from "./quantize.js";
+export { matMulInteger, QuantizedDense, type QuantizedDenseOptions } from "./quantized-dense.js";
+export { type ResizeOptions, resize } from "./resize.js";
+export type { WindowOptions } from "./window.js";

@@ -1,0 +1,72 @@
+// Pooling over one to three spatial axes.
+import { Pooling } from "../../assembly/abi/nn.js";
+import { checkOptions } from "../checks.js";
+import { TYPES } from "../dtype.js";
+import { NdError } from "../errors.js";
+import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
+import { scope } from "../ndarray/scope.js";
+import { engine } from "../runtime/runtime.js";
+import { activate } from "./activation.js";
+import { checkFloats, computeFloats, narrowTo, packedAs, workingType } from "./operands.js";
+import { WINDOW_OPTIONS, Window, type WindowOptions } from "./window.js";
+
+export interface PoolOptions extends WindowOptions {
+  kernelShape: readonly number[];
+  ceilMode?: boolean;
+}
+
+const OPTIONS = [...WINDOW_OPTIONS, "kernelShape", "ceilMode"] as const;
+
+/** What else to do with a pool's window, its result and its input, all as the kernels see them. */
+type Sequel = (window: number, planes: number, y: NDArray, x: NDArray) => void;
+
+function pool(caller: string, pooling: Pooling, x: NDArray, options: PoolOptions, sequel?: Sequel): NDArray {
+  const { shape } = x.layout;
+  const window = new Window(caller, options.kernelShape, options);
+  const axes = window.over(shape, options.ceilMode);
+  const planes = shape[0] * shape[1];
+  using input = packedAs(x, workingType(x.type));
+  const result = computeFloats(input.type, [shape[0], shape[1], ...axes.map((axis) => axis.output)], (y) =>
+    window.withRecord(axes, (record) => {
+      engine().kernels.pool(y.type.code, pooling, record, planes, y.address, input.address);
+      sequel?.(record, planes, y, input);
+      // A window of nothing but padding gave -Infinity.
+      if (x.type.kind !== "float") activate(y, { kind: "clip", min: x.type === TYPES.int8 ? -128 : 0, max: 255 }, y);
+    }),
+  );
+  return narrowTo(x.type, result);
+}
+
+/** Bytes are pooled as float32, which holds them exactly. */
+function checkOrdered(x: NDArray): NDArray {
+  const { type } = checkArray("maxPool: x", x);
+  if (type.kind === "float" || type === TYPES.int8 || type === TYPES.uint8) return x;
+  throw new NdError("dtype", `maxPool: x must have a float dtype, int8 or uint8, got ${type.name}`);
+}
+
+/** ONNX's MaxPool. A window that holds a NaN gives NaN. */
+export function maxPool(x: NDArray, options: PoolOptions): NDArray {
+  return pool("maxPool", Pooling.Maximum, checkOrdered(x), checkOptions("maxPool", options, OPTIONS));
+}
+
+/** Also gives the flat index in `x` of each maximum, the first of equals. `columnMajor` orders each plane's elements. */
+export function maxPoolWithIndices(x: NDArray, options: PoolOptions & { columnMajor?: boolean }): [NDArray, NDArray] {
+  checkOptions("maxPool", options, [...OPTIONS, "columnMajor"]);
+  const columnMajor = Number(options.columnMajor === true);
+  return scope(() => {
+    let indices: NDArray | undefined;
+    const maxima = pool("maxPool", Pooling.Maximum, checkOrdered(x), options, (window, planes, y, input) => {
+      indices = createFilled(TYPES.int64, y.layout, ({ address }) =>
+        engine().kernels.locateMaxima(y.type.code, columnMajor, window, planes, address, y.address, input.address),
+      );
+    });
+    return [maxima, indices ?? maxima.copyAs(TYPES.int64, "c")];
+  });
+}
+
+/** ONNX's AveragePool. What overhangs the padding in `ceilMode` never counts. */
+export function averagePool(x: NDArray, options: PoolOptions & { countIncludePad?: boolean }): NDArray {
+  checkOptions("averagePool", options, [...OPTIONS, "countIncludePad"]);
+  checkFloats("averagePool: x", x);
+  return pool("averagePool", options.countIncludePad ? Pooling.PaddedMean : Pooling.Mean, x, options);
+}

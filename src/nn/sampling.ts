@@ -1,0 +1,98 @@
+// Which elements of an axis, and how much of each, make the elements of that axis resized.
+
+/** One axis of a resize. `length` is `output` before it was made whole. A crop's `start` and `end` go from 0 to 1. */
+export interface Stretch {
+  axis: number;
+  input: number;
+  output: number;
+  length: number;
+  start: number;
+  end: number;
+}
+
+/** Dividing last keeps the whole and half coordinates exact, on which the nearest mode turns. */
+function shrink(place: number, { input, length }: Stretch): number {
+  return (place * input) / length;
+}
+
+/** Where in the input each place of the result lies, under ONNX's names. */
+export const COORDINATES: Record<string, (place: number, stretch: Stretch) => number> = {
+  half_pixel: (place, stretch) => shrink(place + 0.5, stretch) - 0.5,
+  half_pixel_symmetric: (place, stretch) => shrink(place + 0.5 + (stretch.length - stretch.output) / 2, stretch) - 0.5,
+  pytorch_half_pixel: (place, stretch) => (stretch.output > 1 ? shrink(place + 0.5, stretch) - 0.5 : 0),
+  align_corners: (place, { input, output, length }) => (output > 1 ? (place * (input - 1)) / (length - 1) : 0),
+  asymmetric: shrink,
+  tf_half_pixel_for_nn: (place, stretch) => shrink(place + 0.5, stretch),
+  tf_crop_and_resize: (place, { input, output, length, start, end }) => {
+    const width = (end - start) * (input - 1);
+    return start * (input - 1) + (output > 1 ? (place * width) / (length - 1) : width / 2);
+  },
+};
+
+export const ROUNDINGS = {
+  round_prefer_floor: (coordinate: number): number => Math.ceil(coordinate - 0.5),
+  round_prefer_ceil: (coordinate: number): number => Math.floor(coordinate + 0.5),
+  floor: Math.floor,
+  ceil: Math.ceil,
+};
+
+/** An interpolation: the weight of an element at each distance, which is zero from `radius`. */
+export interface Filter {
+  radius: number;
+  weigh(distance: number): number;
+}
+
+export const LINEAR: Filter = { radius: 1, weigh: (distance) => 1 - distance };
+
+/** Keys's cubic, whose slope at a distance of 1 is `a`. */
+export function cubicFilter(a: number): Filter {
+  return {
+    radius: 2,
+    weigh: (d) => (d < 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : a * (d - 1) * (d - 2) * (d - 2)),
+  };
+}
+
+/** For each place of the result, `taps` indices and as many weights. Without weights, each is a copy. */
+export interface Table {
+  taps: number;
+  indices: Int32Array;
+  weights?: Float64Array;
+}
+
+function clampIndex(index: number, extent: number): number {
+  return Math.min(Math.max(index, 0), extent - 1);
+}
+
+export function nearestTable(coordinates: Float64Array, extent: number, round: (coordinate: number) => number): Table {
+  const indices = new Int32Array(coordinates.length);
+  for (let place = 0; place < indices.length; place++) indices[place] = clampIndex(round(coordinates[place]), extent);
+  return { taps: 1, indices };
+}
+
+/** `widening` is at least 1, and more against aliasing. Elements past the ends repeat the last, or are left out. */
+export function filterTable(
+  coordinates: Float64Array,
+  extent: number,
+  filter: Filter,
+  widening: number,
+  excludeOutside: boolean,
+): Table {
+  const reach = Math.ceil(filter.radius * widening);
+  const taps = 2 * reach;
+  const indices = new Int32Array(coordinates.length * taps);
+  const weights = new Float64Array(indices.length);
+  coordinates.forEach((coordinate, place) => {
+    const first = place * taps;
+    let total = 0;
+    for (let tap = 0; tap < taps; tap++) {
+      const index = Math.floor(coordinate) - reach + 1 + tap;
+      const distance = Math.abs(index - coordinate) / widening;
+      indices[first + tap] = clampIndex(index, extent);
+      if (distance >= filter.radius || (excludeOutside && indices[first + tap] !== index)) continue;
+      weights[first + tap] = filter.weigh(distance);
+      total += weights[first + tap];
+    }
+    for (let tap = 0; tap < taps; tap++) weights[first + tap] /= total || 1;
+  });
+  return { taps, indices, weights };
+}

@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import * as nd from "../../src/index.js";
+import { layerNormalization, layerNormalizationWithStatistics } from "../../src/nn/index.js";
+import { expectClose, ndError, scoped } from "../support/helpers.js";
+import { expectFloats, expectSameOnAnyThreads, forSeeds, sizeOf } from "./support.js";
+
+function stretched(array, shape) {
+  const whole = nd.zeros(shape);
+  if (array) nd.copyTo(whole, array);
+  return whole.toTypedArray();
+}
+
+test("rows get a mean of 0 and a variance of 1, and then any scale and bias that broadcast", () =>
+  forSeeds(150, (draw) => {
+    const dtype = draw.dtype();
+    const shape = [...draw.list(draw.integer(0, 2), 1, 3), draw.integer(1, 19)];
+    const axis = draw.integer(0, shape.length - 1);
+    const drawFactors = () => draw.floats(draw.pick([shape.slice(axis), shape.slice(axis), shape, [1]]), dtype);
+    const [x, scale, bias] = [draw.floats(shape, dtype), drawFactors(), draw.maybe(drawFactors)];
+    const options = { axis, epsilon: 0.25, addend: draw.maybe(() => draw.floats(shape, dtype)) };
+    const [xs, scales, biases, addends] = [x, scale, bias, options.addend].map((array) => stretched(array, shape));
+    const columns = sizeOf(shape.slice(axis));
+    const sums = xs.map((value, at) => value + addends[at]);
+    const rows = Array.from({ length: x.size / columns }, (_, row) =>
+      sums.subarray(row * columns, (row + 1) * columns),
+    );
+    const means = rows.map((row) => row.reduce((a, b) => a + b) / columns);
+    const inverses = rows.map(
+      (row, at) => (row.reduce((sum, v) => sum + (v - means[at]) ** 2, 0) / columns + 0.25) ** -0.5,
+    );
+    const expected = sums.map((value, at) => {
+      const row = Math.floor(at / columns);
+      return (value - means[row]) * inverses[row] * scales[at] + biases[at];
+    });
+    expectFloats(layerNormalization(x, scale, bias, options), dtype, shape, expected);
+    const [, mean, inverse] = layerNormalizationWithStatistics(x, scale, bias, options);
+    const kept = shape.map((extent, at) => (at < axis ? extent : 1));
+    expectFloats(mean, "float32", kept, means);
+    expectFloats(inverse, "float32", kept, inverses);
+  }));
+
+test(
+  "a long row far from zero keeps its variance",
+  scoped(() => {
+    const signs = Float32Array.from({ length: 1 << 20 }, (_, at) => (at % 2 ? 1 : -1));
+    const y = layerNormalization(nd.add(nd.array(signs), 10_000), nd.full([1 << 20], 1, { dtype: "float32" }));
+    expectClose(y.toTypedArray(), signs, 1e-5);
+  }),
+);
+
+test("any number of threads gives the same bits", () =>
+  expectSameOnAnyThreads((draw) => layerNormalization(draw.floats([301, 203]), draw.floats([203]))));
+
+test(
+  "a scale that does not broadcast and an axis out of range are refused",
+  scoped(() => {
+    expect(() => layerNormalization(nd.zeros([2, 3]), nd.zeros([2]))).toThrow(ndError("shape", /scale/));
+    expect(() => layerNormalization(nd.zeros([3]), nd.zeros([3]), undefined, { axis: 1 })).toThrow(ndError("index"));
+  }),
+);

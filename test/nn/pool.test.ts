@@ -1,0 +1,92 @@
+import { expect, test } from "vitest";
+import * as nd from "../../src/index.js";
+import { averagePool, maxPool, maxPoolWithIndices } from "../../src/nn/index.js";
+import { ndError, scoped } from "../support/helpers.js";
+import {
+  drawWindow,
+  expectFloats,
+  expectSameOnAnyThreads,
+  forSeeds,
+  positionOf,
+  sizeOf,
+  tapsUnder,
+} from "./support.js";
+
+/** A pool's options, its shapes, and for each element of its result the plane and the indices under its window. */
+function drawPool(draw) {
+  const { kernel, options, extents, spans, margins } = drawWindow(draw);
+  const ceilMode = draw.pick([false, true]);
+  const places = extents.map((extent, axis) => {
+    const steps = (extent + margins[axis] - spans[axis]) / options.strides[axis];
+    if (!ceilMode) return Math.floor(steps) + 1;
+    return Math.ceil(steps) + (Math.ceil(steps) * options.strides[axis] < extent + options.pads[axis] ? 1 : 0);
+  });
+  const planes = draw.list(2, 1, 3);
+  const under = tapsUnder(places, kernel, options);
+  const windows = Array.from({ length: sizeOf(planes) }, (_, plane) => under.map((taps) => ({ plane, taps }))).flat();
+  return { options: { ...options, kernelShape: kernel, ceilMode }, extents, margins, planes, places, windows };
+}
+
+test("a max pool finds the first greatest element under each window", () =>
+  forSeeds(250, (draw) => {
+    const { options, extents, planes, places, windows } = drawPool(draw);
+    const shape = [...planes, ...extents];
+    const x = draw.maybe(() => draw.bytes(shape, draw.pick(["int8", "uint8"]))) ?? draw.floats(shape, draw.dtype());
+    const values = x.toTypedArray();
+    const columnMajor = draw.pick([false, true]);
+    const peaks = windows.map(({ plane, taps }) => {
+      const start = plane * sizeOf(extents);
+      const inside = taps.filter((at) => positionOf(at, extents) >= 0);
+      const valueAt = (at) => values[start + positionOf(at, extents)];
+      const [best] = inside.toSorted((a, b) => valueAt(b) - valueAt(a));
+      if (!best) return [{ int8: -128, uint8: 0 }[x.dtype] ?? -Infinity, -1];
+      return [
+        valueAt(best),
+        start + (columnMajor ? positionOf(best.toReversed(), extents.toReversed()) : positionOf(best, extents)),
+      ];
+    });
+    const [y, indices] = maxPoolWithIndices(x, { ...options, columnMajor });
+    expect([y.dtype, y.shape, indices.dtype]).toEqual([x.dtype, [...planes, ...places], "int64"]);
+    expect([...y.toTypedArray()]).toEqual(peaks.map(([value]) => value));
+    expect(Array.from(indices.toTypedArray(), Number)).toEqual(peaks.map(([, index]) => index));
+    expect(maxPool(x, options).toTypedArray()).toEqual(y.toTypedArray());
+  }));
+
+test("an average pool divides by the elements that count", () =>
+  forSeeds(250, (draw) => {
+    const { options, extents, margins, planes, places, windows } = drawPool(draw);
+    const x = draw.floats([...planes, ...extents], draw.dtype());
+    const values = x.toTypedArray();
+    const isInside = (at) => positionOf(at, extents) >= 0;
+    const isInPadded = (at) => at.every((place, axis) => place + options.pads[axis] < extents[axis] + margins[axis]);
+    const countIncludePad = draw.pick([false, true]) || windows.some(({ taps }) => !taps.some(isInside));
+    const means = windows.map(({ plane, taps }) => {
+      const sum = taps
+        .filter(isInside)
+        .reduce((total, at) => total + values[plane * sizeOf(extents) + positionOf(at, extents)], 0);
+      return sum / taps.filter(countIncludePad ? isInPadded : isInside).length;
+    });
+    expectFloats(averagePool(x, { ...options, countIncludePad }), x.dtype, [...planes, ...places], means);
+  }));
+
+test(
+  "NaN wins its window wherever it stands",
+  scoped(() => {
+    const [y, indices] = maxPoolWithIndices(nd.array([[[1, NaN, 3, 2]]], { dtype: "float32" }), { kernelShape: [2] });
+    expect([y.toArray(), indices.toArray()]).toEqual([[[[NaN, NaN, 3]]], [[[1n, 1n, 2n]]]]);
+  }),
+);
+
+test.each([maxPool, averagePool])("any number of threads gives the same bits", (pool) =>
+  expectSameOnAnyThreads((draw) => pool(draw.floats([2, 5, 90, 101]), { kernelShape: [3, 3], pads: [1, 1, 1, 1] })),
+);
+
+test(
+  "other dtypes and missing kernels are refused",
+  scoped(() => {
+    const x = nd.zeros([1, 1, 4], { dtype: "int32" });
+    expect(() => maxPool(x, { kernelShape: [2] })).toThrow(ndError("dtype", /int32/));
+    expect(() => averagePool(x, { kernelShape: [2] })).toThrow(ndError("dtype", /int32/));
+    expect(() => maxPool(nd.zeros([1, 1, 4]), {})).toThrow(ndError("unsupported", /kernel/));
+  }),
+);
