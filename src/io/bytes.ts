@@ -1,5 +1,5 @@
 // Small things done to bytes.
-import { NdError, showBytes } from "../errors.js";
+import { NdError, show, showBytes } from "../errors.js";
 
 /** All the pieces of a file in one buffer. */
 export function joinBytes(caller: string, pieces: Iterable<Uint8Array>): Uint8Array<ArrayBuffer> {
@@ -40,6 +40,13 @@ export function isExactText(text: string, bytes: Uint8Array): boolean {
   if (!text.includes("\ufffd")) return true;
   const again = utf8Bytes(text);
   return again.length === bytes.length && again.every((byte, index) => byte === bytes[index]);
+}
+
+/** The start of a file as a message shows it: as text if it is text. */
+export function showStart(bytes: Uint8Array): string {
+  const start = bytes.subarray(0, 256);
+  if (start.every((byte) => byte >= 9)) return show(utf8Text(start));
+  return `the bytes ${[...start.subarray(0, 8)].map((byte) => byte.toString(16).padStart(2, "0")).join(" ")}`;
 }
 
 /** Whether UTF-8 cannot hold `text`. */

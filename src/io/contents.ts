@@ -1,4 +1,5 @@
 // The one walk through a file of arrays, whatever its format. Loading, decoding and inspecting are visitors of it.
+import { showStart } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
 import { describeElements } from "./elements.js";
 import { type Entry, storedBytes, type Visit } from "./entry.js";
@@ -108,7 +109,7 @@ export function* visitContents(cursor: Cursor, visit: Visit, sought?: ReadonlySe
     throw cursor.refused("format", `is a zip with no .npy file or ND4J stream in it; ${advice}`);
   }
   yield* refuseForeign(cursor);
-  const head = [...(yield* cursor.peek(8)).subarray(0, 8)].map((byte) => byte.toString(16).padStart(2, "0"));
-  const found = head.length === 0 ? "it is empty" : `it starts with the bytes ${head.join(" ")}; ${advice}`;
+  const head = yield* cursor.peek(1);
+  const found = head.length === 0 ? "it is empty" : `it starts with ${showStart(head)}; ${advice}`;
   throw cursor.refused("format", `is not a .npy, .npz, ND4J or safetensors file: ${found}`);
 }

@@ -84,7 +84,8 @@ test.each([
 });
 
 test("each loader points to the other", async () => {
-  await expect(nd.load(bytes("a 1 2\n"))).rejects.toThrow(ndError("format", /61 20 31.*loadVectors/));
+  await expect(nd.load(bytes("a 1 2\n"))).rejects.toThrow(ndError("format", /"a 1 2.*loadVectors/));
+  await expect(loadVectors(bytes("\x7fELF\0"))).rejects.toThrow(ndError("format", /the bytes 7f 45 4c 46 00/));
   await expect(loadVectors(nd.scope(FILES.npy))).rejects.toThrow(ndError("format", /npy.*load\(\)/));
   await expect(loadVectors(nd.scope(FILES.npz))).rejects.toThrow(ndError("format", /npz.*loadAll\(\)/));
 });

@@ -108,3 +108,8 @@ export function parseNumber(text: string): number | undefined {
   if (/^[-+]?inf(inity)?$/i.test(text)) return text[0] === "-" ? -Infinity : Infinity;
   return /^[-+]?nan$/i.test(text) ? Number.NaN : undefined;
 }
+
+/** Whether a field is more likely a vector's value, as "0.25" and "-1" are, than the end of "route 66" or "web 2.0". */
+export function looksLikeValue(text: string): boolean {
+  return /^(?![1-9]\d*\.\d\d?$)[[(]?(-\d|-?\d*\.\d|\d+e[-+]\d)/i.test(text);
+}

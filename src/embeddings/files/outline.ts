@@ -1,10 +1,9 @@
 // What the start of a vector file says. Text and binary share a header, and GloVe's first row can look like one.
-import { show } from "../../errors.js";
-import { pack, utf8Text } from "../../io/bytes.js";
+import { pack, showStart, utf8Text } from "../../io/bytes.js";
 import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
-import { parseNumber } from "./decimal.js";
+import { looksLikeValue, parseNumber } from "./decimal.js";
 import { fieldsOf, type LineField, MAX_ROW_BYTES, peekLines, skipBlankLines } from "./lines.js";
 import type { Outline } from "./table.js";
 import type { VectorFormat } from "./write.js";
@@ -62,7 +61,9 @@ export function* readOutline(
   const lines = yield* peekLines(cursor);
   const fields = lines.length > 0 ? fieldsOf(lines, 0) : [];
   const lineBytes = lines.indexOf(Byte.LineFeed) + 1;
-  const found = fields.length > 0 ? `got ${show(utf8Text(lines.subarray(0, fields.at(-1)?.end)))}` : "but it is empty";
+  const content = lines.subarray(fields[0]?.start, fields.at(-1)?.end);
+  const found = content.length === 0 ? "but it is empty" : `got ${showStart(content)}`;
+  const hasReturn = content.includes(Byte.Return) && !content.includes(0);
 
   if ((fields.length === 2 || fields.length === 3) && fields.every(({ text }) => /^\d+$/.test(text))) {
     const [headerCount, dim] = fields.map(({ text }) => Number(text));
@@ -80,7 +81,11 @@ export function* readOutline(
       return { outline, line: line + 1 };
     }
   }
-  const dim = fields.length > 0 && format !== "binary" ? countValues(fields) : 0;
+  if (hasReturn) throw cursor.damaged("expected lines that end in a line feed, not a carriage return", `line ${line}`);
+  // Counting from the first likely value lets the row's reader name a bad one among them.
+  const firstValue = fields.findIndex(({ text }, index) => index > 0 && looksLikeValue(text));
+  const values = firstValue < 0 ? 0 : fields.length - firstValue;
+  const dim = countValues(fields) > 0 && format !== "binary" ? Math.max(countValues(fields), values) : 0;
   if (dim === 0) {
     const row = format === "binary" ? "" : ", or a key and numbers with spaces between them";
     throw cursor.damaged(`expected "count dim"${row}, ${found}`, `line ${line}`);

@@ -71,6 +71,10 @@ export class Table {
     private readonly limit: number,
   ) {}
 
+  get keys(): Iterable<string> {
+    return this.rows.keys();
+  }
+
   get isFull(): boolean {
     return this.rows.size >= this.limit;
   }

@@ -3,12 +3,19 @@ import { type NdError, show } from "../../errors.js";
 import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
-import { parseNumber, readDecimals } from "./decimal.js";
+import { looksLikeValue, parseNumber, readDecimals } from "./decimal.js";
 import { checkRowBytes, fieldsOf, peekLines } from "./lines.js";
 import type { Table } from "./table.js";
 
-/** "route 66" and "web 2.0" are keys. A word such as "0.25" or "-1" within one is a value that has strayed. */
-const STRAY_VALUE = /^(?![1-9]\d*\.\d\d?$)[[(]?(-\d|-?\d*\.\d|\d+e[-+]\d)/i;
+/** Whether the keys are really a matrix's first column. Integers alone are ids. */
+function areValues(keys: Iterable<string>): boolean {
+  let values = 0;
+  for (const key of keys) {
+    if (parseNumber(key) === undefined) return false;
+    if (!/^-?\d+$/.test(key)) values++;
+  }
+  return values > 1;
+}
 
 class TextRows {
   /** The rows whose key has a number for its last word. */
@@ -36,6 +43,9 @@ class TextRows {
     }
     if (table.rowsRead > 1 && this.numberedKeys === table.rowsRead) {
       throw cursor.damaged(`expected a key and ${table.outline.dim} numbers, but there are more`, "every row");
+    }
+    if (table.outline.headerCount === null && areValues(table.keys)) {
+      throw cursor.damaged("expected a key, but there are only numbers, as in a bare matrix", "every row");
     }
   }
 
@@ -76,9 +86,8 @@ class TextRows {
       : [words[0].start, words[words.length - 1].end];
     const key = table.keyOf(bytes, keyStart, keyEnd);
     if (words.length > 1) {
-      if (words.slice(1).some(({ text }) => STRAY_VALUE.test(text))) {
-        const cause = key.includes("\r") ? "; lines must end in a line feed" : "";
-        throw this.wrongRow(`but the line has ${fields.length} fields, and ${show(key)} is no likely key${cause}`);
+      if (words.slice(1).some(({ text }) => looksLikeValue(text))) {
+        throw this.wrongRow(`but the line has ${fields.length} fields, and ${show(key)} is no likely key`);
       }
       if (parseNumber(words[words.length - 1].text) !== undefined) this.numberedKeys++;
       table.note("spacedKeys", key);
