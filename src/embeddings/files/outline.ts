@@ -65,7 +65,8 @@ export function* readOutline(
   const found = content.length === 0 ? "but it is empty" : `got ${showStart(content)}`;
   const hasReturn = content.includes(Byte.Return) && !content.includes(0);
 
-  if ((fields.length === 2 || fields.length === 3) && fields.every(({ text }) => /^\d+$/.test(text))) {
+  const isLikeHeader = (fields.length === 2 || fields.length === 3) && fields.every(({ text }) => /^\d+$/.test(text));
+  if (isLikeHeader) {
     const [headerCount, dim] = fields.map(({ text }) => Number(text));
     const end = lineBytes + Math.min(dim, MAX_DIM) * MOST_BYTES_A_NUMBER + SAMPLE_BYTES;
     const rest = (yield* cursor.peek(end)).subarray(lineBytes, end);
@@ -90,5 +91,9 @@ export function* readOutline(
     const row = format === "binary" ? "" : ", or a key and numbers with spaces between them";
     throw cursor.damaged(`expected "count dim"${row}, ${found}`, `line ${line}`);
   }
-  return { outline: { format: "text", dim: checkDim(cursor, dim, line), headerCount: null, mayBeDl4j: true }, line };
+  checkDim(cursor, dim, line);
+  const doubt = isLikeHeader
+    ? `line ${line} looks like a header, but is read as a row, since the next is like it`
+    : undefined;
+  return { outline: { format: "text", dim, headerCount: null, mayBeDl4j: true, doubt }, line };
 }

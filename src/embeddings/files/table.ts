@@ -40,6 +40,8 @@ export interface Outline {
   headerCount: number | null;
   /** DL4J escapes keys. It never writes word2vec's own header, so under that one every key is taken as it is. */
   mayBeDl4j: boolean;
+  /** A warning, where the start of the file could be read in two ways. */
+  doubt?: string;
 }
 
 type Quirk = "duplicates" | "invalidUtf8" | "spacedKeys";
@@ -137,7 +139,7 @@ export class Table {
   }
 
   finish(): LoadedVectors {
-    const { format, dim, headerCount } = this.outline;
+    const { format, dim, headerCount, doubt } = this.outline;
     const rows = this.rowsRead;
     const warnings = [...this.quirks].map(
       ([quirk, { count, first }]) => `${QUIRKS[quirk]}: ${count}, the first being ${first}`,
@@ -145,6 +147,7 @@ export class Table {
     if (headerCount !== null && (rows > headerCount || (rows < headerCount && !this.isFull))) {
       warnings.unshift(`the header announces ${headerCount} rows, but ${rows} were found and read`);
     }
+    if (doubt) warnings.unshift(doubt);
     const countOf = (quirk: Quirk): number => this.quirks.get(quirk)?.count ?? 0;
     const counts = {
       duplicates: countOf("duplicates"),

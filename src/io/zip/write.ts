@@ -12,6 +12,7 @@ const PLAIN_VERSION = 20;
 const ZIP64_VERSION = 45;
 /** 1 January 1980, the earliest that a zip can state. */
 const DATE = 0x21;
+const MIDNIGHT = 0;
 const SEE_ZIP64_COUNT = 0xffff;
 
 /** The fields that a local header and a directory entry share. */
@@ -29,7 +30,7 @@ function sharedFields(
     [2, isWide ? ZIP64_VERSION : PLAIN_VERSION],
     [2, member.flags],
     [2, member.method],
-    [2, 0],
+    [2, MIDNIGHT],
     [2, DATE],
     [4, member.crc],
     [4, isWide ? SEE_ZIP64 : member.packedSize],
@@ -49,6 +50,7 @@ function directoryEntry(member: Member): Uint8Array {
   const values = [member.size, member.packedSize, member.offset];
   const isWide = values.some((value) => value >= SEE_ZIP64);
   const { fields, name, extra } = sharedFields(member, isWide ? values : []);
+  // The comment's length, the disk's number and the file's attributes.
   const unused = new Uint8Array(10);
   const offset = isWide ? SEE_ZIP64 : member.offset;
   return pack("little", [

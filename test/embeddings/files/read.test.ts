@@ -60,6 +60,10 @@ test.each([
   expect(await read(text)).toMatchObject({ keys, report: { invalidUtf8: 0 } });
 });
 
+test("a first line that could be a header, and is read as a row, is reported", async () => {
+  expect((await read("1 3\na 0.1")).report.warnings).toEqual([expect.stringMatching(/line 1 looks like a header/)]);
+});
+
 test("values that are not finite", async () => {
   expect((await read("a nan -inf Infinity NaN 1e99\n")).rows).toEqual([[NaN, -Infinity, Infinity, NaN, Infinity]]);
 });
