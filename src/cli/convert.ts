@@ -1,0 +1,146 @@
+// `ndwasm convert`: one file into another format. Whatever the new format cannot hold is named on standard error.
+import process from "node:process";
+import { Command, Option } from "commander";
+import { TYPES } from "../dtype.js";
+import type { LoadedVectors } from "../embeddings/files/table.js";
+import { saveVectors, type VectorFormat } from "../embeddings/files/write.js";
+import { WordVectors } from "../embeddings/vectors.js";
+import { NdError, show } from "../errors.js";
+import { gather, type Members, NamedArrays, type Walk } from "../io/named.js";
+import type { Reading } from "../io/reading.js";
+import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, save } from "../io/save.js";
+import { readAnyFile, type Selection, withSelection } from "./any-file.js";
+import { examples, printable } from "./arguments.js";
+
+type Format = ArrayFormat | VectorFormat;
+
+interface ConvertOptions extends Selection {
+  format?: Format;
+  compress?: boolean;
+}
+
+type Loaded = Pick<Members, "arrays" | "strings">;
+
+function warn(warning: string): void {
+  process.stderr.write(`warning: ${printable(warning)}\n`);
+}
+
+function membersOfWalk(walk: Walk): Reading<Loaded> {
+  const warning: Walk = (visit) =>
+    walk((entry) => {
+      const isReshaped = entry.kind === "strings" && entry.stored.layout.shape.length !== 1;
+      if (isReshaped) warn(`the strings of ${show(entry.name)} become a flat list`);
+      return visit(entry);
+    });
+  return gather(warning, ["array", "strings"]);
+}
+
+/** Word vectors as members: the form in which they go to an .npz, and in which they come back from one. */
+function membersOfVectors(vectors: LoadedVectors): Loaded {
+  using held = vectors;
+  held.report.warnings.forEach(warn);
+  const arrays = new NamedArrays().set("vectors", held.matrix.view(held.matrix.layout));
+  return { arrays, strings: new Map([["keys", [...held.keys]]]) };
+}
+
+/** Whether the members are one list of strings and one matrix with a row for each. */
+function isTable({ arrays, strings }: Loaded): boolean {
+  const [[matrix], [keys]] = [arrays.values(), strings.values()];
+  return (
+    arrays.size === 1 &&
+    strings.size === 1 &&
+    matrix.ndim === 2 &&
+    matrix.shape[0] === keys.length &&
+    matrix.shape[1] > 0
+  );
+}
+
+function vectorsOf(loaded: Loaded): WordVectors {
+  if (!isTable(loaded)) {
+    throw new NdError("argument", "convert: word vectors need one list of strings, and one matrix with a row for each");
+  }
+  const [[matrix], [keys]] = [loaded.arrays.values(), loaded.strings.values()];
+  const rows = new Map(keys.map((key, row) => [key, row]));
+  const repeated = keys.find((key, row) => rows.get(key) !== row);
+  if (repeated !== undefined) throw new NdError("argument", `convert: the key ${show(repeated)} has more than one row`);
+  if (matrix.type !== TYPES.float32) warn(`the ${matrix.dtype} matrix is written as float32`);
+  const isReady = matrix.type === TYPES.float32 && matrix.layout.isPackedIn("c");
+  return new WordVectors(rows, isReady ? matrix.view(matrix.layout) : matrix.copyAs(TYPES.float32, "c"));
+}
+
+async function saveMembers(
+  output: string,
+  format: ArrayFormat,
+  { arrays, strings }: Loaded,
+  compress?: boolean,
+): Promise<void> {
+  const keepsStrings = format === "npz" || (format === "npy" && arrays.size === 0);
+  for (const name of keepsStrings ? [] : strings.keys()) {
+    warn(`${show(name)} is left out: it holds strings, which only .npz keeps beside arrays`);
+  }
+  const members = new Map<string, Storable>([...(keepsStrings ? strings : []), ...arrays]);
+  if (members.size === 0 && strings.size + arrays.skipped.size > 0) {
+    throw new NdError("unsupported", `convert: nothing in the file can be written as ${format}`);
+  }
+  const isSingle = format === "npy" || format === "nd4j";
+  if (isSingle && members.size !== 1) {
+    const advice = `choose one of ${show([...members.keys()])} with --member, or convert to .npz`;
+    throw new NdError("argument", `convert: ${format} holds one array; ${advice}`);
+  }
+  const metadata = format === "safetensors" && Object.keys(arrays.metadata).length > 0 ? arrays.metadata : undefined;
+  await save(output, isSingle ? [...members.values()][0] : members, { format, compress, metadata });
+}
+
+async function convert(input: string, output: string, options: ConvertOptions): Promise<void> {
+  const named = options.format ?? (/\.(txt|vec)$/i.test(output) ? "text" : arrayFormatOf(output));
+  if (named === undefined) {
+    const advice = "end it in .npy, .npz, .safetensors, .nd4j, .bin, .txt or .vec, or give --format";
+    throw new NdError("argument", `convert: cannot tell a format from the name ${JSON.stringify(output)}; ${advice}`);
+  }
+  if (options.compress && named !== "npz") throw new NdError("argument", "convert: --compress is for .npz");
+  const loaded = await readAnyFile<Loaded>("convert", input, options, {
+    arrays: membersOfWalk,
+    vectors: membersOfVectors,
+  });
+  using arrays = loaded.arrays;
+  const format = options.format === undefined && /\.bin$/i.test(output) && isTable(loaded) ? "binary" : named;
+  for (const [name, reason] of arrays.skipped) warn(`${show(name)} is left out: it ${reason}`);
+  if (format !== "safetensors" && Object.keys(arrays.metadata).length > 0) {
+    warn(`the metadata is left out: ${format} has none`);
+  }
+  if (format === "text" || format === "binary") {
+    using vectors = vectorsOf(loaded);
+    await saveVectors(output, vectors, { format });
+  } else {
+    await saveMembers(output, format, loaded, options.compress);
+  }
+}
+
+export function convertCommand(): Command {
+  const command = new Command("convert")
+    .description("write a file of arrays or of word vectors in another format")
+    .argument("<input>", "NumPy, safetensors, ND4J or word vectors: a path, a URL, or - for standard input")
+    .argument(
+      "<output>",
+      ".npy, .npz, .safetensors, .nd4j, .txt, .vec, or .bin: word2vec for word vectors, otherwise ND4J",
+    )
+    .addOption(
+      new Option("--format <format>", "the format to write (default: by the output's name)").choices([
+        ...ARRAY_FORMATS,
+        "text",
+        "binary",
+      ]),
+    )
+    .option("--compress", "deflate the members of an .npz");
+  return withSelection(command)
+    .addHelpText(
+      "after",
+      examples(
+        "ndwasm convert model.safetensors model.npz",
+        "ndwasm convert model.zip weights.npy --member coefficients.bin",
+        "ndwasm convert glove.6B.zip glove.bin --member glove.6B.100d.txt --limit 50000",
+        "ndwasm convert vectors.bin vectors.npz",
+      ),
+    )
+    .action(convert);
+}

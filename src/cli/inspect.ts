@@ -1,0 +1,33 @@
+// `ndwasm inspect`: what a file holds.
+import process from "node:process";
+import { Command } from "commander";
+import { readAnyFile, type Selection, withSelection } from "./any-file.js";
+import { examples, printable } from "./arguments.js";
+import { describeArrays, describeVectors } from "./describe.js";
+
+async function inspect(file: string, options: Selection & { json?: boolean }): Promise<void> {
+  const { facts, lines } = await readAnyFile("inspect", file, options, {
+    arrays: describeArrays,
+    vectors: describeVectors,
+  });
+  const [summary, ...details] = lines;
+  const text = options.json ? JSON.stringify(facts) : [`${file}: ${summary}`, ...details].map(printable).join("\n  ");
+  process.stdout.write(`${text}\n`);
+}
+
+export function inspectCommand(): Command {
+  const command = new Command("inspect")
+    .description("show a file's format, and the names, shapes, dtypes and first values in it")
+    .argument("<file>", "NumPy, safetensors, ND4J or word vectors: a path, a URL, or - for standard input")
+    .option("--json", "print one JSON object");
+  return withSelection(command)
+    .addHelpText(
+      "after",
+      examples(
+        "ndwasm inspect weights.npz",
+        "ndwasm inspect model.safetensors --json",
+        "ndwasm inspect cc.en.300.vec.gz --limit 1000",
+      ),
+    )
+    .action(inspect);
+}
