@@ -12,6 +12,7 @@ export type ErrorCode =
   | "limit"
   | "out_of_memory"
   | "shape"
+  | "singular"
   | "thread"
   | "unsupported";
 

@@ -1,2 +1,2 @@
-// Decompositions and solvers.
-export {};
+// Factorizations of matrices.
+export { factorMatrices } from "./factor";
