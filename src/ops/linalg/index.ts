@@ -1,2 +1,18 @@
 // The public names of this folder.
+export {
+  cholesky,
+  type EighOptions,
+  type EighResult,
+  eigh,
+  eigvalsh,
+  type QrResult,
+  qr,
+  type SvdResult,
+  svd,
+  svdvals,
+} from "./decompose.js";
+export { einsum } from "./einsum.js";
+export { type LstsqResult, lstsq, pinv, type RankOptions } from "./least-squares.js";
 export { matmul } from "./matmul.js";
+export { dot, outer, type TensordotOptions, type TraceOptions, tensordot, trace } from "./products.js";
+export { det, inv, slogdet, solve } from "./solve.js";

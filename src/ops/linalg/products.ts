@@ -1,0 +1,116 @@
+// NumPy's products of two arrays other than `matmul`, and the trace.
+import { checkInteger, checkOptions } from "../../checks.js";
+import { TYPES } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import { checkAxis, Layout, sameNumbers, showShape } from "../../layout/layout.js";
+import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import type { OutOptions } from "../output.js";
+import { promoteTypes } from "../promote.js";
+import { contract, deliver, sumAlone } from "./contract.js";
+import { multiplyAs } from "./matmul.js";
+
+type Axes = number | readonly number[];
+
+export interface TensordotOptions extends OutOptions {
+  /** How many of the last axes of `a` meet the first of `b`, 2 by default; or the axes of each, paired in order. */
+  axes?: number | readonly [Axes, Axes];
+}
+
+export interface TraceOptions {
+  /** How far above the main diagonal to go; below it if negative. */
+  offset?: number;
+  /** The axis of the rows, 0 by default. */
+  axis1?: number;
+  /** The axis of the columns, 1 by default. */
+  axis2?: number;
+}
+
+function sumOver(caller: string, a: NDArray, aAxes: number[], b: NDArray, bAxes: number[], out: unknown): NDArray {
+  const [aExtents, bExtents] = [aAxes.map((axis) => a.shape[axis]), bAxes.map((axis) => b.shape[axis])];
+  if (!sameNumbers(aExtents, bExtents)) {
+    const [left, right] = [
+      `${showShape(aAxes)} of shape ${showShape(a.shape)}`,
+      `${showShape(bAxes)} of shape ${showShape(b.shape)}`,
+    ];
+    throw new NdError("shape", `${caller}: axes ${left} do not match axes ${right}`);
+  }
+  const aLabels = a.shape.map((_, axis) => axis);
+  const bLabels = b.shape.map((_, axis) => aAxes[bAxes.indexOf(axis)] ?? a.ndim + axis);
+  const kept = [...aLabels, ...bLabels].filter((label) => !aAxes.includes(label));
+  return scope(() => {
+    const type = promoteTypes(a.type, b.type);
+    const product = contract(caller, type, { array: a, labels: aLabels }, { array: b, labels: bLabels }, kept);
+    return deliver(caller, product, kept, out);
+  });
+}
+
+/**
+ * NumPy's `dot`: `matmul` for vectors and matrices, and `multiply` if either has no axes. With more axes it sums over
+ * the last of `a` and the last but one of `b`, and keeps all the others, where `matmul` would broadcast them.
+ */
+export function dot(a: NDArray, b: NDArray, options: OutOptions = {}): NDArray {
+  const { out } = checkOptions("dot", options, ["out"]);
+  checkArray("dot: a", a);
+  checkArray("dot: b", b);
+  if (a.ndim === 0 || b.ndim === 0) return sumOver("dot", a, [], b, [], out);
+  if (a.ndim === 1 || b.ndim <= 2) return multiplyAs("dot", promoteTypes(a.type, b.type), a, b, out);
+  return sumOver("dot", a, [a.ndim - 1], b, [b.ndim - 2], out);
+}
+
+/** The matrix of every element of `a` times every element of `b`, each read in row-major order. */
+export function outer(a: NDArray, b: NDArray, options: OutOptions = {}): NDArray {
+  const { out } = checkOptions("outer", options, ["out"]);
+  using column = checkArray("outer: a", a).reshape(a.size);
+  using row = checkArray("outer: b", b).reshape(b.size);
+  return sumOver("outer", column, [], row, [], out);
+}
+
+function checkAxes(axes: unknown, rank: number): number[] {
+  const checked = Array.from(Array.isArray(axes) ? axes : [axes], (axis) => checkAxis("tensordot", axis, rank));
+  if (new Set(checked).size === checked.length) return checked;
+  throw new NdError("index", `tensordot: an axis is repeated in ${show(axes)}`);
+}
+
+/** Sums products over pairs of axes. The result has the other axes of `a`, and then the other axes of `b`. */
+export function tensordot(a: NDArray, b: NDArray, options: TensordotOptions = {}): NDArray {
+  const { axes = 2, out } = checkOptions("tensordot", options, ["axes", "out"]);
+  checkArray("tensordot: a", a);
+  checkArray("tensordot: b", b);
+  if (Array.isArray(axes) && axes.length === 2) {
+    return sumOver("tensordot", a, checkAxes(axes[0], a.ndim), b, checkAxes(axes[1], b.ndim), out);
+  }
+  const count = checkInteger("tensordot: axes, unless a pair,", axes, 0, Math.min(a.ndim, b.ndim));
+  const first = Array.from({ length: count }, (_, axis) => axis);
+  return sumOver(
+    "tensordot",
+    a,
+    first.map((axis) => a.ndim - count + axis),
+    b,
+    first,
+    out,
+  );
+}
+
+/** The sum along a diagonal of the matrices in two axes, with the dtype that `sum` gives. */
+export function trace(a: NDArray, options: TraceOptions = {}): NDArray {
+  const { offset = 0, axis1 = 0, axis2 = 1 } = checkOptions("trace", options, ["offset", "axis1", "axis2"]);
+  const { shape, strides } = checkArray("trace: a", a).layout;
+  const [rows, columns] = [axis1, axis2].map((axis) => checkAxis("trace", axis, shape.length));
+  if (rows === columns) throw new NdError("index", `trace: axis1 and axis2 are both axis ${rows}`);
+  checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
+  const [down, across] = [Math.max(-offset, 0), Math.max(offset, 0)];
+  const length = Math.max(Math.min(shape[rows] - down, shape[columns] - across), 0);
+  const isOther = (_: number, axis: number): boolean => axis !== rows && axis !== columns;
+  const layout = new Layout(
+    [...shape.filter(isOther), length],
+    [...strides.filter(isOther), strides[rows] + strides[columns]],
+    "c",
+  );
+  using diagonal = a.view(layout, layout.size > 0 ? down * strides[rows] + across * strides[columns] : 0);
+  const { kind } = a.type;
+  const type = kind === "float" ? a.type : TYPES[kind === "uint" ? "uint64" : "int64"];
+  const labels = layout.shape.map((_, axis) => axis);
+  const kept = labels.slice(0, -1);
+  return scope(() => deliver("trace", sumAlone("trace", type, { array: diagonal, labels }, kept), kept, undefined));
+}
