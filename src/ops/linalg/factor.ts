@@ -5,7 +5,7 @@ import { type ErrorCode, NdError } from "../../errors.js";
 import { packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import { checkArray, NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
-import { cornersOf, strideFromEnd } from "./stack.js";
+import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
 
 /** A stack of `m` by `n` matrices. */
 export interface Matrices {
@@ -46,7 +46,8 @@ export function checkMatrices(caller: string, a: unknown): Matrices {
   if (shape.length < 2) {
     throw new NdError("shape", `${caller}: expected a matrix or a stack of them, got shape ${showShape(shape)}`);
   }
-  return { stack: shape.slice(0, -2), m: shape[shape.length - 2], n: shape[shape.length - 1] };
+  const [m, n] = shape.slice(-2).map((length) => checkSide(caller, length));
+  return { stack: shape.slice(0, -2), m, n };
 }
 
 export function checkSquare(caller: string, a: unknown): Matrices {

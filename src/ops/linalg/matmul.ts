@@ -11,7 +11,7 @@ import { copyRegion } from "../../ndarray/transfer.js";
 import { engine } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 import { promoteTypes } from "../promote.js";
-import { cornersOf, strideFromEnd } from "./stack.js";
+import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
 
 const OPTIONS = ["out"] as const;
 
@@ -53,6 +53,7 @@ function shapeOfProduct(caller: string, a: readonly number[], b: readonly number
     const cause = a.length && b.length ? `${columns} columns meet ${rows} rows` : "each needs at least one axis";
     throw new NdError("shape", `${caller}: shapes ${showShape(a)} and ${showShape(b)} do not multiply: ${cause}`);
   }
+  checkSide(caller, columns);
   const stacked = a.length > 2 || b.length > 2;
   const shape = stacked ? broadcastShapes(caller, [a.slice(0, -2), b.slice(0, -2)]) : [];
   if (a.length > 1) shape.push(a[a.length - 2]);

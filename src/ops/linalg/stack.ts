@@ -1,7 +1,16 @@
 // Arrays seen as stacks of matrices: the last axes are each matrix's own, and the leading ones broadcast.
+import { NdError } from "../../errors.js";
 import { Layout } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { broadcastLayout } from "../../layout/views.js";
+
+/** Kernels count in 32 bits, and a broadcast view can be longer than memory. */
+const MAX_SIDE = 2 ** 31;
+
+export function checkSide(caller: string, length: number): number {
+  if (length <= MAX_SIDE) return length;
+  throw new NdError("limit", `${caller}: a side of a matrix is at most ${MAX_SIDE} long, got ${length}`);
+}
 
 /** The first element of each matrix, stretched to the shape `stack`. A matrix has the last `ownAxes` axes. */
 export function cornersOf(caller: string, region: Region, ownAxes: number, stack: readonly number[]): Region {

@@ -1,5 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { TYPES } from "../../../src/dtype.js";
 import * as nd from "../../../src/index.js";
+import { packedLayout } from "../../../src/layout/layout.js";
 import { agreeWithNumpy } from "../../oracles/numpy.js";
 import {
   DTYPES,
@@ -359,3 +361,28 @@ test(
     }
   }),
 );
+
+test("addresses above 2 GiB give the same results and the same errors", () => {
+  const run = () =>
+    nd.scope(() => {
+      const a = randomArray(seeded(5), [2, 90, 90]);
+      const singular = nd.multiply(a, nd.array([1, 0], { shape: [2, 1, 1] }));
+      expect(() => nd.inv(singular)).toThrow(ndError("singular", /at index \[1\]/));
+      const results = [
+        nd.matmul(a, a),
+        nd.matmul(a.slice(":", ":3"), a),
+        nd.inv(a),
+        nd.svd(a).u,
+        nd.eigh(a).eigenvectors,
+      ];
+      return { address: a.address, values: results.map((result) => result.toTypedArray()) };
+    });
+  useMemoryLimit(2 ** 32);
+  // Never written, so the host need not back it.
+  const filler = nd.NDArray.allocate(TYPES.uint8, packedLayout([2 ** 31]));
+  const high = run();
+  filler.dispose();
+  const low = run();
+  expect([high.address > 2 ** 31, low.address < 2 ** 31]).toEqual([true, true]);
+  for (const [index, values] of high.values.entries()) expectClose(values, low.values[index], 0);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
+import { Layout } from "../../../src/layout/layout.js";
 import { agreeWithNumpy } from "../../oracles/numpy.js";
 import {
   DTYPES,
@@ -230,6 +231,15 @@ test(
     for (const result of [nd.einsum("ij", a), nd.einsum("ii->i", a), nd.tensordot(a, a, { axes: 1 })]) {
       expect([result.isView, result.isContiguous]).toEqual([false, true]);
     }
+  }),
+);
+
+test(
+  "a broadcast axis too long for the kernels is refused",
+  scoped(() => {
+    const long = nd.full([], 1).view(new Layout([1, 2 ** 32 + 1], [0, 0], "c"));
+    expect(() => nd.matmul(long, long.transpose())).toThrow(ndError("limit", /^matmul: .* got 4294967297/));
+    expect(() => nd.svdvals(long)).toThrow(ndError("limit", /^svdvals: /));
   }),
 );
 
