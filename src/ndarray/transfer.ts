@@ -4,6 +4,7 @@ import { NdError, showBytes } from "../errors.js";
 import { Layout, packedLayout, sameNumbers } from "../layout/layout.js";
 import { isSameRegion, mayOverlap, type Region } from "../layout/overlap.js";
 import { broadcastLayout } from "../layout/views.js";
+import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 
 /** Up to here one plain copy is quicker than planning a walk and waking threads for it. */
@@ -11,12 +12,11 @@ const PLAIN_COPY_BYTES = 1 << 19;
 
 /** Lends `use` an uninitialized region with a packed layout. */
 export function withTemporary<T>(type: TypeInfo, layout: Layout, use: (region: Region) => T): T {
-  const owner = engine();
-  const address = owner.allocate(layout.size * type.bytes);
+  const allocation = Allocation.of(layout.size * type.bytes);
   try {
-    return use({ address, type, layout });
+    return use({ address: allocation.address, type, layout });
   } finally {
-    if (!owner.failure) owner.release(address);
+    allocation.letGo();
   }
 }
 

@@ -13,6 +13,16 @@ const finalizer = new FinalizationRegistry<{ era: number; address: number }>(({ 
 const young: Allocation[] = [];
 let registrationQueued = false;
 
+/** Stands in for the allocator, as a session's cache does while it runs. */
+export type Supplier = (bytes: number) => Allocation;
+
+let supplier: Supplier | undefined;
+
+/** Has `Allocation.of` draw from `next`, or from the allocator if that is undefined. */
+export function drawFrom(next: Supplier | undefined): void {
+  supplier = next;
+}
+
 /** A block of linear memory, released when its last holder lets go or when it becomes unreachable. */
 export class Allocation {
   private holders = 1;
@@ -21,8 +31,12 @@ export class Allocation {
   /** The place in `young`, or -1 once registered. */
   private place = young.length;
 
-  /** Takes over one ownership of the block at `address`. */
-  constructor(readonly address: number) {
+  /** Takes over one ownership of the block at `address`; or, with `giveBack`, borrows it from whoever owns it. */
+  constructor(
+    readonly address: number,
+    readonly giveBack?: () => void,
+  ) {
+    if (giveBack) return;
     young.push(this);
     if (!registrationQueued) {
       registrationQueued = true;
@@ -31,7 +45,7 @@ export class Allocation {
   }
 
   static of(bytes: number): Allocation {
-    return new Allocation(engine().allocate(bytes));
+    return supplier ? supplier(bytes) : new Allocation(engine().allocate(bytes));
   }
 
   private static registerYoung(): void {
@@ -44,6 +58,10 @@ export class Allocation {
 
   get isLive(): boolean {
     return this.holders > 0 && this.era === currentEra();
+  }
+
+  get isShared(): boolean {
+    return this.holders > 1;
   }
 
   /** The error for a use of `what` that comes too late. */
@@ -70,6 +88,10 @@ export class Allocation {
   }
 
   private release(): void {
+    if (this.giveBack) {
+      this.giveBack();
+      return;
+    }
     if (this.place < 0) {
       finalizer.unregister(this);
     } else {
