@@ -48,6 +48,13 @@ function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || typeOfTypedArray(value) !== undefined;
 }
 
+/** Allocating can detach a view that was borrowed from unshared linear memory, so such a list is copied first. */
+function undetachable(list: ArrayLike<unknown>): ArrayLike<unknown> {
+  if (!ArrayBuffer.isView(list)) return list;
+  const { buffer } = engine().machine.memory;
+  return list.buffer === buffer && buffer instanceof ArrayBuffer ? (list as TypedArray).slice() : list;
+}
+
 /** The shape of nested lists, and their innermost lists in order. */
 function flatten(data: unknown): { shape: number[]; rows: ArrayLike<unknown>[] } {
   const shape: number[] = [];
@@ -58,7 +65,7 @@ function flatten(data: unknown): { shape: number[]; rows: ArrayLike<unknown>[] }
   const rows: ArrayLike<unknown>[] = [];
   const visit = (list: unknown, axis: number): void => {
     if (!isList(list) || list.length !== shape[axis]) throw raggedError(shape, list, axis);
-    if (axis === shape.length - 1) rows.push(list);
+    if (axis === shape.length - 1) rows.push(undetachable(list));
     else for (let index = 0; index < list.length; index++) visit(list[index], axis + 1);
   };
   visit(data, 0);
@@ -107,9 +114,7 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
 }
 
 function supplyFromTypedArray(data: TypedArray, type: TypeInfo): Supply {
-  // Allocating can detach a view that was borrowed from unshared linear memory.
-  const { buffer } = engine().machine.memory;
-  const safe = data.buffer === buffer && buffer instanceof ArrayBuffer ? data.slice() : data;
+  const safe = undetachable(data) as TypedArray;
   const write = ({ address }: Region): void => {
     const bytes = new Uint8Array(safe.buffer, safe.byteOffset, safe.byteLength);
     (engine().elements(TYPES.uint8, address, bytes.length) as Uint8Array).set(bytes);

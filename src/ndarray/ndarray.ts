@@ -6,6 +6,8 @@ import { checkNewShape, reshapeLayout, type SliceSpec, sliceLayout, transposeLay
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 import { readElement, writeElement } from "./elements.js";
+import { printRegion } from "./print.js";
+import { type ArrayJson, jsonOf } from "./proxy.js";
 import { Resource } from "./scope.js";
 import { copyRegion, exportRegion } from "./transfer.js";
 
@@ -177,6 +179,21 @@ export class NDArray extends Resource {
       return items;
     };
     return build(0);
+  }
+
+  /** What `JSON.stringify` writes: lossless, and read by `fromProxy`. */
+  toJSON(): ArrayJson {
+    return jsonOf(checkArray("toJSON: the array", this));
+  }
+
+  /** The elements, shape and dtype for a person to read, shortened when large. It works after disposal too. */
+  override toString(): string {
+    return printRegion(this, this.isDisposed);
+  }
+
+  /** @internal What the consoles and REPLs of Node and Deno show. */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return this.toString();
   }
 
   /** @internal A view whose first element is `offset` elements from this array's. */

@@ -96,3 +96,11 @@ test.for(["node", "deno"])("on %s workers arrive even if the program never yield
   });
   expect(workers).toBe(1);
 });
+
+test("without shared memory, borrowed rows survive the growth that copying them causes", async (context) => {
+  const found = await runOnHost(context, "file page", async (nd) => {
+    const row = nd.full([1 << 20], 3);
+    return nd.array([row.data, row.data]).slice(":", -1).toArray();
+  });
+  expect(found).toEqual([3, 3]);
+});
