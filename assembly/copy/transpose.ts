@@ -1,4 +1,11 @@
 // Copies in which the source runs down the columns that the destination runs across.
+import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { copyBytes } from "./run";
+
+const LINE_BYTES: u32 = 64;
+/** Rows at a multiple of this pitch compete for a few sets of the cache. */
+const CONFLICTING_PITCH: isize = 1024;
+const STAGED_COLUMNS: u32 = 128;
 
 /** Transposes one 4×4 block. `to` and `from` are its corners; a pitch is the bytes from one packed line to the next. */
 // @inline
@@ -49,7 +56,7 @@ function transposePairs(first: usize, second: usize, a: v128, b: v128): void {
 function transposeAs<T>(rows: u32, columns: u32, to: usize, toPitch: isize, from: usize, fromPitch: isize): void {
   const width = sizeof<T>();
   // A band uses up each source cache line at once: at a power-of-two pitch it would be evicted before a second pass.
-  const band = u32(64 / width);
+  const band = LINE_BYTES / u32(width);
   for (let top: u32 = 0; top < rows; top += band) {
     const bottom = min(top + band, rows);
     for (let column: u32 = 0; column < columns; column += 4) {
@@ -65,6 +72,21 @@ function transposeAs<T>(rows: u32, columns: u32, to: usize, toPitch: isize, from
   }
 }
 
+function transposeDirectly(
+  width: usize,
+  rows: u32,
+  columns: u32,
+  to: usize,
+  toPitch: isize,
+  from: usize,
+  fromPitch: isize,
+): void {
+  if (width === 8) transposeAs<u64>(rows, columns, to, toPitch, from, fromPitch);
+  else if (width === 4) transposeAs<u32>(rows, columns, to, toPitch, from, fromPitch);
+  else if (width === 2) transposeAs<u16>(rows, columns, to, toPitch, from, fromPitch);
+  else transposeAs<u8>(rows, columns, to, toPitch, from, fromPitch);
+}
+
 /**
  * `to[row][column] = from[column][row]` for elements of `width` bytes, packed along the last index on both sides.
  * `rows` and `columns` are multiples of four: the edges are the caller's. The two are apart.
@@ -78,8 +100,24 @@ export function transposeBlocks(
   from: usize,
   fromPitch: isize,
 ): void {
-  if (width === 8) transposeAs<u64>(rows, columns, to, toPitch, from, fromPitch);
-  else if (width === 4) transposeAs<u32>(rows, columns, to, toPitch, from, fromPitch);
-  else if (width === 2) transposeAs<u16>(rows, columns, to, toPitch, from, fromPitch);
-  else transposeAs<u8>(rows, columns, to, toPitch, from, fromPitch);
+  if (toPitch % CONFLICTING_PITCH !== 0) {
+    transposeDirectly(width, rows, columns, to, toPitch, from, fromPitch);
+    return;
+  }
+  // The lines of a band would evict each other half written, so it is staged and then written a row at a time.
+  const mark = scratchMark();
+  const staged = scratch(LINE_BYTES * STAGED_COLUMNS);
+  const band = LINE_BYTES / u32(width);
+  for (let left: u32 = 0; left < columns; left += STAGED_COLUMNS) {
+    const across = min(STAGED_COLUMNS, columns - left);
+    const bytes = across * width;
+    for (let top: u32 = 0; top < rows; top += band) {
+      const height = min(band, rows - top);
+      transposeDirectly(width, height, across, staged, bytes, from + left * fromPitch + top * width, fromPitch);
+      for (let row: u32 = 0; row < height; row++) {
+        copyBytes(to + (top + row) * toPitch + left * width, staged + row * bytes, bytes);
+      }
+    }
+  }
+  releaseScratch(mark);
 }

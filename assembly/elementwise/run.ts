@@ -68,13 +68,20 @@ export function runKernel(
 
   // The tail goes through the same kernel, so it gets the same bits.
   const left = count - done;
-  if (left > 0) {
-    const moving = ((1 << sourcesOf(op)) - 1) & ~repeated;
+  const moving = ((1 << sourcesOf(op)) - 1) & ~repeated;
+  const toWidth = widthOfType(operandType(op, type, 0));
+  if (left > 0 && blocks > 0 && to !== x && to !== y && to !== z) {
+    // No source has changed, so the last whole block may overlap the one before.
+    const last = count - (BLOCK_BYTES >> ctz(width));
+    if (moving & 1) x += last * width;
+    if (moving & 2) y += last * width;
+    if (moving & 4) z += last * zWidth;
+    kernel(1, to + last * toWidth, x, y, z, 0);
+  } else if (left > 0) {
     if (moving & 1) x = paddedBlock(spare + BLOCK_BYTES, x + done * width, left * width, width);
     if (moving & 2) y = paddedBlock(spare + 2 * BLOCK_BYTES, y + done * width, left * width, width);
     if (moving & 4) z = paddedBlock(spare + 3 * BLOCK_BYTES, z + done * zWidth, left * zWidth, zWidth);
     kernel(1, spare, x, y, z, 0);
-    const toWidth = widthOfType(operandType(op, type, 0));
     copyBytes(to + done * toWidth, spare, left * toWidth);
   }
   releaseScratch(mark);

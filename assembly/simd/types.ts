@@ -16,24 +16,17 @@ export function widthOf<T>(): usize {
   return isReference<T>() ? 2 : sizeof<T>();
 }
 
+/** Two bits for each `TypeCode`: the logarithm of its width. */
+// biome-ignore format: a table
+const WIDTH_LOGS: i32 =
+  (3 << (2 * TypeCode.Float64)) | (3 << (2 * TypeCode.Int64)) | (3 << (2 * TypeCode.Uint64)) |
+  (2 << (2 * TypeCode.Float32)) | (2 << (2 * TypeCode.Int32)) | (2 << (2 * TypeCode.Uint32)) |
+  (1 << (2 * TypeCode.Float16)) | (1 << (2 * TypeCode.Int16)) | (1 << (2 * TypeCode.Uint16));
+
 /** The bytes in one element of a `TypeCode`. */
+// @inline
 export function widthOfType(type: i32): usize {
-  switch (type) {
-    case TypeCode.Float64:
-    case TypeCode.Int64:
-    case TypeCode.Uint64:
-      return 8;
-    case TypeCode.Float32:
-    case TypeCode.Int32:
-    case TypeCode.Uint32:
-      return 4;
-    case TypeCode.Float16:
-    case TypeCode.Int16:
-    case TypeCode.Uint16:
-      return 2;
-    default:
-      return 1;
-  }
+  return 1 << ((WIDTH_LOGS >> (2 * type)) & 3);
 }
 
 /** The `TypeCode` of `f32` or `f64`. */
