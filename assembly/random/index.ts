@@ -1,2 +1,4 @@
-// Random fills.
-export {};
+// This folder's exports from the module.
+export { randomKey } from "./bits";
+export { randomIntegers, randomNormal, randomUniform } from "./fill";
+export { copyDrawn, randomDistinct, randomWeighted } from "./pick";

@@ -1,2 +1,9 @@
 // The public names of this folder.
-export {};
+export {
+  type ChoiceOptions,
+  defaultRng,
+  type IntegersOptions,
+  type NormalOptions,
+  type RandomGenerator,
+  type UniformOptions,
+} from "./generator.js";

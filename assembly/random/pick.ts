@@ -1,0 +1,63 @@
+// Draws from a population, as packed `i64` indices. Each draw depends on the ones before, so they use one thread.
+import { copyBytes } from "../copy/run";
+import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { fractionAt, integerAt } from "./bits";
+
+/** `count` distinct indices below `population`, by the first steps of a Fisher-Yates shuffle. */
+export function randomDistinct(key: u64, count: usize, to: usize, population: usize): void {
+  const mark = scratchMark();
+  const deck = scratch(u64(population) * 4);
+  for (let index: usize = 0; index < population; index++) store<u32>(deck + index * 4, index);
+  for (let index: usize = 0; index < count; index++) {
+    const picked = deck + (index + usize(integerAt(key, index, population - index))) * 4;
+    store<u64>(to + index * 8, load<u32>(picked));
+    store<u32>(picked, load<u32>(deck + index * 4));
+  }
+  releaseScratch(mark);
+}
+
+// @inline
+function sumChildren(tree: usize, node: usize): void {
+  store<f64>(tree + node * 8, load<f64>(tree + node * 16) + load<f64>(tree + node * 16, 8));
+}
+
+/**
+ * `count` indices in proportion to `population` packed `f64` weights, which are finite and not negative. At least one
+ * is positive, and without `replace` at least `count` are. A tree of sums makes each draw and removal logarithmic.
+ */
+export function randomWeighted(
+  key: u64,
+  count: usize,
+  to: usize,
+  population: usize,
+  weights: usize,
+  replace: bool,
+): void {
+  const mark = scratchMark();
+  const tree = scratch(u64(population) * 16);
+  memory.copy(tree + population * 8, weights, population * 8);
+  for (let node = population - 1; node > 0; node--) sumChildren(tree, node);
+  for (let index: usize = 0; index < count; index++) {
+    let target = fractionAt(key, index) * load<f64>(tree, 8);
+    let node: usize = 1;
+    while (node < population) {
+      const left = load<f64>(tree + node * 16);
+      // Rounding must not lead into a branch that has no weight.
+      const goesRight = target >= left && load<f64>(tree + node * 16, 8) > 0;
+      if (goesRight) target -= left;
+      node = 2 * node + usize(goesRight);
+    }
+    store<u64>(to + index * 8, node - population);
+    if (replace) continue;
+    store<f64>(tree + node * 8, 0);
+    for (node >>= 1; node > 0; node >>= 1) sumChildren(tree, node);
+  }
+  releaseScratch(mark);
+}
+
+/** Packs the items of `bytes` bytes that `count` drawn indices name. The arrays are apart. */
+export function copyDrawn(count: usize, to: usize, items: usize, bytes: usize, indices: usize): void {
+  for (let index: usize = 0; index < count; index++) {
+    copyBytes(to + index * bytes, items + load<u32>(indices + index * 8) * bytes, bytes);
+  }
+}

@@ -1,0 +1,56 @@
+// Arrays of one value, or of none yet.
+import { checkOptions } from "../../checks.js";
+import { checkDType, type Scalar, TYPES } from "../../dtype.js";
+import { checkOrder, checkShape, packedLayout } from "../../layout/layout.js";
+import { type CreateOptions, createFull } from "../../ndarray/create.js";
+import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+
+/** A new array of ones, float64 by default. */
+export function ones(shape: readonly number[] | number, options: CreateOptions = {}): NDArray {
+  return createFull("ones", shape, 1, options, TYPES.float64);
+}
+
+function createEmpty(caller: string, shape: unknown, options: CreateOptions): NDArray {
+  const { dtype = "float64", order = "c" } = checkOptions(caller, options, ["dtype", "order"]);
+  return NDArray.allocate(
+    checkDType(caller, dtype),
+    packedLayout(checkShape(caller, shape), checkOrder(caller, order)),
+  );
+}
+
+/** A new array whose elements are whatever its memory last held; float64 by default. */
+export function empty(shape: readonly number[] | number, options: CreateOptions = {}): NDArray {
+  return createEmpty("empty", shape, options);
+}
+
+function optionsLike(caller: string, a: NDArray, options: CreateOptions): CreateOptions {
+  checkArray(`${caller}: the array`, a);
+  const { dtype = a.dtype, order = a.order } = checkOptions(caller, options, ["dtype", "order"]);
+  return { dtype, order };
+}
+
+function createLike(caller: string, a: NDArray, value: Scalar, options: CreateOptions): NDArray {
+  const like = optionsLike(caller, a, options);
+  return createFull(caller, a.layout.shape, value, like, a.type);
+}
+
+/** `empty` with the shape of `a`, and by default its dtype and order. */
+export function emptyLike(a: NDArray, options: CreateOptions = {}): NDArray {
+  const like = optionsLike("emptyLike", a, options);
+  return createEmpty("emptyLike", a.layout.shape, like);
+}
+
+/** `zeros` with the shape of `a`, and by default its dtype and order. */
+export function zerosLike(a: NDArray, options: CreateOptions = {}): NDArray {
+  return createLike("zerosLike", a, 0, options);
+}
+
+/** `ones` with the shape of `a`, and by default its dtype and order. */
+export function onesLike(a: NDArray, options: CreateOptions = {}): NDArray {
+  return createLike("onesLike", a, 1, options);
+}
+
+/** `full` with the shape of `a`, and by default its dtype and order. */
+export function fullLike(a: NDArray, value: Scalar, options: CreateOptions = {}): NDArray {
+  return createLike("fullLike", a, value, options);
+}

@@ -1,0 +1,69 @@
+// Evenly spaced values.
+import { checkBoolean, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+import { checkDType, checkElement, type DType, type TypeInfo } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import { packedLayout } from "../../layout/layout.js";
+import { createFilled, type NDArray } from "../../ndarray/ndarray.js";
+import { engine } from "../../runtime/runtime.js";
+
+type Bound = number | bigint;
+
+export interface RangeOptions {
+  dtype?: DType;
+}
+
+export interface LinspaceOptions extends RangeOptions {
+  /** Whether the last value is `stop`, as it is by default, or one step short of it. */
+  endpoint?: boolean;
+}
+
+function floatRange(type: TypeInfo, count: number, start: number, step: number): NDArray {
+  return createFilled(type, packedLayout([count]), ({ address }) =>
+    engine().kernels.floatRamp(type.code, count, address, start, step),
+  );
+}
+
+function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
+  if (type.kind === "bool" || !bounds.every((bound) => Number.isInteger(Number(bound)))) {
+    throw new NdError("dtype", `arange: ${type.name} cannot hold a range with start, stop and step ${show(bounds)}`);
+  }
+  const [start, stop, step] = bounds.map(BigInt);
+  const count = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
+  if (count > 0) for (const end of [start, start + BigInt(count - 1) * step]) checkElement("arange", end, type);
+  return createFilled(type, packedLayout([count]), ({ address }) =>
+    engine().kernels.integerRamp(type.code, count, address, start, step),
+  );
+}
+
+/** The values from 0, or `start`, up to but without `stop`. As in `array`, numbers give float64 and bigints int64. */
+export function arange(stop: Bound, options?: RangeOptions): NDArray;
+export function arange(start: Bound, stop: Bound, options?: RangeOptions): NDArray;
+export function arange(start: Bound, stop: Bound, step: Bound, options?: RangeOptions): NDArray;
+export function arange(...values: unknown[]): NDArray {
+  const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1);
+  const options = given.length > 3 || typeof given.at(-1) === "object" ? (given.pop() as RangeOptions) : {};
+  const fallback = given.some((value) => typeof value === "bigint") ? "int64" : "float64";
+  const { dtype = fallback } = checkOptions("arange", options, ["dtype"]);
+  const type = checkDType("arange", dtype);
+  const [first = 0, last, stride = 1] = given.length === 1 ? [0, given[0]] : given;
+  const bounds = Object.entries({ start: first, stop: last, step: stride }).map(([name, value]) =>
+    typeof value === "bigint" ? value : checkFinite(`arange: ${name}`, value),
+  );
+  const [start, stop, step] = bounds.map(Number);
+  if (step === 0) throw new NdError("argument", "arange: step must not be 0");
+  if (type.kind !== "float") return integerRange(type, bounds);
+  // NumPy steps by the distance between the first two values, and so gets these very bits.
+  return floatRange(type, Math.max(0, Math.ceil((stop - start) / step)), start, start + step - start);
+}
+
+/** `count` evenly spaced floats from `start` to `stop`, float64 by default. */
+export function linspace(start: number, stop: number, count = 50, options: LinspaceOptions = {}): NDArray {
+  const { dtype = "float64", endpoint = true } = checkOptions("linspace", options, ["dtype", "endpoint"]);
+  const type = checkDType("linspace", dtype);
+  if (type.kind !== "float") throw new NdError("dtype", `linspace: the dtype must be a float, got ${type.name}`);
+  const span = checkFinite("linspace: stop", stop) - checkFinite("linspace: start", start);
+  const steps = checkInteger("linspace: count", count, 0) - Number(checkBoolean("linspace: endpoint", endpoint));
+  const result = floatRange(type, count, start, checkFinite("linspace: stop - start", span) / Math.max(steps, 1));
+  if (endpoint && count > 1) result.set(-1, stop);
+  return result;
+}

@@ -1,0 +1,186 @@
+// The seeded random generator.
+import { checkBoolean, checkChoice, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+import { checkDType, checkElement, type DType, TYPES, type TypeInfo } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import { checkShape, packedLayout, showShape, sizeOf } from "../../layout/layout.js";
+import { array } from "../../ndarray/create.js";
+import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
+import { engine } from "../../runtime/runtime.js";
+
+type Shape = readonly number[] | number;
+
+const MAX_POPULATION = 2 ** 32 - 1;
+
+export interface UniformOptions {
+  /** The least value; 0 by default. */
+  low?: number;
+  /** Every value is below this; 1 by default. */
+  high?: number;
+  dtype?: "float64" | "float32";
+}
+
+export interface NormalOptions {
+  /** The mean; 0 by default. */
+  loc?: number;
+  /** The standard deviation; 1 by default. */
+  scale?: number;
+  dtype?: "float64" | "float32";
+}
+
+export interface IntegersOptions {
+  /** The least value; 0 by default. */
+  low?: number | bigint;
+  /** Every value is below this. */
+  high: number | bigint;
+  /** int64 by default. */
+  dtype?: DType;
+}
+
+export interface ChoiceOptions {
+  /** The shape of the draws; by default there is one, with no axes. */
+  shape?: Shape;
+  /** Whether an item can be drawn again; true by default. */
+  replace?: boolean;
+  /** A weight for each item. They need not sum to one. */
+  p?: NDArray | readonly number[];
+}
+
+function checkFloatType(caller: string, dtype: unknown): TypeInfo {
+  return TYPES[checkChoice(`${caller}: dtype`, dtype, ["float64", "float32"])];
+}
+
+function checkWhole(what: string, value: unknown): bigint {
+  if (typeof value === "bigint" || Number.isInteger(value)) return BigInt(value as number | bigint);
+  throw new NdError("argument", `${what} must be an integer, got ${show(value)}`);
+}
+
+function populationOf(caller: string, items: unknown): number {
+  if (typeof items === "number") return checkInteger(`${caller}: the population`, items, 0, MAX_POPULATION);
+  const { shape } = checkArray(`${caller}: the population`, items).layout;
+  if (shape.length === 0) throw new NdError("shape", `${caller}: the population must have an axis, got shape []`);
+  return shape[0];
+}
+
+/** How many of the weights are positive. */
+function checkWeights(weights: NDArray, population: number): number {
+  if (weights.ndim !== 1 || weights.size !== population) {
+    throw new NdError("shape", `choice: p must have shape [${population}], got ${showShape(weights.shape)}`);
+  }
+  let total = 0;
+  let positive = 0;
+  for (const weight of weights.data as Float64Array) {
+    if (!(weight >= 0)) throw new NdError("argument", `choice: a weight in p must be 0 or more, got ${weight}`);
+    total += weight;
+    positive += Number(weight > 0);
+  }
+  checkFinite("choice: the sum of p", total);
+  return positive;
+}
+
+/** The items at `indices`, which it consumes. A number stands for the integers below it. */
+function itemsAt(items: NDArray | number, indices: NDArray): NDArray {
+  if (!(items instanceof NDArray)) return indices;
+  using picked = indices;
+  using packed = items.layout.isPackedIn("c") ? items.view(items.layout) : items.copy();
+  const itemShape = items.layout.shape.slice(1);
+  const bytes = sizeOf(itemShape) * items.type.bytes;
+  return createFilled(items.type, packedLayout([...picked.layout.shape, ...itemShape]), ({ address }) =>
+    engine().kernels.copyDrawn(picked.size, address, packed.address, bytes, picked.address),
+  );
+}
+
+/** A source of random arrays. The same seed and calls give the same values on every host and thread count. */
+export class RandomGenerator {
+  private draws = 0;
+
+  /** @internal */
+  constructor(private readonly seed: bigint) {}
+
+  /** Floats spread evenly from `low` up to but without `high`. */
+  uniform(shape: Shape, options: UniformOptions = {}): NDArray {
+    const { low = 0, high = 1, dtype = "float64" } = checkOptions("uniform", options, ["low", "high", "dtype"]);
+    const span = checkFinite("uniform: high", high) - checkFinite("uniform: low", low);
+    if (checkFinite("uniform: high - low", span) < 0) {
+      throw new NdError("argument", `uniform: high must not be below low, got ${high} and ${low}`);
+    }
+    return this.draw(checkFloatType("uniform", dtype), checkShape("uniform", shape), (key, { type, size, address }) =>
+      engine().kernels.randomUniform(key, type.code, size, address, low, high),
+    );
+  }
+
+  /** Floats from a normal distribution. */
+  normal(shape: Shape, options: NormalOptions = {}): NDArray {
+    const { loc = 0, scale = 1, dtype = "float64" } = checkOptions("normal", options, ["loc", "scale", "dtype"]);
+    checkFinite("normal: loc", loc);
+    if (checkFinite("normal: scale", scale) < 0) {
+      throw new NdError("argument", `normal: scale must be 0 or more, got ${scale}`);
+    }
+    return this.draw(checkFloatType("normal", dtype), checkShape("normal", shape), (key, { type, size, address }) =>
+      engine().kernels.randomNormal(key, type.code, size, address, loc, scale),
+    );
+  }
+
+  /** Integers from `low` up to but without `high`, each as likely as any other. */
+  integers(shape: Shape, options: IntegersOptions): NDArray {
+    const { low = 0, high, dtype = "int64" } = checkOptions("integers", options, ["low", "high", "dtype"]);
+    const type = checkDType("integers", dtype);
+    if (type.kind === "float" || type.kind === "bool") {
+      throw new NdError("dtype", `integers: the dtype must be an integer, got ${type.name}`);
+    }
+    const [least, end] = [checkWhole("integers: low", low), checkWhole("integers: high", high)];
+    if (least >= end) throw new NdError("argument", `integers: high must be above low, got ${high} and ${low}`);
+    for (const extreme of [least, end - 1n]) checkElement("integers", extreme, type);
+    return this.draw(type, checkShape("integers", shape), (key, { size, address }) =>
+      engine().kernels.randomIntegers(key, type.code, size, address, least, end - least),
+    );
+  }
+
+  /** A copy of an array, shuffled along its first axis; or the int64 values below a number, shuffled. */
+  permutation(items: NDArray | number): NDArray {
+    const population = populationOf("permutation", items);
+    return itemsAt(items, this.distinct([population], population));
+  }
+
+  /** Draws along the first axis of an array, or from the int64 values below a number. */
+  choice(items: NDArray | number, options: ChoiceOptions = {}): NDArray {
+    const { shape = [], replace = true, p } = checkOptions("choice", options, ["shape", "replace", "p"]);
+    const population = populationOf("choice", items);
+    const extents = checkShape("choice", shape);
+    using weights = p === undefined ? undefined : array(p, { dtype: "float64" });
+    const available = weights ? checkWeights(weights, population) : population;
+    const count = sizeOf(extents);
+    if (available < (checkBoolean("choice: replace", replace) ? Math.min(count, 1) : count)) {
+      const manner = replace ? "" : " without replacement";
+      throw new NdError("argument", `choice: cannot draw ${count}${manner} from ${available} possible items`);
+    }
+    if (!weights && !replace) return itemsAt(items, this.distinct(extents, population));
+    const indices = this.draw(TYPES.int64, extents, (key, { address }) => {
+      if (weights) engine().kernels.randomWeighted(key, count, address, population, weights.address, replace);
+      else engine().kernels.randomIntegers(key, TYPES.int64.code, count, address, 0n, BigInt(population));
+    });
+    return itemsAt(items, indices);
+  }
+
+  private distinct(shape: readonly number[], population: number): NDArray {
+    return this.draw(TYPES.int64, shape, (key, { size, address }) =>
+      engine().kernels.randomDistinct(key, size, address, population),
+    );
+  }
+
+  /** Each call has a stream of its own. */
+  private draw(type: TypeInfo, shape: readonly number[], fill: (key: bigint, result: NDArray) => void): NDArray {
+    return createFilled(type, packedLayout(shape), (result) => {
+      if (result.size > 0) fill(engine().kernels.randomKey(this.seed, this.draws), result);
+      this.draws++;
+    });
+  }
+}
+
+/** A generator seeded with an integer from 0 to 2⁶⁴ − 1, or by the host. It is not for cryptography. */
+export function defaultRng(seed: number | bigint = crypto.getRandomValues(new BigUint64Array(1))[0]): RandomGenerator {
+  const whole = checkWhole("defaultRng: the seed", seed);
+  if (whole !== BigInt.asUintN(64, whole)) {
+    throw new NdError("argument", `defaultRng: the seed must be from 0 to 2 ** 64 - 1, got ${show(seed)}`);
+  }
+  return new RandomGenerator(whole);
+}
