@@ -1,6 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-const common = { setupFiles: ["test/support/setup.ts"], testTimeout: 120_000, hookTimeout: 300_000 };
+const testTimeout = process.env.NDWASM_STRESS ? 3_600_000 : 120_000;
+const common = { setupFiles: ["test/support/setup.ts"], testTimeout, hookTimeout: 300_000 };
 
 export default defineConfig({
   test: {

@@ -1,10 +1,11 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { ndError, useMemoryLimit } from "../support/helpers.js";
 import { inWorker } from "../support/workers.js";
 
 /** Every array's length follows from its value, so a mixture of two, or of one and freed memory, shows. */
-function hammer(nd, { ticket, gate, rank, threads, options, disposing }) {
+function hammer(nd, { ticket, gate, rank, threads, turns, options, disposing }) {
   nd.attach(ticket);
   let state = rank + 1;
   const random = (bound) => {
@@ -24,7 +25,7 @@ function hammer(nd, { ticket, gate, rank, threads, options, disposing }) {
   while (Atomics.load(gate, 0) < threads) Atomics.wait(gate, 0, Atomics.load(gate, 0), 1);
   const peeks = [];
   let stash = nd.stash("contested", options);
-  for (let turn = 0; turn < 20_000; turn++) {
+  for (let turn = 0; turn < turns; turn++) {
     const key = random(2) ? random(12) : `key ${random(12)}`;
     const choice = random(200);
     const value = turn * threads + rank;
@@ -54,7 +55,8 @@ test.each([
   ["a full memory", { maxMemory: 9 * 65536 }, ["out_of_memory"]],
 ])("workers never see a torn array amid %s", async (_, { maxMemory = 2 ** 32, ...settings }, codes) => {
   useMemoryLimit(maxMemory);
-  const input = { ticket: nd.share(), gate: new Int32Array(new SharedArrayBuffer(4)), threads: 3, ...settings };
+  const gate = new Int32Array(new SharedArrayBuffer(4));
+  const input = { ticket: nd.share(), gate, threads: 3, turns: effort(20_000, 1_000_000), ...settings };
   const tallies = await Promise.all([0, 1, 2].map((rank) => inWorker(hammer, { ...input, rank })));
   nd.stash("contested").dispose();
   expect(tallies).toMatchObject(Array(3).fill({ torn: 0, overLimit: 0 }));

@@ -1,0 +1,27 @@
+// The long forms of the tests: `npm run stress -- [PART…]`. With no part named, it runs them all.
+import { spawnSync } from "node:child_process";
+import { buildKernels } from "./build-kernels.js";
+
+/** `tests` are Vitest's file filters. `env` says how to run them; with NDWASM_STRESS, `effort` picks the long form. */
+const PARTS = {
+  contention: { tests: ["test/stash/contention"], env: { NDWASM_STRESS: "1" } },
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
+const unknown = names.find((name) => !Object.hasOwn(PARTS, name));
+if (unknown) {
+  console.error(`There is no part "${unknown}". The parts are: ${Object.keys(PARTS).join(", ")}.`);
+  process.exit(2);
+}
+
+function passes(name) {
+  console.log(`\n== stress: ${name}`);
+  const { tests, env } = PARTS[name];
+  const command = ["node_modules/vitest/vitest.mjs", "run", "--project", "source", ...tests];
+  return spawnSync(process.execPath, command, { stdio: "inherit", env: { ...process.env, ...env } }).status === 0;
+}
+
+await buildKernels();
+const failed = names.filter((name) => !passes(name));
+console.log(failed.length > 0 ? `Failed: ${failed.join(", ")}` : `Passed: ${names.join(", ")}`);
+process.exitCode = failed.length > 0 ? 1 : 0;
