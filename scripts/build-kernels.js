@@ -6,11 +6,12 @@ import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 
 const OUTPUT = "build/kernels.ts";
+const COMPILERS = ["node_modules/assemblyscript/package.json", "node_modules/binaryen/package.json"];
 const FEATURES = ["simd", "threads", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals"];
 
 function fingerprint() {
   const sources = readdirSync("assembly", { recursive: true }).filter((name) => name.endsWith(".ts"));
-  const inputs = [...sources.sort().map((name) => join("assembly", name)), "asconfig.json", "package-lock.json"];
+  const inputs = [...sources.sort().map((name) => join("assembly", name)), "asconfig.json", ...COMPILERS];
   const hash = createHash("sha256").update(readFileSync(import.meta.filename));
   for (const path of inputs) hash.update(path).update(readFileSync(path));
   return hash.digest("hex");
