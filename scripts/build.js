@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { buildSample } from "./build-sample.js";
 
 const library = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
 const common = { bundle: true, target: "es2022", inject: ["src/platform/dispose-symbol.ts"] };
@@ -10,6 +11,7 @@ const common = { bundle: true, target: "es2022", inject: ["src/platform/dispose-
 const modules = { ...common, format: "esm", splitting: true, packages: "external" };
 
 await buildKernels();
+buildSample();
 rmSync("dist", { recursive: true, force: true });
 await Promise.all([
   build({ ...modules, platform: "node", entryPoints: { ...library, cli: "src/cli/main.ts" }, outdir: "dist/node" }),
