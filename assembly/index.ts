@@ -27,4 +27,3 @@ export * from "./random/index";
 export * from "./reduce/index";
 export { doubleToHalf, halfToFloat } from "./simd/half";
 export * from "./stash/index";
-export * from "./text/index";

@@ -13,7 +13,7 @@ const STACKS = {
     ["elementwise", "random", "stash"],
     ["reduce", "indexing"],
     ["blas", "order"],
-    ["linalg", "averaging", "text", "nn"],
+    ["linalg", "averaging", "nn"],
     ["aggregates"],
     ["embeddings"],
     ["index"],

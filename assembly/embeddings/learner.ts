@@ -1,5 +1,5 @@
 // The sentence loop: one thread's pass over a run of words.
-import { Architecture, Selected, Setting, TREE_ROOT } from "../abi/training";
+import { Architecture, MAX_TREE_DEPTH, Mark, Selected, Setting, TREE_ROOT } from "../abi/training";
 import { createContextSpace, takeContextStep } from "../aggregates/context";
 import { createStep, Step, takeStep } from "../aggregates/step";
 import { writeableCopy } from "../averaging/proxy";
@@ -9,8 +9,6 @@ import { selectedField, TrainingPlan } from "./plan";
 import { below, GOLDEN_STEP, scramble } from "./random";
 import { drawWord } from "./sampling";
 
-/** Counts below 2^53 give a Huffman tree at most 77 deep; the rest is for roots added as a vocabulary grows. */
-const MAX_TREE_DEPTH: u32 = 256;
 const PRIVATE_NODES: u32 = 96;
 
 @unmanaged
@@ -26,6 +24,8 @@ export class Learner {
   /** Room for the addresses of a window's rows. */
   context: usize;
   contextSpace: usize;
+  /** An inference vector, which stands for the document and alone learns; or zero. */
+  inferred: usize;
   /** Tree nodes from this one up to the root are used in `privateNodes`, not in the table. */
   firstPrivateNode: u32;
   privateNodes: usize;
@@ -66,7 +66,7 @@ export class Learner {
     return proxy ? writeableCopy(proxy, row, this.key) : this.plan.get(table) + row * this.step.rowBytes;
   }
 
-  /** Lists the input rows around a position, within its sentence, and returns how many there are. */
+  /** Lists the document's row, if any, and the rows around a position in its sentence. Returns how many there are. */
   @inline private gatherContext(centre: u32): u32 {
     const window = this.plan.get(Setting.Window);
     const reach = this.plan.get(Setting.ShrinksWindow) ? below(this.draw(), window) + 1 : window;
@@ -77,6 +77,14 @@ export class Learner {
     let position = centre;
     while (position > lowest && selectedField(words, position - 1, Selected.Sentence) === sentence) position--;
     let count: u32 = 0;
+    if (this.plan.get(Setting.Documents)) {
+      const document = Mark.Document - selectedField(words, centre, Selected.Mark);
+      store<usize>(
+        this.context,
+        this.inferred ? this.inferred : this.rowOf(Setting.Documents, Setting.DocumentsProxy, document),
+      );
+      count++;
+    }
     for (; position < end && selectedField(words, position, Selected.Sentence) === sentence; position++) {
       if (position === centre) continue;
       const row = this.rowOf(Setting.Input, Setting.InputProxy, selectedField(words, position, Selected.Row));
@@ -117,7 +125,7 @@ export class Learner {
     if (this.plan.get(Setting.Architecture) === Architecture.SkipGram) {
       takeStep<f32>(this.step, this.context, this.context, count);
     } else {
-      takeContextStep<f32>(this.step, this.contextSpace, this.context, count, count);
+      takeContextStep<f32>(this.step, this.contextSpace, this.context, count, this.inferred ? 1 : count);
     }
   }
 }
@@ -132,8 +140,9 @@ export function createLearner(plan: TrainingPlan, words: usize, wordCount: u32, 
   learner.key = key;
   learner.words = words;
   learner.wordCount = wordCount;
-  learner.context = scratch(min(2 * plan.get(Setting.Window), wordCount) * 4);
+  learner.context = scratch((min(2 * plan.get(Setting.Window), wordCount) + 1) * 4);
   learner.contextSpace = createContextSpace(rowBytes);
+  learner.inferred = 0;
   learner.firstPrivateNode = u32.MAX_VALUE;
   return learner;
 }

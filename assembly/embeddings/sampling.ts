@@ -1,7 +1,7 @@
 // Which words are trained on, and which are drawn as negatives.
-import { Mark, Selected, Setting } from "../abi/training";
+import { Mark, Setting } from "../abi/training";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
-import { TrainingPlan } from "./plan";
+import { TrainingPlan, writeSelected } from "./plan";
 import { below, GOLDEN_STEP, scramble } from "./random";
 
 /** A probability as a chance in 2^32. The conversion saturates. */
@@ -62,22 +62,25 @@ export function drawWord(sampler: usize, size: u32, bits: u64): u32 {
   return (column & keep) | (load<u32>(sampler + column * 8, 4) & ~keep);
 }
 
-/** Subsamples a block of `count` tokens into the plan's `Selected` records, and returns how many there are. */
-export function selectWords(address: usize, tokens: usize, count: u32, stream: u64): u32 {
-  const plan = changetype<TrainingPlan>(address);
-  const chances = plan.get(Setting.KeepChances);
-  const selected = plan.get(Setting.Selected);
+/**
+ * Writes a `Selected` record for each word of `count` tokens that subsampling keeps, and returns how many there are.
+ * `selected` has room for one for every token.
+ */
+export function selectWords(plan: usize, tokens: usize, count: u32, selected: usize, stream: u64): u32 {
+  const chances = changetype<TrainingPlan>(plan).get(Setting.KeepChances);
   let kept: u32 = 0;
   let sentence: u32 = 0;
+  let mark: i32 = Mark.Sentence;
   for (let position: u32 = 0; position < count; position++) {
     const token = load<i32>(tokens + position * 4);
-    // Whether a word stays cannot be predicted, so every token is written and only the count depends on it.
-    const record = selected + kept * Selected.Words * 4;
-    store<u32>(record, token, Selected.Row * 4);
-    store<u32>(record, sentence, Selected.Sentence * 4);
     stream += GOLDEN_STEP;
+    if (token <= Mark.Sentence) {
+      sentence++;
+      mark = token;
+    }
+    // Whether a word stays cannot be predicted, so every token is written and only the count depends on it.
+    writeSelected(selected, kept, token, mark, sentence);
     kept += u32(token >= 0) & u32(u32(scramble(stream)) <= load<u32>(chances + (token & ~(token >> 31)) * 4));
-    sentence += u32(token === Mark.Sentence);
   }
   return kept;
 }

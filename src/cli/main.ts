@@ -2,8 +2,26 @@
 import process from "node:process";
 import { Command } from "commander";
 import { NdError } from "../errors.js";
+import { printable } from "./arguments.js";
+import { convertCommand } from "./convert.js";
+import { evaluateCommand } from "./evaluate.js";
+import { inspectCommand } from "./inspect.js";
+import { inferCommand, similarCommand, similarityCommand } from "./search.js";
+import { trainCommand, trainDocumentsCommand } from "./train.js";
 
-const program = new Command("ndwasm").description("Arrays and word vectors on WebAssembly SIMD and threads.");
+const program = new Command("ndwasm").description("Arrays, embeddings and models on WebAssembly SIMD and threads.");
+for (const command of [
+  trainCommand,
+  trainDocumentsCommand,
+  similarCommand,
+  similarityCommand,
+  inferCommand,
+  evaluateCommand,
+  inspectCommand,
+  convertCommand,
+]) {
+  program.addCommand(command());
+}
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
@@ -15,6 +33,6 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof NdError)) throw error;
-  process.stderr.write(`error: ${error.message}\n`);
-  process.exitCode ||= 1;
+  process.stderr.write(`error: ${printable(error.message)}\n`);
+  process.exitCode = 1;
 }

@@ -1,8 +1,21 @@
+// The entry point "ndwasm/embeddings".
+export type { Documents, FieldOptions, TaggedDocument } from "./corpus/documents.js";
+export type { Files } from "./corpus/files.js";
 export type { Corpus } from "./corpus/sentences.js";
 export type { Sentence, TextOptions } from "./corpus/tokenize.js";
+export {
+  type AnalogyReport,
+  type AnalogyScore,
+  type Coverage,
+  type EvaluateOptions,
+  evaluateAnalogies,
+  evaluateWordPairs,
+  type WordPairReport,
+} from "./evaluate.js";
 export * from "./files/index.js";
-export { Model } from "./model.js";
-export { train } from "./train.js";
-export type { TrainOptions } from "./training/options.js";
+export { type InferOptions, loadModel, Model } from "./model.js";
+export type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
+export { train, trainDocuments } from "./train.js";
 export type { Progress } from "./training/progress.js";
+export type { Settings } from "./training/settings.js";
 export { type KeyOrVector, type Neighbour, type Query, type SimilarOptions, WordVectors } from "./vectors.js";

@@ -1,26 +1,138 @@
-import { Resource } from "../ndarray/scope.js";
-import type { WordVectors } from "./vectors.js";
+import { checkInteger, checkOptions } from "../checks.js";
+import { NdError, show } from "../errors.js";
+import type { Source } from "../io/source.js";
+import { array, zeros } from "../ndarray/create.js";
+import { checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { Resource, scope, unscoped } from "../ndarray/scope.js";
+import { engine } from "../runtime/runtime.js";
+import { type Sentence, type TextOptions, Tokenizer } from "./corpus/tokenize.js";
+import { encodeState, loadState, saveState } from "./training/checkpoint.js";
+import { Plan } from "./training/plan.js";
+import { checkLearningRate, divergedError, hasDocuments, hasWordVectors, type Settings } from "./training/settings.js";
+import { areFinite, disposeTables, type State } from "./training/state.js";
+import { Stream, streamOf } from "./training/streams.js";
+import { WordVectors } from "./vectors.js";
 
-/** What `train` gives. Disposing it disposes its vectors. */
+export interface InferOptions {
+  /** Passes over each text. Defaults to the model's epochs, or 20 if that is more. */
+  epochs?: number;
+  /** Defaults to the model's. */
+  learningRate?: number;
+}
+
+const LEAST_DEFAULT_EPOCHS = 20;
+const MAX_INFERENCE_EPOCHS = 1_000_000;
+
+/** What training gives. It owns its tables of vectors, and disposing it disposes them. */
 export class Model extends Resource {
-  readonly vectors: WordVectors;
-  /** The mean loss of a prediction in each epoch. Guessing would score ln 2, about 0.69. */
+  /** The options that it was last trained with, defaults included. */
+  readonly settings: Readonly<Settings>;
+  /** The mean loss of a prediction in each epoch so far. Guessing would score ln 2, about 0.69. */
   readonly losses: readonly number[];
+  private readonly own: State;
+  private readonly words: WordVectors | undefined;
+  private readonly tagged: WordVectors | undefined;
+  private inference: Plan | undefined;
 
-  /** @internal */
-  constructor(vectors: WordVectors, losses: readonly number[]) {
+  /** @internal Takes over the state's tables. */
+  constructor(state: State) {
     super();
-    this.vectors = vectors;
-    this.losses = losses;
+    const { settings, vocabulary, tables, text } = state;
+    const expose = (keys: ReadonlyMap<string, number>, table: NDArray): WordVectors =>
+      unscoped(() => new WordVectors(keys, table.view(table.layout), text));
+    this.settings = Object.freeze({ ...settings });
+    this.losses = Object.freeze([...state.losses]);
+    this.own = state;
+    this.words = hasWordVectors(settings) ? expose(vocabulary.words, tables.input) : undefined;
+    this.tagged = hasDocuments(settings) ? expose(vocabulary.tags, tables.documents) : undefined;
+  }
+
+  /** A vector for each word, commonest first. */
+  get vectors(): WordVectors {
+    if (this.words) return this.words;
+    throw new NdError("unsupported", "PV-DBOW learns no word vectors; train it with trainWords, or use its documents");
+  }
+
+  /** A vector for each tag, from `trainDocuments`. */
+  get documents(): WordVectors {
+    if (this.tagged) return this.tagged;
+    throw new NdError("unsupported", `a ${this.settings.model} model has no documents; train one with trainDocuments`);
+  }
+
+  /** False for a checkpoint from the middle of a run, which the `resume` option finishes. */
+  get isFinished(): boolean {
+    return this.own.position.epoch === this.own.settings.epochs;
   }
 
   /** @internal */
-  override dependencies(): Iterable<unknown> {
-    return [this.vectors];
+  get state(): State {
+    checkArray("the model", this.own.tables.output);
+    return this.own;
+  }
+
+  /** A vector for a new document, to compare with `documents`. The same text always gives the same vector. */
+  infer(text: Sentence, options: InferOptions = {}): NDArray {
+    return scope(() => this.inferRows("infer", [text], options).slice(0).copy());
+  }
+
+  /** `infer` for many texts, on all threads: a float32 array with a row for each. */
+  inferMany(texts: readonly Sentence[], options: InferOptions = {}): NDArray {
+    if (!Array.isArray(texts)) throw new NdError("argument", `inferMany: expected a list of texts, got ${show(texts)}`);
+    return scope(() => this.inferRows("inferMany", texts, options));
+  }
+
+  /** The whole model as the bytes of an .npz, which `loadModel` and NumPy open. */
+  encode(): Uint8Array {
+    return encodeState(this.state);
+  }
+
+  /** Writes what `encode` gives to a file, whole or not at all. */
+  async save(path: string): Promise<void> {
+    await saveState(path, this.state);
   }
 
   /** @internal */
   protected override release(): void {
-    this.vectors.dispose();
+    for (const part of [this.words, this.tagged, this.inference]) part?.dispose();
+    disposeTables(this.own.tables);
   }
+
+  /** Call inside a scope. */
+  private inferRows(caller: string, texts: readonly Sentence[], options: InferOptions): NDArray {
+    const { state } = this;
+    const { settings } = state;
+    const { epochs = Math.max(settings.epochs, LEAST_DEFAULT_EPOCHS), learningRate = settings.learningRate } =
+      checkOptions(caller, options, ["epochs", "learningRate"]);
+    checkInteger(`${caller}: epochs`, epochs, 1, MAX_INFERENCE_EPOCHS);
+    checkLearningRate(caller, learningRate);
+    const { dim } = this.documents;
+
+    const tokenizer = new Tokenizer(caller, state.text);
+    const nameOf = (index: number): string => (caller === "infer" ? "the text" : `text ${index}`);
+    const rows = Array.from(texts, (text, index) => tokenizer.knownRows(nameOf(index), text, state.vocabulary.words));
+    const starts = [0];
+    for (const { length } of rows) starts.push((starts.at(-1) as number) + length);
+
+    this.inference ??= unscoped(() => new Plan(state, "inference"));
+    const vectors = zeros([texts.length, dim], { dtype: "float32" });
+    const [words, ends] = [rows.flat(), starts].map((list) => array(Uint32Array.from(list)).address);
+    const stream = streamOf(settings.seed, Stream.Inference);
+    engine().kernels.inferDocuments(
+      this.inference.address,
+      words,
+      ends,
+      texts.length,
+      vectors.address,
+      epochs,
+      learningRate,
+      stream,
+    );
+    if (!areFinite({ documents: vectors })) throw divergedError(learningRate);
+    return vectors;
+  }
+}
+
+/** A model that `save`, `encode` or a checkpoint wrote. One trained with a function as its tokenizer needs it again. */
+export async function loadModel(source: Source, options: Pick<TextOptions, "tokenizer"> = {}): Promise<Model> {
+  return new Model(await loadState(source, checkOptions("loadModel", options, ["tokenizer"]).tokenizer));
 }

@@ -1,30 +1,98 @@
-import { isRereadable } from "../io/source.js";
-import { scope } from "../ndarray/scope.js";
-import { CountedCorpus } from "./corpus/blocks.js";
-import { type Corpus, feedOf } from "./corpus/sentences.js";
+import { checkOptions } from "../checks.js";
+import { NdError, show } from "../errors.js";
+import { checkCanWrite } from "../io/sink.js";
+import { CountedCorpus, UNSPLIT_WORDS } from "./corpus/blocks.js";
+import { type Documents, documentFeed } from "./corpus/documents.js";
+import { type Input, openInput } from "./corpus/files.js";
+import { type Corpus, type Feed, sentenceFeed } from "./corpus/sentences.js";
+import { createDecoder } from "./corpus/text.js";
 import { Tokenizer } from "./corpus/tokenize.js";
-import { Model } from "./model.js";
-import { divergedError, runEpochs } from "./training/epochs.js";
-import { checkTrainOptions, type TrainOptions } from "./training/options.js";
+import { loadModel, Model } from "./model.js";
+import type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
+import { beginRun, resolveOptions } from "./training/begin.js";
+import { encodeState, saveState } from "./training/checkpoint.js";
+import { runEpochs } from "./training/epochs.js";
 import { Monitor } from "./training/progress.js";
-import { createTables } from "./training/tables.js";
-import { Trainer } from "./training/trainer.js";
-import { chooseVocabulary } from "./training/vocabulary.js";
-import { WordVectors } from "./vectors.js";
+import { DEFAULTS, DOCUMENT_MODELS, divergedError, type Settings, WORD_MODELS } from "./training/settings.js";
+import { areFinite, disposeTables, type State } from "./training/state.js";
 
-/** Trains word vectors on a corpus, on all threads. It yields as it goes, so a page stays responsive. */
-export async function train(corpus: Corpus, options: TrainOptions = {}): Promise<Model> {
-  const settings = checkTrainOptions(options);
+/** What differs between training on sentences and on documents. */
+interface Job {
+  caller: string;
+  models: readonly Settings["model"][];
+  corpus: unknown;
+  feed(input: Input, tokenizer: Tokenizer, encoding: string): Feed;
+}
+
+const COMMON_OPTIONS = [
+  ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords"),
+  ...["tokenizer", "keepCase", "encoding", "onProgress", "signal", "checkpoint", "resume", "from"],
+] as (keyof TrainOptions)[];
+
+async function checkRunOptions(caller: string, options: CommonTrainOptions): Promise<void> {
+  const { encoding = "utf-8", onProgress, signal, checkpoint, resume, from } = options;
+  const refuse = (name: string, expected: string, value: unknown): never => {
+    throw new NdError("argument", `${caller}: ${name} must be ${expected}, got ${show(value)}`);
+  };
+  createDecoder(encoding);
+  if (onProgress !== undefined && typeof onProgress !== "function") refuse("onProgress", "a function", onProgress);
+  if (signal !== undefined && !(signal instanceof AbortSignal)) refuse("signal", "an AbortSignal", signal);
+  if (resume !== undefined && from !== undefined)
+    throw new NdError("argument", `${caller}: give resume or from, not both`);
+  if (typeof checkpoint === "string") await checkCanWrite(checkpoint);
+  else if (checkpoint !== undefined && typeof checkpoint !== "function")
+    refuse("checkpoint", "a path or a function", checkpoint);
+}
+
+/** Reads the corpus once, and sets up the tables. A model that is loaded to go on from is let go before training. */
+async function prepare(job: Job, options: CommonTrainOptions): Promise<[State, CountedCorpus, Monitor]> {
+  const { caller } = job;
+  const given = options.resume ?? options.from;
+  using loaded = given === undefined || given instanceof Model ? undefined : await loadModel(given);
+  const earlier = loaded ?? (given as Model | undefined);
+  const isResumed = options.resume !== undefined;
+  const { settings, text } = resolveOptions(caller, job.models, options, earlier?.state, isResumed);
+  const tokenizer = new Tokenizer(caller, text);
   const monitor = new Monitor(settings.epochs, options.onProgress, options.signal);
-  const feed = feedOf(corpus, new Tokenizer("train", options), options.encoding ?? "utf-8");
-  const counted = await CountedCorpus.read(feed, await isRereadable(corpus), (words) => monitor.counted(words));
-  const { vocabulary, rowOfId } = chooseVocabulary(counted.lexicon, settings.minCount);
 
-  const tables = scope(() => createTables(vocabulary.counts.length, settings));
-  using input = tables.input;
-  using _output = tables.output;
-  using trainer = scope(() => new Trainer(settings, vocabulary, tables, counted.words));
-  const losses = await runEpochs(trainer, counted, rowOfId, settings, monitor);
-  if (!(input.data as Float32Array).every(Number.isFinite)) throw divergedError(settings);
-  return new Model(new WordVectors(vocabulary.rows, input.view(input.layout)), losses);
+  const input = await monitor.unlessStopped(openInput(caller, job.corpus));
+  const feed = job.feed(input, tokenizer, options.encoding ?? "utf-8");
+  const reading = CountedCorpus.read(feed, "files" in input && input.isRereadable, (words) => monitor.counted(words));
+  const corpus = await monitor.unlessStopped(reading);
+  if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
+    const lengths = `at most ${UNSPLIT_WORDS} words, and one has ${corpus.longestSentence}`;
+    throw new NdError("limit", `${caller}: with a window of "all" a sentence has ${lengths}`);
+  }
+  return [beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed), corpus, monitor];
+}
+
+async function fit(job: Job, options: CommonTrainOptions): Promise<Model> {
+  await checkRunOptions(job.caller, options);
+  const [state, corpus, monitor] = await prepare(job, options);
+  const { checkpoint, signal } = options;
+  const secure = async (): Promise<void> => {
+    if (!areFinite(state.tables)) throw divergedError(state.settings.learningRate);
+    await (typeof checkpoint === "string" ? saveState(checkpoint, state) : checkpoint?.(encodeState(state)));
+  };
+  try {
+    for await (const _ of runEpochs(state, corpus, monitor)) await secure();
+    return new Model(state);
+  } catch (error) {
+    using _tables = { [Symbol.dispose]: () => disposeTables(state.tables) };
+    if (signal?.aborted && error instanceof NdError && error.code === "aborted") await secure();
+    throw error;
+  }
+}
+
+/** Trains word vectors, or item vectors, on all threads. It yields as it goes, so a page stays responsive. */
+export async function train(corpus: Corpus, options: TrainOptions = {}): Promise<Model> {
+  checkOptions("train", options, COMMON_OPTIONS);
+  return fit({ caller: "train", models: WORD_MODELS, corpus, feed: sentenceFeed }, options);
+}
+
+/** Trains paragraph vectors: one for each tag, in the model's `documents`. */
+export async function trainDocuments(documents: Documents, options: TrainDocumentsOptions = {}): Promise<Model> {
+  checkOptions("trainDocuments", options, [...COMMON_OPTIONS, "trainWords", "tagField", "textField"]);
+  const feed: Job["feed"] = (input, tokenizer, encoding) => documentFeed(input, tokenizer, encoding, options);
+  return fit({ caller: "trainDocuments", models: DOCUMENT_MODELS, corpus: documents, feed }, options);
 }

@@ -1,9 +1,12 @@
+import { execute } from "../aggregates/execute.js";
+import { Axpy } from "../aggregates/linear.js";
 import { checkInteger, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { showShape } from "../layout/layout.js";
-import { array } from "../ndarray/create.js";
+import { array, zeros } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
+import { type Sentence, type TextOptions, Tokenizer } from "./corpus/tokenize.js";
 import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
 import { nearSpellings } from "./search/spelling.js";
 
@@ -40,10 +43,12 @@ export class WordVectors extends Resource {
   /** The vectors, a float32 array of shape `[size, dim]`. It belongs to the table, and is disposed with it. */
   readonly matrix: NDArray;
   private readonly rows: ReadonlyMap<string, number>;
+  private readonly textOptions: TextOptions;
 
   /** @internal Takes over `matrix`, which is float32, in C order and in no scope. `rows` has the keys in row order. */
-  constructor(rows: ReadonlyMap<string, number>, matrix: NDArray) {
+  constructor(rows: ReadonlyMap<string, number>, matrix: NDArray, textOptions: TextOptions = {}) {
     super();
+    this.textOptions = textOptions;
     this.rows = rows;
     this.keys = Object.freeze([...rows.keys()]);
     this.matrix = matrix;
@@ -123,8 +128,18 @@ export class WordVectors extends Resource {
     });
   }
 
-  /** @internal */
-  rowOf(caller: string, given: unknown): number {
+  /** The mean vector of those words of a text that are keys. Text is split as the table's own corpus was. */
+  mean(text: Sentence, options: TextOptions = {}): NDArray {
+    checkOptions("mean", options, ["tokenizer", "keepCase"]);
+    const rows = new Tokenizer("mean", { ...this.textOptions, ...options }).knownRows("the text", text, this.rows);
+    return scope(() => {
+      const y = zeros(this.dim, { dtype: "float32" });
+      execute(rows.map((row) => new Axpy({ alpha: 1 / rows.length, x: this.matrix.slice(row), y })));
+      return y;
+    });
+  }
+
+  private rowOf(caller: string, given: unknown): number {
     const key = checkKey(caller, given);
     const row = this.rows.get(key);
     if (row !== undefined) return row;

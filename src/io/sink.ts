@@ -20,3 +20,8 @@ export async function writeAtomically(
     await file.discard();
   }
 }
+
+/** Fails now as writing would later, before long work is spent. Nothing is left behind. */
+export async function checkCanWrite(path: string): Promise<void> {
+  await (await host.createFile(path)).discard();
+}

@@ -39,6 +39,7 @@ export const host: Host = {
       port2.postMessage(undefined);
     }),
   isRereadable: async () => false,
+  listFolder: async () => undefined,
   readFile: refuseFiles,
   createFile: async (path) => refuseFiles(path),
 };

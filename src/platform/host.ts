@@ -37,4 +37,6 @@ export interface Host {
   isRereadable(path: string): Promise<boolean>;
   readFile(path: string | URL): ReadableFile;
   createFile(path: string): Promise<PendingFile>;
+  /** The files under a folder at any depth, sorted, with `/` between names and none hidden; undefined for no folder. */
+  listFolder(path: string): Promise<string[] | undefined>;
 }

@@ -1,6 +1,6 @@
 // Files in Node and Deno.
 import { constants, createReadStream } from "node:fs";
-import { access, type FileHandle, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { access, type FileHandle, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { messageOf, NdError } from "../errors.js";
 import type { PendingFile, ReadableFile, SeekableFile } from "./host.js";
 
@@ -45,6 +45,28 @@ async function openSeekable(path: string | URL): Promise<SeekableFile | undefine
 
 export function readFile(path: string | URL): ReadableFile {
   return { [Symbol.asyncIterator]: () => readChunks(path), openSeekable: () => openSeekable(path) };
+}
+
+/** A link to a file counts as that file. A link to a folder is not followed, since it may lead in a circle. */
+async function* filesUnder(folder: string): AsyncGenerator<string> {
+  for (const entry of await readdir(folder, { withFileTypes: true })) {
+    const path = `${folder}/${entry.name}`;
+    if (entry.name.startsWith(".")) continue;
+    if (entry.isDirectory()) for await (const name of filesUnder(path)) yield `${entry.name}/${name}`;
+    else if (entry.isFile() || (await stat(path)).isFile()) yield entry.name;
+  }
+}
+
+export async function listFolder(path: string): Promise<string[] | undefined> {
+  const status = await stat(path).catch(() => undefined);
+  if (!status?.isDirectory()) return undefined;
+  const names: string[] = [];
+  try {
+    for await (const name of filesUnder(path)) names.push(name);
+  } catch (error) {
+    throw ioError("read", (error as NodeJS.ErrnoException).path ?? path, error);
+  }
+  return names.sort();
 }
 
 interface OpenFile {

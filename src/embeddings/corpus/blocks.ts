@@ -1,8 +1,8 @@
 // A corpus as blocks of word ids, which come out the same whatever form the corpus came in.
 import { Mark } from "../../../assembly/abi/training.js";
+import { NdError } from "../../errors.js";
 import { Lexicon } from "./lexicon.js";
-import type { WordSink } from "./scan.js";
-import type { Feed } from "./sentences.js";
+import type { CorpusSink, Feed } from "./sentences.js";
 import type { Utf8Buffer } from "./utf8.js";
 
 /** A block ends with the first sentence that takes it to this many tokens. */
@@ -13,19 +13,40 @@ export const BLOCK_CAPACITY: number = BLOCK_TOKENS + UNSPLIT_WORDS + 1;
 /** A corpus that can be read again is kept between epochs only up to this many blocks, about 35 MB. */
 const KEPT_BLOCKS = 64;
 
-class BlockWriter implements WordSink {
+/** As many as a `Map` holds. */
+export const MAX_KEYS: number = 2 ** 24;
+
+function checksumOf(block: Int32Array, before: number): number {
+  let sum = before;
+  for (let index = 0; index < block.length; index++) sum = Math.imul(sum ^ (sum >>> 15) ^ block[index], 0x01000193);
+  return sum;
+}
+
+class BlockWriter implements CorpusSink {
   readonly finished: Int32Array[] = [];
   words = 0;
   longestSentence = 0;
   private readonly tokens = new Int32Array(BLOCK_CAPACITY);
   private length = 0;
   private sentenceWords = 0;
+  private mark: number = Mark.Sentence;
 
-  constructor(private readonly lexicon: Lexicon) {}
+  constructor(
+    private readonly lexicon: Lexicon,
+    private readonly tags: Map<string, number>,
+  ) {}
+
+  beginDocument(tag: string): void {
+    if (!this.tags.has(tag)) {
+      if (this.tags.size === MAX_KEYS) throw new NdError("limit", `a corpus has at most ${MAX_KEYS} tags`);
+      this.tags.set(tag, this.tags.size);
+    }
+    this.mark = Mark.Document - (this.tags.get(tag) as number);
+  }
 
   word(text: Utf8Buffer, start: number, end: number): void {
     if (this.length === BLOCK_CAPACITY) this.endBlock();
-    if (this.sentenceWords++ === 0 || this.length === 0) this.tokens[this.length++] = Mark.Sentence;
+    if (this.sentenceWords++ === 0 || this.length === 0) this.tokens[this.length++] = this.mark;
     this.tokens[this.length++] = this.lexicon.idOf(text, start, end);
     this.words++;
   }
@@ -45,10 +66,14 @@ class BlockWriter implements WordSink {
 /** A corpus that has been read once and counted. */
 export class CountedCorpus {
   readonly lexicon: Lexicon = new Lexicon();
+  /** The id of each document's tag, by first appearance. */
+  readonly tags: Map<string, number> = new Map();
   words = 0;
   /** Words and marks. */
   tokens = 0;
   longestSentence = 0;
+  /** Of the ids in order, which with the vocabulary tells one corpus from another. */
+  checksum = 0;
   private kept: Int32Array[] | undefined = [];
 
   private constructor(private readonly feed: Feed) {}
@@ -60,9 +85,10 @@ export class CountedCorpus {
     breathe: (words: number) => Promise<void> | undefined,
   ): Promise<CountedCorpus> {
     const corpus = new CountedCorpus(feed);
-    const writer = new BlockWriter(corpus.lexicon);
+    const writer = new BlockWriter(corpus.lexicon, corpus.tags);
     for await (const block of corpus.write(writer, breathe)) {
       corpus.lexicon.count(block);
+      corpus.checksum = checksumOf(block, corpus.checksum);
       corpus.tokens += block.length;
       corpus.kept?.push(block);
       if (isRereadable && corpus.kept && corpus.kept.length > KEPT_BLOCKS) corpus.kept = undefined;
@@ -74,7 +100,7 @@ export class CountedCorpus {
 
   /** One epoch's blocks. */
   blocks(): Iterable<Int32Array> | AsyncIterable<Int32Array> {
-    return this.kept ?? this.write(new BlockWriter(this.lexicon), () => undefined);
+    return this.kept ?? this.write(new BlockWriter(this.lexicon, this.tags), () => undefined);
   }
 
   private async *write(

@@ -1,4 +1,5 @@
 import { NdError } from "../../errors.js";
+import { utf8Text } from "../../io/bytes.js";
 import type { Utf8Buffer } from "./utf8.js";
 
 const MAX_WORDS = 2 ** 26;
@@ -41,7 +42,6 @@ export class Lexicon {
   /** The bytes of every word, end to end, and where each word's begin. */
   private spellings = new Uint8Array(8192);
   private starts = new Uint32Array(1025);
-  private readonly decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
   /** The id of the word in a range of `text`, which is not empty. */
   idOf(text: Utf8Buffer, start: number, end: number): number {
@@ -73,7 +73,7 @@ export class Lexicon {
   }
 
   wordOf(id: number): string {
-    return this.decoder.decode(this.spellings.subarray(this.starts[id], this.starts[id + 1]));
+    return utf8Text(this.spellings.subarray(this.starts[id], this.starts[id + 1]));
   }
 
   private firstSlot(low: number, high: number): number {

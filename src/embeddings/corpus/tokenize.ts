@@ -1,6 +1,7 @@
 // Sentences into words.
 import { checkBoolean, checkChoice } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
+import { hasLoneSurrogate, utf8Text } from "../../io/bytes.js";
 import { Scanner, type WordSink } from "./scan.js";
 import { LINE_END } from "./text.js";
 import { Utf8Buffer } from "./utf8.js";
@@ -24,7 +25,6 @@ export const TOKENIZER_NAMES = ["words", "whitespace", "segmenter"] as const;
 
 /** `Intl.Segmenter` takes time in the square of its input's length, so it gets a clause at a time. */
 const CLAUSE = /[^\s。、，！？]{1,1000}/gu;
-const LONE_SURROGATE = /\p{Surrogate}/u;
 
 const scanners: Partial<Record<"words" | "whitespace", Scanner>> = {};
 
@@ -74,13 +74,17 @@ export class Tokenizer {
     }
   }
 
-  wordsOf(name: string, sentence: unknown): string[] {
-    const words: string[] = [];
-    const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
-    const word = ({ bytes }: Utf8Buffer, start: number, end: number): void =>
-      void words.push(decoder.decode(bytes.subarray(start, end)));
+  /** The rows of those of a sentence's words that have one, of which there must be some. */
+  knownRows(name: string, sentence: unknown, rowOf: ReadonlyMap<string, number>): number[] {
+    const rows: number[] = [];
+    const word = (text: Utf8Buffer, start: number, end: number): void => {
+      const row = rowOf.get(utf8Text(text.bytes.subarray(start, end)));
+      if (row !== undefined) rows.push(row);
+    };
     this.feedSentence(() => name, sentence, { word, endSentence() {} });
-    return words;
+    if (rows.length === 0)
+      throw new NdError("argument", `${this.caller}: ${name} has no known word: ${show(sentence)}`);
+    return rows;
   }
 
   /** Composed accents and a plain apostrophe, so that text gives the same words however it was typed. */
@@ -97,7 +101,7 @@ export class Tokenizer {
 
   private feedTokens(name: () => string, tokens: Iterable<unknown>, sink: WordSink): void {
     for (const token of tokens) {
-      if (typeof token === "string" ? LONE_SURROGATE.test(token) : !Number.isSafeInteger(token)) {
+      if (typeof token === "string" ? hasLoneSurrogate(token) : !Number.isSafeInteger(token)) {
         const fault = `has the token ${show(token)}, which is neither well-formed text nor an integer`;
         throw new NdError("argument", `${this.caller}: ${name()} ${fault}`);
       }

@@ -1,60 +1,96 @@
 // The outer loop of training: epochs, blocks, and slices short enough to stay responsive.
-import { NdError } from "../../errors.js";
-import type { CountedCorpus } from "../corpus/blocks.js";
-import type { Settings } from "./options.js";
+import { Selected } from "../../../assembly/abi/training.js";
+import { zeros } from "../../ndarray/create.js";
+import { engine } from "../../runtime/runtime.js";
+import { BLOCK_CAPACITY, type CountedCorpus } from "../corpus/blocks.js";
+import { MAX_LANES, Plan } from "./plan.js";
 import { type Monitor, SLICE_MS } from "./progress.js";
-import type { Trainer } from "./trainer.js";
+import { divergedError } from "./settings.js";
+import { type State, startOfEpoch } from "./state.js";
+import { Stream, streamOf } from "./streams.js";
+import { RowMapper } from "./vocabulary.js";
 
 /** The last rate, as a share of the first. */
 const FINAL_RATE = 0.004;
 /** Guessing scores ln 2 on each prediction. A model that does twice as badly over an epoch is not learning. */
 const DIVERGED_LOSS = 2 * Math.LN2;
+/** Averaging divides a shared row's step among the lanes, and a small corpus has too few rounds to make up for it. */
+const WORDS_PER_AVERAGED_LANE = 250_000;
 
-export function divergedError({ learningRate }: Settings): NdError {
-  return new NdError("diverged", `training diverged at a learning rate of ${learningRate}; try a lower one`);
+/** How many rounds should fill a slice, given how long the last few took. */
+function nextSliceRounds(rounds: number, milliseconds: number): number {
+  return Math.max(1, Math.min(2 * rounds, Math.floor((rounds * SLICE_MS) / (milliseconds + 0.001))));
 }
 
-/** Returns the mean loss of a prediction in each epoch. */
-export async function runEpochs(
-  trainer: Trainer,
-  corpus: CountedCorpus,
-  rowOfId: Int32Array,
-  settings: Settings,
-  monitor: Monitor,
-): Promise<number[]> {
-  const { epochs, learningRate } = settings;
-  const rateAt = (fraction: number): number => learningRate * (1 - (1 - FINAL_RATE) * fraction);
-  const losses: number[] = [];
+function meanLoss({ position }: State): number {
+  return position.predictions > 0 ? position.loss / position.predictions : 0;
+}
+
+/** Trains from the state's position, which is kept current, to the end. Yields after each epoch. */
+export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: Monitor): AsyncIterable<void> {
+  const { epochs, learningRate, seed, deterministic } = state.settings;
+  const averagedLanes = Math.min(Math.ceil(corpus.words / WORDS_PER_AVERAGED_LANE), MAX_LANES);
+  // Twice the rate makes up for averaging over all the lanes, so that a rate means the same in both modes.
+  const firstRate = deterministic ? learningRate * (1 + (averagedLanes - 1) / (MAX_LANES - 1)) : learningRate;
+  const rateAt = (fraction: number): number => firstRate * (1 - (1 - FINAL_RATE) * fraction);
+  const fractionAt = (tokens: number): number => (state.position.epoch + Math.min(tokens / corpus.tokens, 1)) / epochs;
+  const mapper = new RowMapper(corpus, state.vocabulary);
+  using plan = new Plan(state, deterministic ? { averagedLanes } : "racing");
+  using rows = zeros(BLOCK_CAPACITY, { dtype: "int32" });
+  using words = zeros(BLOCK_CAPACITY * Selected.Words, { dtype: "uint32" });
+  using totals = zeros(2);
   let sliceRounds = 1;
-  monitor.beginTraining(0);
-  for (let epoch = 0; epoch < epochs; epoch++) {
-    const fractionAt = (tokens: number): number => (epoch + Math.min(tokens / corpus.tokens, 1)) / epochs;
+
+  async function trainBlock(block: Int32Array, tokensBefore: number): Promise<void> {
+    const { position } = state;
+    const { kernels } = engine();
+    const place = [state.losses.length, position.block];
+    const stream = streamOf(seed, Stream.Windows, ...place);
+    mapper.map(block, rows.data as Int32Array);
+    const count = kernels.selectWords(
+      plan.address,
+      rows.address,
+      block.length,
+      words.address,
+      streamOf(seed, Stream.Subsampling, ...place),
+    );
+    const rounds = kernels.roundsFor(plan.address, count);
+    const [first, last] = [tokensBefore, tokensBefore + block.length].map((tokens) => rateAt(fractionAt(tokens)));
+    do {
+      const slice = Math.max(0, Math.min(sliceRounds, rounds - position.round));
+      const start = performance.now();
+      (totals.data as Float64Array).set([position.loss, position.predictions]);
+      engine().kernels.trainRounds(
+        plan.address,
+        words.address,
+        count,
+        position.round,
+        slice,
+        stream,
+        first,
+        last,
+        totals.address,
+      );
+      if (slice === sliceRounds) sliceRounds = nextSliceRounds(slice, performance.now() - start);
+      [position.loss, position.predictions] = totals.data as Float64Array;
+      position.round += slice;
+      if (meanLoss(state) > DIVERGED_LOSS) throw divergedError(learningRate);
+      const done = tokensBefore + block.length * (position.round < rounds ? position.round / rounds : 1);
+      await monitor.trained(position.epoch + 1, fractionAt(done), corpus.words * epochs, meanLoss(state));
+    } while (position.round < rounds);
+    position.block++;
+    position.round = 0;
+  }
+
+  while (state.position.epoch < epochs) {
     let tokens = 0;
-    let blockNumber = 0;
-    let loss = 0;
-    trainer.lossTotals = [0, 0];
+    let number = 0;
     for await (const block of corpus.blocks()) {
-      const rounds = trainer.load(block, rowOfId, epoch, blockNumber++);
-      const [first, last] = [rateAt(fractionAt(tokens)), rateAt(fractionAt(tokens + block.length))];
-      let round = 0;
-      do {
-        const count = Math.min(sliceRounds, rounds - round);
-        const start = performance.now();
-        trainer.run(round, count, first, last);
-        sliceRounds = Math.max(
-          1,
-          Math.min(2 * sliceRounds, 4096, Math.floor((count * SLICE_MS) / (performance.now() - start + 0.001))),
-        );
-        round += count;
-        const [sum, predictions] = trainer.lossTotals;
-        loss = predictions > 0 ? sum / predictions : 0;
-        if (loss > DIVERGED_LOSS) throw divergedError(settings);
-        const done = tokens + block.length * (round < rounds ? round / rounds : 1);
-        await monitor.trained(epoch + 1, fractionAt(done), corpus.words * epochs, loss);
-      } while (round < rounds);
+      if (number++ === state.position.block) await trainBlock(block, tokens);
       tokens += block.length;
     }
-    losses.push(loss);
+    state.losses.push(meanLoss(state));
+    state.position = startOfEpoch(state.position.epoch + 1);
+    yield;
   }
-  return losses;
 }

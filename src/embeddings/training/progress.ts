@@ -14,7 +14,7 @@ export interface Progress {
   /** The share of the training that is done, from 0 to 1. */
   fraction: number;
   wordsPerSecond: number;
-  /** An estimate; undefined while counting. */
+  /** An estimate; undefined until there is a speed to go by. */
   secondsLeft: number | undefined;
   /** The mean loss of a prediction in this epoch so far. */
   loss: number;
@@ -27,7 +27,7 @@ export const SLICE_MS = 15;
 export class Monitor {
   private phaseStart = performance.now();
   private lastPause = this.phaseStart;
-  private firstFraction = 0;
+  private firstFraction: number | undefined;
 
   constructor(
     private readonly epochs: number,
@@ -35,6 +35,16 @@ export class Monitor {
     private readonly signal: AbortSignal | undefined,
   ) {
     this.checkSignal();
+  }
+
+  /** Settles as `work` does, or as soon as the signal fires: a silent stream would otherwise never let it be seen. */
+  unlessStopped<T>(work: Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const stop = (): void => reject(this.abortError());
+      this.signal?.addEventListener("abort", stop);
+      if (this.signal?.aborted) stop();
+      work.then(resolve, reject).finally(() => this.signal?.removeEventListener("abort", stop));
+    });
   }
 
   /** Call as often as convenient; it gives something to await only when a pause is due. */
@@ -52,12 +62,12 @@ export class Monitor {
     });
   }
 
-  beginTraining(fraction: number): void {
-    this.phaseStart = performance.now();
-    this.firstFraction = fraction;
-  }
-
   trained(epoch: number, fraction: number, totalWords: number, loss: number): Promise<void> {
+    // Speed is counted from the first report, since a resumed run does not start at zero.
+    if (this.firstFraction === undefined) {
+      this.firstFraction = fraction;
+      this.phaseStart = performance.now();
+    }
     const speed = (fraction - this.firstFraction) / this.seconds();
     return this.pause({
       phase: "training",
@@ -82,6 +92,10 @@ export class Monitor {
   }
 
   private checkSignal(): void {
-    if (this.signal?.aborted) throw new NdError("aborted", "training was stopped", { cause: this.signal.reason });
+    if (this.signal?.aborted) throw this.abortError();
+  }
+
+  private abortError(): NdError {
+    return new NdError("aborted", "training was stopped", { cause: this.signal?.reason });
   }
 }

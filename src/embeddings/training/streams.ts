@@ -2,9 +2,10 @@ import { engine } from "../../runtime/runtime.js";
 
 /** The uses of randomness. Each has streams of its own, so none depends on how much another has drawn. */
 export const enum Stream {
-  Words,
+  Noise,
   Subsampling,
   Windows,
+  Inference,
 }
 
 /** The random stream for a use at one place in a run, such as an epoch and a block. */

@@ -1,7 +1,8 @@
-import { TREE_ROOT } from "../../../assembly/abi/training.js";
+// The tree of hierarchical softmax, as links: first those of the words, then those of the inner nodes.
+import { MAX_TREE_DEPTH, TREE_ROOT } from "../../../assembly/abi/training.js";
 
-/** The links of a Huffman tree over `counts`, which fall: first those of the words, then those of the inner nodes. */
-export function buildTree(counts: Float64Array): Int32Array {
+/** A Huffman tree over `counts`, which fall. */
+function buildTree(counts: Float64Array): Int32Array {
   const size = counts.length;
   const links = new Int32Array(2 * size - 1).fill(TREE_ROOT);
   const weights = new Float64Array(links.length);
@@ -17,4 +18,39 @@ export function buildTree(counts: Float64Array): Int32Array {
     }
   }
   return links;
+}
+
+/**
+ * A tree over all of `counts`, given one over its first words. The new words get a tree of their own, joined to the
+ * old under a new root, so that every trained node keeps its meaning.
+ */
+export function extendTree(old: Int32Array | undefined, counts: Float64Array): Int32Array {
+  if (old === undefined) return buildTree(counts);
+  const known = (old.length + 1) / 2;
+  const added = counts.length - known;
+  if (added === 0) return old;
+  const root = counts.length - 2;
+  const first = old.map((link) => (link === TREE_ROOT ? root * 2 : link));
+  const second = buildTree(counts.subarray(known)).map((link) =>
+    link === TREE_ROOT ? root * 2 + 1 : link + (known - 1) * 2,
+  );
+  const links = new Int32Array(2 * counts.length - 1).fill(TREE_ROOT);
+  links.set(first.subarray(0, known));
+  links.set(second.subarray(0, added), known);
+  links.set(first.subarray(known), counts.length);
+  links.set(second.subarray(added), counts.length + known - 1);
+  return links;
+}
+
+/** Whether the kernels can follow these links: each leads to a later node, and no path is too long. */
+export function isSoundTree(links: Int32Array): boolean {
+  const size = (links.length + 1) / 2;
+  const depths = new Uint16Array(links.length);
+  for (let child = links.length - 2; child >= 0; child--) {
+    const parent = size + (links[child] >> 1);
+    if (links[child] < 0 || parent <= child || parent >= links.length) return false;
+    depths[child] = depths[parent] + 1;
+    if (depths[child] > MAX_TREE_DEPTH) return false;
+  }
+  return links.at(-1) === TREE_ROOT;
 }

@@ -1,44 +1,97 @@
+// Which words and tags get vectors, and in which rows.
 import { Mark } from "../../../assembly/abi/training.js";
 import { NdError, show } from "../../errors.js";
+import { type CountedCorpus, MAX_KEYS } from "../corpus/blocks.js";
 import type { Lexicon } from "../corpus/lexicon.js";
+import { Utf8Buffer } from "../corpus/utf8.js";
 
-/** As many keys as a `Map` holds. */
-const MAX_VOCABULARY = 2 ** 24;
-
-/** The words that get vectors. */
+/** Each map has its keys in row order. */
 export interface Vocabulary {
-  /** Each word's row, in row order. */
-  readonly rows: ReadonlyMap<string, number>;
+  readonly words: ReadonlyMap<string, number>;
   readonly counts: Float64Array;
+  readonly tags: ReadonlyMap<string, number>;
 }
 
-/** The words seen `minCount` times, commonest first and then by first appearance; and the row of each lexicon id. */
-export function chooseVocabulary(lexicon: Lexicon, minCount: number): { vocabulary: Vocabulary; rowOfId: Int32Array } {
-  if (lexicon.size === 0) throw new NdError("argument", "train: the corpus is empty: it has no words");
-  const { counts } = lexicon;
-  const ids: number[] = [];
-  let commonest = 0;
-  for (let id = 0; id < lexicon.size; id++) {
-    if (counts[id] >= minCount) ids.push(id);
-    if (counts[id] > counts[commonest]) commonest = id;
-  }
-  if (ids.length === 0) {
-    const best = `the commonest, ${show(lexicon.wordOf(commonest))}, has a count of ${counts[commonest]}`;
-    throw new NdError("argument", `train: no word reaches the minCount of ${minCount}: ${best}`);
-  }
-  if (ids.length > MAX_VOCABULARY) {
-    throw new NdError(
-      "limit",
-      `train: a vocabulary has at most ${MAX_VOCABULARY} words, got ${ids.length}; raise minCount`,
-    );
-  }
-  ids.sort((a, b) => counts[b] - counts[a] || a - b);
+export const NO_VOCABULARY: Vocabulary = { words: new Map(), counts: new Float64Array(0), tags: new Map() };
 
-  const rowOfId = new Int32Array(lexicon.size).fill(Mark.Rare);
-  const rows = new Map<string, number>();
-  for (const id of ids) {
-    rowOfId[id] = rows.size;
-    rows.set(lexicon.wordOf(id), rows.size);
+/** The row of each of a lexicon's ids, or `Mark.Rare`. */
+function rowsOfIds(lexicon: Lexicon, words: ReadonlyMap<string, number>): Int32Array {
+  const buffer = new Utf8Buffer();
+  const ids = Array.from(words.keys(), (word) => lexicon.idOf(buffer, 0, buffer.load(word)));
+  const rows = new Int32Array(lexicon.size).fill(Mark.Rare);
+  ids.forEach((id, row) => {
+    rows[id] = row;
+  });
+  return rows;
+}
+
+function refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): never {
+  const commonest = lexicon.counts.reduce((best, count, id, counts) => (count > counts[best] ? id : best), 0);
+  const best = `the commonest, ${show(lexicon.wordOf(commonest))}, has a count of ${lexicon.counts[commonest]}`;
+  throw new NdError("argument", `${caller}: no word reaches the minCount of ${minCount}: ${best}`);
+}
+
+/** `known` with a corpus's counts added, and then its new words: commonest first, and then by first appearance. */
+export function extendVocabulary(
+  caller: string,
+  known: Vocabulary,
+  corpus: CountedCorpus,
+  minCount: number,
+): Vocabulary {
+  const { lexicon } = corpus;
+  const { counts: seen, size } = lexicon;
+  if (size === 0) throw new NdError("argument", `${caller}: the corpus is empty: it has no words`);
+  const knownRows = rowsOfIds(lexicon, known.words);
+  const added: number[] = [];
+  for (let id = 0; id < size; id++) if (knownRows[id] === Mark.Rare && seen[id] >= minCount) added.push(id);
+  added.sort((a, b) => seen[b] - seen[a] || a - b);
+
+  const total = known.words.size + added.length;
+  if (total === 0) refuseEmpty(caller, lexicon, minCount);
+  if (Math.max(total, known.tags.size + corpus.tags.size) > MAX_KEYS) {
+    throw new NdError("limit", `${caller}: a model has at most ${MAX_KEYS} words and as many tags; raise minCount`);
   }
-  return { vocabulary: { rows, counts: Float64Array.from(ids, (id) => counts[id]) }, rowOfId };
+  const words = new Map(known.words);
+  const counts = new Float64Array(total);
+  counts.set(known.counts);
+  for (let id = 0; id < size; id++) if (knownRows[id] !== Mark.Rare) counts[knownRows[id]] += seen[id];
+  for (const id of added) {
+    counts[words.size] = seen[id];
+    words.set(lexicon.wordOf(id), words.size);
+  }
+  const tags = new Map(known.tags);
+  for (const tag of corpus.tags.keys()) if (!tags.has(tag)) tags.set(tag, tags.size);
+  return { words, counts, tags };
+}
+
+/** Whether a corpus has no tag, and no word that reaches `minCount`, that a vocabulary lacks. */
+export function isVocabularyOf({ words, tags }: Vocabulary, corpus: CountedCorpus, minCount: number): boolean {
+  const { counts, size } = corpus.lexicon;
+  const rows = rowsOfIds(corpus.lexicon, words).subarray(0, size);
+  return (
+    rows.every((row, id) => row !== Mark.Rare || counts[id] < minCount) &&
+    [...corpus.tags.keys()].every((tag) => tags.has(tag))
+  );
+}
+
+/** Turns a corpus's blocks of ids into blocks of a vocabulary's rows. */
+export class RowMapper {
+  private readonly wordRows: Int32Array;
+  private readonly marks: Int32Array;
+
+  constructor(corpus: CountedCorpus, { words, tags }: Vocabulary) {
+    this.wordRows = rowsOfIds(corpus.lexicon, words);
+    const documents = Array.from(corpus.tags.keys(), (tag) => Mark.Document - (tags.get(tag) as number));
+    this.marks = Int32Array.from([Mark.Sentence].concat(documents));
+  }
+
+  map(block: Int32Array, rows: Int32Array): void {
+    const { wordRows, marks } = this;
+    for (let position = 0; position < block.length; position++) {
+      const id = block[position];
+      const row = id >= 0 ? wordRows[id] : marks[Mark.Sentence - id];
+      if (row === undefined) throw new NdError("io", "the corpus changed while it was being trained on");
+      rows[position] = row;
+    }
+  }
 }

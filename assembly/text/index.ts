@@ -1,2 +1,0 @@
-// Numbers as text.
-export {};

@@ -1,0 +1,126 @@
+// ndwasm similar, similarity and infer.
+import { Command } from "commander";
+import { readLines } from "../embeddings/corpus/text.js";
+import { loadModel } from "../embeddings/model.js";
+import { NdError } from "../errors.js";
+import { save } from "../io/save.js";
+import { checkCanWrite } from "../io/sink.js";
+import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
+import { openVectors, wordsOption } from "./open-vectors.js";
+import { jsonOption, report } from "./output.js";
+
+const TABLE = "a file of vectors, or a model (.npz)";
+
+interface SimilarFlags {
+  negative?: string[];
+  text?: string;
+  k?: number;
+  prefix?: string;
+  limit?: number;
+  words?: boolean;
+  json?: boolean;
+}
+
+async function similar(path: string, keys: string[], flags: SimilarFlags): Promise<void> {
+  const { negative = [], text, k, prefix } = flags;
+  if (keys.length + negative.length === 0 && text === undefined)
+    throw new NdError("argument", "similar: give a key, or --text");
+  const { vectors, model } = await openVectors(path, flags);
+  const fromText = text === undefined ? [] : [model ? model.infer(text) : vectors.mean(text)];
+  const filter = prefix === undefined ? undefined : (key: string): boolean => key.startsWith(prefix);
+  const found = vectors.similar({ positive: [...keys, ...fromText], negative }, { k, filter });
+  const width = found.reduce((widest, { key }) => Math.max(widest, key.length), 0);
+  report(
+    flags.json,
+    found,
+    found.map(({ key, score }) => `${key.padEnd(width)}  ${score.toFixed(4)}`),
+  );
+}
+
+export function similarCommand(): Command {
+  return new Command("similar")
+    .description("list the keys nearest to a key, an analogy or a text, by cosine")
+    .argument("<vectors>", TABLE)
+    .argument("[keys...]", "keys to be near")
+    .option("--negative <keys...>", "keys to be far from")
+    .option("--text <text>", "text to be near: the mean of its words, or its inferred vector in a model of documents")
+    .option("-k, --k <n>", "how many to list (default: 10)", parseNumber)
+    .option("--prefix <text>", "list only keys that start with this")
+    .option("--limit <n>", "read only the first so many vectors", parseNumber)
+    .addOption(wordsOption())
+    .addOption(threadsOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples(
+        "ndwasm similar vectors.bin king",
+        "ndwasm similar vectors.bin king woman --negative man",
+        'ndwasm similar notes.npz --text "renewing a passport" -k 3',
+      ),
+    )
+    .action(similar);
+}
+
+export function similarityCommand(): Command {
+  return new Command("similarity")
+    .description("print the cosine of two keys")
+    .argument("<vectors>", TABLE)
+    .argument("<first>", "a key")
+    .argument("<second>", "another key")
+    .addOption(wordsOption())
+    .addOption(jsonOption())
+    .addHelpText("after", examples("ndwasm similarity vectors.bin cat dog"))
+    .action(async (path: string, first: string, second: string, flags: SimilarFlags) => {
+      const score = (await openVectors(path, flags)).vectors.similarity(first, second);
+      report(flags.json, { score }, [score.toFixed(4)]);
+    });
+}
+
+interface InferFlags {
+  input?: string;
+  output?: string;
+  encoding: string;
+  epochs?: number;
+  json?: boolean;
+}
+
+async function infer(
+  path: string,
+  given: string[],
+  { input, output, encoding, epochs, json }: InferFlags,
+): Promise<void> {
+  if (output !== undefined) await checkCanWrite(output);
+  const texts = [...given];
+  if (input !== undefined) for await (const [line] of readLines(sourceOf(input), encoding)) texts.push(line);
+  if (texts.length === 0) throw new NdError("argument", "infer: give a text, or --input with a text on each line");
+  const vectors = (await loadModel(path)).inferMany(texts, { epochs });
+  if (output === undefined) {
+    const rows = vectors.toArray() as number[][];
+    report(
+      json,
+      rows,
+      rows.map((row) => row.map((value) => Number(value.toPrecision(9))).join(" ")),
+    );
+    return;
+  }
+  await save(output, vectors);
+  report(json, { output, shape: vectors.shape }, [`Wrote ${texts.length} vectors to ${output}.`]);
+}
+
+export function inferCommand(): Command {
+  return new Command("infer")
+    .description("give a vector for each new text, from a model of documents")
+    .argument("<model>", "a model (.npz) that train-documents wrote")
+    .argument("[texts...]", "the texts")
+    .option("-i, --input <file>", "a file with a text on each line that is not blank, or - for standard input")
+    .option("-o, --output <file>", "write the vectors as a matrix, such as an .npy")
+    .option("--encoding <name>", "the input's encoding", "utf-8")
+    .option("--epochs <n>", "passes over each text (default: the model's, or 20 if that is more)", parseNumber)
+    .addOption(threadsOption())
+    .addOption(jsonOption())
+    .addHelpText(
+      "after",
+      examples('ndwasm infer notes.npz "renewing a passport"', "ndwasm infer notes.npz -i queries.txt -o queries.npy"),
+    )
+    .action(infer);
+}

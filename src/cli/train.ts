@@ -1,0 +1,149 @@
+// ndwasm train and ndwasm train-documents.
+import process from "node:process";
+import { Command, Option } from "commander";
+import type { Files } from "../embeddings/corpus/files.js";
+import { TOKENIZER_NAMES } from "../embeddings/corpus/tokenize.js";
+import { saveVectors, vectorFormatOf } from "../embeddings/files/write.js";
+import type { Model } from "../embeddings/model.js";
+import type { CommonTrainOptions } from "../embeddings/options.js";
+import { train, trainDocuments } from "../embeddings/train.js";
+import { DEFAULTS, DOCUMENT_MODELS, hasDocuments, WORD_MODELS } from "../embeddings/training/settings.js";
+import { NdError } from "../errors.js";
+import { checkCanWrite } from "../io/sink.js";
+import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
+import { isModelPath } from "./open-vectors.js";
+import { jsonOption, report } from "./output.js";
+import { ProgressBar } from "./progress-bar.js";
+
+interface Flags extends CommonTrainOptions {
+  output: string;
+  json?: boolean;
+  threads?: unknown;
+}
+
+type Train = (corpus: Files, options: CommonTrainOptions) => Promise<Model>;
+
+/** The shell's code for a program that Ctrl-C ended. */
+const INTERRUPTED = 130;
+
+/** Ctrl-C stops training at the next pause, so that a checkpoint can be written; a second one ends the process. */
+async function trainInterruptibly(run: Train, corpus: Files, options: CommonTrainOptions): Promise<Model> {
+  const interruption = new AbortController();
+  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interruption.abort());
+  let hasTrained = false;
+  try {
+    using bar = new ProgressBar();
+    return await run(corpus, {
+      ...options,
+      signal: interruption.signal,
+      onProgress(progress) {
+        hasTrained = progress.phase === "training";
+        bar.draw(progress);
+      },
+    });
+  } catch (error) {
+    if (!(error instanceof NdError && error.code === "aborted")) throw error;
+    const advice = options.checkpoint && hasTrained ? `; go on with --resume ${options.checkpoint}` : "";
+    process.stderr.write(`error: training was interrupted${advice}\n`);
+    // Standard input may still be open, and would keep the process alive.
+    return process.exit(INTERRUPTED);
+  }
+}
+
+async function run(trainer: Train, paths: string[], { output, json, threads: _, ...options }: Flags): Promise<void> {
+  const start = performance.now();
+  if (!isModelPath(output)) vectorFormatOf(output);
+  await checkCanWrite(output);
+  using model = await trainInterruptibly(trainer, { files: paths.map(sourceOf) }, options);
+  const vectors = hasDocuments(model.settings) ? model.documents : model.vectors;
+  await (isModelPath(output) ? model.save(output) : saveVectors(output, vectors));
+
+  const { size, dim } = vectors;
+  const { losses, settings } = model;
+  const seconds = (performance.now() - start) / 1000;
+  if (losses.every((loss) => loss === 0)) {
+    process.stderr.write("warning: nothing was learnt: too few words had a neighbour on their line to learn from\n");
+  }
+  report(json, { output, size, dim, seconds, losses, settings }, [
+    `Wrote ${size} vectors of ${dim} dimensions to ${output} in ${seconds.toFixed(1)} s.`,
+    `Loss in each epoch: ${losses.map((loss) => loss.toFixed(4)).join(" ")}`,
+  ]);
+}
+
+/** Defaults are only described here: the library applies them, or those of the model to go on from. */
+function withTrainingOptions(
+  command: Command,
+  models: readonly string[],
+  defaults: { epochs: string; rate: string },
+): Command {
+  const choice = (flags: string, text: string, choices: readonly string[]): Option =>
+    new Option(flags, `${text} (default: ${choices[0]})`).choices(choices);
+  const numeric = (flags: string, text: string, fallback: unknown): Option =>
+    new Option(flags, `${text} (default: ${fallback})`).argParser(parseNumber);
+  const window = numeric("--window <n>", 'context words on each side, or "all"', DEFAULTS.window);
+  const options = [
+    new Option(
+      "-o, --output <file>",
+      ".bin (word2vec binary), .txt or .vec (text), or .npz (the whole model)",
+    ).makeOptionMandatory(),
+    choice("--model <name>", "the architecture", models),
+    choice("--loss <name>", "negative sampling or hierarchical softmax", ["negative", "hierarchical"]),
+    numeric("--dim <n>", "the length of each vector", DEFAULTS.dim),
+    window.argParser((text) => (text === "all" ? text : parseNumber(text))),
+    numeric("--negatives <n>", "negative samples for each window", DEFAULTS.negatives),
+    numeric("--sampling-exponent <x>", "the power of a word's count in drawing negatives", DEFAULTS.samplingExponent),
+    numeric("--min-count <n>", "leave out rarer words", DEFAULTS.minCount),
+    numeric("--sample <x>", "thin out words commoner than this share; 0 keeps all", DEFAULTS.sample),
+    numeric("--epochs <n>", "passes over the corpus", defaults.epochs),
+    numeric("--learning-rate <x>", "the rate at the start", defaults.rate),
+    numeric("--seed <n>", "the seed of all random choices", DEFAULTS.seed),
+    new Option("--deterministic", "give the same bytes on any number of threads"),
+    choice("--tokenizer <name>", "how text is split into words", TOKENIZER_NAMES),
+    new Option("--keep-case", "do not lower-case the text"),
+    new Option("--encoding <name>", "the text's encoding (default: utf-8)"),
+    new Option("--checkpoint <file>", "save the model to this .npz after each epoch and on Ctrl-C"),
+    new Option("--resume <file>", "finish a checkpoint's run, on the same corpus"),
+    new Option("--from <file>", "go on from a saved model, with new text and new words"),
+    threadsOption(),
+    jsonOption(),
+  ];
+  return options.reduce((built, option) => built.addOption(option), command);
+}
+
+export function trainCommand(): Command {
+  const command = new Command("train")
+    .description("train word or item vectors")
+    .argument(
+      "<corpus...>",
+      "text files, plain or gzip, with a sentence on each line; folders; or - for standard input",
+    );
+  return withTrainingOptions(command, WORD_MODELS, { epochs: "5", rate: "0.025; 0.05 for cbow with negatives" })
+    .addHelpText(
+      "after",
+      examples(
+        "ndwasm train corpus.txt -o vectors.bin",
+        "ndwasm train baskets.txt -o items.vec --tokenizer whitespace --keep-case --window all",
+        "ndwasm train wiki/ -o vectors.bin --deterministic --checkpoint run.npz",
+        "ndwasm train wiki/ -o vectors.bin --resume run.npz",
+      ),
+    )
+    .action((paths: string[], flags: Flags) => run(train, paths, flags));
+}
+
+export function trainDocumentsCommand(): Command {
+  const command = new Command("train-documents")
+    .description("train a vector for each document")
+    .argument("<documents...>", "folders with a document in each file; JSON Lines files; or - for standard input");
+  return withTrainingOptions(command, DOCUMENT_MODELS, { epochs: "10", rate: "0.025" })
+    .option("--train-words", "make dbow train word vectors too")
+    .option("--tag-field <name>", "the JSON property that is the tag (default: tag)")
+    .option("--text-field <name>", "the JSON property that is the text (default: text)")
+    .addHelpText(
+      "after",
+      examples(
+        "ndwasm train-documents notes/ -o notes.npz",
+        "ndwasm train-documents posts.jsonl --tag-field id -o posts.npz",
+      ),
+    )
+    .action((paths: string[], flags: Flags) => run(trainDocuments, paths, flags));
+}

@@ -1,0 +1,78 @@
+// Every form of a corpus of documents, as one stream of tagged sentences.
+import { messageOf, NdError, show } from "../../errors.js";
+import { nameOf, type Source } from "../../io/source.js";
+import type { Files, Input } from "./files.js";
+import type { CorpusSink, Feed } from "./sentences.js";
+import { readLines, readPassages } from "./text.js";
+import type { Sentence, Tokenizer } from "./tokenize.js";
+
+/** Documents that share a tag share a vector. */
+export interface TaggedDocument {
+  tag: string | number;
+  text: Sentence;
+}
+
+/**
+ * A folder of text files, each tagged with its path inside the folder; a source of JSON Lines, with a document on each
+ * line; several of those; or the documents themselves.
+ */
+export type Documents = Source | Files | Iterable<TaggedDocument> | AsyncIterable<TaggedDocument>;
+
+export interface FieldOptions {
+  /** The property of a document that is its tag. Defaults to `"tag"`. */
+  tagField?: string;
+  /** The property of a document that is its text. Defaults to `"text"`. */
+  textField?: string;
+}
+
+function parseLine(line: string, place: () => string): unknown {
+  try {
+    return JSON.parse(line);
+  } catch (cause) {
+    throw new NdError("format", `${place()} is not JSON: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** @internal */
+export function documentFeed(input: Input, tokenizer: Tokenizer, encoding: string, fields: FieldOptions): Feed {
+  const { tagField = "tag", textField = "text" } = fields;
+
+  function feedDocument(document: unknown, place: () => string, code: "format" | "argument", sink: CorpusSink): void {
+    const { [tagField]: tag, [textField]: text } = Object(document);
+    const missing = (field: string, kinds: string, option: string): NdError => {
+      const found = `its fields are ${show(typeof document === "object" ? Object.keys(Object(document)) : [])}`;
+      return new NdError(code, `${place()} needs ${kinds} under ${show(field)}, or another ${option}; ${found}`);
+    };
+    if (typeof tag !== "string" && !Number.isSafeInteger(tag))
+      throw missing(tagField, "a string or an integer", "tagField");
+    if (typeof text !== "string" && !Array.isArray(text)) throw missing(textField, "text or tokens", "textField");
+    sink.beginDocument(String(tag));
+    tokenizer.feedSentence(place, text, sink);
+    sink.endSentence();
+  }
+
+  return async function* (sink) {
+    if ("items" in input) {
+      let number = 0;
+      for await (const document of input.items) {
+        feedDocument(document, () => `document ${number}`, "argument", sink);
+        number++;
+        yield;
+      }
+      return;
+    }
+    for (const { source, nameInFolder } of input.files) {
+      if (nameInFolder === undefined) {
+        for await (const [line, number] of readLines(source, encoding)) {
+          const place = (): string => `line ${number} of ${nameOf(source)}`;
+          yield feedDocument(parseLine(line, place), place, "format", sink);
+        }
+        continue;
+      }
+      sink.beginDocument(nameInFolder);
+      for await (const passage of readPassages(source, encoding, "words"))
+        yield tokenizer.feedText(passage, sink, false);
+      sink.endSentence();
+    }
+  };
+}

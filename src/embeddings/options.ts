@@ -1,0 +1,35 @@
+// What callers can ask of training.
+import type { Source } from "../io/source.js";
+import type { FieldOptions } from "./corpus/documents.js";
+import type { TextOptions } from "./corpus/tokenize.js";
+import type { Model } from "./model.js";
+import type { Progress } from "./training/progress.js";
+import type { Settings } from "./training/settings.js";
+
+/** What `train` and `trainDocuments` have in common. */
+export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, "model" | "trainWords">> {
+  /** The corpus's encoding, as `TextDecoder` names it. Defaults to `"utf-8"`. */
+  encoding?: string;
+  /** Called many times a second. */
+  onProgress?: (progress: Progress) => void;
+  /** Stops training promptly, with an `"aborted"` error. */
+  signal?: AbortSignal;
+  /** Where the model is saved after each epoch and when `signal` stops it: a path, or a function that takes the bytes. */
+  checkpoint?: string | ((bytes: Uint8Array) => void | Promise<void>);
+  /** A checkpoint whose run is to be finished, on the same corpus. Options default to its own, and may not differ. */
+  resume?: Model | Source;
+  /** A model to go on from, with new text and new words. It is copied, and options default to its own. */
+  from?: Model | Source;
+}
+
+export interface TrainOptions extends CommonTrainOptions {
+  /** Defaults to `"skipgram"`. */
+  model?: "skipgram" | "cbow";
+}
+
+export interface TrainDocumentsOptions extends CommonTrainOptions, FieldOptions {
+  /** PV-DBOW, the default, predicts a document's words from its vector alone; PV-DM, from it and their context. */
+  model?: "dbow" | "dm";
+  /** Makes PV-DBOW train word vectors too, by skip-gram, which takes a few times as long. */
+  trainWords?: boolean;
+}

@@ -1,0 +1,74 @@
+// The start of a run: afresh, from an earlier model, or from where a checkpoint stopped.
+import { NdError, show } from "../../errors.js";
+import type { CountedCorpus } from "../corpus/blocks.js";
+import type { TextOptions } from "../corpus/tokenize.js";
+import { checkSettings, defaultsFor, type Settings } from "./settings.js";
+import { extendTables, type State, startOfEpoch } from "./state.js";
+import { extendTree, isSoundTree } from "./tree.js";
+import { extendVocabulary, isVocabularyOf, NO_VOCABULARY } from "./vocabulary.js";
+
+/** What an earlier model's tables and keys were made for. */
+const BINDING = ["model", "loss", "dim", "trainWords", "tokenizer", "keepCase"];
+
+/** The options with their defaults, which are those of the earlier model if there is one. */
+export function resolveOptions(
+  caller: string,
+  models: readonly Settings["model"][],
+  options: Partial<Settings> & TextOptions,
+  earlier: State | undefined,
+  isResumed: boolean,
+): { settings: Settings; text: TextOptions } {
+  const defaults = earlier
+    ? { ...earlier.settings, ...earlier.text }
+    : { ...defaultsFor(options.model ?? models[0], options.loss), tokenizer: undefined, keepCase: undefined };
+  const chosen = Object.entries(defaults).map(([name, fallback]) => {
+    const value = options[name as keyof typeof options];
+    const differs =
+      value !== undefined && value !== fallback && !(typeof value === "function" && typeof fallback === "function");
+    if (earlier && differs && (isResumed || BINDING.includes(name))) {
+      throw new NdError(
+        "argument",
+        `${caller}: ${name} is ${show(value)}, but the model to go on from has ${show(fallback)}`,
+      );
+    }
+    return [name, value === undefined ? fallback : value];
+  });
+  const { tokenizer, keepCase, ...settings } = Object.fromEntries(chosen);
+  return { settings: checkSettings(caller, settings, models), text: { tokenizer, keepCase } };
+}
+
+/** A state with tables of its own. `earlier` is left as it is. */
+export function beginRun(
+  caller: string,
+  settings: Settings,
+  text: State["text"],
+  counted: CountedCorpus,
+  earlier: State | undefined,
+  isResumed: boolean,
+): State {
+  const corpus = { words: counted.words, checksum: counted.checksum };
+  const losses = [...(earlier?.losses ?? [])];
+  if (earlier && isResumed) {
+    const { vocabulary, position } = earlier;
+    const isSame = corpus.words === earlier.corpus.words && corpus.checksum === earlier.corpus.checksum;
+    if (!isSame || !isVocabularyOf(vocabulary, counted, settings.minCount)) {
+      const sizes = `it had ${earlier.corpus.words} words and this has ${corpus.words}`;
+      throw new NdError(
+        "argument",
+        `${caller}: the checkpoint is of another corpus: ${sizes}; to train on new text, use from`,
+      );
+    }
+    const tables = extendTables(caller, earlier.tables, vocabulary, settings);
+    return { ...earlier, text, tables, losses, position: { ...position } };
+  }
+  const vocabulary = extendVocabulary(caller, earlier?.vocabulary ?? NO_VOCABULARY, counted, settings.minCount);
+  const tree = settings.loss === "hierarchical" ? extendTree(earlier?.tree, vocabulary.counts) : undefined;
+  if (tree && !isSoundTree(tree)) {
+    throw new NdError(
+      "limit",
+      `${caller}: the vocabulary has grown too many times for hierarchical softmax; train afresh`,
+    );
+  }
+  const tables = extendTables(caller, earlier?.tables, vocabulary, settings);
+  return { settings, text, vocabulary, tree, tables, losses, corpus, position: startOfEpoch(0) };
+}

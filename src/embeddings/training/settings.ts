@@ -1,0 +1,109 @@
+// The options that decide what a model comes to.
+import { checkBoolean, checkChoice, checkFinite, checkInteger } from "../../checks.js";
+import { NdError, show } from "../../errors.js";
+import { UNSPLIT_WORDS } from "../corpus/blocks.js";
+
+export interface Settings {
+  model: "skipgram" | "cbow" | "dbow" | "dm";
+  /** Negative sampling, the default, or hierarchical softmax. */
+  loss: "negative" | "hierarchical";
+  /** The length of each vector. Defaults to 100. */
+  dim: number;
+  /** The most words on each side that count as context, or `"all"` for the whole sentence alike. Defaults to 5. */
+  window: number | "all";
+  /** Negative samples for each window. Defaults to 5. */
+  negatives: number;
+  /** Negatives are drawn in proportion to a word's count to this power. Defaults to 0.75. */
+  samplingExponent: number;
+  /** Rarer words are left out. Defaults to 5. */
+  minCount: number;
+  /** Words that make up more of the corpus than this share are thinned out; 0 keeps all. Defaults to 0.001. */
+  sample: number;
+  /** Defaults to 5, and to 10 for documents. */
+  epochs: number;
+  /** The rate at the start; it falls in a line to almost nothing. Defaults to 0.025, and to 0.05 for CBOW with negatives. */
+  learningRate: number;
+  /** Defaults to 1. */
+  seed: number;
+  /** Gives the same bytes for the same corpus, options and seed, on any number of threads and on any host. */
+  deterministic: boolean;
+  trainWords: boolean;
+}
+
+/** @internal */
+export const DEFAULTS: Settings = {
+  model: "skipgram",
+  loss: "negative",
+  dim: 100,
+  window: 5,
+  negatives: 5,
+  samplingExponent: 0.75,
+  minCount: 5,
+  sample: 0.001,
+  epochs: 5,
+  learningRate: 0.025,
+  seed: 1,
+  deterministic: false,
+  trainWords: false,
+};
+
+/** @internal */
+export const WORD_MODELS = ["skipgram", "cbow"] as const;
+/** @internal */
+export const DOCUMENT_MODELS = ["dbow", "dm"] as const;
+
+const MAX_NEGATIVES = 1000;
+
+/** @internal */
+export function hasDocuments({ model }: Settings): boolean {
+  return model === "dbow" || model === "dm";
+}
+
+/** @internal */
+export function hasWordVectors({ model, trainWords }: Settings): boolean {
+  return model !== "dbow" || trainWords;
+}
+
+/** @internal The defaults that go with a model and a loss. */
+export function defaultsFor(model: Settings["model"], loss: Settings["loss"] = DEFAULTS.loss): Settings {
+  const settings = { ...DEFAULTS, model, loss };
+  if (hasDocuments(settings)) settings.epochs = 10;
+  if (model === "cbow" && loss === "negative") settings.learningRate = 0.05;
+  return settings;
+}
+
+function checkWithin(what: string, value: unknown, min: number, max: number): void {
+  const number = checkFinite(what, value);
+  if (number < min || number > max)
+    throw new NdError("argument", `${what} must be from ${min} to ${max}, got ${number}`);
+}
+
+/** @internal */
+export function checkLearningRate(caller: string, rate: unknown): number {
+  if (checkFinite(`${caller}: learningRate`, rate) > 0) return rate as number;
+  throw new NdError("argument", `${caller}: learningRate must be above 0, got ${show(rate)}`);
+}
+
+/** @internal */
+export function checkSettings(caller: string, settings: Settings, models: readonly string[]): Settings {
+  checkChoice(`${caller}: model`, settings.model, models);
+  checkChoice(`${caller}: loss`, settings.loss, ["negative", "hierarchical"]);
+  checkInteger(`${caller}: dim`, settings.dim, 1);
+  if (settings.window !== "all")
+    checkInteger(`${caller}: window, unless it is "all",`, settings.window, 1, UNSPLIT_WORDS);
+  checkInteger(`${caller}: negatives`, settings.negatives, settings.loss === "negative" ? 1 : 0, MAX_NEGATIVES);
+  checkWithin(`${caller}: samplingExponent`, settings.samplingExponent, -2, 2);
+  checkInteger(`${caller}: minCount`, settings.minCount, 0);
+  checkWithin(`${caller}: sample`, settings.sample, 0, 1);
+  checkInteger(`${caller}: epochs`, settings.epochs, 1);
+  checkLearningRate(caller, settings.learningRate);
+  checkInteger(`${caller}: seed`, settings.seed, 0);
+  checkBoolean(`${caller}: deterministic`, settings.deterministic);
+  checkBoolean(`${caller}: trainWords`, settings.trainWords);
+  return settings;
+}
+
+/** @internal */
+export function divergedError(learningRate: number): NdError {
+  return new NdError("diverged", `training diverged at a learning rate of ${learningRate}; try a lower one`);
+}

@@ -1,0 +1,144 @@
+import { createReadStream, mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { train } from "../../src/embeddings/index.js";
+import { ndError, temporaryFolder } from "../support/helpers.js";
+import { digestOfTraining, inPieces, keysOf, plantedSentences, purity, QUICK } from "./corpora.js";
+
+const bytesOf = (text) => new TextEncoder().encode(text);
+
+test("every form of the same sentences gives the same model", async () => {
+  const sentences = plantedSentences(15_000);
+  const text = `${sentences.join("\n")}\n`;
+  const folder = temporaryFolder();
+  const write = (name, contents) => {
+    writeFileSync(join(folder, name), contents);
+    return join(folder, name);
+  };
+  mkdirSync(join(folder, "parts/b"), { recursive: true });
+  const parts = [
+    write("parts/a.txt", sentences.slice(0, 99).join("\n")),
+    write("parts/b/c", gzipSync(sentences.slice(99).join("\n"))),
+  ];
+  write("parts/.DS_Store", "\0\0");
+  async function* once() {
+    yield* sentences;
+  }
+  const forms = [
+    sentences.map((sentence) => sentence.split(" ")),
+    once(),
+    sentences.values(),
+    write("corpus.txt", text),
+    write("corpus.gz", gzipSync(text)),
+    createReadStream(join(folder, "corpus.gz")),
+    bytesOf(text),
+    new Blob([text]),
+    new Response(text),
+    { files: parts },
+    join(folder, "parts"),
+  ];
+  const expected = await digestOfTraining(sentences);
+  for (const form of forms) expect(await digestOfTraining(form)).toBe(expected);
+});
+
+test("a file too large to keep between epochs trains as one that is kept", async () => {
+  const bytes = bytesOf(`${plantedSentences(1000).join("\n")}\n`.repeat(800));
+  const options = { dim: 1, sample: 1e-7 };
+  let reads = 0;
+  const file = new (class extends Blob {
+    stream() {
+      reads++;
+      return super.stream();
+    }
+  })([bytes]);
+  expect(await digestOfTraining(file, options)).toBe(await digestOfTraining(inPieces(bytes, 1 << 20), options));
+  expect(reads).toBe(3);
+});
+
+describe("text as people save it gives the model of clean text", () => {
+  const clean = "le café n'est pas très chaud\nπολύ ζεστός καφές 𐐨𐐩\nle thé est chaud\n";
+  const utf16 = Buffer.from(`\ufeff${clean}`, "utf16le");
+  test.each([
+    ["a BOM", bytesOf(`\ufeff${clean}`)],
+    ["CRLF", bytesOf(clean.replaceAll("\n", "\r\n"))],
+    ["bare CR", bytesOf(clean.replaceAll("\n", "\r"))],
+    ["blank lines and no last newline", bytesOf(`\n \n${clean.trim().replaceAll("\n", "\n\n\t\n")}`)],
+    ["tabs and no-break spaces", bytesOf(clean.replaceAll(" ", "\t\u00a0"))],
+    ["capitals", bytesOf(clean.toUpperCase())],
+    ["decomposed accents", bytesOf(clean.normalize("NFD"))],
+    ["curly apostrophes", bytesOf(clean.replaceAll("'", "’"))],
+    ["UTF-16, when named", utf16, "utf-16le"],
+  ])("%s, also when a stream is cut inside characters", async (_, bytes, encoding) => {
+    for (const tokenizer of ["words", "whitespace", "segmenter"]) {
+      const expected = await digestOfTraining(bytesOf(clean), { tokenizer });
+      expect(await digestOfTraining(bytes, { tokenizer, encoding })).toBe(expected);
+      expect(await digestOfTraining(inPieces(bytes, 1), { tokenizer, encoding })).toBe(expected);
+    }
+  });
+
+  test("another encoding works when named, and otherwise the error names the option", async () => {
+    const latin = Buffer.from("un café noir", "latin1");
+    expect(await keysOf(latin, { encoding: "windows-1252" })).toEqual(["un", "café", "noir"]);
+    for (const bytes of [latin, utf16, utf16.subarray(2, 12), bytesOf("café").subarray(0, 4)]) {
+      await expect(keysOf(bytes)).rejects.toThrow(ndError("format", /is not UTF-8 text .* encoding option/));
+    }
+  });
+});
+
+test.each([
+  ["hello world", {}, ["hello", "world"]],
+  ["क्या", {}, ["क्या"]],
+  ["'Don't—stop,' 3 new_york e-mail ❤️ می‌خواهم", {}, ["don't", "stop", "3", "new_york", "e", "mail", "می‌خواهم"]],
+  ["C++ and c#, Too", { tokenizer: "whitespace" }, ["c++", "and", "c#,", "too"]],
+  ["Apple apple", { keepCase: true }, ["Apple", "apple"]],
+  ["我们喜欢北京。", { tokenizer: "segmenter" }, ["我们", "喜欢", "北京"]],
+  ["New York|Oslo", { tokenizer: (text) => text.split("|") }, ["New York", "Oslo"]],
+])("splits %s", async (sentence, options, words) => {
+  expect(await keysOf([sentence], options)).toEqual(words);
+  expect(await keysOf(bytesOf(sentence), options)).toEqual(words);
+});
+
+test("the scanner and the lexicon agree with a pattern and a Set", async () => {
+  const unit = fc.constantFrom(..."aab _1é\u0301'\u200d.\0字", "𐐨", "😀", "aaaaaaa");
+  const property = fc.asyncProperty(fc.string({ unit, maxLength: 200, size: "max" }), async (text) => {
+    const words = `x ${text}`
+      .normalize("NFC")
+      .match(/[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:['\u200d][\p{L}\p{N}\p{M}_]+)*/gu);
+    expect((await keysOf([`x ${text}`], { epochs: 1 })).toSorted()).toEqual([...new Set(words)].sort());
+  });
+  await fc.assert(property, { numRuns: 60 });
+  const many = Array.from({ length: 20_000 }, (_, index) => `${"\0".repeat(index % 9)}${index}`);
+  expect(await keysOf([many, many], { epochs: 1 })).toEqual(many);
+});
+
+test("one line of millions of words is all trained", async () => {
+  const tail = Array.from({ length: 10 }, (_, topic) => plantedSentences(1, { length: 3000, firstTopic: topic }));
+  using model = await train(bytesOf(`${"padding ".repeat(2_000_000)}${tail.join(" ")}`), { dim: 16, epochs: 2 });
+  expect(model.vectors.size).toBe(121);
+  expect(purity(model.vectors, model.vectors.keys.slice(1))).toBeGreaterThan(0.95);
+});
+
+test("refuses what is no corpus, naming the cause", async () => {
+  const folder = temporaryFolder();
+  writeFileSync(join(folder, ".hidden"), "a b");
+  const refusals = [
+    [join(folder, "missing.txt"), "io", /missing.txt": no such file/],
+    [folder, "io", /has no files/],
+    [[], "argument", /the corpus is empty/],
+    [bytesOf(" ...\n"), "argument", /the corpus is empty/],
+    [gzipSync("a b c ".repeat(99)).subarray(0, 30), "format", /gzip/],
+    [["a", 5], "argument", /sentence 1 must be a string or an array of tokens, got 5/],
+    [[["a", null]], "argument", /sentence 0 has the token null/],
+    [[["\ud800"]], "argument", /well-formed/],
+    [42, "argument", /expected a path/],
+    [createReadStream(join(folder, ".hidden"), "utf8"), "argument", /byte stream gave "a b"/],
+    [bytesOf("x".repeat(2 ** 24 + 1)), "limit", /no space or line break/],
+  ];
+  for (const [corpus, code, message] of refusals)
+    await expect(train(corpus, QUICK)).rejects.toThrow(ndError(code, message));
+  await expect(keysOf(["a b"], { tokenizer: (text) => text })).rejects.toThrow(
+    ndError("argument", /must return a list/),
+  );
+});

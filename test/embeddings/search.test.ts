@@ -1,0 +1,194 @@
+import { join } from "node:path";
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { evaluateAnalogies, evaluateWordPairs, saveVectors, WordVectors } from "../../src/embeddings/index.js";
+import * as nd from "../../src/index.js";
+import { dot } from "../aggregates/reference.js";
+import { expectClose, ndError, randomArray, scoped, seeded, temporaryFolder, useThreads } from "../support/helpers.js";
+import { runPython } from "../support/outside.js";
+
+const tableOf = (rows) => nd.scope(() => WordVectors.from(Object.keys(rows), nd.array(Object.values(rows))));
+const cosine = (a, b) => dot(a, b) / Math.sqrt(dot(a, a) * dot(b, b));
+
+test("finds the exact top k, for one query and for many, on tables of any size", async () => {
+  await useThreads(3);
+  const sizes = fc.oneof(fc.integer({ min: 1, max: 12 }), fc.constantFrom(255, 256, 257, 9000));
+  const property = scoped((size, dim, k, everyOther, seed) => {
+    const matrix = randomArray(seeded(seed), [size, dim], "float32");
+    const queries = randomArray(seeded(seed + 1), [3, dim]);
+    const rows = matrix.toArray();
+    const vectors = WordVectors.from([...rows.keys()], matrix.copy({ order: "f" }));
+    const options = { k, filter: everyOther ? (key) => key % 2 === 1 : undefined };
+    const together = vectors.similarMany(queries, options);
+    queries.toArray().forEach((query, index) => {
+      const scores = rows.map((row) => cosine(row, query));
+      const best = scores
+        .filter((_, row) => !everyOther || row % 2 === 1)
+        .sort((a, b) => b - a)
+        .slice(0, k);
+      for (const found of [together[index], vectors.similar(query, options)]) {
+        expectClose(
+          found.map(({ score }) => score),
+          best,
+          1e-6,
+        );
+        expectClose(
+          found.map(({ key }) => scores[key]),
+          best,
+          1e-6,
+        );
+        expect(new Set(found.map(({ key }) => key)).size).toBe(found.length);
+      }
+    });
+  });
+  fc.assert(fc.property(sizes, fc.integer({ min: 1, max: 37 }), fc.nat(20), fc.boolean(), fc.nat(), property), {
+    numRuns: 80,
+  });
+});
+
+test(
+  "answers more queries than one pass takes",
+  scoped(() => {
+    const matrix = randomArray(seeded(1), [900, 8]);
+    const vectors = WordVectors.from([...Array(900).keys()], matrix);
+    expect(vectors.similarMany(matrix, { k: 1 }).map(([{ key }]) => key)).toEqual(vectors.keys);
+  }),
+);
+
+test(
+  "an analogy weighs its terms by direction, and leaves out its own keys",
+  scoped(() => {
+    const vectors = tableOf({ king: [9, 9, 0], man: [1, 0, 0], woman: [0, 0, 1], queen: [0, 1, 1], prince: [1, 1, 0] });
+    const found = vectors.similar({ positive: ["king", "woman"], negative: ["man"] });
+    expect(found.map(({ key }) => key)).toEqual(["queen", "prince"]);
+    expect(found[0].score).toBeCloseTo(cosine([Math.SQRT1_2 - 1, Math.SQRT1_2, 1], [0, 1, 1]), 6);
+    expect(vectors.similarity("king", [1, 0, 0])).toBeCloseTo(Math.SQRT1_2, 6);
+  }),
+);
+
+test(
+  "a zero vector scores 0, ties go to the earlier row, and NaN is never found",
+  scoped(() => {
+    const vectors = tableOf({ a: [1, 0], zero: [0, 0], broken: [Number.NaN, 1], across: [0, -1], away: [-1, 0] });
+    expect(vectors.similar("a")).toEqual([
+      { key: "zero", score: 0 },
+      { key: "across", score: 0 },
+      { key: "away", score: -1 },
+    ]);
+    expect(vectors.similar("zero", { k: 1 })).toEqual([{ key: "a", score: 0 }]);
+    expect(vectors.similarity("zero", "a")).toBe(0);
+  }),
+);
+
+test(
+  "sees a change to the matrix",
+  scoped(() => {
+    const vectors = tableOf({ a: [1, 0], b: [0, 1] });
+    vectors.similar("a");
+    nd.copyTo(vectors.matrix.slice(1), nd.array([5, 0]));
+    expect(vectors.similar("a")).toEqual([{ key: "b", score: 1 }]);
+  }),
+);
+
+test(
+  "the mean of a text is that of its known words",
+  scoped(() => {
+    const vectors = tableOf({ red: [3, 0], wine: [0, 6], Red: [1, 1] });
+    expect(vectors.mean("Red, red WINE, please").toArray()).toEqual([2, 2]);
+    expect(vectors.mean("Red", { keepCase: true }).toArray()).toEqual([1, 1]);
+    expect(() => vectors.mean("beer")).toThrow(ndError("argument", /no known word/));
+  }),
+);
+
+test(
+  "refuses bad queries and tables, and suggests near spellings",
+  scoped(() => {
+    const vectors = tableOf({ receive: [1, 0], deceive: [0, 1], paris: [1, 1] });
+    expect(() => vectors.similar("recieve")).toThrow(
+      ndError("index", /"recieve" is not among the 3 keys; did you mean "receive" or "deceive"\?/),
+    );
+    expect(() => vectors.get("Paris")).toThrow(ndError("index", /did you mean "paris"\?/));
+    expect(() => vectors.get("zzz")).toThrow(ndError("index", /3 keys$/));
+    expect(() => vectors.similar([1, 2, 3])).toThrow(ndError("shape", /vector of 2/));
+    expect(() => vectors.similar([1, Number.NaN])).toThrow(ndError("argument", /NaN/));
+    expect(() => vectors.similar({ positive: [] })).toThrow(ndError("argument", /at least one term/));
+    expect(() => vectors.similar("paris", { k: -1 })).toThrow(ndError("argument", /k must/));
+    expect(() => WordVectors.from(["a", "a"], nd.zeros([2, 1]))).toThrow(ndError("argument", /rows 0 and 1/));
+    expect(() => WordVectors.from(["a"], nd.zeros([2, 1]))).toThrow(ndError("shape"));
+    vectors.dispose();
+    expect(() => vectors.similar("paris")).toThrow(ndError("disposed"));
+  }),
+);
+
+describe("evaluation", () => {
+  const WORDS_OF_QUESTIONS = `import json
+from gensim.test.utils import datapath
+paths = [datapath("questions-words.txt"), datapath("wordsim353.tsv")]
+print(json.dumps([paths, [line.split() for path in paths for line in open(path) if line[0] not in ":#"]]))`;
+  const SCORES = `import json, sys
+from gensim.models import KeyedVectors
+path, questions, pairs, limit = sys.argv[1:]
+vectors = KeyedVectors.load_word2vec_format(path, binary=True)
+accuracy, sections = vectors.evaluate_word_analogies(questions, restrict_vocab=int(limit))
+pearson, spearman, skipped = vectors.evaluate_word_pairs(pairs, restrict_vocab=int(limit))
+counts = [[s["section"], len(s["correct"]), len(s["correct"]) + len(s["incorrect"])] for s in sections[:-1]]
+print(json.dumps([accuracy, counts, pearson.statistic, spearman.statistic, skipped / 100]))`;
+
+  test("matches gensim on its own question sets", async (context) => {
+    const [[questions, pairs], rows] = JSON.parse(runPython(context, ["-c", WORDS_OF_QUESTIONS]));
+    // Noise, but with the two words of each half of a question near each other, so that some answers are right.
+    const random = seeded(1);
+    const noise = () => Array.from({ length: 12 }, () => random() - 0.5);
+    const planted = {};
+    for (const [a, b] of rows.flatMap((row) => (row.length === 4 ? [row.slice(0, 2), row.slice(2)] : [row]))) {
+      planted[a] ??= noise();
+      planted[b] ??= noise().map((value, index) => 0.5 * value + planted[a][index]);
+      if (random() < 0.01) planted[b.toUpperCase()] ??= planted[b].map((value) => value + 0.01);
+    }
+    using vectors = tableOf(planted);
+    const path = join(temporaryFolder(), "vectors.bin");
+    await saveVectors(path, vectors);
+    const limit = vectors.size - 100;
+    const [accuracy, counts, ...pairScores] = JSON.parse(
+      runPython(context, ["-c", SCORES, path, questions, pairs, String(limit)]),
+    );
+
+    const analogies = await evaluateAnalogies(vectors, questions, { limit });
+    const { pearson, spearman, skippedShare } = await evaluateWordPairs(vectors, pairs, { limit });
+    expect(accuracy).toBeGreaterThan(0.05);
+    expect(analogies.sections.map(({ name, correct, answered }) => [name, correct, answered])).toEqual(counts);
+    expectClose([analogies.accuracy, pearson, spearman, skippedShare], [accuracy, ...pairScores], 1e-5);
+  });
+
+  const compass = { north: [0, 1], east: [1, 0], northeast: [1, 1], south: [0, -1], southeast: [1, -1] };
+
+  test("counts what it skipped, and names a malformed line", async () => {
+    using vectors = tableOf(compass);
+    const text =
+      "\ufeff: turns\r\n\r\nNorth northeast south southeast\r\nnorth south east west\r\nnorth northeast south east";
+    expect(await evaluateAnalogies(vectors, Buffer.from(text))).toMatchObject({
+      accuracy: 0.5,
+      answered: 2,
+      skipped: 1,
+      skippedShare: 1 / 3,
+    });
+    await expect(evaluateAnalogies(vectors, Buffer.from(`${text}\r\na b c`))).rejects.toThrow(
+      ndError("format", /line 6 .* four words/),
+    );
+    await expect(evaluateWordPairs(vectors, Buffer.from("a\tb\t1\nc\td\tlow"))).rejects.toThrow(
+      ndError("format", /line 2/),
+    );
+    await expect(evaluateWordPairs(vectors, Buffer.from("# none"))).rejects.toThrow(ndError("format", /no word pairs/));
+  });
+
+  test.each([
+    "north\teast\t2.5\nnorth\tsouth\t0\nnorth\tnortheast\t7\nup\tdown\t1",
+    "# scores\nnorth east 2.5\nnorth  south 0\nnorth northeast 7\nup down 1",
+    'Word 1,Word 2,Human (mean)\r\n"north","east",2.5\r\nnorth,south,0\r\n,,\r\nnorth,northeast,7\r\nup,down,1\r\n',
+    "north;east;2,5;\nnorth;south;0;\nnorth;northeast;7;\nup;down;1;",
+  ])("reads word pairs saved as %j", async (text) => {
+    using vectors = tableOf(compass);
+    const expected = { spearman: 1, pearson: expect.closeTo(0.96582, 4), answered: 3, skipped: 1, skippedShare: 0.25 };
+    expect(await evaluateWordPairs(vectors, Buffer.from(text))).toEqual(expected);
+  });
+});
