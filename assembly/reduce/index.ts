@@ -1,2 +1,4 @@
 // Reductions.
-export {};
+export { reduce } from "./reduce";
+export { scan } from "./scan";
+export { softmaxRows } from "./softmax";

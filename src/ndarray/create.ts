@@ -154,7 +154,8 @@ export function array(data: ArrayData, options: ArrayOptions = {}): NDArray {
   });
 }
 
-function fill(caller: string, destination: Region, value: unknown): void {
+/** @internal */
+export function fill(caller: string, destination: Region, value: unknown): void {
   const { type } = destination;
   const element = checkElement(caller, value, type);
   withTemporary(type, SCALAR_LAYOUT, (source) => {

@@ -1,0 +1,122 @@
+// A reduction's axes: the kept ones and the reduced ones, each set cut into pieces along one of its axes.
+import { MAX_OPERANDS, Plan, PlanAxis } from "../abi/core";
+import { Operand } from "../abi/reduce";
+import { scratch, scratchRecord } from "../heap/scratch";
+import { piecesOf } from "../jobs/walk";
+
+/** An axis of a plan. */
+@unmanaged
+export class Axis {
+  @inline get extent(): u32 {
+    return load<u32>(changetype<usize>(this), PlanAxis.Extent * 4);
+  }
+
+  @inline stride(operand: Operand): isize {
+    return load<isize>(changetype<usize>(this) + operand * 4, PlanAxis.Strides * 4);
+  }
+
+  /** One operand in each lane. */
+  @inline get strides(): v128 {
+    return v128.load(changetype<usize>(this), PlanAxis.Strides * 4);
+  }
+}
+
+@unmanaged
+export class Axes {
+  /** The axes, in the plan's order. */
+  list: usize;
+  count: u32;
+  /** The axis that a block spans, `piece` indices at a time. In an empty set it has one index. */
+  cut: Axis;
+  piece: u32;
+  longest: Axis;
+  /** The product of the extents. */
+  size: u32;
+
+  @inline at(index: u32): Axis {
+    return load<Axis>(this.list + index * 4);
+  }
+
+  get pieces(): u32 {
+    return (this.size / this.cut.extent) * piecesOf(this.cut.extent, this.piece);
+  }
+
+  /** Cuts into pieces of at most `most`, as even as multiples of `multiple` allow. */
+  cutInto(most: u32, multiple: u32): void {
+    const extent = this.cut.extent;
+    this.piece = extent <= most ? extent : piecesOf(piecesOf(extent, piecesOf(extent, most)), multiple) * multiple;
+  }
+
+  /** Writes each operand's address of a piece to `to`, starting from those at `from`, and returns its extent. */
+  locate(index: u32, to: usize, from: usize): u32 {
+    let addresses = v128.load(from);
+    let extent: u32 = 1;
+    for (let next: u32 = 0; next < this.count; next++) {
+      const axis = this.at(next);
+      const piece = axis === this.cut ? this.piece : 1;
+      const pieces = piecesOf(axis.extent, piece);
+      const first = (index % pieces) * piece;
+      index /= pieces;
+      addresses = i32x4.add(addresses, i32x4.mul(axis.strides, i32x4.splat(first)));
+      if (axis === this.cut) extent = min(piece, axis.extent - first);
+    }
+    v128.store(to, addresses);
+    return extent;
+  }
+}
+
+/** Room for the addresses that `locate` reads and writes. */
+// @inline
+export function scratchAddresses(): usize {
+  return scratch(MAX_OPERANDS * 4);
+}
+
+// @inline
+export function addressOf(addresses: usize, operand: Operand): usize {
+  return load<usize>(addresses + operand * 4);
+}
+
+/** How far apart an axis's elements lie in the source. A broadcast axis counts as the slowest. */
+// @inline
+export function spacingOf(axis: Axis): usize {
+  return usize(abs(axis.stride(Operand.Source))) - 1;
+}
+
+// @inline
+function axisOf(plan: usize, index: u32): Axis {
+  return changetype<Axis>(plan + (Plan.Axes + index * PlanAxis.Words) * 4);
+}
+
+/** Reverses the axes along which the source runs backward, unless positions count along them. */
+export function faceForward(plan: usize): void {
+  for (let index: u32 = 0; index < load<u32>(plan, Plan.Rank * 4); index++) {
+    const axis = axisOf(plan, index);
+    if (axis.stride(Operand.Source) >= 0 || axis.stride(Operand.Positions) !== 0) continue;
+    const reach = i32x4.mul(axis.strides, i32x4.splat(axis.extent - 1));
+    v128.store(plan, i32x4.add(v128.load(plan, Plan.Addresses * 4), reach), Plan.Addresses * 4);
+    v128.store(changetype<usize>(axis), i32x4.neg(axis.strides), PlanAxis.Strides * 4);
+  }
+}
+
+/** The plan's reduced axes or its kept ones, in scratch, to be cut along the fastest. */
+export function selectAxes(plan: usize, reduced: bool): Axes {
+  const rank = load<u32>(plan, Plan.Rank * 4);
+  const single = scratch(PlanAxis.Words * 4);
+  store<u32>(single, 1, PlanAxis.Extent * 4);
+  v128.store(single, i32x4.splat(0), PlanAxis.Strides * 4);
+  const axes = scratchRecord<Axes>();
+  axes.list = scratch(rank * 4);
+  axes.count = 0;
+  axes.size = 1;
+  axes.cut = changetype<Axis>(single);
+  axes.longest = axes.cut;
+  for (let index: u32 = 0; index < rank; index++) {
+    const axis = axisOf(plan, index);
+    if (axis.extent === 1 || (axis.stride(Operand.Destination) === 0) !== reduced) continue;
+    if (axes.count === 0 || spacingOf(axis) < spacingOf(axes.cut)) axes.cut = axis;
+    if (axis.extent > axes.longest.extent) axes.longest = axis;
+    store<Axis>(axes.list + axes.count++ * 4, axis);
+    axes.size *= axis.extent;
+  }
+  return axes;
+}

@@ -1,0 +1,223 @@
+// The inner loops of reductions: each folds a small matrix into one total for each of its lines.
+//
+// A tail is the vector that ends where the elements do, with the lanes before them masked. So loops read up to 63
+// bytes before their input, which is always in memory, and never past its end.
+import { TypeCode } from "../abi/core";
+import { Fold } from "../abi/reduce";
+import { collapse, identity, join, joinerOf, lastBytes, term } from "./folds";
+
+/** How many steps one accumulator takes in a row, which bounds the rounding error of a sum. */
+const RUN: usize = 16;
+
+@unmanaged
+export class Block {
+  /** Packed; the block is joined to what they hold. The 16 bytes before them may be rewritten unchanged. */
+  totals: usize;
+  /** Packed, one for each line. */
+  centers: usize;
+  from: usize;
+  lines: u32;
+  length: u32;
+  /** True if each line is packed and `pitch` is from line to line; false if the lines lie side by side. */
+  along: bool;
+  pitch: isize;
+  /** For `Fold.FindFirst`: the position of each line's first element, and the step to the next. */
+  position: u32;
+  positionStep: u32;
+}
+
+// @inline
+function joinFour<T>(fold: Fold, at: usize, step: isize, center: v128): v128 {
+  const joiner = joinerOf(fold);
+  const first = join<T>(joiner, term<T>(fold, v128.load(at), center), term<T>(fold, v128.load(at + step), center));
+  const third = term<T>(fold, v128.load(at + 2 * step), center);
+  return join<T>(joiner, first, join<T>(joiner, third, term<T>(fold, v128.load(at + 3 * step), center)));
+}
+
+/** Folds `count` vectors that lie `step` bytes apart. `exp` is too long to repay unrolling. */
+// @inline
+function foldVectors<T>(fold: Fold, from: usize, count: usize, step: isize, center: v128, nothing: v128): v128 {
+  const joiner = joinerOf(fold);
+  const stride: usize = fold === Fold.SumExp ? 1 : 4;
+  let total = nothing;
+  let at = from;
+  let left = count;
+  while (left >= stride) {
+    let steps = min(left / stride, RUN);
+    let run = nothing;
+    left -= steps * stride;
+    do {
+      run = join<T>(
+        joiner,
+        run,
+        stride === 1 ? term<T>(fold, v128.load(at), center) : joinFour<T>(fold, at, step, center),
+      );
+      at += stride * step;
+    } while (--steps);
+    total = join<T>(joiner, total, run);
+  }
+  if (stride > 1) for (; left; left--, at += step) total = join<T>(joiner, total, term<T>(fold, v128.load(at), center));
+  return total;
+}
+
+// @inline
+function foldAlong<T>(fold: Fold, block: Block): void {
+  const joiner = joinerOf(fold);
+  const nothing = identity<T>(joiner);
+  const bytes: usize = block.length * sizeof<T>();
+  const tail = lastBytes(bytes & 15);
+  const pitch = block.pitch;
+  const toCenter = block.centers - block.totals;
+  const end = block.totals + block.lines * sizeof<T>();
+  for (let to = block.totals, from = block.from; to < end; to += sizeof<T>(), from += pitch) {
+    const center = fold >= Fold.SumSquares ? v128.load_splat<T>(to + toCenter) : nothing;
+    let total = foldVectors<T>(fold, from, bytes >> 4, 16, center, nothing);
+    if (bytes & 15) {
+      total = join<T>(
+        joiner,
+        total,
+        v128.bitselect(term<T>(fold, v128.load(from + bytes - 16), center), nothing, tail),
+      );
+    }
+    v128.store_lane<T>(to, join<T>(joiner, v128.load_splat<T>(to), collapse<T>(joiner, total)), 0);
+  }
+}
+
+// @inline
+function foldAcross<T>(fold: Fold, block: Block): void {
+  const joiner = joinerOf(fold);
+  const nothing = identity<T>(joiner);
+  const bytes: isize = block.lines * sizeof<T>();
+  const totals = block.totals;
+  const from = block.from;
+  const length = block.length;
+  const pitch = block.pitch;
+  for (let next: isize = 0; next < bytes; next += 16) {
+    const at = min(next, bytes - 16);
+    const center = fold >= Fold.SumSquares ? v128.load(block.centers + at) : nothing;
+    const before = v128.load(totals + at);
+    let after = join<T>(joiner, before, foldVectors<T>(fold, from + at, length, pitch, center, nothing));
+    if (at !== next) after = v128.bitselect(after, before, lastBytes(bytes - next));
+    v128.store(totals + at, after);
+  }
+}
+
+// @inline
+function matches<T>(at: usize, center: v128): v128 {
+  const x = v128.load(at);
+  return isFloat<T>() ? v128.or(v128.eq<T>(x, center), v128.ne<T>(x, x)) : v128.eq<T>(x, center);
+}
+
+// @inline
+function matchBits<T>(at: usize, vector: u32, center: v128): u32 {
+  const mask = matches<T>(at + vector * 16, center);
+  return (sizeof<T>() === 8 ? i64x2.bitmask(mask) : i32x4.bitmask(mask)) << (vector * (16 / sizeof<T>()));
+}
+
+/** A total is a 32-bit position, at the start of a slot as wide as `T`. */
+function findAlong<T>(block: Block): void {
+  const span: u32 = 64 / sizeof<T>();
+  const length = block.length;
+  for (let line: u32 = 0, from = block.from; line < block.lines; line++, from += block.pitch) {
+    const to = block.totals + line * sizeof<T>();
+    if (load<u32>(to) < block.position) continue;
+    const center = v128.load_splat<T>(block.centers + line * sizeof<T>());
+    for (let first: u32 = 0; first < length; first += span) {
+      const end = min(first + span, length);
+      const at = from + end * sizeof<T>() - 64;
+      const low = matchBits<T>(at, 0, center) | matchBits<T>(at, 1, center);
+      const bits = (low | matchBits<T>(at, 2, center) | matchBits<T>(at, 3, center)) >> (first + span - end);
+      if (!bits) continue;
+      store<u32>(to, min(load<u32>(to), block.position + (first + ctz(bits)) * block.positionStep));
+      break;
+    }
+  }
+}
+
+function findAcross<T>(block: Block): void {
+  const bytes: isize = block.lines * sizeof<T>();
+  const step = i32x4.splat(block.positionStep);
+  const pitch = block.pitch;
+  for (let next: isize = 0; next < bytes; next += 16) {
+    // Lines that the tail shares with the vector before it find the same positions again.
+    const at = min(next, bytes - 16);
+    const center = v128.load(block.centers + at);
+    let position = i32x4.splat(block.position);
+    let first = v128.load(block.totals + at);
+    for (let left = block.length, from = block.from + at; left; left--, from += pitch) {
+      first = i32x4.min_u(first, v128.or(position, v128.not(matches<T>(from, center))));
+      position = i32x4.add(position, step);
+    }
+    v128.store(block.totals + at, first);
+  }
+}
+
+function find<T>(block: Block): void {
+  if (block.along) findAlong<T>(block);
+  else findAcross<T>(block);
+}
+
+// @inline
+function foldWith<T>(fold: Fold, block: Block): void {
+  if (block.along) foldAlong<T>(fold, block);
+  else foldAcross<T>(fold, block);
+}
+
+function foldExtreme<T>(fold: Fold, block: Block): void {
+  if (fold === Fold.Min) foldWith<T>(Fold.Min, block);
+  else foldWith<T>(Fold.Max, block);
+}
+
+function foldSum<T>(block: Block): void {
+  foldWith<T>(Fold.Sum, block);
+}
+
+function foldArithmetic<T>(fold: Fold, block: Block): void {
+  if (fold === Fold.Sum) foldSum<T>(block);
+  else if (fold === Fold.Product) foldWith<T>(Fold.Product, block);
+  else if (sizeof<T>() === 8) foldWith<T>(Fold.CountNonzero, block);
+}
+
+function foldFloats<T>(fold: Fold, block: Block): void {
+  if (fold === Fold.NanSum) foldWith<T>(Fold.NanSum, block);
+  else if (fold === Fold.NanMin) foldWith<T>(Fold.NanMin, block);
+  else if (fold === Fold.NanMax) foldWith<T>(Fold.NanMax, block);
+  else if (fold === Fold.CountNumbers) foldWith<T>(Fold.CountNumbers, block);
+  else if (fold === Fold.SumAbs) foldWith<T>(Fold.SumAbs, block);
+  else if (fold === Fold.MinAbs) foldWith<T>(Fold.MinAbs, block);
+  else if (fold === Fold.MaxAbs) foldWith<T>(Fold.MaxAbs, block);
+  else if (fold === Fold.SumSquares) foldWith<T>(Fold.SumSquares, block);
+  else foldWith<T>(Fold.SumExp, block);
+}
+
+/**
+ * Every type but float16 has `Min` and `Max`, and 32- and 64-bit types have `FindFirst`. 64-bit integers have `Sum`,
+ * `Product` and `CountNonzero`. float64 has every fold, and float32 all but `CountNonzero`.
+ */
+export function foldBlock(fold: Fold, type: i32, block: Block): void {
+  if (fold === Fold.Min || fold === Fold.Max) {
+    if (type === TypeCode.Float64) foldExtreme<f64>(fold, block);
+    else if (type === TypeCode.Float32) foldExtreme<f32>(fold, block);
+    else if (type === TypeCode.Int64) foldExtreme<i64>(fold, block);
+    else if (type === TypeCode.Int32) foldExtreme<i32>(fold, block);
+    else if (type === TypeCode.Int16) foldExtreme<i16>(fold, block);
+    else if (type === TypeCode.Int8) foldExtreme<i8>(fold, block);
+    else if (type === TypeCode.Uint64) foldExtreme<u64>(fold, block);
+    else if (type === TypeCode.Uint32) foldExtreme<u32>(fold, block);
+    else if (type === TypeCode.Uint16) foldExtreme<u16>(fold, block);
+    else foldExtreme<u8>(fold, block);
+  } else if (fold === Fold.FindFirst) {
+    if (type === TypeCode.Float64) find<f64>(block);
+    else if (type === TypeCode.Float32) find<f32>(block);
+    else if (type === TypeCode.Int64 || type === TypeCode.Uint64) find<i64>(block);
+    else find<i32>(block);
+  } else if (fold === Fold.Sum || fold === Fold.Product || fold === Fold.CountNonzero) {
+    if (type === TypeCode.Float64) foldArithmetic<f64>(fold, block);
+    else if (type === TypeCode.Float32) foldArithmetic<f32>(fold, block);
+    else foldArithmetic<i64>(fold, block);
+  } else if (type === TypeCode.Float64) {
+    foldFloats<f64>(fold, block);
+  } else {
+    foldFloats<f32>(fold, block);
+  }
+}

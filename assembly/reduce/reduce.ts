@@ -1,0 +1,208 @@
+// The one driver of reductions. Results are taken in groups, and a group's elements in blocks that fit the cache. A
+// few blocks in a row make a part, and the parts are joined as a tree. The cuts depend on the plan alone, so the
+// result is the same on any number of threads.
+import { Plan, TypeCode } from "../abi/core";
+import { Finish, Fold, Operand } from "../abi/reduce";
+import { copyMatrix } from "../copy/copy";
+import { copyRun } from "../copy/run";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachChunk } from "../jobs/pool";
+import { piecesOf } from "../jobs/walk";
+import { widthOfType } from "../simd/types";
+import { Axes, addressOf, faceForward, scratchAddresses, selectAxes, spacingOf } from "./axes";
+import { Block, foldBlock } from "./block";
+import { joinerOf } from "./folds";
+import { finishTotals, keepFinite, startTotals } from "./totals";
+
+const BLOCK_BYTES: u32 = 16384;
+const GROUP_BYTES: u32 = 4096;
+/** With lines side by side, a block has at least this many rows, so that totals are seldom loaded and stored. */
+const LEAST_ROWS: u32 = 8;
+/** A block smaller than this costs more to locate than to gather. */
+const SMALL_BLOCK: u32 = 128;
+const BLOCKS_PER_PART: u32 = 16;
+const PARTS_PER_JOIN: u32 = 16;
+const CHUNK_BYTES: u32 = 131072;
+const SPREAD_FROM_BYTES: u64 = 524288;
+/** Room before a run of totals, for a block's tail. */
+const MARGIN: u32 = 16;
+
+@unmanaged
+class Reduction {
+  plan: usize;
+  fold: Fold;
+  finish: Finish;
+  divisor: f64;
+  /** The type in which blocks are folded, its bytes, and the type of their totals. */
+  type: i32;
+  width: u32;
+  totalType: i32;
+  kept: Axes;
+  reduced: Axes;
+  along: bool;
+  blocks: u32;
+  parts: u32;
+  /** Every part of every group. */
+  units: u32;
+  unitsPerChunk: u32;
+  /** The totals of each unit, if there are several parts, and the bytes from one unit's to the next. */
+  partials: usize;
+  slab: u32;
+
+  @inline typeOf(operand: Operand): i32 {
+    return load<i32>(this.plan + operand * 4, Plan.Types * 4);
+  }
+}
+
+/** Locates a group's operands, and gives `block` its lines and their centers. */
+function openGroup(job: Reduction, group: u32, addresses: usize, block: Block): void {
+  block.lines = job.kept.locate(group, addresses, job.plan + Plan.Addresses * 4);
+  const bytes = block.lines * job.width;
+  if (load<i32>(job.plan, Plan.Operands * 4) <= Operand.Centers) {
+    if (job.fold === Fold.SumSquares) startTotals(Fold.Sum, job.type, block.centers, bytes);
+    return;
+  }
+  const centers = addressOf(addresses, Operand.Centers);
+  const stride = job.kept.cut.stride(Operand.Centers);
+  copyRun(block.lines, job.type, block.centers, job.width, job.typeOf(Operand.Centers), centers, stride);
+  if (job.fold !== Fold.SumExp) return;
+  if (job.width === 8) keepFinite<f64>(block.centers, bytes);
+  else keepFinite<f32>(block.centers, bytes);
+}
+
+function closeGroup(job: Reduction, addresses: usize, block: Block): void {
+  if (job.finish !== Finish.None) {
+    const bytes = block.lines * job.width;
+    if (job.width === 8) finishTotals<f64>(job.finish, job.divisor, block.totals, block.centers, bytes);
+    else finishTotals<f32>(job.finish, job.divisor, block.totals, block.centers, bytes);
+  }
+  const to = addressOf(addresses, Operand.Destination);
+  const stride = job.kept.cut.stride(Operand.Destination);
+  copyRun(block.lines, job.typeOf(Operand.Destination), to, stride, job.totalType, block.totals, job.width);
+}
+
+/** Points `block` at its elements: where they lie if the loops can read them there, or else cast and packed. */
+function stage(job: Reduction, block: Block, from: usize): void {
+  const width = job.width;
+  const type = job.typeOf(Operand.Source);
+  const fast = (job.along ? job.reduced : job.kept).cut.stride(Operand.Source);
+  const slow = (job.along ? job.kept : job.reduced).cut.stride(Operand.Source);
+  block.from = from;
+  block.pitch = slow;
+  if (type === job.type && fast === isize(width)) return;
+  const rows = job.along ? block.lines : block.length;
+  const columns = job.along ? block.length : block.lines;
+  block.from = scratch(rows * columns * width);
+  block.pitch = columns * width;
+  if (slow === fast * isize(columns)) copyRun(rows * columns, job.type, block.from, width, type, from, fast);
+  else copyMatrix(rows, columns, job.type, block.from, block.pitch, width, type, from, slow, fast);
+}
+
+function scratchBlock(job: Reduction): Block {
+  const block = scratchRecord<Block>();
+  block.totals = scratch(job.slab) + MARGIN;
+  block.centers = scratch(job.slab);
+  block.along = job.along;
+  block.positionStep = u32(job.reduced.cut.stride(Operand.Positions));
+  return block;
+}
+
+function foldParts(context: usize, chunk: u32): void {
+  const job = changetype<Reduction>(context);
+  const block = scratchBlock(job);
+  const group = scratchAddresses();
+  const place = scratchAddresses();
+  const mark = scratchMark();
+  const firstUnit = chunk * job.unitsPerChunk;
+  for (let unit = firstUnit; unit < firstUnit + min(job.unitsPerChunk, job.units - firstUnit); unit++) {
+    if (job.parts > 1) block.totals = job.partials + unit * job.slab;
+    openGroup(job, unit / job.parts, group, block);
+    startTotals(joinerOf(job.fold), job.totalType, block.totals, block.lines * job.width);
+    const first = (unit % job.parts) * BLOCKS_PER_PART;
+    for (let index = first; index < min(first + BLOCKS_PER_PART, job.blocks); index++) {
+      block.length = job.reduced.locate(index, place, group);
+      block.position = u32(addressOf(place, Operand.Positions));
+      stage(job, block, addressOf(place, Operand.Source));
+      foldBlock(job.fold, job.type, block);
+      releaseScratch(mark);
+    }
+    if (job.parts === 1) closeGroup(job, group, block);
+  }
+}
+
+function joinParts(context: usize, group: u32): void {
+  const job = changetype<Reduction>(context);
+  const block = scratchBlock(job);
+  const addresses = scratchAddresses();
+  openGroup(job, group, addresses, block);
+  const lines = block.lines;
+  const totals = job.partials + group * job.parts * job.slab;
+  block.lines = (lines * job.width) / u32(widthOfType(job.totalType));
+  block.along = false;
+  for (let gap: u32 = 1; gap < job.parts; gap *= PARTS_PER_JOIN) {
+    block.pitch = gap * job.slab;
+    for (let part: u32 = 0; part + gap < job.parts; part += gap * PARTS_PER_JOIN) {
+      block.totals = totals + part * job.slab;
+      block.from = block.totals + block.pitch;
+      block.length = min(piecesOf(job.parts - part, gap), PARTS_PER_JOIN) - 1;
+      foldBlock(joinerOf(job.fold), job.totalType, block);
+    }
+  }
+  block.lines = lines;
+  block.totals = totals;
+  closeGroup(job, addresses, block);
+}
+
+/** Chooses the two axes that a block spans, which of them the loops run along, and its size. */
+function cutBlocks(job: Reduction): void {
+  const kept = job.kept;
+  const reduced = job.reduced;
+  if (kept.cut.extent * reduced.cut.extent < SMALL_BLOCK) {
+    if (kept.longest.extent * reduced.cut.extent > kept.cut.extent * reduced.longest.extent) kept.cut = kept.longest;
+    else reduced.cut = reduced.longest;
+  }
+  job.along = kept.count === 0 || spacingOf(reduced.cut) < spacingOf(kept.cut);
+  const elements = BLOCK_BYTES / job.width;
+  const lines = GROUP_BYTES / job.width;
+  if (job.along) {
+    reduced.cutInto(elements, 64 / job.width);
+    kept.cutInto(min(elements / reduced.piece, lines), 1);
+  } else {
+    kept.cutInto(lines, 64 / job.width);
+    reduced.cutInto(max(elements / kept.piece, LEAST_ROWS) & ~3, 4);
+  }
+}
+
+/**
+ * Folds a plan's source into its destination (see `Operand`), working in `type`, and casting on the way in and out.
+ * The source has elements, and is apart from the destination.
+ */
+export function reduce(plan: usize, fold: i32, type: i32, finish: i32, divisor: f64): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Reduction>();
+  job.plan = plan;
+  job.fold = fold;
+  job.finish = finish;
+  job.divisor = divisor;
+  job.type = type;
+  job.width = u32(widthOfType(type));
+  job.totalType = fold === Fold.FindFirst ? TypeCode.Uint32 : type;
+  faceForward(plan);
+  job.kept = selectAxes(plan, false);
+  job.reduced = selectAxes(plan, true);
+  cutBlocks(job);
+
+  const groups = job.kept.pieces;
+  const groupBytes = job.kept.piece * job.width;
+  job.blocks = job.reduced.pieces;
+  job.parts = piecesOf(job.blocks, BLOCKS_PER_PART);
+  job.units = groups * job.parts;
+  job.unitsPerChunk = piecesOf(CHUNK_BYTES, groupBytes * job.reduced.piece * min(job.blocks, BLOCKS_PER_PART));
+  job.slab = MARGIN + ((groupBytes + 15) & ~15);
+  if (job.parts > 1) job.partials = scratch(u64(job.units) * job.slab) + MARGIN;
+
+  const spread = u64(job.kept.size) * job.reduced.size * job.width >= SPREAD_FROM_BYTES;
+  forEachChunk(foldParts, changetype<usize>(job), piecesOf(job.units, job.unitsPerChunk), spread);
+  if (job.parts > 1) forEachChunk(joinParts, changetype<usize>(job), groups, job.units * job.slab >= CHUNK_BYTES);
+  releaseScratch(mark);
+}

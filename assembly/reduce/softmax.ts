@@ -1,0 +1,98 @@
+// Softmax of packed rows, each finished while it is in the cache.
+import { TypeCode } from "../abi/core";
+import { Fold } from "../abi/reduce";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachChunk } from "../jobs/pool";
+import { piecesOf } from "../jobs/walk";
+import { exp } from "../simd/exponential";
+import { log } from "../simd/logarithm";
+import { floatTypeOf } from "../simd/types";
+import { Block, foldBlock } from "./block";
+import { startTotals } from "./totals";
+
+const CHUNK_ELEMENTS: u32 = 2048;
+const SPREAD_FROM_ELEMENTS: u32 = 32768;
+
+@unmanaged
+class Softmax {
+  logarithmic: bool;
+  type: i32;
+  to: usize;
+  from: usize;
+  rows: u32;
+  rowsPerChunk: u32;
+  length: u32;
+}
+
+function foldRows<T>(fold: Fold, block: Block, from: usize): void {
+  block.from = from;
+  startTotals(fold, floatTypeOf<T>(), block.totals, block.lines * sizeof<T>());
+  foldBlock(fold, floatTypeOf<T>(), block);
+}
+
+/** Subtracts each row's total from it, or multiplies by it. The two are apart or the same. */
+// @inline
+function applyTotals<T>(multiplies: bool, block: Block, to: usize, from: usize): void {
+  const bytes: usize = block.pitch;
+  for (let row: u32 = 0; row < block.lines; row++) {
+    const total = load<T>(block.totals + row * sizeof<T>());
+    const totals = v128.splat<T>(total);
+    const end = (row + 1) * bytes;
+    let at = row * bytes;
+    for (; at + 16 <= end; at += 16) {
+      const x = v128.load(from + at);
+      v128.store(to + at, multiplies ? v128.mul<T>(x, totals) : v128.sub<T>(x, totals));
+    }
+    for (; at < end; at += sizeof<T>()) {
+      store<T>(to + at, multiplies ? load<T>(from + at) * total : load<T>(from + at) - total);
+    }
+  }
+}
+
+function softmaxAs<T>(job: Softmax, firstRow: u32, rows: u32): void {
+  const block = scratchRecord<Block>();
+  block.totals = scratch(rows * sizeof<T>());
+  block.lines = rows;
+  block.length = job.length;
+  block.along = true;
+  block.pitch = job.length * sizeof<T>();
+  const bytes: usize = rows * block.pitch;
+  const from = job.from + firstRow * block.pitch;
+  const to = job.to + firstRow * block.pitch;
+  // Exponentials are taken over the rows as one run, so short rows waste no lanes.
+  const powers = scratch(bytes);
+  const shifted = job.logarithmic ? scratch(bytes) : powers;
+
+  foldRows<T>(Fold.Max, block, from);
+  applyTotals<T>(false, block, shifted, from);
+  for (let at: usize = 0; at < bytes; at += 16) v128.store(powers + at, exp<T>(v128.load(shifted + at)));
+  foldRows<T>(Fold.Sum, block, powers);
+  for (let at = block.totals; at < block.totals + rows * sizeof<T>(); at += 16) {
+    v128.store(at, job.logarithmic ? log<T>(v128.load(at)) : v128.div<T>(v128.splat<T>(1), v128.load(at)));
+  }
+  if (job.logarithmic) applyTotals<T>(false, block, to, shifted);
+  else applyTotals<T>(true, block, to, powers);
+}
+
+function softmaxChunk(context: usize, chunk: u32): void {
+  const job = changetype<Softmax>(context);
+  const rows = job.rowsPerChunk;
+  if (job.type === TypeCode.Float64) softmaxAs<f64>(job, chunk * rows, min(rows, job.rows - chunk * rows));
+  else softmaxAs<f32>(job, chunk * rows, min(rows, job.rows - chunk * rows));
+}
+
+/** For float32 and float64 rows of at most `SOFTMAX_ROW_BYTES`. The arrays have elements, and are apart. */
+export function softmaxRows(logarithmic: bool, type: i32, to: usize, from: usize, rows: u32, length: u32): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Softmax>();
+  job.logarithmic = logarithmic;
+  job.type = type;
+  job.to = to;
+  job.from = from;
+  job.rows = rows;
+  job.length = length;
+  job.rowsPerChunk = max<u32>(CHUNK_ELEMENTS / length, 1);
+  const chunks = piecesOf(rows, job.rowsPerChunk);
+  forEachChunk(softmaxChunk, changetype<usize>(job), chunks, rows * length >= SPREAD_FROM_ELEMENTS);
+  releaseScratch(mark);
+}

@@ -1,0 +1,63 @@
+// Norms of vectors and matrices.
+import { Finish, Fold } from "../../../assembly/abi/reduce.js";
+import { TYPES } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import { showShape } from "../../layout/layout.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { abs, power } from "../elementwise/index.js";
+import { checkAxes, floatFor, REDUCE_OPTIONS, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
+import { sum } from "./sums.js";
+
+export interface NormOptions extends ReduceOptions {
+  /** Over one axis, any p. Over two, `"fro"`, ±1 (by columns) or ±Infinity (by rows). Euclidean by default. */
+  ord?: number | "fro";
+}
+
+const NORM_OPTIONS = [...REDUCE_OPTIONS, "ord"];
+const VECTOR_FOLDS = new Map([
+  [0, Fold.CountNonzero],
+  [1, Fold.SumAbs],
+  [2, Fold.SumSquares],
+  [Infinity, Fold.MaxAbs],
+  [-Infinity, Fold.MinAbs],
+]);
+
+function foldNorm(reduction: Reduction, fold: Fold, result = floatFor(reduction.source.type)): NDArray {
+  const type = fold === Fold.CountNonzero ? TYPES.float64 : workingFloat(result);
+  const finish = fold === Fold.SumSquares ? Finish.DivideAndRoot : Finish.None;
+  const empty = fold === Fold.MinAbs ? undefined : 0;
+  return reduction.produce(result, empty, (destination) => reduction.run(destination, { fold, type, finish }));
+}
+
+function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: NormOptions): NDArray {
+  const terms = a.astype(floatFor(a.type).name);
+  power(abs(terms, { out: terms }), ord, { out: terms });
+  return power(sum(terms, { axis, keepDims }), 1 / ord, { out });
+}
+
+function matrixNorm(a: NDArray, ord: number, axes: number[], options: NormOptions): NDArray {
+  const summed = axes[Math.abs(ord) === 1 ? 0 : 1];
+  const sums = foldNorm(new Reduction("norm", a, { axis: summed, keepDims: true }), Fold.SumAbs);
+  return foldNorm(new Reduction("norm", sums, options, NORM_OPTIONS), ord > 0 ? Fold.MaxAbs : Fold.MinAbs);
+}
+
+/** As `numpy.linalg.norm`: the Euclidean norm over any axes, or with `ord` a norm of vectors or matrices. */
+export function norm(a: NDArray, options: NormOptions = {}): NDArray {
+  const reduction = new Reduction("norm", a, options, NORM_OPTIONS);
+  const { ord, axis } = options;
+  const axes = checkAxes("norm", axis ?? [...a.shape.keys()], a.ndim);
+  if (ord === undefined || (ord === "fro" && axes.length === 2)) return foldNorm(reduction, Fold.SumSquares);
+  if (typeof ord !== "number" || Number.isNaN(ord) || axes.length < 1 || axes.length > 2) {
+    throw new NdError(
+      "argument",
+      `norm: ord ${show(ord)} has no meaning over axes ${show(axes)} of ${showShape(a.shape)}`,
+    );
+  }
+  if (axes.length === 1) {
+    const fold = VECTOR_FOLDS.get(ord);
+    return fold === undefined ? scope(() => powerNorm(a, ord, axes[0], options)) : foldNorm(reduction, fold);
+  }
+  if (Math.abs(ord) === 1 || Math.abs(ord) === Infinity) return scope(() => matrixNorm(a, ord, axes, options));
+  throw new NdError("unsupported", `norm: a matrix's ord is "fro", ±1 or ±Infinity, got ${ord}; svd gives ±2`);
+}

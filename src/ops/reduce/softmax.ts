@@ -1,0 +1,65 @@
+// Sums of exponentials, measured from the greatest element so that they cannot overflow.
+import { Finish, Fold, SOFTMAX_ROW_BYTES } from "../../../assembly/abi/reduce.js";
+import { checkOptions } from "../../checks.js";
+import { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { copyRegion } from "../../ndarray/transfer.js";
+import { engine } from "../../runtime/runtime.js";
+import { divide, exp, log, subtract } from "../elementwise/index.js";
+import { type OutOptions, produce } from "../output.js";
+import { max } from "./extremes.js";
+import { type Axes, floatFor, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
+import { sum } from "./sums.js";
+
+export interface SoftmaxOptions extends OutOptions {
+  /** The axes over which the results add up to one; the last by default. */
+  axis?: Axes;
+}
+
+/** `log(sum(exp(a)))`, without overflow. */
+export function logsumexp(a: NDArray, options: ReduceOptions = {}): NDArray {
+  const reduction = new Reduction("logsumexp", a, options);
+  const type = workingFloat(a.type);
+  return reduction.produce(floatFor(a.type), -Infinity, (destination) =>
+    reduction.after({ fold: Fold.Max, type }, (centers) =>
+      reduction.run(destination, { fold: Fold.SumExp, type, finish: Finish.Log, centers }),
+    ),
+  );
+}
+
+/** The general way: a few passes over the whole array, all within `result`. */
+function normalizeInPasses(logarithmic: boolean, a: NDArray, axis: Axes, result: NDArray): void {
+  const dtype = workingFloat(a.type).name;
+  const peaks = max(a, { axis, keepDims: true }).astype(dtype);
+  exp(subtract(a, peaks, { out: result }), { out: result });
+  const totals = sum(result, { axis, keepDims: true, dtype });
+  if (logarithmic) subtract(subtract(a, peaks, { out: result }), log(totals), { out: result });
+  else divide(result, totals, { out: result });
+}
+
+function normalize(caller: string, logarithmic: boolean, a: NDArray, options: SoftmaxOptions): NDArray {
+  const { axis = -1, out } = checkOptions(caller, options, ["axis", "out"]);
+  const reduction = new Reduction(caller, a, { axis });
+  const { count } = reduction;
+  const { shape, size } = a.layout;
+  const type = floatFor(a.type);
+  const hasRows = shape.every((_, each) => each === 0 || reduction.reduces(each) || !reduction.reduces(each - 1));
+  const fused =
+    a.type === workingFloat(a.type) && hasRows && a.layout.isPackedIn("c") && count * type.bytes <= SOFTMAX_ROW_BYTES;
+  return produce(caller, out, { type, shape, inputs: [a], writer: fused ? "packed" : "strided" }, (destination) => {
+    if (fused)
+      engine().kernels.softmaxRows(logarithmic, type.code, destination.address, a.address, size / count, count);
+    else if (destination instanceof NDArray) scope(() => normalizeInPasses(logarithmic, a, axis, destination));
+    else scope(() => copyRegion(caller, destination, normalize(caller, logarithmic, a, { axis })));
+  });
+}
+
+/** `exp(a) / sum(exp(a))`, without overflow. Integers and bools give float64. */
+export function softmax(a: NDArray, options: SoftmaxOptions = {}): NDArray {
+  return normalize("softmax", false, a, options);
+}
+
+/** The logarithm of `softmax`, accurate where that would underflow. */
+export function logSoftmax(a: NDArray, options: SoftmaxOptions = {}): NDArray {
+  return normalize("logSoftmax", true, a, options);
+}
