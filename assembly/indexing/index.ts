@@ -1,2 +1,3 @@
 // Gathers, scatters and masks.
-export {};
+export { accessIndexed } from "./indexed";
+export { countTrue, listTrue } from "./nonzero";

@@ -1,0 +1,90 @@
+// Runs of elements found by index. The element for a run's i-th index lies at `array + i * arrayStride + index * step`.
+// Indices are packed, 32 bits wide and in range. Strides are in bytes, and the operands are apart.
+import { TypeCode } from "../abi/core";
+import { doubleToHalf, halfToFloat } from "../simd/half";
+import { f16, isHalf, widthOfType } from "../simd/types";
+
+function gatherAs<T>(
+  count: u32,
+  to: usize,
+  toStride: isize,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+): void {
+  for (let at = indices; at < indices + count * 4; at += 4, to += toStride, array += arrayStride) {
+    store<T>(to, load<T>(array + load<u32>(at) * step));
+  }
+}
+
+export function gatherRun(
+  width: usize,
+  count: u32,
+  to: usize,
+  toStride: isize,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+): void {
+  if (width === 8) gatherAs<u64>(count, to, toStride, array, arrayStride, indices, step);
+  else if (width === 4) gatherAs<u32>(count, to, toStride, array, arrayStride, indices, step);
+  else if (width === 2) gatherAs<u16>(count, to, toStride, array, arrayStride, indices, step);
+  else gatherAs<u8>(count, to, toStride, array, arrayStride, indices, step);
+}
+
+// @inline
+function addOne<T>(to: usize, from: usize): void {
+  if (isHalf<T>()) store<u16>(to, doubleToHalf(halfToFloat(load<u16>(to)) + halfToFloat(load<u16>(from))));
+  else if (isBoolean<T>()) store<u8>(to, load<u8>(to) | load<u8>(from));
+  else store<T>(to, load<T>(to) + load<T>(from));
+}
+
+function scatterAs<T>(
+  adds: bool,
+  count: u32,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+  values: usize,
+): void {
+  const width = isHalf<T>() ? 2 : sizeof<T>();
+  let at = indices;
+  if (!isHalf<T>() && !isBoolean<T>()) {
+    if (adds && step === 0 && arrayStride === isize(width)) {
+      for (; count * width >= 16; count -= 16 / width, array += 16, values += 16) {
+        v128.store(array, v128.add<T>(v128.load(array), v128.load(values)));
+      }
+    }
+  }
+  for (; count; count--, at += 4, array += arrayStride, values += width) {
+    const to = array + load<u32>(at) * step;
+    if (adds) addOne<T>(to, values);
+    else if (isHalf<T>()) store<u16>(to, load<u16>(values));
+    else store<T>(to, load<T>(values));
+  }
+}
+
+/** Puts or adds packed `values` of the array's type, in order. With a `step` of zero the indices do not matter. */
+export function scatterRun(
+  adds: bool,
+  type: i32,
+  count: u32,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+  values: usize,
+): void {
+  const width = widthOfType(type);
+  if (type === TypeCode.Float64) scatterAs<f64>(adds, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Float32) scatterAs<f32>(adds, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Float16) scatterAs<f16>(adds, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Bool) scatterAs<bool>(adds, count, array, arrayStride, indices, step, values);
+  else if (width === 8) scatterAs<u64>(adds, count, array, arrayStride, indices, step, values);
+  else if (width === 4) scatterAs<u32>(adds, count, array, arrayStride, indices, step, values);
+  else if (width === 2) scatterAs<u16>(adds, count, array, arrayStride, indices, step, values);
+  else scatterAs<u8>(adds, count, array, arrayStride, indices, step, values);
+}

@@ -1,0 +1,86 @@
+// Selection by truth.
+import { MASK_CHUNK } from "../../../assembly/abi/indexing.js";
+import { checkOptions } from "../../checks.js";
+import { TYPES } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { packedLayout, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { withTemporary } from "../../ndarray/transfer.js";
+import { engine } from "../../runtime/runtime.js";
+import { floorDivide, mod } from "../elementwise/index.js";
+import { checkIndices, withArray } from "./indices.js";
+import { stack } from "./join.js";
+import { runOf, withAxis, withFlat, withShape } from "./regions.js";
+import { gather, selectSlices, type TakeOptions } from "./take.js";
+
+/** The int64 places of the elements that are not zero, counted in row-major order. */
+export function flatnonzero(a: NDArray): NDArray {
+  const { size } = checkArray("flatnonzero: the array", a);
+  if (size === 0) return NDArray.allocate(TYPES.int64, packedLayout([0]));
+  const { kernels } = engine();
+  return withFlat(a, (flat) =>
+    withTemporary(TYPES.uint32, packedLayout([Math.ceil(size / MASK_CHUNK)]), ({ address: starts }) => {
+      const found = kernels.countTrue(starts, ...runOf(flat), size);
+      return createFilled(TYPES.int64, packedLayout([found]), ({ address }) =>
+        kernels.listTrue(address, starts, ...runOf(flat), size),
+      );
+    }),
+  );
+}
+
+function indicesOfTrue(caller: string, a: NDArray): NDArray[] {
+  const { shape } = checkArray(`${caller}: the array`, a).layout;
+  if (shape.length === 0) throw new NdError("shape", `${caller}: an array of no axes has no indices`);
+  const places = flatnonzero(a);
+  const indices = [places];
+  for (let axis = shape.length - 1; axis > 0; axis--) {
+    indices.splice(1, 0, mod(places, shape[axis]));
+    floorDivide(places, shape[axis], { out: places });
+  }
+  return indices;
+}
+
+/** For each axis, the int64 indices of the elements that are not zero, in row-major order. */
+export function nonzero(a: NDArray): NDArray[] {
+  return scope(() => indicesOfTrue("nonzero", a));
+}
+
+/** One row of int64 indices for each element that is not zero. */
+export function argwhere(a: NDArray): NDArray {
+  return scope(() => stack(indicesOfTrue("argwhere", a), { axis: 1 }));
+}
+
+/** NumPy's `a[mask]`: a copy of what a bool mask of the leading axes selects, along one new first axis. */
+export function booleanMask(a: NDArray, mask: ArrayData): NDArray {
+  const { shape } = checkArray("booleanMask: the array", a).layout;
+  return withArray("booleanMask: the mask", mask, (given) => {
+    if (given.type !== TYPES.bool && given.size > 0) {
+      throw new NdError("dtype", `booleanMask: the mask must be bool, got ${given.dtype}`);
+    }
+    if (!sameNumbers(given.layout.shape, shape.slice(0, given.ndim))) {
+      const shapes = `${showShape(given.shape)} does not match the leading axes of ${showShape(shape)}`;
+      throw new NdError("shape", `booleanMask: a mask of shape ${shapes}`);
+    }
+    const joined = [sizeOf(given.shape), ...shape.slice(given.ndim)];
+    using places = flatnonzero(given);
+    return withShape(a, joined, (source) => gather("booleanMask", source, selectSlices(source, places, 0)));
+  });
+}
+
+/** The slices along an axis at which the vector `condition` is true. By default, elements in row-major order. */
+export function compress(condition: ArrayData, a: NDArray, options: TakeOptions = {}): NDArray {
+  checkArray("compress: the array", a);
+  const { axis = null, out } = checkOptions("compress", options, ["axis", "out"]);
+  return withArray("compress: the condition", condition, (given) => {
+    if (given.ndim !== 1) {
+      throw new NdError("shape", `compress: the condition must have one axis, got shape ${showShape(given.shape)}`);
+    }
+    using places = flatnonzero(given);
+    return withAxis("compress", a, axis, (source, along) => {
+      checkIndices("compress", places, source.layout.shape, along);
+      return gather("compress", source, selectSlices(source, places, along), out);
+    });
+  });
+}

@@ -1,0 +1,97 @@
+// Borders around an array.
+import { checkChoice, checkInteger, checkOptions } from "../../checks.js";
+import { checkElement, type Scalar } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import { showShape } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
+import { fill } from "../../ndarray/create.js";
+import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { copyRegion } from "../../ndarray/transfer.js";
+import { engine } from "../../runtime/runtime.js";
+import { type OutOptions, produce } from "../output.js";
+import { rangeAlong } from "./regions.js";
+
+const MODES = ["constant", "edge", "reflect", "symmetric", "wrap"] as const;
+
+/** One value for every side, a pair `[before, after]` for every axis, or a pair for each axis. */
+export type PerSide<T> = T | readonly T[] | readonly (readonly T[])[];
+
+export interface PadOptions extends OutOptions {
+  /**
+   * What lies beyond `1 2 3`: `"constant"` (the default) gives `0 0`, `"edge"` `3 3`, `"reflect"` `2 1`,
+   * `"symmetric"` `3 2` and `"wrap"` `1 2`.
+   */
+  mode?: (typeof MODES)[number];
+  /** For the constant mode; 0 by default. */
+  constantValues?: PerSide<Scalar>;
+}
+
+/** Broadcasts a caller's value to a pair for each axis. */
+function checkPairs<T>(name: string, given: unknown, rank: number, check: (value: unknown) => T): T[][] {
+  const rows: unknown[] = Array.isArray(given) && Array.isArray(given[0]) ? Array.from(given) : [[given].flat()];
+  const isPair = (row: unknown): row is unknown[] => Array.isArray(row) && (row.length === 1 || row.length === 2);
+  if (!rows.every(isPair) || (rows.length !== 1 && rows.length !== rank)) {
+    throw new NdError("shape", `pad: ${name} must be one value, one pair or ${rank} pairs, got ${show(given)}`);
+  }
+  const pairs = rows.map((row) => [check(row[0]), check(row.at(-1))]);
+  return Array.from({ length: rank }, (_, axis) => pairs[axis] ?? pairs[0]);
+}
+
+/** Copies between parts of one region that share no element, although their bounds may interleave. */
+function copyWithin(destination: Region, source: Region): void {
+  engine().kernels.copyArray(engine().plan([destination, source]));
+}
+
+/** Fills the rest of an axis from its first `extent` indices. */
+function extend(region: Region, axis: number, extent: number, mode: PadOptions["mode"]): void {
+  const end = region.layout.shape[axis];
+  let filled = extent;
+  const append = (most: number, from: number, step: number): void => {
+    const count = Math.min(most, end - filled);
+    if (count > 0) copyWithin(rangeAlong(region, axis, filled, count), rangeAlong(region, axis, from, count, step));
+    filled += count;
+  };
+  if (mode === "edge" || extent === 1) append(end, extent - 1, 0);
+  else if (mode === "reflect") append(extent - 2, extent - 2, -1);
+  else if (mode === "symmetric") append(extent, extent - 1, -1);
+  // What is filled is now one period, and each copy doubles it.
+  while (filled < end) append(filled, 0, 1);
+}
+
+/** A copy with `padWidth` more elements on each side of each axis. */
+export function pad(a: NDArray, padWidth: PerSide<number>, options: PadOptions = {}): NDArray {
+  const { type, layout } = checkArray("pad: the array", a);
+  const { mode = "constant", constantValues, out } = checkOptions("pad", options, ["mode", "constantValues", "out"]);
+  if (checkChoice("pad: mode", mode, MODES) !== "constant" && constantValues !== undefined) {
+    throw new NdError("argument", `pad: constantValues has no meaning in the mode ${show(mode)}`);
+  }
+  const inner = layout.shape;
+  const widths = checkPairs("padWidth", padWidth, inner.length, (width) => checkInteger("pad: a width", width, 0));
+  const values = checkPairs("constantValues", constantValues ?? 0, inner.length, (value) =>
+    checkElement("pad", value, type),
+  );
+  const shape = inner.map((extent, axis) => widths[axis][0] + extent + widths[axis][1]);
+  if (mode !== "constant" && inner.some((extent, axis) => extent === 0 && shape[axis] > 0)) {
+    throw new NdError("shape", `pad: the mode ${show(mode)} cannot extend an empty axis of shape ${showShape(inner)}`);
+  }
+
+  return produce("pad", out, { type, shape, inputs: [a], writer: "strided" }, (destination) => {
+    // Each axis is padded across the borders of those before it, which fills the corners.
+    const stages = [destination];
+    for (let axis = shape.length - 1; axis >= 0; axis--) {
+      stages.unshift(rangeAlong(stages[0], axis, widths[axis][0], inner[axis]));
+    }
+    copyRegion("pad", stages[0], a);
+    widths.forEach(([before, after], axis) => {
+      const extent = inner[axis];
+      const sides = [
+        rangeAlong(stages[axis + 1], axis, before + extent - 1, extent + before, -1),
+        rangeAlong(stages[axis + 1], axis, before, extent + after),
+      ];
+      sides.forEach((side, which) => {
+        if (mode !== "constant") extend(side, axis, extent, mode);
+        else fill("pad", rangeAlong(side, axis, extent, widths[axis][which]), values[axis][which]);
+      });
+    });
+  });
+}

@@ -1,0 +1,136 @@
+// Functions that give views. Nothing is copied.
+import { checkInteger, checkOptions } from "../../checks.js";
+import { NdError, show } from "../../errors.js";
+import { checkAxis, checkShape, Layout, showShape, sizeOf } from "../../layout/layout.js";
+import { broadcastLayout } from "../../layout/views.js";
+import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Axes, checkAxes } from "../reduce/fold.js";
+
+/** Kernels count elements in 32 bits. */
+const MAX_BROADCAST_SIZE = 2 ** 31 - 1;
+/** Every part is an object of the caller's, so a mistaken count would exhaust the host's memory. */
+const MAX_PARTS = 2 ** 22;
+
+function layoutOf(caller: string, a: unknown): Layout {
+  return checkArray(`${caller}: the array`, a).layout;
+}
+
+/** The elements in row-major order as one axis: a view if strides allow, and a copy otherwise. */
+export function ravel(a: NDArray): NDArray {
+  const { size } = layoutOf("ravel", a);
+  return a.reshape(size);
+}
+
+/** A view without the named axes, which must have an extent of one. By default all such axes go. */
+export function squeeze(a: NDArray, options: { axis?: Axes } = {}): NDArray {
+  const { shape, strides, order } = layoutOf("squeeze", a);
+  const { axis = null } = checkOptions("squeeze", options, ["axis"]);
+  const named = axis === null ? undefined : checkAxes("squeeze", axis, shape.length);
+  if (named?.some((each) => shape[each] !== 1)) {
+    throw new NdError(
+      "shape",
+      `squeeze: axis ${show(axis)} of shape ${showShape(shape)} does not have an extent of one`,
+    );
+  }
+  const stays = (_: number, each: number): boolean => (named ? !named.includes(each) : shape[each] !== 1);
+  return a.view(new Layout(shape.filter(stays), strides.filter(stays), order));
+}
+
+/** A view with new axes of extent one, at the given places in the result. */
+export function expandDims(a: NDArray, axis: number | readonly number[]): NDArray {
+  const layout = layoutOf("expandDims", a);
+  const [shape, strides] = [layout.shape.slice(), layout.strides.slice()];
+  const rank = shape.length + (Array.isArray(axis) ? axis.length : 1);
+  for (const each of checkAxes("expandDims", axis, rank).sort((x, y) => x - y)) {
+    shape.splice(each, 0, 1);
+    strides.splice(each, 0, 0);
+  }
+  return a.view(new Layout(shape, strides, layout.order));
+}
+
+/** A read-only view stretched to `shape` by NumPy's rules. */
+export function broadcastTo(a: NDArray, shape: readonly number[] | number): NDArray {
+  const layout = layoutOf("broadcastTo", a);
+  const extents = checkShape("broadcastTo", shape);
+  if (extents.length < layout.shape.length) {
+    throw new NdError(
+      "shape",
+      `broadcastTo: shape ${showShape(layout.shape)} does not broadcast to ${showShape(extents)}`,
+    );
+  }
+  if (sizeOf(extents) > Math.max(MAX_BROADCAST_SIZE, layout.size)) {
+    throw new NdError("limit", `broadcastTo: shape ${showShape(extents)} has more than ${MAX_BROADCAST_SIZE} elements`);
+  }
+  return a.view(broadcastLayout("broadcastTo", layout, extents), 0, true);
+}
+
+/** A view with the named axes reversed; all by default. */
+export function flip(a: NDArray, options: { axis?: Axes } = {}): NDArray {
+  const { shape } = layoutOf("flip", a);
+  const { axis = null } = checkOptions("flip", options, ["axis"]);
+  const named = axis === null ? undefined : checkAxes("flip", axis, shape.length);
+  return a.slice(...shape.map((_, each) => (named?.includes(each) === false ? ":" : "::-1")));
+}
+
+/** A view with two axes exchanged. */
+export function swapaxes(a: NDArray, axis1: number, axis2: number): NDArray {
+  const { shape } = layoutOf("swapaxes", a);
+  const [first, second] = [axis1, axis2].map((axis) => checkAxis("swapaxes", axis, shape.length));
+  return a.transpose([...shape.keys()].with(first, second).with(second, first));
+}
+
+/** A view with axes moved to new places. The others keep their order. */
+export function moveaxis(
+  a: NDArray,
+  source: number | readonly number[],
+  destination: number | readonly number[],
+): NDArray {
+  const { shape } = layoutOf("moveaxis", a);
+  const [from, to] = [source, destination].map((axes) => checkAxes("moveaxis", axes, shape.length));
+  if (from.length !== to.length) {
+    throw new NdError(
+      "argument",
+      `moveaxis: the axes ${show(source)} and the places ${show(destination)} differ in number`,
+    );
+  }
+  const others = [...shape.keys()].filter((axis) => !from.includes(axis));
+  return a.transpose(shape.map((_, place) => from[to.indexOf(place)] ?? others.shift()));
+}
+
+function cutsOf(caller: string, sections: unknown, shape: readonly number[], axis: number, even: boolean): number[] {
+  if (Array.isArray(sections)) {
+    return Array.from(sections, (cut) => checkInteger(`${caller}: an index`, cut, Number.MIN_SAFE_INTEGER));
+  }
+  const parts = checkInteger(`${caller}: the number of parts`, sections, 1, MAX_PARTS);
+  const longer = shape[axis] % parts;
+  if (even && longer > 0) {
+    throw new NdError(
+      "shape",
+      `${caller}: axis ${axis} of shape ${showShape(shape)} does not divide into ${parts} parts`,
+    );
+  }
+  const least = (shape[axis] - longer) / parts;
+  return Array.from({ length: parts - 1 }, (_, part) => (part + 1) * least + Math.min(part + 1, longer));
+}
+
+function cut(caller: string, even: boolean, a: NDArray, sections: unknown, options: { axis?: number }): NDArray[] {
+  const { shape } = layoutOf(caller, a);
+  const axis = checkAxis(caller, checkOptions(caller, options, ["axis"]).axis ?? 0, shape.length);
+  const cuts = [0, ...cutsOf(caller, sections, shape, axis, even), shape[axis]];
+  const before = Array<string>(axis).fill(":");
+  return cuts.slice(1).map((end, part) => a.slice(...before, `${cuts[part]}:${end}`));
+}
+
+/** Views of equal parts along an axis (the first by default), or of the parts between a list of indices. */
+export function split(a: NDArray, sections: number | readonly number[], options: { axis?: number } = {}): NDArray[] {
+  return cut("split", true, a, sections, options);
+}
+
+/** As `split`, but if the parts cannot be equal, the first are longer by one. */
+export function arraySplit(
+  a: NDArray,
+  sections: number | readonly number[],
+  options: { axis?: number } = {},
+): NDArray[] {
+  return cut("arraySplit", false, a, sections, options);
+}
