@@ -1,2 +1,5 @@
-// Sorting and searching.
-export {};
+// Sorting, searching and counting.
+export { argsortLines } from "./argsort";
+export { searchSorted } from "./search";
+export { quantileLines, sortLines } from "./sort";
+export { tally } from "./tally";

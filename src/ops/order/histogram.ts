@@ -1,0 +1,139 @@
+// Counts of values in bins.
+import { Binning } from "../../../assembly/abi/order.js";
+import { checkBoolean, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+import { TYPES } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import { packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
+import { type ArrayData, array } from "../../ndarray/create.js";
+import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { engine } from "../../runtime/runtime.js";
+import { divide, multiply, subtract } from "../elementwise/index.js";
+import { rangeOf } from "../reduce/fold.js";
+import { sum } from "../reduce/sums.js";
+import { type Indices, withArray, withIntegers } from "../shape/indices.js";
+import { runOf, withFlat } from "../shape/regions.js";
+
+export interface BincountOptions {
+  /** One for each value, to be summed in float64 in place of counting. */
+  weights?: ArrayData;
+  /** The least number of bins. */
+  minLength?: number;
+}
+
+export interface HistogramOptions extends Pick<BincountOptions, "weights"> {
+  /** A number of equal bins (10 by default), or their ascending edges. */
+  bins?: ArrayData;
+  /** What equal bins cover; by default from the least element to the greatest. */
+  range?: readonly [number, number];
+  /** Scales the counts so that they integrate to one. */
+  density?: boolean;
+}
+
+/** Edges are worked out in a typed array of the host's, so a mistaken count must not reach it. */
+const MAX_EVEN_BINS = 2 ** 26;
+
+/** `edges` are packed float64. */
+function tally(
+  caller: string,
+  values: NDArray,
+  weights: unknown,
+  bins: number,
+  binning: Binning,
+  edges?: NDArray,
+): NDArray {
+  const type = weights === undefined ? TYPES.int64 : TYPES.float64;
+  const run = (weightRun: [number, number, number]): NDArray =>
+    createFilled(type, packedLayout([bins]), ({ address }) =>
+      withFlat(values, (flat) =>
+        engine().kernels.tally(address, bins, binning, edges?.address ?? 0, values.size, ...runOf(flat), ...weightRun),
+      ),
+    );
+  if (weights === undefined) return run([0, 0, 0]);
+  return withArray(`${caller}: weights`, weights, (given) => {
+    if (!sameNumbers(given.layout.shape, values.layout.shape)) {
+      const shapes = `${showShape(given.shape)}, but the values have ${showShape(values.shape)}`;
+      throw new NdError("shape", `${caller}: the weights have shape ${shapes}`);
+    }
+    return withFlat(given, (flat) => run(runOf(flat)));
+  });
+}
+
+/** How often each integer from zero up occurs in a vector, as int64. */
+export function bincount(x: Indices, options: BincountOptions = {}): NDArray {
+  const { weights, minLength = 0 } = checkOptions("bincount", options, ["weights", "minLength"]);
+  checkInteger("bincount: minLength", minLength, 0);
+  const count = (values: NDArray): NDArray => {
+    if (values.ndim !== 1) {
+      throw new NdError("shape", `bincount: the values must have one axis, got shape ${showShape(values.shape)}`);
+    }
+    const [least, greatest] = values.size > 0 ? rangeOf("bincount", values) : [0, -1];
+    if (Number(least) < 0) throw new NdError("index", `bincount: the values must not be negative, got ${least}`);
+    return tally("bincount", values, weights, Math.max(Number(greatest) + 1, minLength), Binning.Index);
+  };
+  const isMask = x instanceof NDArray && x.type === TYPES.bool;
+  return (isMask ? withArray : withIntegers)("bincount: the values", x, count);
+}
+
+function checkRange(a: NDArray, range: unknown): number[] {
+  const ends = range ?? (a.size > 0 ? rangeOf("histogram", a).map(Number) : [0, 1]);
+  if (!Array.isArray(ends) || ends.length !== 2 || ends[0] > ends[1]) {
+    throw new NdError("argument", `histogram: range must be [low, high], got ${show(range)}`);
+  }
+  const what = range === undefined ? "without a range, every element" : "an end of the range";
+  const [low, high] = Array.from(ends, (end) => checkFinite(`histogram: ${what}`, end));
+  return low === high ? [low - 0.5, high + 0.5] : [low, high];
+}
+
+function evenEdges(a: NDArray, bins: number, range: unknown): NDArray {
+  checkInteger("histogram: bins", bins, 1, MAX_EVEN_BINS);
+  // An element beside an edge must fall as it does in NumPy, which steps in float32 between ends of float32.
+  const round = a.type === TYPES.float32 && range === undefined && a.size > 0 ? Math.fround : Number;
+  const [low, high] = checkRange(a, range).map((end) => round(end));
+  const step = round(round(high - low) / bins);
+  const points = Float64Array.from({ length: bins + 1 }, (_, edge) => (edge < bins ? low + round(edge * step) : high));
+  const edges = array(points, { dtype: a.type.kind === "float" ? a.dtype : "float64" });
+  if (!(edges.toTypedArray() as Float64Array).every((edge, index, all) => index === 0 || edge > all[index - 1])) {
+    throw new NdError("argument", `histogram: ${edges.dtype} cannot mark ${bins} bins from ${low} to ${high}`);
+  }
+  return edges;
+}
+
+function givenEdges(bins: unknown): NDArray {
+  const edges = withArray("histogram: bins", bins, (given) => given.copy());
+  if (edges.ndim !== 1 || edges.size < 2) {
+    throw new NdError(
+      "shape",
+      `histogram: bins must be a number or two or more edges, got shape ${showShape(edges.shape)}`,
+    );
+  }
+  const points = edges.toTypedArray();
+  for (let index = 1; index < points.length; index++) {
+    if (points[index - 1] <= points[index]) continue;
+    throw new NdError("argument", `histogram: the edges must ascend, got ${points[index - 1]} before ${points[index]}`);
+  }
+  return edges;
+}
+
+/**
+ * How many elements fall in each bin, as int64, and the bins' edges. A bin holds its lower edge, and the last its upper
+ * edge too. Elements outside them all are ignored.
+ */
+export function histogram(a: NDArray, options: HistogramOptions = {}): { counts: NDArray; edges: NDArray } {
+  checkArray("histogram: the array", a);
+  const known = ["bins", "range", "weights", "density"] as const;
+  const { bins = 10, range, weights, density = false } = checkOptions("histogram", options, known);
+  checkBoolean("histogram: density", density);
+  if (typeof bins !== "number" && range !== undefined) {
+    throw new NdError("argument", "histogram: range has no meaning when bins gives the edges");
+  }
+  return scope(() => {
+    const edges = typeof bins === "number" ? evenEdges(a, bins, range) : givenEdges(bins);
+    const points = edges.astype("float64");
+    const binning = typeof bins === "number" ? Binning.Even : Binning.Uneven;
+    const counts = tally("histogram", a, weights, edges.size - 1, binning, points);
+    if (!density) return { counts, edges };
+    const widths = subtract(points.slice("1:"), points.slice(":-1"));
+    return { counts: divide(counts, multiply(widths, sum(counts))), edges };
+  });
+}

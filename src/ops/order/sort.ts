@@ -1,0 +1,118 @@
+// Sorting along an axis, and searching what is sorted.
+import { checkBoolean, checkChoice, checkInteger, checkOptions } from "../../checks.js";
+import { TYPES } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { showShape } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { engine } from "../../runtime/runtime.js";
+import { type OutOptions, produce } from "../output.js";
+import { promoteTypes } from "../promote.js";
+import { withArray } from "../shape/indices.js";
+import { runOf, stepOf, withAxis, withFlat, withoutAxis } from "../shape/regions.js";
+import { gather, selectElements } from "../shape/take.js";
+
+export interface SortOptions extends OutOptions {
+  /** The last by default. With `null` the elements are taken in row-major order, as one axis. */
+  axis?: number | null;
+  /** Puts the greatest first. NaN comes last either way. */
+  descending?: boolean;
+}
+
+export interface TopkOptions extends Pick<SortOptions, "axis"> {
+  /** False for the least elements instead. */
+  largest?: boolean;
+}
+
+export interface SearchOptions extends OutOptions {
+  /** Whether a value goes before the elements that equal it (`"left"`, the default) or after them. */
+  side?: "left" | "right";
+}
+
+/** @internal How a kernel is told of the lines along an axis: a plan of their starts, a length and two steps. */
+export function linesOf(
+  source: Region,
+  axis: number,
+  destination: Region,
+  toAxis = axis,
+): [number, number, number, number] {
+  const plan = engine().plan([withoutAxis(source, axis), withoutAxis(destination, toAxis)]);
+  return [plan, source.layout.shape[axis], stepOf(source, axis), stepOf(destination, toAxis)];
+}
+
+function alongLines(caller: string, a: NDArray, options: SortOptions, run: typeof sortedLines): NDArray {
+  checkArray(`${caller}: the array`, a);
+  const { axis = -1, descending = false, out } = checkOptions(caller, options, ["axis", "descending", "out"]);
+  checkBoolean(`${caller}: descending`, descending);
+  return withAxis(caller, a, axis, (source, along) => run(caller, source, along, descending, out));
+}
+
+// Workspace is taken as the lines are, so it can run out midway: hence "fallible".
+function sortedLines(caller: string, source: Region, axis: number, descending: boolean, out: unknown): NDArray {
+  const { type, layout } = source;
+  return produce(caller, out, { type, shape: layout.shape, inputs: [source], writer: "fallible" }, (destination) =>
+    engine().kernels.sortLines(...linesOf(source, axis, destination), descending),
+  );
+}
+
+function orderOfLines(
+  caller: string,
+  source: Region,
+  axis: number,
+  descending: boolean,
+  out: unknown,
+  wanted = source.layout.shape[axis],
+): NDArray {
+  const shape = source.layout.shape.with(axis, wanted);
+  return produce(caller, out, { type: TYPES.int64, shape, inputs: [source], writer: "fallible" }, (destination) =>
+    engine().kernels.argsortLines(...linesOf(source, axis, destination), descending, wanted),
+  );
+}
+
+/** A sorted copy, with NaN last. The time is linear in the size, whatever the values. */
+export function sort(a: NDArray, options: SortOptions = {}): NDArray {
+  return alongLines("sort", a, options, sortedLines);
+}
+
+/** The int64 indices that sort the array. The sort is stable: equal elements keep their order, in either direction. */
+export function argsort(a: NDArray, options: SortOptions = {}): NDArray {
+  return alongLines("argsort", a, options, orderOfLines);
+}
+
+/**
+ * The `k` greatest elements along an axis, best first, and their int64 indices. It is the head of a descending
+ * `argsort`: the earlier of equal elements comes first, and NaN after every number.
+ */
+export function topk(a: NDArray, k: number, options: TopkOptions = {}): { values: NDArray; indices: NDArray } {
+  checkArray("topk: the array", a);
+  const { axis = -1, largest = true } = checkOptions("topk", options, ["axis", "largest"]);
+  checkBoolean("topk: largest", largest);
+  return scope(() =>
+    withAxis("topk", a, axis, (source, along) => {
+      checkInteger("topk: k", k, 0, source.layout.shape[along]);
+      const indices = orderOfLines("topk", source, along, largest, undefined, k);
+      return { values: gather("topk", source, selectElements("topk", source, indices, along)), indices };
+    }),
+  );
+}
+
+/** For each of `values`, the int64 index at which it would keep the ascending vector `a` in order. */
+export function searchsorted(a: NDArray, values: ArrayData, options: SearchOptions = {}): NDArray {
+  const { layout } = checkArray("searchsorted: the array", a);
+  const { side = "left", out } = checkOptions("searchsorted", options, ["side", "out"]);
+  const right = checkChoice("searchsorted: side", side, ["left", "right"]) === "right";
+  if (layout.shape.length !== 1) {
+    throw new NdError("shape", `searchsorted: the array must have one axis, got shape ${showShape(layout.shape)}`);
+  }
+  return withArray("searchsorted: the values", values, (sought) => {
+    const common = promoteTypes(a.type, sought.type).code;
+    const result = { type: TYPES.int64, shape: sought.layout.shape, inputs: [a, sought] };
+    return produce("searchsorted", out, result, ({ address }) =>
+      withFlat(sought, (flat) =>
+        engine().kernels.searchSorted(address, common, right, ...runOf(a), layout.size, ...runOf(flat), sought.size),
+      ),
+    );
+  });
+}
