@@ -34,3 +34,12 @@ export function loadSpaced<T>(from: usize, step: usize): v128 {
   if (sizeof<T>() === 8) return pair;
   return v128.load32_lane(from + 3 * step, v128.load32_lane(from + 2 * step, pair, 2), 3);
 }
+
+// @inline
+export function storeSpaced<T>(to: usize, step: usize, lanes: v128): void {
+  v128.store_lane<T>(to, lanes, 0);
+  v128.store_lane<T>(to + step, lanes, 1);
+  if (sizeof<T>() === 8) return;
+  v128.store32_lane(to + 2 * step, lanes, 2);
+  v128.store32_lane(to + 3 * step, lanes, 3);
+}

@@ -1,5 +1,4 @@
 // Quantization of float32 to uint8, over a range that is found from the data.
-import { loadUpTo } from "./access";
 
 /** Adding this leaves a small number rounded to the nearest even integer, in the low bits of the sum. */
 const ROUNDER: f32 = 12582912;
@@ -10,12 +9,19 @@ function widenRange(range: v128, from: usize, bytes: usize): v128 {
   let low = f32x4.splat(0);
   let high = low;
   let at: usize = 0;
+  // Four chains that do not wait for each other.
+  let otherLow = low;
+  let otherHigh = low;
   for (; at + 32 <= bytes; at += 32) {
     const first = v128.load(from + at);
     const second = v128.load(from + at, 16);
-    low = f32x4.pmin(f32x4.pmin(low, first), second);
-    high = f32x4.pmax(f32x4.pmax(high, first), second);
+    low = f32x4.pmin(low, first);
+    high = f32x4.pmax(high, first);
+    otherLow = f32x4.pmin(otherLow, second);
+    otherHigh = f32x4.pmax(otherHigh, second);
   }
+  low = f32x4.pmin(low, otherLow);
+  high = f32x4.pmax(high, otherHigh);
   for (; at < bytes; at += 4) {
     low = f32x4.pmin(low, v128.load32_splat(from + at));
     high = f32x4.pmax(high, v128.load32_splat(from + at));
@@ -25,20 +31,26 @@ function widenRange(range: v128, from: usize, bytes: usize): v128 {
   return f32x4.pmin(range, f32x4.pmin(halves, v128.shuffle<u64>(halves, halves, 1, 1)));
 }
 
+/** The nearest step plus the zero point, as int32. NaN gives 0, and narrowing saturates what is past the top. */
+// @inline
+function stepsOf(x: v128, scales: v128, low: v128, rounder: v128, shift: v128): v128 {
+  return i32x4.add(f32x4.add(f32x4.pmax(low, f32x4.div(x, scales)), rounder), shift);
+}
+
 function quantizePiece(to: usize, from: usize, bytes: usize, scale: f32, zero: f32): void {
   const scales = f32x4.splat(scale);
   const low = f32x4.splat(-zero);
-  const high = f32x4.splat(255 - zero);
   const rounder = f32x4.splat(ROUNDER);
   const shift = i32x4.splat(i32(zero) - reinterpret<i32>(ROUNDER));
-  for (let at: usize = 0; at < bytes; at += 16, to += 4) {
-    const left = bytes - at;
-    const steps = f32x4.pmin(high, f32x4.pmax(low, f32x4.div(loadUpTo<f32>(from + at, left), scales)));
-    const whole = i32x4.add(f32x4.add(steps, rounder), shift);
-    const halves = i16x8.narrow_i32x4_s(whole, whole);
-    const four = i32x4.extract_lane(i8x16.narrow_i16x8_u(halves, halves), 0);
-    if (left >= 16) store<u32>(to, four);
-    else for (let lane: usize = 0; lane < left / 4; lane++) store<u8>(to + lane, four >> (lane * 8));
+  for (; bytes >= 64; bytes -= 64, from += 64, to += 16) {
+    const first = stepsOf(v128.load(from), scales, low, rounder, shift);
+    const second = stepsOf(v128.load(from, 16), scales, low, rounder, shift);
+    const third = stepsOf(v128.load(from, 32), scales, low, rounder, shift);
+    const fourth = stepsOf(v128.load(from, 48), scales, low, rounder, shift);
+    v128.store(to, i8x16.narrow_i16x8_u(i16x8.narrow_i32x4_s(first, second), i16x8.narrow_i32x4_s(third, fourth)));
+  }
+  for (; bytes > 0; bytes -= 4, from += 4, to++) {
+    store<u8>(to, min(i32x4.extract_lane(stepsOf(v128.load32_splat(from), scales, low, rounder, shift), 0), 255));
   }
 }
 

@@ -1,10 +1,11 @@
 // Resampling along one axis, by tables that the caller works out. `x` is `[outer, extent, inner]`, and `y` has `count`
 // in place of `extent`. No extent is zero, and `indices` are 32-bit places along the axis.
 import { TypeCode } from "../abi/core";
-import { axpy } from "../blas/vector";
+import { axpy, multiplyAdd } from "../blas/vector";
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { widthOfType } from "../simd/types";
+import { loadSpaced, storeSpaced } from "./access";
 import { forEachRange } from "./work";
 
 @unmanaged
@@ -30,35 +31,55 @@ function pickLine(job: Resampling, to: usize, from: usize): void {
   }
 }
 
-function blendLine<T>(job: Resampling, to: usize, from: usize): void {
-  const step = job.step;
+// In both of these, a tap without a share is passed over, so that an infinite neighbour does not make a NaN.
+
+/** For a vector of lines, a lane for each, whose elements are neighbours. Returns how many lines that is. */
+function blendElements<T>(job: Resampling, lines: u32, to: usize, from: usize): u32 {
+  const lanes = lines >= 16 / sizeof<T>() ? u32(16 / sizeof<T>()) : 1;
+  const fromPitch = lanes > 1 ? job.extent * sizeof<T>() : 0;
+  const toPitch = lanes > 1 ? job.count * sizeof<T>() : 0;
   const taps = job.taps;
   let index = job.indices;
   let weight = job.weights;
-  for (let left = job.count; left > 0; left--, to += step) {
-    let sum: T = 0;
-    if (step > sizeof<T>()) memory.fill(to, 0, step);
-    for (let tap: u32 = 0; tap < taps; tap++, index += 4, weight += sizeof<T>()) {
-      const share = load<T>(weight);
-      // An infinite neighbour that has no share must not make a NaN.
-      if (share === 0) continue;
-      const source = from + load<u32>(index) * step;
-      if (step > sizeof<T>()) axpy<T>(step / sizeof<T>(), share, source, to);
-      else sum += share * load<T>(source);
+  for (let left = job.count; left > 0; left--, to += sizeof<T>()) {
+    let sums = i32x4.splat(0);
+    for (const end = index + taps * 4; index < end; index += 4, weight += sizeof<T>()) {
+      if (load<T>(weight) === 0) continue;
+      const values = loadSpaced<T>(from + load<u32>(index) * sizeof<T>(), fromPitch);
+      sums = multiplyAdd<T>(sums, v128.load_splat<T>(weight), values);
     }
-    if (step === sizeof<T>()) store<T>(to, sum);
+    storeSpaced<T>(to, toPitch, sums);
+  }
+  return lanes;
+}
+
+/** For one line, whose elements are themselves rows. */
+function blendRows<T>(job: Resampling, to: usize, from: usize): void {
+  const step = job.step;
+  let index = job.indices;
+  let weight = job.weights;
+  for (let left = job.count; left > 0; left--, to += step) {
+    memory.fill(to, 0, step);
+    for (const end = index + job.taps * 4; index < end; index += 4, weight += sizeof<T>()) {
+      if (load<T>(weight) !== 0) axpy<T>(step / sizeof<T>(), load<T>(weight), from + load<u32>(index) * step, to);
+    }
+  }
+}
+
+function resampleLines<T>(job: Resampling, first: u32, end: u32): void {
+  for (let line = first, done: u32 = 1; line < end; line += done) {
+    const to = job.y + line * job.count * job.step;
+    const from = job.x + line * job.extent * job.step;
+    if (!job.weights) pickLine(job, to, from);
+    else if (job.step > sizeof<T>()) blendRows<T>(job, to, from);
+    else done = blendElements<T>(job, end - line, to, from);
   }
 }
 
 function resampleRange(context: usize, first: u32, end: u32): void {
   const job = changetype<Resampling>(context);
-  for (let line = first; line < end; line++) {
-    const to = job.y + line * job.count * job.step;
-    const from = job.x + line * job.extent * job.step;
-    if (!job.weights) pickLine(job, to, from);
-    else if (job.type === TypeCode.Float32) blendLine<f32>(job, to, from);
-    else blendLine<f64>(job, to, from);
-  }
+  if (job.type === TypeCode.Float64) resampleLines<f64>(job, first, end);
+  else resampleLines<f32>(job, first, end);
 }
 
 /**
