@@ -11,6 +11,8 @@ import { Block, Grid, gridOf } from "./grid";
 
 /** Panels that a single row is multiplied by at a time, so that its sums do not wait for each other. */
 const ROW_PANELS: u32 = 4;
+/** Terms summed apart from the rest, so that rounding does not pile up and a strip of `x` stays in the nearest cache. */
+const BLOCK_DEPTH: u32 = 512;
 
 /** The bytes that `packDense` writes. */
 export function denseBytes(type: i32, depth: u32, columns: u32): f64 {
@@ -33,9 +35,14 @@ export function packDense(
   releaseScratch(mark);
 }
 
-/** One row times `ROW_PANELS` panels, with the same bits as the micro-kernel gives. */
-function multiplyRow<T>(depth: u32, a: usize, b: usize, c: usize): void {
-  const step = depth * TILE_ROW_BYTES;
+// @inline
+function storeTile<T>(c: usize, adds: bool, low: v128, high: v128): void {
+  v128.store(c, adds ? v128.add<T>(low, v128.load(c)) : low);
+  v128.store(c, adds ? v128.add<T>(high, v128.load(c, 16)) : high, 16);
+}
+
+/** One row times `ROW_PANELS` panels that are `step` bytes apart, with the same bits as the micro-kernel gives. */
+function multiplyRow<T>(depth: u32, a: usize, b: usize, step: usize, adds: bool, c: usize): void {
   let low0 = i32x4.splat(0);
   let high0 = low0;
   let low1 = low0;
@@ -44,7 +51,7 @@ function multiplyRow<T>(depth: u32, a: usize, b: usize, c: usize): void {
   let high2 = low0;
   let low3 = low0;
   let high3 = low0;
-  for (const end = b + step; ; a += sizeof<T>()) {
+  for (const end = b + depth * TILE_ROW_BYTES; ; a += sizeof<T>()) {
     const factor = v128.load_splat<T>(a);
     const third = b + 2 * step;
     low0 = multiplyAdd<T>(low0, factor, v128.load(b));
@@ -58,54 +65,51 @@ function multiplyRow<T>(depth: u32, a: usize, b: usize, c: usize): void {
     b += TILE_ROW_BYTES;
     if (b === end) break;
   }
-  v128.store(c, low0);
-  v128.store(c, high0, 16);
-  v128.store(c, low1, 32);
-  v128.store(c, high1, 48);
-  v128.store(c, low2, 64);
-  v128.store(c, high2, 80);
-  v128.store(c, low3, 96);
-  v128.store(c, high3, 112);
+  storeTile<T>(c, adds, low0, high0);
+  storeTile<T>(c + TILE_ROW_BYTES, adds, low1, high1);
+  storeTile<T>(c + 2 * TILE_ROW_BYTES, adds, low2, high2);
+  storeTile<T>(c + 3 * TILE_ROW_BYTES, adds, low3, high3);
+}
+
+/** A strip of `height` rows of `x` times `columns` columns of the weights. */
+function sumStrip<T>(grid: Grid, height: u32, columns: u32, a: usize, b: usize, c: usize): void {
+  const aPitch = grid.depth * sizeof<T>();
+  const cPitch = grid.columns * sizeof<T>();
+  const step = grid.depth * TILE_ROW_BYTES;
+  const span = ROW_PANELS * TILE_ROW_BYTES;
+  const single = height === 1 ? (columns * sizeof<T>()) & ~(span - 1) : 0;
+  const rest = columns - single / sizeof<T>();
+  for (let start: u32 = 0; start < grid.depth; start += BLOCK_DEPTH) {
+    const depth = min(BLOCK_DEPTH, grid.depth - start);
+    const terms = a + start * sizeof<T>();
+    let panel = b + start * TILE_ROW_BYTES;
+    for (let at: usize = 0; at < single; at += span, panel += ROW_PANELS * step) {
+      multiplyRow<T>(depth, terms, panel, step, start > 0, c + at);
+    }
+    const beta = <T>(start > 0 ? 1 : 0);
+    if (rest)
+      multiplyStrip<T>(height, rest, depth, 1, terms, aPitch, panel, TILE_ROW_BYTES, step, beta, c + single, cPitch);
+  }
 }
 
 function multiplyBlock<T>(grid: Grid, block: Block): void {
-  const width: usize = sizeof<T>();
-  const depth = grid.depth;
-  const pitch = grid.columns * width;
-  const bytes = block.columns * width;
-  const biases = grid.biases ? grid.biases + block.left * width : 0;
-  for (let row = block.top; row < block.bottom; row += TILE_ROWS) {
-    const height = min(TILE_ROWS, block.bottom - row);
-    const a = grid.x + row * depth * width;
-    const b = grid.weights + block.left * width * depth;
-    let offset = row * pitch + block.left * width;
-    const c = grid.y + offset;
-    let done: usize = 0;
-    for (; height === 1 && done + ROW_PANELS * TILE_ROW_BYTES <= bytes; done += ROW_PANELS * TILE_ROW_BYTES) {
-      multiplyRow<T>(depth, a, b + done * depth, c + done);
-    }
-    if (done < bytes) {
-      const rest = (bytes - done) / width;
-      const step = depth * TILE_ROW_BYTES;
-      multiplyStrip<T>(
-        height,
-        rest,
-        depth,
-        1,
-        a,
-        depth * width,
-        b + done * depth,
-        TILE_ROW_BYTES,
-        step,
-        0,
-        c + done,
-        pitch,
+  const left = block.left * sizeof<T>();
+  const b = grid.weights + left * grid.depth;
+  const biases = grid.biases ? grid.biases + left : 0;
+  for (let row = block.top; row < block.bottom; row++) {
+    const offset = row * grid.columns * sizeof<T>() + left;
+    const y = grid.y + offset;
+    if (row % TILE_ROWS === 0) {
+      sumStrip<T>(
+        grid,
+        min(TILE_ROWS, block.bottom - row),
+        block.columns,
+        grid.x + row * grid.depth * sizeof<T>(),
+        b,
+        y,
       );
     }
-    for (let line: u32 = 0; line < height; line++, offset += pitch) {
-      const addends = grid.addends ? grid.addends + offset : 0;
-      finishRun<T>(grid.activation, block.columns, grid.y + offset, grid.y + offset, <T>-0.0, biases, addends);
-    }
+    finishRun<T>(grid.activation, block.columns, y, y, <T>-0.0, biases, grid.addends ? grid.addends + offset : 0);
   }
 }
 

@@ -49,7 +49,7 @@ test(
   "a row's bits do not depend on the rows beside it",
   scoped(() => {
     const draw = drawing(2);
-    const [x, layer] = [draw.floats([4, 50]), new Dense(draw.floats([50, 70]))];
+    const [x, layer] = [draw.floats([4, 550]), new Dense(draw.floats([550, 70]))];
     expect(layer.run(x.slice(2)).toArray()).toEqual(layer.run(x).toArray()[2]);
   }),
 );
