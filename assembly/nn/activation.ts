@@ -4,14 +4,12 @@ import { TypeCode } from "../abi/core";
 import { Op } from "../abi/elementwise";
 import { Curve } from "../abi/nn";
 import { applyRun } from "../elementwise/run";
-import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
 import { floatTypeOf } from "../simd/types";
 import { loadUpTo, storeUpTo } from "./access";
+import { geluRun } from "./gelu";
 import { forEachRange } from "./work";
-
-/** GELU takes several passes, over pieces that stay in the nearest cache. */
-const GELU_BYTES: usize = 2048;
 
 @unmanaged
 export class Activation {
@@ -54,21 +52,6 @@ function piecewiseRun<T>(activation: Activation, bytes: usize, to: usize, from: 
   }
 }
 
-function geluPiece<T>(exact: bool, bytes: usize, to: usize, from: usize, inner: usize): void {
-  const linear = splat<T>(exact ? Math.SQRT1_2 : sqrt(2 / Math.PI));
-  const cubic = splat<T>(0.044715 * sqrt(2 / Math.PI));
-  const half = splat<T>(0.5);
-  for (let at: usize = 0; at < bytes; at += 16) {
-    const x = loadUpTo<T>(from + at, bytes - at);
-    v128.store(inner + at, v128.mul<T>(x, exact ? linear : multiplyAdd<T>(v128.mul<T>(x, x), cubic, linear)));
-  }
-  applyRun(exact ? Op.Erf : Op.Tanh, floatTypeOf<T>(), bytes / sizeof<T>(), inner, inner, 0, 0, 0);
-  for (let at: usize = 0; at < bytes; at += 16) {
-    const share = multiplyAdd<T>(v128.load(inner + at), half, half);
-    storeUpTo<T>(to + at, bytes - at, v128.mul<T>(loadUpTo<T>(from + at, bytes - at), share));
-  }
-}
-
 /** For any curve but `Clip`. */
 function curveRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
   const curve = activation.curve;
@@ -76,12 +59,7 @@ function curveRun<T>(activation: Activation, count: u32, to: usize, from: usize)
   if (curve === Curve.Sigmoid || curve === Curve.Tanh) {
     applyRun(curve === Curve.Tanh ? Op.Tanh : Op.Sigmoid, floatTypeOf<T>(), count, to, from, 0, 0, 0);
   } else if (curve === Curve.Gelu || curve === Curve.GeluTanh) {
-    const mark = scratchMark();
-    const inner = scratch(GELU_BYTES);
-    for (let at: usize = 0; at < bytes; at += GELU_BYTES) {
-      geluPiece<T>(curve === Curve.Gelu, min(GELU_BYTES, bytes - at), to + at, from + at, inner);
-    }
-    releaseScratch(mark);
+    geluRun<T>(curve === Curve.Gelu, bytes, to, from);
   } else {
     piecewiseRun<T>(activation, bytes, to, from);
   }

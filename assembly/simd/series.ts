@@ -16,11 +16,11 @@ function descend<T>(sum: v128, x: v128, square: v128, table: usize, power: i32, 
 }
 
 /**
- * Up to 8 terms of `f32` or 20 of `f64`, lowest first, from a table. Horner's rule runs over pairs of terms, which
+ * Up to 10 terms of `f32` or 20 of `f64`, lowest first, from a table. Horner's rule runs over pairs of terms, which
  * halves the chain of dependent operations. It is written out so that unused steps fold away.
  */
 // @inline
-function polynomial<T>(x: v128, singles: usize, singleTerms: i32, doubles: usize, doubleTerms: i32): v128 {
+export function polynomial<T>(x: v128, singles: usize, singleTerms: i32, doubles: usize, doubleTerms: i32): v128 {
   const table = sizeof<T>() === 4 ? singles : doubles;
   const terms = sizeof<T>() === 4 ? singleTerms : doubleTerms;
   const top = (terms - 1) & ~1;
@@ -32,8 +32,8 @@ function polynomial<T>(x: v128, singles: usize, singleTerms: i32, doubles: usize
     sum = descend<T>(sum, x, square, table, 12, top);
     sum = descend<T>(sum, x, square, table, 10, top);
     sum = descend<T>(sum, x, square, table, 8, top);
-    sum = descend<T>(sum, x, square, table, 6, top);
   }
+  sum = descend<T>(sum, x, square, table, 6, top);
   sum = descend<T>(sum, x, square, table, 4, top);
   sum = descend<T>(sum, x, square, table, 2, top);
   return descend<T>(sum, x, square, table, 0, top);

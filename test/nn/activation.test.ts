@@ -36,6 +36,21 @@ test(
   scoped(() => expect(activate(nd.array([-5, 1.5, 5]), { kind: "clip", min: 2, max: 1 }).toArray()).toEqual([1, 1, 1])),
 );
 
+test(
+  "GELU of float32 is accurate everywhere, in proportion far into the negative tail, and has its limits",
+  scoped(() => {
+    const x = nd.array(Float32Array.from({ length: 40_001 }, (_, at) => at / 1000 - 20));
+    const exact = activate(x.astype("float64"), { kind: "gelu" }).toTypedArray();
+    const errors = Array.from(activate(x, { kind: "gelu" }).toTypedArray(), (value, at) => Math.abs(value - exact[at]));
+    expect(Math.max(...errors.map((error, at) => error / Math.max(exact[at], 1)))).toBeLessThan(2e-7);
+    expect(Math.max(...errors.slice(14_000, 20_000).map((error, at) => error / -exact[14_000 + at]))).toBeLessThan(
+      1e-4,
+    );
+    const ends = nd.array([-Infinity, -1e30, 0, 1e30, Infinity], { dtype: "float32" });
+    expect(activate(ends, { kind: "gelu" }).toArray()).toEqual([0, 0, 0, Math.fround(1e30), Infinity]);
+  }),
+);
+
 test("any number of threads gives the same bits", () =>
   expectSameOnAnyThreads((draw) => activate(draw.floats([100_003]), { kind: "gelu" })));
 

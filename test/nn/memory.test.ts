@@ -77,7 +77,7 @@ test.each(Object.keys(LAYERS))("%s leaks nothing wherever memory runs out, and i
       }
     };
     while (outcome(() => blocks.push(ballast(8192))));
-    let result;
+    let result = null;
     let failures = -1;
     for (; !result; failures++) {
       const used = nd.memory().usedBytes;
