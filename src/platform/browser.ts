@@ -2,10 +2,6 @@
 import { NdError, show } from "../errors.js";
 import type { Host } from "./host.js";
 
-function refuseFiles(path: string | URL): never {
-  throw new NdError("unsupported", `a browser has no file at ${show(String(path))}; use a URL, a Blob or bytes`);
-}
-
 export const host: Host = {
   cores: () => navigator.hardwareConcurrency,
   whyNoSharedMemory: () =>
@@ -40,6 +36,8 @@ export const host: Host = {
     }),
   isRereadable: async () => false,
   listFolder: async () => undefined,
-  readFile: refuseFiles,
-  createFile: async (path) => refuseFiles(path),
+  readFile: () => undefined,
+  async createFile(path) {
+    throw new NdError("unsupported", `a browser cannot save to ${show(path)}; put the encoded bytes in a Blob`);
+  },
 };

@@ -35,7 +35,8 @@ export interface Host {
   yieldToEvents(): Promise<void>;
   /** Whether reading the path again gives the same bytes, as a pipe does not. */
   isRereadable(path: string): Promise<boolean>;
-  readFile(path: string | URL): ReadableFile;
+  /** Undefined on a host that has no files, where a path is an address to fetch. */
+  readFile(path: string | URL): ReadableFile | undefined;
   createFile(path: string): Promise<PendingFile>;
   /** The files under a folder at any depth, sorted, with `/` between names and none hidden; undefined for no folder. */
   listFolder(path: string): Promise<string[] | undefined>;
