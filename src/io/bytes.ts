@@ -27,19 +27,21 @@ export function utf8Bytes(text: string): Uint8Array {
   return new TextEncoder().encode(text);
 }
 
-let decoder: TextDecoder | undefined;
+const forgiving = new TextDecoder("utf-8", { ignoreBOM: true });
+const strict = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 
 /** Invalid bytes become U+FFFD, and a leading U+FEFF is kept. `bytes` must not lie in shared memory. */
 export function utf8Text(bytes: Uint8Array): string {
-  decoder ??= new TextDecoder("utf-8", { ignoreBOM: true });
-  return decoder.decode(bytes);
+  return forgiving.decode(bytes);
 }
 
-/** Whether `text`, which `utf8Text` made from `bytes`, stands for them exactly. */
-export function isExactText(text: string, bytes: Uint8Array): boolean {
-  if (!text.includes("\ufffd")) return true;
-  const again = utf8Bytes(text);
-  return again.length === bytes.length && again.every((byte, index) => byte === bytes[index]);
+/** As `utf8Text`, but undefined for invalid bytes. */
+export function validUtf8Text(bytes: Uint8Array): string | undefined {
+  try {
+    return strict.decode(bytes);
+  } catch {
+    return undefined;
+  }
 }
 
 /** The start of a file as a message shows it: as text if it is text. */

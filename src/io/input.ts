@@ -1,6 +1,6 @@
 // A cursor over any source, by the most direct route that the source allows.
 import { NdError, show, showBytes } from "../errors.js";
-import { outlastingGrowth } from "../ndarray/proxy-arrays.js";
+import { outlastingGrowth } from "../ndarray/transfer.js";
 import type { SeekableFile } from "../platform/host.js";
 import { Cursor, type Supply, supplyOfPieces } from "./cursor.js";
 import { MAX_HELD_BYTES, MAX_INFLATED_BYTES } from "./limits.js";

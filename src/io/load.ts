@@ -104,8 +104,3 @@ export async function loadAll(source: Source, options: LoadAllOptions = {}): Pro
 export async function loadStrings(source: Source, options: LoadOptions = {}): Promise<string[]> {
   return only((await readFrom("loadStrings", source, readerOfOne("loadStrings", "strings", options))).strings);
 }
-
-/** @internal For `readFrom`: arrays and lists of strings together in one pass, which is all that a stream allows. */
-export function readMembers(cursor: Cursor): Reading<Members> {
-  return gather((visit) => visitContents(cursor, visit), ["array", "strings"]);
-}

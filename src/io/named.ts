@@ -43,13 +43,13 @@ export function reasonFor(entry: Entry): string {
 }
 
 /**
- * @internal Reads the entries of the given kinds whose names `isSought` accepts, and reports those of other kinds.
+ * @internal Reads the entries of the given kinds that `isSought` accepts, and reports those of other kinds.
  * If it fails, nothing is left allocated.
  */
 export function* gather(
   walk: Walk,
   kinds: readonly Entry["kind"][],
-  isSought: (name: string) => boolean = () => true,
+  isSought: (name: string, kind: Entry["kind"]) => boolean = () => true,
 ): Reading<Members> {
   const read: { name: string; place: number; array: NDArray }[] = [];
   const members = { arrays: new NamedArrays(), strings: new Map<string, string[]>(), names: [] as string[] };
@@ -58,7 +58,7 @@ export function* gather(
     const place = entry.place ?? members.names.length;
     members.names.push(...names);
     let array: NDArray | undefined;
-    for (const name of names.filter(isSought)) {
+    for (const name of names.filter((one) => isSought(one, entry.kind))) {
       if (entry.kind === "other" || !kinds.includes(entry.kind)) {
         members.arrays.skipped.set(name, reasonFor(entry));
       } else if (entry.kind === "strings") {

@@ -83,6 +83,8 @@ export function* openNpy(cursor: Cursor, name: string): Reading<Entry> {
   }
   if (/^[US]\d{1,10}$/.test(letter + digits)) {
     const width = Number(digits) * (letter === "U" ? 4 : 1);
+    // They take no bytes, so nothing in the file would bear out their count.
+    if (width === 0) return { name, kind: "other", reason: 'has strings of no width; save a.astype("U1") instead' };
     cursor.checkHolds(layout.size * width, `${layout.size} strings`);
     const encoding = letter === "S" ? "utf-8" : isBigEndian ? "utf-32be" : "utf-32le";
     return { name, kind: "strings", stored: { cursor, layout, width, encoding } };

@@ -1,9 +1,10 @@
 // safetensors: a length, a JSON header, and little-endian row-major tensors with no byte between them.
+import { isRecord } from "../checks.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { messageOf, NdError, show } from "../errors.js";
 import { packedLayout, showShape } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { isExactText, pack, utf8Bytes, utf8Text, viewOf } from "./bytes.js";
+import { pack, utf8Bytes, validUtf8Text, viewOf } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
 import { elementPieces } from "./elements.js";
 import { checkStoredShape, type Entry, storedBytes, type Visit } from "./entry.js";
@@ -20,11 +21,6 @@ function nameOfType({ kind, bytes }: TypeInfo): string {
   return kind === "bool" ? "BOOL" : `${kind[0].toUpperCase()}${bytes * 8}`;
 }
 
-/** @internal Whether `value` is an object such as a literal or JSON makes. */
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === "[object Object]";
-}
-
 /** @internal */
 export function isMetadata(value: unknown): value is Metadata {
   return isRecord(value) && Object.values(value).every((text) => typeof text === "string");
@@ -35,9 +31,8 @@ function* readHeader(cursor: Cursor): Reading<Record<string, unknown>> {
   if (length > MAX_SAFETENSORS_HEADER_BYTES) {
     throw cursor.refused("limit", `has a safetensors header of ${overLimit(length, MAX_SAFETENSORS_HEADER_BYTES)}`);
   }
-  const bytes = yield* cursor.take(length, "the header");
-  const text = utf8Text(bytes);
-  if (!isExactText(text, bytes)) throw cursor.damaged("expected a header in UTF-8", LENGTH_BYTES);
+  const text = validUtf8Text(yield* cursor.take(length, "the header"));
+  if (text === undefined) throw cursor.damaged("expected a header in UTF-8", LENGTH_BYTES);
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -1,12 +1,12 @@
 // Arrays and lists of strings into files.
-import { checkBoolean, checkChoice, checkOptions } from "../checks.js";
+import { checkBoolean, checkChoice, checkOptions, isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { unscoped } from "../ndarray/scope.js";
 import { hasLoneSurrogate, joinBytes, utf8Bytes } from "./bytes.js";
 import { nd4jPieces } from "./nd4j.js";
 import { npyPieces } from "./npy.js";
-import { isMetadata, isRecord, type Metadata, safetensorsPieces } from "./safetensors.js";
+import { isMetadata, type Metadata, safetensorsPieces } from "./safetensors.js";
 import { checkPath, writeAtomically } from "./sink.js";
 import { checkStrings } from "./strings.js";
 import { zipPieces } from "./zip/write.js";

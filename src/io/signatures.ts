@@ -9,7 +9,13 @@ const HEAD_BYTES = 48;
 // Each pattern is matched against the first bytes read as Latin-1, and is a string because it has control characters.
 const ND4J_MODE = "\0(\x04HEAP|\x06DIRECT|\x07JAVACPP|\nLONG_SHAPE|\x10MIXED_DATA_TYPES)";
 
-const KINDS: readonly (readonly [pattern: string, Kind])[] = [
+type Signatures<T> = readonly (readonly [RegExp, T])[];
+
+function signatures<T>(rows: readonly (readonly [pattern: string, T])[]): Signatures<T> {
+  return rows.map(([pattern, meaning]) => [new RegExp(`^(${pattern})`, "s"), meaning]);
+}
+
+const KINDS = signatures<Kind>([
   ["\x93NUMPY", "npy"],
   ["PK(\x03\x04|\x05\x06)", "zip"],
   [ND4J_MODE, "nd4j"],
@@ -17,14 +23,14 @@ const KINDS: readonly (readonly [pattern: string, Kind])[] = [
   // It starts with a length, which may look like any other signature.
   [".{5}\0\0\0\\{", "safetensors"],
   ["\x1f\x8b", "gzip"],
-];
+]);
 
 export const PICKLE_ADVICE =
   "a pickle can run code, so it is never read. In Python, save the data again with numpy.save, " +
   "safetensors' save_file or gensim's save_word2vec_format";
 
 /** Files that people bring by mistake. */
-const FOREIGN: readonly (readonly [pattern: string, description: string])[] = [
+const FOREIGN = signatures<string>([
   ["\x80[\x02-\x05]", `a Python pickle; ${PICKLE_ADVICE}`],
   ["\xba\x16\x4f\x2f", "a fastText model, not a vector table; load the .vec file that comes with it"],
   ["\xac\xed\0", "a Java object stream; in Java, save the array again with Nd4j.write"],
@@ -33,11 +39,11 @@ const FOREIGN: readonly (readonly [pattern: string, description: string])[] = [
   ["\xff\xfe|\xfe\xff", "UTF-16 or UTF-32 text; save it again as UTF-8"],
   ["version https://git-lfs", "a Git LFS pointer, not the file that it stands for; run `git lfs pull`"],
   ["\\s*<(!DOCTYPE|!doctype|html[ >][^-\\d])", "a web page, not the file that it may link to; check the address"],
-];
+]);
 
-function* lookUp<T>(cursor: Cursor, table: readonly (readonly [string, T])[]): Reading<T | undefined> {
-  const head = String.fromCharCode(...(yield* cursor.peek(HEAD_BYTES)).subarray(0, HEAD_BYTES));
-  return table.find(([pattern]) => new RegExp(`^(${pattern})`, "s").test(head))?.[1];
+function* lookUp<T>(cursor: Cursor, table: Signatures<T>): Reading<T | undefined> {
+  const head = Reflect.apply(String.fromCharCode, undefined, (yield* cursor.peek(HEAD_BYTES)).subarray(0, HEAD_BYTES));
+  return table.find(([pattern]) => pattern.test(head))?.[1];
 }
 
 /** The kind of what comes next, which is left unread. Word vectors have no signature. */

@@ -5,9 +5,10 @@ import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import type { StashKey } from "../stash/keys.js";
 import { Stash } from "../stash/stash.js";
+import { visitContents } from "./contents.js";
 import type { Cursor } from "./cursor.js";
 import { readFrom, readFromBytes } from "./input.js";
-import { readMembers } from "./load.js";
+import { gather } from "./named.js";
 import type { Reading } from "./reading.js";
 import { encodeAll, isMemberName, type Storable, save } from "./save.js";
 import { checkPath } from "./sink.js";
@@ -62,14 +63,19 @@ function parseIndex(cursor: Cursor, text: string | undefined): unknown[] {
 }
 
 function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
-  const members = yield* readMembers(cursor);
+  const members = yield* gather(
+    (visit) => visitContents(cursor, visit),
+    ["array", "strings"],
+    (name, kind) => kind === "array" || name === INDEX,
+  );
   using arrays = members.arrays;
   cursor.format = "saved stash";
+  const unused = new Set(arrays.keys());
   const entries = parseIndex(cursor, members.strings.get(INDEX)?.[0]).map((entry): [StashKey, NDArray] => {
     const [name, key] = Array.isArray(entry) ? entry : [];
-    const array = arrays.get(name);
+    const array = unused.delete(name) && arrays.get(name);
     if (array && (typeof key === "string" || Number.isSafeInteger(key))) return [key, array];
-    throw cursor.damaged(`expected the name of an array in the file and a key, got ${show(entry)}`, INDEX);
+    throw cursor.damaged(`expected the name of a further array in the file and a key, got ${show(entry)}`, INDEX);
   });
   const bytes = entries.reduce((total, [, array]) => total + array.size * array.type.bytes, 0);
   if (bytes > stash.maxBytes) {

@@ -1,6 +1,6 @@
 // NumPy's string arrays, in which every string is padded with zeros to one width.
 import { NdError, show } from "../errors.js";
-import { isExactText, utf8Text, viewOf } from "./bytes.js";
+import { validUtf8Text, viewOf } from "./bytes.js";
 import { offsetOf, type StoredStrings } from "./entry.js";
 import { MAX_ARRAY_BYTES, MAX_CHARACTERS, MAX_STRINGS, overLimit } from "./limits.js";
 import type { Reading } from "./reading.js";
@@ -24,9 +24,7 @@ function fromUtf32(bytes: Uint8Array, isLittleEndian: boolean): string | undefin
 }
 
 function fromUtf8(padded: Uint8Array): string | undefined {
-  const bytes = padded.subarray(0, padded.findLastIndex((byte) => byte !== 0) + 1);
-  const text = utf8Text(bytes);
-  return isExactText(text, bytes) ? text : undefined;
+  return validUtf8Text(padded.subarray(0, padded.findLastIndex((byte) => byte !== 0) + 1));
 }
 
 /** A flat list in row-major order, whatever the shape. */
@@ -40,7 +38,7 @@ export function* readStrings({ cursor, layout, width, encoding }: StoredStrings)
   const strings: string[] = [];
   let characters = 0;
   while (strings.length < size) {
-    const count = Math.min(size - strings.length, Math.ceil(PIECE_BYTES / Math.max(width, 1)));
+    const count = Math.min(size - strings.length, Math.ceil(PIECE_BYTES / width));
     const start = cursor.position;
     const piece = yield* cursor.take(count * width, `${count} strings`);
     for (let index = 0; index < count; index++) {

@@ -19,7 +19,7 @@ import { checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
 import { writeElement } from "./elements.js";
 import { checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
-import { copyRegion, withTemporary } from "./transfer.js";
+import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 
 /** What `array` accepts: a scalar, a typed array, an array, or evenly nested lists of scalars and typed arrays. */
 export type ArrayData = Scalar | TypedArray | Uint8ClampedArray | NDArray | readonly ArrayData[];
@@ -48,13 +48,6 @@ function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || typeOfTypedArray(value) !== undefined;
 }
 
-/** Allocating can detach a view that was borrowed from unshared linear memory, so such a list is copied first. */
-function undetachable(list: ArrayLike<unknown>): ArrayLike<unknown> {
-  if (!ArrayBuffer.isView(list)) return list;
-  const { buffer } = engine().machine.memory;
-  return list.buffer === buffer && buffer instanceof ArrayBuffer ? (list as TypedArray).slice() : list;
-}
-
 /** The shape of nested lists, and their innermost lists in order. */
 function flatten(data: unknown): { shape: number[]; rows: ArrayLike<unknown>[] } {
   const shape: number[] = [];
@@ -65,7 +58,7 @@ function flatten(data: unknown): { shape: number[]; rows: ArrayLike<unknown>[] }
   const rows: ArrayLike<unknown>[] = [];
   const visit = (list: unknown, axis: number): void => {
     if (!isList(list) || list.length !== shape[axis]) throw raggedError(shape, list, axis);
-    if (axis === shape.length - 1) rows.push(undetachable(list));
+    if (axis === shape.length - 1) rows.push(Array.isArray(list) ? list : outlastingGrowth(list as TypedArray));
     else for (let index = 0; index < list.length; index++) visit(list[index], axis + 1);
   };
   visit(data, 0);
@@ -114,7 +107,7 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
 }
 
 function supplyFromTypedArray(data: TypedArray, type: TypeInfo): Supply {
-  const safe = undetachable(data) as TypedArray;
+  const safe = outlastingGrowth(data);
   const write = ({ address }: Region): void => {
     const bytes = new Uint8Array(safe.buffer, safe.byteOffset, safe.byteLength);
     (engine().elements(TYPES.uint8, address, bytes.length) as Uint8Array).set(bytes);

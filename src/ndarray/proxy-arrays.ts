@@ -4,9 +4,9 @@ import { checkChoice } from "../checks.js";
 import { checkDType, TYPES, type TypeInfo, typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkShape, packedLayout, showShape } from "../layout/layout.js";
-import { engine } from "../runtime/runtime.js";
 import { checkArray, createFilled, type NDArray } from "./ndarray.js";
 import { type ArrayJson, type ArrayProxy, bytesOf, JSON_VERSION, jsonOfProxy, proxyOf } from "./proxy.js";
+import { outlastingGrowth } from "./transfer.js";
 
 function toJSON(this: ArrayProxy): ArrayJson {
   return jsonOfProxy(this);
@@ -66,10 +66,4 @@ export function fromProxy(proxy: ArrayProxy | ArrayJson): NDArray {
   if (type === TYPES.bool && given.some((byte) => byte > 1)) throw malformed("bool data must hold only 0 and 1");
   const bytes = outlastingGrowth(given);
   return createFilled(type, layout, (array) => bytesOf(array.data).set(bytes));
-}
-
-/** @internal Allocating detaches a view that was borrowed from unshared linear memory, so such a view is copied. */
-export function outlastingGrowth(bytes: Uint8Array): Uint8Array {
-  const { buffer } = engine().machine.memory;
-  return bytes.buffer === buffer && buffer instanceof ArrayBuffer ? bytes.slice() : bytes;
 }

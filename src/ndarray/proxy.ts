@@ -1,4 +1,5 @@
 // The forms of an array that depend on no runtime: a plain object, and JSON.
+import { strFromU8 } from "fflate";
 import { type DType, TYPES, type TypedArray } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
 import type { Order } from "../layout/layout.js";
@@ -31,8 +32,7 @@ export const JSON_VERSION = 1;
 
 /** Its Base64 just fits in the longest string that V8 allows. */
 const MAX_JSON_BYTES = 383 << 20;
-/** A multiple of three, so that only the last piece is padded. */
-const BASE64_PIECE_BYTES = 3 << 12;
+const AS_LATIN_1 = true;
 
 /** @internal The bytes under a typed array. */
 export function bytesOf(data: ArrayBufferView): Uint8Array {
@@ -62,12 +62,7 @@ export function jsonOfProxy({ shape, length, ordering, dtype, data }: ArrayProxy
     throw new NdError("argument", `toJSON: the proxy's data has ${counts}; it may have been transferred`);
   }
   checkFitsJson(data.byteLength);
-  const bytes = bytesOf(data);
-  let text = "";
-  for (let start = 0; start < bytes.length; start += BASE64_PIECE_BYTES) {
-    text += btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + BASE64_PIECE_BYTES)));
-  }
-  return { version: JSON_VERSION, shape, length, ordering, dtype, data: text };
+  return { version: JSON_VERSION, shape, length, ordering, dtype, data: btoa(strFromU8(bytesOf(data), AS_LATIN_1)) };
 }
 
 /** @internal What `JSON.stringify` writes for a region. */

@@ -10,6 +10,12 @@ import { engine } from "../runtime/runtime.js";
 /** Up to here one plain copy is quicker than planning a walk and waking threads for it. */
 const PLAIN_COPY_BYTES = 1 << 19;
 
+/** A caller's typed array, or a copy of it if it is borrowed from unshared linear memory, which growth detaches. */
+export function outlastingGrowth<T extends TypedArray>(view: T): T {
+  const { buffer } = engine().machine.memory;
+  return view.buffer === buffer && buffer instanceof ArrayBuffer ? (view.slice() as T) : view;
+}
+
 /** Lends `use` an uninitialized region with a packed layout. */
 export function withTemporary<T>(type: TypeInfo, layout: Layout, use: (region: Region) => T): T {
   const allocation = Allocation.of(layout.size * type.bytes);

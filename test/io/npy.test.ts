@@ -58,6 +58,7 @@ test.each([
   [npyOf("[('a', '<f4', (2,))]", "(1,)"), "unsupported", /structured/],
   [npyOf("'<f16'", "(1,)"), "unsupported", /"<f16", long doubles/],
   [npyOf("'<M8[ns]'", "(1,)"), "unsupported", /dates/],
+  [npyOf("'<U0'", "(16000000,)"), "unsupported", /strings of no width/],
   [npyOf("'<i3'", "(1,)"), "unsupported", /"<i3"/],
 ])("bad file %#", (file, code, message) => {
   expect(() => nd.decode(file)).toThrow(ndError(code, message));
@@ -83,7 +84,9 @@ test("strings of bytes, big-endian strings, and strings in Fortran order", () =>
 test("bad strings", () => {
   expect(() => nd.decodeStrings(npyOf("'|S1'", "(2,)", "a\xe9"))).toThrow(ndError("format", /string 1 to be UTF-8/));
   expect(() => nd.decodeStrings(npyOf("'<U1'", "()", "abcd"))).toThrow(ndError("format", /UTF-32LE/));
-  expect(() => nd.decodeStrings(npyOf("'<U0'", "(99999999999,)"))).toThrow(ndError("limit", /strings/));
+  expect(() => nd.decodeStrings(npyOf("'|S1'", `(${2 ** 24 + 1},)`, Buffer.alloc(2 ** 24 + 1)))).toThrow(
+    ndError("limit", /strings/),
+  );
   expect(() => nd.decodeStrings(npyOf("'|u1'", "()", "a"))).toThrow(ndError("unsupported", /uint8 numbers/));
   expect(() => nd.encodeStrings(["a\0"])).toThrow(ndError("argument", /item 0.*padding/));
   expect(() => nd.encodeStrings(["a", 1])).toThrow(ndError("argument", /item 1/));

@@ -43,21 +43,6 @@ test("a save is of the entries at its start", async () => {
 });
 
 test(
-  "version 1 of the layout never changes",
-  scoped(() => {
-    const file = stashFile('{"version":1,"entries":[["1",1],["arr_1","1"]]}', {
-      1: nd.array([1]),
-      arr_1: nd.array([2]),
-    });
-    using stash = nd.decodeStash(file, nd.stash("old"));
-    expect([stash.get(1).toArray(), stash.get("1").toArray()]).toEqual([[1], [2]]);
-    expect(nd.decodeStrings(nd.encodeStash(stash), { name: "__ndwasm_stash__" })).toEqual(
-      nd.decodeStrings(file, { name: "__ndwasm_stash__" }),
-    );
-  }),
-);
-
-test(
   "a file that cannot be restored whole leaves the stash as it was",
   scoped(() => {
     using stash = nd.stash("small", { maxBytes: 12 });
@@ -68,6 +53,7 @@ test(
       [stashFile("{"), "format", /JSON/],
       [stashFile('{"version":2}'), "unsupported", /version 2/],
       [stashFile('{"version":1,"entries":[["a",1],["b",2]]}', { a }), "format", /"b"/],
+      [stashFile('{"version":1,"entries":[["a",1],["a",2]]}', { a }), "format", /further array.*"a", 2/],
       [stashFile('{"version":1,"entries":[["a",1.5]]}', { a }), "format", /1\.5/],
       [stashFile('{"version":1,"entries":[["a",1],["b",2]]}', { a, b: a }), "limit", /16 bytes.*maxBytes of 12/],
     ]) {

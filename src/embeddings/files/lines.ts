@@ -7,6 +7,11 @@ import { Byte, isBlank } from "./byte.js";
 
 /** Of a line or of a binary row; and of the blank lines that may come before one. */
 export const MAX_ROW_BYTES = 1 << 24;
+/** What a number may take in text, with its space. */
+export const MOST_BYTES_A_NUMBER = 32;
+export const MAX_DIM: number = MAX_ROW_BYTES / MOST_BYTES_A_NUMBER;
+/** Leaves room for a key of many words. */
+const MAX_FIELDS = MAX_DIM + 1024;
 export const WINDOW_BYTES = 1 << 20;
 
 export function checkRowBytes(cursor: Cursor, bytes: number): void {
@@ -54,13 +59,15 @@ export interface LineField {
 }
 
 /** The fields of the line that starts at `start` and ends in a line feed. */
-export function fieldsOf(bytes: Uint8Array, start: number): LineField[] {
+export function fieldsOf(cursor: Cursor, bytes: Uint8Array, start: number): LineField[] {
   const fields: LineField[] = [];
   for (let at = start; bytes[at] !== Byte.LineFeed; ) {
     const from = at;
     while (!isBlank(bytes[at]) && bytes[at] !== Byte.LineFeed) at++;
     if (at > from) fields.push({ start: from, end: at, text: utf8Text(bytes.subarray(from, at)) });
     else at++;
+    if (fields.length > MAX_FIELDS)
+      throw cursor.refused("limit", `has a row longer than the limit of ${MAX_DIM} numbers`);
   }
   return fields;
 }

@@ -4,12 +4,10 @@ import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
 import { looksLikeValue, parseNumber } from "./decimal.js";
-import { fieldsOf, type LineField, MAX_ROW_BYTES, peekLines, skipBlankLines } from "./lines.js";
+import { fieldsOf, type LineField, MAX_DIM, MOST_BYTES_A_NUMBER, peekLines, skipBlankLines } from "./lines.js";
 import type { Outline } from "./table.js";
 import type { VectorFormat } from "./write.js";
 
-const MOST_BYTES_A_NUMBER = 32;
-const MAX_DIM = MAX_ROW_BYTES / MOST_BYTES_A_NUMBER;
 const SAMPLE_BYTES = 4096;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];
 
@@ -19,24 +17,30 @@ function countValues(fields: readonly LineField[]): number {
 }
 
 /** The fields of the first `count` lines that are not blank. */
-function firstLines(bytes: Uint8Array, count: number): LineField[][] {
+function firstLines(cursor: Cursor, bytes: Uint8Array, count: number): LineField[][] {
   const ended = pack("little", [bytes, [1, Byte.LineFeed]]);
   const lines: LineField[][] = [];
   for (let at = 0; at < ended.length && lines.length < count; at = ended.indexOf(Byte.LineFeed, at) + 1) {
-    const fields = fieldsOf(ended, at);
+    const fields = fieldsOf(cursor, ended, at);
     if (fields.length > 0) lines.push(fields);
   }
   return lines;
 }
 
 /** The format of `rest`, which follows a line of `width` integers; or undefined if that line is itself a row. */
-function formatAfter(rest: Uint8Array, width: number, dim: number, isText: boolean): VectorFormat | undefined {
+function formatAfter(
+  cursor: Cursor,
+  rest: Uint8Array,
+  width: number,
+  dim: number,
+  isText: boolean,
+): VectorFormat | undefined {
   const sample = rest.subarray(0, SAMPLE_BYTES);
   const hasControls = sample.some((byte) => byte < Byte.Space && byte !== Byte.LineFeed && !isBlank(byte));
   // The sample may end within a character.
   const hasBadUtf8 = (sample.length < SAMPLE_BYTES ? /\ufffd/ : /\ufffd./s).test(utf8Text(sample));
   // Keys can put either in text, so rows that parse outweigh them. A very short binary vector can parse by chance.
-  const lines = firstLines(rest, dim <= 2 ? 3 : 1);
+  const lines = firstLines(cursor, rest, dim <= 2 ? 3 : 1);
   const areRows = lines.every((line) => countValues(line) >= dim);
   if (!isText && !areRows && width === 2 && (hasControls || hasBadUtf8)) return "binary";
   const [fields = []] = lines;
@@ -59,7 +63,7 @@ export function* readOutline(
   if (BYTE_ORDER_MARK.every((byte, index) => head[index] === byte)) cursor.advance(BYTE_ORDER_MARK.length);
   const line = 1 + (yield* skipBlankLines(cursor));
   const lines = yield* peekLines(cursor);
-  const fields = lines.length > 0 ? fieldsOf(lines, 0) : [];
+  const fields = lines.length > 0 ? fieldsOf(cursor, lines, 0) : [];
   const lineBytes = lines.indexOf(Byte.LineFeed) + 1;
   const content = lines.subarray(fields[0]?.start, fields.at(-1)?.end);
   const found = content.length === 0 ? "but it is empty" : `got ${showStart(content)}`;
@@ -70,7 +74,7 @@ export function* readOutline(
     const [headerCount, dim] = fields.map(({ text }) => Number(text));
     const end = lineBytes + Math.min(dim, MAX_DIM) * MOST_BYTES_A_NUMBER + SAMPLE_BYTES;
     const rest = (yield* cursor.peek(end)).subarray(lineBytes, end);
-    const rowFormat = format === "binary" ? format : formatAfter(rest, fields.length, dim, format === "text");
+    const rowFormat = format === "binary" ? format : formatAfter(cursor, rest, fields.length, dim, format === "text");
     if (rowFormat) {
       cursor.advance(lineBytes);
       const outline = {

@@ -3,7 +3,7 @@ import { host } from "#host";
 import { TYPES } from "../../dtype.js";
 import { show } from "../../errors.js";
 import { GrowingBlock } from "../../io/block.js";
-import { isExactText, utf8Text } from "../../io/bytes.js";
+import { utf8Text, validUtf8Text } from "../../io/bytes.js";
 import type { Cursor } from "../../io/cursor.js";
 import { MAX_CHARACTERS, MAX_STRINGS } from "../../io/limits.js";
 import { packedLayout } from "../../layout/layout.js";
@@ -166,7 +166,7 @@ export class Table {
 
   private decode(bytes: Uint8Array): string {
     const key = utf8Text(bytes);
-    if (!isExactText(key, bytes)) this.note("invalidUtf8", key);
+    if (key.includes("\ufffd") && validUtf8Text(bytes) === undefined) this.note("invalidUtf8", key);
     return key;
   }
 }

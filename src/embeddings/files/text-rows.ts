@@ -67,7 +67,7 @@ class TextRows {
   private readAnyRow(bytes: Uint8Array, start: number): number {
     const { table } = this;
     const { dim } = table.outline;
-    const fields = fieldsOf(bytes, start);
+    const fields = fieldsOf(this.cursor, bytes, start);
     let next = fields.length > 0 ? fields[fields.length - 1].end : start;
     while (bytes[next++] !== Byte.LineFeed);
     if (fields.length === 0) return next;

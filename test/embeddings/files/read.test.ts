@@ -155,6 +155,7 @@ test.each([
 
 test("a dim past the limit is refused", async () => {
   await expect(read("1 99999999999\na 1 2\n")).rejects.toThrow(ndError("limit", /99999999999 numbers/));
+  await expect(read(`a${" 1".repeat(8_000_000)}\n`)).rejects.toThrow(ndError("limit", /524288 numbers/));
 });
 
 test("gzip and zip", async () => {
