@@ -1,2 +1,7 @@
 // The public names of this folder.
-export {};
+export { BufferCache, type CacheOptions, type CacheStats } from "./buffer-cache.js";
+export { DependencyTracker } from "./dependency-tracker.js";
+export { Graph, type GraphOps, type GraphValue, type InputOptions } from "./graph.js";
+export type { ProfileRow } from "./profile.js";
+export { type ProfileOptions, type RunOptions, Session, type SessionStats } from "./session.js";
+export type { Dimension, Feeds, Port } from "./signature.js";

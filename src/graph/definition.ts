@@ -1,0 +1,50 @@
+// A graph's contents, which it shares with its sessions.
+import type { NDArray } from "../ndarray/ndarray.js";
+import { type Resource, unscoped } from "../ndarray/scope.js";
+import { currentEra } from "../runtime/runtime.js";
+import type { Node, Value } from "./node.js";
+import type { Port } from "./signature.js";
+
+export interface Terminal {
+  readonly port: Port;
+  readonly value: Value;
+}
+
+/** It only ever grows, and frees its constants and packed weights when the graph and every session have let go. */
+export class Definition {
+  readonly inputs: Terminal[] = [];
+  readonly outputs: Terminal[] = [];
+  readonly nodes: Node[] = [];
+  /** Whether axes of one name must agree. Exporters reuse names carelessly, so in a loaded model they need not. */
+  namesBind = true;
+  /** The era of the memory that it owns, if it owns any. */
+  private era: number | undefined;
+  private readonly owned: Resource[] = [];
+  private holders = 1;
+
+  get isLost(): boolean {
+    return this.era !== undefined && this.era !== currentEra();
+  }
+
+  /** Makes a resource that belongs to the graph, and to no scope. */
+  own<T extends Resource>(create: () => T): T {
+    const resource = unscoped(create);
+    this.era ??= currentEra();
+    this.owned.push(resource);
+    return resource;
+  }
+
+  /** A read-only hold on `array`, whose elements nobody may change afterwards. */
+  keep(array: NDArray): NDArray {
+    return this.own(() => array.view(array.layout, 0, true));
+  }
+
+  hold(): this {
+    this.holders++;
+    return this;
+  }
+
+  letGo(): void {
+    if (--this.holders === 0) for (const resource of this.owned.splice(0)) resource.dispose();
+  }
+}

@@ -1,0 +1,124 @@
+// Every eager function as a graph op: its arguments are recorded, and it is called with them at each run.
+import { isScalar, type TypedArray, typeOfTypedArray } from "../dtype.js";
+import { NdError, show } from "../errors.js";
+import { MAX_RANK } from "../layout/layout.js";
+import type { SliceSpec } from "../layout/views.js";
+import { array, full, zeros } from "../ndarray/create.js";
+import { checkArray, NDArray } from "../ndarray/ndarray.js";
+import * as create from "../ops/create/index.js";
+import * as elementwise from "../ops/elementwise/index.js";
+import * as linalg from "../ops/linalg/index.js";
+import * as order from "../ops/order/index.js";
+import * as reduce from "../ops/reduce/index.js";
+import * as shape from "../ops/shape/index.js";
+import type { Operation } from "./node.js";
+
+/** What is not in a folder of ops: the plainest creators, and the methods of an array that give another. */
+const basics = {
+  zeros,
+  full,
+  reshape: (a: NDArray, extents: readonly number[] | number): NDArray => checkArray("reshape: a", a).reshape(extents),
+  transpose: (a: NDArray, axes?: readonly number[]): NDArray => checkArray("transpose: a", a).transpose(axes),
+  slice: (a: NDArray, ...specs: SliceSpec[]): NDArray => checkArray("slice: a", a).slice(...specs),
+  astype: (a: NDArray, dtype: NDArray["dtype"]): NDArray => checkArray("astype: a", a).astype(dtype),
+};
+
+/** No op may change its input, so a function that does is given a copy, which is the op's result. */
+function onCopy(update: (a: NDArray, ...rest: never[]) => void): (a: NDArray, ...rest: never[]) => NDArray {
+  return (a, ...rest) => {
+    const copy = checkArray("a", a).copy();
+    update(copy, ...rest);
+    return copy;
+  };
+}
+
+/** What a graph's ops are derived from. */
+export type EagerFunctions = typeof basics &
+  typeof create &
+  typeof elementwise &
+  typeof linalg &
+  typeof order &
+  typeof reduce &
+  typeof shape;
+
+/** @internal */
+export type EagerFunction = (...values: unknown[]) => unknown;
+
+/** @internal */
+export function eagerFunctions(): [string, EagerFunction][] {
+  const all = { ...basics, ...create, ...elementwise, ...linalg, ...order, ...reduce, ...shape };
+  const updates = { scatterAdd: onCopy(shape.scatterAdd), putAlongAxis: onCopy(shape.putAlongAxis) };
+  return Object.entries({ ...all, ...updates }) as [string, EagerFunction][];
+}
+
+/** @internal Which part of an op's result: an index, a property, or undefined for the whole. */
+export type Part = string | number | undefined;
+
+/** @internal Rebuilds an argument around the arrays of one run. */
+export type Argument = (inputs: readonly NDArray[]) => unknown;
+
+/** Nested lists of indices, inside the options. */
+const MAX_NESTING = MAX_RANK + 1;
+
+/** @internal `inputOf` gives the place among the node's inputs of what stands for an array, or else undefined. */
+export function recordArgument(
+  name: string,
+  given: unknown,
+  inputOf: (given: unknown) => number | undefined,
+  depth = 0,
+): Argument {
+  const index = inputOf(given);
+  if (index !== undefined) return (inputs) => inputs[index];
+  if (typeof given !== "object" || given === null) return () => given;
+  if (typeOfTypedArray(given)) {
+    const copy = (given as TypedArray).slice();
+    return () => copy;
+  }
+  if (depth === MAX_NESTING) throw new NdError("limit", `${name}: arguments nest at most ${MAX_NESTING} deep`);
+  const record = (part: unknown): Argument => recordArgument(name, part, inputOf, depth + 1);
+  if (Array.isArray(given)) {
+    const items = Array.from(given, record);
+    return (inputs) => items.map((item) => item(inputs));
+  }
+  if ("out" in given) throw new NdError("argument", `${name}: a graph op takes no out; the session places each result`);
+  const entries = Object.entries(given).map(([key, part]) => [key, record(part)] as const);
+  return (inputs) => Object.fromEntries(entries.map(([key, part]) => [key, part(inputs)]));
+}
+
+function partsOf(result: unknown): [string, unknown][] {
+  return result instanceof NDArray || isScalar(result) ? [] : Object.entries(result as object);
+}
+
+function arrayAt(result: unknown, part: Part): NDArray {
+  const found = part === undefined ? result : partsOf(result).find(([key]) => key === String(part))?.[1];
+  if (found instanceof NDArray) return found;
+  if (isScalar(found)) return array(found);
+  const keys = partsOf(result).map(([key]) => key);
+  const contents = keys.length > 0 ? `has the parts ${keys.join(", ")}` : "is one array";
+  const fault = part === undefined ? "choose one with pick()" : `it has no part ${show(part)}`;
+  throw new NdError("argument", `the result ${contents}; ${fault}`);
+}
+
+/** @internal `parts` lists what the node's outputs are, and grows as more are picked. */
+export function eagerOperation(
+  name: string,
+  eager: EagerFunction,
+  recorded: readonly Argument[],
+  parts: readonly Part[],
+): Operation {
+  return {
+    name,
+    // Options are the last parameter, and `out` can go there only if the caller left them out.
+    isElementwise: name in elementwise && recorded.length < eager.length,
+    run(inputs, out) {
+      const values = recorded.map((argument) => argument(inputs));
+      if (out) values[eager.length - 1] = { out };
+      const result = eager(...values);
+      const picked = parts.map((part) => arrayAt(result, part));
+      for (const [, other] of partsOf(result)) {
+        if (other instanceof NDArray && !picked.includes(other) && !inputs.includes(other)) other.dispose();
+      }
+      return picked;
+    },
+  };
+}

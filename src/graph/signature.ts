@@ -1,0 +1,79 @@
+// What a graph expects of its inputs.
+import type { DType } from "../dtype.js";
+import { NdError, show } from "../errors.js";
+import { showShape } from "../layout/layout.js";
+import { checkArray, NDArray } from "../ndarray/ndarray.js";
+
+/** An axis of an input: a fixed extent, a name for an open one, or `null` for any. */
+export type Dimension = number | string | null;
+
+/** An input or output of a graph. What is undefined is not declared. */
+export interface Port {
+  readonly name: string;
+  readonly dtype: DType | undefined;
+  readonly shape: readonly Dimension[] | undefined;
+}
+
+/** Arrays by the names of a graph's inputs. */
+export type Feeds = Readonly<Record<string, NDArray>> | ReadonlyMap<string, NDArray>;
+
+/** @internal As in `float32 [batch, 3, ?]`. */
+export function showType({ dtype, shape }: { dtype?: string; shape: Port["shape"] }): string {
+  return `${dtype ?? "any dtype"} ${shape ? `[${shape.map((extent) => extent ?? "?").join(", ")}]` : "of any shape"}`;
+}
+
+function showInputs(ports: readonly Port[]): string {
+  if (ports.length === 0) return "the graph has no inputs";
+  return `the graph expects ${ports.map((port) => `${JSON.stringify(port.name)}: ${showType(port)}`).join(", ")}`;
+}
+
+/** @internal */
+export function missingInput(caller: string, port: Port, ports: readonly Port[]): NdError {
+  return new NdError("argument", `${caller}: the input ${show(port.name)} is missing; ${showInputs(ports)}`);
+}
+
+function fits(declared: Port["shape"], shape: readonly number[]): boolean {
+  if (declared === undefined) return true;
+  const differs = (extent: Dimension, axis: number): boolean => typeof extent === "number" && extent !== shape[axis];
+  return declared.length === shape.length && !declared.some(differs);
+}
+
+function checkFeed(caller: string, port: Port, value: unknown): NDArray {
+  const array = checkArray(`${caller}: the input "${port.name}"`, value);
+  const hasDType = port.dtype === undefined || port.dtype === array.dtype;
+  if (hasDType && fits(port.shape, array.layout.shape)) return array;
+  const found = `${array.dtype} ${showShape(array.shape)}`;
+  const message = `${caller}: the input ${show(port.name)} must be ${showType(port)}, got ${found}`;
+  throw new NdError(hasDType ? "shape" : "dtype", message);
+}
+
+/** @internal The array for each of `ports`, or undefined where none is given. */
+export function checkFeeds(caller: string, ports: readonly Port[], feeds: unknown): (NDArray | undefined)[] {
+  if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || feeds instanceof NDArray) {
+    const expected = "expected an object or a Map of arrays by name";
+    throw new NdError("argument", `${caller}: ${expected}, got ${show(feeds)}; ${showInputs(ports)}`);
+  }
+  const arrays = new Array<NDArray | undefined>(ports.length).fill(undefined);
+  for (const [name, value] of feeds instanceof Map ? feeds : Object.entries(feeds)) {
+    const index = ports.findIndex((port) => port.name === name);
+    if (index < 0) throw new NdError("argument", `${caller}: there is no input ${show(name)}; ${showInputs(ports)}`);
+    arrays[index] = checkFeed(caller, ports[index], value);
+  }
+  return arrays;
+}
+
+/** @internal Refuses arrays in which axes of one name have different extents. */
+export function checkNamedAxes(caller: string, ports: readonly Port[], arrays: readonly (NDArray | undefined)[]): void {
+  const seen = new Map<string, { extent: number; port: Port }>();
+  ports.forEach((port, index) => {
+    port.shape?.forEach((name, axis) => {
+      const extent = arrays[index]?.layout.shape[axis];
+      if (typeof name !== "string" || extent === undefined) return;
+      const first = seen.get(name) ?? { extent, port };
+      seen.set(name, first);
+      if (first.extent === extent) return;
+      const places = `${first.extent} in the input ${show(first.port.name)} but ${extent} in ${show(port.name)}`;
+      throw new NdError("shape", `${caller}: the dimension ${show(name)} is ${places}`);
+    });
+  });
+}
