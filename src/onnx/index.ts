@@ -1,2 +1,3 @@
 // The entry point "ndwasm/onnx".
-export {};
+export type { ExternalData } from "./external.js";
+export { loadOnnx, type OnnxOptions } from "./load.js";

@@ -40,4 +40,6 @@ export const host: Host = {
   async createFile(path) {
     throw new NdError("unsupported", `a browser cannot save to ${show(path)}; put the encoded bytes in a Blob`);
   },
+  // A request resolves an address against the page or the worker, as `fetch` will.
+  pathBeside: async (path, segments) => new URL(segments.map(encodeURIComponent).join("/"), new Request(path).url).href,
 };

@@ -37,6 +37,8 @@ export interface Host {
   isRereadable(path: string): Promise<boolean>;
   /** Undefined on a host that has no files, where a path is an address to fetch. */
   readFile(path: string | URL): ReadableFile | undefined;
+  /** The real path of a file under the folder that holds `path`, or undefined if a link leads out of that folder. */
+  pathBeside(path: string | URL, segments: readonly string[]): Promise<string | undefined>;
   createFile(path: string): Promise<PendingFile>;
   /** The files under a folder at any depth, sorted, with `/` between names and none hidden; undefined for no folder. */
   listFolder(path: string): Promise<string[] | undefined>;

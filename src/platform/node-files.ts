@@ -1,6 +1,8 @@
 // Files in Node and Deno.
 import { constants, createReadStream } from "node:fs";
 import { access, type FileHandle, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
+import { dirname, join, sep } from "node:path";
+import { fileURLToPath } from "node:url";
 import { messageOf, NdError } from "../errors.js";
 import type { PendingFile, ReadableFile, SeekableFile } from "./host.js";
 
@@ -67,6 +69,16 @@ export async function listFolder(path: string): Promise<string[] | undefined> {
     throw ioError("read", (error as NodeJS.ErrnoException).path ?? path, error);
   }
   return names.sort();
+}
+
+export async function pathBeside(path: string | URL, segments: readonly string[]): Promise<string | undefined> {
+  const folder = dirname(path instanceof URL ? fileURLToPath(path) : path);
+  // Not `join`, which would undo a ".." in the folder's name without regard for links.
+  const file = [folder, ...segments].join(sep);
+  const [realFolder, realFile] = await Promise.all([realpath(folder), realpath(file)]).catch((error) => {
+    throw ioError("read", file, error);
+  });
+  return realFile.startsWith(join(realFolder, sep)) ? realFile : undefined;
 }
 
 interface OpenFile {

@@ -5,7 +5,7 @@ import { setImmediate } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../errors.js";
 import type { Host } from "./host.js";
-import { createFile, isRereadable, listFolder, readFile } from "./node-files.js";
+import { createFile, isRereadable, listFolder, pathBeside, readFile } from "./node-files.js";
 
 export const host: Host = {
   cores: availableParallelism,
@@ -22,6 +22,7 @@ export const host: Host = {
   yieldToEvents: () => setImmediate(),
   isRereadable,
   readFile,
+  pathBeside,
   createFile,
   listFolder,
 };

@@ -1,0 +1,68 @@
+// The whole of a source, which protobuf needs since its fields may come in any order.
+import { NdError, showBytes } from "../errors.js";
+import { Cursor, supplyOfPieces } from "../io/cursor.js";
+import { overLimit } from "../io/limits.js";
+import { finishNow } from "../io/reading.js";
+import { refuseForeign } from "../io/signatures.js";
+import { bytesIn, fileOf, readSource, type Source } from "../io/source.js";
+import { outlastingGrowth } from "../ndarray/transfer.js";
+import type { SeekableFile } from "../platform/host.js";
+
+/** Hosts read less than 2 GiB in one call. */
+const PIECE_BYTES = 1 << 30;
+
+function checkSize(size: number, limit: number): void {
+  if (size > limit) throw new NdError("limit", `it is at least ${overLimit(size, limit)}`);
+}
+
+function reserve(size: number): Uint8Array {
+  try {
+    return new Uint8Array(size);
+  } catch (cause) {
+    throw new NdError("out_of_memory", `out of memory: the host refused a buffer of ${showBytes(size)}`, { cause });
+  }
+}
+
+async function readSeekable(file: SeekableFile, limit: number): Promise<Uint8Array> {
+  checkSize(file.size, limit);
+  const bytes = reserve(file.size);
+  let filled = 0;
+  for (let count = 1; count > 0 && filled < bytes.length; filled += count) {
+    count = await file.read(bytes.subarray(filled, filled + PIECE_BYTES), filled);
+  }
+  return bytes.subarray(0, filled);
+}
+
+async function readStreamed(source: Source, limit: number): Promise<Uint8Array> {
+  const pieces: Uint8Array[] = [];
+  let size = 0;
+  for await (const piece of readSource(source)) {
+    size += piece.length;
+    checkSize(size, limit);
+    // A stream may use its buffer again.
+    pieces.push(piece.slice());
+  }
+  const bytes = reserve(size);
+  for (const piece of pieces.reverse()) {
+    size -= piece.length;
+    bytes.set(piece, size);
+  }
+  return bytes;
+}
+
+/** Names a file that people bring by mistake, such as a Git LFS pointer or a PyTorch pickle. */
+export function refuseIfForeign(bytes: Uint8Array): void {
+  const pieces = [bytes];
+  // biome-ignore lint/correctness/useYield: memory never makes a reader wait
+  const supply = supplyOfPieces(function* () {
+    return pieces.pop();
+  });
+  finishNow(refuseForeign(new Cursor("it", supply)));
+}
+
+export async function readWhole(source: Source, limit: number): Promise<Uint8Array> {
+  const given = bytesIn(source);
+  if (given) return outlastingGrowth(given);
+  const file = await fileOf(source)?.openSeekable();
+  return file ? readSeekable(file, limit).finally(file.close) : readStreamed(source, limit);
+}

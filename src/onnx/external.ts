@@ -1,0 +1,89 @@
+// Weights in files beside the model.
+import { host } from "#host";
+import { NdError, show } from "../errors.js";
+import { blame } from "../graph/node.js";
+import { MAX_ARRAY_BYTES } from "../io/limits.js";
+import type { Source } from "../io/source.js";
+import { readWhole } from "./bytes.js";
+import { type ModelProto, type TensorProto, tensorsIn } from "./schema.js";
+import { byteLengthOf } from "./tensor.js";
+
+/** Sources by the locations that a model gives for them. */
+export type ExternalData = Readonly<Record<string, Source>> | ReadonlyMap<string, Source>;
+
+const IN_EXTERNAL_FILE = 1;
+
+/** @internal */
+export function checkExternalData(given: ExternalData = {}): ReadonlyMap<string, Source> {
+  if (given instanceof Map) return new Map(given);
+  if (Object.prototype.toString.call(given) === "[object Object]") return new Map(Object.entries(given));
+  throw new NdError("argument", `loadOnnx: externalData must be an object or a Map of sources, got ${show(given)}`);
+}
+
+function outsideError(): NdError {
+  return new NdError("format", "it lies outside the model's folder; if that is intended, give it in externalData");
+}
+
+/** The names that lead from the model's folder to a file. Any system's way of leaving it is refused on all. */
+function segmentsOf(location: string): string[] {
+  if (/^([\\/]|[a-z][a-z\d+.-]*:)/i.test(location)) throw outsideError();
+  const segments: string[] = [];
+  for (const segment of location.split(/[\\/]/)) {
+    if (segment === "..") {
+      if (segments.pop() === undefined) throw outsideError();
+    } else if (segment !== "" && segment !== ".") {
+      segments.push(segment);
+    }
+  }
+  return segments;
+}
+
+async function sourceBeside(model: Source, location: string): Promise<Source> {
+  const segments = segmentsOf(location);
+  const address = typeof model === "string" || model instanceof URL ? String(model) : undefined;
+  if (address === undefined || /^(blob|data):/i.test(address)) {
+    throw new NdError("argument", "the model was not given by a path or URL, so give this file in externalData");
+  }
+  if (/^https?:/i.test(address)) return new URL(segments.map(encodeURIComponent).join("/"), address);
+  const path = await host.pathBeside(/^file:\/\//i.test(address) ? new URL(address) : address, segments);
+  if (path === undefined) throw outsideError();
+  return path;
+}
+
+function entryOf({ externalData = [] }: TensorProto, name: string): string | undefined {
+  return externalData.findLast(({ key }) => key === name)?.value;
+}
+
+function rangeOf(tensor: TensorProto, file: Uint8Array): Uint8Array {
+  const [offset, length] = [entryOf(tensor, "offset") ?? "0", entryOf(tensor, "length") ?? `${byteLengthOf(tensor)}`];
+  const end = Number(offset) + Number(length);
+  if (/^\d+$/.test(offset) && /^\d+$/.test(length) && end <= file.length) return file.subarray(Number(offset), end);
+  const claim = `the tensor ${show(tensor.name ?? "")} has length ${show(length)} at offset ${show(offset)}`;
+  throw new NdError("format", `it has ${file.length} bytes, but ${claim}`);
+}
+
+/** @internal Gives each tensor that is stored outside the model its bytes. */
+export async function attachExternalData(
+  model: ModelProto,
+  source: Source,
+  given: ReadonlyMap<string, Source>,
+): Promise<void> {
+  const files = new Map<string, Uint8Array>();
+  let bytesLeft = MAX_ARRAY_BYTES;
+  for (const tensor of tensorsIn(model.graph)) {
+    if (tensor.dataLocation !== IN_EXTERNAL_FILE) continue;
+    const location = entryOf(tensor, "location");
+    if (!location) throw new NdError("format", `the external tensor ${show(tensor.name ?? "")} has no location`);
+    try {
+      let file = files.get(location);
+      if (file === undefined) {
+        file = await readWhole(given.get(location) ?? (await sourceBeside(source, location)), bytesLeft);
+        bytesLeft -= file.length;
+        files.set(location, file);
+      }
+      tensor.rawData = rangeOf(tensor, file);
+    } catch (cause) {
+      throw blame(`the external data ${show(location)}`, cause);
+    }
+  }
+}

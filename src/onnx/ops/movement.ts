@@ -1,0 +1,184 @@
+// Operators that rearrange elements. All that strides can express are views.
+import { NdError, show } from "../../errors.js";
+import { checkAxis, checkShape, Layout, showShape, sizeOf } from "../../layout/layout.js";
+import { broadcastShapes } from "../../layout/views.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import * as eager from "../../ops/shape/index.js";
+import {
+  type Inputs,
+  integersIn,
+  listOf,
+  MANY,
+  type NodeContext,
+  type Operators,
+  operator,
+  requiredListOf,
+  type Work,
+} from "./operator.js";
+
+function clamp(value: number, low: number, high: number): number {
+  return Math.min(Math.max(value, low), high);
+}
+
+/** The axes that `count` values apply to: those given, or else the first ones. */
+function axesFor(a: NDArray, given: readonly number[] | undefined, count: number): number[] {
+  const axes = (given ?? Array.from({ length: count }, (_, axis) => axis)).map((axis) =>
+    checkAxis("axes", axis, a.ndim),
+  );
+  if (axes.length === count && axes.every((axis, index) => axes.indexOf(axis) === index)) return axes;
+  throw new NdError("shape", `expected ${count} different axes, got ${show(given)}`);
+}
+
+/** ONNX clamps a start to the axis where Python would give nothing, so this is not `slice`. */
+function sliceView(a: NDArray, starts: number[], ends: number[], axes?: number[], steps?: number[]): NDArray {
+  if (ends.length !== starts.length || (steps && (steps.length !== starts.length || steps.includes(0)))) {
+    const lists = [starts, ends, steps ?? []].map(show).join(", ");
+    throw new NdError("argument", `starts, ends and steps must have one length, and no step of 0; got ${lists}`);
+  }
+  const shape = a.layout.shape.slice();
+  const strides = a.layout.strides.slice();
+  let offset = 0;
+  axesFor(a, axes, starts.length).forEach((axis, index) => {
+    const extent = shape[axis];
+    const step = steps?.[index] ?? 1;
+    const last = step > 0 ? extent : extent - 1;
+    const start = clamp(starts[index] < 0 ? starts[index] + extent : starts[index], 0, last);
+    const end = clamp(ends[index] < 0 ? ends[index] + extent : ends[index], step > 0 ? 0 : -1, last);
+    shape[axis] = Math.max(Math.ceil((end - start) / step), 0);
+    offset += start * strides[axis];
+    if (shape[axis] > 1) strides[axis] = strides[axis] * step || 0;
+  });
+  const layout = new Layout(shape, strides, a.order);
+  return a.view(layout, layout.size === 0 ? 0 : offset);
+}
+
+function slice(node: NodeContext): Work["run"] {
+  const [starts, ends] = [requiredListOf(node, "starts", 1), requiredListOf(node, "ends", 2)];
+  const [axes, steps] = [listOf(node, "axes", 3), listOf(node, "steps", 4)];
+  return (inputs) => sliceView(inputs[0], starts(inputs), ends(inputs), axes(inputs), steps(inputs));
+}
+
+function reshape({ attributes }: NodeContext): Work["run"] {
+  const keepsZero = attributes.flag("allowzero");
+  return (inputs) => {
+    const { shape } = inputs[0].layout;
+    const given = integersIn("the shape", inputs[1]);
+    return inputs[0].reshape(keepsZero ? given : given.map((extent, axis) => (extent === 0 ? shape[axis] : extent)));
+  };
+}
+
+function flatten({ attributes }: NodeContext): Work["run"] {
+  const given = attributes.integer("axis", 1);
+  return ([a]) => {
+    const axis = given === a.ndim ? given : checkAxis("axis", given, a.ndim);
+    return a.reshape([sizeOf(a.layout.shape.slice(0, axis)), sizeOf(a.layout.shape.slice(axis))]);
+  };
+}
+
+function split(node: NodeContext): Work["run"] {
+  const { attributes, outputCount } = node;
+  const given = attributes.integer("axis", 0);
+  const sizesOf = listOf(node, "split", 1);
+  if (attributes.integer("num_outputs", outputCount) !== outputCount) {
+    throw new NdError("format", `num_outputs is ${attributes.integer("num_outputs")}, but it has ${outputCount}`);
+  }
+  return (inputs) => {
+    const axis = checkAxis("axis", given, inputs[0].ndim);
+    const extent = inputs[0].layout.shape[axis];
+    const share = Math.ceil(extent / outputCount);
+    const sizes =
+      sizesOf(inputs) ?? Array.from({ length: outputCount }, (_, part) => clamp(extent - part * share, 0, share));
+    if (sizes.length !== outputCount || sizes.some((size) => size < 0) || sizes.reduce((a, b) => a + b) !== extent) {
+      throw new NdError("shape", `${show(sizes)} does not split an axis of ${extent} into ${outputCount} parts`);
+    }
+    let end = 0;
+    return sizes.map((size) => {
+      end += size;
+      return sliceView(inputs[0], [end - size], [end], [axis]);
+    });
+  };
+}
+
+function pad(node: NodeContext): Work["run"] {
+  const mode = node.attributes.choice("mode", ["constant", "reflect", "edge", "wrap"]);
+  const fallback = node.attributes.float("value", 0);
+  const [padsOf, axesOf] = [requiredListOf(node, "pads", 1), listOf(node, "axes", 3)];
+  return (inputs) => {
+    const [a, , value] = inputs;
+    const pads = padsOf(inputs);
+    const listed = axesOf(inputs);
+    const axes = axesFor(a, listed, listed?.length ?? a.ndim);
+    if (pads.length !== 2 * axes.length) {
+      throw new NdError("shape", `expected ${2 * axes.length} pads for shape ${showShape(a.shape)}, got ${show(pads)}`);
+    }
+    const widths = a.layout.shape.map((_, axis): [number, number] => {
+      const index = axes.indexOf(axis);
+      return index < 0 ? [0, 0] : [pads[index], pads[index + axes.length]];
+    });
+    const options = mode === "constant" ? { constantValues: value?.size ? value.item() : fallback } : { mode };
+    return pads.some((width) => width < 0) ? cropAndPad(a, widths, options) : eager.pad(a, widths, options);
+  };
+}
+
+/** A negative width removes elements. */
+function cropAndPad(a: NDArray, widths: readonly [number, number][], options: eager.PadOptions): NDArray {
+  const starts = widths.map(([before]) => Math.max(-before, 0));
+  const ends = widths.map(([, after], axis) => a.shape[axis] + Math.min(after, 0));
+  if (starts.some((start, axis) => start > ends[axis])) {
+    throw new NdError("shape", `the pads ${show(widths.flat())} remove more than shape ${showShape(a.shape)} has`);
+  }
+  const added = widths.map(([before, after]): [number, number] => [Math.max(before, 0), Math.max(after, 0)]);
+  return scope(() => eager.pad(sliceView(a, starts, ends), added, options));
+}
+
+function gatherElements([a, indices]: Inputs, given: number): NDArray {
+  // The indices may cover only a corner of the other axes, where NumPy would broadcast.
+  const axis = checkAxis("axis", given, a.ndim);
+  const ends = indices.layout.shape.with(axis, a.layout.shape[axis]);
+  using corner = sliceView(
+    a,
+    ends.map(() => 0),
+    ends,
+  );
+  return eager.takeAlongAxis(corner, indices, { axis });
+}
+
+export function movementOperators(): Operators {
+  return {
+    Concat: operator(4, [1, MANY], ({ attributes }) => {
+      const options = { axis: attributes.integer("axis") };
+      return (inputs) => eager.concatenate(inputs, options);
+    }),
+    Expand: operator(8, 2, () => ([a, shape]) => {
+      const extents = checkShape("the shape", integersIn("the shape", shape));
+      return eager.broadcastTo(a, broadcastShapes("Expand", [a.layout.shape, extents]));
+    }),
+    Flatten: operator(1, 1, flatten),
+    Gather: operator(1, 2, ({ attributes }) => {
+      const options = { axis: attributes.integer("axis", 0) };
+      return (inputs) => eager.take(inputs[0], inputs[1], options);
+    }),
+    GatherElements: operator(11, 2, ({ attributes }) => {
+      const axis = attributes.integer("axis", 0);
+      return (inputs) => gatherElements(inputs, axis);
+    }),
+    Pad: operator(2, [1, 4], pad),
+    Reshape: operator(5, 2, reshape),
+    Slice: operator(1, [1, 5], slice),
+    Split: operator(2, [1, 2], split, MANY),
+    Squeeze: operator(1, [1, 2], (node) => {
+      const axesOf = listOf(node, "axes", 1);
+      return (inputs) => eager.squeeze(inputs[0], { axis: axesOf(inputs) });
+    }),
+    Tile: operator(6, 2, () => (inputs) => eager.tile(inputs[0], integersIn("repeats", inputs[1]))),
+    Transpose: operator(1, 1, ({ attributes }) => {
+      const order = attributes.integers("perm");
+      return (inputs) => inputs[0].transpose(order);
+    }),
+    Unsqueeze: operator(1, [1, 2], (node) => {
+      const axesOf = requiredListOf(node, "axes", 1);
+      return (inputs) => eager.expandDims(inputs[0], axesOf(inputs));
+    }),
+  };
+}

@@ -1,0 +1,105 @@
+// What the table of operators is made of.
+import { NdError } from "../../errors.js";
+import type { Operation } from "../../graph/node.js";
+import { showShape } from "../../layout/layout.js";
+import { readElement } from "../../ndarray/elements.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import type { Resource } from "../../ndarray/scope.js";
+import type { Activation } from "../../nn/index.js";
+import type { Attributes } from "../attributes.js";
+
+export type Inputs = readonly NDArray[];
+
+/** A node's work as a preparation of some inputs, done once if they are constant, and a use of what that gives. */
+export interface Layer<Prepared extends Resource = Resource> {
+  /** The places of those inputs. */
+  readonly weights: readonly number[];
+  prepare(weights: Inputs, activation?: Activation): Prepared;
+  apply(prepared: Prepared, inputs: Inputs): NDArray | Inputs;
+}
+
+export interface Work extends Omit<Operation, "name"> {
+  /** Set if all that the node does, to floats, is this function of its first input. */
+  readonly activation?: Activation;
+  readonly layer?: Layer;
+}
+
+export interface NodeContext {
+  readonly attributes: Attributes;
+  readonly opset: number;
+  readonly outputCount: number;
+  hasInput(index: number): boolean;
+  /** The input, if it is known at load. It lasts only while the node is built. */
+  constant(index: number): NDArray | undefined;
+}
+
+export interface Operator {
+  /** The first opset whose definition is implemented. Every later one is too. */
+  readonly since: number;
+  /** The least and the most. Those up to the least may not be absent. */
+  readonly inputs: readonly [number, number];
+  readonly maxOutputs: number;
+  build(node: NodeContext): Work | Work["run"];
+}
+
+export type Operators = Readonly<Record<string, Operator>>;
+
+export const MANY = Number.POSITIVE_INFINITY;
+
+export function operator(
+  since: number,
+  inputs: number | Operator["inputs"],
+  build: Operator["build"],
+  maxOutputs = 1,
+): Operator {
+  return { since, inputs: typeof inputs === "number" ? [inputs, inputs] : inputs, maxOutputs, build };
+}
+
+export function layered<Prepared extends Resource>(layer: Layer<Prepared>): Work {
+  return {
+    layer,
+    run(inputs) {
+      using prepared = layer.prepare(layer.weights.map((index) => inputs[index]));
+      return layer.apply(prepared, inputs);
+    },
+  };
+}
+
+/** Longer than any list of axes, pads or parts, and short enough for JavaScript's heap. */
+const MAX_LIST = 1 << 16;
+
+/** A short list that an input carries. The 2⁶³ − 1 that stands for "to the end" rounds, which does no harm. */
+export function numbersIn(name: string, array: NDArray): number[] {
+  const { address, type, layout } = array;
+  if (layout.shape.length > 1 || layout.size > MAX_LIST) {
+    throw new NdError("shape", `${name} must be a short list, got shape ${showShape(layout.shape)}`);
+  }
+  const step = (layout.strides[0] ?? 0) * type.bytes;
+  const numbers: number[] = [];
+  for (let index = 0; index < layout.size; index++) numbers.push(Number(readElement(type, address + index * step)));
+  return numbers;
+}
+
+export function integersIn(name: string, array: NDArray): number[] {
+  if (array.type.kind === "float") throw new NdError("dtype", `${name} must be integers, got ${array.dtype}`);
+  return numbersIn(name, array);
+}
+
+/** A list of integers that early opsets give as an attribute and later ones as an input. */
+export function listOf(node: NodeContext, name: string, index: number): (inputs: Inputs) => number[] | undefined {
+  if (node.hasInput(index)) return (inputs) => integersIn(name, inputs[index]);
+  const list = node.attributes.integers(name);
+  return () => list;
+}
+
+export function requiredListOf(node: NodeContext, name: string, index: number): (inputs: Inputs) => number[] {
+  if (!node.hasInput(index) && !node.attributes.has(name)) throw new NdError("format", `${name} is missing`);
+  return listOf(node, name, index) as (inputs: Inputs) => number[];
+}
+
+/** ONNX keeps an input's dtype where NumPy widens it. Takes over `result`. */
+export function castLike(model: NDArray, result: NDArray): NDArray {
+  if (result.type === model.type) return result;
+  using wide = result;
+  return wide.astype(model.dtype);
+}

@@ -1,0 +1,94 @@
+// Operators that combine elements along axes.
+import { checkAxis, sizeOf } from "../../layout/layout.js";
+import { full } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { abs, log, sqrt, square, subtract } from "../../ops/elementwise/index.js";
+import * as eager from "../../ops/reduce/index.js";
+import { flip } from "../../ops/shape/index.js";
+import { castLike, listOf, type Operator, type Operators, operator } from "./operator.js";
+
+type Reduce = (a: NDArray, options: { axis: number[] | undefined; keepDims: boolean }) => NDArray;
+
+function reduction(reduce: Reduce): Operator {
+  return operator(1, [1, 2], (node) => {
+    const axesOf = listOf(node, "axes", 1);
+    const keepDims = node.attributes.flag("keepdims", true);
+    const withoutAxes = node.attributes.flag("noop_with_empty_axes") ? [] : undefined;
+    return (inputs) => {
+      const axes = axesOf(inputs);
+      return castLike(inputs[0], reduce(inputs[0], { axis: axes?.length ? axes : withoutAxes, keepDims }));
+    };
+  });
+}
+
+function composite(reduce: Reduce): Operator {
+  return reduction((a, options) => scope(() => reduce(a, options)));
+}
+
+/** Of no elements, where NumPy refuses, ONNX gives the dtype's value at the other end. */
+function extreme(reduce: Reduce, isMaximum: boolean): Operator {
+  return reduction((a, options) => {
+    if (a.size > 0) return reduce(a, options);
+    const { kind, bytes, name } = a.type;
+    const count = 1n << BigInt(kind === "bool" ? 1 : bytes * 8);
+    const lowest = kind === "int" ? -count / 2n : 0n;
+    const [low, high] = kind === "float" ? [-Infinity, Infinity] : [lowest, lowest + count - 1n];
+    using sums = eager.sum(a, options);
+    return full(sums.shape, isMaximum ? low : high, { dtype: name });
+  });
+}
+
+function position(find: typeof eager.argmax): Operator {
+  return operator(1, 1, ({ attributes }) => {
+    const axis = attributes.integer("axis", 0);
+    const options = { axis, keepDims: attributes.flag("keepdims", true) };
+    if (!attributes.flag("select_last_index")) return (inputs) => find(inputs[0], options);
+    return ([a]) =>
+      scope(() => {
+        const fromEnd = find(flip(a, { axis }), options);
+        return subtract((a.shape.at(axis) as number) - 1, fromEnd);
+      });
+  });
+}
+
+/** Before opset 13, all axes from the given one on count as one. */
+function normalization(normalize: (a: NDArray, options: { axis: number }) => NDArray): Operator {
+  return operator(1, 1, ({ attributes, opset }) => {
+    const options = { axis: attributes.integer("axis", opset < 13 ? 1 : -1) };
+    return ([a]) => {
+      const axis = checkAxis("axis", options.axis, a.ndim);
+      if (opset >= 13 || axis === a.ndim - 1) return normalize(a, options);
+      const rows = [sizeOf(a.shape.slice(0, axis)), sizeOf(a.shape.slice(axis))];
+      return scope(() => normalize(a.reshape(rows), { axis: 1 }).reshape(a.shape));
+    };
+  });
+}
+
+function globalPool(reduce: Reduce): Operator {
+  return operator(1, 1, () => ([a]) => {
+    const axis = a.layout.shape.slice(2).map((_, index) => index + 2);
+    return reduce(a, { axis, keepDims: true });
+  });
+}
+
+export function reductionOperators(): Operators {
+  return {
+    ArgMax: position(eager.argmax),
+    ArgMin: position(eager.argmin),
+    GlobalAveragePool: globalPool(eager.mean),
+    GlobalMaxPool: globalPool(eager.max),
+    LogSoftmax: normalization(eager.logSoftmax),
+    ReduceL1: composite((a, options) => eager.sum(abs(a), options)),
+    ReduceL2: composite((a, options) => sqrt(eager.sum(square(a), options))),
+    ReduceLogSum: composite((a, options) => log(eager.sum(a, options))),
+    ReduceLogSumExp: reduction(eager.logsumexp),
+    ReduceMax: extreme(eager.max, true),
+    ReduceMean: reduction(eager.mean),
+    ReduceMin: extreme(eager.min, false),
+    ReduceProd: reduction(eager.prod),
+    ReduceSum: reduction(eager.sum),
+    ReduceSumSquare: composite((a, options) => eager.sum(square(a), options)),
+    Softmax: normalization(eager.softmax),
+  };
+}

@@ -1,0 +1,69 @@
+// Operators that make arrays from attributes and shapes.
+import type { DType, Scalar } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { array, full, zeros } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { arange } from "../../ops/create/index.js";
+import { add, multiply } from "../../ops/elementwise/index.js";
+import type { Attributes } from "../attributes.js";
+import { tensorReader } from "../tensor.js";
+import {
+  castLike,
+  type Inputs,
+  integersIn,
+  type NodeContext,
+  type Operators,
+  operator,
+  type Work,
+} from "./operator.js";
+
+function constantOf(attributes: Attributes): () => NDArray {
+  const tensor = attributes.tensor("value");
+  if (tensor) return tensorReader(tensor);
+  const integers = attributes.exact("value_int", "integer") ?? attributes.exact("value_ints", "integers");
+  if (integers !== undefined) return () => array(integers, { dtype: "int64" });
+  const floats = attributes.has("value_float") ? attributes.float("value_float") : attributes.floats("value_floats");
+  if (floats !== undefined) return () => array(floats, { dtype: "float32" });
+  attributes.checkAllRead();
+  throw new NdError("format", "it has no value");
+}
+
+function constantOfShape({ attributes }: NodeContext): Work["run"] {
+  const tensor = attributes.tensor("value");
+  // The element is taken out now, because the tensor is a view of the whole file.
+  using single = tensor ? tensorReader(tensor)() : zeros([], { dtype: "float32" });
+  return filledWith(single.item(), single.dtype);
+}
+
+function filledWith(element: Scalar, dtype: DType): Work["run"] {
+  return ([shape]) => full(integersIn("the shape", shape), element, { dtype });
+}
+
+function range([start, limit, delta]: Inputs): NDArray {
+  const [from, to, step] = [start, limit, delta].map((bound) => bound.item() as number | bigint);
+  if (Number(step) === 0) throw new NdError("argument", "delta must not be zero");
+  const count = Math.max(Math.ceil(Number((to as number) - (from as number)) / Number(step)), 0);
+  return scope(() => {
+    const indices = arange(0, count, 1, { dtype: start.type.kind === "float" ? "float64" : "int64" });
+    return castLike(start, add(multiply(indices, step, { out: indices }), from, { out: indices }));
+  });
+}
+
+export function sourceOperators(): Operators {
+  return {
+    Constant: operator(1, 0, ({ attributes }) => constantOf(attributes)),
+    ConstantOfShape: operator(9, 1, constantOfShape),
+    Range: operator(11, 3, ({ attributes }) => {
+      // It asks for at least float32 on the way, and gets float64.
+      attributes.ignore("stash_type");
+      return range;
+    }),
+    Shape: operator(1, 1, ({ attributes }) => {
+      const start = attributes.integer("start", 0);
+      const end = attributes.integer("end", Number.POSITIVE_INFINITY);
+      return { readsOnlyShape: true, run: ([a]) => array(a.layout.shape.slice(start, end), { dtype: "int64" }) };
+    }),
+    Size: operator(1, 1, () => ({ readsOnlyShape: true, run: ([a]) => array(BigInt(a.size)) })),
+  };
+}

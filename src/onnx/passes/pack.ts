@@ -1,0 +1,130 @@
+// Packs constant weights once, with the bias, normalization and activation that follow them.
+import type { Definition } from "../../graph/definition.js";
+import { blame, type Value } from "../../graph/node.js";
+import { sameNumbers } from "../../layout/layout.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { type Resource, scope } from "../../ndarray/scope.js";
+import { Dense, QuantizedDense } from "../../nn/index.js";
+import { multiply } from "../../ops/elementwise/index.js";
+import { checkTwoAxes, gemmOf } from "../ops/layers.js";
+import type { Layer, Work } from "../ops/operator.js";
+import { typeNameOf } from "../tensor.js";
+import { Chain, type Channels, perChannel } from "./chain.js";
+import { type Draft, type DraftNode, otherInput, traitsOf } from "./draft.js";
+
+// The graph keeps these three closures. Made inside a pass, they would keep its draft alive, and with it the whole file.
+function runLayer(layer: Layer, prepared: Resource): Work["run"] {
+  return (inputs) => layer.apply(prepared, inputs);
+}
+
+function runDense(dense: Dense, isGemm: boolean): Work["run"] {
+  return (inputs) => dense.run(isGemm ? checkTwoAxes("A", inputs[0]) : inputs[0]);
+}
+
+function runQuantized(dense: QuantizedDense): Work["run"] {
+  return ([a, zeroPoint, scale]) => (scale ? dense.runScaled(a, zeroPoint, scale) : dense.run(a, zeroPoint));
+}
+
+/** The factor goes along the axis of output channels: the first, or the second within each group if transposed. */
+function foldIntoConvolution(node: DraftNode, chain: Chain, weights: NDArray): NDArray {
+  const groups = node.attributes.integer("group", 1);
+  const isTransposed = node.type === "ConvTranspose";
+  const { shape, ndim, dtype } = weights;
+  const count = isTransposed ? shape[1] * groups : shape[0];
+  const isSound = ndim > 2 && weights.size > 0 && groups > 0 && shape[0] % groups === 0;
+  // The layer is the one to report what is wrong.
+  if (!isSound || (chain.bias && !sameNumbers(chain.bias.shape, [count]))) return weights;
+  chain.takeEpilogue({ count, dtype, trailing: ndim - 2, rank: ndim });
+  if (chain.factor === undefined) return weights;
+  const factor = chain.factor.reshape(isTransposed ? [groups, 1, -1, 1] : [groups, -1, 1, 1]);
+  return multiply(weights.reshape([groups, shape[0] / groups, shape[1], -1]), factor).reshape(shape);
+}
+
+function packLayer(draft: Draft, node: DraftNode, layer: Layer, owner: Definition): void {
+  const values = layer.weights.map((index) => node.inputs[index]);
+  if (!values.every((value) => value === undefined || draft.constants.has(value))) return;
+  let weights = values.map((value) => draft.constants.read(value) as NDArray);
+  const chain = new Chain(draft, node, weights[1]);
+  if (node.type === "Conv" || node.type === "ConvTranspose") {
+    weights = [foldIntoConvolution(node, chain, weights[0]), chain.bias as NDArray];
+  }
+  const prepared = owner.own(() => layer.prepare(weights, chain.activation));
+  const others = node.inputs.map((value, index) => (layer.weights.includes(index) ? undefined : value));
+  chain.replace(others, runLayer(layer, prepared));
+}
+
+function packDense(draft: Draft, node: DraftNode, owner: Definition): void {
+  const [x, b, c] = node.inputs;
+  const isGemm = node.type === "Gemm";
+  const { alpha, beta, transA, transB } = gemmOf(node.attributes);
+  const matrix = draft.constants.read(b);
+  if (matrix?.ndim !== 2 || matrix.size === 0 || matrix.type.kind !== "float" || transA) return;
+  const weights = transB ? matrix.transpose() : matrix;
+  const channels = { count: weights.shape[1], dtype: weights.dtype, trailing: 0, rank: isGemm ? 2 : undefined };
+  const bias = perChannel(draft.constants.read(c), channels);
+  if (c && !bias) return;
+  const chain = new Chain(draft, node, bias && beta !== 0 ? multiply(bias, beta) : undefined);
+  chain.takeEpilogue(channels);
+  const scaled = chain.factor ? multiply(weights, chain.factor) : weights;
+  const dense = owner.own(() => new Dense(scaled, chain.bias, { alpha, activation: chain.activation }));
+  chain.replace([x], runDense(dense, isGemm));
+}
+
+/** Whether `value` is known to have one element and no axes. */
+function isSingle(draft: Draft, value: Value | undefined): boolean {
+  const producer = draft.producerOf(value);
+  if (producer?.type === "DynamicQuantizeLinear") return value !== producer.outputs[0];
+  return draft.constants.read(value)?.ndim === 0;
+}
+
+/** Takes in `Cast(sums) * (inputScale * weightScale)`, which is how quantizers return to floats. */
+function takeRescaling(draft: Draft, chain: Chain, channels: Channels): [Value, NDArray] | undefined {
+  const cast = chain.next;
+  if (cast?.type !== "Cast" || typeNameOf(cast.attributes.integer("to")) !== "float32") return undefined;
+  const product = draft.followerOf(cast);
+  const scales = product?.type === "Mul" ? draft.producerOf(otherInput(product, cast)) : undefined;
+  if (!product || scales?.type !== "Mul") return undefined;
+  for (const [inputScale, weightScale] of [scales.inputs, scales.inputs.toReversed()]) {
+    const vector = isSingle(draft, inputScale) && chain.channelConstant(weightScale, channels);
+    if (!vector) continue;
+    chain.take(cast);
+    chain.take(product);
+    return [inputScale as Value, vector];
+  }
+  return undefined;
+}
+
+function packQuantizedDense(draft: Draft, node: DraftNode, owner: Definition): void {
+  const [a, b, aZeroPoint, bZeroPoint] = node.inputs;
+  const weights = draft.constants.read(b);
+  const zeroPoint = draft.constants.read(bZeroPoint);
+  if (weights?.ndim !== 2 || weights.size === 0) return;
+  if ((bZeroPoint && !zeroPoint) || (aZeroPoint && !isSingle(draft, aZeroPoint))) return;
+  const channels: Channels = { count: weights.shape[1], dtype: "float32", trailing: 0 };
+  const chain = new Chain(draft, node);
+  const rescaling = takeRescaling(draft, chain, channels);
+  if (rescaling === undefined) {
+    const dense = owner.own(() => new QuantizedDense(weights, zeroPoint, {}));
+    chain.replace([a, aZeroPoint], runQuantized(dense));
+    return;
+  }
+  const [inputScale, weightScale] = rescaling;
+  chain.takeEpilogue(channels);
+  const { factor, bias, activation } = chain;
+  const scale = factor ? multiply(weightScale, factor) : weightScale;
+  const dense = owner.own(() => new QuantizedDense(weights, zeroPoint, { scale, bias, activation }));
+  chain.replace([a, aZeroPoint, inputScale], runQuantized(dense));
+}
+
+export function packWeights(draft: Draft, owner: Definition): void {
+  for (const node of draft.nodes) {
+    const { layer } = traitsOf(node);
+    try {
+      if (layer) scope(() => packLayer(draft, node, layer, owner));
+      else if (node.type === "MatMul" || node.type === "Gemm") scope(() => packDense(draft, node, owner));
+      else if (node.type === "MatMulInteger") scope(() => packQuantizedDense(draft, node, owner));
+    } catch (cause) {
+      throw blame(node.label, cause);
+    }
+  }
+}

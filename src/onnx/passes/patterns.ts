@@ -1,0 +1,131 @@
+// Recognizes layers that exporters spell out in small operators.
+import type { Value } from "../../graph/node.js";
+import { sameNumbers } from "../../layout/layout.js";
+import { scope } from "../../ndarray/scope.js";
+import { type Activation, layerNormalization } from "../../nn/index.js";
+import { activationWork } from "../ops/elementwise.js";
+import { type Draft, type DraftNode, rewrite, traitsOf } from "./draft.js";
+
+/**
+ * A name, which stands for the same value wherever it appears; a float32 constant; or a node and its inputs. The node
+ * is given by its type, or by a test, which is then in charge of any further inputs.
+ */
+type Pattern = string | number | readonly [string | ((node: DraftNode, draft: Draft) => boolean), ...Pattern[]];
+
+type Bindings = Readonly<Record<string, Value | undefined>>;
+
+/** Exporters round constants such as √2 in more than one way. */
+function isNear(found: number | undefined, wanted: number): boolean {
+  return found !== undefined && Math.abs(found - wanted) <= 2e-7 * Math.abs(wanted);
+}
+
+function matchAll(
+  draft: Draft,
+  patterns: readonly Pattern[],
+  values: DraftNode["inputs"],
+  bound: Bindings,
+): Bindings[] {
+  return patterns.reduce<Bindings[]>(
+    (ways, pattern, index) => ways.flatMap((way) => match(draft, pattern, values[index], way)),
+    [bound],
+  );
+}
+
+/** Every way in which `value` fits. */
+function match(draft: Draft, pattern: Pattern, value: Value | undefined, bound: Bindings): Bindings[] {
+  if (typeof pattern === "number") return isNear(draft.constants.scalar(value), pattern) ? [bound] : [];
+  if (typeof pattern === "string") return (bound[pattern] ?? value) === value ? [{ ...bound, [pattern]: value }] : [];
+  const node = draft.producerOf(value);
+  const kind = pattern[0];
+  if (!node || !(typeof kind === "string" ? node.type === kind : kind(node, draft))) return [];
+  const orders = kind === "Add" || kind === "Mul" ? [node.inputs, node.inputs.toReversed()] : [node.inputs];
+  return orders.flatMap((inputs) => matchAll(draft, pattern.slice(1) as Pattern[], inputs, bound));
+}
+
+/** The three ways to bracket `0.5 * x * gate`. */
+function halfOfGated(gate: Pattern): Pattern[] {
+  return [
+    ["Mul", ["Mul", "x", gate], 0.5],
+    ["Mul", ["Mul", "x", 0.5], gate],
+    ["Mul", ["Mul", gate, 0.5], "x"],
+  ];
+}
+
+function isHardGate(node: DraftNode): boolean {
+  const { activation } = traitsOf(node);
+  return activation?.kind === "hardSigmoid" && isNear(activation.alpha, 1 / 6) && activation.beta === 0.5;
+}
+
+function isRelu6(node: DraftNode): boolean {
+  const { activation } = traitsOf(node);
+  return activation?.kind === "clip" && activation.min === 0 && activation.max === 6;
+}
+
+function activationPatterns(): [type: string, activation: Activation, forms: Pattern[]][] {
+  const scaled: Pattern[] = [
+    ["Div", "x", Math.SQRT2],
+    ["Mul", "x", Math.SQRT1_2],
+  ];
+  const cubic: Pattern = ["Mul", ["Add", "x", ["Mul", ["Pow", "x", 3], 0.044715]], Math.sqrt(2 / Math.PI)];
+  return [
+    ["Gelu", { kind: "gelu" }, scaled.flatMap((x) => halfOfGated(["Add", ["Erf", x], 1]))],
+    ["Gelu", { kind: "geluTanh" }, halfOfGated(["Add", ["Tanh", cubic], 1])],
+    [
+      "HardSwish",
+      { kind: "hardSwish" },
+      [
+        ["Mul", "x", [isHardGate, "x"]],
+        ["Div", ["Mul", "x", [isRelu6, ["Add", "x", 3]]], 6],
+      ],
+    ],
+  ];
+}
+
+function isMeanOfLastAxis({ type, attributes, inputs }: DraftNode, { constants }: Draft): boolean {
+  if (type !== "ReduceMean" || !attributes.flag("keepdims", true)) return false;
+  const axes = attributes.integers("axes") ?? scope(() => constants.read(inputs[1])?.toArray());
+  return Array.isArray(axes) && sameNumbers(axes.map(Number), [-1]);
+}
+
+function layerNormalizationPatterns(): Pattern[] {
+  const centred: Pattern = ["Sub", "x", [isMeanOfLastAxis, "x"]];
+  const squares: Pattern[] = [
+    ["Pow", centred, 2],
+    ["Mul", centred, centred],
+  ];
+  return squares.map((square) => {
+    const deviation: Pattern = ["Sqrt", ["Add", [isMeanOfLastAxis, square], "epsilon"]];
+    return ["Add", ["Mul", ["Div", centred, deviation], "scale"], "bias"];
+  });
+}
+
+function fuseLayerNormalization(draft: Draft, node: DraftNode, { x, scale, bias, epsilon: small }: Bindings): void {
+  const { constants } = draft;
+  const epsilon = constants.scalar(small);
+  const [scaleShape, biasShape] = scope(() => [scale, bias].map((vector) => constants.read(vector)?.shape));
+  if (epsilon === undefined || epsilon < 0 || scaleShape?.length !== 1 || !sameNumbers(scaleShape, biasShape ?? []))
+    return;
+  const options = { axis: -1, epsilon };
+  rewrite(node, "LayerNormalization", [x, scale, bias], {
+    run: (inputs) => layerNormalization(inputs[0], inputs[1], inputs[2], options),
+  });
+}
+
+/** Replaces spelt-out GELU, hard swish and layer normalization by one node each. */
+export function fusePatterns(draft: Draft): void {
+  const activations = activationPatterns();
+  const normalizations = layerNormalizationPatterns();
+  for (const node of draft.nodes) {
+    const firstMatch = (forms: readonly Pattern[]): Bindings | undefined =>
+      forms.flatMap((form) => match(draft, form, node.outputs[0], {}))[0];
+    if (node.type === "Add") {
+      const found = firstMatch(normalizations);
+      if (found) fuseLayerNormalization(draft, node, found);
+    } else if (node.type === "Mul" || node.type === "Div") {
+      for (const [type, activation, forms] of activations) {
+        const found = firstMatch(forms);
+        if (found) rewrite(node, type, [found.x], activationWork(activation));
+      }
+    }
+  }
+}

@@ -1,0 +1,139 @@
+// Protocol buffers by a schema. pbf trusts its input, so lengths, wire types and depth are checked here.
+import { PbfReader } from "pbf";
+import { messageOf, NdError } from "../errors.js";
+
+/** An integer as the file has it: a bigint only where a number might round. */
+export type Integer = number | bigint;
+
+/**
+ * `raw32`, `raw64` and `rawVarint` are lists of numbers left in their wire form, as pieces of the input, so that weights
+ * go straight to linear memory.
+ */
+type Kind = "integer" | "float" | "string" | "bytes" | "raw32" | "raw64" | "rawVarint" | (() => Schema);
+
+/** The fields to keep, by number. Others are skipped. */
+export type Schema = Readonly<Record<number, readonly [name: string, kind: Kind, isList?: boolean]>>;
+
+const enum Wire {
+  Varint = 0,
+  Fixed64 = 1,
+  Delimited = 2,
+  Fixed32 = 5,
+}
+
+/** Each subgraph is three messages deeper than its parent. */
+const MAX_DEPTH = 100;
+/** A field of two bytes can become an object of a hundred, so their number is bounded apart from the file's size. */
+const MAX_FIELDS = 1 << 23;
+/** Seven bytes hold 49 bits, which a number keeps. */
+const EXACT_VARINT_BYTES = 7;
+
+const WIRE_OF_NUMBERS: Readonly<Record<string, Wire>> = {
+  integer: Wire.Varint,
+  rawVarint: Wire.Varint,
+  float: Wire.Fixed32,
+  raw32: Wire.Fixed32,
+  raw64: Wire.Fixed64,
+};
+
+/** A signed 64-bit varint. pbf alone would round it, and turn 2⁶³ − 1 negative. */
+function readInteger(reader: PbfReader): Integer {
+  const start = reader.pos;
+  const rounded = reader.readVarint();
+  if (reader.pos - start <= EXACT_VARINT_BYTES) return rounded;
+  const bits = reader.buf.subarray(start, reader.pos).reduceRight((sum, byte) => (sum << 7n) | BigInt(byte & 0x7f), 0n);
+  return BigInt.asIntN(64, bits);
+}
+
+function damaged(position: number, fault: string): NdError {
+  return new NdError("format", `the protobuf is damaged at byte ${position}: ${fault}`);
+}
+
+/** The integers of a `rawVarint` field. */
+export function* integersIn(pieces: readonly Uint8Array[]): Iterable<Integer> {
+  for (const piece of pieces) {
+    const reader = new PbfReader(piece);
+    try {
+      while (reader.pos < piece.length) yield readInteger(reader);
+    } catch (cause) {
+      throw new NdError("format", `a list of integers is damaged: ${messageOf(cause)}`, { cause });
+    }
+  }
+}
+
+class Decoder {
+  private fieldsLeft = MAX_FIELDS;
+  private readonly text = new TextDecoder("utf-8", { ignoreBOM: true });
+
+  constructor(private readonly reader: PbfReader) {}
+
+  message(schema: Schema, end: number, depth: number): Record<string, unknown> {
+    if (depth > MAX_DEPTH) throw new NdError("limit", `messages nest more than ${MAX_DEPTH} deep`);
+    const { reader } = this;
+    const message: Record<string, unknown> = {};
+    while (reader.pos < end) {
+      const tagStart = reader.pos;
+      const tag = reader.readVarint();
+      const wire: Wire = tag & 7;
+      if (tag < 8 || tag >= 2 ** 32) throw damaged(tagStart, "a field has no valid number");
+      const valueEnd = this.endOfValue(wire, end);
+      const field = schema[tag >>> 3];
+      if (field) {
+        const [name, kind, isList] = field;
+        const numberWire = typeof kind === "string" ? WIRE_OF_NUMBERS[kind] : undefined;
+        const isPacked = isList && numberWire !== undefined && wire === Wire.Delimited;
+        if (!isPacked && wire !== (numberWire ?? Wire.Delimited)) {
+          throw damaged(tagStart, `the field ${name} has wire type ${wire}`);
+        }
+        if (isList) message[name] ??= [];
+        while (!isPacked || reader.pos < valueEnd) {
+          const value = this.value(kind, valueEnd, depth);
+          if (isList) (message[name] as unknown[]).push(value);
+          else message[name] = value;
+          if (!isPacked) break;
+        }
+        if (reader.pos > valueEnd) throw damaged(tagStart, `the field ${name} ends in the middle of a number`);
+      }
+      reader.pos = valueEnd;
+    }
+    return message;
+  }
+
+  /** Leaves the reader at the start of the value, after any length. */
+  private endOfValue(wire: Wire, limit: number): number {
+    const { reader } = this;
+    const start = reader.pos;
+    let end: number;
+    if (wire === Wire.Delimited) {
+      end = reader.readVarint() + reader.pos;
+    } else {
+      reader.skip(wire);
+      end = reader.pos;
+      reader.pos = start;
+    }
+    if (end > limit)
+      throw damaged(start, `a field needs ${end - start} bytes, but ${Math.max(limit - start, 0)} are left`);
+    return end;
+  }
+
+  private value(kind: Kind, end: number, depth: number): unknown {
+    if (--this.fieldsLeft < 0) throw new NdError("limit", `the file has more than ${MAX_FIELDS} fields`);
+    const { reader } = this;
+    if (typeof kind === "function") return this.message(kind(), end, depth + 1);
+    if (kind === "integer") return readInteger(reader);
+    if (kind === "float") return reader.readFloat();
+    const bytes = reader.buf.subarray(reader.pos, end);
+    reader.pos = end;
+    return kind === "string" ? this.text.decode(bytes) : bytes;
+  }
+}
+
+/** The message that `bytes` hold. Absent fields are undefined, lists too. */
+export function decodeMessage(bytes: Uint8Array, schema: Schema): unknown {
+  const reader = new PbfReader(bytes);
+  try {
+    return new Decoder(reader).message(schema, bytes.length, 0);
+  } catch (cause) {
+    throw cause instanceof NdError ? cause : damaged(Math.min(reader.pos, bytes.length), messageOf(cause));
+  }
+}

@@ -1,0 +1,73 @@
+import { once } from "node:events";
+import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, onTestFinished, test } from "vitest";
+import { ndError, temporaryFolder } from "../support/helpers.js";
+import { externalTensor, floats, model, withSession } from "./models.js";
+
+const WEIGHTS = new Uint8Array(Float32Array.of(1, 2, 3, 4).buffer);
+
+function modelWith(location, range = { offset: 8, length: 8 }) {
+  const nodes = [["c = Constant", { value: externalTensor([2], { location }) }], "y = Sum x w c"];
+  return model({ nodes, weights: { w: externalTensor([2], { location, ...range }) } });
+}
+
+const run = (source, options) => withSession(source, (session) => session.run({ x: floats(0) }).y.toArray(), options);
+
+/** A folder for a model, with weights inside it and beside it. */
+function layOut() {
+  const root = temporaryFolder();
+  const folder = join(root, "model");
+  for (const name of ["model/my data", "model-other"]) mkdirSync(join(root, name), { recursive: true });
+  for (const name of ["model/my data/w#1.bin", "model-other/w.bin"]) writeFileSync(join(root, name), WEIGHTS);
+  const save = (bytes) => {
+    writeFileSync(join(folder, "model.onnx"), bytes);
+    return join(folder, "model.onnx");
+  };
+  return { root, folder, save };
+}
+
+test("weights are found beside a path, a file URL and a web address", async () => {
+  const { root, save } = layOut();
+  const path = save(modelWith("./my data/w#1.bin"));
+  const server = createServer(({ url }, response) => response.end(readFileSync(join(root, decodeURIComponent(url)))));
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  for (const source of [path, pathToFileURL(path), `http://127.0.0.1:${server.address().port}/model/model.onnx`]) {
+    expect(await run(source)).toEqual([4, 6]);
+  }
+});
+
+test("a model given as bytes takes its weights from externalData", async () => {
+  const bytes = modelWith("w.bin");
+  await expect(run(bytes)).rejects.toThrow(ndError("argument", /"w.bin".*externalData/));
+  expect(await run(bytes, { externalData: { "w.bin": WEIGHTS } })).toEqual([4, 6]);
+  expect(await run(bytes, { externalData: new Map([["w.bin", new Blob([WEIGHTS])]]) })).toEqual([4, 6]);
+  await expect(run(bytes, { externalData: WEIGHTS })).rejects.toThrow(ndError("argument", /object or a Map/));
+});
+
+test("a location outside the model's folder is refused, through a link too", async () => {
+  const { root, folder, save } = layOut();
+  const outside = join(root, "model-other/w.bin");
+  symlinkSync(outside, join(folder, "file-link"));
+  symlinkSync(join(root, "model-other"), join(folder, "folder-link"));
+  const climbs = ["../model-other/w.bin", "my data/../../model-other/w.bin", "..\\model-other\\w.bin"];
+  for (const location of [...climbs, outside, pathToFileURL(outside).href, "file-link", "folder-link/w.bin"]) {
+    await expect(run(save(modelWith(location)))).rejects.toThrow(ndError("format", /outside the model's folder/));
+  }
+  expect(await run(save(modelWith("file-link")), { externalData: { "file-link": outside } })).toEqual([4, 6]);
+  symlinkSync(join(folder, "my data/w#1.bin"), join(folder, "inner-link"));
+  symlinkSync(folder, join(root, "alias"));
+  save(modelWith("inner-link"));
+  expect(await run(join(root, "alias/model.onnx"))).toEqual([4, 6]);
+});
+
+test("a missing file, or a range that it does not hold, is named", async () => {
+  const { save } = layOut();
+  await expect(run(save(modelWith("absent.bin")))).rejects.toThrow(ndError("io", /absent.bin/));
+  for (const range of [{ offset: 12 }, { offset: -8 }, { offset: "0x4" }, { length: 4 }, { length: 1e30 }]) {
+    await expect(run(save(modelWith("my data/w#1.bin", range)))).rejects.toThrow(ndError("format", /tensor "w"/));
+  }
+});

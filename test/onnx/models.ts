@@ -1,0 +1,145 @@
+// Writes small ONNX files for tests.
+import { PbfWriter } from "pbf";
+import * as nd from "../../src/index.js";
+import { loadOnnx } from "../../src/onnx/index.js";
+
+const TYPE_CODES = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, string: 8, bool: 9, float64: 11, bfloat16: 16 };
+const CONTAINERS = {
+  float32: Float32Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  bool: Uint8Array,
+  float64: Float64Array,
+};
+
+/** Fields are `[number, value]`: an integer, `{ float }`, a string, bytes, or the fields of a message. */
+export function message(fields) {
+  const writer = new PbfWriter();
+  for (const [number, value] of fields) {
+    if (value === undefined) continue;
+    if (typeof value === "number") writer.writeVarintField(number, value);
+    else if (typeof value === "string") writer.writeStringField(number, value);
+    else if ("float" in value) writer.writeFloatField(number, value.float);
+    else writer.writeBytesField(number, Array.isArray(value) ? message(value) : value);
+  }
+  return writer.finish();
+}
+
+function repeated(number, values = []) {
+  return values.map((value) => [number, value]);
+}
+
+export function tensor(dtype, shape, values) {
+  const elements = CONTAINERS[dtype].from(values, dtype === "int64" ? BigInt : Number);
+  return { tensor: [...repeated(1, shape), [2, TYPE_CODES[dtype]], [9, new Uint8Array(elements.buffer)]] };
+}
+
+export const scalar = (value) => tensor("float32", [], [value]);
+export const integers = (...values) => tensor("int64", [values.length], values);
+
+export function randomTensor(random, shape, low = -1, high = 1, dtype = "float32") {
+  const length = shape.reduce((a, b) => a * b, 1);
+  return tensor(
+    dtype,
+    shape,
+    Array.from({ length }, () => low + (high - low) * random()),
+  );
+}
+
+export function externalTensor(shape, entries) {
+  const pairs = Object.entries(entries).map(([key, value]) => [
+    [1, key],
+    [2, String(value)],
+  ]);
+  return { tensor: [...repeated(1, shape), [2, TYPE_CODES.float32], ...repeated(13, pairs), [14, 1]] };
+}
+
+function attribute([name, value]) {
+  const [type, fields] =
+    typeof value === "number"
+      ? [2, [[3, value]]]
+      : typeof value === "string"
+        ? [3, [[4, value]]]
+        : Array.isArray(value)
+          ? [7, repeated(8, value)]
+          : "float" in value
+            ? [1, [[2, value]]]
+            : "tensor" in value
+              ? [4, [[5, value.tensor]]]
+              : [5, [[6, graph(value)]]];
+  return [[1, name], [20, type], ...fields];
+}
+
+/** A node is written `"y, z = Op a b"`, alone or in a list with its attributes. `_` is an absent input. */
+function node(given) {
+  const [text, attributes = {}] = [given].flat();
+  const [outputs, call] = text.split(" = ");
+  const [type, ...inputs] = call.split(" ");
+  const [, domain, opType] = /^(?:(.*)\.)?(.*)$/.exec(type);
+  return [
+    ...repeated(
+      1,
+      inputs.map((name) => (name === "_" ? "" : name)),
+    ),
+    ...repeated(2, outputs.split(", ")),
+    [4, opType],
+    ...repeated(5, Object.entries(attributes).map(attribute)),
+    [7, domain],
+  ];
+}
+
+function port([name, [dtype, shape]]) {
+  const dims = shape?.map((extent) => [[typeof extent === "string" ? 2 : 1, extent]]);
+  return [
+    [1, name],
+    [
+      2,
+      [
+        [
+          1,
+          [
+            [1, TYPE_CODES[dtype]],
+            [2, dims && repeated(1, dims)],
+          ],
+        ],
+      ],
+    ],
+  ];
+}
+
+function graph({ nodes = [], inputs = {}, weights = {}, outputs = ["y"] }) {
+  return [
+    ...repeated(1, nodes.map(node)),
+    ...repeated(
+      5,
+      Object.entries(weights).map(([name, { tensor }]) => [...tensor, [8, name]]),
+    ),
+    ...repeated(11, Object.entries(inputs).map(port)),
+    ...repeated(
+      12,
+      outputs.map((name) => [[1, name]]),
+    ),
+  ];
+}
+
+/** By default it has the float32 input `x` of any shape, and the output `y`. */
+export function model({ opset = 17, inputs = { x: ["float32"] }, ...rest }) {
+  return message([
+    [1, 8],
+    [7, graph({ inputs, ...rest })],
+    [8, [[2, opset]]],
+  ]);
+}
+
+/** Runs `use` in a scope, on a session of a model. */
+export async function withSession(source, use, options = {}) {
+  using loaded = await loadOnnx(source, options);
+  using session = new nd.Session(loaded);
+  return nd.scope(() => use(session, loaded));
+}
+
+export function floats(data, shape) {
+  return nd.array(data, { dtype: "float32", shape });
+}
