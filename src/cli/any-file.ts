@@ -4,6 +4,7 @@ import type { Command } from "commander";
 import { checkInteger } from "../checks.js";
 import { isVectorModel, readVectorFile, readZippedVectors } from "../embeddings/files/read.js";
 import type { LoadedVectors } from "../embeddings/files/table.js";
+import { blame } from "../graph/node.js";
 import { holdsArrays, openPlainZip, visitContents, visitZip } from "../io/contents.js";
 import type { Cursor } from "../io/cursor.js";
 import { namesOf, noSuchMember } from "../io/entry.js";
@@ -11,6 +12,7 @@ import { readFrom } from "../io/input.js";
 import type { Walk } from "../io/named.js";
 import type { Reading } from "../io/reading.js";
 import { identify } from "../io/signatures.js";
+import { decodeModel, looksLikeModel, MAX_MODEL_BYTES, type ModelProto } from "../onnx/schema.js";
 import { parseNumber, sourceOf } from "./arguments.js";
 
 /** Which part of a file a command is to read. */
@@ -25,6 +27,7 @@ export interface Handlers<T> {
   arrays(walk: Walk): Reading<T>;
   /** Takes over `vectors`. */
   vectors(vectors: LoadedVectors): T;
+  model?(model: ModelProto): T;
 }
 
 function selecting(cursor: Cursor, walk: Walk, { member, limit }: Selection): Walk {
@@ -40,6 +43,17 @@ function selecting(cursor: Cursor, walk: Walk, { member, limit }: Selection): Wa
     if (!names.includes(member)) throw noSuchMember(cursor, member, names);
     return contents;
   };
+}
+
+function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, { limit }: Selection): Reading<T> {
+  if (model === undefined) throw cursor.refused("unsupported", "is an ONNX model, which only inspect and run take");
+  if (limit !== undefined) throw cursor.refused("argument", "is an ONNX model, and --limit is for word vectors");
+  const bytes = yield* cursor.peek(MAX_MODEL_BYTES + 1);
+  try {
+    return model(decodeModel(bytes));
+  } catch (cause) {
+    throw blame(cursor.subject, cause);
+  }
 }
 
 /** Word vectors have no signature, so they are what is left when no other family claims the file. */
@@ -58,6 +72,7 @@ export function readAnyFile<T>(command: string, file: string, selection: Selecti
       return yield* handlers.arrays(selecting(cursor, walk, selection));
     }
     if (member !== undefined) throw noSuchMember(cursor, member, []);
+    if (looksLikeModel(yield* cursor.peek(3))) return yield* readModel(cursor, handlers, selection);
     cursor.format = "file of arrays or of word vectors";
     return handlers.vectors(yield* readVectorFile(cursor, { limit }));
   });

@@ -4,11 +4,13 @@ import { Command } from "commander";
 import { readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples, printable } from "./arguments.js";
 import { describeArrays, describeVectors } from "./describe.js";
+import { describeOnnx } from "./describe-onnx.js";
 
 async function inspect(file: string, options: Selection & { json?: boolean }): Promise<void> {
   const { facts, lines } = await readAnyFile("inspect", file, options, {
     arrays: describeArrays,
     vectors: describeVectors,
+    model: describeOnnx,
   });
   const [summary, ...details] = lines;
   const text = options.json ? JSON.stringify(facts) : [`${file}: ${summary}`, ...details].map(printable).join("\n  ");
@@ -18,7 +20,7 @@ async function inspect(file: string, options: Selection & { json?: boolean }): P
 export function inspectCommand(): Command {
   const command = new Command("inspect")
     .description("show a file's format, and the names, shapes, dtypes and first values in it")
-    .argument("<file>", "NumPy, safetensors, ND4J or word vectors: a path, a URL, or - for standard input")
+    .argument("<file>", "NumPy, safetensors, ND4J, word vectors or ONNX: a path, a URL, or - for standard input")
     .option("--json", "print one JSON object");
   return withSelection(command)
     .addHelpText(
@@ -26,6 +28,7 @@ export function inspectCommand(): Command {
       examples(
         "ndwasm inspect weights.npz",
         "ndwasm inspect model.safetensors --json",
+        "ndwasm inspect model.onnx",
         "ndwasm inspect cc.en.300.vec.gz --limit 1000",
       ),
     )

@@ -6,6 +6,7 @@ import { printable } from "./arguments.js";
 import { convertCommand } from "./convert.js";
 import { evaluateCommand } from "./evaluate.js";
 import { inspectCommand } from "./inspect.js";
+import { runCommand } from "./run.js";
 import { inferCommand, similarCommand, similarityCommand } from "./search.js";
 import { trainCommand, trainDocumentsCommand } from "./train.js";
 
@@ -19,6 +20,7 @@ for (const command of [
   evaluateCommand,
   inspectCommand,
   convertCommand,
+  runCommand,
 ]) {
   program.addCommand(command());
 }

@@ -44,8 +44,9 @@ function callOf(program, input) {
 const IMPORTS = `
   import * as core from "ndwasm";
   import * as embeddings from "ndwasm/embeddings";
+  import * as onnx from "ndwasm/onnx";
   import { parentPort, Worker, workerData } from "node:worker_threads";
-  const nd = { ...core, embeddings };`;
+  const nd = { ...core, embeddings, onnx };`;
 
 /** The program must exit by itself, with nothing on standard error. */
 async function runProcess(command, flags, program, input) {
@@ -138,8 +139,9 @@ const RUNNERS = {
 };
 
 /**
- * Runs `program(nd, input, tools)` on one of `HOSTS` and returns its result. `nd` has `nd.embeddings`. The input and
- * the result travel as JSON, and the program as text: it can use nothing from around it, nor `using` or `import()`.
+ * Runs `program(nd, input, tools)` on one of `HOSTS` and returns its result. `nd` has `nd.embeddings` and `nd.onnx`.
+ * The input and the result travel as JSON, and the program as text: it can use nothing from around it, nor `using` or
+ * `import()`.
  *
  * - `await tools.startThreads(count)` sets the thread count and waits for the workers that the host allows.
  * - `await tools.inWorker((nd, message) => result, message)` runs on a worker of the user's own; see

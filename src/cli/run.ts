@@ -1,0 +1,54 @@
+// `ndwasm run`: an ONNX model on the arrays in a file.
+import process from "node:process";
+import { Command } from "commander";
+import { type ProfileRow, Session } from "../graph/index.js";
+import { loadAll, save } from "../io/index.js";
+import { showShape } from "../layout/layout.js";
+import { loadOnnx } from "../onnx/index.js";
+import { examples, printable, sourceOf, threadsOption } from "./arguments.js";
+
+interface RunFlags {
+  output?: string;
+  only?: string[];
+  profile?: boolean;
+}
+
+const PROFILED_RUNS = 10;
+
+function showProfile(rows: readonly ProfileRow[]): string[] {
+  const total = rows.reduce((sum, row) => sum + row.milliseconds, 0);
+  return rows.map(({ op, calls, milliseconds }) => {
+    const share = `${((100 * milliseconds) / total).toFixed(1)}%`;
+    return `${milliseconds.toFixed(3).padStart(10)} ms ${share.padStart(6)} ${String(calls).padStart(5)} × ${op}`;
+  });
+}
+
+async function run(model: string, inputs: string | undefined, { output, only, profile }: RunFlags): Promise<void> {
+  using graph = await loadOnnx(model);
+  using session = new Session(graph);
+  using feeds = inputs === undefined ? undefined : await loadAll(sourceOf(inputs));
+  const results = session.run(feeds, { outputs: only });
+  if (output !== undefined) await save(output, results);
+  const lines = Object.entries(results).map(([name, { dtype, shape }]) => `${name}: ${dtype} ${showShape(shape)}`);
+  if (profile) lines.push("", ...showProfile(session.profile(feeds, { outputs: only, runs: PROFILED_RUNS })));
+  process.stdout.write(`${lines.map(printable).join("\n")}\n`);
+}
+
+export function runCommand(): Command {
+  return new Command("run")
+    .description("run an ONNX model, and list its outputs")
+    .argument("<model>", "the path or URL of an .onnx file")
+    .argument("[inputs]", 'an .npz or safetensors file of arrays named after the inputs, or "-" for standard input')
+    .option("-o, --output <file>", "write the outputs to an .npz or .safetensors file")
+    .option("--only <names...>", "compute only these outputs")
+    .option("--profile", `print the time of each kind of op, averaged over ${PROFILED_RUNS} more runs`)
+    .addOption(threadsOption())
+    .addHelpText(
+      "after",
+      examples(
+        "ndwasm run model.onnx inputs.npz -o outputs.npz",
+        "ndwasm run model.onnx inputs.npz --profile --threads 1",
+      ),
+    )
+    .action(run);
+}
