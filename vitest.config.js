@@ -1,15 +1,40 @@
+import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
 
-const testTimeout = process.env.NDWASM_STRESS ? 3_600_000 : 120_000;
-const common = { setupFiles: ["test/support/setup.ts"], testTimeout, hookTimeout: 300_000 };
+// docs/testing.md explains these.
+const { NDWASM_STRESS, NDWASM_HIGH, NDWASM_GROWING, NDWASM_CHECKED = NDWASM_GROWING } = process.env;
+
+function project(name, { setups = [], ...settings }) {
+  const setupFiles = ["setup", ...setups].filter(Boolean).map((setup) => `test/support/${setup}.ts`);
+  const testTimeout = NDWASM_STRESS ? 3_600_000 : 120_000;
+  return { test: { name, setupFiles, testTimeout, hookTimeout: 300_000, ...settings } };
+}
+
+/** The same settings, on the kernels with guards and sabotage. */
+function checked(settings) {
+  return {
+    ...settings,
+    setups: [...settings.setups, "setup-checked"],
+    globalSetup: "test/support/build-checked.ts",
+    alias: [{ find: /^.*\/build\/kernels\.js$/, replacement: resolve("build/checked/kernels.ts") }],
+  };
+}
+
+const harsher = {
+  setups: [NDWASM_HIGH && "setup-high", NDWASM_GROWING && "setup-growing"],
+  // Then every access, and not only a bulk one, is checked against the size that its thread last saw.
+  execArgv: NDWASM_GROWING ? ["--wasm-enforce-bounds-checks"] : [],
+};
+const source = { ...harsher, include: ["test/**/*.test.ts"], exclude: ["test/hosts/**", "test/stress/checked/**"] };
 
 export default defineConfig({
   test: {
     reporters: ["default", "./test/support/skip-reporter.ts"],
     projects: [
-      { test: { ...common, name: "source", include: ["test/**/*.test.ts"], exclude: ["test/hosts/**"] } },
+      project("source", NDWASM_CHECKED ? checked(source) : source),
+      project("checked", checked({ ...harsher, include: ["test/stress/checked/*.test.ts"] })),
       // A project of its own, so that the package is packed and installed only for runs that need it.
-      { test: { ...common, name: "package", include: ["test/hosts/*.test.ts"], globalSetup: "test/hosts/install.ts" } },
+      project("package", { include: ["test/hosts/*.test.ts"], globalSetup: "test/hosts/install.ts" }),
     ],
   },
 });

@@ -5,7 +5,6 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 
-const OUTPUT = "build/kernels.ts";
 const COMPILERS = ["node_modules/assemblyscript/package.json", "node_modules/binaryen/package.json"];
 const FEATURES = ["simd", "threads", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals"];
 
@@ -23,13 +22,17 @@ function readWithInlinePragmas(name, directory) {
   return existsSync(path) ? readFileSync(path, "utf8").replaceAll(/^\/\/ @inline$/gm, "@inline") : null;
 }
 
-async function compile(keepNames) {
+async function compile(folder, flags) {
   const { main } = await import("assemblyscript/asc");
-  const { error } = await main(keepNames ? ["--debug"] : [], {
+  const { error } = await main([...flags, "--outFile", `${folder}/unoptimized.wasm`], {
     stderr: process.stderr,
     readFile: readWithInlinePragmas,
   });
   if (error) throw new Error("assembly/ does not compile");
+  return readFileSync(`${folder}/unoptimized.wasm`);
+}
+
+function optimize(keepNames) {
   execFileSync(process.execPath, [
     createRequire(import.meta.url).resolve("binaryen/bin/wasm-opt"),
     ...FEATURES.map((feature) => `--enable-${feature}`),
@@ -47,18 +50,28 @@ function sharedFlagOffset(bytes) {
   return start + declaration.length - 1;
 }
 
-/** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler. */
-export async function buildKernels() {
-  const keepNames = Boolean(process.env.NDWASM_NAMES);
-  const stamp = `// Generated from assembly/: ${fingerprint()}${keepNames ? " with names" : ""}\n`;
-  if (existsSync(OUTPUT) && readFileSync(OUTPUT, "utf8").startsWith(stamp)) return;
-  const bytes = await compile(keepNames);
-  const signatures = readFileSync("build/unoptimized.d.ts", "utf8").matchAll(/^ +export function (.*)$/gm);
+async function buildInto(folder, flags, finish) {
+  const output = `${folder}/kernels.ts`;
+  const stamp = `// Generated from assembly/: ${[fingerprint(), ...flags].join(" ")}\n`;
+  if (existsSync(output) && readFileSync(output, "utf8").startsWith(stamp)) return;
+  const bytes = finish(await compile(folder, flags));
+  const signatures = readFileSync(`${folder}/unoptimized.d.ts`, "utf8").matchAll(/^ +export function (.*)$/gm);
   const source = [
     `export interface Kernels {\n${[...signatures].map(([, signature]) => `  ${signature}\n`).join("")}}`,
     `export const INITIAL_PAGES = ${JSON.parse(readFileSync("asconfig.json", "utf8")).options.initialMemory};`,
     `export const SHARED_FLAG_OFFSET = ${sharedFlagOffset(bytes)};`,
     `export const MODULE_BASE64: string = "${bytes.toString("base64")}";`,
   ];
-  writeFileSync(OUTPUT, `${stamp}${source.join("\n")}\n`);
+  writeFileSync(output, `${stamp}${source.join("\n")}\n`);
+}
+
+/** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler. */
+export function buildKernels() {
+  const keepNames = Boolean(process.env.NDWASM_NAMES);
+  return buildInto("build", keepNames ? ["--debug"] : [], () => optimize(keepNames));
+}
+
+/** The kernels for tests, with guards and sabotage. They keep their names, and skip the slow optimizer. */
+export function buildCheckedKernels() {
+  return buildInto("build/checked", ["assembly/checked.ts", "--use", "CHECKED_BUILD=1", "--debug"], (bytes) => bytes);
 }

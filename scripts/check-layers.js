@@ -16,7 +16,7 @@ const STACKS = {
     ["linalg", "averaging", "nn"],
     ["aggregates"],
     ["embeddings"],
-    ["index"],
+    ["index", "checked"],
   ],
   src: [
     ["errors"],

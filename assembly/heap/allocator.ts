@@ -1,15 +1,18 @@
 // The allocator. All its state is in linear memory under one lock, so any thread may allocate and release.
-import { addToBin, BINS_END, blockAt, findFit, HEADER, IN_USE, removeFromBin } from "./bins";
+import { addToBin, blockAt, FREE_HEADER, findFit, GUARD, HEADER, IN_USE, removeFromBin } from "./bins";
+import { CHECKED } from "./checked";
 import { growBy, pageCount, recordPageCount } from "./growth";
+import { guardBlock, moveGuard, poison, poisonBlock } from "./guards";
+import { isRefused, mustGrow, SABOTAGE_END } from "./sabotage";
 import { lock, unlock } from "./sync";
 
-const LOCK: usize = BINS_END;
-const USED_BYTES: usize = LOCK + 4;
-const FIRST_BLOCK: usize = (USED_BYTES + 4 + 15) & ~15;
+export const HEAP_LOCK: usize = SABOTAGE_END;
+const USED_BYTES: usize = HEAP_LOCK + 4;
+export const FIRST_BLOCK: usize = (USED_BYTES + 4 + 15) & ~15;
 const MAX_REQUEST: usize = 0xfffe0000;
 
 function endMarker(): usize {
-  return (usize(pageCount()) << 16) - HEADER;
+  return (usize(pageCount()) << 16) - FREE_HEADER;
 }
 
 function setSize(block: usize, size: usize): void {
@@ -23,11 +26,13 @@ function makeFree(block: usize, size: usize): void {
   if (blockAt(above).isFree()) {
     removeFromBin(above);
     size += blockAt(above).size;
+    if (CHECKED) poison(above, above + FREE_HEADER);
   }
   const below = block - blockAt(block).sizeBelow;
   if (below !== block && blockAt(below).isFree()) {
     removeFromBin(below);
     size += blockAt(below).size;
+    if (CHECKED) poison(block, block + FREE_HEADER);
     block = below;
   }
   setSize(block, size);
@@ -48,12 +53,12 @@ function growToFit(size: usize): usize {
   const missing = last.isFree() ? size - last.size : size;
   if (!growBy(u32((missing + 0xffff) >> 16))) return 0;
   claimUpToEnd(end);
-  return findFit(size);
+  return endMarker() - blockAt(endMarker()).sizeBelow;
 }
 
 // @inline
 function blockSizeFor(bytes: usize): usize {
-  return HEADER + max<usize>((bytes + 15) & ~15, 16);
+  return HEADER + max<usize>((bytes + 15) & ~15, 16) + GUARD;
 }
 
 /** Gives `size` of the `reach` unlisted bytes at `block` to that block, and lists the rest as free. */
@@ -77,10 +82,10 @@ export function createHeap(): void {
 
 /** Returns `bytes` uninitialized bytes, aligned to 16 and with one owner; or zero if there is no room. */
 export function allocate(bytes: usize): usize {
-  if (bytes > MAX_REQUEST) return 0;
+  if (bytes > MAX_REQUEST || (CHECKED && isRefused(false))) return 0;
   const size = blockSizeFor(bytes);
-  lock(LOCK);
-  let block = findFit(size);
+  lock(HEAP_LOCK);
+  let block = CHECKED && mustGrow(endMarker()) ? 0 : findFit(size);
   if (!block) block = growToFit(size);
   if (block) {
     removeFromBin(block);
@@ -88,8 +93,9 @@ export function allocate(bytes: usize): usize {
     blockAt(block).link = 1;
     blockAt(block).backLink = IN_USE;
     countUsed(size);
+    if (CHECKED) guardBlock(block, bytes);
   }
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
   return block ? block + HEADER : 0;
 }
 
@@ -97,9 +103,9 @@ export function allocate(bytes: usize): usize {
 export function allocateForGood(bytes: usize): usize {
   const address = allocate(bytes);
   if (!address) return 0;
-  lock(LOCK);
+  lock(HEAP_LOCK);
   countUsed(-blockAt(address - HEADER).size);
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
   return address;
 }
 
@@ -107,10 +113,10 @@ export function allocateForGood(bytes: usize): usize {
 export function allocateWith(parent: usize, bytes: usize): usize {
   const address = allocate(bytes);
   if (!address) return 0;
-  lock(LOCK);
+  lock(HEAP_LOCK);
   blockAt(address - HEADER).backLink = blockAt(parent - HEADER).backLink;
   blockAt(parent - HEADER).backLink = (address - HEADER) | IN_USE;
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
   return address;
 }
 
@@ -119,8 +125,9 @@ export function resize(address: usize, bytes: usize): bool {
   if (bytes > MAX_REQUEST) return false;
   const size = blockSizeFor(bytes);
   const block = address - HEADER;
-  lock(LOCK);
   const before = blockAt(block).size;
+  if (CHECKED && size > before && isRefused(false)) return false;
+  lock(HEAP_LOCK);
   const above = block + before;
   let reach = before + (blockAt(above).isFree() ? blockAt(above).size : 0);
   const end = endMarker();
@@ -130,40 +137,44 @@ export function resize(address: usize, bytes: usize): bool {
   }
   if (reach >= size) {
     if (reach > before) removeFromBin(above);
+    if (CHECKED && reach > before) poison(above, above + FREE_HEADER);
+    if (CHECKED) moveGuard(block, bytes, size);
     carve(block, size, reach);
     countUsed(size - before);
   }
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
   return reach >= size;
 }
 
 /** Frees what came from `allocateForGood`. */
 export function releaseForGood(address: usize): void {
-  lock(LOCK);
+  lock(HEAP_LOCK);
+  if (CHECKED) poisonBlock(address - HEADER);
   makeFree(address - HEADER, blockAt(address - HEADER).size);
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
 }
 
 /** Adds an owner to an allocation. */
 export function retain(address: usize): void {
-  lock(LOCK);
+  lock(HEAP_LOCK);
   blockAt(address - HEADER).link++;
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
 }
 
 /** Removes an owner from an allocation, and frees it with the last. */
 export function release(address: usize): void {
   let block = address - HEADER;
-  lock(LOCK);
+  lock(HEAP_LOCK);
   if (--blockAt(block).link === 0) {
     while (block) {
       const next = blockAt(block).backLink ^ IN_USE;
       countUsed(-blockAt(block).size);
+      if (CHECKED) poisonBlock(block);
       makeFree(block, blockAt(block).size);
       block = next;
     }
   }
-  unlock(LOCK);
+  unlock(HEAP_LOCK);
 }
 
 export function usedBytes(): f64 {

@@ -1,4 +1,5 @@
 // Blocks, and the free lists that sort them by size (two-level segregated fit: every operation but one is O(1)).
+import { CHECKED } from "./checked";
 import { CONTROL_BASE } from "./growth";
 
 /** The header before each payload. Blocks tile the heap, and one of size zero ends it. */
@@ -18,7 +19,10 @@ export class Block {
   }
 }
 
-export const HEADER: usize = offsetof<Block>();
+/** The least guard on each side of a payload. */
+export const GUARD: usize = CHECKED ? 16 : 0;
+export const FREE_HEADER: usize = offsetof<Block>();
+export const HEADER: usize = FREE_HEADER + GUARD;
 /** No block has an odd address, so the lowest bit of a link is spare. */
 export const IN_USE: usize = 1;
 

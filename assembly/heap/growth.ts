@@ -1,4 +1,5 @@
 // The memory's size, which threads learn of at different times.
+import { CHECKED } from "./checked";
 
 /** The first address past static data. Every instantiation rewrites static data, so shared state starts here. */
 const PAGE_COUNT: usize = (__heap_base + 63) & ~63;
@@ -32,7 +33,7 @@ export function seeGrowth(): void {
 export function growBy(pages: u32): bool {
   const present = pageCount();
   if (pages > MAX_PAGES - present) return false;
-  let added = min(max(pages, max<u32>(present >> 3, 16)), MAX_PAGES - present);
+  let added = CHECKED ? pages : min(max(pages, max<u32>(present >> 3, 16)), MAX_PAGES - present);
   if (memory.grow(added) < 0) {
     added = pages;
     if (memory.grow(added) < 0) return false;

@@ -2,6 +2,10 @@
 import { Fault, STACK_BYTES } from "../abi/core";
 import { fail } from "../host";
 import { allocate, release } from "./allocator";
+import { GUARD } from "./bins";
+import { CHECKED } from "./checked";
+import { guard, poisonScratch } from "./guards";
+import { isRefused } from "./sabotage";
 
 let base: usize = 0;
 let top: usize = 0;
@@ -21,12 +25,15 @@ export function scratchMark(): u64 {
 
 /** Uninitialized bytes, aligned to 16. The size is 64-bit so that a product cannot wrap. Fails if there is no room. */
 export function scratch(bytes: u64): usize {
-  const rounded = (bytes + 15) & ~15;
-  if (rounded <= u64(base + STACK_BYTES - top)) {
-    top += usize(rounded);
-    return top - usize(rounded);
+  const size = ((bytes + 15) & ~15) + 2 * GUARD;
+  if (size <= u64(base + STACK_BYTES - top)) {
+    if (CHECKED && isRefused(true)) fail(Fault.OutOfMemory, f64(bytes));
+    const address = top + GUARD;
+    top += usize(size);
+    if (CHECKED) guard(address, 0, usize(bytes), top);
+    return address;
   }
-  const block = allocate(usize(min<u64>(rounded + 16, u32.MAX_VALUE)));
+  const block = allocate(usize(min<u64>(bytes + 16, u32.MAX_VALUE)));
   if (!block) fail(Fault.OutOfMemory, f64(bytes));
   store<usize>(block, spilled);
   spilled = block;
@@ -45,6 +52,7 @@ export function releaseScratch(mark: u64): void {
     spilled = load<usize>(block);
     release(block);
   }
+  if (CHECKED) poisonScratch(usize(mark), top);
   top = usize(mark);
 }
 

@@ -6,7 +6,8 @@ import { largestFit, useMemoryLimit } from "../support/helpers.js";
 import { inWorker } from "../support/workers.js";
 
 const HEADER = 16;
-const costOf = (bytes) => HEADER + Math.max(Math.ceil(bytes / 16) * 16, 16);
+const GUARDS = "findDamage" in engine().kernels ? 32 : 0;
+const costOf = (bytes) => HEADER + GUARDS + Math.max(Math.ceil(bytes / 16) * 16, 16);
 
 const steps = fc.array(
   fc.record({

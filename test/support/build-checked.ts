@@ -1,0 +1,2 @@
+// Once for each run that uses the checked kernels.
+export { buildCheckedKernels as setup } from "../../scripts/build-kernels.js";
