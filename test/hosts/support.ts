@@ -71,7 +71,7 @@ async function runProcess(command, flags, program, input) {
 let browser = null;
 afterAll(async () => (await browser)?.close());
 
-function launchChromium(context) {
+export function launchChromium(context) {
   const executablePath = process.env.PATH.split(delimiter)
     .map((folder) => join(folder, "chromium"))
     .find(existsSync);
