@@ -87,5 +87,20 @@ playground.page = (() => {
   on(byId("dismiss"), "click", () => byId("choose").focus({ preventScroll: true }));
   for (const button of viewButtons) on(button, "click", () => showView(button.getAttribute("aria-controls")));
 
-  return { byId, html, svg, facts, table, withBar, showBytes, showCount, showType, showValue, showView, markFull, showProblem, on };
+  return {
+    byId,
+    html,
+    svg,
+    facts,
+    table,
+    withBar,
+    showBytes,
+    showCount,
+    showType,
+    showValue,
+    showView,
+    markFull,
+    showProblem,
+    on,
+  };
 })();
