@@ -7,6 +7,8 @@ import { join, resolve } from "node:path";
 
 const COMPILERS = ["node_modules/assemblyscript/package.json", "node_modules/binaryen/package.json"];
 const FEATURES = ["simd", "threads", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals"];
+/** "#" to "|", which with the prefixes "}" and "~" can spell every byte. */
+const [FIRST_LETTER, LETTERS] = [35, 90];
 
 function fingerprint() {
   const sources = readdirSync("assembly", { recursive: true }).filter((name) => name.endsWith(".ts"));
@@ -56,13 +58,32 @@ async function buildInto(folder, flags, finish) {
   if (existsSync(output) && readFileSync(output, "utf8").startsWith(stamp)) return;
   const bytes = finish(await compile(folder, flags));
   const signatures = readFileSync(`${folder}/unoptimized.d.ts`, "utf8").matchAll(/^ +export function (.*)$/gm);
+  const { commonestFirst, text } = spell(bytes);
   const source = [
     `export interface Kernels {\n${[...signatures].map(([, signature]) => `  ${signature}\n`).join("")}}`,
     `export const INITIAL_PAGES = ${JSON.parse(readFileSync("asconfig.json", "utf8")).options.initialMemory};`,
     `export const SHARED_FLAG_OFFSET = ${sharedFlagOffset(bytes)};`,
+    `export const MODULE_CHECKSUM: number = ${createHash("sha256").update(bytes).digest().readInt32LE()};`,
     `export const MODULE_BASE64: string = "${bytes.toString("base64")}";`,
+    `export const FIRST_LETTER = ${FIRST_LETTER};`,
+    `export const LETTERS = ${LETTERS};`,
+    `export const BYTES_BY_RANK: number[] = ${JSON.stringify(commonestFirst)};`,
+    `export const MODULE_LETTERS: string = ${JSON.stringify(text)};`,
   ];
   writeFileSync(output, `${stamp}${source.join("\n")}\n`);
+}
+
+/** The module as text for `moduleBytes` in src/platform/browser.ts, which says why it is not base64. */
+function spell(bytes) {
+  const counts = new Uint32Array(256);
+  for (const byte of bytes) counts[byte]++;
+  const commonestFirst = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
+  const codes = [];
+  for (const [rank, byte] of commonestFirst.entries()) {
+    const [page, letter] = [Math.floor(rank / LETTERS), String.fromCharCode(FIRST_LETTER + (rank % LETTERS))];
+    codes[byte] = page === 0 ? letter : String.fromCharCode(FIRST_LETTER + LETTERS + page - 1) + letter;
+  }
+  return { commonestFirst, text: Array.from(bytes, (byte) => codes[byte]).join("") };
 }
 
 /** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler. */

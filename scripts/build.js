@@ -1,30 +1,88 @@
 // Builds dist/: ES modules for Node and Deno, ES modules for browsers, the classic script, and the types.
 import { execFileSync } from "node:child_process";
-import { chmodSync, rmSync } from "node:fs";
+import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
 import { buildSample } from "./build-sample.js";
+import { lazyFflate } from "./lazy-fflate.js";
 
-const library = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
-const common = { bundle: true, target: "es2022", inject: ["src/platform/dispose-symbol.ts"] };
-// Splitting puts the runtime in a chunk of its own, so that every entry point shares one memory.
-const modules = { ...common, format: "esm", splitting: true, packages: "external" };
+const ENTRY_POINTS = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
+/** A few functions of each are bundled: loading them whole is slow, and a page cannot import a package by name. */
+const BUNDLED = ["fflate", "pbf"];
+
+const common = {
+  bundle: true,
+  target: "es2022",
+  inject: ["src/platform/dispose-symbol.ts"],
+  plugins: [lazyFflate],
+};
+// Splitting puts the runtime in a chunk of its own, so that every entry point shares one memory. Names
+// are kept for stack traces, and lines are cut because a host prints the whole line of an uncaught error.
+const modules = {
+  ...common,
+  format: "esm",
+  splitting: true,
+  minifyWhitespace: true,
+  minifySyntax: true,
+  lineLimit: 120,
+};
+
+/** Node takes about a millisecond for each file. With the core reachable from every entry point, it is one chunk. */
+const wholeCore = {
+  name: "whole-core",
+  setup(build) {
+    build.onLoad({ filter: /src.(embeddings.index|onnx.index|cli.main)\.ts$/ }, ({ path }) => ({
+      contents: `${readFileSync(path, "utf8")}import "../index.js";`,
+      loader: "ts",
+    }));
+  },
+};
+
+function buildScripts() {
+  const { name, version } = JSON.parse(readFileSync("package.json", "utf8"));
+  return Promise.all([
+    build({
+      ...modules,
+      platform: "node",
+      external: ["commander"],
+      plugins: [lazyFflate, wholeCore],
+      entryPoints: { ...ENTRY_POINTS, cli: "src/cli/main.ts" },
+      outdir: "dist/node",
+    }),
+    build({ ...modules, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" }),
+    build({
+      ...common,
+      platform: "browser",
+      format: "iife",
+      globalName: "nd",
+      minify: true,
+      banner: { js: `/*! ${name} ${version}, MIT, with parts of ${BUNDLED.join(" and ")}: see LICENSES.txt */` },
+      entryPoints: ["src/script.ts"],
+      outfile: "dist/ndwasm.min.js",
+    }),
+  ]);
+}
+
+/** `require` gets the ES modules, and `import` gets the CommonJS types, so that neither has a copy of its own. */
+function bridgeModuleSystems() {
+  writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
+  for (const [name, source] of Object.entries(ENTRY_POINTS)) {
+    writeFileSync(`dist/node/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
+    writeFileSync(`dist/node/${name}.d.ts`, `export * from "../types/${source.replace(/ts$/, "js")}";\n`);
+  }
+}
+
+function collectLicenses() {
+  const folders = { ndwasm: ".", ...Object.fromEntries(BUNDLED.map((name) => [name, `node_modules/${name}`])) };
+  const texts = Object.entries(folders).map(([name, folder]) => `# ${name}\n\n${readFileSync(`${folder}/LICENSE`)}`);
+  writeFileSync("dist/LICENSES.txt", texts.join("\n\n"));
+}
 
 await buildKernels();
 buildSample();
 rmSync("dist", { recursive: true, force: true });
-await Promise.all([
-  build({ ...modules, platform: "node", entryPoints: { ...library, cli: "src/cli/main.ts" }, outdir: "dist/node" }),
-  build({ ...modules, platform: "browser", entryPoints: library, outdir: "dist/browser" }),
-  build({
-    ...common,
-    platform: "browser",
-    format: "iife",
-    globalName: "nd",
-    minify: true,
-    entryPoints: ["src/script.ts"],
-    outfile: "dist/ndwasm.min.js",
-  }),
-]);
+await buildScripts();
 chmodSync("dist/node/cli.js", 0o755);
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
+bridgeModuleSystems();
+collectLicenses();

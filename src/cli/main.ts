@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { createRequire } from "node:module";
 import process from "node:process";
 import { Command } from "commander";
 import { NdError } from "../errors.js";
@@ -10,7 +11,9 @@ import { runCommand } from "./run.js";
 import { inferCommand, similarCommand, similarityCommand } from "./search.js";
 import { trainCommand, trainDocumentsCommand } from "./train.js";
 
-const program = new Command("ndwasm").description("Arrays, embeddings and models on WebAssembly SIMD and threads.");
+const program = new Command("ndwasm")
+  .description("Arrays, embeddings and models on WebAssembly SIMD and threads.")
+  .version(createRequire(import.meta.url)("ndwasm/package.json").version);
 for (const command of [
   trainCommand,
   trainDocumentsCommand,

@@ -73,15 +73,21 @@ type LiftedFunction<Eager> = Eager extends {
 /** The eager functions, as methods that add a node. */
 export type GraphOps = { [Name in keyof EagerFunctions]: LiftedFunction<EagerFunctions[Name]> };
 
-function withEagerOps(): abstract new () => Resource & GraphOps {
-  abstract class Ops extends Resource {}
-  for (const [name, eager] of eagerFunctions()) {
-    function value(this: Graph, ...values: unknown[]): GraphValue<unknown> {
-      return this.addNode(name, eager, values);
+let hasEagerOps = false;
+
+/** Gets its methods when the first graph is made, so that a program without one does not wait for them to start. */
+abstract class WithEagerOps extends Resource {
+  constructor() {
+    super();
+    if (hasEagerOps) return;
+    hasEagerOps = true;
+    for (const [name, eager] of eagerFunctions()) {
+      function value(this: Graph, ...values: unknown[]): GraphValue<unknown> {
+        return this.addNode(name, eager, values);
+      }
+      Object.defineProperty(WithEagerOps.prototype, name, { value, writable: true, configurable: true });
     }
-    Object.defineProperty(Ops.prototype, name, { value, writable: true, configurable: true });
   }
-  return Ops as never;
 }
 
 function checkName(caller: string, name: unknown, taken: readonly Terminal[]): string {
@@ -106,7 +112,7 @@ function portsOf(terminals: readonly Terminal[]): Port[] {
   return terminals.map(({ port }) => ({ ...port, shape: port.shape?.slice() }));
 }
 
-const GraphBase: abstract new () => Resource & GraphOps = /* @__PURE__ */ withEagerOps();
+const GraphBase: abstract new () => Resource & GraphOps = WithEagerOps as never;
 
 /**
  * A computation for a `Session` to run: named inputs, constants, ops and named outputs. Each eager function is a method

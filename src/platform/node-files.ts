@@ -1,6 +1,5 @@
 // Files in Node and Deno.
-import { constants, createReadStream } from "node:fs";
-import { access, type FileHandle, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
+import { access, constants, type FileHandle, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, NdError } from "../errors.js";
@@ -21,7 +20,7 @@ export async function isRereadable(path: string): Promise<boolean> {
 
 async function* readChunks(path: string | URL): AsyncGenerator<Uint8Array> {
   try {
-    yield* createReadStream(path, { highWaterMark: READ_BYTES });
+    yield* (await open(path)).createReadStream({ highWaterMark: READ_BYTES });
   } catch (error) {
     throw ioError("read", path, error);
   }

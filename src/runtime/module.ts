@@ -1,6 +1,6 @@
 // The WebAssembly module and its memory.
 import { host } from "#host";
-import { INITIAL_PAGES, MODULE_BASE64, SHARED_FLAG_OFFSET } from "../../build/kernels.js";
+import { INITIAL_PAGES, SHARED_FLAG_OFFSET } from "../../build/kernels.js";
 import { messageOf, NdError, showBytes } from "../errors.js";
 
 export const PAGE_BYTES = 65536;
@@ -23,25 +23,13 @@ let compiled: WebAssembly.Module | undefined;
 
 function compile(shared: boolean): WebAssembly.Module {
   try {
-    const bytes = host.decodeBase64(MODULE_BASE64);
+    const bytes = host.moduleBytes();
     if (!shared) bytes[SHARED_FLAG_OFFSET] = UNSHARED_LIMITS;
     return new WebAssembly.Module(bytes);
   } catch (cause) {
     const message = `ndwasm needs WebAssembly with SIMD, which this host lacks or forbids: ${messageOf(cause)}`;
     throw new NdError("unsupported", message, { cause });
   }
-}
-
-let checksum: number | undefined;
-
-/** Differs between builds of the kernels, whose records in memory may differ too. */
-export function moduleChecksum(): number {
-  if (checksum === undefined) {
-    let sum = 0;
-    for (let at = 0; at < MODULE_BASE64.length; at++) sum = (Math.imul(sum, 31) + MODULE_BASE64.charCodeAt(at)) | 0;
-    checksum = sum;
-  }
-  return checksum;
 }
 
 export function createMachine(maxMemory: number): Machine {

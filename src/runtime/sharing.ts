@@ -1,7 +1,8 @@
 // One memory for several of the user's own threads.
 import { host } from "#host";
+import { MODULE_CHECKSUM } from "../../build/kernels.js";
 import { NdError, show } from "../errors.js";
-import { type Machine, moduleChecksum } from "./module.js";
+import type { Machine } from "./module.js";
 import { engine, joinMachine } from "./runtime.js";
 
 /** What `share` gives and `attach` takes. It survives `postMessage` and `workerData`, but not JSON. */
@@ -20,7 +21,7 @@ function checkSharedMemory(caller: string): void {
 /** A ticket to this thread's memory. Post it to any number of workers, each of which calls `attach` with it. */
 export function share(): Ticket {
   checkSharedMemory("share");
-  return { ndwasm: moduleChecksum(), machine: { ...engine().machine } };
+  return { ndwasm: MODULE_CHECKSUM, machine: { ...engine().machine } };
 }
 
 /**
@@ -34,7 +35,7 @@ export function attach(ticket: Ticket): void {
     const expected = "a ticket from share(), sent by postMessage or workerData";
     throw new NdError("argument", `attach: expected ${expected}, got ${show(ticket)}`);
   }
-  if (ticket.ndwasm !== moduleChecksum()) {
+  if (ticket.ndwasm !== MODULE_CHECKSUM) {
     throw new NdError("unsupported", "attach: the ticket comes from another version of ndwasm");
   }
   joinMachine({ ...machine });
