@@ -42,7 +42,7 @@ function inferEpoch(context: usize, epoch: u32): void {
   learner.inferred = text.vector;
   learner.step.learns = false;
   learner.step.rate = (job.rate * f64(job.epochs - epoch)) / job.epochs;
-  for (let position: u32 = 0; position < count; position++) learner.learnAt(position);
+  learner.learn(0, count);
 }
 
 function inferText(context: usize, index: u32): void {

@@ -10,6 +10,9 @@ import { below, GOLDEN_STEP, scramble } from "./random";
 import { drawWord } from "./sampling";
 
 const PRIVATE_NODES: u32 = 96;
+/** Positions whose rows are listed and fetched before the first of them learns. */
+const LOOKAHEAD: u32 = 16;
+const CACHE_LINE: usize = 64;
 
 @unmanaged
 export class Learner {
@@ -29,6 +32,10 @@ export class Learner {
   /** Tree nodes from this one up to the root are used in `privateNodes`, not in the table. */
   firstPrivateNode: u32;
   privateNodes: usize;
+  /** Where the targets of each position in the lookahead start, and where the last end. */
+  targetStarts: usize;
+  /** Never read: it keeps the compiler from dropping the loads of `warm`. */
+  warmed: u32;
 
   /**
    * Every word passes the top of the tree, so threads without proxies would do little but fetch those rows from each
@@ -51,7 +58,7 @@ export class Learner {
     return this.plan.get(Setting.Output) + this.firstPrivateNode * this.step.rowBytes;
   }
 
-  @inline private nodeOf(node: u32): usize {
+  @inline private outputRow(node: u32): usize {
     if (node < this.firstPrivateNode) return this.rowOf(Setting.Output, Setting.OutputProxy, node);
     return this.privateNodes + (node - this.firstPrivateNode) * this.step.rowBytes;
   }
@@ -93,39 +100,77 @@ export class Learner {
     return count;
   }
 
-  /** Sets the rows that predict `word`: its path through the tree, or itself and one draw of negatives. */
-  @inline private gatherOutputs(word: u32): void {
-    const step = this.step;
+  /**
+   * Lists at `to` the rows that predict `word`: its path through the tree, or itself and one draw of negatives. Each
+   * entry is twice the row, plus one for a label of 0. Returns the end of the list.
+   */
+  @inline private listTargets(word: u32, to: usize): usize {
     const size = this.plan.get(Setting.VocabularySize);
     const tree = this.plan.get(Setting.Tree);
-    step.clearOutputs();
     if (tree) {
-      for (
-        let link = load<i32>(tree + word * 4);
-        link !== TREE_ROOT;
-        link = load<i32>(tree + (size + (link >> 1)) * 4)
-      ) {
-        step.addTreePoint(this.nodeOf(link >> 1), link & 1);
+      for (let link = load<i32>(tree + word * 4); link !== TREE_ROOT; to += 4) {
+        store<i32>(to, link);
+        link = load<i32>(tree + (size + (link >> 1)) * 4);
       }
-      return;
+      return to;
     }
-    step.addOutput(this.rowOf(Setting.Output, Setting.OutputProxy, word), 1);
+    store<u32>(to, word << 1);
+    to += 4;
+    const sampler = this.plan.get(Setting.Sampler);
     for (let left = this.plan.get(Setting.Negatives); left > 0; left--) {
-      const negative = drawWord(this.plan.get(Setting.Sampler), size, this.draw());
-      if (negative !== word) step.addOutput(this.rowOf(Setting.Output, Setting.OutputProxy, negative), 0);
+      const negative = drawWord(sampler, size, this.draw());
+      store<u32>(to, (negative << 1) | 1);
+      if (negative !== word) to += 4;
     }
+    return to;
+  }
+
+  /** WebAssembly cannot prefetch, but loads that nothing waits for miss the cache together, not one after another. */
+  @inline private warm(table: u32, row: u32): void {
+    const start = this.plan.get(table) + row * this.step.rowBytes;
+    const end = start + this.step.rowBytes;
+    let sum = this.warmed;
+    for (let line = start & ~(CACHE_LINE - 1); line < end; line += CACHE_LINE) sum += load<u32>(line);
+    this.warmed = sum;
   }
 
   /** A whole window is one step, so in skip-gram its words share their negatives. */
-  learnAt(position: u32): void {
+  @inline private learnAt(position: u32, targets: usize, end: usize): void {
     const count = this.gatherContext(position);
-    if (count === 0) return;
-    this.gatherOutputs(selectedField(this.words, position, Selected.Row));
-    if (this.step.outputCount === 0) return;
+    if (count === 0 || targets === end) return;
+    const step = this.step;
+    step.clearOutputs();
+    for (; targets < end; targets += 4) {
+      const target = load<u32>(targets);
+      step.addOutput(this.outputRow(target >> 1), 1 - (target & 1));
+    }
+    if (this.plan.get(Setting.Tree)) step.treePoints = step.outputCount;
     if (this.plan.get(Setting.Architecture) === Architecture.SkipGram) {
-      takeStep<f32>(this.step, this.context, this.context, count);
+      takeStep<f32>(step, this.context, this.context, count);
     } else {
-      takeContextStep<f32>(this.step, this.contextSpace, this.context, count, this.inferred ? 1 : count);
+      takeContextStep<f32>(step, this.contextSpace, this.context, count, this.inferred ? 1 : count);
+    }
+  }
+
+  /** Learns at each position from `start` up to `end`. */
+  learn(start: u32, end: u32): void {
+    const starts = this.targetStarts;
+    const window = this.plan.get(Setting.Window);
+    for (; start < end; start += LOOKAHEAD) {
+      const count = min(LOOKAHEAD, end - start);
+      let listed = load<usize>(starts);
+      for (let index: u32 = 0; index < count; index++) {
+        listed = this.listTargets(selectedField(this.words, start + index, Selected.Row), listed);
+        store<usize>(starts + index * 4, listed, 4);
+      }
+      for (let at = load<usize>(starts); at < listed; at += 4) this.warm(Setting.Output, load<u32>(at) >> 1);
+      const lastEntering = window ? min(start + window + count, this.wordCount) : 0;
+      for (let entering = start + window; entering < lastEntering; entering++) {
+        this.warm(Setting.Input, selectedField(this.words, entering, Selected.Row));
+      }
+      for (let index: u32 = 0; index < count; index++) {
+        this.learnAt(start + index, load<usize>(starts + index * 4), load<usize>(starts + index * 4, 4));
+      }
     }
   }
 }
@@ -135,7 +180,10 @@ export function createLearner(plan: TrainingPlan, words: usize, wordCount: u32, 
   const learner = scratchRecord<Learner>();
   const rowBytes = plan.get(Setting.Dim) * 4;
   learner.plan = plan;
-  learner.step = createStep(plan.get(Setting.Tree) ? MAX_TREE_DEPTH : plan.get(Setting.Negatives) + 1, rowBytes);
+  const outputs: u32 = plan.get(Setting.Tree) ? MAX_TREE_DEPTH : plan.get(Setting.Negatives) + 1;
+  learner.step = createStep(outputs, rowBytes);
+  learner.targetStarts = scratch((LOOKAHEAD + 1) * 4);
+  store<usize>(learner.targetStarts, scratch(LOOKAHEAD * outputs * 4));
   learner.random = stream;
   learner.key = key;
   learner.words = words;

@@ -38,7 +38,7 @@ function trainLane(context: usize, chunk: u32): void {
   const learner = createLearner(job.plan, job.words, job.wordCount, deriveStream(job.stream, start), lane);
   learner.step.rate = job.firstRate + ((job.lastRate - job.firstRate) * done) / stretch;
   if (job.sharesTree) learner.takeTreeTop();
-  for (let position = start; position < end; position++) learner.learnAt(position);
+  learner.learn(start, end);
   if (job.sharesTree) learner.putTreeTopBack();
   v128.store(job.chunkTotals + chunk * 16, f64x2(learner.step.loss(), learner.step.predictions));
 }
