@@ -23,18 +23,21 @@ async function* readText(source: Source, encoding: string): AsyncIterable<string
   const decoder = createDecoder(encoding);
   let offset = 0;
   const decode = (bytes?: Uint8Array): string => {
-    const start = offset;
+    const place = bytes ? `between bytes ${offset} and ${offset + bytes.length}` : "at its end";
     offset += bytes?.length ?? 0;
+    const refusal = (detail: string, cause?: unknown): NdError => {
+      const fault = `${nameOf(source)} is not ${decoder.encoding.toUpperCase()} text ${place}${detail}`;
+      const advice = 'name that with the encoding option, as in "windows-1252" or "utf-16le"';
+      return new NdError("format", `${fault}; if it is text in another encoding, ${advice}`, { cause });
+    };
+    let text: string;
     try {
-      const text = decoder.decode(bytes, { stream: bytes !== undefined });
-      if (text.includes("\0")) throw new TypeError("text holds no NUL characters");
-      return text;
+      text = decoder.decode(bytes, { stream: bytes !== undefined });
     } catch (cause) {
-      const place = bytes ? `between bytes ${start} and ${offset}` : "at its end";
-      const advice = 'if it is text in another encoding, name that with the encoding option, as in "windows-1252"';
-      const message = `${nameOf(source)} is not ${decoder.encoding.toUpperCase()} text ${place}; ${advice}`;
-      throw new NdError("format", message, { cause });
+      throw refusal("", cause);
     }
+    if (text.includes("\0")) throw refusal(", where it has a NUL character");
+    return text;
   };
   for await (const chunk of readInflated(source)) {
     for (let start = 0; start < chunk.length; start += DECODE_BYTES)
