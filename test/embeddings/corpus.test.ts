@@ -84,6 +84,7 @@ describe("text as people save it gives the model of clean text", () => {
     for (const bytes of [latin, utf16, utf16.subarray(2, 12), bytesOf("café").subarray(0, 4)]) {
       await expect(keysOf(bytes)).rejects.toThrow(ndError("format", /is not UTF-8 text .* encoding option/));
     }
+    await expect(keysOf(bytesOf("a\0b"))).rejects.toThrow(ndError("format", /has a NUL character/));
   });
 });
 
