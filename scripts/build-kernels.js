@@ -39,6 +39,9 @@ function optimize(keepNames) {
     createRequire(import.meta.url).resolve("binaryen/bin/wasm-opt"),
     ...FEATURES.map((feature) => `--enable-${feature}`),
     ...["-O3", "--low-memory-unused", keepNames ? "--debuginfo" : "--strip-debug"],
+    // By default every function with one caller is inlined. V8 spills registers in the giants that this makes, and
+    // takes long to optimize them.
+    "--one-caller-inline-max-function-size=40",
     ...["build/unoptimized.wasm", "-o", "build/kernels.wasm"],
   ]);
   return readFileSync("build/kernels.wasm");
