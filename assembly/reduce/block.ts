@@ -4,10 +4,11 @@
 // bytes before their input, which is always in memory, and never past its end.
 import { TypeCode } from "../abi/core";
 import { Fold } from "../abi/reduce";
-import { collapse, identity, join, joinerOf, lastBytes, term } from "./folds";
+import { better, collapse, identity, join, joinerOf, lastBytes, term } from "./folds";
 
 /** How many steps one accumulator takes in a row, which bounds the rounding error of a sum. */
 const RUN: usize = 16;
+const SWEEP_BYTES: usize = 128;
 
 @unmanaged
 export class Block {
@@ -34,30 +35,63 @@ function joinFour<T>(fold: Fold, at: usize, step: isize, center: v128): v128 {
   return join<T>(joiner, first, join<T>(joiner, third, term<T>(fold, v128.load(at + 3 * step), center)));
 }
 
-/** Folds `count` vectors that lie `step` bytes apart. `exp` is too long to repay unrolling. */
+/** Joins `count` vectors that lie `step` bytes apart to `total`. */
 // @inline
-function foldVectors<T>(fold: Fold, from: usize, count: usize, step: isize, center: v128, nothing: v128): v128 {
+function foldVectors<T>(
+  fold: Fold,
+  total: v128,
+  from: usize,
+  count: usize,
+  step: isize,
+  center: v128,
+  nothing: v128,
+): v128 {
   const joiner = joinerOf(fold);
-  const stride: usize = fold === Fold.SumExp ? 1 : 4;
-  let total = nothing;
   let at = from;
   let left = count;
-  while (left >= stride) {
-    let steps = min(left / stride, RUN);
+  while (left >= 4) {
+    let steps = min(left / 4, RUN);
     let run = nothing;
-    left -= steps * stride;
+    left -= steps * 4;
     do {
-      run = join<T>(
-        joiner,
-        run,
-        stride === 1 ? term<T>(fold, v128.load(at), center) : joinFour<T>(fold, at, step, center),
-      );
-      at += stride * step;
+      run = join<T>(joiner, run, joinFour<T>(fold, at, step, center));
+      at += 4 * step;
     } while (--steps);
     total = join<T>(joiner, total, run);
   }
-  if (stride > 1) for (; left; left--, at += step) total = join<T>(joiner, total, term<T>(fold, v128.load(at), center));
+  for (; left; left--, at += step) total = join<T>(joiner, total, term<T>(fold, v128.load(at), center));
   return total;
+}
+
+// @inline
+function sweepFloats<T>(fold: Fold, from: usize, bytes: usize): v128 {
+  let best = v128.load(from);
+  let sum = v128.splat<T>(0);
+  let at = from;
+  do {
+    let a = v128.load(at);
+    let b = v128.load(at, 16);
+    let c = v128.load(at, 32);
+    let d = v128.load(at, 48);
+    const first = better<T>(fold, better<T>(fold, a, b), better<T>(fold, c, d));
+    const firstSum = v128.add<T>(v128.add<T>(a, b), v128.add<T>(c, d));
+    a = v128.load(at, 64);
+    b = v128.load(at, 80);
+    c = v128.load(at, 96);
+    d = v128.load(at, 112);
+    best = better<T>(fold, best, better<T>(fold, first, better<T>(fold, better<T>(fold, a, b), better<T>(fold, c, d))));
+    sum = v128.add<T>(sum, v128.add<T>(firstSum, v128.add<T>(v128.add<T>(a, b), v128.add<T>(c, d))));
+    at += SWEEP_BYTES;
+  } while (at !== from + bytes);
+  return v128.or(best, v128.ne<T>(sum, sum));
+}
+
+/**
+ * Each lane's least or greatest float in a multiple of `SWEEP_BYTES`, or NaN if that may be wrong. Adding them up is
+ * the cheapest way to notice a NaN, but opposite infinities make one too.
+ */
+function likelyExtremes<T>(fold: Fold, from: usize, bytes: usize): v128 {
+  return fold === Fold.Min ? sweepFloats<T>(Fold.Min, from, bytes) : sweepFloats<T>(Fold.Max, from, bytes);
 }
 
 // @inline
@@ -70,8 +104,19 @@ function foldAlong<T>(fold: Fold, block: Block): void {
   const toCenter = block.centers - block.totals;
   const end = block.totals + block.lines * sizeof<T>();
   for (let to = block.totals, from = block.from; to < end; to += sizeof<T>(), from += pitch) {
-    const center = fold >= Fold.SumSquares ? v128.load_splat<T>(to + toCenter) : nothing;
-    let total = foldVectors<T>(fold, from, bytes >> 4, 16, center, nothing);
+    const center = fold === Fold.SumSquares ? v128.load_splat<T>(to + toCenter) : nothing;
+    let total = nothing;
+    let swept: usize = 0;
+    if (isFloat<T>()) {
+      if ((fold === Fold.Min || fold === Fold.Max) && bytes >= SWEEP_BYTES) {
+        const likely = likelyExtremes<T>(fold, from, bytes & ~(SWEEP_BYTES - 1));
+        if (!v128.any_true(v128.ne<T>(likely, likely))) {
+          total = likely;
+          swept = bytes & ~(SWEEP_BYTES - 1);
+        }
+      }
+    }
+    total = foldVectors<T>(fold, total, from + swept, (bytes - swept) >> 4, 16, center, nothing);
     if (bytes & 15) {
       total = join<T>(
         joiner,
@@ -83,6 +128,39 @@ function foldAlong<T>(fold: Fold, block: Block): void {
   }
 }
 
+/** Folds the few rows of a wide block a cache line at a time, and returns how many bytes of each that covers. */
+// @inline
+function foldCacheLines<T>(fold: Fold, block: Block, nothing: v128): isize {
+  const joiner = joinerOf(fold);
+  const bytes: isize = (block.lines * sizeof<T>()) & ~63;
+  const pitch = block.pitch;
+  const reach = block.length * pitch;
+  const toCenter = block.centers - block.totals;
+  const end = block.totals + bytes;
+  for (let to = block.totals, from = block.from; to !== end; to += 64, from += 64) {
+    const centered = fold === Fold.SumSquares;
+    const center0 = centered ? v128.load(to + toCenter) : nothing;
+    const center1 = centered ? v128.load(to + toCenter, 16) : nothing;
+    const center2 = centered ? v128.load(to + toCenter, 32) : nothing;
+    const center3 = centered ? v128.load(to + toCenter, 48) : nothing;
+    let run0 = term<T>(fold, v128.load(from), center0);
+    let run1 = term<T>(fold, v128.load(from, 16), center1);
+    let run2 = term<T>(fold, v128.load(from, 32), center2);
+    let run3 = term<T>(fold, v128.load(from, 48), center3);
+    for (let at = from + pitch; at !== from + reach; at += pitch) {
+      run0 = join<T>(joiner, run0, term<T>(fold, v128.load(at), center0));
+      run1 = join<T>(joiner, run1, term<T>(fold, v128.load(at, 16), center1));
+      run2 = join<T>(joiner, run2, term<T>(fold, v128.load(at, 32), center2));
+      run3 = join<T>(joiner, run3, term<T>(fold, v128.load(at, 48), center3));
+    }
+    v128.store(to, join<T>(joiner, v128.load(to), run0));
+    v128.store(to, join<T>(joiner, v128.load(to, 16), run1), 16);
+    v128.store(to, join<T>(joiner, v128.load(to, 32), run2), 32);
+    v128.store(to, join<T>(joiner, v128.load(to, 48), run3), 48);
+  }
+  return bytes;
+}
+
 // @inline
 function foldAcross<T>(fold: Fold, block: Block): void {
   const joiner = joinerOf(fold);
@@ -92,11 +170,12 @@ function foldAcross<T>(fold: Fold, block: Block): void {
   const from = block.from;
   const length = block.length;
   const pitch = block.pitch;
-  for (let next: isize = 0; next < bytes; next += 16) {
+  const wide = length <= 2 * RUN && pitch !== 0;
+  for (let next = wide ? foldCacheLines<T>(fold, block, nothing) : 0; next < bytes; next += 16) {
     const at = min(next, bytes - 16);
-    const center = fold >= Fold.SumSquares ? v128.load(block.centers + at) : nothing;
+    const center = fold === Fold.SumSquares ? v128.load(block.centers + at) : nothing;
     const before = v128.load(totals + at);
-    let after = join<T>(joiner, before, foldVectors<T>(fold, from + at, length, pitch, center, nothing));
+    let after = join<T>(joiner, before, foldVectors<T>(fold, nothing, from + at, length, pitch, center, nothing));
     if (at !== next) after = v128.bitselect(after, before, lastBytes(bytes - next));
     v128.store(totals + at, after);
   }
@@ -186,13 +265,12 @@ function foldFloats<T>(fold: Fold, block: Block): void {
   else if (fold === Fold.SumAbs) foldWith<T>(Fold.SumAbs, block);
   else if (fold === Fold.MinAbs) foldWith<T>(Fold.MinAbs, block);
   else if (fold === Fold.MaxAbs) foldWith<T>(Fold.MaxAbs, block);
-  else if (fold === Fold.SumSquares) foldWith<T>(Fold.SumSquares, block);
-  else foldWith<T>(Fold.SumExp, block);
+  else foldWith<T>(Fold.SumSquares, block);
 }
 
 /**
  * Every type but float16 has `Min` and `Max`, and 32- and 64-bit types have `FindFirst`. 64-bit integers have `Sum`,
- * `Product` and `CountNonzero`. float64 has every fold, and float32 all but `CountNonzero`.
+ * `Product` and `CountNonzero`. float64 has every fold but `SumExp`, and float32 lacks `CountNonzero` too.
  */
 export function foldBlock(fold: Fold, type: i32, block: Block): void {
   if (fold === Fold.Min || fold === Fold.Max) {

@@ -1,6 +1,5 @@
 // What each fold means, a vector at a time. `fold` is a constant where these are inlined, so only one branch is left.
 import { Fold } from "../abi/reduce";
-import { exp } from "../simd/exponential";
 import { maximum, minimum } from "../simd/lanes";
 
 /** The fold that joins two partial results of `fold`. */
@@ -31,9 +30,14 @@ export function term<T>(fold: Fold, x: v128, center: v128): v128 {
     if (fold === Fold.SumAbs || fold === Fold.MinAbs || fold === Fold.MaxAbs) return v128.abs<T>(x);
     const distance = v128.sub<T>(x, center);
     if (fold === Fold.SumSquares) return v128.mul<T>(distance, distance);
-    if (fold === Fold.SumExp) return exp<T>(distance);
   }
   return x;
+}
+
+/** The lesser or greater of floats, or `a` if either is NaN. Leaving a zero's sign open makes it one instruction. */
+// @inline
+export function better<T>(joiner: Fold, a: v128, b: v128): v128 {
+  return joiner === Fold.Min || joiner === Fold.NanMin ? v128.pmin<T>(a, b) : v128.pmax<T>(a, b);
 }
 
 // @inline
@@ -43,8 +47,7 @@ export function join<T>(joiner: Fold, a: v128, b: v128): v128 {
     if (joiner === Fold.Product) return v128.mul<T>(a, b);
   }
   if (!isFloat<T>()) return joiner === Fold.Min ? minimum<T>(a, b) : maximum<T>(a, b);
-  // These give `a` if either is NaN. Leaving the sign of a zero open saves a third of `maximum`'s instructions.
-  const best = joiner === Fold.Min || joiner === Fold.NanMin ? v128.pmin<T>(a, b) : v128.pmax<T>(a, b);
+  const best = better<T>(joiner, a, b);
   if (joiner === Fold.Min || joiner === Fold.Max) return v128.or(best, v128.ne<T>(b, b));
   return v128.bitselect(best, b, v128.eq<T>(a, a));
 }

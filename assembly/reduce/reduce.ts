@@ -12,6 +12,7 @@ import { widthOfType } from "../simd/types";
 import { Axes, addressOf, faceForward, scratchAddresses, selectAxes, spacingOf } from "./axes";
 import { Block, foldBlock } from "./block";
 import { joinerOf } from "./folds";
+import { exponentiate, subtractFromLines } from "./lines";
 import { finishTotals, keepFinite, startTotals } from "./totals";
 
 const BLOCK_BYTES: u32 = 16384;
@@ -20,6 +21,8 @@ const GROUP_BYTES: u32 = 4096;
 const LEAST_ROWS: u32 = 8;
 /** A block smaller than this costs more to locate than to gather. */
 const SMALL_BLOCK: u32 = 128;
+/** Lines no longer than this cost more to collapse one by one than to transpose. */
+const SHORT_LINE: u32 = 6;
 const BLOCKS_PER_PART: u32 = 16;
 const PARTS_PER_JOIN: u32 = 16;
 const CHUNK_BYTES: u32 = 131072;
@@ -81,8 +84,8 @@ function closeGroup(job: Reduction, addresses: usize, block: Block): void {
   copyRun(block.lines, job.typeOf(Operand.Destination), to, stride, job.totalType, block.totals, job.width);
 }
 
-/** Points `block` at its elements: where they lie if the loops can read them there, or else cast and packed. */
-function stage(job: Reduction, block: Block, from: usize): void {
+/** Points `block` at its elements: where they lie if the loops can read them there, or else cast into `buffer`. */
+function stage(job: Reduction, block: Block, from: usize, buffer: usize): void {
   const width = job.width;
   const type = job.typeOf(Operand.Source);
   const fast = (job.along ? job.reduced : job.kept).cut.stride(Operand.Source);
@@ -92,10 +95,16 @@ function stage(job: Reduction, block: Block, from: usize): void {
   if (type === job.type && fast === isize(width)) return;
   const rows = job.along ? block.lines : block.length;
   const columns = job.along ? block.length : block.lines;
-  block.from = scratch(rows * columns * width);
+  block.from = buffer;
   block.pitch = columns * width;
   if (slow === fast * isize(columns)) copyRun(rows * columns, job.type, block.from, width, type, from, fast);
   else copyMatrix(rows, columns, job.type, block.from, block.pitch, width, type, from, slow, fast);
+}
+
+function sumExponentials<T>(job: Reduction, block: Block, buffer: usize): void {
+  subtractFromLines<T>(block, block.centers, buffer);
+  exponentiate<T>(block, buffer, buffer);
+  foldBlock(Fold.Sum, job.type, block);
 }
 
 function scratchBlock(job: Reduction): Block {
@@ -112,7 +121,7 @@ function foldParts(context: usize, chunk: u32): void {
   const block = scratchBlock(job);
   const group = scratchAddresses();
   const place = scratchAddresses();
-  const mark = scratchMark();
+  const buffer = scratch(job.kept.piece * job.reduced.piece * job.width);
   const firstUnit = chunk * job.unitsPerChunk;
   for (let unit = firstUnit; unit < firstUnit + min(job.unitsPerChunk, job.units - firstUnit); unit++) {
     if (job.parts > 1) block.totals = job.partials + unit * job.slab;
@@ -122,9 +131,10 @@ function foldParts(context: usize, chunk: u32): void {
     for (let index = first; index < min(first + BLOCKS_PER_PART, job.blocks); index++) {
       block.length = job.reduced.locate(index, place, group);
       block.position = u32(addressOf(place, Operand.Positions));
-      stage(job, block, addressOf(place, Operand.Source));
-      foldBlock(job.fold, job.type, block);
-      releaseScratch(mark);
+      stage(job, block, addressOf(place, Operand.Source), buffer);
+      if (job.fold !== Fold.SumExp) foldBlock(job.fold, job.type, block);
+      else if (job.width === 8) sumExponentials<f64>(job, block, buffer);
+      else sumExponentials<f32>(job, block, buffer);
     }
     if (job.parts === 1) closeGroup(job, group, block);
   }
@@ -161,7 +171,8 @@ function cutBlocks(job: Reduction): void {
     if (kept.longest.extent * reduced.cut.extent > kept.cut.extent * reduced.longest.extent) kept.cut = kept.longest;
     else reduced.cut = reduced.longest;
   }
-  job.along = kept.count === 0 || spacingOf(reduced.cut) < spacingOf(kept.cut);
+  const short = reduced.cut.extent <= SHORT_LINE && kept.cut.extent >= SMALL_BLOCK;
+  job.along = kept.count === 0 || (spacingOf(reduced.cut) < spacingOf(kept.cut) && !short);
   const elements = BLOCK_BYTES / job.width;
   const lines = GROUP_BYTES / job.width;
   if (job.along) {

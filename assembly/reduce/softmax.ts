@@ -4,10 +4,10 @@ import { Fold } from "../abi/reduce";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { exp } from "../simd/exponential";
 import { log } from "../simd/logarithm";
 import { floatTypeOf } from "../simd/types";
 import { Block, foldBlock } from "./block";
+import { exponentiate, scaleLines, subtractFromLines } from "./lines";
 import { startTotals } from "./totals";
 
 const CHUNK_ELEMENTS: u32 = 2048;
@@ -24,29 +24,9 @@ class Softmax {
   length: u32;
 }
 
-function foldRows<T>(fold: Fold, block: Block, from: usize): void {
-  block.from = from;
+function foldRows<T>(fold: Fold, block: Block): void {
   startTotals(fold, floatTypeOf<T>(), block.totals, block.lines * sizeof<T>());
   foldBlock(fold, floatTypeOf<T>(), block);
-}
-
-/** Subtracts each row's total from it, or multiplies by it. The two are apart or the same. */
-// @inline
-function applyTotals<T>(multiplies: bool, block: Block, to: usize, from: usize): void {
-  const bytes: usize = block.pitch;
-  for (let row: u32 = 0; row < block.lines; row++) {
-    const total = load<T>(block.totals + row * sizeof<T>());
-    const totals = v128.splat<T>(total);
-    const end = (row + 1) * bytes;
-    let at = row * bytes;
-    for (; at + 16 <= end; at += 16) {
-      const x = v128.load(from + at);
-      v128.store(to + at, multiplies ? v128.mul<T>(x, totals) : v128.sub<T>(x, totals));
-    }
-    for (; at < end; at += sizeof<T>()) {
-      store<T>(to + at, multiplies ? load<T>(from + at) * total : load<T>(from + at) - total);
-    }
-  }
 }
 
 function softmaxAs<T>(job: Softmax, firstRow: u32, rows: u32): void {
@@ -57,21 +37,21 @@ function softmaxAs<T>(job: Softmax, firstRow: u32, rows: u32): void {
   block.along = true;
   block.pitch = job.length * sizeof<T>();
   const bytes: usize = rows * block.pitch;
-  const from = job.from + firstRow * block.pitch;
   const to = job.to + firstRow * block.pitch;
-  // Exponentials are taken over the rows as one run, so short rows waste no lanes.
   const powers = scratch(bytes);
   const shifted = job.logarithmic ? scratch(bytes) : powers;
 
-  foldRows<T>(Fold.Max, block, from);
-  applyTotals<T>(false, block, shifted, from);
-  for (let at: usize = 0; at < bytes; at += 16) v128.store(powers + at, exp<T>(v128.load(shifted + at)));
-  foldRows<T>(Fold.Sum, block, powers);
+  block.from = job.from + firstRow * block.pitch;
+  foldRows<T>(Fold.Max, block);
+  subtractFromLines<T>(block, block.totals, shifted);
+  exponentiate<T>(block, powers, shifted);
+  foldRows<T>(Fold.Sum, block);
   for (let at = block.totals; at < block.totals + rows * sizeof<T>(); at += 16) {
     v128.store(at, job.logarithmic ? log<T>(v128.load(at)) : v128.div<T>(v128.splat<T>(1), v128.load(at)));
   }
-  if (job.logarithmic) applyTotals<T>(false, block, to, shifted);
-  else applyTotals<T>(true, block, to, powers);
+  block.from = shifted;
+  if (job.logarithmic) subtractFromLines<T>(block, block.totals, to);
+  else scaleLines<T>(block, block.totals, to);
 }
 
 function softmaxChunk(context: usize, chunk: u32): void {
