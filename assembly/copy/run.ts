@@ -33,6 +33,12 @@ function moveRun<T>(count: usize, to: usize, toStride: isize, from: usize, fromS
     const value = v128.load_splat<T>(from);
     for (; count >= lanes; count -= lanes, to += 16) v128.store(to, value);
   }
+  if (sizeof<T>() >= 4 && toStride === width && fromStride === -width) {
+    for (; count >= lanes; count -= lanes, to += 16, from -= 16) {
+      const x = v128.load(from + width - 16);
+      v128.store(to, sizeof<T>() === 8 ? v128.shuffle<u64>(x, x, 1, 0) : v128.shuffle<u32>(x, x, 3, 2, 1, 0));
+    }
+  }
   for (; count >= 4; count -= 4, to += 4 * toStride, from += 4 * fromStride) {
     store<T>(to, load<T>(from));
     store<T>(to + toStride, load<T>(from + fromStride));

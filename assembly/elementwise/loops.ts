@@ -19,9 +19,10 @@ export class Ternary {}
 /** Ternary, with a `bool` third source that arrives as a mask of the lanes where it is false. */
 export class Choice {}
 
+// Loops start a step before their sources, and step first: V8 would work a step that comes last out again each time.
 // @inline
 function stepOf(repeated: u32, source: u32, bytes: usize): usize {
-  return repeated & (1 << source) ? 0 : bytes;
+  return ((~repeated >> source) & 1) * bytes;
 }
 
 // @inline
@@ -47,11 +48,15 @@ function evaluate<F, T>(x: usize, y: usize, z: usize, offset: usize): v128 {
 export function rolled<F, T>(): Kernel {
   return (blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32): void => {
     const end = to + blocks * BLOCK_BYTES;
+    const zBytes = changetype<F>(0) instanceof Choice ? 16 / sizeof<T>() : 16;
+    x -= stepOf(repeated, 0, 16);
+    y -= stepOf(repeated, 1, 16);
+    z -= stepOf(repeated, 2, zBytes);
     do {
-      v128.store(to, evaluate<F, T>(x, y, z, 0));
       x += stepOf(repeated, 0, 16);
       y += stepOf(repeated, 1, 16);
-      z += stepOf(repeated, 2, changetype<F>(0) instanceof Choice ? 16 / sizeof<T>() : 16);
+      z += stepOf(repeated, 2, zBytes);
+      v128.store(to, evaluate<F, T>(x, y, z, 0));
       to += 16;
     } while (to !== end);
   };
@@ -82,7 +87,13 @@ function storeBlock(to: usize, a: v128, b: v128, c: v128, d: v128): void {
 
 // @inline
 function byBlocks<F, T>(givesMasks: bool, blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32): void {
+  x -= stepOf(repeated, 0, BLOCK_BYTES);
+  y -= stepOf(repeated, 1, BLOCK_BYTES);
+  z -= stepOf(repeated, 2, BLOCK_BYTES);
   do {
+    x += stepOf(repeated, 0, BLOCK_BYTES);
+    y += stepOf(repeated, 1, BLOCK_BYTES);
+    z += stepOf(repeated, 2, BLOCK_BYTES);
     const a = evaluate<F, T>(x, y, z, 0);
     const b = evaluate<F, T>(x, y, z, 16);
     const c = evaluate<F, T>(x, y, z, 32);
@@ -90,9 +101,6 @@ function byBlocks<F, T>(givesMasks: bool, blocks: usize, to: usize, x: usize, y:
     if (givesMasks) storeTruths<T>(to, a, b, c, d);
     else storeBlock(to, a, b, c, d);
     to += givesMasks ? BLOCK_BYTES / sizeof<T>() : BLOCK_BYTES;
-    x += stepOf(repeated, 0, BLOCK_BYTES);
-    y += stepOf(repeated, 1, BLOCK_BYTES);
-    z += stepOf(repeated, 2, BLOCK_BYTES);
   } while (--blocks);
 }
 
@@ -114,10 +122,12 @@ export function predicate<F, T>(): Kernel {
 export function scalar<F, T>(): Kernel {
   return (blocks: usize, to: usize, x: usize, y: usize, _z: usize, repeated: u32): void => {
     const end = to + blocks * BLOCK_BYTES;
+    x -= stepOf(repeated, 0, sizeof<T>());
+    y -= stepOf(repeated, 1, sizeof<T>());
     do {
-      store<T>(to, changetype<F>(0).of<T>(load<T>(x), load<T>(y)));
       x += stepOf(repeated, 0, sizeof<T>());
       y += stepOf(repeated, 1, sizeof<T>());
+      store<T>(to, changetype<F>(0).of<T>(load<T>(x), load<T>(y)));
       to += sizeof<T>();
     } while (to !== end);
   };

@@ -11,36 +11,58 @@ const SMALL_TILE = 64;
 interface Axis {
   extent: number;
   /** In bytes, one for each operand. */
-  strides: number[];
+  readonly strides: Float64Array;
 }
 
-/** The axes longer than one, the destination's fastest first, with neighbours that step evenly joined into one. */
-function joinedAxes(operands: readonly Region[]): Axis[] {
-  const axes: Axis[] = [];
+/** Every plan is worked out in these, because making them afresh would cost more than a small operation does. */
+const axes: Axis[] = Array.from({ length: MAX_RANK }, () => ({ extent: 1, strides: new Float64Array(MAX_OPERANDS) }));
+
+function moveBack(from: number, to: number): void {
+  const moved = axes[from];
+  for (let place = from; place > to; place--) axes[place] = axes[place - 1];
+  axes[to] = moved;
+}
+
+/** Lists the axes longer than one, the destination's fastest first, and returns how many there are. */
+function sortAxes(operands: readonly Region[]): number {
   const { shape } = operands[0].layout;
+  let count = 0;
   for (let axis = shape.length - 1; axis >= 0; axis--) {
     if (shape[axis] === 1) continue;
-    axes.push({ extent: shape[axis], strides: operands.map(({ layout, type }) => layout.strides[axis] * type.bytes) });
-  }
-  axes.sort((a, b) => Math.abs(a.strides[0]) - Math.abs(b.strides[0]));
-
-  const joined: Axis[] = [];
-  for (const axis of axes) {
-    const inner = joined.at(-1);
-    if (inner?.strides.every((stride, operand) => stride * inner.extent === axis.strides[operand])) {
-      inner.extent *= axis.extent;
-    } else {
-      joined.push(axis);
+    const { strides } = axes[count];
+    axes[count].extent = shape[axis];
+    for (let operand = 0; operand < operands.length; operand++) {
+      strides[operand] = operands[operand].layout.strides[axis] * operands[operand].type.bytes;
     }
+    let place = count;
+    while (place > 0 && Math.abs(axes[place - 1].strides[0]) > Math.abs(strides[0])) place--;
+    moveBack(count++, place);
+  }
+  return count;
+}
+
+function followsOn(inner: Axis, outer: Axis, operands: number): boolean {
+  for (let operand = 0; operand < operands; operand++) {
+    if (inner.strides[operand] * inner.extent !== outer.strides[operand]) return false;
+  }
+  return true;
+}
+
+/** Joins neighbours that step evenly into one, and returns how many axes are left. */
+function joinAxes(count: number, operands: number): number {
+  let joined = 0;
+  for (let axis = 0; axis < count; axis++) {
+    if (joined > 0 && followsOn(axes[joined - 1], axes[axis], operands)) axes[joined - 1].extent *= axes[axis].extent;
+    else moveBack(axis, joined++);
   }
   return joined;
 }
 
 /** The axis along which some source moves less than it does along the first, or 0 if there is none. */
-function crossingAxis(axes: readonly Axis[], operands: number): number {
+function crossingAxis(count: number, operands: number): number {
   for (let operand = 1; operand < operands; operand++) {
     let fastest = 0;
-    for (let axis = 1; axis < axes.length; axis++) {
+    for (let axis = 1; axis < count; axis++) {
       const step = Math.abs(axes[axis].strides[operand]);
       if (step !== 0 && step < Math.abs(axes[fastest].strides[operand])) fastest = axis;
     }
@@ -51,27 +73,30 @@ function crossingAxis(axes: readonly Axis[], operands: number): number {
 
 /** Writes the plan for `operands`: the destination, then the sources, all of one shape that has elements. */
 export function writePlan(words: Int32Array, operands: readonly Region[]): void {
-  const axes = joinedAxes(operands);
-  while (axes.length < 2) axes.push({ extent: 1, strides: [] });
-
-  const crossing = crossingAxis(axes, operands.length);
-  let second = crossing || 1;
-  if (axes[0].extent * axes[second].extent < SMALL_TILE) {
-    for (let axis = 1; axis < axes.length; axis++) if (axes[axis].extent > axes[second].extent) second = axis;
+  const count = joinAxes(sortAxes(operands), operands.length);
+  const crossing = crossingAxis(count, operands.length);
+  if (count > 2) {
+    let second = crossing || 1;
+    if (axes[0].extent * axes[second].extent < SMALL_TILE) {
+      for (let axis = 1; axis < count; axis++) if (axes[axis].extent > axes[second].extent) second = axis;
+    }
+    moveBack(second, 1);
   }
-  if (second > 1) axes.splice(1, 0, ...axes.splice(second, 1));
 
-  words[Plan.Rank] = axes.length;
+  const rank = Math.max(count, 2);
+  words[Plan.Rank] = rank;
   words[Plan.Operands] = operands.length;
   words[Plan.Crossed] = crossing;
-  operands.forEach(({ address, type }, operand) => {
-    words[Plan.Addresses + operand] = address;
-    words[Plan.Types + operand] = type.code;
-  });
-  axes.forEach(({ extent, strides }, axis) => {
+  for (let operand = 0; operand < operands.length; operand++) {
+    words[Plan.Addresses + operand] = operands[operand].address;
+    words[Plan.Types + operand] = operands[operand].type.code;
+  }
+  for (let axis = 0; axis < rank; axis++) {
     const at = Plan.Axes + axis * PlanAxis.Words;
-    words[at + PlanAxis.Extent] = extent;
-    for (let operand = 0; operand < MAX_OPERANDS; operand++)
-      words[at + PlanAxis.Strides + operand] = strides[operand] ?? 0;
-  });
+    const { extent, strides } = axes[axis];
+    words[at + PlanAxis.Extent] = axis < count ? extent : 1;
+    for (let operand = 0; operand < MAX_OPERANDS; operand++) {
+      words[at + PlanAxis.Strides + operand] = axis < count && operand < operands.length ? strides[operand] : 0;
+    }
+  }
 }
