@@ -5,7 +5,9 @@ import { NdError, show } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
+import { copyRegion } from "../../ndarray/transfer.js";
 import { abs, power } from "../elementwise/index.js";
+import { produce } from "../output.js";
 import { checkAxes, floatFor, REDUCE_OPTIONS, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
 import { sum } from "./sums.js";
 
@@ -33,7 +35,9 @@ function foldNorm(reduction: Reduction, fold: Fold, result = floatFor(reduction.
 function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: NormOptions): NDArray {
   const terms = a.astype(floatFor(a.type).name);
   power(abs(terms, { out: terms }), ord, { out: terms });
-  return power(sum(terms, { axis, keepDims }), 1 / ord, { out });
+  const roots = power(sum(terms, { axis, keepDims }), 1 / ord);
+  const result = { type: roots.type, shape: roots.layout.shape, inputs: [], writer: "elementwise" } as const;
+  return produce("norm", out, result, (destination) => copyRegion("norm", destination, roots));
 }
 
 function matrixNorm(a: NDArray, ord: number, axes: number[], options: NormOptions): NDArray {
