@@ -5,6 +5,7 @@ import * as nd from "../../../dist/node/index.js";
 import { CASES, inputsOf } from "../arrays/cases.js";
 import { ndwasm, PEERS } from "../arrays/libraries.js";
 import { runNative } from "../arrays/native.js";
+import { PEAK } from "../arrays/peak.js";
 import { checkTarget, geometricMean, median, round, timeCalls } from "../measure.js";
 
 const ROUNDS = 3;
@@ -82,6 +83,18 @@ async function measure(task, native) {
   return { ...seconds, ...onTwo, NumPy: native?.seconds };
 }
 
+/** A float32 product beside the machine's peak. They take many short turns, since the peak itself drifts. */
+async function reportPeak(task) {
+  nd.configure({ threads: 1 });
+  const { inputs, call } = await prepare(ndwasm, task);
+  const seconds = timeCalls({ product: call, peak: PEAK.call }, { rounds: 41, milliseconds: 20 });
+  for (const input of inputs) input.dispose();
+  const [[m, k], [, n]] = task.shapes;
+  const [ours, peak] = [(2 * m * n * k) / seconds.product / 1e9, PEAK.operations / seconds.peak / 1e9];
+  const share = `${Math.round((100 * ours) / peak)}% of the 128-bit multiply-add peak of ${round(peak)}`;
+  console.log(`${task.name}: ${round(ours)} GFLOP/s on one thread, ${share}`);
+}
+
 function printRow(name, cells) {
   console.log(name.padEnd(34) + cells.map((cell) => `${cell}`.padStart(10)).join(""));
 }
@@ -102,6 +115,8 @@ for (const [index, task] of tasks.entries()) {
   const times = COLUMNS.map((name) => (seconds[name] ? round(seconds[name] * 1e6) : "-"));
   printRow(task.name, [...times, round(one), round(two)]);
 }
+
+for (const task of tasks) if (task.name === "product square 512 float32") await reportPeak(task);
 
 const [worst] = leads.toSorted((a, b) => a.one - b.one);
 checkTarget("one thread, geometric mean", geometricMean(leads.map(({ one }) => one)), { atLeast: 1.5 });
