@@ -2,8 +2,8 @@
 playground.model = (() => {
   const { page } = playground;
   const { byId, html, facts, table, withBar, showBytes, showCount, showType, showValue, on } = page;
-  const TIMING_MS = 500;
-  const MOST_RUNS = 200;
+  const WARM_UP = { rounds: 4, milliseconds: 50 };
+  const TIMING_MS = 250;
   const OPEN_EXTENT = 256;
   const FIRST_VALUES = 4;
 
@@ -38,9 +38,6 @@ playground.model = (() => {
     return { name, fieldset, make: () => makeArray(dtype, shape.value, value.value) };
   }
 
-  const showMilliseconds = (milliseconds) => `${Number(milliseconds.toPrecision(3))} ms`;
-  const nextTask = () => new Promise((resolve) => setTimeout(resolve));
-
   function outputsTable(outputs) {
     const rows = Object.entries(outputs).map(([name, array]) => {
       const first = array.reshape([array.size]).slice(`:${FIRST_VALUES}`).toArray().map(showValue);
@@ -58,34 +55,51 @@ playground.model = (() => {
     return table("Profile", ["Operator", "Calls", "ms", "Share"], rows);
   }
 
-  /** Runs the model over and over. A page's clock is coarse, so the figures are means over all the runs. */
-  function measure(session, feeds) {
+  const makeFeeds = () => new Map(current.inputs.map(({ name, make }) => [name, make()]));
+
+  /** A page's clock is coarse, so a figure is the mean of as many runs as fit in the time. */
+  function runFor(milliseconds, feeds) {
     const started = performance.now();
     let runs = 0;
-    for (; runs < MOST_RUNS && performance.now() - started < TIMING_MS; runs++) nd.scope(() => void session.run(feeds));
-    const figures = {
-      "A run": showMilliseconds((performance.now() - started) / runs),
-      Nodes: session.stats().nodesRun,
-      Intermediates: showBytes(session.stats().peakBytes),
-      Threads: nd.info().workers + 1,
-    };
-    return { runs, figures, profile: session.profile(feeds, { runs }) };
+    for (; performance.now() - started < milliseconds; runs++) nd.scope(() => void current.session.run(feeds));
+    return { runs, mean: (performance.now() - started) / runs };
   }
 
-  const makeFeeds = () => new Map(current.inputs.map(({ name, make }) => [name, make()]));
+  /** The pauses let the page be drawn, and workers and optimized code arrive. */
+  async function warmUp() {
+    for (let round = 0; round < WARM_UP.rounds; round++) {
+      await new Promise((resolve) => setTimeout(resolve, WARM_UP.milliseconds));
+      nd.scope(() => runFor(WARM_UP.milliseconds, makeFeeds()));
+    }
+  }
+
+  /** Call inside a scope. */
+  function measure() {
+    const { session } = current;
+    const feeds = makeFeeds();
+    const { runs, mean } = runFor(TIMING_MS, feeds);
+    const { nodesRun, peakBytes } = session.stats();
+    const figures = {
+      "A run": `${Number(mean.toPrecision(3))} ms`,
+      Threads: nd.info().workers + 1,
+      Nodes: nodesRun,
+      Intermediates: showBytes(peakBytes),
+    };
+    byId("timing").replaceChildren(
+      html("dl", { class: "facts" }, ...facts(figures)),
+      profileTable(session.profile(feeds, { runs })),
+      outputsTable(session.run(feeds)),
+    );
+    return runs;
+  }
 
   async function time() {
     const stage = byId("timing-stage");
     stage.textContent = "Running…";
     byId("timing").replaceChildren();
     try {
-      // The first run fills the cache and calls for workers, which start only once the page is idle.
-      await nextTask();
-      const outputs = nd.scope(() => outputsTable(current.session.run(makeFeeds())));
-      await new Promise((resolve) => setTimeout(resolve, 100));
-      const { runs, figures, profile } = nd.scope(() => measure(current.session, makeFeeds()));
-      stage.textContent = `Means of ${showCount(runs, "run")}, after one to warm up.`;
-      byId("timing").replaceChildren(html("dl", { class: "facts" }, ...facts(figures)), profileTable(profile), outputs);
+      await warmUp();
+      stage.textContent = `Means of ${showCount(nd.scope(measure), "run")}, after warming up.`;
     } catch (error) {
       stage.textContent = "The model did not run. Check its inputs, or drop it together with an .npz of real ones.";
       throw error;

@@ -36,7 +36,8 @@ playground.page = (() => {
   }
 
   const showCount = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-  const showBytes = (bytes) => (bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`);
+  const showBytes = (bytes) =>
+    bytes < 1e6 ? `${Math.ceil(bytes / 1e3)}\u00a0kB` : `${(bytes / 1e6).toFixed(1)}\u00a0MB`;
   const showType = ({ dtype = "any type", shape }) =>
     `${dtype} ${shape ? `[${shape.map((extent) => extent ?? "?").join(", ")}]` : "of any shape"}`;
 
@@ -79,7 +80,8 @@ playground.page = (() => {
       try {
         await act(event);
       } catch (error) {
-        showProblem(error.message);
+        // The library starts a message with the name of its own function, which the user never called.
+        showProblem(error.message.replace(/^\w+: /, ""));
       }
     });
   }

@@ -1,7 +1,7 @@
 // Draws labelled points that can be moved, zoomed and picked, by pointer or keyboard.
 playground.wordMap = (() => {
   const { byId, svg, on } = playground.page;
-  const MARGIN = { x: 44, y: 48 };
+  const MARGIN = { x: 44, y: 54 };
   const LABEL_HEIGHT = 16;
   const GAP = 5;
   const ARROW_SPOTS = 40;

@@ -48,9 +48,10 @@ playground.words = (() => {
   }
 
   function answerItem({ key, score }) {
-    const button = html("button", { type: "button" }, html("bdi", {}, key), html("span", {}, score.toFixed(2)));
+    const word = withBar(html("bdi", {}, key), score);
+    const button = html("button", { type: "button" }, word, html("span", {}, score.toFixed(2)));
     on(button, "click", () => pick(key));
-    return html("li", {}, withBar(button, score));
+    return html("li", {}, button);
   }
 
   function listAnswers(answers) {

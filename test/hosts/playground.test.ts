@@ -94,22 +94,6 @@ const ARRAY_FILE = nd.scope(() =>
 );
 
 describe.for(["served", "from disk"])("%s", (how) => {
-  test("the sample gives sensible neighbours and analogies", async (context) => {
-    const page = await openPage(context, how);
-    await page.getByRole("button", { name: "Try the sample" }).click();
-    const threads = how === "served" ? await page.evaluate("navigator.hardwareConcurrency") : 1;
-    await see(page, "#stage", `Trained on ${threads} thread`);
-
-    const countries = ["britain", "spain", "germany", "russia", "portugal", "netherlands", "italy", "austria"];
-    expect((await answersOn(page)).filter((word) => countries.includes(word)).length).toBeGreaterThan(4);
-    await page.getByLabel("Solve the analogy").click();
-    expect((await answersOn(page)).slice(0, 3)).toContain("spanish");
-
-    const heights = await page.locator("#loss circle").evaluateAll((dots) => dots.map(({ cy }) => cy.baseVal.value));
-    expect(heights).toHaveLength(5);
-    expect(heights[4]).toBeGreaterThan(heights[0]);
-  });
-
   test("dropped texts are trained on, and the download is what is on show", async (context) => {
     const page = await openPage(context, how);
     await drop(page, { "a.txt": CORPUS, "b.txt.gz": gzipSync("zip apple\n".repeat(5)) });
@@ -182,6 +166,36 @@ describe.for(["served", "from disk"])("%s", (how) => {
     await see(page, "#timing", "Output");
     expect(await cellsOf(page, "Outputs")).toEqual([["y", "float32 [2, 2]", "40, 20, 40, 20"]]);
   });
+});
+
+test("from disk, the sample gives sensible neighbours and analogies", async (context) => {
+  const page = await openPage(context, "from disk");
+  await page.getByRole("button", { name: "Try the sample" }).click();
+  await see(page, "#stage", "Trained on 1 thread");
+
+  const countries = ["britain", "spain", "germany", "russia", "portugal", "netherlands", "italy", "austria"];
+  expect((await answersOn(page)).filter((word) => countries.includes(word)).length).toBeGreaterThan(4);
+  await page.getByLabel("Solve the analogy").click();
+  expect((await answersOn(page)).slice(0, 3)).toContain("spanish");
+
+  const heights = await page.locator("#loss circle").evaluateAll((dots) => dots.map(({ cy }) => cy.baseVal.value));
+  expect(heights).toHaveLength(5);
+  expect(heights[4]).toBeGreaterThan(heights[0]);
+});
+
+test("when served, it trains on every core, and the vectors can be used as they improve", async (context) => {
+  const page = await openPage(context);
+  await changeSettings(page, { Epochs: 1_000_000 });
+  await drop(page, { "a.txt": CORPUS });
+  await page.waitForFunction(() => globalThis.nd.info().workers === navigator.hardwareConcurrency - 1);
+  await see(page, "#words-title", "part trained");
+  await lookUp(page, "fig");
+  const first = await page.locator("#answers li").first().elementHandle();
+  await first.waitForElementState("hidden");
+  expect([await page.locator("#question").textContent(), await page.locator("#stop").isVisible()]).toEqual([
+    "Nearest to fig",
+    true,
+  ]);
 });
 
 test("Stop keeps the vectors so far, and a new text takes over from a run", async (context) => {
