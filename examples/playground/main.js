@@ -70,8 +70,8 @@
   addEventListener("dragover", (event) => event.preventDefault());
   on(window, "drop", ({ dataTransfer: { files } }) => open([...files]));
 
-  if (!globalThis.nd) return page.showProblem("ndwasm has not been built: run `npm ci`, and load this page again.");
+  if (!globalThis.nd) return page.showProblem("ndwasm has not been built: run “npm ci”, and load this page again.");
   byId("runtime").textContent = crossOriginIsolated
     ? `Running in WebAssembly with SIMD, on up to ${showCount(nd.info().threads, "thread")}.`
-    : "Running in WebAssembly with SIMD, on one thread. For all of them, serve this page with `npm run playground`.";
+    : "Running in WebAssembly with SIMD, on one thread. For all of them, serve this page with “npm run playground”.";
 })();

@@ -135,7 +135,7 @@ playground.training = (() => {
     return new Promise((resolve, reject) => {
       const script = html("script", { src: "../../build/sample-text.js" });
       script.onload = resolve;
-      script.onerror = () => reject(new Error("The sample has not been built: run `npm ci` in the checkout."));
+      script.onerror = () => reject(new Error("The sample has not been built: run “npm ci” in the checkout."));
       document.head.append(script);
     });
   }

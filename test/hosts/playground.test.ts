@@ -220,14 +220,23 @@ test("lines of integer ids are a corpus, and not a table of vectors", async (con
   expect(await page.locator("#words-title").textContent()).toBe("6 words from baskets.txt");
 });
 
-test("the map spreads words along their principal axis, and a click picks one", async (context) => {
+test("the map spreads words along their principal axis, a drag moves it, and a click picks a word", async (context) => {
   const page = await openPage(context);
   await drop(page, { "arc.vec": "west 9 -1 0\nmiddle 9 0 0.1\nnear 9 0.5 0\neast 9 1 0\n" });
   await see(page, "#map", "east");
   const { west, middle, near, east } = await dotsOn(page);
   const along = ([x]) => (x - west[0]) / (east[0] - west[0]);
   expect([along(middle), along(near)]).toEqual([expect.closeTo(0.5, 1), expect.closeTo(0.75, 1)]);
-  await page.locator("#map text", { hasText: "east" }).click();
+
+  const label = page.locator("#map text", { hasText: "east" });
+  const { x, y } = await label.boundingBox();
+  await page.mouse.move(x + 5, y + 5);
+  await page.mouse.down();
+  await page.mouse.move(x + 15, y + 25);
+  await page.mouse.up();
+  expect((await dotsOn(page)).east).toEqual([expect.closeTo(east[0] + 10, 0), expect.closeTo(east[1] + 20, 0)]);
+  expect(await page.locator("#question").textContent()).toBe("Nearest to middle");
+  await label.click();
   expect(await answersOn(page)).toEqual(["near", "middle", "west"]);
 });
 
