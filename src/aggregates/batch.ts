@@ -3,7 +3,7 @@ import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
-import { Allocation } from "../runtime/allocation.js";
+import { Allocation, partingCount } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 import { Aggregate, type Call } from "./aggregate.js";
 
@@ -91,6 +91,7 @@ export class Batch extends Resource {
   private readonly block: Allocation;
   private readonly bytes: number;
   private readonly work: number;
+  private checkedAt = -1;
 
   constructor(ops: readonly Aggregate[]) {
     const members = checkOps(ops);
@@ -121,10 +122,13 @@ export class Batch extends Resource {
   /** @internal The block holds bare addresses, so this must pass before each run. */
   checkLive(): void {
     if (!this.block.isLive) throw this.block.goneError("execute: the batch");
+    // Visiting a thousand arrays costs half as much as 512 small dots do.
+    if (this.checkedAt === partingCount()) return;
     const { arrays } = this;
     for (let index = 0; index < arrays.length; index++) {
       if (arrays[index].isDisposed) checkArray("execute: an array of the batch", arrays[index]);
     }
+    this.checkedAt = partingCount();
   }
 
   /** @internal Sends each array's reads and writes through the proxy at an address, or straight to it for 0. */

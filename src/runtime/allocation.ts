@@ -23,6 +23,13 @@ export function drawFrom(next: Supplier | undefined): void {
   supplier = next;
 }
 
+let partings = 0;
+
+/** Counts the times that a holder has let go or lost its hold. While it stands still, whatever was live still is. */
+export function partingCount(): number {
+  return partings;
+}
+
 /** A block of linear memory, released when its last holder lets go or when it becomes unreachable. */
 export class Allocation {
   private holders = 1;
@@ -76,12 +83,14 @@ export class Allocation {
   }
 
   letGo(): void {
+    partings++;
     if (this.holders > 0 && --this.holders === 0) this.release();
   }
 
   /** Releases the block whoever holds it. They get `reason` when they next use it. */
   revoke(reason: string): void {
     if (this.holders === 0) return;
+    partings++;
     this.holders = 0;
     this.revocation = reason;
     this.release();

@@ -99,6 +99,23 @@ test("a scope that returns a batch spares the arrays that it uses", () => {
 });
 
 test(
+  "a batch that has run still notices an array that was disposed or collapsed away",
+  scoped(() => {
+    const proxy = new nd.AveragingProxy(nd.zeros([1, 1]));
+    const [own, copy] = [nd.array([1]), proxy.writeable(0, 0)];
+    for (const [x, end] of [
+      [own, () => own.dispose()],
+      [copy, () => proxy.collapseWrites()],
+    ]) {
+      const batch = new nd.Batch([new nd.Dot({ x, y: x })]);
+      nd.execute(batch);
+      end();
+      for (let again = 0; again < 2; again++) expect(() => nd.execute(batch)).toThrow(ndError("disposed"));
+    }
+  }),
+);
+
+test(
   "a bad op is refused before any has run",
   scoped(() => {
     const [x, y, gone] = [nd.array([1]), nd.array([0]), nd.array([1])];
