@@ -35,6 +35,8 @@ const wholeCore = {
       contents: `${readFileSync(path, "utf8")}import "../index.js";`,
       loader: "ts",
     }));
+    // Without this the manifest's "sideEffects" would let that import be dropped.
+    build.initialOptions.ignoreAnnotations = true;
   },
 };
 
@@ -67,7 +69,8 @@ function buildScripts() {
 function bridgeModuleSystems() {
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
   for (const [name, source] of Object.entries(ENTRY_POINTS)) {
-    writeFileSync(`dist/node/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
+    for (const host of ["node", "browser"])
+      writeFileSync(`dist/${host}/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
     writeFileSync(`dist/node/${name}.d.ts`, `export * from "../types/${source.replace(/ts$/, "js")}";\n`);
   }
 }

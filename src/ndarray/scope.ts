@@ -1,4 +1,5 @@
 // Lifetimes: `dispose`, `using` and `scope`.
+/// <reference lib="esnext.disposable" preserve="true" />
 import { NdError, show } from "../errors.js";
 
 /** What the innermost open scope has made so far. */

@@ -1,5 +1,5 @@
 // Files in Node and Deno.
-import { access, constants, type FileHandle, open, readdir, realpath, rename, rm, stat } from "node:fs/promises";
+import { access, constants, type FileHandle, open, readdir, realpath, rename, stat, unlink } from "node:fs/promises";
 import { dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, NdError } from "../errors.js";
@@ -83,40 +83,51 @@ export async function pathBeside(path: string | URL, segments: readonly string[]
 interface OpenFile {
   handle: FileHandle;
   /** Absent for a pipe or a device, which is written in place: a rename would put a plain file where it was. */
-  replacement?: { temporary: string; target: string };
+  created?: string;
+  /** The name that the created file takes in the end, if that is another. */
+  target?: string;
+}
+
+/** Deno renames only what it may read. So with write permission alone a new file is made in place, and none replaced. */
+async function openUnreadable(path: string, refusal: Error): Promise<OpenFile> {
+  const handle = await open(path, "wx").catch((error) => Promise.reject(error.code === "EEXIST" ? refusal : error));
+  return { handle, created: path };
 }
 
 async function openForReplacing(path: string): Promise<OpenFile> {
   if (path === "") throw new Error("the path is empty");
-  const existing = await stat(path).catch(() => undefined);
+  const existing = await stat(path).catch((error: Error) => (error.name === "NotCapable" ? error : undefined));
+  if (existing instanceof Error) return openUnreadable(path, existing);
   if (existing && !existing.isFile()) return { handle: await open(path, "w") };
   if (existing) await access(path, constants.W_OK);
   const target = existing ? await realpath(path) : path;
-  const temporary = `${target}.${Math.random().toString(36).slice(2, 10)}.tmp`;
-  return { handle: await open(temporary, "wx", existing?.mode), replacement: { temporary, target } };
+  const created = `${target}.${Math.random().toString(36).slice(2, 10)}.tmp`;
+  return { handle: await open(created, "wx", existing?.mode), created, target };
 }
 
 export async function createFile(path: string): Promise<PendingFile> {
   const refuse = (error: unknown): never => {
     throw ioError("write", path, error);
   };
-  const { handle, replacement } = await openForReplacing(path).catch(refuse);
+  const { handle, created, target } = await openForReplacing(path).catch(refuse);
+  let isCommitted = false;
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     closing ??= handle.close();
     return closing;
   };
   const commit = async (): Promise<void> => {
-    if (replacement) await handle.sync();
+    if (created) await handle.sync();
     await close();
-    if (replacement) await rename(replacement.temporary, replacement.target);
+    if (created && target) await rename(created, target);
+    isCommitted = true;
   };
   return {
     write: (bytes) => handle.writeFile(bytes).catch(refuse),
     commit: () => commit().catch(refuse),
     async discard(): Promise<void> {
       await Promise.allSettled([close()]);
-      if (replacement) await rm(replacement.temporary, { force: true }).catch(refuse);
+      if (created && !isCommitted) await unlink(created).catch((error) => error.code === "ENOENT" || refuse(error));
     },
   };
 }

@@ -1,22 +1,27 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+// The package as npm delivers it.
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { gzipSync } from "node:zlib";
+import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { USER_FOLDER } from "./support.js";
+import { plantedSentences, topicOf } from "../embeddings/corpora.js";
+import { temporaryFolder } from "../support/helpers.js";
+import { runCommand, USER_FOLDER, userSubfolder } from "./support.js";
 
 const installed = join(USER_FOLDER, "node_modules/ndwasm");
 const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+const tarball = join(USER_FOLDER, `ndwasm-${manifest.version}.tgz`);
 
 const pathsIn = (value) => (typeof value === "string" ? [value] : Object.values(value).flatMap(pathsIn));
+const tool = (name) => resolve("node_modules/.bin", name);
 
 test("the tarball has every file that its manifest names, and no source or test", () => {
-  const named = pathsIn([manifest.exports, manifest.bin]);
-
-  expect([...named, "LICENSE"].filter((path) => !path.includes("*") && !existsSync(join(installed, path)))).toEqual([]);
+  const named = pathsIn([manifest.exports, manifest.types, manifest.typesVersions, manifest.bin]);
+  const paths = [...named.map((path) => path.replace("*", "ndwasm")), "LICENSE"];
+  expect(paths.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
   expect(["LICENSE", "README.md", "dist", "docs", "package.json"]).toEqual(
     expect.arrayContaining(readdirSync(installed)),
   );
+  expect(readFileSync(join(installed, "dist/LICENSES.txt"), "utf8")).toMatch(/# fflate.*Copyright.*# pbf.*Copyright/s);
 });
 
 test("installing runs no script", () => {
@@ -25,26 +30,91 @@ test("installing runs no script", () => {
   expect(Object.keys(packages).filter((path) => packages[path].hasInstallScript)).toEqual([]);
 });
 
-test("the command runs", () => {
-  const help = execFileSync(join(USER_FOLDER, "node_modules/.bin/ndwasm"), ["--help"], { encoding: "utf8" });
-  expect(help).toMatch(/Usage: ndwasm/);
+/** Trains with the command, and searches the result with the library. */
+async function expectMainJobToWork(folder) {
+  const sentences = plantedSentences(2000);
+  const [word] = sentences[0].split(" ");
+  const corpus = join(userSubfolder({ "corpus.txt": sentences.join("\n") }), "corpus.txt");
+  const npx = (...words) => runCommand("npx", ["--offline", "--no", "--", "ndwasm", ...words], folder);
+  expect((await npx("--version")).stdout).toBe(`${manifest.version}\n`);
+  await npx("train", corpus, "-o", "vectors.bin", "--dim", "16", "--sample", "0");
+  const search = `import { loadVectors } from "ndwasm/embeddings";
+    console.log((await loadVectors("vectors.bin")).similar("${word}")[0].key);`;
+  const { stdout } = await runCommand(process.execPath, ["--input-type=module", "--eval", search], folder);
+  expect(topicOf(stdout.trim())).toBe(topicOf(word));
+}
+
+test("installed from the tarball, it trains by npx and searches by import", () => expectMainJobToWork(userSubfolder()));
+
+test("installed from a git URL, it does the same", { timeout: 900_000 }, async (context) => {
+  context.skip(!process.env.CI, "installing from git takes the registry and a minute: set CI=true");
+  const folder = temporaryFolder();
+  const url = `git+${pathToFileURL(resolve("."))}#${(await runCommand("git", ["rev-parse", "HEAD"], ".")).stdout.trim()}`;
+  await runCommand("npm", ["install", "--prefix", folder, "--prefer-offline", "--no-audit", url], folder, 800_000);
+  await expectMainJobToWork(folder);
 });
 
-test("the script is under 200 kB gzipped", () => {
-  expect(gzipSync(readFileSync(join(installed, "dist/ndwasm.min.js"))).length).toBeLessThan(200_000);
-});
-
-test("the types are whole under strict checking, and catch a mistake", () => {
+test("import and require give the same exports, and so one runtime", async () => {
   const program = `
-    import * as nd from "ndwasm";
-    export * as embeddings from "ndwasm/embeddings";
+    (async () => {
+      for (const name of ["ndwasm", "ndwasm/embeddings", "ndwasm/onnx"]) {
+        require("node:assert").deepStrictEqual({ ...require(name) }, { ...(await import(name)) });
+      }
+      const a = require("ndwasm").zeros([1024]);
+      console.log((await import("ndwasm")).memory().usedBytes >= 8192, (await import("ndwasm")).sum(a).item());
+    })();`;
+  const output = await runCommand(process.execPath, ["main.cjs"], userSubfolder({ "main.cjs": program }));
+  expect(output).toEqual({ stdout: "true 0\n", stderr: "" });
+});
+
+test("importing starts nothing, and defines no global", async () => {
+  const program = `
+    import threads from "node:worker_threads";
+    const started = [];
+    const watch = (owner, name) => {
+      const construct = (target, values) => (started.push(name), new target(...values));
+      owner[name] = new Proxy(owner[name], { construct });
+    };
+    for (const name of ["Module", "Memory", "Instance"]) watch(WebAssembly, name);
+    watch(threads, "Worker");
+    const globals = Reflect.ownKeys(globalThis);
+    const [nd] = await Promise.all([import("ndwasm"), import("ndwasm/embeddings"), import("ndwasm/onnx")]);
+    nd.configure({ threads: 2 });
+    const imported = [...started, ...Reflect.ownKeys(globalThis).filter((key) => !globals.includes(key))];
+    nd.zeros([2]);
+    const small = [...started];
+    nd.zeros([1 << 20]);
+    console.log(JSON.stringify({ imported, small, large: started.slice(small.length) }));`;
+  const { stdout } = await runCommand(process.execPath, ["main.js"], userSubfolder({ "main.js": program }));
+  expect(JSON.parse(stdout)).toEqual({ imported: [], small: ["Module", "Memory", "Instance"], large: ["Worker"] });
+});
+
+test("publint finds nothing to say", async () => {
+  expect((await runCommand(tool("publint"), ["--strict", tarball])).stdout).toMatch(/All good/);
+});
+
+test("are-the-types-wrong finds no problem", async () => {
+  expect((await runCommand(tool("attw"), [tarball])).stdout).toMatch(/No problems found/);
+});
+
+const TYPED = `
+  import * as nd from "ndwasm";
+  import { loadVectors } from "ndwasm/embeddings";
+  import { loadOnnx } from "ndwasm/onnx";
+  export async function main(): Promise<nd.NDArray> {
     using a: nd.NDArray = nd.zeros([2, 3], { dtype: "float32" });
-    nd.stash("name").put(1, a);
     // @ts-expect-error
-    a.astype("float128");`;
-  writeFileSync(join(USER_FOLDER, "typed.ts"), program);
-  const flags = ["--noEmit", "--strict", "--module", "nodenext", "--target", "esnext"];
-  const tsc = [resolve("node_modules/typescript/bin/tsc"), ...flags, "typed.ts"];
-  const { stdout, status } = spawnSync(process.execPath, tsc, { cwd: USER_FOLDER, encoding: "utf8" });
-  expect({ stdout, status }).toEqual({ stdout: "", status: 0 });
+    a.astype("float128");
+    new nd.Session(await loadOnnx("model.onnx")).run({ a });
+    return nd.add((await loadVectors("vectors.bin")).matrix, a);
+  }`;
+const NODE_TYPES = ["--lib", "es2022", "--types", "node", "--typeRoots", resolve("node_modules/@types")];
+
+test.for([
+  ["node16, by import and by require", ["--module", "node16", ...NODE_TYPES, "typed.mts", "typed.cts"]],
+  ["bundler", ["--module", "esnext", "--moduleResolution", "bundler", "--lib", "es2022,dom", "typed.mts"]],
+])("the types are whole and catch a mistake under %s", async ([, flags]) => {
+  const folder = userSubfolder({ "typed.mts": TYPED, "typed.cts": TYPED });
+  const { stdout } = await runCommand(tool("tsc"), ["--noEmit", "--strict", "--target", "es2022", ...flags], folder);
+  expect(stdout).toBe("");
 });

@@ -9,7 +9,7 @@ import { loadVectors } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { externalTensor, model } from "../onnx/models.js";
 import { sampleFile } from "../support/outside.js";
-import { launchChromium } from "./support.js";
+import { launchChromium } from "./pages.js";
 
 const addresses = { "from disk": pathToFileURL("examples/playground/index.html").href, served: "" };
 let server = null;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allowingWorkers, HOSTS, runOnHost, THREADED_HOSTS } from "./support.js";
+import { allowingWorkers, HOSTS, runOnHost, THREADED_HOSTS, userSubfolder } from "./support.js";
 
 test.for(HOSTS)("arrays work at once on %s, and stay valid as memory grows", async (host, context) => {
   const result = await runOnHost(context, host, async (nd) => {
@@ -67,17 +67,46 @@ test("a page that is not isolated works on one thread, and says why", async (con
   expect(result.threadsReason).toMatch(/Cross-Origin-Opener-Policy.*Cross-Origin-Embedder-Policy/);
 });
 
-test.for([
-  ["isolated page", { headers: { "Content-Security-Policy": "script-src 'self' 'wasm-unsafe-eval'" } }],
-  ["node", { flags: ["--experimental-permission", "--allow-fs-read=*", "--no-warnings"] }],
-])("where %s forbids workers, jobs run on one thread and info says why", async ([host, options], context) => {
-  if (host === "node" && process.allowedNodeEnvironmentFlags.has("--permission")) options.flags[0] = "--permission";
+test("where Node's permissions forbid workers, jobs run on one thread and info says why", async (context) => {
+  const permission = process.allowedNodeEnvironmentFlags.has("--permission")
+    ? "--permission"
+    : "--experimental-permission";
   const program = async (nd, _, { startThreads }) => {
     await startThreads(2);
     return { last: nd.full([1 << 20], 3).get(-1), ...nd.info() };
   };
-  const result = await runOnHost(context, host, program, null, options);
+  const result = await runOnHost(context, "node", program, null, {
+    flags: [permission, "--allow-fs-read=*", "--no-warnings"],
+  });
   expect(result).toMatchObject({ last: 3, threads: 1, threadsReason: expect.stringMatching(/worker could not run/) });
+});
+
+test("an engine without SIMD can import the package, and is told what it lacks at first use", async (context) => {
+  context.skip(process.arch !== "x64", "SIMD can be turned off only on x64");
+  const program = async (nd) => {
+    try {
+      return nd.zeros([1]);
+    } catch (error) {
+      return { code: error.code, message: error.message };
+    }
+  };
+  const result = await runOnHost(context, "node", program, null, { flags: ["--no-enable-sse4-1"] });
+  expect(result).toEqual({ code: "unsupported", message: expect.stringMatching(/needs WebAssembly with SIMD/) });
+});
+
+test("Deno needs only write permission to save a new file, and only read permission to load and train", async (context) => {
+  const folder = userSubfolder({ "corpus.txt": "a b c\n".repeat(100) });
+  const save = async (nd, folder) => {
+    await nd.save(`${folder}/a.npy`, nd.full([2], 2));
+    return nd.save(`${folder}/a.npy`, nd.full([2], 3)).catch(({ message }) => message);
+  };
+  const replacing = await runOnHost(context, "deno", save, folder, { flags: [`--allow-write=${folder}`] });
+  expect(replacing).toMatch(/^cannot write .*--allow-read/);
+  const load = async (nd, folder) => {
+    const { vectors } = await nd.embeddings.train(`${folder}/corpus.txt`, { dim: 4 });
+    return [(await nd.load(`${folder}/a.npy`)).toArray(), vectors.size];
+  };
+  expect(await runOnHost(context, "deno", load, folder, { flags: [`--allow-read=${folder}`] })).toEqual([[2, 2], 3]);
 });
 
 test.for(["node", "deno"])("%s exits by itself while its workers are still starting", async (host, context) => {

@@ -1,13 +1,12 @@
 // Runs a program on the installed package, on each host that ndwasm supports.
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { createServer } from "node:http";
-import { delimiter, join, resolve } from "node:path";
+import { mkdtempSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { afterAll, inject } from "vitest";
+import { inject } from "vitest";
+import { ISOLATION, inChromium, inFirefox, serve, writePage } from "./pages.js";
 
 /** The hosts with shared memory. */
 export const THREADED_HOSTS = ["node", "deno", "isolated page"];
@@ -21,11 +20,27 @@ export function allowingWorkers(host) {
   return { flags: host === "deno" ? [`--allow-read=${USER_FOLDER}`] : [] };
 }
 
-const SCRIPT = "node_modules/ndwasm/dist/ndwasm.min.js";
+export const SCRIPT = "node_modules/ndwasm/dist/ndwasm.min.js";
+export const DENO = resolve("node_modules/.bin/deno");
 const PATIENCE_MS = 100_000;
 
+/** A new folder in that project, holding `files`, which maps names to contents. */
+export function userSubfolder(files = {}) {
+  const folder = mkdtempSync(join(USER_FOLDER, "folder-"));
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content);
+  return folder;
+}
+
+/** Runs a command, which must exit by itself and succeed, and gives its `stdout` and `stderr`. */
+export function runCommand(command, words, cwd = USER_FOLDER, timeout = PATIENCE_MS) {
+  const env = { ...process.env, DENO_DIR: join(USER_FOLDER, "deno"), DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1" };
+  return promisify(execFile)(command, words, { cwd, env, timeout, maxBuffer: 2 ** 28 }).catch((error) => {
+    throw new Error(`${error.message}${error.stdout}`);
+  });
+}
+
 /** Runs on the host. `runWorker` is the host's way to run source text on a thread that has its own `nd`. */
-function toolsFor(nd, runWorker) {
+export function toolsFor(nd, runWorker) {
   return {
     async startThreads(threads) {
       nd.configure({ threads });
@@ -61,28 +76,12 @@ async function runProcess(command, flags, program, input) {
     if (workerData) parentPort.postMessage(await (0, eval)(workerData.program)(nd, workerData.message));
     else console.log(${callOf(program, input)});`,
   );
-  const env = { ...process.env, DENO_DIR: join(USER_FOLDER, "deno"), DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1" };
-  const options = { cwd: USER_FOLDER, env, timeout: PATIENCE_MS, maxBuffer: 2 ** 28 };
-  const { stdout, stderr } = await promisify(execFile)(command, [...flags, path], options);
+  const { stdout, stderr } = await runCommand(command, [...flags, path]);
   if (stderr) throw new Error(`${command} complained: ${stderr}`);
   return stdout;
 }
 
-let browser = null;
-afterAll(async () => (await browser)?.close());
-
-export function launchChromium(context) {
-  const executablePath = process.env.PATH.split(delimiter)
-    .map((folder) => join(folder, "chromium"))
-    .find(existsSync);
-  context.skip(!executablePath, "no chromium on PATH");
-  // Playwright itself turns off the browser's background traffic.
-  const args = ["--disable-gpu", "--disable-quic"];
-  browser ??= import("playwright-core").then(({ chromium }) => chromium.launch({ executablePath, args }));
-  return browser;
-}
-
-const PAGE = `<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,"><script src="${SCRIPT}"></script>`;
+const SCRIPT_TAG = `<script src="${SCRIPT}"></script>`;
 
 const PAGE_WORKER = `(program, message) => new Promise((resolve, reject) => {
   const source = \`importScripts("\${document.scripts[0].src}");
@@ -95,47 +94,29 @@ const PAGE_WORKER = `(program, message) => new Promise((resolve, reject) => {
   worker.postMessage(message);
 })`;
 
-async function runPage(context, url, program, input) {
-  const page = await (await launchChromium(context)).newPage();
-  context.onTestFinished(() => page.close());
-  const crashed = new Promise((_, reject) => page.on("pageerror", reject));
-  const run = async () => {
-    await page.goto(url);
-    return page.evaluate(`(async (runWorker) => ${callOf(program, input)})(${PAGE_WORKER})`);
-  };
-  return Promise.race([run(), crashed]);
+function inPage(program, input) {
+  return `(async (runWorker) => ${callOf(program, input)})(${PAGE_WORKER})`;
 }
 
-function filePageUrl() {
-  const path = join(USER_FOLDER, `${randomUUID()}.html`);
-  writeFileSync(path, PAGE);
-  return pathToFileURL(path).href;
-}
-
-async function isolatedPageUrl(context, headers = {}) {
-  const server = createServer(({ url }, response) => {
-    const isScript = url === `/${SCRIPT}`;
-    response.writeHead(200, {
-      "Content-Type": isScript ? "text/javascript" : "text/html",
-      "Cross-Origin-Opener-Policy": "same-origin",
-      "Cross-Origin-Embedder-Policy": "require-corp",
-      Connection: "close",
-      ...headers,
-    });
-    response.end(isScript ? readFileSync(join(USER_FOLDER, SCRIPT)) : PAGE);
-  });
-  context.onTestFinished(() => void server.close());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return `http://127.0.0.1:${server.address().port}/`;
+function runPage(context, root, program, input, { html = SCRIPT_TAG }) {
+  const url = `${root}/${writePage(USER_FOLDER, html)}`;
+  return inChromium(context, url, (page) => page.evaluate(inPage(program, input)));
 }
 
 const RUNNERS = {
   node: (_, program, input, { flags = [] }) => runProcess(process.execPath, flags, program, input),
-  deno: (_, program, input, { flags = [] }) =>
-    runProcess(resolve("node_modules/.bin/deno"), ["run", "--no-prompt", ...flags], program, input),
-  "file page": (context, program, input) => runPage(context, filePageUrl(), program, input),
-  "isolated page": async (context, program, input, { headers }) =>
-    runPage(context, await isolatedPageUrl(context, headers), program, input),
+  deno: (_, program, input, { flags = [] }) => runProcess(DENO, ["run", "--no-prompt", ...flags], program, input),
+  "file page": (context, ...rest) => runPage(context, pathToFileURL(USER_FOLDER).href, ...rest),
+  async "isolated page"(context, program, input, options) {
+    const { origin } = await serve(context, USER_FOLDER, { ...ISOLATION, ...options.headers });
+    return runPage(context, origin, program, input, options);
+  },
+  async firefox(context, program, input, { headers }) {
+    const report = `${inPage(program, input)}
+      .catch((error) => JSON.stringify(String(error))).then((body) => fetch("/", { method: "POST", body }));`;
+    const name = writePage(USER_FOLDER, `<meta charset="utf-8">${SCRIPT_TAG}<script>${report}</script>`);
+    return inFirefox(context, await serve(context, USER_FOLDER, headers), name, USER_FOLDER);
+  },
 };
 
 /**
@@ -147,7 +128,8 @@ const RUNNERS = {
  * - `await tools.inWorker((nd, message) => result, message)` runs on a worker of the user's own; see
  *   `allowingWorkers`.
  *
- * Deno gets no permission unless `options.flags` grants one. `options.headers` are added to the isolated page's.
+ * Deno gets no permission unless `options.flags` grants one. `options.headers` are added to a served page's, and
+ * `options.html` replaces a Chromium page's script tag. The host "firefox" is slow to start, so it is not in `HOSTS`.
  */
 export async function runOnHost(context, host, program, input = null, options = {}) {
   return JSON.parse(await RUNNERS[host](context, program, input, options));
