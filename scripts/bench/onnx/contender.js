@@ -1,0 +1,60 @@
+// One library running one model, in a process of its own, so that neither library's threads or memory touch the other.
+// Arguments: the library, the thread count and the task's file. If it was forked, it sends the outputs and then times
+// runs for as many milliseconds as each message says. Otherwise it prints the seconds to its first result.
+import { readFileSync } from "node:fs";
+import { deserialize } from "node:v8";
+
+const RUNS_FOR_MEMORY = 3;
+
+const mapValues = (object, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+
+/** Each gives a function from typed arrays to typed arrays, so that both pay for copying in and out. */
+const LIBRARIES = {
+  async ndwasm({ path, inputs }, threads) {
+    const nd = await import("../../../dist/node/index.js");
+    const { loadOnnx } = await import("../../../dist/node/onnx.js");
+    nd.configure({ threads });
+    const session = new nd.Session(await loadOnnx(path));
+    return () =>
+      nd.scope(() => {
+        const outputs = session.run(mapValues(inputs, ({ data, shape }) => nd.array(data, { shape })));
+        return mapValues(outputs, (output) => output.toTypedArray());
+      });
+  },
+  async "onnxruntime-web"({ path, inputs }, threads) {
+    const ort = await import("onnxruntime-web");
+    ort.env.wasm.numThreads = threads;
+    const session = await ort.InferenceSession.create(readFileSync(path), { logSeverityLevel: 3 });
+    return async () => {
+      const outputs = await session.run(
+        mapValues(inputs, ({ dtype, data, shape }) => new ort.Tensor(dtype, data, shape)),
+      );
+      return mapValues(outputs, (output) => output.data);
+    };
+  },
+};
+
+async function medianSeconds(run, milliseconds) {
+  const samples = [];
+  for (const end = performance.now() + milliseconds; performance.now() < end; ) {
+    const start = performance.now();
+    await run();
+    samples.push((performance.now() - start) / 1000);
+  }
+  return samples.sort((a, b) => a - b)[samples.length >> 1];
+}
+
+const [library, threads, taskFile] = process.argv.slice(2);
+const run = await LIBRARIES[library](deserialize(readFileSync(taskFile)), Number(threads));
+const outputs = await run();
+if (process.send) {
+  process.on("message", async (milliseconds) => process.send(await medianSeconds(run, milliseconds)));
+  process.on("disconnect", () => process.exit());
+  process.send(outputs);
+} else {
+  // The first result is timed from inside, so that a slow exit is not held against a library.
+  const firstSeconds = performance.now() / 1000;
+  for (let count = 0; count < RUNS_FOR_MEMORY; count++) await run();
+  process.stdout.write(`${firstSeconds}`, () => process.exit());
+}
