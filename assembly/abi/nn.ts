@@ -10,6 +10,8 @@ export const enum Curve {
   HardSwish,
   Gelu,
   GeluTanh,
+  /** `x` times the sigmoid of `alpha x`. */
+  Swish,
   Sigmoid,
   Tanh,
 }

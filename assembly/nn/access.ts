@@ -27,6 +27,17 @@ export function loadAlternate(from: usize): v128 {
   return v128.shuffle<u32>(v128.load(from), v128.load(from, 12), 0, 2, 5, 7);
 }
 
+/** Of eight 32-bit elements, those at even places. */
+// @inline
+export function evens(low: v128, high: v128): v128 {
+  return v128.shuffle<u32>(low, high, 0, 2, 4, 6);
+}
+
+// @inline
+export function odds(low: v128, high: v128): v128 {
+  return v128.shuffle<u32>(low, high, 1, 3, 5, 7);
+}
+
 /** Elements that are `step` bytes apart. */
 // @inline
 export function loadSpaced<T>(from: usize, step: usize): v128 {

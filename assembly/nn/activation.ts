@@ -8,7 +8,7 @@ import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
 import { floatTypeOf } from "../simd/types";
 import { loadUpTo, storeUpTo } from "./access";
-import { geluRun } from "./gelu";
+import { gatedRun } from "./gated";
 import { forEachRange } from "./work";
 
 @unmanaged
@@ -58,8 +58,8 @@ function curveRun<T>(activation: Activation, count: u32, to: usize, from: usize)
   const bytes = count * sizeof<T>();
   if (curve === Curve.Sigmoid || curve === Curve.Tanh) {
     applyRun(curve === Curve.Tanh ? Op.Tanh : Op.Sigmoid, floatTypeOf<T>(), count, to, from, 0, 0, 0);
-  } else if (curve === Curve.Gelu || curve === Curve.GeluTanh) {
-    geluRun<T>(curve === Curve.Gelu, bytes, to, from);
+  } else if (curve === Curve.Gelu || curve === Curve.GeluTanh || curve === Curve.Swish) {
+    gatedRun<T>(curve, activation.alpha, bytes, to, from);
   } else {
     piecewiseRun<T>(activation, bytes, to, from);
   }

@@ -11,8 +11,9 @@ import { piecesOf } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
 import { Layer } from "./layer";
 import { gatherPatch, packPatches } from "./patches";
-import { BOX_SLACK, padBox, tapOffsets } from "./window";
-import { blockSize, forEachRange, roundUp, threadsFor } from "./work";
+import { Planes, paddedPlanes, plainPlanes } from "./planes";
+import { tapOffsets } from "./window";
+import { blockSize, roundUp, threadsFor } from "./work";
 
 /** Up to this many patches, dot products beat a tile that is partly empty. */
 const DOT_COLUMNS: u32 = 5;
@@ -24,11 +25,7 @@ const FEWEST_COLUMNS: u32 = 48;
 @unmanaged
 class Patches {
   layer: Layer;
-  /** The input, or a padded copy of it, and its steps in bytes. */
-  source: usize;
-  plane: usize;
-  slice: usize;
-  row: usize;
+  planes: Planes;
   offsets: usize;
   /** Whether each patch is the input at one place, so that the input already is the matrix. */
   pointwise: bool;
@@ -42,8 +39,8 @@ class Patches {
 
 /** A table in scratch of where `count` patches start, from the `first`. The last is repeated to fill a panel. */
 function originsOf(job: Patches, width: usize, group: u32, first: u32, count: u32): usize {
-  const layer = job.layer;
-  const window = layer.window;
+  const planes = job.planes;
+  const window = job.layer.window;
   const across = window.x.output;
   const step = window.x.stride * width;
   const steps = i32x4.mul(i32x4.splat(step), i32x4(0, 1, 2, 3));
@@ -54,8 +51,8 @@ function originsOf(job: Patches, width: usize, group: u32, first: u32, count: u3
   let z = (first / across / window.y.output) % window.z.output;
   let image = first / window.outputs;
   for (let at = table; at < end; x = 0) {
-    const plane = job.source + (image * layer.groups + group) * layer.channels * job.plane;
-    let origin = plane + z * window.z.stride * job.slice + y * window.y.stride * job.row + x * step;
+    let origin =
+      planes.of(image, group) + z * window.z.stride * planes.slice + y * window.y.stride * planes.row + x * step;
     const stop = at + min((across - x) * 4, end - at);
     for (; at < stop; at += 16, origin += 4 * step) v128.store(at, i32x4.add(i32x4.splat(origin), steps));
     at = stop;
@@ -114,8 +111,8 @@ function convolveBlock<T>(job: Patches, group: u32, top: u32, rows: u32, first: 
         gatherPatch<T>(depth, panels + column * depth * width, width, load<u32>(origins + column * 4), offsets);
       }
     } else if (asItLies) {
-      const corner = load<u32>(origins) + start * job.plane;
-      packPanels(depth, columns, layer.type, panels, matrixAt(layer.type, corner, job.plane, width), corner);
+      const corner = load<u32>(origins) + start * job.planes.plane;
+      packPanels(depth, columns, layer.type, panels, matrixAt(layer.type, corner, job.planes.plane, width), corner);
     } else {
       packPatches<T>(depth, columns, panels, origins, offsets);
     }
@@ -155,43 +152,17 @@ function convolveChunk(context: usize, chunk: u32): void {
   else convolveBlock<f64>(job, group, top, rows, first, columns);
 }
 
-function padPlanes(context: usize, first: u32, end: u32): void {
-  const job = changetype<Patches>(context);
-  const window = job.layer.window;
-  const width = widthOfType(job.layer.type);
-  const slices = window.z.reach(window.z.output);
-  const rows = window.y.reach(window.y.output);
-  const inputBytes = window.inputs * width;
-  for (let plane = first; plane < end; plane++) {
-    const from = job.layer.x + plane * inputBytes;
-    padBox(window, width, job.source + plane * job.plane, from, 0, slices, 0, rows, 0);
-  }
-}
-
-function chooseSource(job: Patches, width: usize): void {
-  const layer = job.layer;
-  const window = layer.window;
-  const pads = window.z.touchesPadding || window.y.touchesPadding || window.x.touchesPadding;
-  job.row = (pads ? window.x.reach(window.x.output) : window.x.input) * width;
-  job.slice = (pads ? window.y.reach(window.y.output) : window.y.input) * job.row;
-  job.plane = pads ? window.z.reach(window.z.output) * job.slice + BOX_SLACK : window.z.input * job.slice;
-  job.pointwise = !pads && window.taps === 1 && window.inputs === window.outputs;
-  job.source = layer.x;
-  if (pads) {
-    const planes = layer.images * layer.groups * layer.channels;
-    job.source = scratch(u64(planes) * job.plane);
-    forEachRange(padPlanes, changetype<usize>(job), planes, job.plane);
-  }
-}
-
 /** Weights are `[groups * filters, channels, ...kernel]`. The caller releases its scratch. */
 export function convolveByProduct(layer: Layer): void {
   const width = u32(widthOfType(layer.type));
   const window = layer.window;
   const job = scratchRecord<Patches>();
   job.layer = layer;
-  chooseSource(job, width);
-  job.offsets = tapOffsets(window, layer.channels, job.plane, job.slice, job.row, width);
+  const pads = window.z.touchesPadding || window.y.touchesPadding || window.x.touchesPadding;
+  const planes = pads ? paddedPlanes(layer) : plainPlanes(layer);
+  job.planes = planes;
+  job.pointwise = !pads && window.taps === 1 && window.inputs === window.outputs;
+  job.offsets = tapOffsets(window, layer.channels, planes.plane, planes.slice, planes.row, width);
   job.depth = layer.channels * window.taps;
   job.columns = layer.images * window.outputs;
 

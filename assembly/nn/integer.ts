@@ -77,11 +77,9 @@ function multiplyBlock(context: usize, chunk: u32): void {
       const b = grid.weights + block.left * depth;
       multiplyBytes(block.bottom - row > 2, panels, depth, job.strips + row * depth * 2, b, sums, pitch);
     }
-    const offset = row * grid.columns * 4 + left;
-    const y = grid.y + offset;
+    const y = grid.y + row * grid.columns * 4 + left;
     correctRow(block.columns * 4, y, sums + line * pitch, load<i32>(job.totals + row * 4), zeros, job.scale, scales);
-    if (scales)
-      finishRun<f32>(grid.activation, block.columns, y, y, -0.0, biases, grid.addends ? grid.addends + offset : 0);
+    if (scales) finishRun<f32>(grid.activation, block.columns, y, y, -0.0, biases, 0);
   }
 }
 
@@ -101,14 +99,13 @@ export function applyIntegerDense(
   scale: f32,
   scales: usize,
   biases: usize,
-  addends: usize,
   curve: i32,
   alpha: f64,
   beta: f64,
 ): void {
   const mark = scratchMark();
   const job = scratchRecord<Quantized>();
-  job.grid = gridOf(rows, columns, depth, y, x, weights, biases, addends, activationOf(curve, alpha, beta));
+  job.grid = gridOf(rows, columns, depth, y, x, weights, biases, 0, activationOf(curve, alpha, beta));
   job.signed = signed !== 0;
   job.zero = zero;
   job.scale = scale;

@@ -2,7 +2,7 @@
 import { Activation, finishRun } from "./activation";
 import { Window } from "./window";
 
-/** `y = activation(x * weights + biases + addends)`, for `images` images of `groups` groups of planes. */
+/** `y = activation(x * weights + biases)`, for `images` images of `groups` groups of planes. */
 @unmanaged
 export class Layer {
   type: i32;
@@ -18,8 +18,6 @@ export class Layer {
   weights: usize;
   /** One for each filter, or zero for none. */
   biases: usize;
-  /** Shaped like `y`, or zero for none. */
-  addends: usize;
   activation: Activation;
 
   @inline bias<T>(filter: u32): T {
@@ -28,7 +26,6 @@ export class Layer {
 
   /** Makes `count` sums of one filter into the elements of `y` that start `offset` bytes in. */
   @inline finish<T>(filter: u32, count: u32, offset: usize, sums: usize): void {
-    const addends = this.addends ? this.addends + offset : 0;
-    finishRun<T>(this.activation, count, this.y + offset, sums, this.bias<T>(filter), 0, addends);
+    finishRun<T>(this.activation, count, this.y + offset, sums, this.bias<T>(filter), 0, 0);
   }
 }

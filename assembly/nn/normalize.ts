@@ -1,8 +1,6 @@
 // Layer normalization.
 import { TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { sumLanes } from "../blas/vector";
-import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { splat, widenLow } from "../simd/lanes";
 import { loadUpTo, storeUpTo } from "./access";
@@ -15,7 +13,6 @@ class Rows {
   epsilon: f64;
   y: usize;
   x: usize;
-  addends: usize;
   scales: usize;
   biases: usize;
   means: usize;
@@ -56,11 +53,7 @@ function square(x: v128): v128 {
 function normalizeRow<T>(job: Rows, row: u32): void {
   const bytes = job.columns * sizeof<T>();
   const y = job.y + row * bytes;
-  let x = job.x + row * bytes;
-  if (job.addends) {
-    applyRun(Op.Add, job.type, job.columns, y, x, job.addends + row * bytes, 0, 0);
-    x = y;
-  }
+  const x = job.x + row * bytes;
   const mean = moment<T>(false, job.columns, x, 0);
   const inverse = 1 / sqrt(moment<T>(true, job.columns, x, mean) + job.epsilon);
   if (job.means) {
@@ -89,7 +82,7 @@ function normalizeRange(context: usize, first: u32, end: u32): void {
 }
 
 /**
- * Gives each row of `x + addends` a mean of 0 and a variance of 1, then applies each column's scale and bias. `means`
+ * Gives each row of `x` a mean of 0 and a variance of 1, then applies each column's scale and bias. `means`
  * and `inverses` get each row's mean and one over its deviation. Any of these may be zero for none, the last two
  * together. There is at least one row.
  */
@@ -100,7 +93,6 @@ export function normalizeRows(
   epsilon: f64,
   y: usize,
   x: usize,
-  addends: usize,
   scales: usize,
   biases: usize,
   means: usize,
@@ -113,7 +105,6 @@ export function normalizeRows(
   job.epsilon = epsilon;
   job.y = y;
   job.x = x;
-  job.addends = addends;
   job.scales = scales;
   job.biases = biases;
   job.means = means;

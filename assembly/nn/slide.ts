@@ -89,13 +89,6 @@ function spotsOf(window: Window, rows: u32, pitch: usize, width: usize): usize {
   return table;
 }
 
-function isThreeByThree(window: Window): bool {
-  const y = window.y;
-  const x = window.x;
-  const dense = y.kernel === 3 && x.kernel === 3 && window.z.kernel === 1 && y.dilation === 1 && x.dilation === 1;
-  return dense && x.stride === y.stride && x.stride <= 2;
-}
-
 function slide(layer: Layer, width: usize, weightStep: usize, divisors: usize): void {
   const window = layer.window;
   const job = scratchRecord<Bands>();
@@ -107,7 +100,7 @@ function slide(layer: Layer, width: usize, weightStep: usize, divisors: usize): 
   const boxRows = max<u32>(BOX_BYTES / job.pitch / window.z.reach(1), window.y.reach(1));
   job.rows = blockSize(window.y.output, piecesOf(boxRows, window.y.stride), 1, 1);
   job.offsets = tapOffsets(window, 1, 0, window.y.reach(job.rows) * job.pitch, job.pitch, width);
-  const special = width === 4 && layer.weights !== 0 && isThreeByThree(window);
+  const special = width === 4 && layer.weights !== 0 && window.isThreeByThree && window.x.stride <= 2;
   job.spots = special ? 0 : spotsOf(window, job.rows, job.pitch, width);
   const bands = layer.images * layer.groups * layer.filters * window.z.output * piecesOf(window.y.output, job.rows);
   forEachRange(slideRange, changetype<usize>(job), bands, u64(job.rows * window.x.output) * (window.taps + 3) * 2);

@@ -8,6 +8,7 @@ import { Layer } from "./layer";
 import { convolveDepthwise, poolPlanes } from "./slide";
 import { convolveTransposed } from "./transposed";
 import { Window } from "./window";
+import { convolveByWinograd, suitsWinograd } from "./winograd";
 
 /** From this many filters on one channel, they fill the rows of a tile and share the packing of its patches. */
 const PRODUCT_FILTERS: u32 = 4;
@@ -36,7 +37,6 @@ export function convolve(
   x: usize,
   weights: usize,
   biases: usize,
-  addends: usize,
   curve: i32,
   alpha: f64,
   beta: f64,
@@ -48,10 +48,10 @@ export function convolve(
   layer.filters = filters;
   layer.weights = weights;
   layer.biases = biases;
-  layer.addends = addends;
   layer.activation = activationOf(curve, alpha, beta);
   if (transposed) convolveTransposed(layer);
   else if (channels === 1 && filters < PRODUCT_FILTERS) convolveDepthwise(layer, widthOfType(type));
+  else if (suitsWinograd(layer, widthOfType(type))) convolveByWinograd(layer);
   else convolveByProduct(layer);
   releaseScratch(mark);
 }

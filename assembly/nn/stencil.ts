@@ -1,10 +1,16 @@
 // Windows moved over a padded box of one plane, with a lane for each of several neighbouring places. Rows of results
 // are packed; a row's last vector runs on into the next row, which is written later, or into 16 bytes of slack.
-import { maximum, multiplyAdd, splat } from "../simd/lanes";
-import { loadAlternate, loadSpaced } from "./access";
+import { multiplyAdd, splat } from "../simd/lanes";
+import { evens, loadAlternate, loadSpaced, odds } from "./access";
 
 /** Vectors that `slideWindows` does at a time, so that their sums do not wait for each other. */
 export const ABREAST: u32 = 4;
+
+/** A maximum in which NaN wins and then stays. Leaving the sign of a zero open makes it a third of the work. */
+// @inline
+function raise<T>(peak: v128, x: v128): v128 {
+  return v128.or(v128.pmax<T>(peak, x), v128.ne<T>(x, x));
+}
 
 /**
  * Takes the weighted sum of the taps or, where `weights` is zero, their maximum. `spots` has two words for each of
@@ -60,10 +66,10 @@ export function slideWindows<T>(
         y2 = multiplyAdd<T>(x2, weight, y2);
         y3 = multiplyAdd<T>(x3, weight, y3);
       } else {
-        y0 = maximum<T>(y0, x0);
-        y1 = maximum<T>(y1, x1);
-        y2 = maximum<T>(y2, x2);
-        y3 = maximum<T>(y3, x3);
+        y0 = raise<T>(y0, x0);
+        y1 = raise<T>(y1, x1);
+        y2 = raise<T>(y2, x2);
+        y3 = raise<T>(y3, x3);
       }
     }
     v128.store(to + load<u32>(spots, 4), y0);
@@ -126,11 +132,11 @@ export function slideThreeByThree(
       let upper = weigh(loadAlternate(from), loadAlternate(from + 4), loadAlternate(from + 8), w0, w1, w2);
       do {
         from += boxPitch;
-        upper = f32x4.add(upper, weigh(evens(from, 0), odds(from), evens(from, 8), w3, w4, w5));
+        upper = f32x4.add(upper, weigh(evensAt(from), oddsAt(from), evensAt(from + 8), w3, w4, w5));
         from += boxPitch;
-        const x0 = evens(from, 0);
-        const x1 = odds(from);
-        const x2 = evens(from, 8);
+        const x0 = evensAt(from);
+        const x1 = oddsAt(from);
+        const x2 = evensAt(from + 8);
         v128.store(at, f32x4.add(upper, weigh(x0, x1, x2, w6, w7, w8)));
         upper = weigh(x0, x1, x2, w0, w1, w2);
         at += pitch;
@@ -140,11 +146,11 @@ export function slideThreeByThree(
 }
 
 // @inline
-function evens(from: usize, offset: usize): v128 {
-  return v128.shuffle<u32>(v128.load(from + offset), v128.load(from + offset, 16), 0, 2, 4, 6);
+function evensAt(from: usize): v128 {
+  return evens(v128.load(from), v128.load(from, 16));
 }
 
 // @inline
-function odds(from: usize): v128 {
-  return v128.shuffle<u32>(v128.load(from), v128.load(from, 16), 1, 3, 5, 7);
+function oddsAt(from: usize): v128 {
+  return odds(v128.load(from), v128.load(from, 16));
 }

@@ -76,6 +76,20 @@ export class Window {
   get taps(): u32 {
     return this.z.kernel * this.y.kernel * this.x.kernel;
   }
+
+  /** Whether the kernel is 3 by 3, without dilation, and has one stride both ways. */
+  get isThreeByThree(): bool {
+    const y = this.y;
+    const x = this.x;
+    return (
+      y.kernel === 3 &&
+      x.kernel === 3 &&
+      this.z.kernel === 1 &&
+      y.dilation === 1 &&
+      x.dilation === 1 &&
+      x.stride === y.stride
+    );
+  }
 }
 
 /** A table in scratch: for each of `planes` planes, how many bytes each tap lies from the very first. */

@@ -10,7 +10,7 @@ import { checkFloats, packedAs, workingType } from "./operands.js";
 /** As ONNX defines them. `geluTanh` is GELU's approximation, and a clip's open end is infinite. */
 export type Activation =
   | { kind: "relu" | "hardSwish" | "gelu" | "geluTanh" | "sigmoid" | "tanh" }
-  | { kind: "leakyRelu"; alpha: number }
+  | { kind: "leakyRelu" | "swish"; alpha: number }
   | { kind: "hardSigmoid"; alpha: number; beta: number }
   | { kind: "clip"; min: number; max: number };
 
@@ -38,6 +38,8 @@ export function curveOf(caller: string, activation: Activation | undefined): Cur
       return [Curve.Gelu, 0, 0];
     case "geluTanh":
       return [Curve.GeluTanh, 0, 0];
+    case "swish":
+      return [Curve.Swish, parameter(activation.alpha), 0];
     case "sigmoid":
       return [Curve.Sigmoid, 0, 0];
     case "tanh":

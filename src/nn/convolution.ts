@@ -63,8 +63,8 @@ abstract class Filters extends Layer<{ weights: NDArray; bias?: NDArray }> {
 
   protected abstract axesFor(shape: readonly number[]): Axis[];
 
-  /** `activation(x * weights + bias + addend)`, where `addend` has the result's shape. */
-  run(x: NDArray, addend?: NDArray): NDArray {
+  /** `activation(x * weights + bias)`. */
+  run(x: NDArray): NDArray {
     const { caller, type, transposed, groups, channels, filters, curve } = this;
     const { shape } = checkType(`${caller}: x`, x, type).layout;
     const axes = this.axesFor(shape);
@@ -75,13 +75,12 @@ abstract class Filters extends Layer<{ weights: NDArray; bias?: NDArray }> {
     for (const axis of axes) resultShape.push(transposed ? axis.input : axis.output);
     const { weights, bias } = this.parts;
     using input = packedAs(x, weights.type);
-    using addends = packedIfGiven(`${caller}: addend`, addend, type, resultShape);
     return computeFloats(type, resultShape, (y) =>
       this.window.withRecord(axes, (window) =>
         // biome-ignore format: the counts, the arrays, the activation
         engine().kernels.convolve(
           y.type.code, Number(transposed), window, shape[0], groups, channels, filters,
-          y.address, input.address, weights.address, bias?.address ?? 0, addends?.address ?? 0,
+          y.address, input.address, weights.address, bias?.address ?? 0,
           curve[0], curve[1], curve[2],
         ),
       ),

@@ -7,16 +7,7 @@ import { createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { multiply } from "../ops/elementwise/index.js";
 import { engine } from "../runtime/runtime.js";
 import { type Activation, type CurveArguments, curveOf } from "./activation.js";
-import {
-  checkFloats,
-  checkType,
-  computeFloats,
-  Layer,
-  packedAs,
-  packedIfGiven,
-  vectorOf,
-  workingType,
-} from "./operands.js";
+import { checkFloats, checkType, computeFloats, Layer, packedAs, vectorOf, workingType } from "./operands.js";
 
 export interface DenseOptions {
   activation?: Activation;
@@ -73,18 +64,15 @@ export class Dense extends Layer<{ panels: NDArray; bias?: NDArray }> {
     this.curve = curve;
   }
 
-  /** `activation(x weights + bias + addend)`, where `x` is `[..., depth]` and `addend` has the result's shape. */
-  run(x: NDArray, addend?: NDArray): NDArray {
+  /** `activation(x weights + bias)`, where `x` is `[..., depth]`. */
+  run(x: NDArray): NDArray {
     const { type, depth } = this;
     const shape = shapeOfRows("dense", checkType("dense: x", x, type), depth, this.columns);
     using input = packedAs(x, workingType(type));
-    using addends = packedIfGiven("dense: addend", addend, type, shape);
-    return computeFloats(type, shape, (y) =>
-      this.write(x.size / depth, y.address, input.address, addends?.address ?? 0),
-    );
+    return computeFloats(type, shape, (y) => this.write(x.size / depth, y.address, input.address, 0));
   }
 
-  /** `run` for at least one row, on the addresses of packed arrays of the working type. */
+  /** `run` for at least one row, on packed arrays of the working type. `addends` is shaped like `y`, or zero. */
   write(rows: number, y: number, x: number, addends: number): void {
     const { panels, bias } = this.parts;
     const { curve } = this;

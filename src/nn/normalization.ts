@@ -8,21 +8,19 @@ import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { add, multiply } from "../ops/elementwise/index.js";
 import { engine } from "../runtime/runtime.js";
-import { checkFloats, checkType, computeFloats, narrowTo, packedAs, packedIfGiven, workingType } from "./operands.js";
+import { checkFloats, checkType, computeFloats, narrowTo, packedAs, workingType } from "./operands.js";
 
 export interface NormalizationOptions {
   /** The first of the axes that are normalized together; the last by default. */
   axis?: number;
   epsilon?: number;
-  /** Shaped like `x`, and added to it first. */
-  addend?: NDArray;
 }
 
 const CALLER = "layerNormalization";
 
 function firstAxis(x: NDArray, options: NormalizationOptions): number {
   checkFloats(`${CALLER}: x`, x);
-  return checkAxis(CALLER, checkOptions(CALLER, options, ["axis", "epsilon", "addend"]).axis ?? -1, x.ndim);
+  return checkAxis(CALLER, checkOptions(CALLER, options, ["axis", "epsilon"]).axis ?? -1, x.ndim);
 }
 
 /** `means` and `inverses` are addresses, or zero. */
@@ -44,14 +42,13 @@ function normalize(
   // The kernel takes a scale and a bias for each column. Any others that broadcast to `x` are applied afterwards.
   const fused = sameNumbers(scale.layout.shape, row) && (!bias || sameNumbers(bias.layout.shape, row));
   using input = packedAs(x, type);
-  using addends = packedIfGiven(`${CALLER}: addend`, options.addend, x.type, shape);
   using scales = fused ? packedAs(scale, type) : undefined;
   using biases = fused && bias ? packedAs(bias, type) : undefined;
   return computeFloats(x.type, shape, (y) => {
     // biome-ignore format: the counts, the arrays, the statistics
     engine().kernels.normalizeRows(
       type.code, x.size / columns, columns, epsilon,
-      y.address, input.address, addends?.address ?? 0, scales?.address ?? 0, biases?.address ?? 0,
+      y.address, input.address, scales?.address ?? 0, biases?.address ?? 0,
       means, inverses,
     );
     if (fused) return;

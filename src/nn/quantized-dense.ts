@@ -11,7 +11,7 @@ import { multiplyAs } from "../ops/linalg/matmul.js";
 import { engine } from "../runtime/runtime.js";
 import { type Activation, type CurveArguments, curveOf } from "./activation.js";
 import { checkMatrix, shapeOfRows } from "./dense.js";
-import { checkType, Layer, packedAs, packedIfGiven, vectorOf } from "./operands.js";
+import { checkType, Layer, packedAs, vectorOf } from "./operands.js";
 
 /** These apply only to `runScaled`. `scale` and `bias` are float32, with an element for each column or one for all. */
 export interface QuantizedDenseOptions {
@@ -65,34 +65,21 @@ export class QuantizedDense extends Layer<{ panels: NDArray; scales: NDArray; bi
 
   /** The int32 products of `a`, which is `[..., depth]` with one zero point. */
   run(a: NDArray, zeroPoint?: NDArray): NDArray {
-    return this.multiply(int32, a, zeroPoint, 1, undefined);
+    return this.multiply(int32, a, zeroPoint, 1);
   }
 
-  /** `activation(products * (aScale * scale) + bias + addend)` in float32, where `addend` has the result's shape. */
-  runScaled(a: NDArray, zeroPoint: NDArray | undefined, aScale: NDArray, addend?: NDArray): NDArray {
-    return this.multiply(
-      float32,
-      a,
-      zeroPoint,
-      Number(checkType(`${CALLER}: a's scale`, aScale, float32).item()),
-      addend,
-    );
+  /** `activation(products * (aScale * scale) + bias)` in float32. */
+  runScaled(a: NDArray, zeroPoint: NDArray | undefined, aScale: NDArray): NDArray {
+    return this.multiply(float32, a, zeroPoint, Number(checkType(`${CALLER}: a's scale`, aScale, float32).item()));
   }
 
-  private multiply(
-    type: TypeInfo,
-    a: NDArray,
-    zeroPoint: NDArray | undefined,
-    scale: number,
-    addend?: NDArray,
-  ): NDArray {
+  private multiply(type: TypeInfo, a: NDArray, zeroPoint: NDArray | undefined, scale: number): NDArray {
     const { depth, columns, curve } = this;
     const { panels, scales, bias } = this.parts;
     const signed = Number(checkBytes(`${CALLER}: a`, a, zeroPoint) === int8);
     const zero = Number(zeroPoint?.item() ?? 0);
     const shape = shapeOfRows(CALLER, a, depth, columns);
     using input = packedAs(a, a.type);
-    using addends = packedIfGiven(`${CALLER}: addend`, addend, float32, shape);
     return createFilled(type, packedLayout(shape), (y) => {
       if (y.size === 0) return;
       // biome-ignore format: the counts, the product, its scales, the rest
@@ -100,7 +87,7 @@ export class QuantizedDense extends Layer<{ panels: NDArray; scales: NDArray; bi
         a.size / depth, columns, depth,
         y.address, input.address, signed, zero, panels.address,
         scale, type === float32 ? scales.address : 0,
-        bias?.address ?? 0, addends?.address ?? 0, curve[0], curve[1], curve[2],
+        bias?.address ?? 0, curve[0], curve[1], curve[2],
       );
     });
   }

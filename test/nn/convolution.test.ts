@@ -9,6 +9,7 @@ import {
   expectFloats,
   expectSameOnAnyThreads,
   forSeeds,
+  indicesOf,
   positionOf,
   sizeOf,
   tapsUnder,
@@ -55,14 +56,13 @@ function check(draw, { transposed = false, dtype = "float32", images = 1, groups
     dtype,
   );
   const bias = draw.maybe(() => draw.floats([groups * filters], dtype));
-  const addend = draw.maybe(() => draw.floats(shape, dtype));
   const [activation, formula] = drawActivation(draw);
-  const [biases, addends, plane] = [bias?.toTypedArray(), addend?.toTypedArray(), sizeOf(places)];
+  const [biases, plane] = [bias?.toTypedArray(), sizeOf(places)];
   const expected = plainSums(transposed, x, weights, shape, options).map((sum, at) =>
-    formula(sum + (biases?.[Math.floor(at / plane) % shape[1]] ?? 0) + (addends?.[at] ?? 0)),
+    formula(sum + (biases?.[Math.floor(at / plane) % shape[1]] ?? 0)),
   );
   const layer = new (transposed ? TransposedConvolution : Convolution)(weights, bias, { ...options, activation });
-  expectFloats(layer.run(x, addend), dtype, shape, expected, 4 * channels * sizeOf(kernel));
+  expectFloats(layer.run(x), dtype, shape, expected, 4 * channels * sizeOf(kernel));
 }
 
 function drawPlanes(draw) {
@@ -123,6 +123,26 @@ test(
 const PADDED = { pads: [1, 1, 1, 1] };
 const DOUBLING = { strides: [2, 2], outputPadding: [0, 1] };
 
+test("3 by 3 convolutions of many channels, which go by Winograd's tiles, match plain sums at every edge", () =>
+  forSeeds(40, (draw) => {
+    const planes = { images: draw.integer(1, 2), groups: draw.integer(1, 2), channels: draw.integer(12, 19) };
+    const window = { kernel: [3, 3], extents: [draw.integer(9, 12), draw.integer(19, 26)] };
+    check(draw, { ...planes, ...window, filters: draw.pick([4, 7, 18]), options: { pads: draw.list(4, 0, 2) } });
+  }));
+
+test(
+  "a NaN reaches only the results whose windows hold it",
+  scoped(() => {
+    const layer = new Convolution(nd.full([4, 16, 3, 3], 1, { dtype: "float32" }));
+    for (const [row, column] of indicesOf([2, 2])) {
+      const x = nd.zeros([1, 16, 18, 26], { dtype: "float32" });
+      x.set([0, 5, 8 + row, 8 + column], NaN);
+      const spoilt = nd.argwhere(nd.isnan(layer.run(x).slice(0, 0))).toArray();
+      expect(spoilt).toEqual(indicesOf([3, 3]).map(([y, x]) => [6 + row + y, 6 + column + x].map(BigInt)));
+    }
+  }),
+);
+
 test.each([
   ["deep", { channels: 75, filters: 6, kernel: [3, 3], extents: [5, 7], options: PADDED }],
   ["deep with few patches", { images: 2, channels: 230, filters: 7, kernel: [3], extents: [4] }],
@@ -143,7 +163,8 @@ test.each([
 );
 
 test.each([
-  ["general", Convolution, [24, 16, 3, 3], PADDED],
+  ["general", Convolution, [24, 16, 3, 2], PADDED],
+  ["by tiles", Convolution, [24, 16, 3, 3], PADDED],
   ["pointwise", Convolution, [200, 16, 1, 1], {}],
   ["few patches", Convolution, [200, 16, 19, 19], { strides: [9, 9] }],
   ["depthwise", Convolution, [16, 1, 3, 3], { ...PADDED, groups: 16 }],
@@ -180,12 +201,11 @@ test(
   "no images give no result, and what does not fit is refused",
   scoped(() => {
     const weights = nd.zeros([4, 2, 3]);
-    const run = (shape, options, addend) => new Convolution(weights, undefined, options).run(nd.zeros(shape), addend);
+    const run = (shape, options) => new Convolution(weights, undefined, options).run(nd.zeros(shape));
     expect(run([0, 2, 5]).shape).toEqual([0, 4, 3]);
     expect(() => run([1, 3, 5])).toThrow(ndError("shape", /2 channels.*\[1, 3, 5\]/));
     expect(() => run([1, 2, 2])).toThrow(ndError("shape", /window of 3/));
     expect(() => run([1, 2, 5, 5])).toThrow(ndError("shape", /3 axes/));
-    expect(() => run([1, 2, 5], {}, nd.zeros([3]))).toThrow(ndError("shape", /addend.*\[1, 4, 3\]/));
     expect(() => run([1, 2, 5], { groups: 3 })).toThrow(ndError("shape", /3 groups/));
     expect(() => run([1, 2, 5], { strides: [0] })).toThrow(ndError("argument", /strides/));
     expect(() => run([1, 2, 5], { pads: [1] })).toThrow(ndError("argument", /pads must have 2/));

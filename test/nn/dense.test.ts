@@ -34,12 +34,11 @@ test.each(["float32", "float64", "float16"])(
     for (const [rows, depth, columns] of SIZES) {
       const [x, weights] = [draw.floats([1, rows, depth], dtype), draw.floats([depth, columns], dtype)];
       const bias = draw.maybe(() => draw.floats([draw.pick([1, columns])], dtype));
-      const addend = draw.maybe(() => draw.floats([1, rows, columns], dtype));
       const [activation, formula] = drawActivation(draw);
       const alpha = draw.pick([1, -0.75]);
-      const [biasAt, addendAt] = [cycling(bias), cycling(addend)];
-      const expected = plainProduct(x, weights).map((sum, at) => formula(alpha * sum + biasAt(at) + addendAt(at)));
-      const y = new Dense(weights, bias, { activation, alpha }).run(x, addend);
+      const biasAt = cycling(bias);
+      const expected = plainProduct(x, weights).map((sum, at) => formula(alpha * sum + biasAt(at)));
+      const y = new Dense(weights, bias, { activation, alpha }).run(x);
       expectFloats(y, dtype, [1, rows, columns], expected, 4 * depth);
     }
   }),
@@ -73,12 +72,11 @@ test.each([
 
       const scale = draw.floats([draw.pick([1, columns])]);
       const bias = draw.maybe(() => draw.floats([columns]));
-      const addend = draw.maybe(() => draw.floats([rows, columns]));
       const [activation, formula] = drawActivation(draw);
-      const [scaleAt, biasAt, addendAt] = [scale, bias, addend].map(cycling);
+      const [scaleAt, biasAt] = [scale, bias].map(cycling);
       const layer = new QuantizedDense(b, bZero, { scale, bias, activation });
-      const y = layer.runScaled(a, aZero, nd.array(2 ** -20, { dtype: "float32" }), addend);
-      const expected = sums.map((sum, at) => formula(sum * 2 ** -20 * scaleAt(at) + biasAt(at) + addendAt(at)));
+      const y = layer.runScaled(a, aZero, nd.array(2 ** -20, { dtype: "float32" }));
+      const expected = sums.map((sum, at) => formula(sum * 2 ** -20 * scaleAt(at) + biasAt(at)));
       expectClose(y.toTypedArray(), expected, 1e-5);
     }
   }),

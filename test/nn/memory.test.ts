@@ -13,7 +13,12 @@ const LAYERS = {
   convolution: ({ floats }) => [
     (x, w) => new nn.Convolution(w, undefined, PADDED).run(x),
     floats([2, 9, 40, 41]),
-    floats([5, 9, 3, 3]),
+    floats([5, 9, 3, 2]),
+  ],
+  winograd: ({ floats }) => [
+    (x, w) => new nn.Convolution(w, undefined, PADDED).run(x),
+    floats([1, 33, 21, 23]),
+    floats([18, 33, 3, 3]),
   ],
   depthwise: ({ floats }) => [
     (x, w) => new nn.Convolution(w, undefined, PADDED).run(x),

@@ -17,18 +17,15 @@ test("rows get a mean of 0 and a variance of 1, and then any scale and bias that
     const axis = draw.integer(0, shape.length - 1);
     const drawFactors = () => draw.floats(draw.pick([shape.slice(axis), shape.slice(axis), shape, [1]]), dtype);
     const [x, scale, bias] = [draw.floats(shape, dtype), drawFactors(), draw.maybe(drawFactors)];
-    const options = { axis, epsilon: 0.25, addend: draw.maybe(() => draw.floats(shape, dtype)) };
-    const [xs, scales, biases, addends] = [x, scale, bias, options.addend].map((array) => stretched(array, shape));
+    const options = { axis, epsilon: 0.25 };
+    const [xs, scales, biases] = [x, scale, bias].map((array) => stretched(array, shape));
     const columns = sizeOf(shape.slice(axis));
-    const sums = xs.map((value, at) => value + addends[at]);
-    const rows = Array.from({ length: x.size / columns }, (_, row) =>
-      sums.subarray(row * columns, (row + 1) * columns),
-    );
+    const rows = Array.from({ length: x.size / columns }, (_, row) => xs.subarray(row * columns, (row + 1) * columns));
     const means = rows.map((row) => row.reduce((a, b) => a + b) / columns);
     const inverses = rows.map(
       (row, at) => (row.reduce((sum, v) => sum + (v - means[at]) ** 2, 0) / columns + 0.25) ** -0.5,
     );
-    const expected = sums.map((value, at) => {
+    const expected = xs.map((value, at) => {
       const row = Math.floor(at / columns);
       return (value - means[row]) * inverses[row] * scales[at] + biases[at];
     });

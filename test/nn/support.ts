@@ -86,6 +86,8 @@ export const ACTIVATIONS = [
   [{ kind: "hardSwish" }, (x) => x * clip(x / 6 + 0.5, 0, 1)],
   [{ kind: "gelu" }, (x) => (x / 2) * (1 + erf(x / Math.SQRT2))],
   [{ kind: "geluTanh" }, (x) => (x / 2) * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3)))],
+  [{ kind: "swish", alpha: 1 }, (x) => x / (1 + Math.exp(-x))],
+  [{ kind: "swish", alpha: 1.75 }, (x) => x / (1 + Math.exp(-1.75 * x))],
   [{ kind: "sigmoid" }, (x) => 1 / (1 + Math.exp(-x))],
   [{ kind: "tanh" }, Math.tanh],
 ];

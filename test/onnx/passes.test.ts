@@ -135,6 +135,12 @@ const CASES = {
     weights: { three: scalar(3), c1: scalar(0.044715), c2: scalar(0.7978845608), one: scalar(1), half: scalar(0.5) },
     ops: ["Gelu"],
   },
+  "a convolution takes in a swish, which reads its result twice": {
+    shape: [1, 3, 5],
+    nodes: ["a = Conv x w", "s = Sigmoid a", "h = Mul s a", "b = Mul h quick", "g = Sigmoid b", "y = Mul h g"],
+    weights: { w: some(2, 3, 1), quick: scalar(1.702) },
+    ops: ["Conv+Swish", "Swish"],
+  },
   "hard swish": {
     shape: [7],
     nodes: ["a = Add x three", "b = Clip a zero six", "c = Mul x b", "y = Div c six"],

@@ -70,6 +70,9 @@ function activationPatterns(): [type: string, activation: Activation, forms: Pat
   return [
     ["Gelu", { kind: "gelu" }, scaled.flatMap((x) => halfOfGated(["Add", ["Erf", x], 1]))],
     ["Gelu", { kind: "geluTanh" }, halfOfGated(["Add", ["Tanh", cubic], 1])],
+    ["Swish", { kind: "swish", alpha: 1 }, [["Mul", "x", ["Sigmoid", "x"]]]],
+    // CLIP's quick GELU.
+    ["Swish", { kind: "swish", alpha: 1.702 }, [["Mul", "x", ["Sigmoid", ["Mul", "x", 1.702]]]]],
     [
       "HardSwish",
       { kind: "hardSwish" },
@@ -111,7 +114,7 @@ function fuseLayerNormalization(draft: Draft, node: DraftNode, { x, scale, bias,
   });
 }
 
-/** Replaces spelt-out GELU, hard swish and layer normalization by one node each. */
+/** Replaces spelt-out GELU, swish, hard swish and layer normalization by one node each. */
 export function fusePatterns(draft: Draft): void {
   const activations = activationPatterns();
   const normalizations = layerNormalizationPatterns();

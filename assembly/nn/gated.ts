@@ -1,6 +1,7 @@
-// GELU: `x` times the share of a normal distribution that lies below it.
+// Activations that are `x` times a smooth gate. GELU's is the share of a normal distribution that lies below `x`.
 import { TypeCode } from "../abi/core";
 import { Op } from "../abi/elementwise";
+import { Curve } from "../abi/nn";
 import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
@@ -8,7 +9,7 @@ import { polynomial } from "../simd/series";
 import { floatTypeOf } from "../simd/types";
 import { loadUpTo, storeUpTo } from "./access";
 
-/** It takes several passes, over pieces that stay in the nearest cache. */
+/** They take several passes, over pieces that stay in the nearest cache. */
 const PIECE_BYTES: usize = 2048;
 /** From here the share in a tail is zero in float32. */
 const FARTHEST: f32 = 16;
@@ -53,14 +54,24 @@ function geluByFormula<T>(exact: bool, bytes: usize, to: usize, from: usize, inn
   }
 }
 
-/** Unless `exact`, it is the approximation by `tanh`. `to` is apart from `from` or the same. */
-export function geluRun<T>(exact: bool, bytes: usize, to: usize, from: usize): void {
+function swish<T>(alpha: f64, bytes: usize, to: usize, from: usize, gates: usize): void {
+  const alphas = splat<T>(alpha);
+  for (let at: usize = 0; alpha !== 1 && at < bytes; at += 16) {
+    v128.store(gates + at, v128.mul<T>(loadUpTo<T>(from + at, bytes - at), alphas));
+  }
+  applyRun(Op.Sigmoid, floatTypeOf<T>(), bytes / sizeof<T>(), gates, alpha !== 1 ? gates : from, 0, 0, 0);
+  applyRun(Op.Multiply, floatTypeOf<T>(), bytes / sizeof<T>(), to, from, gates, 0, 0);
+}
+
+/** `curve` is `Gelu`, `GeluTanh` or `Swish`. `to` is apart from `from` or the same. */
+export function gatedRun<T>(curve: Curve, alpha: f64, bytes: usize, to: usize, from: usize): void {
   const mark = scratchMark();
   const spare = scratch(PIECE_BYTES);
   for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
     const piece = min(PIECE_BYTES, bytes - at);
-    if (sizeof<T>() === 4 && exact) geluByTail(piece, to + at, from + at, spare);
-    else geluByFormula<T>(exact, piece, to + at, from + at, spare);
+    if (curve === Curve.Swish) swish<T>(alpha, piece, to + at, from + at, spare);
+    else if (curve === Curve.Gelu && sizeof<T>() === 4) geluByTail(piece, to + at, from + at, spare);
+    else geluByFormula<T>(curve === Curve.Gelu, piece, to + at, from + at, spare);
   }
   releaseScratch(mark);
 }
