@@ -10,7 +10,7 @@ export { Dense, type DenseOptions } from "./dense.js";
 export { Lstm, type LstmOptions } from "./lstm.js";
 export { layerNormalization, layerNormalizationWithStatistics, type NormalizationOptions } from "./normalization.js";
 export { averagePool, maxPool, maxPoolWithIndices, type PoolOptions } from "./pool.js";
-export { type DequantizeOptions, dequantizeLinear, dynamicQuantizeLinear } from "./quantize.js";
+export { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear, type ScalingOptions } from "./quantize.js";
 export { matMulInteger, QuantizedDense, type QuantizedDenseOptions } from "./quantized-dense.js";
 export { type ResizeOptions, resize } from "./resize.js";
 export type { WindowOptions } from "./window.js";

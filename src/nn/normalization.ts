@@ -26,7 +26,7 @@ function firstAxis(x: NDArray, options: NormalizationOptions): number {
 /** `means` and `inverses` are addresses, or zero. */
 function normalize(
   x: NDArray,
-  scale: NDArray,
+  scale: NDArray | undefined,
   bias: NDArray | undefined,
   options: NormalizationOptions,
   means: number,
@@ -37,12 +37,12 @@ function normalize(
   const { shape } = x.layout;
   const type = workingType(x.type);
   const columns = sizeOf(row);
-  broadcastLayout(`${CALLER}: scale`, checkType(`${CALLER}: scale`, scale, x.type).layout, shape);
+  if (scale) broadcastLayout(`${CALLER}: scale`, checkType(`${CALLER}: scale`, scale, x.type).layout, shape);
   if (bias) broadcastLayout(`${CALLER}: bias`, checkType(`${CALLER}: bias`, bias, x.type).layout, shape);
   // The kernel takes a scale and a bias for each column. Any others that broadcast to `x` are applied afterwards.
-  const fused = sameNumbers(scale.layout.shape, row) && (!bias || sameNumbers(bias.layout.shape, row));
+  const fused = [scale, bias].every((given) => !given || sameNumbers(given.layout.shape, row));
   using input = packedAs(x, type);
-  using scales = fused ? packedAs(scale, type) : undefined;
+  using scales = fused && scale ? packedAs(scale, type) : undefined;
   using biases = fused && bias ? packedAs(bias, type) : undefined;
   return computeFloats(x.type, shape, (y) => {
     // biome-ignore format: the counts, the arrays, the statistics
@@ -52,7 +52,7 @@ function normalize(
       means, inverses,
     );
     if (fused) return;
-    multiply(y, scale, { out: y });
+    if (scale) multiply(y, scale, { out: y });
     if (bias) add(y, bias, { out: y });
   });
 }
@@ -60,7 +60,7 @@ function normalize(
 /** ONNX's LayerNormalization. */
 export function layerNormalization(
   x: NDArray,
-  scale: NDArray,
+  scale?: NDArray,
   bias?: NDArray,
   options: NormalizationOptions = {},
 ): NDArray {

@@ -5,6 +5,7 @@ import { packedLayout, sameNumbers, showShape } from "../layout/layout.js";
 import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { copyRegion } from "../ndarray/transfer.js";
+import { clip } from "../ops/elementwise/index.js";
 
 export function workingType(type: TypeInfo): TypeInfo {
   return type === TYPES.float64 ? type : TYPES.float32;
@@ -55,6 +56,13 @@ export function narrowTo(type: TypeInfo, array: NDArray): NDArray {
   if (array.type === type) return array;
   using wide = array;
   return wide.copyAs(type, "c");
+}
+
+/** Gives up `whole`, which is floats without fractions, for the nearest values that an integer `type` holds. */
+export function saturate(whole: NDArray, type: TypeInfo): NDArray {
+  const limit = 2 ** (8 * type.bytes - (type.kind === "int" ? 1 : 0));
+  const greatest = Math.min(limit - 1, limit * (1 - 2 ** (whole.type === TYPES.float64 ? -53 : -24)));
+  return narrowTo(type, clip(whole, type.kind === "int" ? -limit : 0, greatest, { out: whole }));
 }
 
 /** A new array of a float `type`. If it has elements, `fill` writes them in the type that it is worked on as. */

@@ -1,24 +1,23 @@
 // Linear quantization: `x = (q - zeroPoint) * scale`.
-import { checkInteger, checkOptions } from "../checks.js";
-import { checkDType, type DType, TYPES } from "../dtype.js";
+import { checkInteger } from "../checks.js";
+import { type DType, TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { checkAxis, packedLayout, showShape } from "../layout/layout.js";
-import { checkArray, NDArray } from "../ndarray/ndarray.js";
+import { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { multiply, subtract } from "../ops/elementwise/index.js";
+import { add, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
 import { engine } from "../runtime/runtime.js";
-import { checkExactly, checkFloats, checkType, narrowTo, packedAs, workingType } from "./operands.js";
+import { checkExactly, checkFloats, checkType, narrowTo, packedAs, saturate, workingType } from "./operands.js";
 
-export interface DequantizeOptions {
+export interface ScalingOptions {
   /** The axis along which the scale changes; 1 by default. */
   axis?: number;
   /** How many neighbours along it share a scale, which then has an extent for each axis of `x`. */
   blockSize?: number;
-  /** Of the result; the scale's by default. */
+  /** Of the result. */
   dtype?: DType;
 }
 
-const CALLER = "dequantizeLinear";
 const SCALAR = packedLayout([]);
 
 /** ONNX's DynamicQuantizeLinear: float32 as uint8, with the scale and the zero point that fit its range. */
@@ -33,74 +32,92 @@ export function dynamicQuantizeLinear(x: NDArray): [y: NDArray, scale: NDArray, 
   });
 }
 
-/** Turns `values` from steps into what they stand for, in place. The other two broadcast to it. */
-function rescale(values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined): void {
+/** Changes `values` in place. The other two broadcast to it. */
+type Rescaling = (values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined) => void;
+
+function fromSteps(values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined): void {
   if (zeroPoint) subtract(values, zeroPoint.copyAs(values.type, "c"), { out: values });
   multiply(values, scale, { out: values });
 }
 
-function rescaleBlocks(
+function toSteps(values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined): void {
+  round(divide(values, scale, { out: values }), { out: values });
+  if (zeroPoint) add(values, zeroPoint.copyAs(values.type, "c"), { out: values });
+}
+
+/** Applies `rescale` with one scale, one for each place along an axis, or one for each block along it. */
+function rescaleAll(
+  caller: string,
+  rescale: Rescaling,
   values: NDArray,
   scale: NDArray,
   zeroPoint: NDArray | undefined,
-  axis: number,
-  size: number,
+  { axis = 1, blockSize = 0 }: ScalingOptions,
 ): void {
-  const extent = values.layout.shape[axis];
-  const whole = Math.floor(extent / size);
+  checkInteger(`${caller}: blockSize`, blockSize, 0);
+  if (scale.size === 1 && (zeroPoint?.size ?? 1) === 1) {
+    rescale(values, scale.reshape([]), zeroPoint?.reshape([]));
+    return;
+  }
+  const { shape } = values.layout;
+  if (zeroPoint) checkExactly(`${caller}: zeroPoint`, zeroPoint, zeroPoint.type, scale.layout.shape);
+  const along = checkAxis(caller, axis, shape.length);
+  const extent = shape[along];
+  const expected = blockSize > 0 ? shape.with(along, Math.ceil(extent / blockSize)) : [extent];
+  checkExactly(`${caller}: the scale for shape ${showShape(shape)}`, scale, scale.type, expected);
+  if (blockSize === 0) {
+    const aligned = shape.map((_, index) => (index === along ? extent : 1));
+    rescale(values, scale.reshape(aligned), zeroPoint?.reshape(aligned));
+    return;
+  }
+  const whole = Math.floor(extent / blockSize);
   // Whole blocks get an axis of their own; a short last block is done apart.
   for (const [first, blocks, length] of [
-    [0, whole, size],
-    [whole, 1, extent % size],
+    [0, whole, blockSize],
+    [whole, 1, extent % blockSize],
   ]) {
     if (blocks * length === 0) continue;
     const part = (array: NDArray, start: number, each: number): NDArray =>
       array
-        .slice(...new Array(axis).fill(":"), `${start}:${start + blocks * each}`)
-        .reshape(array.layout.shape.toSpliced(axis, 1, blocks, each));
-    rescale(part(values, first * size, length), part(scale, first, 1), zeroPoint && part(zeroPoint, first, 1));
+        .slice(...new Array(along).fill(":"), `${start}:${start + blocks * each}`)
+        .reshape(array.layout.shape.toSpliced(along, 1, blocks, each));
+    rescale(part(values, first * blockSize, length), part(scale, first, 1), zeroPoint && part(zeroPoint, first, 1));
   }
 }
 
-/** ONNX's DequantizeLinear, with one scale, one for each place along an axis, or one for each block along it. */
+function checkSteps(what: string, type: TypeInfo, zeroPoint: NDArray | undefined): void {
+  if (type.kind !== "int" && type.kind !== "uint")
+    throw new NdError("dtype", `${what} must be integers, got ${type.name}`);
+  if (zeroPoint) checkType(`${what}'s zeroPoint`, zeroPoint, type);
+}
+
+/** ONNX's DequantizeLinear. The result has the scale's dtype by default. */
 export function dequantizeLinear(
   x: NDArray,
   scale: NDArray,
   zeroPoint?: NDArray,
-  options: DequantizeOptions = {},
+  options: ScalingOptions = {},
 ): NDArray {
-  const { axis = 1, blockSize = 0, dtype } = checkOptions(CALLER, options, ["axis", "blockSize", "dtype"]);
-  const { kind } = checkArray(`${CALLER}: x`, x).type;
-  if (kind !== "int" && kind !== "uint") throw new NdError("dtype", `${CALLER}: x must be integers, got ${x.dtype}`);
-  const scaleType = checkFloats(`${CALLER}: scale`, scale);
-  const type = dtype === undefined ? scaleType : checkDType(CALLER, dtype);
-  if (type.kind !== "float") throw new NdError("dtype", `${CALLER}: the result must be floats, got ${type.name}`);
-  checkInteger(`${CALLER}: blockSize`, blockSize, 0);
-  if (zeroPoint) {
-    checkExactly(
-      `${CALLER}: zeroPoint`,
-      zeroPoint,
-      x.type,
-      scale.size === 1 && zeroPoint.size === 1 ? zeroPoint.layout.shape : scale.layout.shape,
-    );
-  }
-
+  const caller = "dequantizeLinear";
+  checkSteps(`${caller}: x`, x.type, zeroPoint);
+  const scaleType = checkFloats(`${caller}: scale`, scale);
+  const type = options.dtype ? TYPES[options.dtype] : scaleType;
+  if (type.kind !== "float") throw new NdError("dtype", `${caller}: the result must be floats, got ${type.name}`);
   return scope(() => {
-    const { shape } = x.layout;
     const values = x.copyAs(workingType(type), "c");
-    if (scale.size === 1) {
-      rescale(values, scale.reshape([]), zeroPoint?.reshape([]));
-      return narrowTo(type, values);
-    }
-    const along = checkAxis(CALLER, axis, shape.length);
-    const expected = blockSize > 0 ? shape.with(along, Math.ceil(shape[along] / blockSize)) : [shape[along]];
-    checkExactly(`${CALLER}: the scale for shape ${showShape(shape)}`, scale, scaleType, expected);
-    if (blockSize > 0) {
-      rescaleBlocks(values, scale, zeroPoint, along, blockSize);
-    } else {
-      const aligned = shape.map((extent, index) => (index === along ? extent : 1));
-      rescale(values, scale.reshape(aligned), zeroPoint?.reshape(aligned));
-    }
+    rescaleAll(caller, fromSteps, values, scale, zeroPoint, options);
     return narrowTo(type, values);
+  });
+}
+
+/** ONNX's QuantizeLinear, in at least float32. The result has the zero point's dtype by default, or else uint8. */
+export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, options: ScalingOptions = {}): NDArray {
+  const caller = "quantizeLinear";
+  const type = TYPES[options.dtype ?? zeroPoint?.dtype ?? "uint8"];
+  checkSteps(`${caller}: the result`, type, zeroPoint);
+  return scope(() => {
+    const values = x.copyAs(workingType(checkFloats(`${caller}: scale`, scale)), "c");
+    rescaleAll(caller, toSteps, values, scale, zeroPoint, options);
+    return saturate(values, type);
   });
 }

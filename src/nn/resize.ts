@@ -1,15 +1,15 @@
 // Resizing by interpolation, one axis after another.
 import { checkChoice, checkFinite, checkInteger, checkOptions } from "../checks.js";
-import { TYPES, type TypeInfo } from "../dtype.js";
+import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkAxis, packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { array } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { copyRegion } from "../ndarray/transfer.js";
-import { clip, round } from "../ops/elementwise/index.js";
+import { round } from "../ops/elementwise/index.js";
 import { engine } from "../runtime/runtime.js";
-import { narrowTo, packedAs, workingType } from "./operands.js";
+import { narrowTo, packedAs, saturate, workingType } from "./operands.js";
 import {
   COORDINATES,
   cubicFilter,
@@ -49,7 +49,7 @@ function choose<T>(name: string, key: string, choices: Record<string, T>): T {
 }
 
 function stretchesOf(shape: readonly number[], options: ResizeOptions): Stretch[] {
-  const { scales, sizes, aspectPolicy = "stretch" } = options;
+  const { scales, sizes, mode = "nearest", aspectPolicy = "stretch" } = options;
   const axes = options.axes?.map((axis) => checkAxis("resize", axis, shape.length)) ?? shape.map((_, axis) => axis);
   if (new Set(axes).size < axes.length) throw new NdError("argument", `resize: axes ${show(axes)} repeat`);
   if ((scales && sizes) || (scales ?? sizes)?.length !== axes.length) {
@@ -82,7 +82,7 @@ function stretchesOf(shape: readonly number[], options: ResizeOptions): Stretch[
       throw new NdError("shape", `resize: axis ${axis} of shape ${showShape(shape)} is empty`);
     const start = checkFinite("resize: roi", roi?.[at] ?? 0);
     const end = checkFinite("resize: roi", roi?.[axes.length + at] ?? 1);
-    return { axis, input, output, length, start, end };
+    return { axis, input, output, length, start, end, isSingle: scales !== undefined && mode === "nearest" };
   });
 }
 
@@ -113,13 +113,6 @@ function extrapolate(y: NDArray, { axis, input }: Stretch, coordinates: Float64A
   }
 }
 
-/** Rounds interpolated floats to the nearest integers that `type` holds, in place. */
-function saturate(values: NDArray, { kind, bytes }: TypeInfo): void {
-  const limit = 2 ** (8 * bytes - (kind === "int" ? 1 : 0));
-  const greatest = Math.min(limit - 1, limit * (1 - 2 ** -53));
-  clip(round(values, { out: values }), kind === "int" ? -limit : 0, greatest, { out: values });
-}
-
 /** ONNX's Resize. The nearest mode copies any dtype exactly; the others round and saturate integers. */
 export function resize(x: NDArray, options: ResizeOptions): NDArray {
   const { mode = "nearest", coordinateMode = "half_pixel" } = checkOptions("resize", options, OPTIONS);
@@ -148,7 +141,7 @@ export function resize(x: NDArray, options: ResizeOptions): NDArray {
       const widening = options.antialias ? Math.max(input / length, 1) : 1;
       const table = filter
         ? filterTable(places, input, filter, widening, options.excludeOutside === true)
-        : nearestTable(places, input, rounding);
+        : nearestTable(places, stretch, rounding);
       resample(y, source, axis, table);
       return places;
     });
@@ -156,7 +149,6 @@ export function resize(x: NDArray, options: ResizeOptions): NDArray {
       for (const [at, stretch] of changes.entries())
         extrapolate(y, stretch, coordinates[at], options.extrapolationValue ?? 0);
     }
-    if (y.type.kind !== type.kind) saturate(y, type);
-    return narrowTo(type, y);
+    return y.type.kind === type.kind ? narrowTo(type, y) : saturate(round(y, { out: y }), type);
   });
 }

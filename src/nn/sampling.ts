@@ -8,11 +8,14 @@ export interface Stretch {
   length: number;
   start: number;
   end: number;
+  /** Whether to divide in float32, as a given scale was rounded: by 0.33333334, place 1 comes from 3 and not from 2. */
+  isSingle: boolean;
 }
 
 /** Dividing last keeps the whole and half coordinates exact, on which the nearest mode turns. */
-function shrink(place: number, { input, length }: Stretch): number {
-  return (place * input) / length;
+function shrink(place: number, { input, length, isSingle }: Stretch): number {
+  const exact = (place * input) / length;
+  return isSingle ? Math.fround(exact) : exact;
 }
 
 /** Where in the input each place of the result lies, under ONNX's names. */
@@ -29,11 +32,15 @@ export const COORDINATES: Record<string, (place: number, stretch: Stretch) => nu
   },
 };
 
-export const ROUNDINGS = {
-  round_prefer_floor: (coordinate: number): number => Math.ceil(coordinate - 0.5),
-  round_prefer_ceil: (coordinate: number): number => Math.floor(coordinate + 0.5),
+type Rounding = (coordinate: number, stretch: Stretch) => number;
+
+export const ROUNDINGS: Record<string, Rounding> = {
+  round_prefer_floor: (coordinate) => Math.ceil(coordinate - 0.5),
+  round_prefer_ceil: (coordinate) => Math.floor(coordinate + 0.5),
   floor: Math.floor,
   ceil: Math.ceil,
+  // What there was before opset 11.
+  simple: (coordinate, { input, length }) => (length < input ? Math.ceil(coordinate) : Math.floor(coordinate)),
 };
 
 /** An interpolation: the weight of an element at each distance, which is zero from `radius`. */
@@ -63,9 +70,10 @@ function clampIndex(index: number, extent: number): number {
   return Math.min(Math.max(index, 0), extent - 1);
 }
 
-export function nearestTable(coordinates: Float64Array, extent: number, round: (coordinate: number) => number): Table {
+export function nearestTable(coordinates: Float64Array, stretch: Stretch, round: Rounding): Table {
   const indices = new Int32Array(coordinates.length);
-  for (let place = 0; place < indices.length; place++) indices[place] = clampIndex(round(coordinates[place]), extent);
+  for (let place = 0; place < indices.length; place++)
+    indices[place] = clampIndex(round(coordinates[place], stretch), stretch.input);
   return { taps: 1, indices };
 }
 

@@ -39,8 +39,9 @@ export class Attributes {
     return required(name, this.read(name, "string", "") ?? fallback);
   }
 
+  /** The first choice is the default, which some exporters write as an empty string. */
   choice<T extends string>(name: string, choices: readonly T[]): T {
-    const value = this.string(name, choices[0]);
+    const value = this.string(name, "") || choices[0];
     if (choices.includes(value as T)) return value as T;
     throw new NdError("unsupported", `${name} ${show(value)} is not supported, only ${choices.join(", ")}`);
   }

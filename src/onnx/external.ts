@@ -1,5 +1,6 @@
 // Weights in files beside the model.
 import { host } from "#host";
+import { isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { blame } from "../graph/node.js";
 import { MAX_ARRAY_BYTES } from "../io/limits.js";
@@ -16,7 +17,7 @@ const IN_EXTERNAL_FILE = 1;
 /** @internal */
 export function checkExternalData(given: ExternalData = {}): ReadonlyMap<string, Source> {
   if (given instanceof Map) return new Map(given);
-  if (Object.prototype.toString.call(given) === "[object Object]") return new Map(Object.entries(given));
+  if (isRecord(given)) return new Map(Object.entries(given));
   throw new NdError("argument", `loadOnnx: externalData must be an object or a Map of sources, got ${show(given)}`);
 }
 

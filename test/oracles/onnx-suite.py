@@ -16,6 +16,10 @@ def graphs_in(graph):
                 yield from graphs_in(attribute.g)
 
 
+def is_reducing_scatter(node):
+    return node.op_type.startswith("Scatter") and any(a.name == "reduction" and a.s != b"none" for a in node.attribute)
+
+
 def describe(folder):
     graphs = list(graphs_in(onnx.load(folder / "model.onnx").graph))
     nodes = [node for graph in graphs for node in graph.node]
@@ -28,7 +32,7 @@ def describe(folder):
         "folder": str(folder),
         "ops": sorted({f"{node.domain}.{node.op_type}".lstrip(".") for node in nodes}),
         "hasOurTypes": types <= OUR_TYPES,
-        "isTraining": "training" in folder.name,
+        "hasOurModes": "training" not in folder.name and not any(map(is_reducing_scatter, nodes)),
     }
 
 

@@ -72,7 +72,7 @@ test("every node test of supported operators and dtypes passes, and every other 
   const surprises = [];
   for (const one of cases) {
     one.outcome = await outcomeOf(one.folder);
-    const isEligible = one.hasOurTypes && !one.isTraining && one.ops.every((type) => supportedSince(type));
+    const isEligible = one.hasOurTypes && one.hasOurModes && one.ops.every((type) => supportedSince(type));
     if (one.outcome !== (isEligible ? "passed" : "refused")) surprises.push(`${one.name}: ${one.outcome}`);
   }
   expect(surprises.join("\n")).toBe("");

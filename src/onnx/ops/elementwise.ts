@@ -4,7 +4,7 @@ import { NdError } from "../../errors.js";
 import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { type Activation, activate } from "../../nn/index.js";
+import type { Activation } from "../../nn/index.js";
 import * as eager from "../../ops/elementwise/index.js";
 import { typeOfCode } from "../tensor.js";
 import {
@@ -20,15 +20,15 @@ import {
 
 type Options = eager.OutOptions | undefined;
 
-function elementwise(run: (inputs: Inputs, options: Options) => NDArray, activation?: Activation): Work {
+export function elementwise(run: (inputs: Inputs, options: Options) => NDArray, activation?: Activation): Work {
   return { isElementwise: true, activation, run: (inputs, out) => run(inputs, out && { out }) };
 }
 
-function unary(since: number, apply: eager.UnaryFunction, activation?: Activation): Operator {
+export function unary(since: number, apply: eager.UnaryFunction, activation?: Activation): Operator {
   return operator(since, 1, () => elementwise((inputs, options) => apply(inputs[0], options), activation));
 }
 
-function binary(since: number, apply: (a: NDArray, b: NDArray, options: Options) => NDArray): Operator {
+export function binary(since: number, apply: (a: NDArray, b: NDArray, options: Options) => NDArray): Operator {
   return operator(since, 2, () => elementwise((inputs, options) => apply(inputs[0], inputs[1], options)));
 }
 
@@ -46,10 +46,6 @@ function combine([first, ...rest]: Inputs, apply: eager.BinaryFunction, options:
 
 function variadic(apply: eager.BinaryFunction): Operator {
   return operator(6, [1, MANY], () => elementwise((inputs, options) => combine(inputs, apply, options)));
-}
-
-export function activationWork(activation: Activation): Work {
-  return { isElementwise: true, activation, run: (inputs, out) => activate(inputs[0], activation, out) };
 }
 
 /** Integers round toward zero. */
@@ -78,21 +74,6 @@ function power(node: NodeContext): Work {
   return elementwise(([a, b], options) => castLike(a, eager.power(a, b, a.type === b.type ? options : undefined)));
 }
 
-function clip(node: NodeContext): Work {
-  const boundOf = (name: string, index: number, open: number): number | undefined => {
-    if (!node.hasInput(index)) return node.attributes.float(name, open);
-    const bound = node.constant(index);
-    return bound?.ndim === 0 ? Number(bound.item()) : undefined;
-  };
-  const min = boundOf("min", 1, Number.NEGATIVE_INFINITY);
-  const max = boundOf("max", 2, Number.POSITIVE_INFINITY);
-  const [low, high] = [min, max].map((bound) => (Number.isFinite(bound) ? bound : undefined));
-  return elementwise(
-    (inputs, options) => eager.clip(inputs[0], inputs[1] ?? low, inputs[2] ?? high, options),
-    min !== undefined && max !== undefined && min <= max ? { kind: "clip", min, max } : undefined,
-  );
-}
-
 function convert(a: NDArray, type: TypeInfo): NDArray {
   return a.type === type ? a : a.astype(type.name);
 }
@@ -110,8 +91,10 @@ function dropout(node: NodeContext): Work["run"] {
   };
 }
 
-function softplus(x: NDArray): NDArray {
-  return scope(() => eager.add(eager.maximum(x, 0), eager.log1p(eager.exp(eager.negative(eager.abs(x))))));
+function isInfinite({ attributes }: NodeContext): Work["run"] {
+  const [low, high] = [attributes.flag("detect_negative", true), attributes.flag("detect_positive", true)];
+  // Nothing equals NaN.
+  return ([a]) => (low && high ? eager.isinf(a) : eager.equal(a, low ? -Infinity : high ? Infinity : NaN));
 }
 
 export function elementwiseOperators(): Operators {
@@ -144,7 +127,6 @@ export function elementwiseOperators(): Operators {
       return ([a, model]) => convert(a, model.type);
     }),
     Ceil: unary(6, eager.ceil),
-    Clip: operator(6, [1, 3], clip),
     Cos: unary(7, eager.cos),
     Cosh: unary(9, eager.cosh),
     Div: binary(7, divide),
@@ -153,23 +135,10 @@ export function elementwiseOperators(): Operators {
     Erf: operator(9, 1, () => elementwise(([a], options) => castLike(a, eager.erf(a, options)))),
     Exp: unary(6, eager.exp),
     Floor: unary(6, eager.floor),
-    Gelu: operator(20, 1, ({ attributes }) =>
-      activationWork({ kind: attributes.choice("approximate", ["none", "tanh"]) === "tanh" ? "geluTanh" : "gelu" }),
-    ),
     Greater: binary(7, eager.greater),
     GreaterOrEqual: binary(12, eager.greaterEqual),
-    HardSigmoid: operator(6, 1, ({ attributes }) =>
-      activationWork({
-        kind: "hardSigmoid",
-        alpha: attributes.float("alpha", 0.2),
-        beta: attributes.float("beta", 0.5),
-      }),
-    ),
-    HardSwish: operator(14, 1, () => activationWork({ kind: "hardSwish" })),
+    IsInf: operator(10, 1, isInfinite),
     IsNaN: unary(9, eager.isnan),
-    LeakyRelu: operator(6, 1, ({ attributes }) =>
-      activationWork({ kind: "leakyRelu", alpha: attributes.float("alpha", 0.01) }),
-    ),
     Less: binary(7, eager.less),
     LessOrEqual: binary(12, eager.lessEqual),
     Log: unary(6, eager.log),
@@ -189,22 +158,15 @@ export function elementwiseOperators(): Operators {
     Not: unary(1, eager.logicalNot),
     Or: binary(7, eager.logicalOr),
     Pow: operator(7, 2, power),
-    PRelu: binary(7, (x, slope, options) =>
-      scope(() => eager.where(eager.less(x, 0), eager.multiply(x, slope), x, options)),
-    ),
     Reciprocal: unary(6, eager.reciprocal),
-    Relu: unary(6, (a, options) => eager.maximum(a, 0, options), { kind: "relu" }),
     Round: unary(11, eager.round),
-    Sigmoid: unary(6, eager.sigmoid, { kind: "sigmoid" }),
     Sign: unary(9, eager.sign),
     Sin: unary(7, eager.sin),
     Sinh: unary(9, eager.sinh),
-    Softplus: operator(1, 1, () => (inputs) => softplus(inputs[0])),
     Sqrt: unary(6, eager.sqrt),
     Sub: binary(7, eager.subtract),
     Sum: variadic(eager.add),
     Tan: unary(7, eager.tan),
-    Tanh: unary(6, eager.tanh, { kind: "tanh" }),
     Where: operator(9, 3, () => elementwise(([condition, a, b], options) => eager.where(condition, a, b, options))),
     Xor: binary(7, eager.logicalXor),
   };

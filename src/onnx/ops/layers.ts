@@ -1,18 +1,17 @@
-// Products, convolutions, pools, normalizations and the other layers of networks.
+// Products, convolutions, pools and the other layers of networks.
 import { NdError, show } from "../../errors.js";
-import { packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
+import { sameNumbers, showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import * as nn from "../../nn/index.js";
-import { add, divide, multiply, sqrt, subtract } from "../../ops/elementwise/index.js";
-import { matmul } from "../../ops/linalg/index.js";
-import { broadcastTo, stack } from "../../ops/shape/index.js";
+import { add, multiply } from "../../ops/elementwise/index.js";
+import { det, einsum, matmul } from "../../ops/linalg/index.js";
+import { broadcastTo } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
-import { typeOfCode } from "../tensor.js";
 import {
   castLike,
-  type Inputs,
   layered,
+  MANY,
   type NodeContext,
   numbersIn,
   type Operators,
@@ -35,21 +34,35 @@ function poolOf(attributes: Attributes): nn.PoolOptions {
   return { ...windowOf(attributes), kernelShape, ceilMode: attributes.flag("ceil_mode") };
 }
 
-function convolution(
-  attributes: Attributes,
-  Kind: typeof nn.Convolution | typeof nn.TransposedConvolution,
-  extra: object = {},
-): Work {
-  const options = { ...windowOf(attributes), groups: attributes.integer("group", 1), ...extra };
+/** The options of any kind of convolution, for the weights that it turns out to have. */
+export function filtersOf(attributes: Attributes): (weights: NDArray) => nn.ConvolutionOptions {
+  const options = { ...windowOf(attributes), groups: attributes.integer("group", 1) };
   const kernelShape = attributes.integers("kernel_shape");
+  return ({ shape }) => {
+    if (!kernelShape || sameNumbers(kernelShape, shape.slice(2))) return options;
+    const shapes = `${showShape(kernelShape)}, but the weights have shape ${showShape(shape)}`;
+    throw new NdError("shape", `kernel_shape is ${shapes}`);
+  };
+}
+
+function convolution({ attributes }: NodeContext): Work {
+  const optionsFor = filtersOf(attributes);
   return layered({
     weights: [1, 2],
-    prepare([weights, bias], activation) {
-      if (kernelShape && !sameNumbers(kernelShape, weights.shape.slice(2))) {
-        const shapes = `${showShape(kernelShape)}, but the weights have shape ${showShape(weights.shape)}`;
-        throw new NdError("shape", `kernel_shape is ${shapes}`);
-      }
-      return new Kind(weights, bias, { ...options, activation });
+    prepare: ([w, bias], activation) => new nn.Convolution(w, bias, { ...optionsFor(w), activation }),
+    apply: (layer, inputs) => layer.run(inputs[0]),
+  });
+}
+
+function transposedConvolution({ attributes }: NodeContext): Work {
+  const optionsFor = filtersOf(attributes);
+  const [outputPadding, extents] = [attributes.integers("output_padding"), attributes.integers("output_shape")];
+  return layered({
+    weights: [1, 2],
+    prepare([w, bias], activation) {
+      // Some exporters write the whole shape, with the images and the channels.
+      const outputShape = extents?.length === w.ndim ? extents.slice(2) : extents;
+      return new nn.TransposedConvolution(w, bias, { ...optionsFor(w), outputPadding, outputShape, activation });
     },
     apply: (layer, inputs) => layer.run(inputs[0]),
   });
@@ -79,40 +92,6 @@ function gemm({ attributes }: NodeContext): Work["run"] {
       const product = times(matmul(transA ? a.transpose() : a, transB ? b.transpose() : b), alpha);
       return castLike(a, c && beta !== 0 ? add(product, broadcastTo(times(c, beta), product.shape)) : product);
     });
-}
-
-/** In inference it is `x * factor + shift` for each channel. `prepare` gives those two as the rows of a matrix. */
-function batchNormalization({ attributes, outputCount }: NodeContext): Work {
-  attributes.ignore("momentum");
-  if (attributes.flag("training_mode") || outputCount > 1) {
-    throw new NdError("unsupported", "the training mode is not supported");
-  }
-  if (!attributes.flag("spatial", true)) throw new NdError("unsupported", "spatial = 0 is not supported");
-  const epsilon = attributes.float("epsilon", 1e-5);
-  return layered({
-    weights: [1, 2, 3, 4],
-    prepare: (weights) =>
-      scope(() => {
-        if (weights.some(({ shape }) => !sameNumbers(shape, [weights[0].size]))) {
-          const shapes = weights.map(({ shape }) => showShape(shape)).join(", ");
-          throw new NdError("shape", `scale, bias, mean and variance must be vectors of one length, got ${shapes}`);
-        }
-        const [scale, bias, mean, variance] = weights.map((vector) => vector.astype("float64"));
-        const factor = divide(scale, sqrt(add(variance, epsilon)));
-        const rows = stack([factor, subtract(bias, multiply(mean, factor))]);
-        return weights[0].dtype === "float64" ? rows : rows.astype("float32");
-      }),
-    apply: (rows, [x]) =>
-      scope(() => {
-        const channels = rows.shape[1];
-        if ((x.shape[1] ?? 1) !== channels) {
-          throw new NdError("shape", `expected ${channels} channels, got shape ${showShape(x.shape)}`);
-        }
-        const layout = packedLayout([channels, ...x.shape.slice(2).fill(1)]);
-        const scaled = multiply(x, rows.view(layout));
-        return castLike(x, add(scaled, rows.view(layout, channels), { out: scaled }));
-      }),
-  });
 }
 
 /** Each takes the next of `activation_alpha` and `activation_beta` only if it has such a parameter. */
@@ -155,7 +134,7 @@ function optionalList(name: string, list: NDArray | undefined): number[] | undef
 function upsample({ attributes }: NodeContext): Work["run"] {
   const mode = attributes.choice("mode", ["nearest", "linear"]);
   const scales = attributes.floats("scales");
-  const options = { mode, coordinateMode: "asymmetric", nearestMode: "floor" } as const;
+  const options = { mode, coordinateMode: "asymmetric", nearestMode: "simple" } as const;
   return (inputs) => nn.resize(inputs[0], { ...options, scales: scales ?? optionalList("scales", inputs[1]) });
 }
 
@@ -182,28 +161,11 @@ function resize(node: NodeContext): Work["run"] {
     });
 }
 
-function layerNormalization({ attributes, outputCount }: NodeContext): Work["run"] {
-  if (attributes.integer("stash_type", 1) !== 1) throw new NdError("unsupported", "stash_type must be float32");
-  const options = { axis: attributes.integer("axis", -1), epsilon: attributes.float("epsilon", 1e-5) };
-  const normalize = outputCount > 1 ? nn.layerNormalizationWithStatistics : nn.layerNormalization;
-  return ([x, scale, bias]) => normalize(x, scale, bias, options);
-}
-
 function maxPool({ attributes, outputCount }: NodeContext): Work["run"] {
   const options = poolOf(attributes);
   const columnMajor = attributes.flag("storage_order");
   if (outputCount === 1) return (inputs) => nn.maxPool(inputs[0], options);
   return (inputs) => nn.maxPoolWithIndices(inputs[0], { ...options, columnMajor });
-}
-
-function dequantize({ attributes }: NodeContext): Work["run"] {
-  const code = attributes.integer("output_dtype", 0);
-  const options = {
-    axis: attributes.integer("axis", 1),
-    blockSize: attributes.integer("block_size", 0) || undefined,
-    dtype: code === 0 ? undefined : typeOfCode(code).name,
-  };
-  return ([x, scale, zeroPoint]) => nn.dequantizeLinear(x, scale, zeroPoint, options);
 }
 
 export function layerOperators(): Operators {
@@ -212,21 +174,16 @@ export function layerOperators(): Operators {
       const options = { ...poolOf(attributes), countIncludePad: attributes.flag("count_include_pad") };
       return (inputs) => nn.averagePool(inputs[0], options);
     }),
-    BatchNormalization: operator(7, 5, batchNormalization, 5),
-    Conv: operator(1, [2, 3], ({ attributes }) => convolution(attributes, nn.Convolution)),
-    ConvTranspose: operator(1, [2, 3], ({ attributes }) =>
-      convolution(attributes, nn.TransposedConvolution, {
-        outputPadding: attributes.integers("output_padding"),
-        outputShape: attributes.integers("output_shape"),
-      }),
-    ),
-    DequantizeLinear: operator(10, [2, 3], dequantize),
-    DynamicQuantizeLinear: operator(11, 1, () => (inputs: Inputs) => nn.dynamicQuantizeLinear(inputs[0]), 3),
+    Conv: operator(1, [2, 3], convolution),
+    ConvTranspose: operator(1, [2, 3], transposedConvolution),
+    Det: operator(11, 1, () => (inputs) => castLike(inputs[0], det(inputs[0]))),
+    Einsum: operator(12, [1, MANY], ({ attributes }) => {
+      const equation = attributes.string("equation");
+      return (inputs) => einsum(equation, ...inputs);
+    }),
     Gemm: operator(7, [2, 3], gemm),
-    LayerNormalization: operator(17, [2, 3], layerNormalization, 3),
     LSTM: operator(7, [3, 8], lstm, 3),
     MatMul: operator(1, 2, () => (inputs) => matmul(inputs[0], inputs[1])),
-    MatMulInteger: operator(10, [2, 4], () => (inputs) => nn.matMulInteger(inputs[0], inputs[1], inputs[2], inputs[3])),
     MaxPool: operator(1, 1, maxPool, 2),
     Resize: operator(10, [1, 4], resize),
     Upsample: operator(7, [1, 2], upsample),

@@ -6,7 +6,6 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import * as eager from "../../ops/shape/index.js";
 import {
-  type Inputs,
   integersIn,
   listOf,
   MANY,
@@ -31,7 +30,7 @@ function axesFor(a: NDArray, given: readonly number[] | undefined, count: number
 }
 
 /** ONNX clamps a start to the axis where Python would give nothing, so this is not `slice`. */
-function sliceView(a: NDArray, starts: number[], ends: number[], axes?: number[], steps?: number[]): NDArray {
+export function sliceView(a: NDArray, starts: number[], ends: number[], axes?: number[], steps?: number[]): NDArray {
   if (ends.length !== starts.length || (steps && (steps.length !== starts.length || steps.includes(0)))) {
     const lists = [starts, ends, steps ?? []].map(show).join(", ");
     throw new NdError("argument", `starts, ends and steps must have one length, and no step of 0; got ${lists}`);
@@ -132,16 +131,38 @@ function cropAndPad(a: NDArray, widths: readonly [number, number][], options: ea
   return scope(() => eager.pad(sliceView(a, starts, ends), added, options));
 }
 
-function gatherElements([a, indices]: Inputs, given: number): NDArray {
-  // The indices may cover only a corner of the other axes, where NumPy would broadcast.
-  const axis = checkAxis("axis", given, a.ndim);
-  const ends = indices.layout.shape.with(axis, a.layout.shape[axis]);
-  using corner = sliceView(
-    a,
-    ends.map(() => 0),
-    ends,
-  );
-  return eager.takeAlongAxis(corner, indices, { axis });
+/** `a` as if it had the shape `split`, transposed, and then given `shape`. */
+function regroup(a: NDArray, split: number[], order: number[], shape: number[]): NDArray {
+  return scope(() => a.reshape(split).transpose(order).reshape(shape));
+}
+
+function blocksError({ shape }: NDArray, size: number): NdError {
+  return new NdError("shape", `shape ${showShape(shape)} is not of images with whole blocks of ${size} by ${size}`);
+}
+
+function depthToSpace({ attributes }: NodeContext): Work["run"] {
+  const size = attributes.integer("blocksize");
+  const isChannelFirst = attributes.choice("mode", ["DCR", "CRD"]) === "CRD";
+  return ([a]) => {
+    const [images, depth, height, width] = a.layout.shape;
+    if (a.ndim !== 4 || depth % size ** 2 !== 0) throw blocksError(a, size);
+    const channels = depth / size ** 2;
+    const shape = [images, channels, height * size, width * size];
+    return isChannelFirst
+      ? regroup(a, [images, channels, size, size, height, width], [0, 1, 4, 2, 5, 3], shape)
+      : regroup(a, [images, size, size, channels, height, width], [0, 3, 4, 1, 5, 2], shape);
+  };
+}
+
+function spaceToDepth({ attributes }: NodeContext): Work["run"] {
+  const size = attributes.integer("blocksize");
+  return ([a]) => {
+    const [images, channels, height, width] = a.layout.shape;
+    if (a.ndim !== 4 || height % size !== 0 || width % size !== 0) throw blocksError(a, size);
+    const [rows, columns] = [height / size, width / size];
+    const shape = [images, channels * size ** 2, rows, columns];
+    return regroup(a, [images, channels, rows, size, columns, size], [0, 3, 5, 1, 2, 4], shape);
+  };
 }
 
 export function movementOperators(): Operators {
@@ -150,22 +171,16 @@ export function movementOperators(): Operators {
       const options = { axis: attributes.integer("axis") };
       return (inputs) => eager.concatenate(inputs, options);
     }),
+    DepthToSpace: operator(1, 1, depthToSpace),
     Expand: operator(8, 2, () => ([a, shape]) => {
       const extents = checkShape("the shape", integersIn("the shape", shape));
       return eager.broadcastTo(a, broadcastShapes("Expand", [a.layout.shape, extents]));
     }),
     Flatten: operator(1, 1, flatten),
-    Gather: operator(1, 2, ({ attributes }) => {
-      const options = { axis: attributes.integer("axis", 0) };
-      return (inputs) => eager.take(inputs[0], inputs[1], options);
-    }),
-    GatherElements: operator(11, 2, ({ attributes }) => {
-      const axis = attributes.integer("axis", 0);
-      return (inputs) => gatherElements(inputs, axis);
-    }),
     Pad: operator(2, [1, 4], pad),
     Reshape: operator(5, 2, reshape),
     Slice: operator(1, [1, 5], slice),
+    SpaceToDepth: operator(1, 1, spaceToDepth),
     Split: operator(2, [1, 2], split, MANY),
     Squeeze: operator(1, [1, 2], (node) => {
       const axesOf = listOf(node, "axes", 1);

@@ -5,7 +5,8 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { abs, log, sqrt, square, subtract } from "../../ops/elementwise/index.js";
 import * as eager from "../../ops/reduce/index.js";
-import { flip } from "../../ops/shape/index.js";
+import { flip, pad } from "../../ops/shape/index.js";
+import { sliceView } from "./movement.js";
 import { castLike, listOf, type Operator, type Operators, operator } from "./operator.js";
 
 type Reduce = (a: NDArray, options: { axis: number[] | undefined; keepDims: boolean }) => NDArray;
@@ -65,6 +66,24 @@ function normalization(normalize: (a: NDArray, options: { axis: number }) => NDA
   });
 }
 
+/** An `exclusive` total leaves out the element at its own place, so it is that of the elements moved on by one. */
+function running(since: number, scan: typeof eager.cumsum, identity: number): Operator {
+  return operator(since, 2, ({ attributes }) => {
+    const [isExclusive, isReversed] = [attributes.flag("exclusive"), attributes.flag("reverse")];
+    return ([a, given]) =>
+      scope(() => {
+        const axis = checkAxis("axis", Number(given.item()), a.ndim);
+        const inOrder = (terms: NDArray): NDArray => (isReversed ? flip(terms, { axis }) : terms);
+        let terms = inOrder(a);
+        if (isExclusive) {
+          const widths = a.layout.shape.map((_, each): [number, number] => [Number(each === axis), 0]);
+          terms = sliceView(pad(terms, widths, { constantValues: identity }), [0], [-1], [axis]);
+        }
+        return inOrder(castLike(a, scan(terms, { axis })));
+      });
+  });
+}
+
 function globalPool(reduce: Reduce): Operator {
   return operator(1, 1, () => ([a]) => {
     const axis = a.layout.shape.slice(2).map((_, index) => index + 2);
@@ -76,6 +95,8 @@ export function reductionOperators(): Operators {
   return {
     ArgMax: position(eager.argmax),
     ArgMin: position(eager.argmin),
+    CumProd: running(26, eager.cumprod, 1),
+    CumSum: running(11, eager.cumsum, 0),
     GlobalAveragePool: globalPool(eager.mean),
     GlobalMaxPool: globalPool(eager.max),
     LogSoftmax: normalization(eager.logSoftmax),

@@ -4,10 +4,10 @@ import { NdError } from "../../errors.js";
 import { array, full, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { arange } from "../../ops/create/index.js";
+import { arange, eye } from "../../ops/create/index.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
 import type { Attributes } from "../attributes.js";
-import { tensorReader } from "../tensor.js";
+import { tensorReader, typeOfCode } from "../tensor.js";
 import {
   castLike,
   type Inputs,
@@ -54,6 +54,11 @@ export function sourceOperators(): Operators {
   return {
     Constant: operator(1, 0, ({ attributes }) => constantOf(attributes)),
     ConstantOfShape: operator(9, 1, constantOfShape),
+    EyeLike: operator(9, 1, ({ attributes }) => {
+      const dtype = attributes.has("dtype") ? typeOfCode(attributes.integer("dtype")).name : undefined;
+      const k = attributes.integer("k", 0);
+      return ([a]) => eye(a.layout.shape as [number, number], { k, dtype: dtype ?? a.dtype });
+    }),
     Range: operator(11, 3, ({ attributes }) => {
       // It asks for at least float32 on the way, and gets float64.
       attributes.ignore("stash_type");

@@ -1,8 +1,12 @@
 // Every operator that is supported, except If and Identity, which are the graph's own structure.
+import { activationOperators } from "./activations.js";
 import { elementwiseOperators } from "./elementwise.js";
+import { indexingOperators } from "./indexing.js";
 import { layerOperators } from "./layers.js";
 import { movementOperators } from "./movement.js";
+import { normalizationOperators } from "./normalizations.js";
 import type { Operator } from "./operator.js";
+import { quantizedOperators } from "./quantized.js";
 import { reductionOperators } from "./reductions.js";
 import { sourceOperators } from "./sources.js";
 
@@ -14,7 +18,17 @@ const STRUCTURAL = ["If", "Identity"];
 let table: Map<string, Operator> | undefined;
 
 function operators(): Map<string, Operator> {
-  const groups = [elementwiseOperators, layerOperators, movementOperators, reductionOperators, sourceOperators];
+  const groups = [
+    activationOperators,
+    elementwiseOperators,
+    indexingOperators,
+    layerOperators,
+    movementOperators,
+    normalizationOperators,
+    quantizedOperators,
+    reductionOperators,
+    sourceOperators,
+  ];
   table ??= new Map(groups.flatMap((group) => Object.entries(group())));
   return table;
 }

@@ -97,7 +97,7 @@ export class Chain {
     const statistics = node.inputs.slice(1);
     if (channels.rank !== channels.trailing + 2 || !statistics.every((value) => constants.has(value))) return false;
     const rows = traitsOf(node).layer?.prepare(statistics.map((value) => constants.read(value) as NDArray)) as NDArray;
-    if (rows.shape[1] !== channels.count || rows.dtype !== channels.dtype) return false;
+    if (rows.size !== 2 * channels.count || rows.ndim !== 2 || rows.dtype !== channels.dtype) return false;
     return this.compose(rows.slice(0), rows.slice(1));
   }
 

@@ -3,7 +3,7 @@ import type { Value } from "../../graph/node.js";
 import { sameNumbers } from "../../layout/layout.js";
 import { scope } from "../../ndarray/scope.js";
 import { type Activation, layerNormalization } from "../../nn/index.js";
-import { activationWork } from "../ops/elementwise.js";
+import { activationWork } from "../ops/activations.js";
 import { type Draft, type DraftNode, rewrite, traitsOf } from "./draft.js";
 
 /**

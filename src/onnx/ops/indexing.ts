@@ -1,0 +1,130 @@
+// Operators that choose elements by index, by rank or by condition.
+import { NdError } from "../../errors.js";
+import { checkAxis, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
+import { zeros } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { arange } from "../../ops/create/index.js";
+import { add, greaterEqual, lessEqual, where } from "../../ops/elementwise/index.js";
+import { topk } from "../../ops/order/index.js";
+import * as eager from "../../ops/shape/index.js";
+import { sliceView } from "./movement.js";
+import { type Inputs, integersIn, type NodeContext, type Operators, operator, type Work } from "./operator.js";
+
+/** The indices of the Elements operators may cover only a corner of the other axes, where NumPy would broadcast. */
+function cornerFor(a: NDArray, indices: NDArray, axis: number): NDArray {
+  const { shape } = a.layout;
+  const along = checkAxis("axis", axis, a.ndim);
+  const ends = indices.layout.shape.map((extent, each) => (each === along ? shape[each] : extent));
+  if (ends.length === a.ndim && ends.every((end, each) => end <= shape[each])) {
+    return sliceView(a, new Array(a.ndim).fill(0), ends);
+  }
+  throw new NdError("shape", `indices of shape ${showShape(indices.shape)} do not fit shape ${showShape(shape)}`);
+}
+
+function scatterElements({ attributes }: NodeContext): Work["run"] {
+  attributes.choice("reduction", ["none"]);
+  const axis = attributes.integer("axis", 0);
+  return ([a, indices, updates]) =>
+    scope(() => {
+      const result = a.copy();
+      eager.putAlongAxis(cornerFor(result, indices, axis), indices, updates, { axis });
+      return result;
+    });
+}
+
+/**
+ * `a` with the axes that the ND operators index made into one, and the place on it that each tuple of `indices` names.
+ * The first `shared` axes of both go together.
+ */
+function locateSlices(a: NDArray, indices: NDArray, shared: number): [slices: NDArray, places: NDArray] {
+  const { shape } = a.layout;
+  const tuples = indices.layout.shape.slice(0, -1);
+  const depth = shared + (indices.layout.shape.at(-1) ?? Infinity);
+  if (
+    shared < 0 ||
+    depth > a.ndim ||
+    shared > tuples.length ||
+    shape.slice(0, shared).some((extent, axis) => extent !== tuples[axis])
+  ) {
+    throw new NdError("shape", `indices of shape ${showShape(indices.shape)} do not fit shape ${showShape(shape)}`);
+  }
+  const starts = (count: number, axis: number): NDArray => {
+    const step = sizeOf(shape.slice(axis, depth)) || 1;
+    return arange(0, count * step, step, { dtype: "int64" });
+  };
+  const batches = starts(sizeOf(shape.slice(0, shared)), shared);
+  const places = eager
+    .broadcastTo(batches.reshape(tuples.map((extent, axis) => (axis < shared ? extent : 1))), tuples)
+    .copy();
+  for (let axis = shared; axis < depth; axis++) {
+    // Looking an index up checks it against its own axis, and counts a negative one from the end.
+    add(places, eager.take(starts(shape[axis], axis + 1), indices.slice("...", axis - shared)), { out: places });
+  }
+  return [a.reshape([sizeOf(shape.slice(0, depth)), ...shape.slice(depth)]), places];
+}
+
+function scatterSlices([a, indices, updates]: Inputs): NDArray {
+  const result = a.copy();
+  const [slices, places] = locateSlices(result, indices, 0);
+  const slice = slices.layout.shape.slice(1);
+  if (!sameNumbers(updates.layout.shape, [...places.layout.shape, ...slice])) {
+    const expected = showShape([...places.shape, ...slice]);
+    throw new NdError("shape", `updates must have shape ${expected}, got ${showShape(updates.shape)}`);
+  }
+  const column = places.reshape([places.size, ...slice.map(() => 1)]);
+  eager.putAlongAxis(slices, column, updates.reshape([places.size, ...slice]), { axis: 0 });
+  return result;
+}
+
+function topK(node: NodeContext): Work["run"] {
+  const { attributes } = node;
+  // Sorted is one of the orders that an unsorted result may have.
+  attributes.ignore("sorted");
+  const options = { axis: attributes.integer("axis", -1), largest: attributes.flag("largest", true) };
+  const fixed = node.hasInput(1) ? undefined : attributes.integer("k");
+  return ([a, count]) => {
+    const { values, indices } = topk(a, fixed ?? integersIn("K", count)[0], options);
+    return [values, indices];
+  };
+}
+
+function triangle({ attributes }: NodeContext): Work["run"] {
+  const isKept = attributes.flag("upper", true) ? greaterEqual : lessEqual;
+  return ([a, k]) =>
+    scope(() => {
+      if (a.ndim < 2) throw new NdError("shape", `expected matrices, got shape ${showShape(a.shape)}`);
+      const [rows, columns] = a.layout.shape.slice(-2).map((extent) => arange(extent, { dtype: "float64" }));
+      const diagonal = add(eager.expandDims(rows, 1), Number(k?.item() ?? 0));
+      return where(isKept(columns, diagonal), a, zeros([], { dtype: a.dtype }));
+    });
+}
+
+export function indexingOperators(): Operators {
+  return {
+    Compress: operator(9, 2, ({ attributes }) => {
+      const options = { axis: attributes.has("axis") ? attributes.integer("axis") : null };
+      return ([a, condition]) => eager.compress(condition, a, options);
+    }),
+    Gather: operator(1, 2, ({ attributes }) => {
+      const options = { axis: attributes.integer("axis", 0) };
+      return (inputs) => eager.take(inputs[0], inputs[1], options);
+    }),
+    GatherElements: operator(11, 2, ({ attributes }) => {
+      const axis = attributes.integer("axis", 0);
+      return ([a, indices]) => scope(() => eager.takeAlongAxis(cornerFor(a, indices, axis), indices, { axis }));
+    }),
+    GatherND: operator(11, 2, ({ attributes }) => {
+      const shared = attributes.integer("batch_dims", 0);
+      return ([a, indices]) => scope(() => eager.take(...locateSlices(a, indices, shared), { axis: 0 }));
+    }),
+    NonZero: operator(9, 1, () => (inputs) => scope(() => eager.argwhere(inputs[0]).transpose())),
+    ScatterElements: operator(11, 3, scatterElements),
+    ScatterND: operator(11, 3, ({ attributes }) => {
+      attributes.choice("reduction", ["none"]);
+      return (inputs) => scope(() => scatterSlices(inputs));
+    }),
+    TopK: operator(1, [1, 2], topK, 2),
+    Trilu: operator(14, [1, 2], triangle),
+  };
+}

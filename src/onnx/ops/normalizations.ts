@@ -1,0 +1,119 @@
+// Operators that give their input a set mean or size.
+import { NdError } from "../../errors.js";
+import { checkAxis, packedLayout, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import * as nn from "../../nn/index.js";
+import { workingType } from "../../nn/operands.js";
+import { abs, add, divide, equal, multiply, sqrt, square, subtract, where } from "../../ops/elementwise/index.js";
+import { mean, sum } from "../../ops/reduce/index.js";
+import { stack } from "../../ops/shape/index.js";
+import type { Attributes } from "../attributes.js";
+import { castLike, type Inputs, layered, type NodeContext, type Operators, operator, type Work } from "./operator.js";
+
+/** `x * factor + shift`, where those two have the axes of `x` from the channels' on, or some of them. */
+function scaleChannels(x: NDArray, factor: NDArray, shift: NDArray, out?: NDArray): NDArray {
+  const extents = x.ndim > 1 ? x.layout.shape.slice(1) : [1];
+  const { shape } = factor.layout;
+  if (!sameNumbers(shape, extents.slice(0, Math.max(shape.length, 1)))) {
+    throw new NdError("shape", `a scale of shape ${showShape(shape)} does not fit shape ${showShape(x.shape)}`);
+  }
+  const aligned = extents.map((_, axis) => shape[axis] ?? 1);
+  const scaled = multiply(x, factor.reshape(aligned), { out });
+  return add(scaled, shift.reshape(aligned), { out: scaled });
+}
+
+function checkAlike(names: string, arrays: Inputs): void {
+  if (arrays.every(({ shape }) => sameNumbers(shape, arrays[0].shape))) return;
+  const shapes = arrays.map(({ shape }) => showShape(shape)).join(", ");
+  throw new NdError("shape", `${names} must have one shape, got ${shapes}`);
+}
+
+/** In inference it is `x * factor + shift` for each channel. `prepare` gives those two, stacked. */
+function batchNormalization({ attributes, outputCount }: NodeContext): Work {
+  // Whether statistics are for each channel or for each element shows in their shape.
+  attributes.ignore("momentum", "spatial");
+  if (attributes.flag("training_mode") || outputCount > 1) {
+    throw new NdError("unsupported", "the training mode is not supported");
+  }
+  const epsilon = attributes.float("epsilon", 1e-5);
+  return layered({
+    weights: [1, 2, 3, 4],
+    prepare: (weights) =>
+      scope(() => {
+        checkAlike("scale, bias, mean and variance", weights);
+        const [scale, bias, centre, variance] = weights.map((statistic) => statistic.astype("float64"));
+        const factor = divide(scale, sqrt(add(variance, epsilon)));
+        return stack([factor, subtract(bias, multiply(centre, factor))]).astype(workingType(weights[0].type).name);
+      }),
+    apply: (rows, [x]) => scope(() => castLike(x, scaleChannels(x, rows.slice(0), rows.slice(1)))),
+  });
+}
+
+/** `stash_type` asks only for a precision. Statistics here have that of the input, and at least that of float32. */
+function epsilonOf(attributes: Attributes): number {
+  attributes.ignore("stash_type");
+  return attributes.float("epsilon", 1e-5);
+}
+
+function layerNormalization({ attributes, outputCount }: NodeContext): Work["run"] {
+  if (outputCount > 1 && attributes.integer("stash_type", 1) !== 1) {
+    throw new NdError("unsupported", "the mean and the deviation can be given only as float32");
+  }
+  const options = { axis: attributes.integer("axis", -1), epsilon: epsilonOf(attributes) };
+  const normalize = outputCount > 1 ? nn.layerNormalizationWithStatistics : nn.layerNormalization;
+  return ([x, scale, bias]) => normalize(x, scale, bias, options);
+}
+
+/** Without `groups`, each channel is one. */
+function normalizeGroups(epsilon: number, groups?: number): Work["run"] {
+  return ([x, scale, bias]) =>
+    scope(() => {
+      const [images, channels] = x.layout.shape;
+      const count = groups ?? channels;
+      if (!(count > 0 && channels % count === 0)) {
+        throw new NdError("shape", `shape ${showShape(x.shape)} does not have ${count} groups of channels`);
+      }
+      checkAlike("scale and bias", [scale, bias]);
+      const rows = x.reshape([images, count, sizeOf(x.layout.shape.slice(1)) / count]);
+      const y = nn.layerNormalization(rows, undefined, undefined, { epsilon }).view(packedLayout(x.layout.shape));
+      return scaleChannels(y, scale, bias, y);
+    });
+}
+
+function rmsNormalization({ attributes }: NodeContext): Work["run"] {
+  const [given, epsilon] = [attributes.integer("axis", -1), epsilonOf(attributes)];
+  return ([x, scale]) =>
+    scope(() => {
+      const axis = [...x.layout.shape.keys()].slice(checkAxis("axis", given, x.ndim));
+      const wide = x.type.bytes < 4 ? x.astype("float32") : x;
+      const size = sqrt(add(mean(square(wide), { axis, keepDims: true }), epsilon));
+      return multiply(castLike(scale, divide(wide, size)), scale);
+    });
+}
+
+function lpNormalization({ attributes }: NodeContext): Work["run"] {
+  const options = { axis: attributes.integer("axis", -1), keepDims: true };
+  const p = attributes.integer("p", 2);
+  if (p !== 1 && p !== 2) throw new NdError("format", `p must be 1 or 2, got ${p}`);
+  return ([x]) =>
+    scope(() => {
+      const wide = x.type.bytes < 4 ? x.astype("float32") : x;
+      const size = p === 1 ? sum(abs(wide), options) : sqrt(sum(square(wide), options));
+      return castLike(x, divide(wide, where(equal(size, 0), 1, size)));
+    });
+}
+
+export function normalizationOperators(): Operators {
+  return {
+    BatchNormalization: operator(7, 5, batchNormalization, 5),
+    // At opset 18 it had a scale for each group, which ONNX has withdrawn as a mistake.
+    GroupNormalization: operator(21, 3, ({ attributes }) =>
+      normalizeGroups(epsilonOf(attributes), attributes.integer("num_groups")),
+    ),
+    InstanceNormalization: operator(6, 3, ({ attributes }) => normalizeGroups(epsilonOf(attributes))),
+    LayerNormalization: operator(17, [2, 3], layerNormalization, 3),
+    LpNormalization: operator(1, 1, lpNormalization),
+    RMSNormalization: operator(23, 2, rmsNormalization),
+  };
+}

@@ -1,0 +1,55 @@
+// Operators on quantized values, and those that go to and from them.
+import { full } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import * as nn from "../../nn/index.js";
+import type { Attributes } from "../attributes.js";
+import { typeOfCode } from "../tensor.js";
+import { filtersOf } from "./layers.js";
+import { layered, type NodeContext, type Operators, operator, type Work } from "./operator.js";
+
+function scalingOf(attributes: Attributes): nn.ScalingOptions {
+  const code = attributes.integer("output_dtype", 0);
+  return {
+    axis: attributes.integer("axis", 1),
+    blockSize: attributes.integer("block_size", 0),
+    dtype: code === 0 ? undefined : typeOfCode(code).name,
+  };
+}
+
+function quantize({ attributes }: NodeContext): Work["run"] {
+  // It concerns only 8-bit floats.
+  attributes.ignore("saturate");
+  const options = scalingOf(attributes);
+  const code = attributes.integer("precision", 0);
+  const precision = code === 0 ? undefined : typeOfCode(code).name;
+  return ([x, scale, zeroPoint]) =>
+    scope(() => nn.quantizeLinear(x, precision ? scale.astype(precision) : scale, zeroPoint, options));
+}
+
+/** Bytes less their zero point, as float64, whose products and sums are then exact. */
+function centred(bytes: NDArray, zeroPoint: NDArray | undefined): NDArray {
+  return nn.dequantizeLinear(bytes, full(zeroPoint?.shape ?? [], 1), zeroPoint, { axis: 0 });
+}
+
+function integerConvolution({ attributes }: NodeContext): Work {
+  const optionsFor = filtersOf(attributes);
+  return layered({
+    weights: [1, 3],
+    prepare: ([w, zeroPoint]) => scope(() => new nn.Convolution(centred(w, zeroPoint), undefined, optionsFor(w))),
+    apply: (layer, [x, , zeroPoint]) => scope(() => layer.run(centred(x, zeroPoint?.reshape([]))).astype("int32")),
+  });
+}
+
+export function quantizedOperators(): Operators {
+  return {
+    ConvInteger: operator(10, [2, 4], integerConvolution),
+    DequantizeLinear: operator(10, [2, 3], ({ attributes }) => {
+      const options = scalingOf(attributes);
+      return ([x, scale, zeroPoint]) => nn.dequantizeLinear(x, scale, zeroPoint, options);
+    }),
+    DynamicQuantizeLinear: operator(11, 1, () => (inputs) => nn.dynamicQuantizeLinear(inputs[0]), 3),
+    MatMulInteger: operator(10, [2, 4], () => (inputs) => nn.matMulInteger(inputs[0], inputs[1], inputs[2], inputs[3])),
+    QuantizeLinear: operator(10, [2, 3], quantize),
+  };
+}
