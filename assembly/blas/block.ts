@@ -67,20 +67,7 @@ function sumStrips<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize,
         }
       } else {
         const step = depth * TILE_ROW_BYTES;
-        multiplyStrip<T>(
-          height,
-          columns,
-          depth,
-          alpha,
-          strip,
-          aPitch,
-          panels,
-          TILE_ROW_BYTES,
-          step,
-          beta,
-          sums,
-          cPitch,
-        );
+        multiplyStrip<T>(height, columns, depth, alpha, strip, aPitch, panels, step, beta, sums, cPitch);
       }
     }
     terms -= depth;

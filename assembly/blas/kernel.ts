@@ -43,8 +43,7 @@ function storeEdge<T>(c: usize, bytes: usize, sums: v128, high: v128, keeps: boo
  * `c = alpha a b + beta c` for a strip of 1 to `TILE_ROWS` rows, one tile after another. All is of type `T`.
  *
  * - `a` is `rows` by `depth` and `c` is `rows` by `columns`. Their rows are contiguous and a pitch in bytes apart.
- * - `b` is `depth` by `columns`, in panels that start `panelStep` bytes apart. A panel's rows are `bPitch` apart, and all
- *   `TILE_ROW_BYTES` of each are read. `packPanels` makes such panels; a row-major matrix of whole tiles already is.
+ * - `b` is `depth` by `columns`, in panels as `packPanels` makes them, which start `panelStep` bytes apart.
  * - `depth` is at least 1. Each sum adds its terms in order, so an element's bits do not depend on its place in a tile.
  * - With `beta` zero `c` is not read. Nothing outside `a` and `c` is touched. Any alignment; `c` is apart from the rest.
  *
@@ -58,7 +57,6 @@ export function multiplyStrip<T>(
   a: usize,
   aPitch: isize,
   b: usize,
-  bPitch: isize,
   panelStep: usize,
   beta: T,
   c: usize,
@@ -82,7 +80,7 @@ export function multiplyStrip<T>(
 
     // V8 does all the loads between two branches before any of the arithmetic. The branches inside this unrolled loop
     // therefore do more than skip work: they are what keeps the sums in registers.
-    for (let a0 = a, at = b, terms = depth; ; a0 += 4 * sizeof<T>(), terms -= 4) {
+    for (let a0 = a, at = b, terms = depth; ; a0 += 4 * sizeof<T>(), at += 4 * TILE_ROW_BYTES, terms -= 4) {
       const a1 = a0 + secondRow;
       const a2 = a1 + aPitch;
       const a3 = a2 + fourthRow;
@@ -103,11 +101,10 @@ export function multiplyStrip<T>(
       factor = v128.load_splat<T>(a1);
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
-      at += bPitch;
       if (terms === 1) break;
 
-      low = v128.load(at);
-      high = v128.load(at, 16);
+      low = v128.load(at, 32);
+      high = v128.load(at, 48);
       if (tall) {
         factor = v128.load_splat<T>(a2, sizeof<T>());
         low2 = multiplyAdd<T>(low2, factor, low);
@@ -122,11 +119,10 @@ export function multiplyStrip<T>(
       factor = v128.load_splat<T>(a1, sizeof<T>());
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
-      at += bPitch;
       if (terms === 2) break;
 
-      low = v128.load(at);
-      high = v128.load(at, 16);
+      low = v128.load(at, 64);
+      high = v128.load(at, 80);
       if (tall) {
         factor = v128.load_splat<T>(a2, 2 * sizeof<T>());
         low2 = multiplyAdd<T>(low2, factor, low);
@@ -141,11 +137,10 @@ export function multiplyStrip<T>(
       factor = v128.load_splat<T>(a1, 2 * sizeof<T>());
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
-      at += bPitch;
       if (terms === 3) break;
 
-      low = v128.load(at);
-      high = v128.load(at, 16);
+      low = v128.load(at, 96);
+      high = v128.load(at, 112);
       if (tall) {
         factor = v128.load_splat<T>(a2, 3 * sizeof<T>());
         low2 = multiplyAdd<T>(low2, factor, low);
@@ -160,7 +155,6 @@ export function multiplyStrip<T>(
       factor = v128.load_splat<T>(a1, 3 * sizeof<T>());
       low1 = multiplyAdd<T>(low1, factor, low);
       high1 = multiplyAdd<T>(high1, factor, high);
-      at += bPitch;
       if (terms === 4) break;
     }
 

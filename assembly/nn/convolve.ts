@@ -127,7 +127,7 @@ function convolveBlock<T>(job: Patches, group: u32, top: u32, rows: u32, first: 
         }
       } else {
         const step = depth * TILE_ROW_BYTES;
-        multiplyStrip<T>(height, columns, depth, 1, a, weightPitch, panels, TILE_ROW_BYTES, step, beta, c, pitch);
+        multiplyStrip<T>(height, columns, depth, 1, a, weightPitch, panels, step, beta, c, pitch);
       }
       if (start + depth < job.depth) continue;
       for (let line: u32 = 0; line < height; line++) {

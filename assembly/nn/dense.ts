@@ -87,8 +87,7 @@ function sumStrip<T>(grid: Grid, height: u32, columns: u32, a: usize, b: usize, 
       multiplyRow<T>(depth, terms, panel, step, start > 0, c + at);
     }
     const beta = <T>(start > 0 ? 1 : 0);
-    if (rest)
-      multiplyStrip<T>(height, rest, depth, 1, terms, aPitch, panel, TILE_ROW_BYTES, step, beta, c + single, cPitch);
+    if (rest) multiplyStrip<T>(height, rest, depth, 1, terms, aPitch, panel, step, beta, c + single, cPitch);
   }
 }
 

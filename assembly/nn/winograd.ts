@@ -255,7 +255,7 @@ function convolveQuads(context: usize, chunk: u32): void {
         multiplyStrip<f32>(
           min(TILE_ROWS, rows - row), pitch / 4, depth,
           1, job.filters + term * job.filterStep + (filter + row) * job.filterPitch, job.filterPitch,
-          panels + term * panelStep, TILE_ROW_BYTES, depth * TILE_ROW_BYTES,
+          panels + term * panelStep, depth * TILE_ROW_BYTES,
           0, sums + term * sumStep + row * pitch, pitch,
         );
       }
