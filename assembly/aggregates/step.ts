@@ -4,9 +4,9 @@
 //   g = s * sigmoid(-s * h·o) * rate        error(h) += g * o        o += g * h
 // That is three small matrix products. Up to four input rows go through them together, so that each output row is
 // read and written once for the group.
-import { multiplyAdd } from "../blas/vector";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { sigmoid } from "../simd/exponential";
+import { multiplyAdd } from "../simd/lanes";
 
 const GROUP: u32 = 4;
 /** A tree point whose dot product is this large is left alone. */
@@ -118,22 +118,22 @@ function dotPair<T>(rows: u32, inputs: usize, p: usize, q: usize, bytes: usize, 
     const x = v128.load(p + at);
     const y = v128.load(q + at);
     let h = v128.load(h0 + at);
-    p0 = multiplyAdd<T>(p0, h, x);
-    q0 = multiplyAdd<T>(q0, h, y);
+    p0 = multiplyAdd<T>(h, x, p0);
+    q0 = multiplyAdd<T>(h, y, q0);
     if (rows > 1) {
       h = v128.load(h1 + at);
-      p1 = multiplyAdd<T>(p1, h, x);
-      q1 = multiplyAdd<T>(q1, h, y);
+      p1 = multiplyAdd<T>(h, x, p1);
+      q1 = multiplyAdd<T>(h, y, q1);
     }
     if (rows > 2) {
       h = v128.load(h2 + at);
-      p2 = multiplyAdd<T>(p2, h, x);
-      q2 = multiplyAdd<T>(q2, h, y);
+      p2 = multiplyAdd<T>(h, x, p2);
+      q2 = multiplyAdd<T>(h, y, q2);
     }
     if (rows > 3) {
       h = v128.load(h3 + at);
-      p3 = multiplyAdd<T>(p3, h, x);
-      q3 = multiplyAdd<T>(q3, h, y);
+      p3 = multiplyAdd<T>(h, x, p3);
+      q3 = multiplyAdd<T>(h, y, q3);
     }
   }
   let withP = laneSums<T>(p0, p1, p2, p3);
@@ -143,8 +143,8 @@ function dotPair<T>(rows: u32, inputs: usize, p: usize, q: usize, bytes: usize, 
     if (rows > 1) h = v128.load32_lane(h1 + at, h, 1);
     if (rows > 2) h = v128.load32_lane(h2 + at, h, 2);
     if (rows > 3) h = v128.load32_lane(h3 + at, h, 3);
-    withP = multiplyAdd<T>(withP, h, v128.load_splat<T>(p + at));
-    withQ = multiplyAdd<T>(withQ, h, v128.load_splat<T>(q + at));
+    withP = multiplyAdd<T>(h, v128.load_splat<T>(p + at), withP);
+    withQ = multiplyAdd<T>(h, v128.load_splat<T>(q + at), withQ);
   }
   v128.store(to, withP);
   v128.store(to + rows * sizeof<T>(), withQ);
@@ -230,16 +230,16 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
     const g0 = v128.load_splat<T>(gradients);
     const g1 = rows > 1 ? v128.load_splat<T>(gradients, 4) : g0;
     let o = loadColumn<T>(row, whole);
-    let updated = multiplyAdd<T>(o, g0, h0);
-    e0 = multiplyAdd<T>(e0, g0, o);
+    let updated = multiplyAdd<T>(g0, h0, o);
+    e0 = multiplyAdd<T>(g0, o, e0);
     if (slots > 1) {
       if (rows === 1) {
         if (learns) v128.store(row, updated);
         o = v128.load(row, 16);
         updated = o;
       }
-      updated = multiplyAdd<T>(updated, g1, h1);
-      e1 = multiplyAdd<T>(e1, g1, o);
+      updated = multiplyAdd<T>(g1, h1, updated);
+      e1 = multiplyAdd<T>(g1, o, e1);
     }
     if (slots > 2) {
       if (rows <= 2) {
@@ -248,8 +248,8 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
         updated = o;
       }
       const g2 = rows > 2 ? v128.load_splat<T>(gradients, 8) : g0;
-      updated = multiplyAdd<T>(updated, g2, h2);
-      e2 = multiplyAdd<T>(e2, g2, o);
+      updated = multiplyAdd<T>(g2, h2, updated);
+      e2 = multiplyAdd<T>(g2, o, e2);
     }
     if (slots > 3) {
       if (rows === 1) {
@@ -258,8 +258,8 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
         updated = o;
       }
       const g3 = rows > 3 ? v128.load_splat<T>(gradients, 12) : g1;
-      updated = multiplyAdd<T>(updated, g3, h3);
-      e3 = multiplyAdd<T>(e3, g3, o);
+      updated = multiplyAdd<T>(g3, h3, updated);
+      e3 = multiplyAdd<T>(g3, o, e3);
     }
     if (learns) storeColumn<T>(row + ((slots - 1) / rows) * 16, updated, whole);
     gradients += rows * sizeof<T>();

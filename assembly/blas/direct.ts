@@ -1,7 +1,8 @@
 // Products so small that any preparation would cost more than the arithmetic.
+import { multiplyAdd } from "../simd/lanes";
 import { Product } from "./product";
 import { storeSum, storeSums } from "./thin";
-import { dot, multiplyAdd } from "./vector";
+import { dot } from "./vector";
 
 /**
  * Does `count` whole products, whose `c`, `a` and `b` start at the lanes of `addresses` and move on by `step`. All three
@@ -37,8 +38,8 @@ export function multiplyDirectly<T>(job: Product, count: u32, addresses: v128, s
         let lower = upper;
         for (let terms = k, x = a, y = b; terms > 0; terms--, x += aColumn, y += bRow) {
           const factors = v128.load(y);
-          upper = multiplyAdd<T>(upper, v128.load_splat<T>(x), factors);
-          lower = multiplyAdd<T>(lower, v128.load_splat<T>(x + below), factors);
+          upper = multiplyAdd<T>(v128.load_splat<T>(x), factors, upper);
+          lower = multiplyAdd<T>(v128.load_splat<T>(x + below), factors, lower);
         }
         storeSums<T>(c, upper, alpha, beta);
         if (rows > 1) storeSums<T>(c + cRow, lower, alpha, beta);

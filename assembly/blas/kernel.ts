@@ -1,5 +1,5 @@
 // The micro-kernel of every matrix product.
-import { multiplyAdd } from "./vector";
+import { multiplyAdd } from "../simd/lanes";
 
 /** A tile of sums is this many rows of two vectors. With its operands it fills the vector registers of x64. */
 export const TILE_ROWS: u32 = 4;
@@ -7,8 +7,8 @@ export const TILE_ROW_BYTES: u32 = 32;
 
 // @inline
 function addRow<T>(c: usize, low: v128, high: v128, beta: v128): void {
-  v128.store(c, multiplyAdd<T>(low, beta, v128.load(c)));
-  v128.store(c, multiplyAdd<T>(high, beta, v128.load(c, 16)), 16);
+  v128.store(c, multiplyAdd<T>(beta, v128.load(c), low));
+  v128.store(c, multiplyAdd<T>(beta, v128.load(c, 16), high), 16);
 }
 
 // @inline
@@ -21,21 +21,21 @@ function setRow(c: usize, low: v128, high: v128): void {
 // @inline
 function storeEdge<T>(c: usize, bytes: usize, sums: v128, high: v128, keeps: bool, beta: v128): void {
   if (bytes >= 16) {
-    v128.store(c, keeps ? multiplyAdd<T>(sums, beta, v128.load(c)) : sums);
+    v128.store(c, keeps ? multiplyAdd<T>(beta, v128.load(c), sums) : sums);
     sums = high;
     c += 16;
   }
   if (bytes >= 32) {
-    v128.store(c, keeps ? multiplyAdd<T>(sums, beta, v128.load(c)) : sums);
+    v128.store(c, keeps ? multiplyAdd<T>(beta, v128.load(c), sums) : sums);
     return;
   }
   if (bytes & 8) {
-    v128.store64_lane(c, keeps ? multiplyAdd<T>(sums, beta, v128.load64_zero(c)) : sums, 0);
+    v128.store64_lane(c, keeps ? multiplyAdd<T>(beta, v128.load64_zero(c), sums) : sums, 0);
     sums = v128.shuffle<u64>(sums, sums, 1, 1);
     c += 8;
   }
   if (sizeof<T>() === 4 && bytes & 4) {
-    v128.store32_lane(c, keeps ? multiplyAdd<T>(sums, beta, v128.load32_zero(c)) : sums, 0);
+    v128.store32_lane(c, keeps ? multiplyAdd<T>(beta, v128.load32_zero(c), sums) : sums, 0);
   }
 }
 
@@ -89,72 +89,72 @@ export function multiplyStrip<T>(
       let factor: v128;
       if (tall) {
         factor = v128.load_splat<T>(a2);
-        low2 = multiplyAdd<T>(low2, factor, low);
-        high2 = multiplyAdd<T>(high2, factor, high);
+        low2 = multiplyAdd<T>(factor, low, low2);
+        high2 = multiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3);
-        low3 = multiplyAdd<T>(low3, factor, low);
-        high3 = multiplyAdd<T>(high3, factor, high);
+        low3 = multiplyAdd<T>(factor, low, low3);
+        high3 = multiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0);
-      low0 = multiplyAdd<T>(low0, factor, low);
-      high0 = multiplyAdd<T>(high0, factor, high);
+      low0 = multiplyAdd<T>(factor, low, low0);
+      high0 = multiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1);
-      low1 = multiplyAdd<T>(low1, factor, low);
-      high1 = multiplyAdd<T>(high1, factor, high);
+      low1 = multiplyAdd<T>(factor, low, low1);
+      high1 = multiplyAdd<T>(factor, high, high1);
       if (terms === 1) break;
 
       low = v128.load(at, 32);
       high = v128.load(at, 48);
       if (tall) {
         factor = v128.load_splat<T>(a2, sizeof<T>());
-        low2 = multiplyAdd<T>(low2, factor, low);
-        high2 = multiplyAdd<T>(high2, factor, high);
+        low2 = multiplyAdd<T>(factor, low, low2);
+        high2 = multiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3, sizeof<T>());
-        low3 = multiplyAdd<T>(low3, factor, low);
-        high3 = multiplyAdd<T>(high3, factor, high);
+        low3 = multiplyAdd<T>(factor, low, low3);
+        high3 = multiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0, sizeof<T>());
-      low0 = multiplyAdd<T>(low0, factor, low);
-      high0 = multiplyAdd<T>(high0, factor, high);
+      low0 = multiplyAdd<T>(factor, low, low0);
+      high0 = multiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1, sizeof<T>());
-      low1 = multiplyAdd<T>(low1, factor, low);
-      high1 = multiplyAdd<T>(high1, factor, high);
+      low1 = multiplyAdd<T>(factor, low, low1);
+      high1 = multiplyAdd<T>(factor, high, high1);
       if (terms === 2) break;
 
       low = v128.load(at, 64);
       high = v128.load(at, 80);
       if (tall) {
         factor = v128.load_splat<T>(a2, 2 * sizeof<T>());
-        low2 = multiplyAdd<T>(low2, factor, low);
-        high2 = multiplyAdd<T>(high2, factor, high);
+        low2 = multiplyAdd<T>(factor, low, low2);
+        high2 = multiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3, 2 * sizeof<T>());
-        low3 = multiplyAdd<T>(low3, factor, low);
-        high3 = multiplyAdd<T>(high3, factor, high);
+        low3 = multiplyAdd<T>(factor, low, low3);
+        high3 = multiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0, 2 * sizeof<T>());
-      low0 = multiplyAdd<T>(low0, factor, low);
-      high0 = multiplyAdd<T>(high0, factor, high);
+      low0 = multiplyAdd<T>(factor, low, low0);
+      high0 = multiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1, 2 * sizeof<T>());
-      low1 = multiplyAdd<T>(low1, factor, low);
-      high1 = multiplyAdd<T>(high1, factor, high);
+      low1 = multiplyAdd<T>(factor, low, low1);
+      high1 = multiplyAdd<T>(factor, high, high1);
       if (terms === 3) break;
 
       low = v128.load(at, 96);
       high = v128.load(at, 112);
       if (tall) {
         factor = v128.load_splat<T>(a2, 3 * sizeof<T>());
-        low2 = multiplyAdd<T>(low2, factor, low);
-        high2 = multiplyAdd<T>(high2, factor, high);
+        low2 = multiplyAdd<T>(factor, low, low2);
+        high2 = multiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3, 3 * sizeof<T>());
-        low3 = multiplyAdd<T>(low3, factor, low);
-        high3 = multiplyAdd<T>(high3, factor, high);
+        low3 = multiplyAdd<T>(factor, low, low3);
+        high3 = multiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0, 3 * sizeof<T>());
-      low0 = multiplyAdd<T>(low0, factor, low);
-      high0 = multiplyAdd<T>(high0, factor, high);
+      low0 = multiplyAdd<T>(factor, low, low0);
+      high0 = multiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1, 3 * sizeof<T>());
-      low1 = multiplyAdd<T>(low1, factor, low);
-      high1 = multiplyAdd<T>(high1, factor, high);
+      low1 = multiplyAdd<T>(factor, low, low1);
+      high1 = multiplyAdd<T>(factor, high, high1);
       if (terms === 4) break;
     }
 

@@ -1,6 +1,7 @@
 // Kernels for products that would leave most of a tile empty. As in the micro-kernel, all is of type `T`, rows are
 // contiguous and a pitch in bytes apart, `c` is apart from the rest, and it is not read when `beta` is zero.
-import { axpy, dot, multiplyAdd, sumLanes } from "./vector";
+import { multiplyAdd } from "../simd/lanes";
+import { axpy, dot, sumLanes } from "./vector";
 
 // @inline
 export function storeSum<T>(c: usize, sum: T, alpha: T, beta: T): void {
@@ -10,7 +11,7 @@ export function storeSum<T>(c: usize, sum: T, alpha: T, beta: T): void {
 // @inline
 export function storeSums<T>(c: usize, sums: v128, alpha: T, beta: T): void {
   sums = v128.mul<T>(v128.splat<T>(alpha), sums);
-  v128.store(c, beta !== 0 ? multiplyAdd<T>(sums, v128.splat<T>(beta), v128.load(c)) : sums);
+  v128.store(c, beta !== 0 ? multiplyAdd<T>(v128.splat<T>(beta), v128.load(c), sums) : sums);
 }
 
 /** `c = alpha a x + beta c` for 1 to 4 rows of `a`, where `x` is contiguous and `c` is a column. */
@@ -40,10 +41,10 @@ export function dotRows<T>(
   let at: usize = 0;
   for (; at + 16 <= bytes; at += 16) {
     const factors = v128.load(x + at);
-    lanes0 = multiplyAdd<T>(lanes0, factors, v128.load(a + at));
-    lanes1 = multiplyAdd<T>(lanes1, factors, v128.load(a1 + at));
-    lanes2 = multiplyAdd<T>(lanes2, factors, v128.load(a2 + at));
-    lanes3 = multiplyAdd<T>(lanes3, factors, v128.load(a3 + at));
+    lanes0 = multiplyAdd<T>(factors, v128.load(a + at), lanes0);
+    lanes1 = multiplyAdd<T>(factors, v128.load(a1 + at), lanes1);
+    lanes2 = multiplyAdd<T>(factors, v128.load(a2 + at), lanes2);
+    lanes3 = multiplyAdd<T>(factors, v128.load(a3 + at), lanes3);
   }
   let sum0 = sumLanes<T>(lanes0);
   let sum1 = sumLanes<T>(lanes1);
@@ -65,7 +66,7 @@ export function dotRows<T>(
 /** Four vectors weighted by four others, added in pairs. */
 // @inline
 function weigh<T>(x0: v128, x1: v128, x2: v128, x3: v128, b0: v128, b1: v128, b2: v128, b3: v128): v128 {
-  return v128.add<T>(multiplyAdd<T>(v128.mul<T>(x0, b0), x1, b1), multiplyAdd<T>(v128.mul<T>(x2, b2), x3, b3));
+  return v128.add<T>(multiplyAdd<T>(x1, b1, v128.mul<T>(x0, b0)), multiplyAdd<T>(x3, b3, v128.mul<T>(x2, b2)));
 }
 
 /** Adds four rows of `b`, weighted by `x`, to `xSums`; and, unless `y` is zero, weighted by `y` to `ySums`. */

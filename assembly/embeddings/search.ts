@@ -1,10 +1,11 @@
 // Exact nearest rows by cosine. Norms are taken on the way, while a row is in cache, so the table may change freely.
 import { TypeCode } from "../abi/core";
 import { gemm } from "../blas/gemm";
-import { dot, multiplyAdd, sumLanes } from "../blas/vector";
+import { dot, sumLanes } from "../blas/vector";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
+import { multiplyAdd } from "../simd/lanes";
 import { keyOf, offer, rowOf, scoreOf, sortBest } from "./best";
 
 /** Rows scored at a time: their scores for a few hundred queries stay in the second-level cache. */
@@ -38,21 +39,21 @@ function scoreForOne(query: usize, row: usize, count: u32, dim: u32, products: u
     for (; at + 32 <= bytes; at += 32) {
       const x = v128.load(row + at);
       const y = v128.load(row + at, 16);
-      product = multiplyAdd<f32>(product, x, v128.load(query + at));
-      square = multiplyAdd<f32>(square, x, x);
-      otherProduct = multiplyAdd<f32>(otherProduct, y, v128.load(query + at, 16));
-      otherSquare = multiplyAdd<f32>(otherSquare, y, y);
+      product = multiplyAdd<f32>(x, v128.load(query + at), product);
+      square = multiplyAdd<f32>(x, x, square);
+      otherProduct = multiplyAdd<f32>(y, v128.load(query + at, 16), otherProduct);
+      otherSquare = multiplyAdd<f32>(y, y, otherSquare);
     }
     if (at + 16 <= bytes) {
       const x = v128.load(row + at);
-      product = multiplyAdd<f32>(product, x, v128.load(query + at));
-      square = multiplyAdd<f32>(square, x, x);
+      product = multiplyAdd<f32>(x, v128.load(query + at), product);
+      square = multiplyAdd<f32>(x, x, square);
       at += 16;
     }
     for (; at < bytes; at += 4) {
       const x = v128.load32_zero(row + at);
-      product = multiplyAdd<f32>(product, x, v128.load32_zero(query + at));
-      square = multiplyAdd<f32>(square, x, x);
+      product = multiplyAdd<f32>(x, v128.load32_zero(query + at), product);
+      square = multiplyAdd<f32>(x, x, square);
     }
     store<f32>(products + index * 4, sumLanes<f32>(f32x4.add(product, otherProduct)));
     store<f32>(squares + index * 4, sumLanes<f32>(f32x4.add(square, otherSquare)));

@@ -1,5 +1,6 @@
 // Symmetric eigenproblems: reflections to a tridiagonal matrix, and then implicitly shifted QR sweeps.
-import { axpy, dot, multiplyAdd, sumLanes } from "../blas/vector";
+import { axpy, dot, sumLanes } from "../blas/vector";
+import { multiplyAdd } from "../simd/lanes";
 import { negligibleIn, SWEEPS_PER_VALUE, shiftOf, startOfBlock } from "./band";
 import { get, multiplyRun, scratchMatrix, set } from "./dense";
 import { applyQ, makeReflection } from "./householder";
@@ -11,8 +12,8 @@ function multiplyBothWays(count: u32, row: usize, v: usize, weight: f64, w: usiz
   let sums = f64x2.splat(0);
   for (; count >= 2; count -= 2, row += 16, v += 16, w += 16) {
     const pair = v128.load(row);
-    sums = multiplyAdd<f64>(sums, pair, v128.load(v));
-    v128.store(w, multiplyAdd<f64>(v128.load(w), weights, pair));
+    sums = multiplyAdd<f64>(pair, v128.load(v), sums);
+    v128.store(w, multiplyAdd<f64>(weights, pair, v128.load(w)));
   }
   if (count === 0) return sumLanes<f64>(sums);
   store<f64>(w, load<f64>(w) + weight * load<f64>(row));
@@ -24,10 +25,10 @@ function subtractBothWays(count: u32, row: usize, v: usize, w: usize): void {
   const vHead = v128.load64_splat(v);
   const wHead = v128.load64_splat(w);
   for (; count >= 2; count -= 2, row += 16, v += 16, w += 16) {
-    v128.store(row, f64x2.sub(v128.load(row), multiplyAdd<f64>(f64x2.mul(vHead, v128.load(w)), wHead, v128.load(v))));
+    v128.store(row, f64x2.sub(v128.load(row), multiplyAdd<f64>(wHead, v128.load(v), f64x2.mul(vHead, v128.load(w)))));
   }
   if (count === 0) return;
-  const last = multiplyAdd<f64>(f64x2.mul(vHead, v128.load64_zero(w)), wHead, v128.load64_zero(v));
+  const last = multiplyAdd<f64>(wHead, v128.load64_zero(v), f64x2.mul(vHead, v128.load64_zero(w)));
   store<f64>(row, load<f64>(row) - f64x2.extract_lane(last, 0));
 }
 

@@ -1,9 +1,10 @@
 // Resampling along one axis, by tables that the caller works out. `x` is `[outer, extent, inner]`, and `y` has `count`
 // in place of `extent`. No extent is zero, and `indices` are 32-bit places along the axis.
 import { TypeCode } from "../abi/core";
-import { axpy, multiplyAdd } from "../blas/vector";
+import { axpy } from "../blas/vector";
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { multiplyAdd } from "../simd/lanes";
 import { widthOfType } from "../simd/types";
 import { loadSpaced, storeSpaced } from "./access";
 import { forEachRange } from "./work";
@@ -46,7 +47,7 @@ function blendElements<T>(job: Resampling, lines: u32, to: usize, from: usize): 
     for (const end = index + taps * 4; index < end; index += 4, weight += sizeof<T>()) {
       if (load<T>(weight) === 0) continue;
       const values = loadSpaced<T>(from + load<u32>(index) * sizeof<T>(), fromPitch);
-      sums = multiplyAdd<T>(sums, v128.load_splat<T>(weight), values);
+      sums = multiplyAdd<T>(v128.load_splat<T>(weight), values, sums);
     }
     storeSpaced<T>(to, toPitch, sums);
   }
