@@ -124,7 +124,9 @@ export function forEachBatch(job: Lines, plan: usize, visit: BatchVisitor): void
   job.width = u32(widthOfType(job.keyType));
   if (axes.cut.extent < BATCH_KEYS / 16 / length) axes.cut = axes.longest;
   const crosses = length <= SEGMENT_KEYS && abs(axes.cut.stride(Operand.Source)) < abs(job.fromStep);
-  axes.cutInto(max<u32>(BATCH_KEYS / length, crosses ? CROSSING_LINES : 1), 1);
+  const most = max<u32>(BATCH_KEYS / length, crosses ? CROSSING_LINES : 1);
+  // Lines in fours fill the vectors of the sorting network.
+  axes.cutInto(most, most >= 4 ? 4 : 1);
   // A few long lines are better taken one after another, each on all threads.
   const few = length >= SPREAD_FROM_KEYS && axes.size < threadCount();
   forEachChunk(visitBatch, changetype<usize>(job), axes.pieces, !few && axes.size * length >= SPREAD_FROM_ELEMENTS);

@@ -1,4 +1,4 @@
-// The one sort: most significant digit first, on keys. Each pass skips the bits that its keys share and takes about as
+// The sort of long lines: most significant digit first, on keys. Each pass skips the bits that its keys share and takes about as
 // many as would leave one key in a bucket, so the time is linear whatever the input. Insertion finishes the job.
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";

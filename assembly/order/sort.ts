@@ -5,7 +5,7 @@ import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scr
 import { widthOfType } from "../simd/types";
 import { decodeKeys } from "./keys";
 import { Batch, forEachBatch, Lines, loadLines, storeLines } from "./lines";
-import { sortKeys } from "./radix";
+import { sortEachLine } from "./network";
 
 function sortBatch(job: Lines, batch: Batch): void {
   const bytes = u64(job.length) * job.width;
@@ -13,9 +13,7 @@ function sortBatch(job: Lines, batch: Batch): void {
   const spare = holdsKeys ? batch.to : scratch(bytes);
   batch.keys = scratch(bytes * batch.lines);
   loadLines(batch);
-  for (let line: u32 = 0; line < batch.lines; line++) {
-    sortKeys(job.width, batch.keys + line * usize(bytes), spare, job.length, 0, job.length);
-  }
+  sortEachLine(job.width, batch.keys, spare, batch.lines, job.length, 0, job.length);
   storeLines(batch);
 }
 
@@ -74,10 +72,9 @@ function quantileBatch(lines: Lines, batch: Batch): void {
     const isFloat = job.keyType === TypeCode.Float64 || job.keyType === TypeCode.Float32;
     if (isFloat && (width === 8 ? holdsNaN<u64>(keys, job.length) : holdsNaN<u32>(keys, job.length))) {
       memory.fill(keys, 255, pitch);
-    } else {
-      sortKeys(width, keys, spare, job.length, job.first, job.end);
     }
   }
+  sortEachLine(width, batch.keys, spare, batch.lines, job.length, job.first, job.end);
   decodeKeys(job.keyType, batch.keys, batch.lines * pitch, false);
 
   for (let index: u32 = 0, to = batch.to; index < job.count; index++, to += job.toStep) {

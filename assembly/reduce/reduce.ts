@@ -44,6 +44,7 @@ class Reduction {
   reduced: Axes;
   along: bool;
   blocks: u32;
+  blocksPerPart: u32;
   parts: u32;
   /** Every part of every group. */
   units: u32;
@@ -84,6 +85,12 @@ function closeGroup(job: Reduction, addresses: usize, block: Block): void {
   copyRun(block.lines, job.typeOf(Operand.Destination), to, stride, job.totalType, block.totals, job.width);
 }
 
+/** Whether the loops can read the source where it lies. */
+function isReadInPlace(job: Reduction): bool {
+  const fast = (job.along ? job.reduced : job.kept).cut.stride(Operand.Source);
+  return job.typeOf(Operand.Source) === job.type && fast === isize(job.width);
+}
+
 /** Points `block` at its elements: where they lie if the loops can read them there, or else cast into `buffer`. */
 function stage(job: Reduction, block: Block, from: usize, buffer: usize): void {
   const width = job.width;
@@ -92,7 +99,7 @@ function stage(job: Reduction, block: Block, from: usize, buffer: usize): void {
   const slow = (job.along ? job.kept : job.reduced).cut.stride(Operand.Source);
   block.from = from;
   block.pitch = slow;
-  if (type === job.type && fast === isize(width)) return;
+  if (isReadInPlace(job)) return;
   const rows = job.along ? block.lines : block.length;
   const columns = job.along ? block.length : block.lines;
   block.from = buffer;
@@ -121,14 +128,15 @@ function foldParts(context: usize, chunk: u32): void {
   const block = scratchBlock(job);
   const group = scratchAddresses();
   const place = scratchAddresses();
-  const buffer = scratch(job.kept.piece * job.reduced.piece * job.width);
+  const buffers = job.fold === Fold.SumExp || !isReadInPlace(job);
+  const buffer = scratch(buffers ? job.kept.piece * job.reduced.piece * job.width : 0);
   const firstUnit = chunk * job.unitsPerChunk;
   for (let unit = firstUnit; unit < firstUnit + min(job.unitsPerChunk, job.units - firstUnit); unit++) {
     if (job.parts > 1) block.totals = job.partials + unit * job.slab;
     openGroup(job, unit / job.parts, group, block);
     startTotals(joinerOf(job.fold), job.totalType, block.totals, block.lines * job.width);
-    const first = (unit % job.parts) * BLOCKS_PER_PART;
-    for (let index = first; index < min(first + BLOCKS_PER_PART, job.blocks); index++) {
+    const first = (unit % job.parts) * job.blocksPerPart;
+    for (let index = first; index < min(first + job.blocksPerPart, job.blocks); index++) {
       block.length = job.reduced.locate(index, place, group);
       block.position = u32(addressOf(place, Operand.Positions));
       stage(job, block, addressOf(place, Operand.Source), buffer);
@@ -173,7 +181,10 @@ function cutBlocks(job: Reduction): void {
   }
   const short = reduced.cut.extent <= SHORT_LINE && kept.cut.extent >= SMALL_BLOCK;
   job.along = kept.count === 0 || (spacingOf(reduced.cut) < spacingOf(kept.cut) && !short);
-  const elements = BLOCK_BYTES / job.width;
+  // An extreme has no rounding to bound, so a line that is read where it lies needs no cuts within a part.
+  const isWhole = job.along && isReadInPlace(job) && (job.fold === Fold.Min || job.fold === Fold.Max);
+  job.blocksPerPart = isWhole && reduced.cut.extent > (BLOCK_BYTES * BLOCKS_PER_PART) / job.width ? 1 : BLOCKS_PER_PART;
+  const elements = (BLOCK_BYTES * (BLOCKS_PER_PART / job.blocksPerPart)) / job.width;
   const lines = GROUP_BYTES / job.width;
   if (job.along) {
     reduced.cutInto(elements, 64 / job.width);
@@ -206,9 +217,9 @@ export function reduce(plan: usize, fold: i32, type: i32, finish: i32, divisor: 
   const groups = job.kept.pieces;
   const groupBytes = job.kept.piece * job.width;
   job.blocks = job.reduced.pieces;
-  job.parts = piecesOf(job.blocks, BLOCKS_PER_PART);
+  job.parts = piecesOf(job.blocks, job.blocksPerPart);
   job.units = groups * job.parts;
-  job.unitsPerChunk = piecesOf(CHUNK_BYTES, groupBytes * job.reduced.piece * min(job.blocks, BLOCKS_PER_PART));
+  job.unitsPerChunk = piecesOf(CHUNK_BYTES, groupBytes * job.reduced.piece * min(job.blocks, job.blocksPerPart));
   job.slab = MARGIN + ((groupBytes + 15) & ~15);
   if (job.parts > 1) job.partials = scratch(u64(job.units) * job.slab) + MARGIN;
 

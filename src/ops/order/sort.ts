@@ -71,7 +71,7 @@ function orderOfLines(
   );
 }
 
-/** A sorted copy, with NaN last. The time is linear in the size, whatever the values. */
+/** A sorted copy, with NaN last. No values make it slow. */
 export function sort(a: NDArray, options: SortOptions = {}): NDArray {
   return alongLines("sort", a, options, sortedLines);
 }

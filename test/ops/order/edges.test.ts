@@ -34,6 +34,18 @@ test.for([1, 3])("long lines are in order on %i threads, however their values sp
   }
 });
 
+test.for([Float64Array, Float32Array])("short lines of every length are in order, in a %o", (Container) => {
+  const random = seeded(2);
+  for (const length of [...Array(70).keys(), 127, 128, 129, 255, 256, 257, 511, 512, 513]) {
+    const lines = Array.from({ length: 1 + (length % 7) + 3 * (length > 70) }, () =>
+      Container.from({ length }, random),
+    );
+    using a = nd.array(Container.from(lines.flatMap((line) => [...line])), { shape: [lines.length, length] });
+    using sorted = nd.sort(a);
+    expect(sorted.toArray()).toEqual(lines.map((line) => [...line.sort()]));
+  }
+});
+
 test(
   "NaN sorts last in either direction, and the two zeros keep their signs",
   scoped(() => {
