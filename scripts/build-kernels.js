@@ -4,7 +4,9 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
+import { listOperations } from "./list-operations.js";
 
+const SETTINGS = ["asconfig.json", "scripts/list-operations.js"];
 const COMPILERS = ["node_modules/assemblyscript/package.json", "node_modules/binaryen/package.json"];
 const FEATURES = ["simd", "threads", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals"];
 /** "#" to "|", which with the prefixes "}" and "~" can spell every byte. */
@@ -12,7 +14,7 @@ const [FIRST_LETTER, LETTERS] = [35, 90];
 
 function fingerprint() {
   const sources = readdirSync("assembly", { recursive: true }).filter((name) => name.endsWith(".ts"));
-  const inputs = [...sources.sort().map((name) => join("assembly", name)), "asconfig.json", ...COMPILERS];
+  const inputs = [...sources.sort().map((name) => join("assembly", name)), ...SETTINGS, ...COMPILERS];
   const hash = createHash("sha256").update(readFileSync(import.meta.filename));
   for (const path of inputs) hash.update(path).update(readFileSync(path));
   return hash.digest("hex");
@@ -59,6 +61,7 @@ async function buildInto(folder, flags, finish) {
   const output = `${folder}/kernels.ts`;
   const stamp = `// Generated from assembly/: ${[fingerprint(), ...flags].join(" ")}\n`;
   if (existsSync(output) && readFileSync(output, "utf8").startsWith(stamp)) return;
+  listOperations();
   const bytes = finish(await compile(folder, flags));
   const signatures = readFileSync(`${folder}/unoptimized.d.ts`, "utf8").matchAll(/^ +export function (.*)$/gm);
   const { commonestFirst, text } = spell(bytes);

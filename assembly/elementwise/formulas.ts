@@ -1,4 +1,8 @@
-// What each operation computes, on vectors or, where it extends nothing, on single elements.
+// Every elementwise operation, one on a line. The build reads this list (scripts/list-operations.js), and makes of each
+// class a member of `Op` with the same name, and its kernels. A `@kernels` line says, for the classes under it:
+// - their types: `numbers`, `floats` or `integers`; or one lane type, in which every dtype is then taken;
+// - their loop, from loops.ts. `scalar` passes single elements, and the rest pass vectors;
+// - `costly`, if an element takes many cycles, so that threads pay off early.
 // biome-ignore-all format: a table
 // biome-ignore-all lint/correctness/noUnusedVariables: the loops pass `T` to every formula
 import { cosh, erf, exp, expm1, sigmoid, sinh, tanh } from "../simd/exponential";
@@ -11,12 +15,16 @@ import {
 } from "./arithmetic";
 import { Binary, Choice, Ternary, Unary } from "./loops";
 
+// @kernels numbers hot
 export class Add extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.add<T>(x, y); } }
 export class Subtract extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.sub<T>(x, y); } }
 export class Multiply extends Binary { @inline of<T>(x: v128, y: v128): v128 { return multiply<T>(x, y); } }
-export class Minimum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return minimum<T>(x, y); } }
 export class Maximum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return maximum<T>(x, y); } }
+
+// @kernels numbers rolled
+export class Minimum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return minimum<T>(x, y); } }
 export class Clip extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return minimum<T>(maximum<T>(x, y), z); } }
+/** `z ? x : y`. The one source that is `bool` whatever the others are. */
 export class Where extends Choice { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.bitselect(y, x, z); } }
 export class Copy extends Unary { @inline of<T>(x: v128): v128 { return x; } }
 export class Negative extends Unary { @inline of<T>(x: v128): v128 { return v128.neg<T>(x); } }
@@ -24,23 +32,36 @@ export class Abs extends Unary { @inline of<T>(x: v128): v128 { return magnitude
 export class Sign extends Unary { @inline of<T>(x: v128): v128 { return sign<T>(x); } }
 export class Square extends Unary { @inline of<T>(x: v128): v128 { return multiply<T>(x, x); } }
 export class Reciprocal extends Unary { @inline of<T>(x: v128): v128 { return reciprocal<T>(x); } }
+
+// @kernels numbers predicate
 export class Equal extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.eq<T>(x, y); } }
 export class NotEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.ne<T>(x, y); } }
 export class Less extends Binary { @inline of<T>(x: v128, y: v128): v128 { return lessThan<T>(x, y); } }
 export class LessEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return atMost<T>(x, y); } }
 export class Greater extends Binary { @inline of<T>(x: v128, y: v128): v128 { return lessThan<T>(y, x); } }
 export class GreaterEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return atMost<T>(y, x); } }
-export class FloorDivide { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
-export class Mod { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
 
+// @kernels numbers scalar costly
+export class FloorDivide extends Binary { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
+export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
+
+// @kernels floats rolled
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
 export class Cube extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(v128.mul<T>(x, x), x); } }
 export class Sqrt extends Unary { @inline of<T>(x: v128): v128 { return v128.sqrt<T>(x); } }
 export class Floor extends Unary { @inline of<T>(x: v128): v128 { return v128.floor<T>(x); } }
 export class Ceil extends Unary { @inline of<T>(x: v128): v128 { return v128.ceil<T>(x); } }
 export class Trunc extends Unary { @inline of<T>(x: v128): v128 { return v128.trunc<T>(x); } }
+/** `x` to the nearest multiple of `z / y`, one of which is 1. */
 export class Round extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return round<T>(x, y, z); } }
+export class Tolerance extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return multiplyAdd<T>(v128.abs<T>(x), y, z); } }
+
+// @kernels floats unrolled costly
 export class Exp extends Unary { @inline of<T>(x: v128): v128 { return exp<T>(x); } }
+export class Tanh extends Unary { @inline of<T>(x: v128): v128 { return tanh<T>(x); } }
+export class Sigmoid extends Unary { @inline of<T>(x: v128): v128 { return sigmoid<T>(x); } }
+
+// @kernels floats rolled costly
 export class Expm1 extends Unary { @inline of<T>(x: v128): v128 { return expm1<T>(x); } }
 export class Log extends Unary { @inline of<T>(x: v128): v128 { return log<T>(x); } }
 export class Log1p extends Unary { @inline of<T>(x: v128): v128 { return log1p<T>(x); } }
@@ -54,34 +75,46 @@ export class Arccos extends Unary { @inline of<T>(x: v128): v128 { return arccos
 export class Arctan extends Unary { @inline of<T>(x: v128): v128 { return arctan<T>(x); } }
 export class Sinh extends Unary { @inline of<T>(x: v128): v128 { return sinh<T>(x); } }
 export class Cosh extends Unary { @inline of<T>(x: v128): v128 { return cosh<T>(x); } }
-export class Tanh extends Unary { @inline of<T>(x: v128): v128 { return tanh<T>(x); } }
 export class Arcsinh extends Unary { @inline of<T>(x: v128): v128 { return arcsinh<T>(x); } }
 export class Arccosh extends Unary { @inline of<T>(x: v128): v128 { return arccosh<T>(x); } }
 export class Arctanh extends Unary { @inline of<T>(x: v128): v128 { return arctanh<T>(x); } }
 export class Erf extends Unary { @inline of<T>(x: v128): v128 { return erf<T>(x); } }
-export class Sigmoid extends Unary { @inline of<T>(x: v128): v128 { return sigmoid<T>(x); } }
 export class Arctan2 extends Binary { @inline of<T>(x: v128, y: v128): v128 { return arctan2<T>(x, y); } }
 export class Hypot extends Binary { @inline of<T>(x: v128, y: v128): v128 { return hypot<T>(x, y); } }
+
+// @kernels floats predicate
 export class IsNan extends Unary { @inline of<T>(x: v128): v128 { return v128.ne<T>(x, x); } }
 export class IsInf extends Unary { @inline of<T>(x: v128): v128 { return v128.eq<T>(v128.abs<T>(x), splat<T>(Infinity)); } }
 export class IsFinite extends Unary { @inline of<T>(x: v128): v128 { return areFinite<T>(x); } }
-export class Tolerance extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return multiplyAdd<T>(v128.abs<T>(x), y, z); } }
+/** Whether `x` equals `y`, or is within `z` of a finite `y`. */
 export class IsClose extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return isClose<T>(x, y, z); } }
 export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.or(isClose<T>(x, y, z), v128.and(v128.ne<T>(x, x), v128.ne<T>(y, y))); } }
 
-export class Power { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
-export class LeftShift { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
-export class RightShift { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
+// @kernels f32 rolled costly
+export class SinglePower extends Binary { @inline of<T>(x: v128, y: v128): v128 { return singlePower(x, y); } }
 
+// @kernels f64 scalar costly
+export class DoublePower extends Binary { @inline of<T>(x: T, y: T): T { return doublePower(x, y); } }
+
+// @kernels integers scalar costly
+export class IntegerPower extends Binary { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
+
+// @kernels integers scalar
+export class LeftShift extends Binary { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
+export class RightShift extends Binary { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
+
+// @kernels u8 rolled
 export class Invert extends Unary { @inline of<T>(x: v128): v128 { return v128.not(x); } }
 export class BitwiseAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.and(x, y); } }
 export class BitwiseOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(x, y); } }
 export class BitwiseXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(x, y); } }
+
+// @kernels u8 predicate
 export class LogicalNot extends Unary { @inline of<T>(x: v128): v128 { return v128.not(areTrue(x)); } }
 export class LogicalAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(i8x16.min_u(x, y)); } }
 export class LogicalOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(v128.or(x, y)); } }
 export class LogicalXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(areTrue(x), areTrue(y)); } }
 
-export class SinglePower extends Binary { @inline of<T>(x: v128, y: v128): v128 { return singlePower(x, y); } }
-export class DoublePower { @inline of<T>(x: T, y: T): T { return doublePower(x, y); } }
+// @kernels u64 predicate
+/** Whether an `int64` stands to a `uint64` in one of the `Ordering`s in `z`. */
 export class CompareMixed extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return compareMixed(x, y, z); } }

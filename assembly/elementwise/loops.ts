@@ -111,6 +111,11 @@ export function unrolled<F, T>(): Kernel {
   };
 }
 
+/** `unrolled` for floats, which alone are worth its code, and `rolled` for integers. */
+export function hot<F, T>(): Kernel {
+  return isFloat<T>() ? unrolled<F, T>() : rolled<F, T>();
+}
+
 /** For a formula that gives a mask. */
 export function predicate<F, T>(): Kernel {
   return (blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32): void => {

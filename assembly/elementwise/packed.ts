@@ -1,6 +1,7 @@
 // Whole arrays that are packed alike, which need no plan.
+
+import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";

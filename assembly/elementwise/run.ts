@@ -1,6 +1,8 @@
 // An operation on one packed run of any length: the entry for other kernels, and the core of every elementwise call.
+
+import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
-import { Op, OpTrait } from "../abi/elementwise";
+import { OpTrait } from "../abi/elementwise";
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { widthOfType } from "../simd/types";

@@ -1,7 +1,8 @@
 // Arrays of any strides and types. Kernels take packed runs of one type, so whatever is not one is staged, a small
 // patch of the tile at a time, in a buffer that stays in cache.
+
+import { Op } from "../../build/operations";
 import { MAX_OPERANDS, TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { copyMatrix } from "../copy/copy";
 import { copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";

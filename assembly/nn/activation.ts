@@ -1,7 +1,8 @@
 // Activation functions, alone and as the last step of a layer. In every run, `to` is apart from each source or the
 // same; any alignment will do, and nothing outside the runs is touched.
+
+import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { Curve } from "../abi/nn";
 import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";

@@ -1,6 +1,7 @@
 // Activations that are `x` times a smooth gate. GELU's is the share of a normal distribution that lies below `x`.
+
+import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { Curve } from "../abi/nn";
 import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";

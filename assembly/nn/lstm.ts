@@ -1,6 +1,7 @@
 // One step of an LSTM, after the products with its weights.
+
+import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { CellSetting, Curve } from "../abi/nn";
 import { copyBytes } from "../copy/run";
 import { applyRun } from "../elementwise/run";

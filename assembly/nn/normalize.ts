@@ -1,4 +1,5 @@
 // Layer normalization.
+
 import { TypeCode } from "../abi/core";
 import { sumLanes } from "../blas/vector";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";

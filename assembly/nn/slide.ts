@@ -1,7 +1,8 @@
 // Layers in which each plane of the result comes from one plane of the input: depthwise convolution and pooling. A
 // plane is done in bands of rows, each padded into a box that stays in the nearest cache.
+
+import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
-import { Op } from "../abi/elementwise";
 import { Pooling } from "../abi/nn";
 import { applyRun } from "../elementwise/run";
 import { scratch, scratchRecord } from "../heap/scratch";

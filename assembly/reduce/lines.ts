@@ -1,5 +1,5 @@
 // Arithmetic between a block's elements and one value for each of its lines.
-import { Op } from "../abi/elementwise";
+import { Op } from "../../build/operations";
 import { applyRun } from "../elementwise/run";
 import { floatTypeOf } from "../simd/types";
 import { Block } from "./block";

@@ -1,5 +1,7 @@
 // Runs a kernel over operands of any shapes, strides and dtypes.
-import { Op, OpTrait } from "../../../assembly/abi/elementwise.js";
+
+import { OpTrait } from "../../../assembly/abi/elementwise.js";
+import { Op } from "../../../build/operations.js";
 import { checkOptions } from "../../checks.js";
 import { checkElement, isScalar, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";

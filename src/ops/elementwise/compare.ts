@@ -1,5 +1,7 @@
 // Comparisons, which are exact between any two integers, and closeness.
-import { Op, Ordering } from "../../../assembly/abi/elementwise.js";
+
+import { Ordering } from "../../../assembly/abi/elementwise.js";
+import { Op } from "../../../build/operations.js";
 import { checkBoolean, checkFinite, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES } from "../../dtype.js";
 import { broadcastShapes } from "../../layout/views.js";

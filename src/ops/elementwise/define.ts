@@ -1,5 +1,5 @@
 // Turns a row of the table into a function: which dtypes it takes, and which kernel serves each.
-import { Op } from "../../../assembly/abi/elementwise.js";
+import { Op } from "../../../build/operations.js";
 import { TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { NDArray } from "../../ndarray/ndarray.js";

@@ -1,16 +1,21 @@
 // The functions that need more than a row of the table.
-import { Op } from "../../../assembly/abi/elementwise.js";
+import { Op } from "../../../build/operations.js";
 import { checkInteger, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import type { OutOptions } from "../output.js";
 import { floatTypeFor, resultType } from "../promote.js";
-import { apply, checkOperands, type Operand, outOf } from "./apply.js";
-import { binary, floating, generalOf, numeric, type UnaryFunction, unary } from "./define.js";
+import { apply, checkOperands, type Operand, outOf, type Step } from "./apply.js";
+import { binary, floating, generalOf, type UnaryFunction, unary } from "./define.js";
 
-const floatPower = binary("power", numeric(Op.Power));
-const anyPower = generalOf("power", numeric(Op.Power, "int8"));
+function powerRule(type: TypeInfo): Step {
+  if (type.kind === "float") return { op: type === TYPES.float64 ? Op.DoublePower : Op.SinglePower, type };
+  return { op: Op.IntegerPower, type: type === TYPES.bool ? TYPES.int8 : type };
+}
+
+const floatPower = binary("power", powerRule);
+const anyPower = generalOf("power", powerRule);
 
 /** Exponents of a float array that have a much cheaper kernel. */
 const SHORTCUTS = new Map<Operand, UnaryFunction>([

@@ -1,5 +1,7 @@
 // The elementwise functions that one row defines: a name, a kernel, and a rule for dtypes.
-import { Op, Ordering } from "../../../assembly/abi/elementwise.js";
+
+import { Ordering } from "../../../assembly/abi/elementwise.js";
+import { Op } from "../../../build/operations.js";
 import { comparison } from "./compare.js";
 import { binary, floating, fractional, integral, logical, numeric, rounding, unary } from "./define.js";
 
