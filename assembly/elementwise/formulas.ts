@@ -6,7 +6,7 @@
 // biome-ignore-all format: a table
 // biome-ignore-all lint/correctness/noUnusedVariables: the loops pass `T` to every formula
 import { cosh, erf, exp, expm1, sigmoid, sinh, tanh } from "../simd/exponential";
-import { areFinite, atMost, lessThan, maximum, minimum, multiplyAdd, splat } from "../simd/lanes";
+import { areFinite, atMost, lessThan, maximum, minimum, multiplyAdd, signBits, splat } from "../simd/lanes";
 import { arccosh, arcsinh, arctanh, log, log1p, log2, log10 } from "../simd/logarithm";
 import { arccos, arcsin, arctan, arctan2, cos, hypot, sin, tan } from "../simd/trigonometry";
 import {
@@ -47,6 +47,7 @@ export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x
 
 // @kernels floats rolled
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
+export class Copysign extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(v128.abs<T>(x), signBits<T>(y)); } }
 export class Cube extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(v128.mul<T>(x, x), x); } }
 export class Sqrt extends Unary { @inline of<T>(x: v128): v128 { return v128.sqrt<T>(x); } }
 export class Floor extends Unary { @inline of<T>(x: v128): v128 { return v128.floor<T>(x); } }

@@ -68,6 +68,8 @@ export const arctan = unary("arctan", floating(Op.Arctan));
 export const arctan2 = binary("arctan2", floating(Op.Arctan2));
 /** `sqrt(a² + b²)`, without overflow on the way. */
 export const hypot = binary("hypot", floating(Op.Hypot));
+/** The magnitude of `a` with the sign of `b`, which a zero has too. */
+export const copysign = binary("copysign", floating(Op.Copysign));
 /** The hyperbolic sine. */
 export const sinh = unary("sinh", floating(Op.Sinh));
 /** The hyperbolic cosine. */

@@ -50,6 +50,7 @@ agreeWithNumpy(
       binary("maximum", EITHER_ZERO),
       binary("arctan2", CLOSE),
       binary("hypot", CLOSE),
+      binary("copysign"),
       ...["negative", "abs", "sign", "square", "sqrt", "floor", "ceil", "trunc", "round"].map((name) => unary(name)),
       unary("reciprocal", { numpy: "np.where((a == 0) & (a.dtype.kind != 'f'), False, np.reciprocal(a))" }),
       ...["exp", "expm1", "log", "log1p", "log2", "log10"].map((name) => unary(name, CLOSE)),
