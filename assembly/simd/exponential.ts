@@ -20,14 +20,17 @@ const enum Constant {
   /** Few enough bits that its product with any exponent is exact. */
   MinusLn2High,
   MinusLn2Low,
-  /** Past these, every result is zero or infinite. */
+  /**
+   * Past these, every result is zero or infinite. At the lowest, the factors of 2^n are zero themselves: a product that
+   * underflows is slow, and masked scores are common.
+   */
   Lowest,
   Highest,
   One,
 }
 
-const SINGLES = memory.data<f32>([1.442695, -0.693145751953125, -1.4286068e-6, -105, 90, 1]);
-const DOUBLES = memory.data<f64>([1.4426950408889634, -0.6931471805601177, 1.7239444525614835e-13, -746, 711, 1]);
+const SINGLES = memory.data<f32>([1.442695, -0.693145751953125, -1.4286068e-6, -176, 90, 1]);
+const DOUBLES = memory.data<f64>([1.4426950408889634, -0.6931471805601177, 1.7239444525614835e-13, -1418, 711, 1]);
 
 // @inline
 function constant<T>(name: Constant): v128 {
