@@ -41,5 +41,8 @@ export const enum Operand {
   Positions,
 }
 
+/** How much of the source is folded at a time. */
+export const BLOCK_BYTES = 16384;
+
 /** The longest row of the fused softmax: two of them fit a thread's scratch stack. */
 export const SOFTMAX_ROW_BYTES = 24576;

@@ -1,4 +1,4 @@
 // Reductions.
-export { reduce } from "./reduce";
+export { reduce, reduceRun } from "./reduce";
 export { scan } from "./scan";
 export { softmaxRows } from "./softmax";

@@ -2,9 +2,9 @@
 // few blocks in a row make a part, and the parts are joined as a tree. The cuts depend on the plan alone, so the
 // result is the same on any number of threads.
 import { Plan, TypeCode } from "../abi/core";
-import { Finish, Fold, Operand } from "../abi/reduce";
+import { BLOCK_BYTES, Finish, Fold, Operand } from "../abi/reduce";
 import { copyMatrix } from "../copy/copy";
-import { copyRun } from "../copy/run";
+import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
@@ -15,7 +15,6 @@ import { joinerOf } from "./folds";
 import { exponentiate, subtractFromLines } from "./lines";
 import { finishTotals, keepFinite, startTotals } from "./totals";
 
-const BLOCK_BYTES: u32 = 16384;
 const GROUP_BYTES: u32 = 4096;
 /** With lines side by side, a block has at least this many rows, so that totals are seldom loaded and stored. */
 const LEAST_ROWS: u32 = 8;
@@ -74,12 +73,14 @@ function openGroup(job: Reduction, group: u32, addresses: usize, block: Block): 
   else keepFinite<f32>(block.centers, bytes);
 }
 
+function finishBlock(finish: Finish, divisor: f64, width: u32, block: Block): void {
+  if (finish === Finish.None) return;
+  if (width === 8) finishTotals<f64>(finish, divisor, block.totals, block.centers, block.lines * width);
+  else finishTotals<f32>(finish, divisor, block.totals, block.centers, block.lines * width);
+}
+
 function closeGroup(job: Reduction, addresses: usize, block: Block): void {
-  if (job.finish !== Finish.None) {
-    const bytes = block.lines * job.width;
-    if (job.width === 8) finishTotals<f64>(job.finish, job.divisor, block.totals, block.centers, bytes);
-    else finishTotals<f32>(job.finish, job.divisor, block.totals, block.centers, bytes);
-  }
+  finishBlock(job.finish, job.divisor, job.width, block);
   const to = addressOf(addresses, Operand.Destination);
   const stride = job.kept.cut.stride(Operand.Destination);
   copyRun(block.lines, job.typeOf(Operand.Destination), to, stride, job.totalType, block.totals, job.width);
@@ -183,8 +184,8 @@ function cutBlocks(job: Reduction): void {
   job.along = kept.count === 0 || (spacingOf(reduced.cut) < spacingOf(kept.cut) && !short);
   // An extreme has no rounding to bound, so a line that is read where it lies needs no cuts within a part.
   const isWhole = job.along && isReadInPlace(job) && (job.fold === Fold.Min || job.fold === Fold.Max);
-  job.blocksPerPart = isWhole && reduced.cut.extent > (BLOCK_BYTES * BLOCKS_PER_PART) / job.width ? 1 : BLOCKS_PER_PART;
-  const elements = (BLOCK_BYTES * (BLOCKS_PER_PART / job.blocksPerPart)) / job.width;
+  job.blocksPerPart = isWhole && reduced.cut.extent > (BLOCKS_PER_PART * BLOCK_BYTES) / job.width ? 1 : BLOCKS_PER_PART;
+  const elements = ((BLOCKS_PER_PART / job.blocksPerPart) * BLOCK_BYTES) / job.width;
   const lines = GROUP_BYTES / job.width;
   if (job.along) {
     reduced.cutInto(elements, 64 / job.width);
@@ -226,5 +227,24 @@ export function reduce(plan: usize, fold: i32, type: i32, finish: i32, divisor: 
   const spread = u64(job.kept.size) * job.reduced.size * job.width >= SPREAD_FROM_BYTES;
   forEachChunk(foldParts, changetype<usize>(job), piecesOf(job.units, job.unitsPerChunk), spread);
   if (job.parts > 1) forEachChunk(joinParts, changetype<usize>(job), groups, job.units * job.slab >= CHUNK_BYTES);
+  releaseScratch(mark);
+}
+
+/** `reduce` with no plan, casts or centers, of one packed run of at most `BLOCK_BYTES`. */
+export function reduceRun(to: usize, from: usize, length: u32, fold: i32, type: i32, finish: i32, divisor: f64): void {
+  const mark = scratchMark();
+  const width = u32(widthOfType(type));
+  const block = scratchRecord<Block>();
+  block.totals = scratch(32);
+  block.centers = block.totals + 16;
+  block.from = from;
+  block.lines = 1;
+  block.length = length;
+  block.along = true;
+  startTotals(joinerOf(fold), type, block.totals, width);
+  v128.store(block.centers, i32x4.splat(0));
+  foldBlock(fold, type, block);
+  finishBlock(finish, divisor, width, block);
+  copyBytes(to, block.totals, width);
   releaseScratch(mark);
 }

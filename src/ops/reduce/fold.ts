@@ -1,5 +1,5 @@
 // What every reduction shares: its axes, the shape of its result, and the call of the kernel.
-import { Finish, Fold } from "../../../assembly/abi/reduce.js";
+import { BLOCK_BYTES, Finish, Fold } from "../../../assembly/abi/reduce.js";
 import { checkBoolean, checkOptions } from "../../checks.js";
 import { type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -108,7 +108,13 @@ export class Reduction {
 
   /** Fills `destination`, which has the result's shape and is apart from the input. Both have elements. */
   run(destination: Region, { fold, type, finish = Finish.None, divisor = 1, centers, positions }: Pass): void {
-    const operands = [this.source, this.stretch(destination)];
+    const { source, count } = this;
+    const isOneRun = count === source.size && source.isContiguous && count * type.bytes <= BLOCK_BYTES;
+    if (isOneRun && !centers && source.type === type && destination.type === type) {
+      engine().kernels.reduceRun(destination.address, source.address, count, fold, type.code, finish, divisor);
+      return;
+    }
+    const operands = [source, this.stretch(destination)];
     if (centers) operands.push(this.stretch(centers));
     if (positions) operands.push(positions);
     engine().kernels.reduce(engine().plan(operands), fold, type.code, finish, divisor);
