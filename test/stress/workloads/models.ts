@@ -1,0 +1,116 @@
+// Sessions and training.
+import { loadModel, train, trainDocuments } from "../../../src/embeddings/index.js";
+import * as nd from "../../../src/index.js";
+import { loadOnnx } from "../../../src/onnx/index.js";
+import { plantedSentences } from "../../embeddings/corpora.js";
+import { integers, model, randomTensor, scalar } from "../../onnx/models.js";
+
+function graphOf(weights) {
+  const graph = new nd.Graph();
+  try {
+    const x = graph.input("x");
+    const hidden = graph.tanh(graph.add(graph.matmul(x, weights), 0.5));
+    graph.output("y", graph.softmax(graph.concatenate([hidden, graph.transpose(x)])));
+    graph.output("best", graph.topk(hidden, 2).pick("indices"));
+    graph.output("same", x);
+    return graph;
+  } catch (error) {
+    graph.dispose();
+    throw error;
+  }
+}
+
+/** Has each kind of layer, and constants that are folded and packed. */
+function networkOf(random) {
+  const some = (...shape) => randomTensor(random, shape);
+  return model({
+    nodes: [
+      ["a = Conv x w b", { pads: [1, 1, 1, 1] }],
+      "c = BatchNormalization a b b b v",
+      "d = Relu c",
+      ["e = MaxPool d", { kernel_shape: [2, 2] }],
+      "f = ConvTranspose e t",
+      ["g = AveragePool f", { kernel_shape: [2, 2] }],
+      ["h = Resize g _ _ sizes", { mode: "linear" }],
+      "i = Reshape h steps",
+      ["j = LSTM i lw lr", { hidden_size: 4 }],
+      "k = LayerNormalization j b",
+      "dense = Transpose m",
+      "l = MatMul k dense",
+      "q, qs, qz = DynamicQuantizeLinear l",
+      "n = MatMulInteger q iw qz",
+      ["o = Cast n", { to: 1 }],
+      "y = Mul o half",
+    ],
+    weights: {
+      ...{ w: some(4, 2, 3, 3), b: some(4), v: randomTensor(random, [4], 0.5, 2), t: some(4, 3, 2, 2) },
+      ...{ sizes: integers(1, 3, 4, 4), steps: integers(3, 2, 8), lw: some(1, 16, 8), lr: some(1, 16, 4) },
+      ...{ m: some(5, 4), iw: randomTensor(random, [5, 3], -127, 127, "int8"), half: scalar(0.5) },
+    },
+  });
+}
+
+const settingsFor = ({ side }) => ({ dim: side, epochs: 2, minCount: 1, sample: 0, deterministic: true });
+const documentsFor = ({ side }) => plantedSentences(side).map((text, index) => ({ tags: [`d${index}`], text }));
+
+function training(options) {
+  return (given) => {
+    const corpus = plantedSentences(given.side);
+    return () => train(corpus, { ...settingsFor(given), ...options });
+  };
+}
+
+/** A workload that calls `call(model, given)` on a trained model, which must stay as it is. */
+function onModel(call) {
+  return async (given) => {
+    const trained = given.keep(await trainDocuments(documentsFor(given), { ...settingsFor(given), model: "dm" }));
+    const bytes = trained.encode();
+    given.watch(() => trained.encode());
+    return () => call(trained, bytes, given);
+  };
+}
+
+export const MODEL_WORKLOADS = {
+  "a graph from start to end": ({ matrix }) => {
+    const [weights, x] = [matrix(), matrix()];
+    return () => {
+      using graph = graphOf(weights);
+      using session = new nd.Session(graph);
+      return session.run({ x });
+    };
+  },
+  "a warm session": ({ matrix, keep }) => {
+    const session = keep(new nd.Session(keep(graphOf(matrix()))));
+    const x = matrix();
+    nd.scope(() => void session.run({ x }));
+    return () => session.run({ x });
+  },
+  "an ONNX model from start to end": ({ random, floats, side }) => {
+    const [bytes, x] = [networkOf(random), floats([1, 2, side, side])];
+    return async () => {
+      using graph = await loadOnnx(bytes);
+      using session = new nd.Session(graph);
+      return session.run({ x });
+    };
+  },
+  "an ONNX session's first run": async ({ random, floats, side, keep }) => {
+    const session = keep(new nd.Session(keep(await loadOnnx(networkOf(random)))));
+    const x = floats([1, 2, side, side]);
+    return () => session.run({ x });
+  },
+  "train skip-gram": training({}),
+  "train CBOW with a tree and checkpoints": training({ model: "cbow", loss: "hierarchical", checkpoint() {} }),
+  "train without locks": (given) => {
+    const call = training({ deterministic: false, loss: "hierarchical" })(given);
+    return async () => {
+      using trained = await call();
+      return trained.vectors.keys;
+    };
+  },
+  "train on from a model": onModel((from, _, given) =>
+    trainDocuments(documentsFor({ side: given.side + 1 }), { from }),
+  ),
+  "train on from bytes": onModel((_, from, given) => trainDocuments(documentsFor(given), { from })),
+  loadModel: onModel((_, bytes) => loadModel(bytes)),
+  inferMany: onModel((trained, _, { side }) => trained.inferMany(plantedSentences(side), { epochs: 2 })),
+};
