@@ -84,7 +84,7 @@ export function poisonBlock(block: usize): void {
 /** For the regions of a scratch stack that are about to be released. */
 export function poisonScratch(start: usize, top: usize): void {
   while (start < top) {
-    const end = min(start + 2 * GUARD + ((lengthOf(start + GUARD) + 15) & ~15), top);
+    const end = min(start + 2 * GUARD + lengthOf(start + GUARD), top);
     checkGuards(start + GUARD, end);
     poison(start, end);
     start = end;

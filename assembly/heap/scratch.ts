@@ -23,17 +23,21 @@ export function scratchMark(): u64 {
   return (u64(spilled) << 32) | u64(top);
 }
 
-/** Uninitialized bytes, aligned to 16. The size is 64-bit so that a product cannot wrap. Fails if there is no room. */
+/**
+ * Uninitialized bytes, aligned to 16 and rounded up to whole vectors. The size is 64-bit so that a product cannot wrap.
+ * Fails if there is no room.
+ */
 export function scratch(bytes: u64): usize {
-  const size = ((bytes + 15) & ~15) + 2 * GUARD;
+  const rounded = (bytes + 15) & ~15;
+  const size = rounded + 2 * GUARD;
   if (size <= u64(base + STACK_BYTES - top)) {
     if (CHECKED && isRefused(true)) fail(Fault.OutOfMemory, f64(bytes));
     const address = top + GUARD;
     top += usize(size);
-    if (CHECKED) guard(address, 0, usize(bytes), top);
+    if (CHECKED) guard(address, 0, usize(rounded), top);
     return address;
   }
-  const block = allocate(usize(min<u64>(bytes + 16, u32.MAX_VALUE)));
+  const block = allocate(usize(min<u64>(rounded + 16, u32.MAX_VALUE)));
   if (!block) fail(Fault.OutOfMemory, f64(bytes));
   store<usize>(block, spilled);
   spilled = block;

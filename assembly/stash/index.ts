@@ -7,6 +7,7 @@ export {
   listStashKeys,
   measureStash,
   purgeStash,
+  putEntries,
   putEntry,
   stashKeySpace,
 } from "./operations";

@@ -3,7 +3,7 @@
 import { Answer, KEY_LIST_HEADER, Measure } from "../abi/stash";
 import { allocate, retain } from "../heap/allocator";
 import { scratch } from "../heap/scratch";
-import { admit, drop, dropAll, leastRecentlyUsed, markUsed, usedAfter } from "./contents";
+import { admit, drop, dropAll, leastRecentlyUsed, markUsed, Stash, usedAfter } from "./contents";
 import { enter, hashOf, leave, leaveOutOfMemory } from "./directory";
 import { entryAt, find, keyOf, keySize, makeRoom } from "./table";
 
@@ -12,17 +12,37 @@ export function stashKeySpace(bytes: u32): usize {
   return scratch(bytes);
 }
 
-/** Takes over `entry`, which has its key and value, if it answers `Yes`. `bytes` is at most the stash's `maxBytes`. */
-export function putEntry(handle: u64, entry: usize, bytes: u32): usize {
-  const stash = enter(handle);
-  if (!stash) return Answer.Gone;
+/** Completes an entry's header, and drops any other with its key. */
+// @inline
+function makeWayFor(stash: Stash, entry: usize, bytes: u32): void {
   entryAt(entry).hash = hashOf(keyOf(entry));
   entryAt(entry).bytes = bytes;
   const replaced = find(stash, entryAt(entry).hash, keyOf(entry));
   if (replaced) drop(stash, replaced);
+}
+
+/** Takes over `entry`, which has its key and value, if it answers `Yes`. `bytes` is at most the stash's `maxBytes`. */
+export function putEntry(handle: u64, entry: usize, bytes: u32): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  makeWayFor(stash, entry, bytes);
   const lacking = makeRoom(stash);
   if (lacking) leaveOutOfMemory(lacking);
   admit(stash, entry);
+  leave(stash);
+  return Answer.Yes;
+}
+
+/** As `putEntry` for all or none of `count` entries. `list` has two words for each: its address and its bytes. */
+export function putEntries(handle: u64, list: usize, count: u32): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  const lacking = makeRoom(stash, count);
+  if (lacking) leaveOutOfMemory(lacking);
+  for (const end = list + count * 8; list < end; list += 8) {
+    makeWayFor(stash, load<usize>(list), load<u32>(list, 4));
+    admit(stash, load<usize>(list));
+  }
   leave(stash);
   return Answer.Yes;
 }

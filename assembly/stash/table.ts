@@ -110,10 +110,10 @@ function resize(table: Table, capacity: u32): bool {
   return true;
 }
 
-/** Makes sure that one `add` fits. Returns zero, or else the bytes that could not be had. */
-export function makeRoom(table: Table): u32 {
-  if (table.count * 2 < table.capacity) return 0;
-  const capacity = max(table.capacity * 2, MIN_CAPACITY);
+/** Makes sure that `more` calls of `add` fit. Returns zero, or else the bytes that could not be had. */
+export function makeRoom(table: Table, more: u32 = 1): u32 {
+  if ((table.count + more) * 2 <= table.capacity) return 0;
+  const capacity = max(u32(2) << (32 - clz(table.count + more - 1)), MIN_CAPACITY);
   return resize(table, capacity) ? 0 : capacity * SLOT;
 }
 

@@ -84,10 +84,7 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
       `has ${bytes} bytes, and the stash ${show(stash.name)} has a maxBytes of ${stash.maxBytes}`,
     );
   }
-  for (const [key, array] of entries) {
-    stash.put(key, array);
-    array.dispose();
-  }
+  stash.moveIn("loading a stash", entries);
   return stash;
 }
 

@@ -3,6 +3,7 @@ import { Answer, Measure } from "../../assembly/abi/stash.js";
 import type { Kernels } from "../../build/kernels.js";
 import { checkInteger, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { array as arrayOf } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { currentEra, engine, releaseFrom } from "../runtime/runtime.js";
 import { entrySize, viewEntry, writeEntry } from "./entry.js";
@@ -65,6 +66,24 @@ export class Stash {
       this.checkAnswer("put", kernels.putEntry(this.handle, entry, bytes));
     } catch (error) {
       releaseFrom(this.era, entry);
+      throw error;
+    }
+  }
+
+  /** @internal Puts every entry or none, and disposes each array once it is copied. Together they fit `maxBytes`. */
+  moveIn(caller: string, entries: readonly (readonly [StashKey, NDArray])[]): void {
+    const kernels = this.kernels(caller);
+    const words = new Uint32Array(2 * entries.length);
+    try {
+      entries.forEach(([key, array], index) => {
+        words.set([engine().allocate(entrySize(key, array)), array.size * array.type.bytes], 2 * index);
+        writeEntry(words[2 * index], checkKey(caller, key), array);
+        array.dispose();
+      });
+      using list = arrayOf(words);
+      this.checkAnswer(caller, kernels.putEntries(this.handle, list.address, entries.length));
+    } catch (error) {
+      for (let at = 0; words[at]; at += 2) releaseFrom(this.era, words[at]);
       throw error;
     }
   }

@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from "vitest";
 import * as nd from "../../src/index.js";
 import { engine } from "../../src/runtime/runtime.js";
 import {
+  BLOCK_OVERHEAD,
   expectClose,
   FLOAT_DTYPES,
   LAYOUTS,
@@ -58,7 +59,7 @@ test.each([
 
       const before = nd.memory().usedBytes;
       const batch = new nd.Batch(Array(512).fill(op));
-      expect(nd.memory().usedBytes - before - op.requiredBatchMemorySize).toBe(16);
+      expect(nd.memory().usedBytes - before - op.requiredBatchMemorySize).toBe(BLOCK_OVERHEAD);
       nd.execute(batch);
     }
   }),

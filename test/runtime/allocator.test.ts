@@ -2,12 +2,11 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { engine } from "../../src/runtime/runtime.js";
-import { largestFit, useMemoryLimit } from "../support/helpers.js";
+import { BLOCK_OVERHEAD, largestFit, useMemoryLimit } from "../support/helpers.js";
 import { inWorker } from "../support/workers.js";
 
 const HEADER = 16;
-const GUARDS = "findDamage" in engine().kernels ? 32 : 0;
-const costOf = (bytes) => HEADER + GUARDS + Math.max(Math.ceil(bytes / 16) * 16, 16);
+const costOf = (bytes) => BLOCK_OVERHEAD + Math.max(Math.ceil(bytes / 16) * 16, 16);
 
 const steps = fc.array(
   fc.record({

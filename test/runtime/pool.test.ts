@@ -31,7 +31,7 @@ function expectJobToWork() {
 function trapIn(end) {
   const [rows, columns] = [256, 16384];
   using target = nd.zeros([rows, columns], { dtype: "uint8" });
-  const beyond = nd.memory().reservedBytes;
+  const beyond = engine().machine.memory.buffer.byteLength;
   const source = {
     address: end === "first" ? beyond : beyond - (rows - 1) * columns,
     type: TYPES.uint8,

@@ -6,6 +6,9 @@ import { expect, onTestFinished } from "vitest";
 import * as nd from "../../src/index.js";
 import { engine } from "../../src/runtime/runtime.js";
 
+/** The bytes that each allocation costs beyond its payload, in whichever build of the kernels is under test. */
+export const BLOCK_OVERHEAD = process.env.NDWASM_CHECKED || process.env.NDWASM_GROWING ? 48 : 16;
+
 export const FLOAT_DTYPES = ["float64", "float32", "float16"];
 export const DTYPES = [
   ...FLOAT_DTYPES,

@@ -1,7 +1,7 @@
 // Runs before every test file that has the checked kernels: fails any test that strays, or keeps scratch.
 import { afterEach, beforeEach, expect } from "vitest";
 import { Engine } from "../../src/runtime/engine.js";
-import { engine } from "../../src/runtime/runtime.js";
+import { engine, shutdown } from "../../src/runtime/runtime.js";
 
 const damaged = [];
 
@@ -25,6 +25,8 @@ beforeEach(() => {
 
 afterEach(() => {
   inspect(engine());
-  expect(damaged.splice(0), "addresses written outside an allocation").toEqual([]);
+  // Damage is never forgotten, and would be blamed on every later test too.
+  if (damaged.length > 0) shutdown();
+  expect([...new Set(damaged.splice(0))], "addresses written outside an allocation").toEqual([]);
   if (engine() === before.engine) expect(engine().kernels.scratchLevel(), "scratch kept").toBe(before.scratch);
 });

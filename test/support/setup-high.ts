@@ -4,9 +4,12 @@ const { Instance } = WebAssembly;
 
 WebAssembly.Instance = function (module, imports) {
   const { exports } = new Instance(module, imports);
+  let ballast = 0;
   const createHeap = () => {
     exports.createHeap();
-    exports.allocateForGood(2 ** 31);
+    ballast = exports.allocateForGood(2 ** 31) ? 2 ** 31 : 0;
   };
-  return Object.defineProperty(this, "exports", { value: { ...exports, createHeap } });
+  // Tests force growth by asking for as much as is reserved.
+  const reservedBytes = () => exports.reservedBytes() - ballast;
+  return Object.defineProperty(this, "exports", { value: { ...exports, createHeap, reservedBytes } });
 };

@@ -25,7 +25,7 @@ test.each([
   ["live", -1, "release"],
   ["live", 40, "release"],
   ["live", 21, "resize"],
-  ["scratch", 21, "release"],
+  ["scratch", 32, "release"],
   ["scratch", -1, "release"],
   ["freed", 8, "nothing"],
   ["freed", 8, "reuse"],

@@ -33,18 +33,21 @@ function onProxy(call) {
   };
 }
 
+/** A stash's entries, whatever their order of use. */
+export function entriesOf(stash) {
+  return stash
+    .keys()
+    .sort()
+    .map((key) => [key, stash.peek(key)]);
+}
+
 /** A stash whose table is about to grow, which `call(stash, array)` must leave as it is if it fails. */
 function onStash(call) {
   return ({ matrix, watch, keep }) => {
     const stash = keep(nd.stash("workload"));
     const value = matrix();
     for (let key = 0; key < 8; key++) stash.put(key, value);
-    watch(() =>
-      stash
-        .keys()
-        .sort()
-        .map((key) => [key, stash.peek(key)]),
-    );
+    watch(() => entriesOf(stash));
     const other = matrix();
     return () => call(stash, other);
   };

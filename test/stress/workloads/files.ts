@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { encodeVectors, loadVectors, WordVectors } from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { inPieces } from "../../embeddings/corpora.js";
+import { entriesOf } from "./aggregates.js";
 
 const namedOf = ({ matrix }) => ({ a: matrix(), b: matrix(), c: matrix() });
 
@@ -29,7 +30,8 @@ const withoutHeader = (bytes) => bytes.subarray(bytes.indexOf(10) + 1);
 
 function stashOf(given, name) {
   const stash = given.keep(nd.stash(name));
-  for (const key of ["shared", name, 7]) stash.put(key, given.matrix());
+  for (const key of ["shared", 7, ...Array.from({ length: 5 }, (_, index) => name + index)])
+    stash.put(key, given.matrix());
   return stash;
 }
 
@@ -62,12 +64,12 @@ export const FILE_WORKLOADS = {
   "save safetensors": saving("saved.safetensors"),
   encodeStash: (given) => {
     const stash = stashOf(given, "saved");
-    return () => nd.encodeStash(stash);
+    return () => nd.encodeStash(stash).length;
   },
   decodeStash: (given) => {
     const bytes = nd.encodeStash(stashOf(given, "saved"));
     const stash = stashOf(given, "restored");
-    given.watch(() => nd.encodeStash(stash));
+    given.watch(() => entriesOf(stash));
     return () => void nd.decodeStash(bytes, stash);
   },
   similarMany: (given) => {

@@ -51,7 +51,7 @@ function networkOf(random) {
 }
 
 const settingsFor = ({ side }) => ({ dim: side, epochs: 2, minCount: 1, sample: 0, deterministic: true });
-const documentsFor = ({ side }) => plantedSentences(side).map((text, index) => ({ tags: [`d${index}`], text }));
+const documentsFor = ({ side }) => plantedSentences(side).map((text, index) => ({ tag: index, text }));
 
 function training(options) {
   return (given) => {
