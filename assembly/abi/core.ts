@@ -21,7 +21,12 @@ export const enum Fault {
   OutOfMemory,
   Trap,
   Stalled,
+  /** This thread was unwound while it held a lock. */
+  Abandoned,
 }
+
+/** A thread that shows no progress for this long, while another waits for it, is taken for dead. */
+export const PATIENCE_MS = 30_000;
 
 /** Bytes of scratch stack that each thread owns. */
 export const STACK_BYTES = 65536;

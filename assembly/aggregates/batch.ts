@@ -2,7 +2,7 @@
 import { Aggregate, Header, Mode } from "../abi/batch";
 import { TypeCode } from "../abi/core";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { forEachChunk, threadCount } from "../jobs/pool";
+import { forEachChunk, showProgress, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { runAxpy, runDot, runGemm } from "./linear";
 import { Op } from "./op";
@@ -32,6 +32,7 @@ function runOps<T>(job: Job, first: u32, end: u32, step: u32, key: u32): void {
     else if (kind === Aggregate.Gemm) runGemm<T>(op, job.type);
     else runStepOp<T>(op, kind, job.type, key);
     if (scratchMark() !== mark) releaseScratch(mark);
+    showProgress();
   }
 }
 

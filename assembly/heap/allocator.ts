@@ -1,4 +1,7 @@
 // The allocator. All its state is in linear memory under one lock, so any thread may allocate and release.
+//
+// Short of growth, nothing is called while the lock is held: all is inlined. Any call can find the stack full, when
+// the user's own recursion has run away, and the heap would be left half changed.
 import { addToBin, blockAt, FREE_HEADER, findFit, GUARD, HEADER, IN_USE, removeFromBin } from "./bins";
 import { CHECKED } from "./checked";
 import { growBy, pageCount, recordPageCount } from "./growth";
@@ -15,12 +18,14 @@ function endMarker(): usize {
   return (usize(pageCount()) << 16) - FREE_HEADER;
 }
 
+// @inline
 function setSize(block: usize, size: usize): void {
   blockAt(block).size = size;
   blockAt(block + size).sizeBelow = size;
 }
 
 /** Joins a block with its free neighbours and lists the result. */
+// @inline
 function makeFree(block: usize, size: usize): void {
   const above = block + size;
   if (blockAt(above).isFree()) {
@@ -62,6 +67,7 @@ function blockSizeFor(bytes: usize): usize {
 }
 
 /** Gives `size` of the `reach` unlisted bytes at `block` to that block, and lists the rest as free. */
+// @inline
 function carve(block: usize, size: usize, reach: usize): void {
   setSize(block, size);
   if (reach === size) return;

@@ -39,6 +39,7 @@ export function blockAt(address: usize): Block {
   return changetype<Block>(address);
 }
 
+// @inline
 function binOf(size: usize): u32 {
   const units = u32(size >> 4);
   if (units < 1 << BIN_BITS) return units;
@@ -46,6 +47,7 @@ function binOf(size: usize): u32 {
   return (shift << BIN_BITS) + (units >> shift);
 }
 
+// @inline
 export function addToBin(block: usize): void {
   const bin = binOf(blockAt(block).size);
   const row = bin >> BIN_BITS;
@@ -58,6 +60,7 @@ export function addToBin(block: usize): void {
   store<u32>(ROW_MAP, load<u32>(ROW_MAP) | (1 << row));
 }
 
+// @inline
 export function removeFromBin(block: usize): void {
   const next = blockAt(block).link;
   const previous = blockAt(block).backLink;
@@ -76,6 +79,7 @@ export function removeFromBin(block: usize): void {
 }
 
 /** A free block of at least `size` bytes, or zero if there is none. */
+// @inline
 export function findFit(size: usize): usize {
   const bin = binOf(size);
   let candidate = load<usize>(HEADS + bin * 4);

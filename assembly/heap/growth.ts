@@ -13,6 +13,7 @@ export const CONTROL_BASE: usize = STASH_ROOT + 64;
 /** One page short of 4 GiB, so that an address just past a block never wraps to zero. */
 const MAX_PAGES: u32 = 65535;
 
+// @inline
 export function pageCount(): u32 {
   return atomic.load<u32>(PAGE_COUNT);
 }
@@ -25,6 +26,7 @@ export function recordPageCount(pages: u32): void {
  * Call before touching memory that another thread allocated. V8 checks `memory.copy` and atomics against a size
  * that it caches for each thread, and would trap on a valid address; growing by nothing refreshes it.
  */
+// @inline
 export function seeGrowth(): void {
   if (u32(memory.size()) < pageCount()) memory.grow(0);
 }

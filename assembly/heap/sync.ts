@@ -1,19 +1,22 @@
 // Waiting and locking, on threads that may sleep and on a page's main thread, which may not.
-import { Fault } from "../abi/core";
+import { Fault, PATIENCE_MS } from "../abi/core";
 import { fail, now } from "../host";
 import { seeGrowth } from "./growth";
 
 /** About a tenth of a millisecond: longer than the gap between two calls in a loop, shorter than a wake-up is worth. */
 const SPINS = 200_000;
 const TICK_NANOSECONDS: i64 = 1_000_000;
+/** Some hosts sleep 16 ms at the least. A wait counts for no more, so a suspended machine does not look dead. */
+const LONGEST_TICK: f64 = 16;
 
 let maySleep = true;
-let patienceTicks: u32 = 30_000;
+let patience: u32 = PATIENCE_MS;
+let locksHeld = 0;
 
-/** `patience` is how many milliseconds without progress mean that another thread has died. */
-export function setWaiting(sleepAllowed: bool, patience: u32): void {
+/** `milliseconds` without progress mean that another thread has died. */
+export function setWaiting(sleepAllowed: bool, milliseconds: u32): void {
   maySleep = sleepAllowed;
-  patienceTicks = patience;
+  patience = milliseconds;
 }
 
 /** Spins briefly; true if the word stopped being `value`. */
@@ -25,29 +28,40 @@ export function spinWhile(word: usize, value: i32): bool {
 }
 
 /**
- * Waits up to a millisecond for the word to stop being `value`, and returns the updated count of fruitless waits.
- * Counting waits rather than reading a clock keeps a suspended machine from looking like a dead thread.
+ * Waits about a millisecond for the word to stop being `value`. Returns zero if it has, or else `waited` plus the time
+ * that this took. Fails once that passes the patience and `grace`, which are in milliseconds too.
  */
-export function waitWhile(word: usize, value: i32, fruitless: u32): u32 {
-  if (fruitless === 0 && spinWhile(word, value)) return 0;
-  if (maySleep) {
-    atomic.wait<i32>(word, value, TICK_NANOSECONDS);
-  } else {
-    const until = now() + 1;
-    while (!spinWhile(word, value) && now() < until) {}
-  }
+export function waitWhile(word: usize, value: i32, waited: u32, grace: u32 = 0): u32 {
+  if (waited === 0 && spinWhile(word, value)) return 0;
+  const start = now();
+  if (maySleep) atomic.wait<i32>(word, value, TICK_NANOSECONDS);
+  else while (!spinWhile(word, value) && now() === start) {}
   if (atomic.load<i32>(word) !== value) return 0;
-  if (fruitless >= patienceTicks) fail(Fault.Stalled, patienceTicks);
-  return fruitless + 1;
+  if (u64(waited) >= u64(patience) + grace) fail(Fault.Stalled, waited);
+  return waited + u32(min(max(now() - start, 1), LONGEST_TICK));
+}
+
+function contend(word: usize): void {
+  let waited: u32 = 0;
+  do waited = waitWhile(word, 1, waited);
+  while (atomic.cmpxchg<i32>(word, 0, 1) !== 0);
+  locksHeld++;
 }
 
 /** Takes the lock at `word`, which starts as zero. It is not re-entrant, and nothing may fail while it is held. */
+// @inline
 export function lock(word: usize): void {
-  let fruitless: u32 = 0;
-  while (atomic.cmpxchg<i32>(word, 0, 1) !== 0) fruitless = waitWhile(word, 1, fruitless);
+  if (atomic.cmpxchg<i32>(word, 0, 1) === 0) locksHeld++;
+  else contend(word);
   seeGrowth();
 }
 
+// @inline
 export function unlock(word: usize): void {
   atomic.store<i32>(word, 0);
+  locksHeld--;
+}
+
+export function holdsLock(): bool {
+  return locksHeld > 0;
 }

@@ -3,15 +3,15 @@ import { Fault } from "../abi/core";
 import { allocateForGood } from "../heap/allocator";
 import { seeGrowth } from "../heap/growth";
 import { releaseAllScratch, releaseScratch, scratchMark, setStack } from "../heap/scratch";
-import { spinWhile, waitWhile } from "../heap/sync";
-import { fail, hireWorkers } from "../host";
+import { holdsLock, spinWhile, waitWhile } from "../heap/sync";
+import { fail, hireWorkers, now } from "../host";
 
 /** Does one chunk of a job. Its scratch is released when it returns. A job that it starts runs on its own thread. */
 export type Task = (context: usize, chunk: u32) => void;
 
 @unmanaged
 class Pool {
-  /** Chunks that nobody has claimed, or -1 once the pool is closed. Idle workers sleep on this. */
+  /** Chunks that nobody has claimed, or negative once the pool is closed. Idle workers sleep on this. */
   unclaimed: i32;
   /** Chunks that have not finished. The caller waits on this. */
   unfinished: i32;
@@ -21,18 +21,23 @@ class Pool {
   context: usize;
   fault: i32;
   faultDetail: f64;
-  /** Counts the steps inside long chunks, so that a slow worker is not taken for a dead one. */
-  heartbeat: u32;
+  /** Set by a caller that is kept waiting, and cleared by any worker that is still getting on. */
+  doubt: i32;
   /** Threads wanted, the caller included. Workers beyond it sleep on this. */
   threads: i32;
   sleepers: i32;
   online: i32;
 }
 
+/** A worker may take this many times as long over its chunk as the caller took over all of its own. */
+const SLOWEST_WORKER: f64 = 16;
+
 let pool: usize = 0;
+// A thread can be unwound at any call or loop, so these two change in step with the counts that `recover` must settle.
 let insideChunk = false;
 let leading = false;
 let understaffed = false;
+let jobStart: f64 = 0;
 
 // @inline
 function state(): Pool {
@@ -47,6 +52,11 @@ function unclaimedWord(): usize {
 // @inline
 function unfinishedWord(): usize {
   return pool + offsetof<Pool>("unfinished");
+}
+
+// @inline
+function doubtWord(): usize {
+  return pool + offsetof<Pool>("doubt");
 }
 
 // @inline
@@ -84,39 +94,44 @@ export function threadCount(): u32 {
   return insideChunk ? 1 : state().threads;
 }
 
+/** For the loops of a chunk that may be far longer than the others of its job. It costs one load. */
+// @inline
+export function showProgress(): void {
+  if (atomic.load<i32>(doubtWord())) atomic.store<i32>(doubtWord(), 0);
+}
+
 function claim(): bool {
   let left = atomic.load<i32>(unclaimedWord());
   while (left > 0) {
     const seen = atomic.cmpxchg<i32>(unclaimedWord(), left, left - 1);
-    if (seen === left) return true;
+    insideChunk = seen === left;
+    if (insideChunk) return true;
     left = seen;
   }
   return false;
 }
 
+// @inline
 function finish(chunks: i32): void {
+  insideChunk = false;
   if (atomic.sub<i32>(unfinishedWord(), chunks) === chunks && !leading) atomic.notify(unfinishedWord());
 }
 
 function runClaimed(chunk: u32): void {
   const mark = scratchMark();
-  insideChunk = true;
   state().task(state().context, chunk);
   releaseScratch(mark);
-  insideChunk = false;
   finish(1);
 }
 
 function awaitWorkers(): void {
-  leading = false;
-  let fruitless: u32 = 0;
-  let heartbeat = state().heartbeat;
-  for (let left = atomic.load<i32>(unfinishedWord()); left > 0; left = atomic.load<i32>(unfinishedWord())) {
-    fruitless = waitWhile(unfinishedWord(), left, fruitless);
-    const latest = atomic.load<u32>(pool + offsetof<Pool>("heartbeat"));
-    if (latest !== heartbeat) fruitless = min<u32>(fruitless, 1);
-    heartbeat = latest;
+  let left = atomic.load<i32>(unfinishedWord());
+  const grace = left > 0 ? u32((now() - jobStart) * SLOWEST_WORKER) : 0;
+  for (let waited: u32 = 0; left > 0; left = atomic.load<i32>(unfinishedWord())) {
+    if (waited > 0 && !atomic.xchg<i32>(doubtWord(), 1)) waited = 1;
+    waited = waitWhile(unfinishedWord(), left, waited, grace);
   }
+  leading = false;
   seeGrowth();
 }
 
@@ -131,18 +146,21 @@ function lead(task: Task, context: usize, chunks: u32): void {
   job.back = chunks;
   job.unfinished = chunks;
   job.fault = Fault.None;
+  jobStart = now();
+  // The caller keeps the first chunk, so that it always knows how long one takes.
   leading = true;
-  atomic.store<i32>(unclaimedWord(), chunks);
+  insideChunk = true;
+  atomic.store<i32>(unclaimedWord(), chunks - 1);
   if (atomic.load<i32>(pool + offsetof<Pool>("sleepers"))) atomic.notify(unclaimedWord());
-  for (let front: u32 = 0; claim(); front++) runClaimed(front);
+  for (let front: u32 = 0; front === 0 || claim(); front++) runClaimed(front);
   awaitWorkers();
   if (job.fault !== Fault.None) fail(job.fault, job.faultDetail);
 }
 
 /**
  * Runs `task` for every chunk below `chunks`, in any order, and returns when all are done. With `spread` false, or
- * one chunk, no worker is woken: say so when the whole job takes less than about 20 microseconds. A worker that
- * spends 30 seconds in one chunk is taken for dead, unless the chunk is itself split with `forEachChunk`.
+ * one chunk, no worker is woken: say so when the whole job takes less than about 20 microseconds. Chunks of about
+ * one size may take any time. One that can be half a minute longer than the rest must call `showProgress`.
  */
 export function forEachChunk(task: Task, context: usize, chunks: u32, spread: bool): void {
   if (spread && chunks > 1 && threadCount() > 1) {
@@ -153,7 +171,7 @@ export function forEachChunk(task: Task, context: usize, chunks: u32, spread: bo
   for (let chunk: u32 = 0; chunk < chunks; chunk++) {
     task(context, chunk);
     releaseScratch(mark);
-    if (insideChunk && chunks > 1) atomic.add<u32>(pool + offsetof<Pool>("heartbeat"), 1);
+    showProgress();
   }
 }
 
@@ -183,23 +201,22 @@ export function serve(rank: i32): void {
 }
 
 /**
- * Call after a trap or `fail` has unwound this thread. It cancels the rest of the job that the thread was part of,
+ * Call after a trap, `fail` or the host has unwound this thread. It cancels the rest of the job that the thread was part of,
  * and releases its scratch once no other thread can be using it. Returns whether a chunk was interrupted.
  */
 export function recover(fault: i32, detail: f64): bool {
+  if (holdsLock()) fail(Fault.Abandoned, 0);
   const interrupted = insideChunk;
-  const wasLeading = leading;
-  insideChunk = false;
-  if (!wasLeading) releaseAllScratch();
-  if (interrupted) {
+  if (!leading) releaseAllScratch();
+  if (interrupted || leading) {
     if (atomic.cmpxchg<i32>(pool + offsetof<Pool>("fault"), Fault.None, fault) === Fault.None) {
       state().faultDetail = detail;
     }
-    let cancelled = 0;
-    while (claim()) cancelled++;
-    finish(cancelled + 1);
+    // Clearing all but the sign takes every unclaimed chunk, and leaves a closed pool closed.
+    const cancelled = atomic.and<i32>(unclaimedWord(), i32.MIN_VALUE);
+    finish(max(cancelled, 0) + i32(interrupted));
   }
-  if (wasLeading) {
+  if (leading) {
     awaitWorkers();
     releaseAllScratch();
   }

@@ -1,6 +1,6 @@
 // One thread's instance of the module: its kernels, its view of the memory, and its pool.
 import { host } from "#host";
-import { Fault } from "../../assembly/abi/core.js";
+import { Fault, PATIENCE_MS } from "../../assembly/abi/core.js";
 import type { Kernels } from "../../build/kernels.js";
 import type { TypedArray, TypeInfo } from "../dtype.js";
 import { messageOf, NdError, showBytes } from "../errors.js";
@@ -9,9 +9,6 @@ import { MAX_PLAN_WORDS, writePlan } from "../layout/plan.js";
 import { MAX_MEMORY, type Machine } from "./module.js";
 import { Pool } from "./pool.js";
 
-/** A thread that shows no progress for this long, while another waits for it, is taken for dead. */
-const PATIENCE_MS = 30_000;
-
 export class Engine {
   /** The module's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
   readonly kernels: Kernels;
@@ -19,6 +16,8 @@ export class Engine {
   /** Set once a thread has died: it may have held a lock, so nothing in this memory can be trusted again. */
   failure: NdError | undefined;
   private readonly unguarded: Kernels;
+  /** Between calls, true only if the last was cut short and has not been wound up, as after Ctrl-C in a REPL. */
+  private isCalling = false;
   private readonly planAddress: number;
   private planWords = new Int32Array(0);
   private wholeMemory = new Uint8Array(0) as Uint8Array;
@@ -58,19 +57,23 @@ export class Engine {
   /** Stops the workers, and gives this thread's records back to any others that share the memory. */
   close(): void {
     this.pool.close();
-    if (this.failure) return;
+    if (this.failure || this.isCalling) return;
     for (const address of [this.planAddress, ...this.pool.idleRecords()]) this.unguarded.releaseForGood(address);
   }
 
   /** The address of `bytes` uninitialized bytes, aligned to 16. */
   allocate(bytes: number): number {
+    this.beginCall();
     const address = bytes < MAX_MEMORY ? this.unguarded.allocate(bytes) >>> 0 : 0;
+    this.isCalling = false;
     if (address === 0) throw this.outOfMemory(bytes);
     return address;
   }
 
   release(address: number): void {
+    this.beginCall();
     this.unguarded.release(address);
+    this.isCalling = false;
   }
 
   /** A typed array over the memory. Without shared memory it lasts only until the next allocation. */
@@ -113,19 +116,36 @@ export class Engine {
   private fail(fault: Fault, detail: number): never {
     if (fault === Fault.OutOfMemory) throw this.outOfMemory(detail);
     if (fault === Fault.Trap) throw new NdError("internal", "a kernel trapped on a worker thread");
-    const message = `a thread made no progress for ${detail} ms and is presumed dead; call shutdown() to start afresh`;
-    this.failure = new NdError("thread", message);
+    const cause =
+      fault === Fault.Stalled
+        ? `a thread made no progress for ${detail} ms and is presumed dead`
+        : "a stack overflow or an interrupt cut a call short while it held a lock";
+    this.failure = new NdError("thread", `${cause}; call shutdown() to start afresh`);
     throw this.failure;
+  }
+
+  private beginCall(): void {
+    if (this.isCalling) this.windUp();
+    this.isCalling = true;
+  }
+
+  private windUp(): void {
+    if (this.failure) throw this.failure;
+    this.unguarded.recover(Fault.Trap, 0);
+    this.isCalling = false;
   }
 
   private guard(name: string, kernel: (...values: unknown[]) => unknown): (...values: unknown[]) => unknown {
     return (...values) => {
+      this.beginCall();
       try {
-        return kernel(...values);
+        const result = kernel(...values);
+        this.isCalling = false;
+        return result;
       } catch (cause) {
-        if (this.failure) throw this.failure;
-        this.unguarded.recover(Fault.Trap, 0);
-        if (cause instanceof NdError) throw cause;
+        this.windUp();
+        // A full stack is the caller's doing, and is reported as it would be anywhere else.
+        if (cause instanceof NdError || cause instanceof RangeError) throw cause;
         throw new NdError("internal", `the kernel ${name} trapped: ${messageOf(cause)}`, { cause });
       }
     };

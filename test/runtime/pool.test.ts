@@ -135,7 +135,7 @@ test("a worker that dies in mid-chunk is noticed, and calls are refused until sh
     } catch {}
   };
   const death = inWorker(dieAtTrap, startWorker.mock.calls[0][1]);
-  const presumedDead = ndError("thread", /no progress for 50 ms.*shutdown\(\)/);
+  const presumedDead = ndError("thread", /no progress for \d+ ms.*shutdown\(\)/);
   expect(await trapInWorker().catch((error) => error)).toEqual(presumedDead);
   expect(() => nd.zeros([1])).toThrow(presumedDead);
   expect(() => survivor.get(0)).toThrow(presumedDead);
