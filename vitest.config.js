@@ -25,7 +25,8 @@ const harsher = {
   // Then every access, and not only a bulk one, is checked against the size that its thread last saw.
   execArgv: NDWASM_GROWING ? ["--wasm-enforce-bounds-checks"] : [],
 };
-const source = { ...harsher, include: ["test/**/*.test.ts"], exclude: ["test/hosts/**", "test/stress/checked/**"] };
+const exclude = ["test/hosts/**", "test/stress/checked/**", ...(NDWASM_STRESS ? [] : ["test/stress/long/**"])];
+const source = { ...harsher, include: ["test/**/*.test.ts"], exclude };
 
 export default defineConfig({
   test: {

@@ -26,27 +26,24 @@ function readWithInlinePragmas(name, directory) {
   return existsSync(path) ? readFileSync(path, "utf8").replaceAll(/^\/\/ @inline$/gm, "@inline") : null;
 }
 
-async function compile(folder, flags) {
+async function compile({ folder, flags, level }, keepNames) {
   const { main } = await import("assemblyscript/asc");
-  const { error } = await main([...flags, "--outFile", `${folder}/unoptimized.wasm`], {
+  const unoptimized = `${folder}/unoptimized.wasm`;
+  const { error } = await main([...flags, ...(keepNames ? ["--debug"] : []), "--outFile", unoptimized], {
     stderr: process.stderr,
     readFile: readWithInlinePragmas,
   });
   if (error) throw new Error("assembly/ does not compile");
-  return readFileSync(`${folder}/unoptimized.wasm`);
-}
-
-function optimize(keepNames) {
   execFileSync(process.execPath, [
     createRequire(import.meta.url).resolve("binaryen/bin/wasm-opt"),
     ...FEATURES.map((feature) => `--enable-${feature}`),
-    ...["-O3", "--low-memory-unused", keepNames ? "--debuginfo" : "--strip-debug"],
     // By default every function with one caller is inlined. V8 spills registers in the giants that this makes, and
     // takes long to optimize them.
     "--one-caller-inline-max-function-size=40",
-    ...["build/unoptimized.wasm", "-o", "build/kernels.wasm"],
+    ...[level, "--low-memory-unused", keepNames ? "--debuginfo" : "--strip-debug"],
+    ...[unoptimized, "-o", `${folder}/kernels.wasm`],
   ]);
-  return readFileSync("build/kernels.wasm");
+  return readFileSync(`${folder}/kernels.wasm`);
 }
 
 /** Where the import of the memory says "shared", the one byte that a host without shared memory has to change. */
@@ -57,12 +54,15 @@ function sharedFlagOffset(bytes) {
   return start + declaration.length - 1;
 }
 
-async function buildInto(folder, flags, finish) {
+/** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler or a stack trace. */
+async function build(variant) {
+  const { folder } = variant;
+  const keepNames = Boolean(process.env.NDWASM_NAMES);
   const output = `${folder}/kernels.ts`;
-  const stamp = `// Generated from assembly/: ${[fingerprint(), ...flags].join(" ")}\n`;
+  const stamp = `// Generated from assembly/: ${fingerprint()}${keepNames ? " with names" : ""}\n`;
   if (existsSync(output) && readFileSync(output, "utf8").startsWith(stamp)) return;
   listOperations();
-  const bytes = finish(await compile(folder, flags));
+  const bytes = await compile(variant, keepNames);
   const signatures = readFileSync(`${folder}/unoptimized.d.ts`, "utf8").matchAll(/^ +export function (.*)$/gm);
   const { commonestFirst, text } = spell(bytes);
   const source = [
@@ -92,13 +92,11 @@ function spell(bytes) {
   return { commonestFirst, text: Array.from(bytes, (byte) => codes[byte]).join("") };
 }
 
-/** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler. */
 export function buildKernels() {
-  const keepNames = Boolean(process.env.NDWASM_NAMES);
-  return buildInto("build", keepNames ? ["--debug"] : [], () => optimize(keepNames));
+  return build({ folder: "build", flags: [], level: "-O3" });
 }
 
-/** The kernels for tests, with guards and sabotage. They keep their names, and skip the slow optimizer. */
+/** The kernels for tests, with guards and sabotage. */
 export function buildCheckedKernels() {
-  return buildInto("build/checked", ["assembly/checked.ts", "--use", "CHECKED_BUILD=1", "--debug"], (bytes) => bytes);
+  return build({ folder: "build/checked", flags: ["assembly/checked.ts", "--use", "CHECKED_BUILD=1"], level: "-O1" });
 }
