@@ -4,7 +4,14 @@ import { buildKernels } from "./build-kernels.js";
 
 /** `tests` are Vitest's file filters. `env` says how to run them; with NDWASM_STRESS, `effort` picks the long form. */
 const PARTS = {
-  contention: { tests: ["test/stash/contention"], env: { NDWASM_STRESS: "1" } },
+  allocation: { tests: ["test/stress/checked/allocation"], env: { NDWASM_STRESS: "1" } },
+  threads: { tests: ["test/stress/checked/growth", "test/stash/contention", "patience"], env: { NDWASM_STRESS: "1" } },
+  interruptions: { tests: ["stress/aborts", "stress/killed", "stress/unwinding"], env: { NDWASM_STRESS: "1" } },
+  large: { tests: ["test/stress/long/large"], env: { NDWASM_STRESS: "1" } },
+  checked: { tests: [], env: { NDWASM_CHECKED: "1" } },
+  high: { tests: [], env: { NDWASM_HIGH: "1" } },
+  growing: { tests: [], env: { NDWASM_GROWING: "1" } },
+  soak: { tests: ["test/stress/soak"], env: { NDWASM_STRESS: "1" } },
 };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
@@ -17,7 +24,7 @@ if (unknown) {
 function passes(name) {
   console.log(`\n== stress: ${name}`);
   const { tests, env } = PARTS[name];
-  const command = ["node_modules/vitest/vitest.mjs", "run", "--project", "source", ...tests];
+  const command = ["node_modules/vitest/vitest.mjs", "run", "--project=source", "--project=checked", ...tests];
   return spawnSync(process.execPath, command, { stdio: "inherit", env: { ...process.env, ...env } }).status === 0;
 }
 

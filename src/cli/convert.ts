@@ -11,6 +11,7 @@ import type { Reading } from "../io/reading.js";
 import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, save } from "../io/save.js";
 import { readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples, printable } from "./arguments.js";
+import { interruptibly } from "./signals.js";
 
 type Format = ArrayFormat | VectorFormat;
 
@@ -110,9 +111,9 @@ async function convert(input: string, output: string, options: ConvertOptions): 
   }
   if (format === "text" || format === "binary") {
     using vectors = vectorsOf(loaded);
-    await saveVectors(output, vectors, { format });
+    await interruptibly(saveVectors(output, vectors, { format }));
   } else {
-    await saveMembers(output, format, loaded, options.compress);
+    await interruptibly(saveMembers(output, format, loaded, options.compress));
   }
 }
 

@@ -6,6 +6,7 @@ import { loadAll, save } from "../io/index.js";
 import { showShape } from "../layout/layout.js";
 import { loadOnnx } from "../onnx/index.js";
 import { examples, printable, sourceOf, threadsOption } from "./arguments.js";
+import { interruptibly } from "./signals.js";
 
 interface RunFlags {
   output?: string;
@@ -28,7 +29,7 @@ async function run(model: string, inputs: string | undefined, { output, only, pr
   using session = new Session(graph);
   using feeds = inputs === undefined ? undefined : await loadAll(sourceOf(inputs));
   const results = session.run(feeds, { outputs: only });
-  if (output !== undefined) await save(output, results);
+  if (output !== undefined) await interruptibly(save(output, results));
   const lines = Object.entries(results).map(([name, { dtype, shape }]) => `${name}: ${dtype} ${showShape(shape)}`);
   if (profile) lines.push("", ...showProfile(session.profile(feeds, { outputs: only, runs: PROFILED_RUNS })));
   process.stdout.write(`${lines.map(printable).join("\n")}\n`);

@@ -1,6 +1,6 @@
 // Files in Node and Deno.
 import { access, constants, type FileHandle, open, readdir, realpath, rename, stat, unlink } from "node:fs/promises";
-import { dirname, join, sep } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { messageOf, NdError } from "../errors.js";
 import type { PendingFile, ReadableFile, SeekableFile } from "./host.js";
@@ -94,15 +94,47 @@ async function openUnreadable(path: string, refusal: Error): Promise<OpenFile> {
   return { handle, created: path };
 }
 
+/** Beside `target`. Its name is cut short, since that of the target may be as long as a name can be. */
+function temporaryFor(target: string): string {
+  const stem = [...basename(target)].slice(0, 40).join("");
+  return `${dirname(target)}${sep}${stem}.${Math.random().toString(36).slice(2, 10)}.tmp`;
+}
+
 async function openForReplacing(path: string): Promise<OpenFile> {
   if (path === "") throw new Error("the path is empty");
-  const existing = await stat(path).catch((error: Error) => (error.name === "NotCapable" ? error : undefined));
+  const existing = await stat(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.name === "NotCapable") return error;
+    if (error.code !== "ENOENT" || path.endsWith(sep)) throw error;
+    return undefined;
+  });
   if (existing instanceof Error) return openUnreadable(path, existing);
   if (existing && !existing.isFile()) return { handle: await open(path, "w") };
   if (existing) await access(path, constants.W_OK);
   const target = existing ? await realpath(path) : path;
-  const created = `${target}.${Math.random().toString(36).slice(2, 10)}.tmp`;
+  const created = temporaryFor(target);
   return { handle: await open(created, "wx", existing?.mode), created, target };
+}
+
+/** Files that `process.exit()` or an uncaught error would otherwise leave behind half written. */
+const unfinished = new Set<string>();
+
+function removeUnfinished(): void {
+  const { unlinkSync } = process.getBuiltinModule("node:fs");
+  for (const path of unfinished) {
+    try {
+      unlinkSync(path);
+    } catch {
+      // It has just been renamed, or cannot be helped; and the exit code is the program's own.
+    }
+  }
+}
+
+function setUnfinished(path: string | undefined, isUnfinished: boolean): void {
+  if (path === undefined) return;
+  if (isUnfinished) unfinished.add(path);
+  else unfinished.delete(path);
+  process.off("exit", removeUnfinished);
+  if (unfinished.size > 0) process.on("exit", removeUnfinished);
 }
 
 export async function createFile(path: string): Promise<PendingFile> {
@@ -111,6 +143,7 @@ export async function createFile(path: string): Promise<PendingFile> {
   };
   const { handle, created, target } = await openForReplacing(path).catch(refuse);
   let isCommitted = false;
+  setUnfinished(created, true);
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
     closing ??= handle.close();
@@ -127,6 +160,7 @@ export async function createFile(path: string): Promise<PendingFile> {
     commit: () => commit().catch(refuse),
     async discard(): Promise<void> {
       await Promise.allSettled([close()]);
+      setUnfinished(created, false);
       if (created && !isCommitted) await unlink(created).catch((error) => error.code === "ENOENT" || refuse(error));
     },
   };

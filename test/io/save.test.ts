@@ -61,3 +61,11 @@ test("a save that is refused, or fails midway, leaves the old file and no other"
   await expect(saving).rejects.toThrow(ndError("disposed"));
   expect([readdirSync(folder), readFileSync(path, "utf8")]).toEqual([["a.npz"], "old"]);
 });
+
+test("a file may have as long a name as the system allows", async () => {
+  const path = join(temporaryFolder(), `${"é".repeat(125)}.npy`);
+  using saved = nd.array([1, 2]);
+  await nd.save(path, saved);
+  using loaded = await nd.load(path);
+  expect(loaded.toArray()).toEqual([1, 2]);
+});

@@ -1,22 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { ndError } from "../support/helpers.js";
+import { collectGarbage, ndError } from "../support/helpers.js";
 
-setFlagsFromString("--expose-gc");
-const gc = runInNewContext("gc");
 const used = () => nd.memory().usedBytes;
 
 /** Collects garbage until an array that was forgotten here is freed, and a little longer. */
 async function runFinalizers() {
   const before = used();
   (() => void nd.zeros([1]))();
-  for (let extra = 2; used() > before || extra-- > 0; ) {
-    await sleep(1);
-    gc();
-  }
+  for (let extra = 2; used() > before || extra-- > 0; ) await collectGarbage();
 }
 
 const USES = [

@@ -2,3 +2,6 @@
 export function effort(quick, long) {
   return process.env.NDWASM_STRESS ? long : quick;
 }
+
+/** The seed of every test that takes any. */
+export const SEED = Number(process.env.NDWASM_SEED ?? 1);

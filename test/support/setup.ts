@@ -2,8 +2,9 @@
 import fc from "fast-check";
 import { afterEach, beforeEach, expect } from "vitest";
 import { memory } from "../../src/runtime/runtime.js";
+import { SEED } from "./effort.js";
 
-fc.configureGlobal({ seed: Number(process.env.NDWASM_SEED ?? 1) });
+fc.configureGlobal({ seed: SEED });
 
 let usedBefore = 0;
 

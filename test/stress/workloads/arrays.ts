@@ -46,7 +46,7 @@ export const ARRAY_WORKLOADS = {
   ...each(words("zerosLike onesLike array diag trace ravel squeeze nonzero flatnonzero argwhere"), (op) =>
     on((a) => op(a)),
   ),
-  ...each(words("matmul dot tensordot isclose allclose power"), (op) => on((a, b) => op(a, b))),
+  ...each(words("matmul dot tensordot isclose allclose"), (op) => on((a, b) => op(a, b))),
   ...each(words("concatenate stack vstack hstack"), (op) => on((a, b) => op([a, b, a]))),
   ...each(words("qr svd svdvals pinv det slogdet"), (op) => on((a) => op(a))),
   ...each(words("cholesky eigh eigvalsh inv"), (op) => onDefinite((a) => op(a))),
@@ -72,6 +72,7 @@ export const ARRAY_WORKLOADS = {
   "copy, astype and reshape": on((a) => nd.scope(() => [a.copy(), a.astype("int8"), a.transpose().reshape(-1)])),
   "toJSON and toString": on((a) => [JSON.stringify(a), String(a)]),
   "add of a scalar": on((a) => nd.add(a, 2)),
+  power: on((a) => nd.power(a, 3)),
   round: on((a) => nd.round(a, { decimals: 1 })),
   clip: on((a, b) => nd.clip(a, 0, b)),
   where: on((a, b) => nd.where(b, a, 1)),

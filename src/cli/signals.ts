@@ -1,0 +1,18 @@
+import { constants } from "node:os";
+import process from "node:process";
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+
+function exitBy(signal: NodeJS.Signals): never {
+  return process.exit(128 + constants.signals[signal]);
+}
+
+/** Awaits a save. A signal in the meantime ends the process by `exit`, which removes the unfinished file. */
+export async function interruptibly(saving: Promise<void>): Promise<void> {
+  for (const signal of SIGNALS) process.on(signal, exitBy);
+  try {
+    await saving;
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, exitBy);
+  }
+}
