@@ -64,6 +64,8 @@ function lookups(kind, keyOf) {
     {
       thousand: cycling(few.has, few.keys, CACHED_KEYS),
       million: cycling(many.has, many.keys, CACHED_KEYS),
+      "thousand, all of them": cycling(few.has, few.keys, 1000),
+      "million, a thousand of them": cycling(many.has, many.keys, 1000),
       "million, uncached": cycling(many.has, many.keys, LARGE),
       "Set of a million, uncached": cycling((key) => set.has(key), many.keys, LARGE),
     },
