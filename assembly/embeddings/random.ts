@@ -22,10 +22,10 @@ export function below(bits: u64, bound: u32): u32 {
   return u32((u64(u32(bits)) * bound) >> 32);
 }
 
-/** Fills `count` float32 values with noise in (-1/dim, 1/dim), as a table starts. */
-export function fillWithNoise(to: usize, count: u32, dim: u32, stream: u64): void {
+/** Fills `count` float32 values with noise between plus and minus `1 / divisor`, as a table starts. */
+export function fillWithNoise(to: usize, count: u32, divisor: f64, stream: u64): void {
   for (let index: u32 = 0; index < count; index++) {
     stream += GOLDEN_STEP;
-    store<f32>(to + index * 4, f32(f64(i32(scramble(stream))) / 2147483648 / dim));
+    store<f32>(to + index * 4, f32(f64(i32(scramble(stream))) / 2147483648 / divisor));
   }
 }

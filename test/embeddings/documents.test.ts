@@ -14,9 +14,9 @@ async function digestOfDocuments(documents, options = {}) {
   return digestOf(model.documents);
 }
 
-// On so few words the default rate leaves three of these under- or overtrained, as it does in gensim.
+// On so few words the default rate leaves PV-DM under- or overtrained, as it does in gensim.
 const KINDS = [
-  { model: "dbow", learningRate: 0.05 },
+  { model: "dbow" },
   { model: "dbow", loss: "hierarchical" },
   { model: "dbow", trainWords: true },
   { model: "dm", learningRate: 0.15 },

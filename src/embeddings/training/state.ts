@@ -70,14 +70,15 @@ export function extendTables(
   const { dim, seed } = settings;
   const words = vocabulary.words.size;
   const rows = { input: hasWordVectors(settings) ? words : 0, output: words, documents: vocabulary.tags.size };
-  const noisy = hasWordVectors(settings) ? "input" : "output";
+  // Documents alone grow out of word2vec's faint noise so slowly that after ten epochs they are hard to tell apart.
+  const [noisy, divisor] = hasWordVectors(settings) ? ["input", dim] : ["output", Math.sqrt(dim)];
   const extend = (name: keyof Tables): NDArray => {
     const table = zeros([rows[name], dim], { dtype: "float32" });
     const kept = old?.[name].shape[0] ?? 0;
     if (old) copyTo(table.slice(`:${kept}`), old[name]);
     const stream = streamOf(seed, Stream.Noise, kept);
     if (name === noisy)
-      engine().kernels.fillWithNoise(table.address + kept * dim * 4, table.size - kept * dim, dim, stream);
+      engine().kernels.fillWithNoise(table.address + kept * dim * 4, table.size - kept * dim, divisor, stream);
     return table;
   };
   try {
