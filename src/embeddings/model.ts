@@ -5,7 +5,8 @@ import { array, zeros } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { engine } from "../runtime/runtime.js";
-import { type Sentence, type TextOptions, Tokenizer } from "./corpus/tokenize.js";
+import { KnownWords } from "./corpus/known-words.js";
+import type { Sentence, TextOptions } from "./corpus/tokenize.js";
 import { encodeState, loadState, saveState } from "./training/checkpoint.js";
 import { Plan } from "./training/plan.js";
 import { checkLearningRate, divergedError, hasDocuments, hasWordVectors, type Settings } from "./training/settings.js";
@@ -107,9 +108,9 @@ export class Model extends Resource {
     checkLearningRate(caller, learningRate);
     const { dim } = this.documents;
 
-    const tokenizer = new Tokenizer(caller, state.text);
+    const known = new KnownWords(caller, state.vocabulary.words, state.text);
     const nameOf = (index: number): string => (caller === "infer" ? "the text" : `text ${index}`);
-    const rows = Array.from(texts, (text, index) => tokenizer.knownRows(nameOf(index), text, state.vocabulary.words));
+    const rows = Array.from(texts, (text, index) => known.rowsOf(nameOf(index), text));
     const starts = [0];
     for (const { length } of rows) starts.push((starts.at(-1) as number) + length);
 

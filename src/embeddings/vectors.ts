@@ -1,12 +1,15 @@
-import { execute } from "../aggregates/execute.js";
-import { Axpy } from "../aggregates/linear.js";
 import { checkInteger, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { showShape } from "../layout/layout.js";
-import { array, zeros } from "../ndarray/create.js";
+import { array } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
-import { type Sentence, type TextOptions, Tokenizer } from "./corpus/tokenize.js";
+import { divide } from "../ops/elementwise/index.js";
+import { matmul } from "../ops/linalg/matmul.js";
+import { type UniqueResult, unique } from "../ops/order/unique.js";
+import { take } from "../ops/shape/take.js";
+import { KnownWords } from "./corpus/known-words.js";
+import type { Sentence, TextOptions } from "./corpus/tokenize.js";
 import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
 import { nearSpellings } from "./search/spelling.js";
 
@@ -128,14 +131,18 @@ export class WordVectors extends Resource {
     });
   }
 
-  /** The mean vector of those words of a text that are keys. Text is split as the table's own corpus was. */
+  /**
+   * The mean vector of those words of a text that are keys: as they are written, or else in lower case unless `keepCase`
+   * is set. The options default to those of the table's own corpus, if it was trained here.
+   */
   mean(text: Sentence, options: TextOptions = {}): NDArray {
     checkOptions("mean", options, ["tokenizer", "keepCase"]);
-    const rows = new Tokenizer("mean", { ...this.textOptions, ...options }).knownRows("the text", text, this.rows);
+    const { tokenizer = this.textOptions.tokenizer, keepCase = this.textOptions.keepCase } = options;
+    const rows = new KnownWords("mean", this.rows, { tokenizer, keepCase }).rowsOf("the text", text);
     return scope(() => {
-      const y = zeros(this.dim, { dtype: "float32" });
-      execute(rows.map((row) => new Axpy({ alpha: 1 / rows.length, x: this.matrix.slice(row), y })));
-      return y;
+      // Each row is taken once, so that a whole book needs no more memory than the table does.
+      const { values, counts } = unique(array(Int32Array.from(rows)), { returnCounts: true }) as Required<UniqueResult>;
+      return divide(matmul(counts.astype("float32"), take(this.matrix, values, { axis: 0 })), rows.length);
     });
   }
 

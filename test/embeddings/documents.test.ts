@@ -118,3 +118,9 @@ test("says what a model cannot do", async () => {
   model.dispose();
   expect(() => model.infer("b")).toThrow(ndError("disposed"));
 });
+
+test("text is inferred by a model that was trained on tokens with capitals", async () => {
+  using model = await trainDocuments([{ tag: "a", text: ["Paris", "in", "May"] }], QUICK);
+  const inferred = (text) => nd.scope(() => model.infer(text).toArray());
+  expect(inferred("In Paris")).toEqual(inferred(["in", "Paris"]));
+});

@@ -91,12 +91,23 @@ test(
 );
 
 test(
-  "the mean of a text is that of its known words",
+  "the mean of a text is that of its known words, each as it is written or else in lower case",
   scoped(() => {
-    const vectors = tableOf({ red: [3, 0], wine: [0, 6], Red: [1, 1] });
-    expect(vectors.mean("Red, red WINE, please").toArray()).toEqual([2, 2]);
-    expect(vectors.mean("Red", { keepCase: true }).toArray()).toEqual([1, 1]);
+    const vectors = tableOf({ red: [3, 0], wine: [0, 6], Red: [1, 1], Paris: [8, 2] });
+    expect(vectors.mean("RED, red WINE, please").toArray()).toEqual([2, 2]);
+    expect(vectors.mean("Red wine in Paris").toArray()).toEqual([3, 3]);
+    expect(vectors.mean("Red WINE", { keepCase: true }).toArray()).toEqual([1, 1]);
+    expect(vectors.mean(["Red", "WINE"]).toArray()).toEqual([1, 1]);
     expect(() => vectors.mean("beer")).toThrow(ndError("argument", /no known word/));
+  }),
+);
+
+test(
+  "the mean of a very long text loses no accuracy",
+  scoped(() => {
+    const mean = tableOf({ a: [0.1, 0], b: [0, 0.3] }).mean("a a b ".repeat(100_000));
+    expect(mean.dtype).toBe("float32");
+    expectClose(mean.toArray(), [0.2 / 3, 0.1], 2e-8);
   }),
 );
 

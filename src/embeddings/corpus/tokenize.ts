@@ -1,7 +1,7 @@
 // Sentences into words.
 import { checkBoolean, checkChoice } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { hasLoneSurrogate, utf8Text } from "../../io/bytes.js";
+import { hasLoneSurrogate } from "../../io/bytes.js";
 import { Scanner, type WordSink } from "./scan.js";
 import { LINE_END } from "./text.js";
 import { Utf8Buffer } from "./utf8.js";
@@ -13,7 +13,7 @@ export interface TextOptions {
   /**
    * How text is split: `"words"`, the default, takes runs of letters and digits; `"whitespace"` splits at spaces alone;
    * `"segmenter"` uses `Intl.Segmenter`, for languages written without spaces. A function of your own gets each
-   * sentence unchanged, and its tokens are taken as they are.
+   * line unchanged, and its tokens are taken as they are.
    */
   tokenizer?: "words" | "whitespace" | "segmenter" | ((text: string) => Iterable<string>);
   /** Text is lower-cased unless this is true. */
@@ -27,6 +27,11 @@ export const TOKENIZER_NAMES = ["words", "whitespace", "segmenter"] as const;
 const CLAUSE = /[^\s。、，！？]{1,1000}/gu;
 
 const scanners: Partial<Record<"words" | "whitespace", Scanner>> = {};
+
+/** @internal Composed accents and a plain apostrophe, so that text gives the same words however it was typed. */
+export function tidy(text: string, keepCase: boolean): string {
+  return (keepCase ? text : text.toLowerCase()).normalize("NFC").replaceAll("’", "'");
+}
 
 /** @internal */
 export class Tokenizer {
@@ -44,16 +49,16 @@ export class Tokenizer {
 
   /** Sends the words of some text to a sink. It ends no sentence but at a line end, and then only if asked. */
   feedText(text: string, sink: WordSink, linesAreSentences: boolean): void {
-    const { tokenizer } = this.options;
+    const { tokenizer, keepCase } = this.options;
     if (tokenizer === "words" || tokenizer === "whitespace") {
       scanners[tokenizer] ??= new Scanner(tokenizer);
-      scanners[tokenizer].scan(this.buffer, this.buffer.load(this.tidy(text)), sink, linesAreSentences);
+      scanners[tokenizer].scan(this.buffer, this.buffer.load(tidy(text, keepCase)), sink, linesAreSentences);
       return;
     }
     for (const [index, line] of text.split(LINE_END).entries()) {
       if (index > 0 && linesAreSentences) sink.endSentence();
       if (line.trim() === "") continue;
-      const tokens = tokenizer === "segmenter" ? this.segment(this.tidy(line)) : tokenizer(line);
+      const tokens = tokenizer === "segmenter" ? this.segment(tidy(line, keepCase)) : tokenizer(line);
       if (typeof tokens === "string" || !(Symbol.iterator in Object(tokens))) {
         throw new NdError(
           "argument",
@@ -72,24 +77,6 @@ export class Tokenizer {
       const expected = "must be a string or an array of tokens";
       throw new NdError("argument", `${this.caller}: ${name()} ${expected}, got ${show(sentence)}`);
     }
-  }
-
-  /** The rows of those of a sentence's words that have one, of which there must be some. */
-  knownRows(name: string, sentence: unknown, rowOf: ReadonlyMap<string, number>): number[] {
-    const rows: number[] = [];
-    const word = (text: Utf8Buffer, start: number, end: number): void => {
-      const row = rowOf.get(utf8Text(text.bytes.subarray(start, end)));
-      if (row !== undefined) rows.push(row);
-    };
-    this.feedSentence(() => name, sentence, { word, endSentence() {} });
-    if (rows.length === 0)
-      throw new NdError("argument", `${this.caller}: ${name} has no known word: ${show(sentence)}`);
-    return rows;
-  }
-
-  /** Composed accents and a plain apostrophe, so that text gives the same words however it was typed. */
-  private tidy(text: string): string {
-    return (this.options.keepCase ? text : text.toLowerCase()).normalize("NFC").replaceAll("’", "'");
   }
 
   private *segment(text: string): Iterable<string> {
