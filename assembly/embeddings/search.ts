@@ -155,7 +155,9 @@ export function findNearest(
   job.queryCount = queryCount;
   job.k = k;
   job.allowed = allowed;
-  job.rowsPerChunk = piecesOf(rows, BLOCK_ROWS * (spread ? threadCount() * CHUNKS_PER_THREAD : 1)) * BLOCK_ROWS;
+  // A chunk has at least `k` rows, or a large `k` would need heaps of many times the table's rows.
+  const blocks = piecesOf(rows, BLOCK_ROWS * (spread ? threadCount() * CHUNKS_PER_THREAD : 1));
+  job.rowsPerChunk = max(blocks, piecesOf(k, BLOCK_ROWS)) * BLOCK_ROWS;
   const chunks = piecesOf(rows, job.rowsPerChunk);
   job.heaps = scratch(u64(chunks) * queryCount * k * 8);
   forEachChunk(searchChunk, changetype<usize>(job), chunks, spread);

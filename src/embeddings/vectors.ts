@@ -1,7 +1,7 @@
-import { checkInteger, checkOptions } from "../checks.js";
+import { checkInteger, checkOptions, isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { showShape } from "../layout/layout.js";
-import { array } from "../ndarray/create.js";
+import { type ArrayData, array } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { divide } from "../ops/elementwise/index.js";
@@ -36,7 +36,7 @@ export interface Neighbour {
 type Resolved = Term & { readonly row?: number };
 
 function isTerms(query: Query): query is Exclude<Query, KeyOrVector> {
-  return Object.prototype.toString.call(query) === "[object Object]" && !(query instanceof NDArray);
+  return isRecord(query) && !(query instanceof NDArray);
 }
 
 /** A table of vectors under string keys. */
@@ -79,10 +79,8 @@ export class WordVectors extends Resource {
       }
       rows.set(key, rows.size);
     }
-    return new WordVectors(
-      rows,
-      unscoped(() => array(matrix, { dtype: "float32" })),
-    );
+    const copy = unscoped(() => array(matrix, { dtype: "float32" }));
+    return new WordVectors(rows, copy);
   }
 
   get size(): number {
@@ -114,13 +112,10 @@ export class WordVectors extends Resource {
     const matrix = checkArray("similarMany: a query that is not in a list", queries);
     if (matrix.ndim !== 2)
       throw new NdError("shape", `similarMany: expected a row for each query, got ${showShape(matrix.shape)}`);
-    return scope(() =>
-      this.search(
-        "similarMany",
-        Array.from({ length: matrix.shape[0] }, (_, row) => matrix.slice(row)),
-        options,
-      ),
-    );
+    return scope(() => {
+      const rows = Array.from({ length: matrix.shape[0] }, (_, row) => matrix.slice(row));
+      return this.search("similarMany", rows, options);
+    });
   }
 
   /** The cosine of two keys or vectors. */
@@ -162,18 +157,22 @@ export class WordVectors extends Resource {
 
   /** Call inside a scope, which keeps a vector's float32 copy. */
   private resolve(caller: string, term: KeyOrVector, weight: number): Resolved {
-    if (typeof term !== "object") {
-      const row = this.rowOf(caller, term);
-      return { row, address: this.matrix.address + row * this.dim * 4, weight };
+    if (Array.isArray(term) && typeof term[0] === "string") {
+      throw new NdError(
+        "argument",
+        `${caller}: a list is a vector; for several keys, pass { positive: ${show(term)} }`,
+      );
     }
-    const vector = array(term, { dtype: "float32" });
+    const row = typeof term === "object" ? undefined : this.rowOf(caller, term);
+    const vector = row === undefined ? array(term as ArrayData, { dtype: "float32" }) : this.matrix.slice(row);
     if (vector.size !== this.dim || !vector.shape.includes(this.dim)) {
       throw new NdError("shape", `${caller}: expected a vector of ${this.dim}, got shape ${showShape(vector.shape)}`);
     }
     if (!(vector.data as Float32Array).every(Number.isFinite)) {
-      throw new NdError("argument", `${caller}: the vector holds NaN or an infinity`);
+      const owner = row === undefined ? "" : ` of ${show(term)}`;
+      throw new NdError("argument", `${caller}: the vector${owner} holds NaN or an infinity`);
     }
-    return { address: vector.address, weight };
+    return { row, address: vector.address, weight };
   }
 
   private termsOf(caller: string, query: Query): Resolved[] {

@@ -4,7 +4,16 @@ import { describe, expect, test } from "vitest";
 import { evaluateAnalogies, evaluateWordPairs, saveVectors, WordVectors } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { dot } from "../aggregates/reference.js";
-import { expectClose, ndError, randomArray, scoped, seeded, temporaryFolder, useThreads } from "../support/helpers.js";
+import {
+  expectClose,
+  ndError,
+  randomArray,
+  scoped,
+  seeded,
+  temporaryFolder,
+  useMemoryLimit,
+  useThreads,
+} from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
 
 const tableOf = (rows) => nd.scope(() => WordVectors.from(Object.keys(rows), nd.array(Object.values(rows))));
@@ -55,6 +64,17 @@ test(
   }),
 );
 
+test("ranking a whole table needs no more memory on many threads", async () => {
+  useMemoryLimit(16 << 20);
+  await useThreads(6);
+  nd.scope(() => {
+    const vectors = WordVectors.from([...Array(100_000).keys()], randomArray(seeded(1), [100_000, 2], "float32"));
+    const scores = vectors.similar(0, { k: 1e9 }).map(({ score }) => score);
+    expect(scores.length).toBe(99_999);
+    expect(scores.every((score, place) => place === 0 || score <= scores[place - 1])).toBe(true);
+  });
+});
+
 test(
   "an analogy weighs its terms by direction, and leaves out its own keys",
   scoped(() => {
@@ -77,6 +97,7 @@ test(
     ]);
     expect(vectors.similar("zero", { k: 1 })).toEqual([{ key: "a", score: 0 }]);
     expect(vectors.similarity("zero", "a")).toBe(0);
+    expect(() => vectors.similar("broken")).toThrow(ndError("argument", /the vector of "broken" holds NaN/));
   }),
 );
 
@@ -122,6 +143,7 @@ test(
     expect(() => vectors.get("zzz")).toThrow(ndError("index", /3 keys$/));
     expect(() => vectors.similar([1, 2, 3])).toThrow(ndError("shape", /vector of 2/));
     expect(() => vectors.similar([1, Number.NaN])).toThrow(ndError("argument", /NaN/));
+    expect(() => vectors.similar(["paris"])).toThrow(ndError("argument", /pass { positive: \["paris"] }/));
     expect(() => vectors.similar({ positive: [] })).toThrow(ndError("argument", /at least one term/));
     expect(() => vectors.similar("paris", { k: -1 })).toThrow(ndError("argument", /k must/));
     expect(() => WordVectors.from(["a", "a"], nd.zeros([2, 1]))).toThrow(ndError("argument", /rows 0 and 1/));

@@ -7,9 +7,17 @@ function fold(text: string): string {
   return text.normalize("NFC").toLowerCase();
 }
 
+/** Each character of `b` that `a` lacks takes an edit, which rules most keys out at little cost. */
+function isClearlyFar(a: string, b: string, limit: number): boolean {
+  if (Math.abs(a.length - b.length) > limit) return true;
+  let lacking = 0;
+  for (let index = 0; index < b.length && lacking <= limit; index++) if (!a.includes(b[index])) lacking++;
+  return lacking > limit;
+}
+
 /** Insertions, deletions, replacements and swaps of neighbours, or anything above `limit` once it is past that. */
 function editDistance(a: string, b: string, limit: number): number {
-  if (Math.abs(a.length - b.length) > limit) return Infinity;
+  if (isClearlyFar(a, b, limit)) return Infinity;
   let earlier: number[] = [];
   let previous = Array.from({ length: b.length + 1 }, (_, column) => column);
   for (let row = 1; row <= a.length; row++) {
