@@ -2,6 +2,13 @@
 import { checkBoolean, checkInteger, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { nameOf, type Source } from "../io/source.js";
+import { array } from "../ndarray/create.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { scope } from "../ndarray/scope.js";
+import { add, subtract } from "../ops/elementwise/index.js";
+import { matmul } from "../ops/linalg/matmul.js";
+import { searchsorted, sort } from "../ops/order/sort.js";
+import { mean } from "../ops/reduce/sums.js";
 import { readLines } from "./corpus/text.js";
 import { nearestRows } from "./search/nearest.js";
 import { WordVectors } from "./vectors.js";
@@ -123,22 +130,17 @@ export async function evaluateAnalogies(
   return { ...score(sum("correct"), sum("answered"), sum("answered") + sum("skipped")), sections: scores };
 }
 
-function pearson(xs: readonly number[], ys: readonly number[]): number {
-  const centred = (values: readonly number[]): number[] => {
-    const mean = values.reduce((sum, value) => sum + value, 0) / values.length;
-    return values.map((value) => value - mean);
-  };
-  const dot = (a: number[], b: number[]): number => a.reduce((sum, value, index) => sum + value * b[index], 0);
-  const [x, y] = [xs, ys].map(centred);
-  return dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y));
+/** Call inside a scope. */
+function pearson(xs: NDArray, ys: NDArray): number {
+  const [x, y] = [xs, ys].map((values) => subtract(values, mean(values)));
+  const [xy, xx, yy] = [matmul(x, y), matmul(x, x), matmul(y, y)].map((sum) => sum.item() as number);
+  return xy / Math.sqrt(xx * yy);
 }
 
-/** Equal values share the mean of their places. */
-function ranks(values: readonly number[]): number[] {
-  const places = new Map<number, [first: number, last: number]>();
-  for (const [place, value] of values.toSorted((a, b) => a - b).entries())
-    places.set(value, [places.get(value)?.[0] ?? place, place]);
-  return values.map((value) => (places.get(value) as number[]).reduce((first, last) => (first + last) / 2));
+/** Twice the ranks, plus one; equal values share the mean of their places. Call inside a scope. */
+function ranks(values: NDArray): NDArray {
+  const sorted = sort(values);
+  return add(searchsorted(sorted, values), searchsorted(sorted, values, { side: "right" }));
 }
 
 /** Tabs, semicolons, commas or spaces, whichever comes first in that list. A comma may then be a decimal point. */
@@ -174,9 +176,8 @@ export async function evaluateWordPairs(
     cosines.push(vectors.similarity(vectors.keys[a], vectors.keys[b]));
   }
   if (total === 0) throw new NdError("format", `${nameOf(source)} has no word pairs`);
-  return {
-    pearson: pearson(expected, cosines),
-    spearman: pearson(ranks(expected), ranks(cosines)),
-    ...coverage(expected.length, total),
-  };
+  return scope(() => {
+    const [x, y] = [array(expected), array(cosines)];
+    return { pearson: pearson(x, y), spearman: pearson(ranks(x), ranks(y)), ...coverage(expected.length, total) };
+  });
 }

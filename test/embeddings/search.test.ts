@@ -214,6 +214,12 @@ print(json.dumps([accuracy, counts, pearson.statistic, spearman.statistic, skipp
     await expect(evaluateWordPairs(vectors, Buffer.from("# none"))).rejects.toThrow(ndError("format", /no word pairs/));
   });
 
+  test("has no correlation when it knows no pair", async () => {
+    using vectors = tableOf(compass);
+    const report = await evaluateWordPairs(vectors, Buffer.from("up down 1"));
+    expect(report).toEqual({ pearson: Number.NaN, spearman: Number.NaN, answered: 0, skipped: 1, skippedShare: 1 });
+  });
+
   test.each([
     "north\teast\t2.5\nnorth\tsouth\t0\nnorth\tnortheast\t7\nup\tdown\t1",
     "# scores\nnorth east 2.5\nnorth  south 0\nnorth northeast 7\nup down 1",
