@@ -69,6 +69,17 @@ test("a list, JSON Lines and a folder give the same model", async () => {
   expect(await digestOfDocuments(renamed, { tagField: "id", textField: "body" })).toBe(expected);
 });
 
+test("files of one name in two folders stay two documents", async () => {
+  const folders = ["good", "bad"].map((name) => join(temporaryFolder(), name));
+  for (const folder of folders) {
+    mkdirSync(folder);
+    writeFileSync(join(folder, "1.txt"), "a review");
+  }
+  using model = await trainDocuments({ files: [folders[0], `${folders[1]}/`] }, QUICK);
+  expect(model.documents.keys).toEqual(folders.map((folder) => `${folder}/1.txt`));
+  await expect(trainDocuments(join(folders[0], "1.txt"))).rejects.toThrow(ndError("format", /give their folder/));
+});
+
 test("documents that share a tag share a vector, and one with no known word is near nothing", async () => {
   using model = await trainDocuments(
     [

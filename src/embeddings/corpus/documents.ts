@@ -14,7 +14,7 @@ export interface TaggedDocument {
 
 /**
  * A folder of text files, each tagged with its path inside the folder; a source of JSON Lines, with a document on each
- * line; several of those; or the documents themselves.
+ * line; several of those, and then a file's tag starts with its folder's path; or the documents themselves.
  */
 export type Documents = Source | Files | Iterable<TaggedDocument> | AsyncIterable<TaggedDocument>;
 
@@ -29,7 +29,8 @@ function parseLine(line: string, place: () => string): unknown {
   try {
     return JSON.parse(line);
   } catch (cause) {
-    throw new NdError("format", `${place()} is not JSON: ${messageOf(cause)}`, { cause });
+    const advice = line.startsWith("{") ? "" : "; a file is read as JSON Lines, so for plain texts give their folder";
+    throw new NdError("format", `${place()} is not JSON: ${messageOf(cause)}${advice}`, { cause });
   }
 }
 
@@ -61,15 +62,15 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, encoding: strin
       }
       return;
     }
-    for (const { source, nameInFolder } of input.files) {
-      if (nameInFolder === undefined) {
+    for (const { source, name } of input.files) {
+      if (name === undefined) {
         for await (const [line, number] of readLines(source, encoding)) {
           const place = (): string => `line ${number} of ${nameOf(source)}`;
           yield feedDocument(parseLine(line, place), place, "format", sink);
         }
         continue;
       }
-      sink.beginDocument(nameInFolder);
+      sink.beginDocument(name);
       for await (const passage of readPassages(source, encoding, "words"))
         yield tokenizer.feedText(passage, sink, false);
       sink.endSentence();

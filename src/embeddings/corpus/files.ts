@@ -11,22 +11,24 @@ export interface Files {
 /** @internal */
 export interface File {
   readonly source: Source;
-  /** Its path within the folder in which it was found. */
-  readonly nameInFolder?: string;
+  /** Only for a file that was found in a folder: its path, from inside the folder if that is the only source. */
+  readonly name?: string;
 }
 
 /** @internal An input is either bytes, in any number of files, or a list of items. */
 export type Input = { files: File[]; isRereadable: boolean } | { items: Iterable<unknown> | AsyncIterable<unknown> };
 
-async function expand(source: Source): Promise<File[]> {
+async function expand(source: Source, isOnly: boolean): Promise<File[]> {
   const names = typeof source === "string" ? await host.listFolder(source) : undefined;
   if (names === undefined) return [{ source }];
   if (names.length === 0) throw new NdError("io", `the folder ${JSON.stringify(source)} has no files`);
-  return names.map((name) => ({ source: `${source}/${name}`, nameInFolder: name }));
+  const folder = String(source).replace(/\/?$/, "/");
+  // Two folders may each have a "1.txt", and documents that shared that tag would share a vector.
+  return names.map((name) => ({ source: folder + name, name: isOnly ? name : folder + name }));
 }
 
 async function filesOf(sources: readonly Source[]): Promise<Input> {
-  const files = (await Promise.all(sources.map(expand))).flat();
+  const files = (await Promise.all(sources.map((source) => expand(source, sources.length === 1)))).flat();
   const again = await Promise.all(files.map(({ source }) => isRereadable(source)));
   return { files, isRereadable: again.every(Boolean) };
 }
