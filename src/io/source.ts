@@ -21,9 +21,15 @@ export function nameOf(source: unknown): string {
   return "the input";
 }
 
+function pathOf(source: unknown): string | URL | undefined {
+  if (!(typeof source === "string" || source instanceof URL) || WEB_ADDRESS.test(String(source))) return undefined;
+  return typeof source === "string" && /^file:\/\//i.test(source) && URL.canParse(source) ? new URL(source) : source;
+}
+
 /** Whether `source` can be read from its start any number of times. */
 export async function isRereadable(source: unknown): Promise<boolean> {
-  if (typeof source === "string") return !WEB_ADDRESS.test(source) && host.isRereadable(source);
+  const path = pathOf(source);
+  if (path !== undefined) return host.isRereadable(path);
   return source instanceof Blob || bytesIn(source) !== undefined;
 }
 
@@ -49,10 +55,8 @@ async function* readResponse(response: Response): Chunks {
 
 /** The file that a source names, if it names one. */
 export function fileOf(source: Source): ReadableFile | undefined {
-  if (!(typeof source === "string" || source instanceof URL) || WEB_ADDRESS.test(String(source))) return undefined;
-  return host.readFile(
-    typeof source === "string" && /^file:\/\//i.test(source) && URL.canParse(source) ? new URL(source) : source,
-  );
+  const path = pathOf(source);
+  return path === undefined ? undefined : host.readFile(path);
 }
 
 /** The bytes that a source is, if it is bytes. Test runners and frames make them in realms of their own. */

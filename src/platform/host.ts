@@ -36,7 +36,7 @@ export interface Host {
   /** Resolves once pending events have had their turn. */
   yieldToEvents(): Promise<void>;
   /** Whether reading the path again gives the same bytes, as a pipe does not. */
-  isRereadable(path: string): Promise<boolean>;
+  isRereadable(path: string | URL): Promise<boolean>;
   /** Undefined on a host that has no files, where a path is an address to fetch. */
   readFile(path: string | URL): ReadableFile | undefined;
   /** The real path of a file under the folder that holds `path`, or undefined if a link leads out of that folder. */

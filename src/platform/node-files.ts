@@ -13,7 +13,7 @@ function ioError(action: string, path: string | URL, cause: unknown): NdError {
   return new NdError("io", `cannot ${action} ${JSON.stringify(String(path))}: ${reason}`, { cause });
 }
 
-export async function isRereadable(path: string): Promise<boolean> {
+export async function isRereadable(path: string | URL): Promise<boolean> {
   const status = await stat(path).catch(() => undefined);
   return status?.isFile() ?? false;
 }

@@ -1,5 +1,6 @@
 import { createReadStream, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
@@ -55,6 +56,18 @@ test("a file too large to keep between epochs trains as one that is kept", async
   })([bytes]);
   expect(await digestOfTraining(file, options)).toBe(await digestOfTraining(inPieces(bytes, 1 << 20), options));
   expect(reads).toBe(3);
+});
+
+test.each([
+  ["is cut short", "a b\n"],
+  ["gains a word", "a c\n"],
+])("a large file that %s between epochs is an error", async (_, later) => {
+  const path = join(temporaryFolder(), "corpus.txt");
+  writeFileSync(path, "a b\n".repeat(3_000_000));
+  const checkpoint = () => writeFileSync(path, later);
+  await expect(train(pathToFileURL(path), { dim: 1, sample: 1e-9, checkpoint })).rejects.toThrow(
+    ndError("io", /the corpus changed/),
+  );
 });
 
 describe("text as people save it gives the model of clean text", () => {

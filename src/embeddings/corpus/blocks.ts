@@ -100,7 +100,20 @@ export class CountedCorpus {
 
   /** One epoch's blocks. */
   blocks(): Iterable<Int32Array> | AsyncIterable<Int32Array> {
-    return this.kept ?? this.write(new BlockWriter(this.lexicon, this.tags), () => undefined);
+    return this.kept ?? this.readAgain();
+  }
+
+  private async *readAgain(): AsyncIterable<Int32Array> {
+    const [words, tags] = [this.lexicon.size, this.tags.size];
+    const changed = (): NdError => new NdError("io", "the corpus changed while it was being trained on");
+    let checksum = 0;
+    for await (const block of this.write(new BlockWriter(this.lexicon, this.tags), () => undefined)) {
+      // A new word or tag has no row, so it cannot wait for the checksum.
+      if (this.lexicon.size > words || this.tags.size > tags) throw changed();
+      checksum = checksumOf(block, checksum);
+      yield block;
+    }
+    if (checksum !== this.checksum) throw changed();
   }
 
   private async *write(

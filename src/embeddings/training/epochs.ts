@@ -87,6 +87,7 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
     let number = 0;
     for await (const block of corpus.blocks()) {
       if (number++ === state.position.block) await trainBlock(block, tokens);
+      else await monitor.letEventsThrough();
       tokens += block.length;
     }
     state.losses.push(meanLoss(state));

@@ -80,15 +80,20 @@ export class Monitor {
     });
   }
 
+  /** A pause with nothing to report. */
+  async letEventsThrough(): Promise<void> {
+    await host.yieldToEvents();
+    this.lastPause = performance.now();
+    this.checkSignal();
+  }
+
   private seconds(): number {
     return Math.max(performance.now() - this.phaseStart, 0.001) / 1000;
   }
 
   private async pause(progress: Omit<Progress, "epochs">): Promise<void> {
     this.onProgress?.({ ...progress, epochs: this.epochs });
-    await host.yieldToEvents();
-    this.lastPause = performance.now();
-    this.checkSignal();
+    await this.letEventsThrough();
   }
 
   private checkSignal(): void {

@@ -89,9 +89,7 @@ export class RowMapper {
     const { wordRows, marks } = this;
     for (let position = 0; position < block.length; position++) {
       const id = block[position];
-      const row = id >= 0 ? wordRows[id] : marks[Mark.Sentence - id];
-      if (row === undefined) throw new NdError("io", "the corpus changed while it was being trained on");
-      rows[position] = row;
+      rows[position] = id >= 0 ? wordRows[id] : marks[Mark.Sentence - id];
     }
   }
 }
