@@ -58,6 +58,16 @@ test.each(MODES)("$model with $loss loss goes on with new text and new words", a
   expect(digestOf(reloaded.vectors)).toBe(digestOf(second.vectors));
 });
 
+test("new text that contradicts a model is not taken for divergence", async () => {
+  const options = { ...QUICK, dim: 24, epochs: 20, loss: "hierarchical" };
+  using first = await train(plantedSentences(1000, { words: 3 }), options);
+  const mixed = Array.from({ length: 3 }, (_, word) => Array.from({ length: 10 }, (_, topic) => `t${topic}w${word}`));
+  using second = await train(mixed, { from: first });
+  expect(second.losses[20]).toBeGreaterThan(2 * Math.LN2);
+  expect(second.losses[39]).toBeLessThan(second.losses[20]);
+  await expect(train(mixed, { from: first, learningRate: 50 })).rejects.toThrow(ndError("diverged"));
+});
+
 test("documents can be added to a model", async () => {
   using first = await trainDocuments([{ tag: "old", text: "a b c" }], QUICK);
   using second = await trainDocuments([{ tag: "new", text: "c d" }], { from: first.encode() });

@@ -14,6 +14,8 @@ import { RowMapper } from "./vocabulary.js";
 const FINAL_RATE = 0.004;
 /** Guessing scores ln 2 on each prediction. A model that does twice as badly over an epoch is not learning. */
 const DIVERGED_LOSS = 2 * Math.LN2;
+/** But a trained model may be confidently wrong about new text, so up to this rate its loss is not held against it. */
+const MODEST_RATE = 0.1;
 /** Averaging divides a shared row's step among the lanes, and a small corpus has too few rounds to make up for it. */
 const WORDS_PER_AVERAGED_LANE = 250_000;
 
@@ -34,6 +36,8 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
   const firstRate = deterministic ? learningRate * (1 + (averagedLanes - 1) / (MAX_LANES - 1)) : learningRate;
   const rateAt = (fraction: number): number => firstRate * (1 - (1 - FINAL_RATE) * fraction);
   const fractionAt = (tokens: number): number => (state.position.epoch + Math.min(tokens / corpus.tokens, 1)) / epochs;
+  const isContinued = state.losses.length > state.position.epoch;
+  const worstLoss = isContinued && learningRate <= MODEST_RATE ? Infinity : DIVERGED_LOSS;
   const mapper = new RowMapper(corpus, state.vocabulary);
   using plan = new Plan(state, deterministic ? { averagedLanes } : "racing");
   using rows = zeros(BLOCK_CAPACITY, { dtype: "int32" });
@@ -74,7 +78,7 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
       if (slice === sliceRounds) sliceRounds = nextSliceRounds(slice, performance.now() - start);
       [position.loss, position.predictions] = totals.data as Float64Array;
       position.round += slice;
-      if (meanLoss(state) > DIVERGED_LOSS) throw divergedError(learningRate);
+      if (meanLoss(state) > worstLoss) throw divergedError(learningRate);
       const done = tokensBefore + block.length * (position.round < rounds ? position.round / rounds : 1);
       await monitor.trained(position.epoch + 1, fractionAt(done), corpus.words * epochs, meanLoss(state));
     } while (position.round < rounds);
