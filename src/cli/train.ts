@@ -1,16 +1,17 @@
 // ndwasm train and ndwasm train-documents.
+import { resolve } from "node:path";
 import process from "node:process";
 import { Command, Option } from "commander";
-import type { Files } from "../embeddings/corpus/files.js";
 import { TOKENIZER_NAMES } from "../embeddings/corpus/tokenize.js";
-import { saveVectors, vectorFormatOf } from "../embeddings/files/write.js";
+import { canWriteKey, saveVectors, vectorFormatOf } from "../embeddings/files/write.js";
 import type { Model } from "../embeddings/model.js";
 import type { CommonTrainOptions } from "../embeddings/options.js";
-import { train, trainDocuments } from "../embeddings/train.js";
+import { DOCUMENT_JOB, fit, type Job, WORD_JOB } from "../embeddings/train.js";
 import { DEFAULTS, DOCUMENT_MODELS, hasDocuments, WORD_MODELS } from "../embeddings/training/settings.js";
-import { NdError } from "../errors.js";
+import type { Vocabulary } from "../embeddings/training/vocabulary.js";
+import { NdError, show } from "../errors.js";
 import { checkCanWrite } from "../io/sink.js";
-import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
+import { examples, parseNumber, printable, sourceOf, threadsOption } from "./arguments.js";
 import { isModelPath } from "./open-vectors.js";
 import { jsonOption, report } from "./output.js";
 import { ProgressBar } from "./progress-bar.js";
@@ -21,19 +22,20 @@ interface Flags extends CommonTrainOptions {
   threads?: unknown;
 }
 
-type Train = (corpus: Files, options: CommonTrainOptions) => Promise<Model>;
-
-/** The shell's code for a program that Ctrl-C ended. */
-const INTERRUPTED = 130;
+/** A shell reports a program that a signal ended as 128 plus the signal's number. */
+const EXIT_CODES = { SIGINT: 130, SIGTERM: 143 };
 
 /** Ctrl-C stops training at the next pause, so that a checkpoint can be written; a second one ends the process. */
-async function trainInterruptibly(run: Train, corpus: Files, options: CommonTrainOptions): Promise<Model> {
+async function trainInterruptibly(
+  options: CommonTrainOptions,
+  train: (options: CommonTrainOptions) => Promise<Model>,
+): Promise<Model> {
   const interruption = new AbortController();
-  for (const name of ["SIGINT", "SIGTERM"]) process.once(name, () => interruption.abort());
+  for (const [name, code] of Object.entries(EXIT_CODES)) process.once(name, () => interruption.abort(code));
   let hasTrained = false;
   try {
     using bar = new ProgressBar();
-    return await run(corpus, {
+    return await train({
       ...options,
       signal: interruption.signal,
       onProgress(progress) {
@@ -43,18 +45,35 @@ async function trainInterruptibly(run: Train, corpus: Files, options: CommonTrai
     });
   } catch (error) {
     if (!(error instanceof NdError && error.code === "aborted")) throw error;
-    const advice = options.checkpoint && hasTrained ? `; go on with --resume ${options.checkpoint}` : "";
+    const advice =
+      options.checkpoint && hasTrained ? `; go on with --resume ${printable(String(options.checkpoint))}` : "";
     process.stderr.write(`error: training was interrupted${advice}\n`);
     // Standard input may still be open, and would keep the process alive.
-    return process.exit(INTERRUPTED);
+    return process.exit(interruption.signal.reason);
   }
 }
 
-async function run(trainer: Train, paths: string[], { output, json, threads: _, ...options }: Flags): Promise<void> {
-  const start = performance.now();
-  if (!isModelPath(output)) vectorFormatOf(output);
+/** Refuses now an output that cannot be written, and returns the check of the keys, for when they are known. */
+async function checkOutput(output: string, paths: string[]): Promise<(vocabulary: Vocabulary) => void> {
+  const format = isModelPath(output) ? undefined : vectorFormatOf(output);
+  const refuse = (reason: string): never => {
+    throw new NdError("argument", `cannot write ${JSON.stringify(output)}: ${reason}`);
+  };
+  if (paths.some((path) => resolve(path) === resolve(output))) refuse("it is also an input");
   await checkCanWrite(output);
-  using model = await trainInterruptibly(trainer, { files: paths.map(sourceOf) }, options);
+  return ({ words, tags }) => {
+    if (format === undefined) return;
+    for (const key of (tags.size > 0 ? tags : words).keys()) {
+      if (!canWriteKey(key, format)) refuse(`word2vec ${format} cannot hold the key ${show(key)}; an .npz can`);
+    }
+  };
+}
+
+async function run(job: Job, paths: string[], { output, json, threads: _, ...options }: Flags): Promise<void> {
+  const start = performance.now();
+  const checkKeys = await checkOutput(output, paths);
+  const corpus = { files: paths.map(sourceOf) };
+  using model = await trainInterruptibly(options, (watched) => fit(job, corpus, watched, checkKeys));
   const vectors = hasDocuments(model.settings) ? model.documents : model.vectors;
   await (isModelPath(output) ? model.save(output) : saveVectors(output, vectors));
 
@@ -124,10 +143,10 @@ export function trainCommand(): Command {
         "ndwasm train corpus.txt -o vectors.bin",
         "ndwasm train baskets.txt -o items.vec --tokenizer whitespace --keep-case --window all",
         "ndwasm train wiki/ -o vectors.bin --deterministic --checkpoint run.npz",
-        "ndwasm train wiki/ -o vectors.bin --resume run.npz",
+        "ndwasm train wiki/ -o vectors.bin --resume run.npz --checkpoint run.npz",
       ),
     )
-    .action((paths: string[], flags: Flags) => run(train, paths, flags));
+    .action((paths: string[], flags: Flags) => run(WORD_JOB, paths, flags));
 }
 
 export function trainDocumentsCommand(): Command {
@@ -145,5 +164,5 @@ export function trainDocumentsCommand(): Command {
         "ndwasm train-documents posts.jsonl --tag-field id -o posts.npz",
       ),
     )
-    .action((paths: string[], flags: Flags) => run(trainDocuments, paths, flags));
+    .action((paths: string[], flags: Flags) => run(DOCUMENT_JOB, paths, flags));
 }

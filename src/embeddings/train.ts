@@ -2,7 +2,7 @@ import { checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { checkCanWrite } from "../io/sink.js";
 import { CountedCorpus, UNSPLIT_WORDS } from "./corpus/blocks.js";
-import { type Documents, documentFeed } from "./corpus/documents.js";
+import { type Documents, documentFeed, type FieldOptions } from "./corpus/documents.js";
 import { type Input, openInput } from "./corpus/files.js";
 import { type Corpus, type Feed, sentenceFeed } from "./corpus/sentences.js";
 import { createDecoder } from "./corpus/text.js";
@@ -15,21 +15,36 @@ import { runEpochs } from "./training/epochs.js";
 import { Monitor } from "./training/progress.js";
 import { DEFAULTS, DOCUMENT_MODELS, divergedError, type Settings, WORD_MODELS } from "./training/settings.js";
 import { areFinite, disposeTables, type State } from "./training/state.js";
+import type { Vocabulary } from "./training/vocabulary.js";
 
-/** What differs between training on sentences and on documents. */
-interface Job {
+/** @internal What differs between training on sentences and on documents. */
+export interface Job {
   caller: string;
   models: readonly Settings["model"][];
-  corpus: unknown;
-  feed(input: Input, tokenizer: Tokenizer, encoding: string): Feed;
+  ownOptions: readonly string[];
+  feed(input: Input, tokenizer: Tokenizer, encoding: string, fields: FieldOptions): Feed;
 }
+
+/** @internal */
+export const WORD_JOB: Job = { caller: "train", models: WORD_MODELS, ownOptions: [], feed: sentenceFeed };
+
+/** @internal */
+export const DOCUMENT_JOB: Job = {
+  caller: "trainDocuments",
+  models: DOCUMENT_MODELS,
+  ownOptions: ["trainWords", "tagField", "textField"],
+  feed: documentFeed,
+};
+
+type Options = CommonTrainOptions & FieldOptions;
 
 const COMMON_OPTIONS = [
   ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords"),
   ...["tokenizer", "keepCase", "encoding", "onProgress", "signal", "checkpoint", "resume", "from"],
-] as (keyof TrainOptions)[];
+];
 
-async function checkRunOptions(caller: string, options: CommonTrainOptions): Promise<void> {
+async function checkRunOptions({ caller, ownOptions }: Job, options: Options): Promise<void> {
+  checkOptions(caller, options, [...COMMON_OPTIONS, ...ownOptions] as (keyof Options)[]);
   const { encoding = "utf-8", onProgress, signal, checkpoint, resume, from } = options;
   const refuse = (name: string, expected: string, value: unknown): never => {
     throw new NdError("argument", `${caller}: ${name} must be ${expected}, got ${show(value)}`);
@@ -45,7 +60,7 @@ async function checkRunOptions(caller: string, options: CommonTrainOptions): Pro
 }
 
 /** Reads the corpus once, and sets up the tables. A model that is loaded to go on from is let go before training. */
-async function prepare(job: Job, options: CommonTrainOptions): Promise<[State, CountedCorpus, Monitor]> {
+async function prepare(job: Job, source: unknown, options: Options): Promise<[State, CountedCorpus, Monitor]> {
   const { caller } = job;
   const given = options.resume ?? options.from;
   using loaded = given === undefined || given instanceof Model ? undefined : await loadModel(given);
@@ -55,8 +70,8 @@ async function prepare(job: Job, options: CommonTrainOptions): Promise<[State, C
   const tokenizer = new Tokenizer(caller, text);
   const monitor = new Monitor(settings.epochs, options.onProgress, options.signal);
 
-  const input = await monitor.unlessStopped(openInput(caller, job.corpus));
-  const feed = job.feed(input, tokenizer, options.encoding ?? "utf-8");
+  const input = await monitor.unlessStopped(openInput(caller, source));
+  const feed = job.feed(input, tokenizer, options.encoding ?? "utf-8", options);
   const reading = CountedCorpus.read(feed, "files" in input && input.isRereadable, (words) => monitor.counted(words));
   const corpus = await monitor.unlessStopped(reading);
   if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
@@ -66,33 +81,40 @@ async function prepare(job: Job, options: CommonTrainOptions): Promise<[State, C
   return [beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed), corpus, monitor];
 }
 
-async function fit(job: Job, options: CommonTrainOptions): Promise<Model> {
-  await checkRunOptions(job.caller, options);
-  const [state, corpus, monitor] = await prepare(job, options);
+/** @internal `approve` sees the keys before any time is spent on training, and may throw. */
+export async function fit(
+  job: Job,
+  source: unknown,
+  options: Options,
+  approve?: (vocabulary: Vocabulary) => void,
+): Promise<Model> {
+  await checkRunOptions(job, options);
+  const [state, corpus, monitor] = await prepare(job, source, options);
   const { checkpoint, signal } = options;
   const secure = async (): Promise<void> => {
     if (!areFinite(state.tables)) throw divergedError(state.settings.learningRate);
     await (typeof checkpoint === "string" ? saveState(checkpoint, state) : checkpoint?.(encodeState(state)));
   };
+  let model: Model | undefined;
   try {
+    approve?.(state.vocabulary);
     for await (const _ of runEpochs(state, corpus, monitor)) await secure();
-    return new Model(state);
+    model = new Model(state);
+    return model;
   } catch (error) {
-    using _tables = { [Symbol.dispose]: () => disposeTables(state.tables) };
     if (signal?.aborted && error instanceof NdError && error.code === "aborted") await secure();
     throw error;
+  } finally {
+    if (model === undefined) disposeTables(state.tables);
   }
 }
 
 /** Trains word vectors, or item vectors, on all threads. It yields as it goes, so a page stays responsive. */
-export async function train(corpus: Corpus, options: TrainOptions = {}): Promise<Model> {
-  checkOptions("train", options, COMMON_OPTIONS);
-  return fit({ caller: "train", models: WORD_MODELS, corpus, feed: sentenceFeed }, options);
+export function train(corpus: Corpus, options: TrainOptions = {}): Promise<Model> {
+  return fit(WORD_JOB, corpus, options);
 }
 
 /** Trains paragraph vectors: one for each tag, in the model's `documents`. */
-export async function trainDocuments(documents: Documents, options: TrainDocumentsOptions = {}): Promise<Model> {
-  checkOptions("trainDocuments", options, [...COMMON_OPTIONS, "trainWords", "tagField", "textField"]);
-  const feed: Job["feed"] = (input, tokenizer, encoding) => documentFeed(input, tokenizer, encoding, options);
-  return fit({ caller: "trainDocuments", models: DOCUMENT_MODELS, corpus: documents, feed }, options);
+export function trainDocuments(documents: Documents, options: TrainDocumentsOptions = {}): Promise<Model> {
+  return fit(DOCUMENT_JOB, documents, options);
 }

@@ -148,6 +148,14 @@ test("a signal stops it: before it starts, while it trains, and while a stream i
   await expect(train(new ReadableStream(), { signal: AbortSignal.timeout(10) })).rejects.toThrow(ndError("aborted"));
 });
 
+test("shutdown() in the middle is an error that leaves training usable", async () => {
+  const corpus = plantedSentences(100);
+  const onProgress = ({ epoch }) => epoch === 2 && nd.shutdown();
+  const before = await digestOfTraining(corpus);
+  await expect(train(corpus, { onProgress })).rejects.toThrow(ndError("disposed", /shutdown/));
+  expect(await digestOfTraining(corpus)).toBe(before);
+});
+
 test("an error from onProgress comes through, and nothing is leaked", async () => {
   const onProgress = ({ epoch }) => epoch === 2 && expect.fail("mine");
   await expect(train(plantedSentences(100), { onProgress })).rejects.toThrow("mine");

@@ -111,10 +111,19 @@ test.for([
 
 test.for([
   [["-o", "absent/vectors.bin"], /cannot write.*absent\/vectors\.bin/],
+  [["corpus.txt", "-o", "./corpus.txt"], /corpus\.txt": it is also an input/],
   [["-o", "vectors.pdf"], /vectors\.pdf/],
   [["-o", "vectors.bin", "--checkpoint", "absent/run.npz"], /cannot write.*absent\/run\.npz/],
 ])("%j is refused before the corpus is looked for", ([words, cause]) => {
   expect(attempt(["train", "absent.txt", ...words])).toMatchObject({ status: 1, stderr: expect.stringMatching(cause) });
+});
+
+test("a tag that word2vec cannot hold is refused before training", () => {
+  write("posts.jsonl", JSON.stringify({ tag: "my post", text: corpus }));
+  expect(attempt(["train-documents", "posts.jsonl", "-o", "posts.bin", "--epochs", "1e9"])).toMatchObject({
+    status: 1,
+    stderr: 'error: cannot write "posts.bin": word2vec binary cannot hold the key "my post"; an .npz can\n',
+  });
 });
 
 test("a terminal shows progress, and Ctrl-C leaves a checkpoint that resumes to the same bytes", async () => {

@@ -29,12 +29,17 @@ export function vectorFormatOf(path: string): VectorFormat {
   throw new NdError("argument", `cannot tell a word-vector format from the name ${JSON.stringify(path)}: ${known}`);
 }
 
+/** @internal */
+export function canWriteKey(key: string, format: VectorFormat): boolean {
+  return !UNWRITABLE[format].test(key) && !hasLoneSurrogate(key);
+}
+
 function checkWritableVectors(caller: string, vectors: unknown, format: VectorFormat): WordVectors {
   if (!(vectors instanceof WordVectors)) {
     throw new NdError("argument", `${caller}: expected word vectors, got ${show(vectors)}`);
   }
   checkArray(`${caller}: the word vectors`, vectors.matrix);
-  const row = vectors.keys.findIndex((key) => UNWRITABLE[format].test(key) || hasLoneSurrogate(key));
+  const row = vectors.keys.findIndex((key) => !canWriteKey(key, format));
   if (row >= 0) {
     const rule = `word2vec ${format} cannot hold a key that is empty, has white space or U+0000, or is not well-formed`;
     throw new NdError("format", `${caller}: row ${row} has the key ${show(vectors.keys[row])}, and ${rule}`);

@@ -1,5 +1,4 @@
 // A model as an .npz. docs/embeddings.md has the layout.
-
 import { checkBoolean, checkChoice, checkFinite, checkInteger } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { messageOf, NdError } from "../../errors.js";
@@ -39,7 +38,7 @@ interface Header {
 }
 
 /** What a loaded model has in place of a function that could not be saved. */
-export function missingTokenizer(): never {
+function missingTokenizer(): never {
   throw new NdError(
     "argument",
     "this model was trained with a tokenizer of your own; pass it again as the tokenizer option",
@@ -52,16 +51,8 @@ function jsonArray(value: unknown): NDArray {
 }
 
 /** Call inside a scope. */
-function membersOf({
-  settings,
-  text,
-  vocabulary,
-  tree,
-  tables,
-  losses,
-  corpus,
-  position,
-}: State): Record<string, NDArray> {
+function membersOf(state: State): Record<string, NDArray> {
+  const { settings, text, vocabulary, tree, tables, losses, corpus, position } = state;
   const tokenizer = typeof text.tokenizer === "function" ? OWN_TOKENIZER : text.tokenizer;
   const header: Header = { version: VERSION, settings, text: { ...text, tokenizer }, losses, corpus, position };
   return {

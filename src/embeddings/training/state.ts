@@ -1,5 +1,4 @@
 // All that a model is: what it has learnt, and how far its latest run has got.
-
 import { execute } from "../../aggregates/execute.js";
 import { Dot } from "../../aggregates/linear.js";
 import { NdError, showBytes } from "../../errors.js";
