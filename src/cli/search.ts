@@ -1,6 +1,7 @@
 // ndwasm similar, similarity and infer.
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { readLines } from "../embeddings/corpus/text.js";
+import { type TextOptions, TOKENIZER_NAMES } from "../embeddings/corpus/tokenize.js";
 import { loadModel } from "../embeddings/model.js";
 import { NdError } from "../errors.js";
 import { save } from "../io/save.js";
@@ -14,6 +15,7 @@ const TABLE = "a file of vectors, or a model (.npz)";
 interface SimilarFlags {
   negative?: string[];
   text?: string;
+  tokenizer?: TextOptions["tokenizer"];
   k?: number;
   prefix?: string;
   limit?: number;
@@ -22,19 +24,17 @@ interface SimilarFlags {
 }
 
 async function similar(path: string, keys: string[], flags: SimilarFlags): Promise<void> {
-  const { negative = [], text, k, prefix } = flags;
+  const { negative = [], text, tokenizer, k, prefix } = flags;
   if (keys.length + negative.length === 0 && text === undefined)
     throw new NdError("argument", "similar: give a key, or --text");
   const { vectors, model } = await openVectors(path, flags);
-  const fromText = text === undefined ? [] : [model ? model.infer(text) : vectors.mean(text)];
+  if (model && tokenizer) throw new NdError("argument", "similar: a model of documents keeps its own --tokenizer");
+  const fromText = text === undefined ? [] : [model ? model.infer(text) : vectors.mean(text, { tokenizer })];
   const filter = prefix === undefined ? undefined : (key: string): boolean => key.startsWith(prefix);
   const found = vectors.similar({ positive: [...keys, ...fromText], negative }, { k, filter });
   const width = found.reduce((widest, { key }) => Math.max(widest, key.length), 0);
-  report(
-    flags.json,
-    found,
-    found.map(({ key, score }) => `${key.padEnd(width)}  ${score.toFixed(4)}`),
-  );
+  const lines = found.map(({ key, score }) => `${key.padEnd(width)}  ${score.toFixed(4)}`);
+  report(flags.json, found, lines);
 }
 
 export function similarCommand(): Command {
@@ -44,6 +44,7 @@ export function similarCommand(): Command {
     .argument("[keys...]", "keys to be near")
     .option("--negative <keys...>", "keys to be far from")
     .option("--text <text>", "text to be near: the mean of its words, or its inferred vector in a model of documents")
+    .addOption(new Option("--tokenizer <name>", "how to split --text, as in training").choices(TOKENIZER_NAMES))
     .option("-k, --k <n>", "how many to list (default: 10)", parseNumber)
     .option("--prefix <text>", "list only keys that start with this")
     .option("--limit <n>", "read only the first so many vectors", parseNumber)
@@ -81,26 +82,21 @@ interface InferFlags {
   output?: string;
   encoding: string;
   epochs?: number;
+  learningRate?: number;
   json?: boolean;
 }
 
-async function infer(
-  path: string,
-  given: string[],
-  { input, output, encoding, epochs, json }: InferFlags,
-): Promise<void> {
+async function infer(path: string, given: string[], flags: InferFlags): Promise<void> {
+  const { input, output, encoding, epochs, learningRate, json } = flags;
   if (output !== undefined) await checkCanWrite(output);
   const texts = [...given];
   if (input !== undefined) for await (const [line] of readLines(sourceOf(input), encoding)) texts.push(line);
   if (texts.length === 0) throw new NdError("argument", "infer: give a text, or --input with a text on each line");
-  const vectors = (await loadModel(path)).inferMany(texts, { epochs });
+  const vectors = (await loadModel(path)).inferMany(texts, { epochs, learningRate });
   if (output === undefined) {
     const rows = vectors.toArray() as number[][];
-    report(
-      json,
-      rows,
-      rows.map((row) => row.map((value) => Number(value.toPrecision(9))).join(" ")),
-    );
+    const lines = rows.map((row) => row.map((value) => Number(value.toPrecision(9))).join(" "));
+    report(json, rows, lines);
     return;
   }
   await save(output, vectors);
@@ -116,6 +112,7 @@ export function inferCommand(): Command {
     .option("-o, --output <file>", "write the vectors as a matrix, such as an .npy")
     .option("--encoding <name>", "the input's encoding", "utf-8")
     .option("--epochs <n>", "passes over each text (default: the model's, or 20 if that is more)", parseNumber)
+    .option("--learning-rate <x>", "the rate at the start (default: the model's)", parseNumber)
     .addOption(threadsOption())
     .addOption(jsonOption())
     .addHelpText(

@@ -56,6 +56,12 @@ test("a file, a .gz and standard input train the same vectors, whose neighbours 
   });
 });
 
+test("a text is split by the tokenizer that is named", () => {
+  write("languages.vec", "3 2\nC++ 1 0\nc 0 1\nrust 1 0.1\n");
+  const nearest = (...flags) => runForJson("similar", "languages.vec", "--text", "C++", ...flags)[0].key;
+  expect([nearest(), nearest("--tokenizer", "whitespace")]).toEqual(["c", "C++"]);
+});
+
 test("gensim opens both forms of the output, and finds the same neighbours", (context) => {
   const paths = ["vectors.bin", "vectors.vec"].map((name) => join(folder, name));
   for (const path of paths) run(["train", "corpus.txt", "-o", path, ...SMALL]);
@@ -81,6 +87,7 @@ test("a folder of documents is trained, searched by text, inferred from and eval
   const inferred = runForJson("infer", "notes.npz", "t1w1 t1w2", "t2w2");
   expect(inferred.map(({ length }) => length)).toEqual([16, 16]);
   expect(JSON.parse(run(["infer", "notes.npz", "-i", "-", "--json"], "t1w1 t1w2\r\n\r\nt2w2"))).toEqual(inferred);
+  expect(runForJson("infer", "notes.npz", "t2w2", "--learning-rate", "0.1")).not.toEqual([inferred[1]]);
   expect(runForJson("infer", "notes.npz", "t2w2", "-o", "query.npy").shape).toEqual([1, 16]);
 
   write("pairs.tsv", "t1w1\tt1w2\t9\nt1w1\tt2w1\t1\nt1w1\tunheard\t5\n");
