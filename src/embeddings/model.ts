@@ -135,5 +135,10 @@ export class Model extends Resource {
 
 /** A model that `save`, `encode` or a checkpoint wrote. One trained with a function as its tokenizer needs it again. */
 export async function loadModel(source: Source, options: Pick<TextOptions, "tokenizer"> = {}): Promise<Model> {
-  return new Model(await loadState(source, checkOptions("loadModel", options, ["tokenizer"]).tokenizer));
+  const { tokenizer } = checkOptions("loadModel", options, ["tokenizer"]);
+  const state = await loadState(source, tokenizer);
+  if (tokenizer === undefined || tokenizer === state.text.tokenizer) return new Model(state);
+  disposeTables(state.tables);
+  const saved = show(state.text.tokenizer);
+  throw new NdError("argument", `loadModel: tokenizer is ${show(tokenizer)}, but the model has ${saved}`);
 }

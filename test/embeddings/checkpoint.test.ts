@@ -94,6 +94,7 @@ test("a checkpoint at odds with the options or the corpus is refused, and stays 
   for (const [text, options, message] of refusals) {
     await expect(train(text, { ...options, checkpoint: path })).rejects.toThrow(ndError("argument", message));
   }
+  await expect(loadModel(path, { tokenizer: "whitespace" })).rejects.toThrow(ndError("argument", /model has "words"/));
   await expect(trainDocuments([], { from: path })).rejects.toThrow(ndError("argument", /got "skipgram"/));
   await expect(train(corpus, { checkpoint: join(folder, "no/such.npz") })).rejects.toThrow(
     ndError("io", /cannot write/),
