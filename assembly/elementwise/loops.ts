@@ -9,7 +9,7 @@ export const BLOCK_BYTES: usize = 64;
 
 /**
  * Computes `blocks` blocks, at least one, of packed elements at any alignment. Where bit 0, 1 or 2 of `repeated` is
- * set, `x`, `y` or `z` is a single block that is read again each time. `to` is apart from each source or the same.
+ * set, `x`, `y` or `z` is a single block, of one element repeated, that is read again each time. `to` is apart from each source or the same.
  */
 export type Kernel = (blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32) => void;
 
@@ -104,16 +104,43 @@ function byBlocks<F, T>(givesMasks: bool, blocks: usize, to: usize, x: usize, y:
   } while (--blocks);
 }
 
-/** Four vectors at a time, for the formulas that programs spend their time in. */
+/** Four vectors at a time, for the long formulas that programs spend their time in. */
 export function unrolled<F, T>(): Kernel {
   return (blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32): void => {
     byBlocks<F, T>(false, blocks, to, x, y, z, repeated);
   };
 }
 
-/** `unrolled` for floats, which alone are worth its code, and `rolled` for integers. */
+/** Source 0 or 1 may be `held` in a register. */
+// @inline
+function storePair<F, T>(held: i32, lanes: v128, to: usize, x: usize, y: usize, offset: usize): void {
+  const a = held === 0 ? lanes : v128.load(x + offset);
+  v128.store(to + offset, changetype<F>(0).of<T>(a, held === 1 ? lanes : v128.load(y + offset)));
+}
+
+// @inline
+function streamPairs<F, T>(held: i32, blocks: usize, to: usize, x: usize, y: usize): void {
+  const lanes = v128.load(held === 0 ? x : y);
+  do {
+    storePair<F, T>(held, lanes, to, x, y, 0);
+    storePair<F, T>(held, lanes, to, x, y, 16);
+    storePair<F, T>(held, lanes, to, x, y, 32);
+    storePair<F, T>(held, lanes, to, x, y, 48);
+    to += BLOCK_BYTES;
+    x += BLOCK_BYTES;
+    y += BLOCK_BYTES;
+  } while (--blocks);
+}
+
+/** For the commonest binary formulas, which wait on memory. Only floats are worth the code of three loops. */
 export function hot<F, T>(): Kernel {
-  return isFloat<T>() ? unrolled<F, T>() : rolled<F, T>();
+  if (!isFloat<T>()) return rolled<F, T>();
+  return (blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32): void => {
+    if (repeated === 0) streamPairs<F, T>(-1, blocks, to, x, y);
+    else if (repeated === 1) streamPairs<F, T>(0, blocks, to, x, y);
+    else if (repeated === 2) streamPairs<F, T>(1, blocks, to, x, y);
+    else rolled<F, T>()(blocks, to, x, y, z, repeated);
+  };
 }
 
 /** For a formula that gives a mask. */

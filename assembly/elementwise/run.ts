@@ -22,11 +22,12 @@ export function operandType(op: Op, type: i32, operand: u32): i32 {
 }
 
 /** Fills a block with the element at `from`, and returns it. */
+// @inline
 function repeatedBlock(block: usize, from: usize, width: usize): usize {
-  let lanes = v128.load8_splat(from);
-  if (width === 8) lanes = v128.load64_splat(from);
-  else if (width === 4) lanes = v128.load32_splat(from);
-  else if (width === 2) lanes = v128.load16_splat(from);
+  let lanes: v128;
+  if (width === 4) lanes = v128.load32_splat(from);
+  else if (width === 8) lanes = v128.load64_splat(from);
+  else lanes = width === 2 ? v128.load16_splat(from) : v128.load8_splat(from);
   v128.store(block, lanes);
   v128.store(block, lanes, 16);
   v128.store(block, lanes, 32);
@@ -40,9 +41,29 @@ function paddedBlock(block: usize, from: usize, bytes: usize, width: usize): usi
   return block;
 }
 
-/** `applyRun` for a caller that has many runs and looks the kernel up once. */
-export function runKernel(
-  kernel: Kernel,
+/** Finishes a run that is shorter than a block or is worked in place. `spare` is a block for each operand. */
+function runPadded(kernel: Kernel, moving: u32, left: usize, addresses: v128, widths: v128, spare: usize): void {
+  const width: usize = i32x4.extract_lane(widths, 1);
+  const zWidth: usize = i32x4.extract_lane(widths, 3);
+  let x: usize = i32x4.extract_lane(addresses, 1);
+  let y: usize = i32x4.extract_lane(addresses, 2);
+  let z: usize = i32x4.extract_lane(addresses, 3);
+  if (moving & 1) x = paddedBlock(spare + BLOCK_BYTES, x, left * width, width);
+  if (moving & 2) y = paddedBlock(spare + 2 * BLOCK_BYTES, y, left * width, width);
+  if (moving & 4) z = paddedBlock(spare + 3 * BLOCK_BYTES, z, left * zWidth, zWidth);
+  kernel(1, spare, x, y, z, 0);
+  copyBytes(i32x4.extract_lane(addresses, 0), spare, left * i32x4.extract_lane(widths, 0));
+}
+
+// @inline
+function callKernel(kernel: Kernel, blocks: usize, addresses: v128, repeated: u32): void {
+  const to = i32x4.extract_lane(addresses, 0);
+  const x = i32x4.extract_lane(addresses, 1);
+  kernel(blocks, to, x, i32x4.extract_lane(addresses, 2), i32x4.extract_lane(addresses, 3), repeated);
+}
+
+/** `applyRun` for one or more rows, which share the preparation. At `pitches` is each operand's step to the next row. */
+export function applyRows(
   op: Op,
   type: i32,
   count: usize,
@@ -51,41 +72,40 @@ export function runKernel(
   y: usize,
   z: usize,
   repeated: u32,
+  rows: u32,
+  pitches: usize,
 ): void {
+  let starts = i32x4(to, x, y, z);
+  const kernel = kernelFor(op, type);
   const width = widthOfType(type);
-  const blocks = (count * width) / BLOCK_BYTES;
-  const done = (blocks * BLOCK_BYTES) >> ctz(width);
-  if (done === count && repeated === 0) {
-    if (blocks > 0) kernel(blocks, to, x, y, z, 0);
-    return;
-  }
+  const zWidth = widthOfType(operandType(op, type, 3));
+  const widths = i32x4(widthOfType(operandType(op, type, 0)), width, width, zWidth);
+  const moving = ((1 << sourcesOf(op)) - 1) & ~repeated;
+  const steps = v128.and(widths, i32x4.ne(v128.and(i32x4.splat(2 * moving + 1), i32x4(1, 2, 4, 8)), i32x4.splat(0)));
+  const perBlock = BLOCK_BYTES >> ctz(width);
+  const blocks = count >> ctz(perBlock);
+  const left = count & (perBlock - 1);
+  // The tail goes through the same kernel, so it gets the same bits. If no source changes, it is the last whole block,
+  // which overlaps the one before.
+  const inPlace = i32x4.bitmask(i32x4.eq(starts, v128.shuffle<u32>(starts, starts, 0, 0, 0, 0))) & (2 * moving);
+  const overlaps = blocks > 0 && !inPlace;
+  const toTail = i32x4.mul(steps, i32x4.splat(count - (overlaps ? perBlock : left)));
 
   const mark = scratchMark();
   const spare = scratch(4 * BLOCK_BYTES);
-  const zWidth = widthOfType(operandType(op, type, 3));
-  if (repeated & 1) x = repeatedBlock(spare + BLOCK_BYTES, x, width);
-  if (repeated & 2) y = repeatedBlock(spare + 2 * BLOCK_BYTES, y, width);
-  if (repeated & 4) z = repeatedBlock(spare + 3 * BLOCK_BYTES, z, zWidth);
-  if (blocks > 0) kernel(blocks, to, x, y, z, repeated);
-
-  // The tail goes through the same kernel, so it gets the same bits.
-  const left = count - done;
-  const moving = ((1 << sourcesOf(op)) - 1) & ~repeated;
-  const toWidth = widthOfType(operandType(op, type, 0));
-  if (left > 0 && blocks > 0 && to !== x && to !== y && to !== z) {
-    // No source has changed, so the last whole block may overlap the one before.
-    const last = count - (BLOCK_BYTES >> ctz(width));
-    if (moving & 1) x += last * width;
-    if (moving & 2) y += last * width;
-    if (moving & 4) z += last * zWidth;
-    kernel(1, to + last * toWidth, x, y, z, 0);
-  } else if (left > 0) {
-    if (moving & 1) x = paddedBlock(spare + BLOCK_BYTES, x + done * width, left * width, width);
-    if (moving & 2) y = paddedBlock(spare + 2 * BLOCK_BYTES, y + done * width, left * width, width);
-    if (moving & 4) z = paddedBlock(spare + 3 * BLOCK_BYTES, z + done * zWidth, left * zWidth, zWidth);
-    kernel(1, spare, x, y, z, 0);
-    copyBytes(to + done * toWidth, spare, left * toWidth);
-  }
+  do {
+    let row = starts;
+    if (repeated & 1)
+      row = i32x4.replace_lane(row, 1, repeatedBlock(spare + BLOCK_BYTES, i32x4.extract_lane(row, 1), width));
+    if (repeated & 2)
+      row = i32x4.replace_lane(row, 2, repeatedBlock(spare + 2 * BLOCK_BYTES, i32x4.extract_lane(row, 2), width));
+    if (repeated & 4)
+      row = i32x4.replace_lane(row, 3, repeatedBlock(spare + 3 * BLOCK_BYTES, i32x4.extract_lane(row, 3), zWidth));
+    if (blocks > 0) callKernel(kernel, blocks, row, repeated);
+    if (left > 0 && overlaps) callKernel(kernel, 1, i32x4.add(row, toTail), 0);
+    else if (left > 0) runPadded(kernel, moving, left, i32x4.add(row, toTail), widths, spare);
+    if (rows > 1) starts = i32x4.add(starts, v128.load(pitches));
+  } while (--rows);
   releaseScratch(mark);
 }
 
@@ -104,7 +124,9 @@ export function applyRun(
   z: usize,
   repeated: u32,
 ): void {
-  runKernel(kernelFor(op, type), op, type, count, to, x, y, z, repeated);
+  const bytes = count * widthOfType(type);
+  if (repeated || bytes % BLOCK_BYTES) applyRows(op, type, count, to, x, y, z, repeated, 1, 0);
+  else if (bytes) kernelFor(op, type)(bytes / BLOCK_BYTES, to, x, y, z, 0);
 }
 
 /** From how many elements `op` repays waking other threads. */

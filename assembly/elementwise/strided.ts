@@ -8,9 +8,8 @@ import { copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { Tile, walk } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
-import { kernelFor } from "./kernels";
 import { BLOCK_BYTES } from "./loops";
-import { operandType, runKernel, sourcesOf, spreadFrom } from "./run";
+import { applyRows, operandType, sourcesOf, spreadFrom } from "./run";
 
 const PATCH_BYTES: usize = 8192;
 /** Rows under this size cost more to start than to stage, and are joined into one run. With a tail, so do longer ones. */
@@ -39,11 +38,6 @@ class Feed {
 // @inline
 function feedAt(feeds: usize, operand: u32): Feed {
   return changetype<Feed>(feeds + operand * offsetof<Feed>());
-}
-
-// @inline
-function rowOf(feeds: usize, operand: u32, row: u32): usize {
-  return feedAt(feeds, operand).start + row * feedAt(feeds, operand).pitch;
 }
 
 // @inline
@@ -106,7 +100,6 @@ function applyTile(tile: Tile, context: usize): void {
   const op = changetype<Job>(context).op;
   const declared = changetype<Job>(context).type;
   const type = declared === TypeCode.Float16 ? TypeCode.Float32 : declared;
-  const kernel = kernelFor(op, type);
   const rowBytes = tile.columns * widthOfType(type);
   const joinsRows = tile.rows > 1 && rowBytes < (rowBytes % BLOCK_BYTES ? SHORT_RAGGED_ROW_BYTES : SHORT_ROW_BYTES);
 
@@ -126,6 +119,10 @@ function applyTile(tile: Tile, context: usize): void {
   const halves = widens ? scratch(PATCH_BYTES / 2) : 0;
   if (widens && !result.buffer) result.buffer = scratch(PATCH_BYTES);
 
+  const x = feedAt(feeds, 1);
+  const y = feedAt(feeds, 2);
+  const z = feedAt(feeds, 3);
+  const pitches = scratch(MAX_OPERANDS * 4);
   const capacity = isStaged || widens ? u32(PATCH_BYTES / widthOfType(type)) : u32.MAX_VALUE;
   const patchColumns = min(tile.columns, capacity);
   const patchRows = min(tile.rows, capacity / patchColumns);
@@ -136,12 +133,9 @@ function applyTile(tile: Tile, context: usize): void {
       for (let operand: u32 = 0; operand <= sourcesOf(op); operand++) {
         advance(feedAt(feeds, operand), tile, operand, top, left, rows, columns);
       }
-      const rowsInRun = joinsRows ? rows : 1;
-      for (let row: u32 = 0; row < rows; row += rowsInRun) {
-        const x = rowOf(feeds, 1, row);
-        const y = rowOf(feeds, 2, row);
-        runKernel(kernel, op, type, rowsInRun * columns, rowOf(feeds, 0, row), x, y, rowOf(feeds, 3, row), repeated);
-      }
+      v128.store(pitches, i32x4(result.pitch, x.pitch, y.pitch, z.pitch));
+      const count = joinsRows ? rows * columns : columns;
+      applyRows(op, type, count, result.start, x.start, y.start, z.start, repeated, joinsRows ? 1 : rows, pitches);
       if (widens) roundToHalves(result.buffer, rows * columns, halves);
       if (result.buffer) storePatch(result, tile, top, left, rows, columns);
     }

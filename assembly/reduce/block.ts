@@ -63,34 +63,37 @@ function foldVectors<T>(
   return total;
 }
 
+/** One comparison notices a NaN in either vector of a pair, since the better of them is NaN if the first is. */
+// @inline
+function areNumbers<T>(fold: Fold, best: v128, second: v128): v128 {
+  return fold === Fold.Min ? v128.le<T>(best, second) : v128.le<T>(second, best);
+}
+
 // @inline
 function sweepFloats<T>(fold: Fold, from: usize, bytes: usize): v128 {
   let best = v128.load(from);
-  let sum = v128.splat<T>(0);
+  let numbers = i32x4.splat(-1);
   let at = from;
   do {
-    let a = v128.load(at);
-    let b = v128.load(at, 16);
-    let c = v128.load(at, 32);
-    let d = v128.load(at, 48);
-    const first = better<T>(fold, better<T>(fold, a, b), better<T>(fold, c, d));
-    const firstSum = v128.add<T>(v128.add<T>(a, b), v128.add<T>(c, d));
-    a = v128.load(at, 64);
-    b = v128.load(at, 80);
-    c = v128.load(at, 96);
-    d = v128.load(at, 112);
-    best = better<T>(fold, best, better<T>(fold, first, better<T>(fold, better<T>(fold, a, b), better<T>(fold, c, d))));
-    sum = v128.add<T>(sum, v128.add<T>(firstSum, v128.add<T>(v128.add<T>(a, b), v128.add<T>(c, d))));
+    const second0 = v128.load(at, 16);
+    const pair0 = better<T>(fold, v128.load(at), second0);
+    const second1 = v128.load(at, 48);
+    const pair1 = better<T>(fold, v128.load(at, 32), second1);
+    const second2 = v128.load(at, 80);
+    const pair2 = better<T>(fold, v128.load(at, 64), second2);
+    const second3 = v128.load(at, 112);
+    const pair3 = better<T>(fold, v128.load(at, 96), second3);
+    best = better<T>(fold, best, better<T>(fold, better<T>(fold, pair0, pair1), better<T>(fold, pair2, pair3)));
+    const low = v128.and(areNumbers<T>(fold, pair0, second0), areNumbers<T>(fold, pair1, second1));
+    const high = v128.and(areNumbers<T>(fold, pair2, second2), areNumbers<T>(fold, pair3, second3));
+    numbers = v128.and(numbers, v128.and(low, high));
     at += SWEEP_BYTES;
   } while (at !== from + bytes);
-  return v128.or(best, v128.ne<T>(sum, sum));
+  return v128.or(best, v128.not(numbers));
 }
 
-/**
- * Each lane's least or greatest float in a multiple of `SWEEP_BYTES`, or NaN if that may be wrong. Adding them up is
- * the cheapest way to notice a NaN, but opposite infinities make one too.
- */
-function likelyExtremes<T>(fold: Fold, from: usize, bytes: usize): v128 {
+/** Each lane's least or greatest float, or NaN, in a multiple of `SWEEP_BYTES`: in two thirds of `join`'s steps. */
+function extremesOfFloats<T>(fold: Fold, from: usize, bytes: usize): v128 {
   return fold === Fold.Min ? sweepFloats<T>(Fold.Min, from, bytes) : sweepFloats<T>(Fold.Max, from, bytes);
 }
 
@@ -106,15 +109,9 @@ function foldAlong<T>(fold: Fold, block: Block): void {
   for (let to = block.totals, from = block.from; to < end; to += sizeof<T>(), from += pitch) {
     const center = fold === Fold.SumSquares ? v128.load_splat<T>(to + toCenter) : nothing;
     let total = nothing;
-    let swept: usize = 0;
+    const swept = isFloat<T>() && (fold === Fold.Min || fold === Fold.Max) ? bytes & ~(SWEEP_BYTES - 1) : 0;
     if (isFloat<T>()) {
-      if ((fold === Fold.Min || fold === Fold.Max) && bytes >= SWEEP_BYTES) {
-        const likely = likelyExtremes<T>(fold, from, bytes & ~(SWEEP_BYTES - 1));
-        if (!v128.any_true(v128.ne<T>(likely, likely))) {
-          total = likely;
-          swept = bytes & ~(SWEEP_BYTES - 1);
-        }
-      }
+      if (swept) total = extremesOfFloats<T>(fold, from, swept);
     }
     total = foldVectors<T>(fold, total, from + swept, (bytes - swept) >> 4, 16, center, nothing);
     if (bytes & 15) {
