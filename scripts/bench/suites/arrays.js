@@ -8,8 +8,12 @@ import { runNative } from "../arrays/native.js";
 import { PEAK } from "../arrays/peak.js";
 import { checkTarget, geometricMean, median, round, timeCalls } from "../measure.js";
 
-const ROUNDS = 3;
-const MILLISECONDS = 30;
+/** Contenders take many short turns, so that a change in the machine's speed reaches them all. */
+const TURNS = 9;
+const MILLISECONDS = 8;
+/** After this many turns, a peer that is this many times slower than another takes no more. */
+const TRIAL_TURNS = 2;
+const HOPELESS = 4;
 /** A scheduler may keep two threads on one core until both have been busy for a while, so that figure is a longer run's. */
 const THREADED_MILLISECONDS = 80;
 /**
@@ -45,15 +49,30 @@ async function prepare(library, task) {
   return { inputs, result, call, isLazy: library.isLazy };
 }
 
-async function timeAwaited(call) {
-  const samples = [];
-  for (let turn = 0; turn < ROUNDS; turn++) {
-    const warmup = { warmup: turn === 0, warmupTime: MILLISECONDS, warmupIterations: 2 };
-    const bench = new Bench({ time: MILLISECONDS, iterations: 2, throws: true, ...warmup });
-    const [task] = await bench.add("call", call, { async: true }).run();
-    samples.push(task.result.latency.p50 / 1000);
+async function timeOneTurn({ call, isLazy }) {
+  if (!isLazy) return timeCalls({ call }, { rounds: 1, milliseconds: MILLISECONDS }).call;
+  const bench = new Bench({
+    time: MILLISECONDS,
+    iterations: 2,
+    warmupTime: MILLISECONDS,
+    warmupIterations: 1,
+    throws: true,
+  });
+  const [task] = await bench.add("call", call, { async: true }).run();
+  return task.result.latency.p50 / 1000;
+}
+
+/** Median seconds for each contender, of which ndwasm is the first. */
+async function timeInTurns(contenders) {
+  const samples = contenders.map(() => []);
+  for (let turn = 0; turn < TURNS; turn++) {
+    const fastestPeer = Math.min(...samples.slice(1).flat());
+    for (const [index, [, contender]] of contenders.entries()) {
+      const rests = index > 0 && turn >= TRIAL_TURNS && Math.min(...samples[index]) > HOPELESS * fastestPeer;
+      if (!rests) samples[index].push(await timeOneTurn(contender));
+    }
   }
-  return median(samples);
+  return Object.fromEntries(contenders.map(([name], index) => [name, median(samples[index])]));
 }
 
 /** Seconds for each contender. */
@@ -69,14 +88,12 @@ async function measure(task, native) {
   }
   if (native) checkAgreement(task, "NumPy", native.result, ours.result);
 
-  const eager = contenders.filter(([, { isLazy }]) => !isLazy).map(([name, { call }]) => [name, call]);
-  const seconds = timeCalls(Object.fromEntries(eager), { rounds: ROUNDS, milliseconds: MILLISECONDS });
-  for (const [name, { isLazy, call }] of contenders) if (isLazy) seconds[name] = await timeAwaited(call);
+  const seconds = await timeInTurns(contenders);
 
   nd.configure({ threads: 2 });
   const threaded = await prepare(ndwasm, task);
   checkAgreement(task, "ndwasm on two threads", threaded.result, ours.result);
-  const onTwo = timeCalls({ "2 threads": threaded.call }, { rounds: ROUNDS, milliseconds: THREADED_MILLISECONDS });
+  const onTwo = timeCalls({ "2 threads": threaded.call }, { milliseconds: THREADED_MILLISECONDS });
   for (const { inputs } of [threaded, ...contenders.map(([, contender]) => contender)]) {
     for (const input of inputs) input.dispose();
   }
