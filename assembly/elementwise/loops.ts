@@ -120,7 +120,7 @@ function storePair<F, T>(held: i32, lanes: v128, to: usize, x: usize, y: usize, 
 
 // @inline
 function streamPairs<F, T>(held: i32, blocks: usize, to: usize, x: usize, y: usize): void {
-  const lanes = v128.load(held === 0 ? x : y);
+  const lanes = held < 0 ? i32x4.splat(0) : v128.load(held === 0 ? x : y);
   do {
     storePair<F, T>(held, lanes, to, x, y, 0);
     storePair<F, T>(held, lanes, to, x, y, 16);

@@ -39,12 +39,16 @@ function promoteWeakly(type: TypeInfo, value: Scalar): TypeInfo {
 
 /** The common dtype of arrays and scalars, as `numpy.result_type`. Scalars alone have the dtype that `array` gives. */
 export function resultType(operands: readonly ({ readonly type: TypeInfo } | Scalar)[]): TypeInfo {
-  const types = operands.flatMap((operand) => (isScalar(operand) ? [] : operand.type));
-  const scalars = operands.filter(isScalar);
-  if (types.length === 0) return scalars.map(typeOfScalar).reduce(promoteTypes);
+  let common: TypeInfo | undefined;
   // Floats go first: int8 with uint8 makes int16, which float16 does not hold, although it holds each of them.
-  types.sort((a, b) => KIND_ORDER[b.kind] - KIND_ORDER[a.kind]);
-  return scalars.reduce(promoteWeakly, types.reduce(promoteTypes));
+  for (const floats of [true, false]) {
+    for (const operand of operands) {
+      if (isScalar(operand) || (operand.type.kind === "float") !== floats) continue;
+      common = common ? promoteTypes(common, operand.type) : operand.type;
+    }
+  }
+  const scalars = operands.filter(isScalar);
+  return common ? scalars.reduce(promoteWeakly, common) : scalars.map(typeOfScalar).reduce(promoteTypes);
 }
 
 /** Whether NumPy's `same_kind` rule allows the cast. */
