@@ -120,6 +120,9 @@ function withTrainingOptions(
     choice("--tokenizer <name>", "how text is split into words", TOKENIZER_NAMES),
     new Option("--keep-case", "do not lower-case the text"),
     new Option("--encoding <name>", "the text's encoding (default: utf-8)"),
+    new Option("--extensions <list>", "take only such files from a folder, as in md,txt").argParser((list) =>
+      list.split(/\s*,\s*/),
+    ),
     new Option("--checkpoint <file>", "save the model to this .npz after each epoch and on Ctrl-C"),
     new Option("--resume <file>", "finish a checkpoint's run, on the same corpus"),
     new Option("--from <file>", "go on from a saved model, with new text and new words"),
@@ -160,7 +163,7 @@ export function trainDocumentsCommand(): Command {
     .addHelpText(
       "after",
       examples(
-        "ndwasm train-documents notes/ -o notes.npz",
+        "ndwasm train-documents notes/ --extensions md,txt -o notes.npz",
         "ndwasm train-documents posts.jsonl --tag-field id -o posts.npz",
       ),
     )

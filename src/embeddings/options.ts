@@ -10,6 +10,8 @@ import type { Settings } from "./training/settings.js";
 export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, "model" | "trainWords">> {
   /** The corpus's encoding, as `TextDecoder` names it. Defaults to `"utf-8"`. */
   encoding?: string;
+  /** Only the files with these extensions, such as `["md", "txt"]`, are taken from a folder. Defaults to all. */
+  extensions?: readonly string[];
   /** Called many times a second. */
   onProgress?: (progress: Progress) => void;
   /** Stops training promptly, with an `"aborted"` error. */

@@ -40,7 +40,7 @@ type Options = CommonTrainOptions & FieldOptions;
 
 const COMMON_OPTIONS = [
   ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords"),
-  ...["tokenizer", "keepCase", "encoding", "onProgress", "signal", "checkpoint", "resume", "from"],
+  ...["tokenizer", "keepCase", "encoding", "extensions", "onProgress", "signal", "checkpoint", "resume", "from"],
 ];
 
 async function checkRunOptions({ caller, ownOptions }: Job, options: Options): Promise<void> {
@@ -70,7 +70,7 @@ async function prepare(job: Job, source: unknown, options: Options): Promise<[St
   const tokenizer = new Tokenizer(caller, text);
   const monitor = new Monitor(settings.epochs, options.onProgress, options.signal);
 
-  const input = await monitor.unlessStopped(openInput(caller, source));
+  const input = await monitor.unlessStopped(openInput(caller, source, options.extensions));
   const feed = job.feed(input, tokenizer, options.encoding ?? "utf-8", options);
   const reading = CountedCorpus.read(feed, "files" in input && input.isRereadable, (words) => monitor.counted(words));
   const corpus = await monitor.unlessStopped(reading);

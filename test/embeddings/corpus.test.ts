@@ -44,6 +44,17 @@ test("every form of the same sentences gives the same model", async () => {
   for (const form of forms) expect(await digestOfTraining(form)).toBe(expected);
 });
 
+test("extensions pick a folder's files, and the error for a picture among them says so", async () => {
+  const folder = temporaryFolder();
+  const contents = { "a.MD": "one", "b.txt": "two", "c.cmd": "three", "d.png": Uint8Array.of(0x89, 0x50) };
+  for (const [name, content] of Object.entries(contents)) writeFileSync(join(folder, name), content);
+  expect(await keysOf(folder, { extensions: ["md", ".txt"] })).toEqual(["one", "two"]);
+  expect(await keysOf({ files: [folder, join(folder, "c.cmd")] }, { extensions: ["md"] })).toEqual(["one", "three"]);
+  await expect(keysOf(folder)).rejects.toThrow(ndError("format", /d\.png" is not UTF-8 .* extensions option/));
+  await expect(keysOf(folder, { extensions: ["rst"] })).rejects.toThrow(ndError("io", /no files that end in ".rst"/));
+  await expect(keysOf(folder, { extensions: "md" })).rejects.toThrow(ndError("argument", /must be a list/));
+});
+
 test("a file too large to keep between epochs trains as one that is kept", async () => {
   const bytes = bytesOf(`${plantedSentences(1000).join("\n")}\n`.repeat(800));
   const options = { dim: 1, sample: 1e-7 };

@@ -80,7 +80,8 @@ test("a folder of documents is trained, searched by text, inferred from and eval
   for (const [index, text] of plantedSentences(50, { length: 200 }).entries()) {
     write(`notes/t${index % TOPICS}d${index}.txt`, text);
   }
-  run(["train-documents", "notes", "-o", "notes.npz", "--train-words", ...SMALL]);
+  write("notes/photo.png", Uint8Array.of(0x89, 0x50));
+  run(["train-documents", "notes", "--extensions", "md,txt", "-o", "notes.npz", "--train-words", ...SMALL]);
   expect(runForJson("similar", "notes.npz", "--text", "t7w1 t7w2 t7w3")[0].key).toMatch(/^t7d\d+\.txt$/);
   expect(runForJson("similar", "notes.npz", "t7w1", "--words")[0].key).toMatch(/^t7w/);
 

@@ -1,9 +1,9 @@
 // Every form of a corpus of documents, as one stream of tagged sentences.
 import { messageOf, NdError, show } from "../../errors.js";
 import { nameOf, type Source } from "../../io/source.js";
-import type { Files, Input } from "./files.js";
+import { type Files, type Input, passagesOf } from "./files.js";
 import type { CorpusSink, Feed } from "./sentences.js";
-import { readLines, readPassages } from "./text.js";
+import { readLines } from "./text.js";
 import type { Sentence, Tokenizer } from "./tokenize.js";
 
 /** Documents that share a tag share a vector. */
@@ -62,7 +62,8 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, encoding: strin
       }
       return;
     }
-    for (const { source, name } of input.files) {
+    for (const file of input.files) {
+      const { source, name } = file;
       if (name === undefined) {
         for await (const [line, number] of readLines(source, encoding)) {
           const place = (): string => `line ${number} of ${nameOf(source)}`;
@@ -71,8 +72,7 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, encoding: strin
         continue;
       }
       sink.beginDocument(name);
-      for await (const passage of readPassages(source, encoding, "words"))
-        yield tokenizer.feedText(passage, sink, false);
+      for await (const passage of passagesOf(file, encoding)) yield tokenizer.feedText(passage, sink, false);
       sink.endSentence();
     }
   };

@@ -2,6 +2,7 @@
 import { host } from "#host";
 import { NdError, show } from "../../errors.js";
 import { isRereadable, peek, type Source } from "../../io/source.js";
+import { readPassages } from "./text.js";
 
 /** Sources that are read one after another. A path may be a folder's. */
 export interface Files {
@@ -18,33 +19,57 @@ export interface File {
 /** @internal An input is either bytes, in any number of files, or a list of items. */
 export type Input = { files: File[]; isRereadable: boolean } | { items: Iterable<unknown> | AsyncIterable<unknown> };
 
-async function expand(source: Source, isOnly: boolean): Promise<File[]> {
-  const names = typeof source === "string" ? await host.listFolder(source) : undefined;
-  if (names === undefined) return [{ source }];
-  if (names.length === 0) throw new NdError("io", `the folder ${JSON.stringify(source)} has no files`);
+/** The endings, in lower case, of the files to take from a folder. Every name ends with "". */
+function endingsOf(caller: string, extensions: unknown): string[] {
+  if (extensions === undefined) return [""];
+  if (Array.isArray(extensions) && extensions.length > 0 && extensions.every((one) => typeof one === "string"))
+    return extensions.map((extension) => extension.toLowerCase().replace(/^\.?/, "."));
+  throw new NdError("argument", `${caller}: extensions must be a list such as ["md", "txt"], got ${show(extensions)}`);
+}
+
+async function expand(source: Source, endings: readonly string[], isOnly: boolean): Promise<File[]> {
+  const all = typeof source === "string" ? await host.listFolder(source) : undefined;
+  if (all === undefined) return [{ source }];
+  const names = all.filter((name) => endings.some((ending) => name.toLowerCase().endsWith(ending)));
+  if (names.length === 0) {
+    const kind = all.length > 0 ? ` that end in ${endings.map(show).join(" or ")}` : "";
+    throw new NdError("io", `the folder ${JSON.stringify(source)} has no files${kind}`);
+  }
   const folder = String(source).replace(/\/?$/, "/");
   // Two folders may each have a "1.txt", and documents that shared that tag would share a vector.
   return names.map((name) => ({ source: folder + name, name: isOnly ? name : folder + name }));
 }
 
-async function filesOf(sources: readonly Source[]): Promise<Input> {
-  const files = (await Promise.all(sources.map((source) => expand(source, sources.length === 1)))).flat();
+async function filesOf(sources: readonly Source[], endings: readonly string[]): Promise<Input> {
+  const files = (await Promise.all(sources.map((source) => expand(source, endings, sources.length === 1)))).flat();
   const again = await Promise.all(files.map(({ source }) => isRereadable(source)));
   return { files, isRereadable: again.every(Boolean) };
 }
 
 /** @internal For an async iterable, telling bytes from items takes a look at the first. */
-export async function openInput(caller: string, input: unknown): Promise<Input> {
+export async function openInput(caller: string, input: unknown, extensions: unknown): Promise<Input> {
+  const endings = endingsOf(caller, extensions);
   const object = Object(input);
   if ("files" in object) {
-    if (Array.isArray(object.files)) return filesOf(object.files);
+    if (Array.isArray(object.files)) return filesOf(object.files, endings);
     throw new NdError("argument", `${caller}: files must be a list of sources, got ${show(object.files)}`);
   }
   const isBytes = typeof input === "string" || ArrayBuffer.isView(input) || input instanceof ReadableStream;
   // A Node stream that decodes gives pieces cut anywhere, not sentences; as a source it is refused with the reason.
-  if (isBytes || object.readableEncoding) return filesOf([input as Source]);
+  if (isBytes || object.readableEncoding) return filesOf([input as Source], endings);
   if (Symbol.iterator in object) return { items: object };
-  if (!(Symbol.asyncIterator in object)) return filesOf([input as Source]);
+  if (!(Symbol.asyncIterator in object)) return filesOf([input as Source], endings);
   const { head, all } = await peek<unknown>(object, (seen) => seen.length > 0);
-  return head[0] instanceof Uint8Array ? filesOf([all as Source]) : { items: all };
+  return head[0] instanceof Uint8Array ? filesOf([all as Source], endings) : { items: all };
+}
+
+/** @internal A file's text, in passages that end between words. */
+export async function* passagesOf({ source, name }: File, encoding: string): AsyncIterable<string> {
+  try {
+    yield* readPassages(source, encoding, "words");
+  } catch (cause) {
+    if (name === undefined || !(cause instanceof NdError && cause.code === "format")) throw cause;
+    const advice = "to leave it out, name the folder's text files with the extensions option";
+    throw new NdError("format", `${cause.message}; ${advice}`, { cause });
+  }
 }

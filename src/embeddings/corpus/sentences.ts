@@ -1,8 +1,7 @@
 // Every form of corpus, as one stream of sentences.
 import type { Source } from "../../io/source.js";
-import type { Files, Input } from "./files.js";
+import { type Files, type Input, passagesOf } from "./files.js";
 import type { WordSink } from "./scan.js";
-import { readPassages } from "./text.js";
 import type { Sentence, Tokenizer } from "./tokenize.js";
 
 /**
@@ -24,9 +23,8 @@ export type Feed = (sink: CorpusSink) => AsyncIterable<void>;
 export function sentenceFeed(input: Input, tokenizer: Tokenizer, encoding: string): Feed {
   return async function* (sink) {
     if ("files" in input) {
-      for (const { source } of input.files) {
-        for await (const passage of readPassages(source, encoding, "words"))
-          yield tokenizer.feedText(passage, sink, true);
+      for (const file of input.files) {
+        for await (const passage of passagesOf(file, encoding)) yield tokenizer.feedText(passage, sink, true);
       }
       return;
     }
