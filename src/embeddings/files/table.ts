@@ -145,7 +145,7 @@ export class Table {
       ([quirk, { count, first }]) => `${QUIRKS[quirk]}: ${count}, the first being ${first}`,
     );
     if (headerCount !== null && (rows > headerCount || (rows < headerCount && !this.isFull))) {
-      warnings.unshift(`the header announces ${headerCount} rows, but ${rows} were found and read`);
+      warnings.unshift(`rows found and read: ${rows}, where the header announces ${headerCount}`);
     }
     if (doubt) warnings.unshift(doubt);
     const countOf = (quirk: Quirk): number => this.quirks.get(quirk)?.count ?? 0;

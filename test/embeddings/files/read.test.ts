@@ -75,7 +75,7 @@ test("what was dropped or repaired is reported", async () => {
     report: {
       ...{ format: "text", headerCount: 9, rows: 5, duplicates: 2, invalidUtf8: 2, spacedKeys: 1 },
       warnings: [
-        expect.stringMatching(/announces 9 rows, but 5/),
+        expect.stringMatching(/read: 5, where the header announces 9/),
         expect.stringMatching(/dropped.*: 2, the first being "a" in row 2/),
         expect.stringMatching(/UTF-8.*: 2, .* row 3/),
         expect.stringMatching(/space.*: 1, the first being "c d" in row 5/),
@@ -88,7 +88,7 @@ test.each([1, 3_000_000_000])("a header that counts %i rows is reported, and not
   for (const file of [`${count} 2\n${ROWS}`, binary(`${count} 2\n`, "\n", "a", "b")]) {
     expect(await read(file)).toMatchObject({
       ...TABLE,
-      report: { warnings: [expect.stringMatching(/but 2 were found/)] },
+      report: { warnings: [expect.stringMatching(/found and read: 2,/)] },
     });
   }
 });
