@@ -20,6 +20,9 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
 
   /** Tracks `item`, which waits for `dependencies` besides any that it has. Satisfied ones do not hold it. */
   add(item: Item, dependencies: Iterable<Dependency> = []): void {
+    if (!(Symbol.iterator in Object(dependencies))) {
+      throw new NdError("argument", `add: the dependencies must be a list, got ${show(dependencies)}`);
+    }
     const holds = this.holds.get(item) ?? { dependencies: new Set(), views: new Set() };
     this.holds.set(item, holds);
     for (const dependency of dependencies) {

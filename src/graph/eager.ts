@@ -71,7 +71,8 @@ export function recordArgument(
   if (index !== undefined) return (inputs) => inputs[index];
   if (typeof given !== "object" || given === null) return () => given;
   if (typeOfTypedArray(given)) {
-    const copy = (given as TypedArray).slice();
+    // A Buffer's own `slice` makes no copy, and a transferred array's throws.
+    const copy = (given as TypedArray).length > 0 ? Uint8Array.prototype.slice.call(given) : given;
     return () => copy;
   }
   if (depth === MAX_NESTING) throw new NdError("limit", `${name}: arguments nest at most ${MAX_NESTING} deep`);

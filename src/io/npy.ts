@@ -25,7 +25,7 @@ const REFUSED_KINDS: Readonly<Record<string, string>> = {
   f: 'long doubles; save a.astype("float64") instead',
 };
 
-const PYTHON_TOKEN = /u?'((?:[^'\\]|\\.)*)'|u?"((?:[^"\\]|\\.)*)"|(\d+)L?|,\s*[)\]}]|True|False|[^'"]/gsy;
+const PYTHON_TOKEN = /u?'((?:[^'\\]|\\.)*)'|u?"((?:[^"\\]|\\.)*)"|(\d+)L?|,\s*[)\]}]|True|False|\s+|[^'"]/gsy;
 const JSON_TOKENS: Readonly<Record<string, string>> = { "(": "[", ")": "]", True: "true", False: "false", "\0": "" };
 
 /** Respells a Python literal as JSON, so that nothing is evaluated. Undefined if it is not a literal. */

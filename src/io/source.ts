@@ -63,7 +63,9 @@ export function fileOf(source: Source): ReadableFile | undefined {
 export function bytesIn(source: unknown): Uint8Array | undefined {
   const tag = Object.prototype.toString.call(source);
   if (tag === "[object Uint8Array]") return bytesOf(source as Uint8Array);
-  return /^\[object (Shared)?ArrayBuffer]$/.test(tag) ? new Uint8Array(source as ArrayBuffer) : undefined;
+  if (!/^\[object (Shared)?ArrayBuffer]$/.test(tag)) return undefined;
+  const buffer = source as ArrayBuffer;
+  return bytesOf({ buffer, byteOffset: 0, byteLength: buffer.byteLength });
 }
 
 async function open(source: Source): Promise<Chunks | Iterable<Uint8Array>> {

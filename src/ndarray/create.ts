@@ -19,6 +19,7 @@ import { checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
 import { writeElement } from "./elements.js";
 import { checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
+import { bytesOf } from "./proxy.js";
 import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 
 /** What `array` accepts: a scalar, a typed array, an array, or evenly nested lists of scalars and typed arrays. */
@@ -108,11 +109,9 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
 
 function supplyFromTypedArray(data: TypedArray, type: TypeInfo): Supply {
   const safe = outlastingGrowth(data);
-  const write = ({ address }: Region): void => {
-    const bytes = new Uint8Array(safe.buffer, safe.byteOffset, safe.byteLength);
-    (engine().elements(TYPES.uint8, address, bytes.length) as Uint8Array).set(bytes);
-  };
-  return { shape: [safe.length], type, write: safe.length > 0 ? write : () => {} };
+  const write = ({ address }: Region): void =>
+    (engine().elements(TYPES.uint8, address, safe.byteLength) as Uint8Array).set(bytesOf(safe));
+  return { shape: [safe.length], type, write };
 }
 
 function supplyOf(data: unknown, requested: TypeInfo | undefined): Supply {

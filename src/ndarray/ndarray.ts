@@ -1,7 +1,7 @@
 import { checkOptions } from "../checks.js";
 import { checkDType, checkElement, type DType, type Scalar, type TypedArray, type TypeInfo } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { checkIndex, checkOrder, type Layout, type Order, packedLayout, showShape } from "../layout/layout.js";
+import { checkIndex, checkOrder, type Layout, type Order, packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { checkNewShape, reshapeLayout, type SliceSpec, sliceLayout, transposeLayout } from "../layout/views.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
@@ -18,6 +18,17 @@ type Access = "owner" | "view" | "read-only";
 
 /** Keeps an allocation from the finalizer for as long as a typed array borrowed from it is reachable. */
 const lenders = new WeakMap<TypedArray, Allocation>();
+
+/** What `toArray` makes. The JavaScript heap ends the process when it is full, so it is not left to refuse. */
+const MAX_LISTED_ELEMENTS = 2 ** 26;
+const MAX_LISTS = 2 ** 23;
+
+function checkFitsLists(shape: readonly number[]): void {
+  const lists = shape.reduce((total, _, axis) => total + sizeOf(shape.slice(0, axis)), 0);
+  if (sizeOf(shape) <= MAX_LISTED_ELEMENTS && lists <= MAX_LISTS) return;
+  const limits = `${MAX_LISTED_ELEMENTS} elements or ${MAX_LISTS} lists`;
+  throw new NdError("limit", `toArray: shape ${showShape(shape)} takes over ${limits}; use toTypedArray()`);
+}
 
 /** An n-dimensional array in linear memory. Make one with `array`, `zeros` or `full`. */
 export class NDArray extends Resource {
@@ -169,8 +180,9 @@ export class NDArray extends Resource {
 
   /** A copy of the elements as nested JavaScript arrays. */
   toArray(): Nested {
-    const flat = this.toTypedArray();
     const { shape } = this.layout;
+    checkFitsLists(shape);
+    const flat = this.toTypedArray();
     let next = 0;
     const build = (axis: number): Nested => {
       if (axis === shape.length) return this.type.kind === "bool" ? flat[next++] !== 0 : flat[next++];

@@ -57,7 +57,6 @@ export function fromProxy(proxy: ArrayProxy | ArrayJson): NDArray {
   const layout = packedLayout(checkShape("fromProxy", proxy.shape), ordering);
   const needs = `shape ${showShape(layout.shape)} has ${layout.size} elements`;
   if (proxy.length !== layout.size) throw malformed(`${needs}, but length is ${show(proxy.length)}`);
-  // A transferred buffer is empty, and no view can be made of it.
   if (ArrayBuffer.isView(proxy.data) && proxy.data.length === 0 && layout.size > 0) {
     throw malformed(`${needs}, but data is empty; it may have been transferred`);
   }

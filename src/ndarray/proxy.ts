@@ -34,9 +34,9 @@ export const JSON_VERSION = 1;
 const MAX_JSON_BYTES = 383 << 20;
 const AS_LATIN_1 = true;
 
-/** @internal The bytes under a typed array. */
+/** @internal The bytes under a typed array. One that has been transferred has none. */
 export function bytesOf(data: ArrayBufferView): Uint8Array {
-  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+  return data.byteLength === 0 ? new Uint8Array(0) : new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 }
 
 /** @internal A copy of a region, compacted in its own ordering. */

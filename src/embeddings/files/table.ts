@@ -91,7 +91,7 @@ export class Table {
     const needed = this.next + this.outline.dim;
     // Growth of unshared memory, which may have happened during a wait, leaves the old view empty.
     if (this.elements.length < needed) {
-      const length = Math.min(needed + GROWTH_ELEMENTS, this.limit * this.outline.dim);
+      const length = Math.min(2 * needed, needed + GROWTH_ELEMENTS, this.limit * this.outline.dim);
       this.block.reserve(length * 4);
       const { buffer, byteOffset } = this.block.bytes(0, length * 4);
       this.elements = new Float32Array(buffer, byteOffset, length);

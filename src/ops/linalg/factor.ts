@@ -96,7 +96,8 @@ export function factor(
   kept = 0,
 ): void {
   const { stack, m, n } = matrices;
-  if (sizeOf(stack) === 0) return;
+  // A stack of empty matrices takes no memory, and so may be far too long to go through.
+  if (sizeOf(stack) === 0 || operands.every(({ array }) => array.size === 0)) return;
   const plan = engine().plan(operands.map(({ array, ownAxes }) => cornersOf(caller, array, ownAxes, stack)));
   const [first, second, third, fourth] = [0, 1, 2, 3].map((operand) => stridesOf(operands[operand]));
   const failure = engine().kernels.factorMatrices(routine, m, n, kept, plan, ...first, ...second, ...third, ...fourth);
