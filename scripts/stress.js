@@ -7,6 +7,8 @@ const PARTS = {
   allocation: { tests: ["test/stress/checked/allocation"], env: { NDWASM_STRESS: "1" } },
   threads: { tests: ["test/stress/checked/growth", "test/stash/contention", "patience"], env: { NDWASM_STRESS: "1" } },
   interruptions: { tests: ["stress/aborts", "stress/killed", "stress/unwinding"], env: { NDWASM_STRESS: "1" } },
+  readers: { tests: ["test/fuzz/readers"], env: { NDWASM_STRESS: "1" } },
+  calls: { tests: ["test/fuzz/calls"], env: { NDWASM_STRESS: "1" } },
   large: { tests: ["test/stress/long/large"], env: { NDWASM_STRESS: "1" } },
   checked: { tests: [], env: { NDWASM_CHECKED: "1" } },
   high: { tests: [], env: { NDWASM_HIGH: "1" } },

@@ -8,6 +8,8 @@ import { expect, onTestFinished } from "vitest";
 import * as nd from "../../src/index.js";
 import { engine } from "../../src/runtime/runtime.js";
 
+export { seeded } from "./seeded.js";
+
 /** The bytes that each allocation costs beyond its payload, in whichever build of the kernels is under test. */
 export const BLOCK_OVERHEAD = process.env.NDWASM_CHECKED || process.env.NDWASM_GROWING ? 48 : 16;
 
@@ -28,17 +30,6 @@ export const DTYPES = [
 /** Wraps a synchronous test or property so that its arrays are disposed. The library's own leaks still show. */
 export function scoped(body) {
   return (...values) => nd.scope(() => void body(...values));
-}
-
-/** A seeded stream of numbers in [0, 1). */
-export function seeded(seed) {
-  let state = seed;
-  return () => {
-    state = (state + 0x9e3779b9) | 0;
-    const mixed = Math.imul(state ^ (state >>> 16), 0x85ebca6b);
-    const again = Math.imul(mixed ^ (mixed >>> 13), 0xc2b2ae35);
-    return ((again ^ (again >>> 16)) >>> 0) / 2 ** 32;
-  };
 }
 
 /** An array of values in [-1, 1). */

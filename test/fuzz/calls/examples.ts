@@ -1,0 +1,168 @@
+// Sound arguments, from which hostile ones are made. Each example is called in a scope, and gives a list of them.
+import * as embeddings from "../../../src/embeddings/index.js";
+import * as nd from "../../../src/index.js";
+import { model } from "../../onnx/models.js";
+
+const matrix = () => nd.array([4, 1, 0, 1, 3, 1, 0, 1, 2], { shape: [3, 3], dtype: "float32" });
+const vector = () => nd.array([1, 2, 3], { dtype: "float32" });
+const indices = () => nd.array([2, 0, 1], { dtype: "int32" });
+const mask = () => nd.array([true, false, true]);
+const bytes = (text) => new TextEncoder().encode(text);
+
+const KEYS = ["king", "queen", "man"];
+const table = () => embeddings.WordVectors.from(KEYS, matrix());
+const SMALL = { dim: 3, epochs: 1, minCount: 1 };
+const DOCUMENTS = [{ tag: "a", text: KEYS }];
+
+/** A function is fuzzed from each of these that it accepts, so one that is like the others needs no entry anywhere. */
+export const USUAL = [
+  () => [matrix()],
+  () => [vector()],
+  () => [indices()],
+  () => [matrix(), matrix()],
+  () => [indices(), indices()],
+  () => [vector(), indices()],
+  () => [vector(), mask()],
+  () => [mask(), matrix()],
+  () => [matrix(), 1],
+  () => [matrix(), [3, 3]],
+  () => [matrix(), 0, 1],
+  () => [mask(), matrix(), 1],
+  () => [vector(), indices(), vector()],
+  () => [[matrix(), matrix()]],
+  () => [[2, 3]],
+  () => [[2, 3], 1],
+  () => [3],
+  () => [0, 5],
+  () => [0, 5, 2],
+  () => ["king"],
+  () => [],
+];
+
+const steps = () => ({
+  table: matrix(),
+  learningRate: 0.1,
+  hierarchical: { table: matrix(), points: [0, 1], codes: [0, 1] },
+  negative: { table: matrix(), positive: 1, negatives: [0, 2] },
+});
+const skipGram = () => new nd.SkipGram({ ...steps(), row: 1 });
+
+function stash() {
+  const made = nd.stash("fuzzed");
+  made.put("king", matrix());
+  return made;
+}
+
+function proxy() {
+  const made = new nd.AveragingProxy(matrix());
+  made.writeable(1, 1);
+  return made;
+}
+
+function graph() {
+  const made = new nd.Graph();
+  made.output("y", made.sum(made.exp(made.matmul(made.input("x"), matrix())), { axis: 0 }));
+  return made;
+}
+
+function savedStash() {
+  using saved = stash();
+  return nd.encodeStash(saved);
+}
+
+let savedModel = null;
+
+export async function prepareExamples() {
+  using trained = await embeddings.trainDocuments(DOCUMENTS, { ...SMALL, model: "dm" });
+  savedModel = trained.encode();
+}
+
+/** The exports that take something else. */
+export const SPECIAL = {
+  AveragingProxy: () => [matrix()],
+  Axpy: () => [{ alpha: 2, x: vector(), y: vector() }],
+  Batch: () => [[skipGram(), skipGram()]],
+  Cbow: () => [{ ...steps(), context: [0, 2] }],
+  Dot: () => [{ x: vector(), y: vector() }],
+  Gemm: () => [{ a: matrix(), b: matrix(), c: matrix(), alpha: 2, beta: 1, transA: true }],
+  HierarchicSoftmax: () => [{ input: vector(), node: vector(), error: vector(), code: 1, learningRate: 0.1 }],
+  Session: () => [graph()],
+  SkipGram: () => [{ ...steps(), row: 1 }],
+  attach: () => [nd.share()],
+  configure: () => [{ threads: 1 }],
+  decode: () => [nd.encode(matrix())],
+  decodeAll: () => [nd.encodeAll({ king: matrix() })],
+  decodeStash: () => [savedStash(), stash()],
+  decodeStrings: () => [nd.encodeStrings(KEYS)],
+  einsum: () => ["ij,jk", matrix(), matrix()],
+  encodeAll: () => [{ king: matrix(), keys: KEYS }],
+  encodeStash: () => [stash()],
+  encodeStrings: () => [KEYS],
+  encodeVectors: () => [table()],
+  evaluateAnalogies: () => [table(), bytes("king man queen man")],
+  evaluateWordPairs: () => [table(), bytes("king man 1\nking queen 2")],
+  execute: () => [[skipGram(), skipGram()]],
+  fromProxy: () => [{ ...nd.toProxy(matrix()) }],
+  load: () => [nd.encode(matrix())],
+  loadAll: () => [nd.encodeAll({ king: matrix() })],
+  loadModel: () => [savedModel],
+  loadOnnx: () => [model({ nodes: ["y = Neg x"] })],
+  loadStash: () => [savedStash(), stash()],
+  loadStrings: () => [nd.encodeStrings(KEYS)],
+  loadVectors: () => [bytes("king 1 2")],
+  save: () => ["a.npz", { king: matrix() }],
+  saveStash: () => ["a.npz", stash()],
+  saveVectors: () => ["a.bin", table()],
+  scope: () => [() => 1],
+  train: () => [[KEYS, "king man"], SMALL],
+  trainDocuments: () => [DOCUMENTS, SMALL],
+};
+
+/** How to come by an object of each class, and its public methods: with an example, or null for the usual ones. */
+export const METHODS = [
+  [
+    matrix,
+    {
+      ...usual("transpose reshape copy toTypedArray toArray toJSON toString dispose"),
+      get: () => [[1, 2]],
+      set: () => [[1, 2], 5],
+      slice: () => ["::-1", 1],
+      astype: () => ["int8"],
+      reshape: () => [[-1, 1]],
+    },
+  ],
+  [() => nd.ones([1]), usual("item")],
+  [() => nd.defaultRng(1), { ...usual("uniform normal permutation choice"), integers: () => [[2], { high: 9 }] }],
+  [stash, { ...usual("get peek checkIfExists delete purge keys dispose"), put: () => [1, matrix()] }],
+  [
+    proxy,
+    {
+      ...usual("readable writeable writeableExists isEmpty collapseWrites exportWrites dispose"),
+      importWrites: () => [{ ...proxy().exportWrites(), keys: [2] }],
+    },
+  ],
+  [() => new nd.BufferCache(), usual("acquire stats resetStats clear dispose")],
+  [() => new nd.DependencyTracker(), usual("add addView markSatisfied isSatisfied waitingFor takeFree clear")],
+  [graph, { ...usual("input constant dispose add sum"), output: (made) => ["z", made.input("w")] }],
+  [
+    () => new nd.Session(graph()),
+    { ...usual("stats dispose"), run: () => [{ x: matrix() }], profile: () => [{ x: matrix() }] },
+  ],
+  [() => embeddings.WordVectors, { from: () => [KEYS, matrix()] }],
+  [
+    table,
+    {
+      ...usual("has get similar mean dispose"),
+      similarMany: () => [["king", vector(), { positive: ["man"], negative: [[1, 2, 3]] }]],
+      similarity: () => ["king", vector()],
+    },
+  ],
+  [
+    () => embeddings.loadModel(savedModel),
+    { ...usual("infer encode dispose"), inferMany: () => [[KEYS, "man"]], save: () => ["a.npz"] },
+  ],
+];
+
+function usual(names) {
+  return Object.fromEntries(names.split(" ").map((name) => [name, null]));
+}

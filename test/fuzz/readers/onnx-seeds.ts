@@ -1,0 +1,131 @@
+// Small sound models, as plain data that is easy to change. A tensor's values repeat until its shape is full.
+import { operatorFor, supportedTypes } from "../../../src/onnx/ops/table.js";
+
+const floats = (...shape) => ({ dtype: "float32", shape, values: [0.5, -1, 2] });
+const bytes = (dtype, ...shape) => ({ dtype, shape, values: [1, 7, 3] });
+const list = (...values) => ({ dtype: "int64", shape: [values.length], values });
+const scalar = (value) => ({ dtype: "float32", shape: [], values: [value] });
+const factors = (...values) => ({ dtype: "float32", shape: [values.length], values });
+
+/** One node that reads the tensors in order. Null is an absent input. */
+function single(type, tensors, attributes = {}, { outputs = ["y"], opset = 21 } = {}) {
+  const names = tensors.map((tensor, index) => (tensor ? `t${index}` : "_"));
+  return {
+    opset,
+    nodes: [{ outputs, type, inputs: names, attributes }],
+    tensors: Object.fromEntries(tensors.flatMap((tensor, index) => (tensor ? [[names[index], tensor]] : []))),
+  };
+}
+
+/** Nodes written `"y = Op a b"`, alone or in a list with their attributes. */
+function chain(tensors, ...lines) {
+  const nodes = lines.map((line) => {
+    const [text, attributes = {}] = [line].flat();
+    const [outputs, [type, ...inputs]] = text.split(" = ").map((side) => side.split(" "));
+    return { outputs, type, inputs, attributes };
+  });
+  return { opset: 17, nodes, tensors };
+}
+
+const IMAGE = floats(1, 4, 5, 6);
+const WINDOW = { strides: [1, 2], dilations: [1, 1], pads: [1, 0, 1, 1], auto_pad: "NOTSET" };
+const POOL = { ...WINDOW, kernel_shape: [2, 3], ceil_mode: 0 };
+const RESIZE = { mode: "linear", coordinate_transformation_mode: "half_pixel", antialias: 0, exclude_outside: 0 };
+const [TWO, THREE] = [{ outputs: ["y", "z"] }, { outputs: ["y", "z", "u"] }];
+const STATE = floats(1, 7, 2);
+const BRANCH = { nodes: ["b = Neg x"], outputs: ["b"] };
+
+/** Every operator with no attributes, and as few inputs as it takes. */
+export const PLAIN = supportedTypes().map((type) =>
+  single(type, Array(operatorFor(type)?.inputs[0] ?? 1).fill(floats(2, 3, 3))),
+);
+
+export const DETAILED = [
+  single("Conv", [IMAGE, floats(8, 2, 3, 3), floats(8)], { ...WINDOW, group: 2 }),
+  single("Conv", [IMAGE, floats(4, 1, 3, 3)], { ...WINDOW, group: 4, kernel_shape: [3, 3] }),
+  single("Conv", [IMAGE, floats(7, 4, 1, 1)]),
+  single("Conv", [floats(2, 4, 9), floats(7, 4, 3)], { auto_pad: "SAME_UPPER", strides: [2] }),
+  single("ConvTranspose", [IMAGE, floats(4, 7, 2, 3)], { ...WINDOW, group: 1, output_padding: [0, 1] }),
+  single("ConvTranspose", [IMAGE, floats(4, 7, 2, 2)], { strides: [2, 2], output_shape: [10, 12] }),
+  single("MaxPool", [IMAGE], POOL),
+  single("MaxPool", [IMAGE], { ...POOL, storage_order: 1 }, TWO),
+  single("AveragePool", [IMAGE], { ...POOL, count_include_pad: 1 }),
+  single("BatchNormalization", [IMAGE, ...Array(4).fill(floats(4))], { epsilon: { float: 2 } }),
+  single("LayerNormalization", [IMAGE, floats(6), floats(6)], { axis: -1 }, THREE),
+  single("Gemm", [floats(3, 4), floats(5, 4), floats(5)], { transA: 0, transB: 1, alpha: { float: 2 } }),
+  single("MatMul", [IMAGE, floats(6, 7)]),
+  single("MatMulInteger", [bytes("uint8", 3, 9), bytes("int8", 9, 5), bytes("uint8"), bytes("int8", 5)]),
+  single("DequantizeLinear", [bytes("int8", 3, 4), floats(4), bytes("int8", 4)], { axis: 1 }),
+  single("DequantizeLinear", [bytes("uint8", 3, 4), floats(3, 2)], { axis: 1, block_size: 2 }),
+  single("DynamicQuantizeLinear", [IMAGE], {}, THREE),
+  single(
+    "LSTM",
+    [floats(3, 7, 5), floats(1, 8, 5), floats(1, 8, 2), floats(1, 16), { ...bytes("int32", 7), values: [3, 1] }].concat(
+      STATE,
+      STATE,
+      floats(1, 6),
+    ),
+    { hidden_size: 2, direction: "forward", layout: 0 },
+    THREE,
+  ),
+  single("Resize", [IMAGE, null, factors(1, 1, 2, 0.5)], RESIZE),
+  single("Resize", [IMAGE, null, null, list(3, 9)], { ...RESIZE, axes: [2, 3], keep_aspect_ratio_policy: "stretch" }),
+  single("Resize", [floats(5, 6), factors(0, 0.5, 1, 1), null, list(3, 9)], {
+    ...RESIZE,
+    coordinate_transformation_mode: "tf_crop_and_resize",
+  }),
+  single("Upsample", [IMAGE, factors(1, 1, 2, 2)], { mode: "nearest" }, { opset: 9 }),
+  single("Slice", [IMAGE, list(1, -1), list(4, 0), list(2, 3), list(2, -1)]),
+  single("Pad", [IMAGE, list(1, -1, 2, 3), scalar(1), list(2, 3)], { mode: "reflect" }),
+  single("Split", [IMAGE, list(1, 3)], { axis: 1 }, TWO),
+  single("Concat", [IMAGE, IMAGE], { axis: 2 }),
+  single("Gather", [IMAGE, list(3, -1)], { axis: 1 }),
+  single("GatherElements", [floats(3, 4), { ...list(0, 2), shape: [2, 2] }], { axis: 1 }),
+  single("Reshape", [IMAGE, list(0, -1, 6)], { allowzero: 0 }),
+  single("Tile", [floats(2, 3), list(2, 1)]),
+  single("Squeeze", [IMAGE, list(0)]),
+  single("Unsqueeze", [IMAGE, list(1, -1)]),
+  single("Transpose", [IMAGE], { perm: [0, 2, 3, 1] }),
+  single("Flatten", [IMAGE], { axis: 2 }),
+  single("ReduceMax", [IMAGE, list(1, 3)], { keepdims: 0, noop_with_empty_axes: 0 }),
+  single("ArgMax", [IMAGE], { axis: 2, select_last_index: 1 }),
+  single("Softmax", [IMAGE], { axis: 1 }, { opset: 11 }),
+  single("Range", [scalar(1), scalar(9), scalar(2)]),
+  single("Cast", [IMAGE], { to: 7 }),
+  single("Clip", [IMAGE, scalar(0), scalar(1)]),
+  single("Constant", [], { value_ints: [1, 2] }),
+  chain({ x: floats(3, 1), n: list(2, 3, 4) }, "e = Expand x n", "y = Abs e"),
+  chain({ x: IMAGE, n: list(-1) }, "s = Shape x", "z = ConstantOfShape s", "a = Add z x", "y = Reshape a n"),
+  chain({ x: IMAGE, c: bytes("bool") }, ["y = If c", { then_branch: BRANCH, else_branch: BRANCH }]),
+  chain(
+    { x: IMAGE, w: floats(7, 4, 3, 3), s: { ...floats(7), values: [1] }, k: floats(7, 1, 1) },
+    "a = Conv x w s",
+    "b = BatchNormalization a s s s s",
+    "c = Mul b k",
+    "d = Add c k",
+    "y = Relu d",
+  ),
+  chain(
+    { x: floats(3, 4), w: floats(4, 5), b: floats(5), root: scalar(Math.SQRT2), one: scalar(1), half: scalar(0.5) },
+    ..."m = MatMul x w,h = Add m b,d = Div h root,e = Erf d,f = Add e one,g = Mul h f,y = Mul g half".split(","),
+  ),
+  chain(
+    { x: floats(3, 8), s: floats(8), two: scalar(2), small: scalar(0.01) },
+    ["a = ReduceMean x", { axes: [-1] }],
+    ..."c = Sub x a,p = Pow c two".split(","),
+    ["q = ReduceMean p", { axes: [-1] }],
+    ..."r = Add q small,d = Sqrt r,n = Div c d,o = Mul s n,y = Add o s".split(","),
+  ),
+  chain(
+    { x: floats(3, 9), w: bytes("int8", 9, 5), wz: bytes("int8", 5), ws: floats(5) },
+    ..."q qs qz = DynamicQuantizeLinear x,ss = Mul qs ws,i = MatMulInteger q w qz wz".split(","),
+    ["f = Cast i", { to: 1 }],
+    ..."e = Mul f ss,y = Add ws e".split(","),
+  ),
+];
+
+export const WORDS = [
+  ..."float32 float64 int64 int32 int8 uint8 bool x y t0 t1 _".split(" "),
+  ..."SAME_UPPER SAME_LOWER VALID nearest cubic constant edge wrap reverse bidirectional".split(" "),
+  ..."align_corners asymmetric pytorch_half_pixel not_larger not_smaller".split(" "),
+];

@@ -1,0 +1,9 @@
+// Everything that is fuzzed, by name. Each function sets up a target; campaign.ts says what that is.
+
+import { calls } from "./calls/sequence.js";
+import * as arrays from "./readers/arrays.js";
+import * as embeddings from "./readers/embeddings.js";
+import { onnx } from "./readers/onnx.js";
+
+export const READERS = { ...arrays, ...embeddings, onnx };
+export const TARGETS = { ...READERS, calls };
