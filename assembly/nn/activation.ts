@@ -17,6 +17,10 @@ export class Activation {
   curve: Curve;
   alpha: f64;
   beta: f64;
+
+  @inline get changesNothing(): bool {
+    return this.curve === Curve.Clip && this.alpha === -Infinity && this.beta === Infinity;
+  }
 }
 
 /** A record in this thread's scratch. */
@@ -103,6 +107,7 @@ export function finishRun<T>(
 }
 
 export function activateRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
+  if (to === from && activation.changesNothing) return;
   // Adding -0 changes nothing, not even the sign of a zero.
   if (activation.curve === Curve.Clip) finishRun<T>(activation, count, to, from, <T>-0.0, 0, 0);
   else curveRun<T>(activation, count, to, from);

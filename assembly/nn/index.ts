@@ -1,11 +1,12 @@
 // The layers of neural networks. Arrays are packed in C order and apart from each other, unless a kernel says
 // otherwise, and a `type` is the `TypeCode` of float32 or float64. No result depends on the thread count.
 export { activate } from "./activation";
+export { scaleChannels } from "./channels";
 export { applyDense, denseBytes, packDense } from "./dense";
 export { applyIntegerDense, integerDenseBytes, packIntegerDense } from "./integer";
 export { locateMaxima } from "./locate";
 export { stepCell } from "./lstm";
 export { normalizeRows } from "./normalize";
-export { quantize } from "./quantize";
+export { quantize, quantizeBy } from "./quantize";
 export { resampleAxis } from "./resample";
 export { convolve, pool } from "./spatial";

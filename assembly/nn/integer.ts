@@ -2,8 +2,9 @@
 import { TILE_ROWS } from "../blas/kernel";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
+import { multiplyAdd } from "../simd/lanes";
 import { loadUpTo, storeUpTo } from "./access";
-import { activationOf, finishRun } from "./activation";
+import { activateRun, activationOf } from "./activation";
 import { Grid, gridOf } from "./grid";
 import { DEPTH_UNIT, multiplyBytes, packPanel, TILE_COLUMNS, widenRow } from "./integer-tile";
 import { forEachRange, roundUp } from "./work";
@@ -46,16 +47,30 @@ function widenRows(context: usize, first: u32, end: u32): void {
   }
 }
 
-/** Takes the weights' zero points out of a row of sums, and scales it if `scales` is not zero. */
-function correctRow(bytes: usize, to: usize, sums: usize, total: i32, zeros: usize, scale: f32, scales: usize): void {
-  const totals = i32x4.splat(total);
-  const common = f32x4.splat(scale);
+// @inline
+function corrected(sums: usize, totals: v128, zeros: usize): v128 {
+  return i32x4.sub(v128.load(sums), i32x4.mul(totals, v128.load(zeros)));
+}
+
+/** Takes the weights' zero points out of a row of sums. */
+function correctRow(bytes: usize, to: usize, sums: usize, totals: v128, zeros: usize): void {
+  for (let at: usize = 0; at < bytes; at += 16)
+    storeUpTo<f32>(to + at, bytes - at, corrected(sums + at, totals, zeros + at));
+}
+
+/** Also makes them floats. `factors` and `biases` are filled up to whole vectors. */
+function scaleRow(
+  bytes: usize,
+  to: usize,
+  sums: usize,
+  totals: v128,
+  zeros: usize,
+  factors: usize,
+  biases: usize,
+): void {
   for (let at: usize = 0; at < bytes; at += 16) {
-    let lanes = i32x4.sub(v128.load(sums + at), i32x4.mul(totals, v128.load(zeros + at)));
-    if (scales) {
-      lanes = f32x4.mul(f32x4.convert_i32x4_s(lanes), f32x4.mul(common, loadUpTo<f32>(scales + at, bytes - at)));
-    }
-    storeUpTo<f32>(to + at, bytes - at, lanes);
+    const exact = f32x4.convert_i32x4_s(corrected(sums + at, totals, zeros + at));
+    storeUpTo<f32>(to + at, bytes - at, multiplyAdd<f32>(exact, v128.load(factors + at), v128.load(biases + at)));
   }
 }
 
@@ -69,8 +84,13 @@ function multiplyBlock(context: usize, chunk: u32): void {
   const sums = scratch(TILE_ROWS * pitch);
   const left = block.left * 4;
   const zeros = grid.weights + roundUp(grid.columns, TILE_COLUMNS) * depth + left;
-  const scales = job.scales ? job.scales + left : 0;
-  const biases = grid.biases ? grid.biases + left : 0;
+  const bytes = block.columns * 4;
+  const factors = scratch(2 * pitch);
+  const biases = factors + pitch;
+  for (let at: usize = 0; job.scales && at < bytes; at += 16) {
+    v128.store(factors + at, f32x4.mul(f32x4.splat(job.scale), loadUpTo<f32>(job.scales + left + at, bytes - at)));
+    v128.store(biases + at, grid.biases ? loadUpTo<f32>(grid.biases + left + at, bytes - at) : f32x4.splat(-0.0));
+  }
   for (let row = block.top; row < block.bottom; row++) {
     const line = row % TILE_ROWS;
     if (line === 0) {
@@ -78,8 +98,13 @@ function multiplyBlock(context: usize, chunk: u32): void {
       multiplyBytes(block.bottom - row > 2, panels, depth, job.strips + row * depth * 2, b, sums, pitch);
     }
     const y = grid.y + row * grid.columns * 4 + left;
-    correctRow(block.columns * 4, y, sums + line * pitch, load<i32>(job.totals + row * 4), zeros, job.scale, scales);
-    if (scales) finishRun<f32>(grid.activation, block.columns, y, y, -0.0, biases, 0);
+    const totals = v128.load32_splat(job.totals + row * 4);
+    if (job.scales) {
+      scaleRow(bytes, y, sums + line * pitch, totals, zeros, factors, biases);
+      activateRun<f32>(grid.activation, block.columns, y, y);
+    } else {
+      correctRow(bytes, y, sums + line * pitch, totals, zeros);
+    }
   }
 }
 

@@ -1,4 +1,4 @@
-// Quantization of float32 to uint8, over a range that is found from the data.
+// Quantization of float32 to bytes.
 
 /** Adding this leaves a small number rounded to the nearest even integer, in the low bits of the sum. */
 const ROUNDER: f32 = 12582912;
@@ -37,7 +37,8 @@ function stepsOf(x: v128, scales: v128, low: v128, rounder: v128, shift: v128): 
   return i32x4.add(f32x4.add(f32x4.pmax(low, f32x4.div(x, scales)), rounder), shift);
 }
 
-function quantizePiece(to: usize, from: usize, bytes: usize, scale: f32, zero: f32): void {
+function quantizePiece(to: usize, from: usize, bytes: usize, scale: f32, zero: f32, flip: u8): void {
+  const flips = i8x16.splat(flip);
   const scales = f32x4.splat(scale);
   const low = f32x4.splat(-zero);
   const rounder = f32x4.splat(ROUNDER);
@@ -47,10 +48,21 @@ function quantizePiece(to: usize, from: usize, bytes: usize, scale: f32, zero: f
     const second = stepsOf(v128.load(from, 16), scales, low, rounder, shift);
     const third = stepsOf(v128.load(from, 32), scales, low, rounder, shift);
     const fourth = stepsOf(v128.load(from, 48), scales, low, rounder, shift);
-    v128.store(to, i8x16.narrow_i16x8_u(i16x8.narrow_i32x4_s(first, second), i16x8.narrow_i32x4_s(third, fourth)));
+    const steps = i8x16.narrow_i16x8_u(i16x8.narrow_i32x4_s(first, second), i16x8.narrow_i32x4_s(third, fourth));
+    v128.store(to, v128.xor(steps, flips));
   }
   for (; bytes > 0; bytes -= 4, from += 4, to++) {
-    store<u8>(to, min(i32x4.extract_lane(stepsOf(v128.load32_splat(from), scales, low, rounder, shift), 0), 255));
+    const step = i32x4.extract_lane(stepsOf(v128.load32_splat(from), scales, low, rounder, shift), 0);
+    store<u8>(to, min(step, 255) ^ flip);
+  }
+}
+
+/** Writes `count` bytes to `y`: the nearest step of `scale` to each of `x`, plus `zero`. NaN becomes the least. */
+export function quantizeBy(count: u32, y: usize, x: usize, signed: i32, scale: f32, zero: i32): void {
+  // A signed byte is the unsigned one that is 128 more, with its top bit flipped.
+  const flip: u8 = signed ? 128 : 0;
+  for (let at: usize = 0, bytes = count * 4; at < bytes; at += PIECE_BYTES) {
+    quantizePiece(y + at / 4, x + at, min(PIECE_BYTES, bytes - at), scale, f32(zero + flip), flip);
   }
 }
 
@@ -69,7 +81,5 @@ export function quantize(count: u32, y: usize, x: usize, scaleAt: usize, zeroAt:
   const zero = u32(nearest(min<f32>(-least / scale, 255)));
   store<f32>(scaleAt, scale);
   store<u8>(zeroAt, zero);
-  for (let at: usize = 0; at < bytes; at += PIECE_BYTES) {
-    quantizePiece(y + at / 4, x + at, min(PIECE_BYTES, bytes - at), scale, f32(zero));
-  }
+  quantizeBy(count, y, x, 0, scale, zero);
 }

@@ -25,11 +25,14 @@ class Resampling {
 
 function pickLine(job: Resampling, to: usize, from: usize): void {
   const step = job.step;
-  for (let at = job.indices, end = at + job.count * 4; at < end; at += 4, to += step) {
-    const source = from + load<u32>(at) * step;
-    if (step === 4) store<u32>(to, load<u32>(source));
-    else copyBytes(to, source, step);
+  const end = job.indices + job.count * 4;
+  let at = job.indices;
+  for (; step === 4 && at + 16 <= end; at += 16, to += 16) {
+    const pair = v128.load32_lane(from + load<u32>(at, 4) * 4, v128.load32_zero(from + load<u32>(at) * 4), 1);
+    const three = v128.load32_lane(from + load<u32>(at, 8) * 4, pair, 2);
+    v128.store(to, v128.load32_lane(from + load<u32>(at, 12) * 4, three, 3));
   }
+  for (; at < end; at += 4, to += step) copyBytes(to, from + load<u32>(at) * step, step);
 }
 
 // In both of these, a tap without a share is passed over, so that an infinite neighbour does not make a NaN.

@@ -17,12 +17,43 @@ function filtersInBlock(layer: Layer): u32 {
   return piecesOf(BLOCK_ROWS, layer.window.taps);
 }
 
+/** Adds a term to the element `x` of a row, if it has one. */
+// @inline
+function addTerm<T>(row: usize, extent: u32, x: u32, from: usize): void {
+  if (x < extent) store<T>(row + x * sizeof<T>(), load<T>(row + x * sizeof<T>()) + load<T>(from));
+}
+
+function addTap<T>(row: usize, extent: u32, x: u32, stride: u32, from: usize, count: u32): void {
+  for (; count > 0; count--, x += stride, from += sizeof<T>()) addTerm<T>(row, extent, x, from);
+}
+
+/** With a stride of 2, the float32 terms of two neighbouring taps take turns along the row. */
+function addPairOfTaps(row: usize, extent: u32, x: u32, first: usize, second: usize, count: u32): void {
+  for (let at: usize = 0, end = count * 4; at < end; ) {
+    if (at + 16 <= end && x < extent && x + 8 <= extent) {
+      const a = v128.load(first + at);
+      const b = v128.load(second + at);
+      const to = row + x * 4;
+      v128.store(to, f32x4.add(v128.load(to), v128.shuffle<u32>(a, b, 0, 4, 1, 5)));
+      v128.store(to, f32x4.add(v128.load(to, 16), v128.shuffle<u32>(a, b, 2, 6, 3, 7)), 16);
+      at += 16;
+      x += 8;
+    } else {
+      addTerm<f32>(row, extent, x, first + at);
+      addTerm<f32>(row, extent, x + 1, second + at);
+      at += 4;
+      x += 2;
+    }
+  }
+}
+
 /** Adds one filter's terms to its plane. They are a row of `count` places for each tap, from the `first` place. */
 function scatter<T>(window: Window, plane: usize, terms: usize, first: u32, count: u32): void {
   const width: usize = sizeof<T>();
   const across = window.x;
   const stride = across.stride;
   const extent = across.input;
+  const interleaves = width === 4 && stride === 2 && across.dilation === 1;
   for (let done: u32 = 0, run: u32 = 0; done < count; done += run) {
     const row = (first + done) / across.output;
     const column = (first + done) % across.output;
@@ -33,9 +64,13 @@ function scatter<T>(window: Window, plane: usize, terms: usize, first: u32, coun
       if (z >= window.z.input || y >= window.y.input) continue;
       const to = plane + (z * window.y.input + y) * extent * width;
       for (let tap: u32 = 0; tap < across.kernel; tap++) {
-        let from = terms + ((line * across.kernel + tap) * count + done) * width;
-        for (let x = across.locate(column, tap), left = run; left > 0; left--, x += stride, from += width) {
-          if (x < extent) store<T>(to + x * width, load<T>(to + x * width) + load<T>(from));
+        const from = terms + ((line * across.kernel + tap) * count + done) * width;
+        const x = across.locate(column, tap);
+        if (interleaves && tap + 1 < across.kernel) {
+          addPairOfTaps(to, extent, x, from, from + count * width, run);
+          tap++;
+        } else {
+          addTap<T>(to, extent, x, stride, from, run);
         }
       }
     }

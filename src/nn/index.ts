@@ -1,5 +1,6 @@
 // The layers of neural networks, for graphs to run. None of these names is public.
 export { type Activation, activate } from "./activation.js";
+export { ChannelScaling } from "./channel-scaling.js";
 export {
   Convolution,
   type ConvolutionOptions,

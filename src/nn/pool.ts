@@ -3,12 +3,14 @@ import { Pooling } from "../../assembly/abi/nn.js";
 import { checkOptions } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
+import { sizeOf } from "../layout/layout.js";
 import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
+import { max, mean } from "../ops/reduce/index.js";
 import { engine } from "../runtime/runtime.js";
 import { activate } from "./activation.js";
 import { checkFloats, computeFloats, narrowTo, packedAs, workingType } from "./operands.js";
-import { WINDOW_OPTIONS, Window, type WindowOptions } from "./window.js";
+import { type Axis, untouched, WINDOW_OPTIONS, Window, type WindowOptions } from "./window.js";
 
 export interface PoolOptions extends WindowOptions {
   kernelShape: readonly number[];
@@ -20,20 +22,38 @@ const OPTIONS = [...WINDOW_OPTIONS, "kernelShape", "ceilMode"] as const;
 /** What else to do with a pool's window, its result and its input, all as the kernels see them. */
 type Sequel = (window: number, planes: number, y: NDArray, x: NDArray) => void;
 
+function coversWhole({ input, output, kernel, dilation, before }: Axis): boolean {
+  return output === 1 && kernel === input && dilation === 1 && before === 0;
+}
+
+/** The axes of each pass. A large window goes over the rows first and then along them, which takes far fewer taps. */
+function passesFor(axes: readonly Axis[]): (readonly Axis[])[] {
+  const last = axes[axes.length - 1];
+  const lines = sizeOf(axes.map(({ kernel }) => kernel)) / last.kernel;
+  if (lines * last.kernel <= 2 * (lines + last.kernel)) return [axes];
+  return [axes.with(-1, untouched(last.input)), axes.map(({ output }) => untouched(output)).with(-1, last)];
+}
+
 function pool(caller: string, pooling: Pooling, x: NDArray, options: PoolOptions, sequel?: Sequel): NDArray {
   const { shape } = x.layout;
   const window = new Window(caller, options.kernelShape, options);
   const axes = window.over(shape, options.ceilMode);
+  if (!sequel && axes.every(coversWhole)) {
+    return (pooling === Pooling.Maximum ? max : mean)(x, { axis: axes.map((_, at) => at + 2), keepDims: true });
+  }
   const planes = shape[0] * shape[1];
-  using input = packedAs(x, workingType(x.type));
-  const result = computeFloats(input.type, [shape[0], shape[1], ...axes.map((axis) => axis.output)], (y) =>
-    window.withRecord(axes, (record) => {
-      engine().kernels.pool(y.type.code, pooling, record, planes, y.address, input.address);
-      sequel?.(record, planes, y, input);
-      // A window of nothing but padding gave -Infinity.
-      if (x.type.kind !== "float") activate(y, { kind: "clip", min: x.type === TYPES.int8 ? -128 : 0, max: 255 }, y);
-    }),
-  );
+  let result = packedAs(x, workingType(x.type));
+  for (const pass of sequel ? [axes] : passesFor(axes)) {
+    using input = result;
+    result = computeFloats(input.type, [shape[0], shape[1], ...pass.map((axis) => axis.output)], (y) =>
+      window.withRecord(pass, (record) => {
+        engine().kernels.pool(y.type.code, pooling, record, planes, y.address, input.address);
+        sequel?.(record, planes, y, input);
+        // A window of nothing but padding gave -Infinity.
+        if (x.type.kind !== "float") activate(y, { kind: "clip", min: x.type === TYPES.int8 ? -128 : 0, max: 255 }, y);
+      }),
+    );
+  }
   return narrowTo(x.type, result);
 }
 

@@ -3,7 +3,7 @@ import { checkInteger } from "../checks.js";
 import { type DType, TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { checkAxis, packedLayout, showShape } from "../layout/layout.js";
-import { NDArray } from "../ndarray/ndarray.js";
+import { createFilled, NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { add, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
 import { engine } from "../runtime/runtime.js";
@@ -115,8 +115,16 @@ export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, 
   const caller = "quantizeLinear";
   const type = TYPES[options.dtype ?? zeroPoint?.dtype ?? "uint8"];
   checkSteps(`${caller}: the result`, type, zeroPoint);
+  const working = workingType(checkFloats(`${caller}: scale`, scale));
+  if (working === TYPES.float32 && type.bytes === 1 && scale.size === 1) {
+    const [step, zero] = [Number(scale.item()), Number(zeroPoint?.item() ?? 0)];
+    using input = packedAs(x, working);
+    return createFilled(type, packedLayout(x.layout.shape), (y) =>
+      engine().kernels.quantizeBy(x.size, y.address, input.address, Number(type.kind === "int"), step, zero),
+    );
+  }
   return scope(() => {
-    const values = x.copyAs(workingType(checkFloats(`${caller}: scale`, scale)), "c");
+    const values = x.copyAs(working, "c");
     rescaleAll(caller, toSteps, values, scale, zeroPoint, options);
     return saturate(values, type);
   });

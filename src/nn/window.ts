@@ -35,7 +35,12 @@ const MAX_EXTENT = 2 ** 30;
 /** Of a padded plane, whose size in bytes has to fit 32 bits too. */
 const MAX_PLANE = 2 ** 28;
 const RECORD = packedLayout([WINDOW_AXES, WindowAxis.Words]);
-const ABSENT: Axis = { input: 1, output: 1, kernel: 1, stride: 1, dilation: 1, before: 0, after: 0 };
+const ABSENT = /* @__PURE__ */ untouched(1);
+
+/** An axis along which a window leaves each element as it is. */
+export function untouched(extent: number): Axis {
+  return { input: extent, output: extent, kernel: 1, stride: 1, dilation: 1, before: 0, after: 0 };
+}
 
 /** A private copy of a list of `length` integers from `least`, all of which is the default. */
 export function checkList(what: string, list: readonly number[] | undefined, length: number, least: number): number[] {

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { layerNormalization, layerNormalizationWithStatistics } from "../../src/nn/index.js";
+import { ChannelScaling, layerNormalization, layerNormalizationWithStatistics } from "../../src/nn/index.js";
 import { expectClose, ndError, scoped } from "../support/helpers.js";
-import { expectFloats, expectSameOnAnyThreads, forSeeds, sizeOf } from "./support.js";
+import { drawActivation, expectFloats, expectSameOnAnyThreads, forSeeds, sizeOf } from "./support.js";
 
 function stretched(array, shape) {
   const whole = nd.zeros(shape);
@@ -55,3 +55,16 @@ test(
     expect(() => layerNormalization(nd.zeros([3]), nd.zeros([3]), undefined, { axis: 1 })).toThrow(ndError("index"));
   }),
 );
+
+test("each channel, or each element of an image, gets its own factor and shift, and then an activation", () =>
+  forSeeds(100, (draw) => {
+    const dtype = draw.dtype();
+    const shape = [...draw.list(2, 1, 3), ...draw.pick([[], [draw.integer(1, 9)], [3, 5], [701]])];
+    const extents = draw.pick([[shape[1]], shape.slice(1)]);
+    const [x, factors, shifts] = [shape, extents, extents].map((each) => draw.floats(each, dtype));
+    const aligned = shape.slice(1).map((_, axis) => extents[axis] ?? 1);
+    const [a, b] = [factors, shifts].map((array) => stretched(array.reshape(aligned), shape));
+    const [activation, formula] = drawActivation(draw);
+    const expected = stretched(x, shape).map((value, at) => formula(value * a[at] + b[at]));
+    expectFloats(new ChannelScaling(factors, shifts, activation).run(x), dtype, shape, expected);
+  }));

@@ -12,9 +12,18 @@ import {
   tapsUnder,
 } from "./support.js";
 
+/** One that is pooled in two passes or, if it is the whole plane, as a reduction. */
+function drawLargeWindow(draw) {
+  const kernel = draw.list(2, 5, 6);
+  const pads = draw.maybe(() => draw.list(4, 0, 4)) ?? [0, 0, 0, 0];
+  const extents = draw.maybe(() => draw.list(2, 6, 11)) ?? kernel;
+  const options = { strides: draw.list(2, 1, 3), dilations: [1, 1], pads };
+  return { kernel, options, extents, spans: kernel, margins: [pads[0] + pads[2], pads[1] + pads[3]] };
+}
+
 /** A pool's options, its shapes, and for each element of its result the plane and the indices under its window. */
 function drawPool(draw) {
-  const { kernel, options, extents, spans, margins } = drawWindow(draw);
+  const { kernel, options, extents, spans, margins } = draw.pick([drawWindow, drawWindow, drawLargeWindow])(draw);
   const ceilMode = draw.pick([false, true]);
   const places = extents.map((extent, axis) => {
     const steps = (extent + margins[axis] - spans[axis]) / options.strides[axis];

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { dequantizeLinear, dynamicQuantizeLinear } from "../../src/nn/index.js";
+import { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear } from "../../src/nn/index.js";
 import { ndError, scoped } from "../support/helpers.js";
 import { drawing, expectFloats, forSeeds, indicesOf } from "./support.js";
 
@@ -32,6 +32,25 @@ test(
     expect(quantized([0, 0, 0])).toEqual([[0, 0, 0], 1, 0]);
     expect(quantized([])).toEqual([[], 1, 0]);
     expect(quantized([NaN, 255])).toEqual([[0, 255], 1, 0]);
+  }),
+);
+
+test.each([
+  ["uint8", 3, 0, 255],
+  ["int8", -3, -128, 127],
+  ["int16", -3, -32768, 32767],
+])(
+  "quantization to %s rounds to even and saturates, in vectors and in the tail",
+  scoped((dtype, zero, least, most) => {
+    const cases = [-Infinity, -3e38, -1e7, -300, -1.25, -0.75, 0, 0.25, 0.75, 63, 300, 1e7, 3e38, Infinity];
+    const values = [...cases, ...cases, ...cases.slice(-3), ...cases];
+    const y = quantizeLinear(
+      nd.array(Float32Array.from(values)),
+      nd.array(Float32Array.of(0.5)),
+      nd.array(zero, { dtype }),
+    );
+    const expected = values.map((value) => Math.min(Math.max(roundToEven(2 * value) + zero, least), most));
+    expect([y.dtype, y.toArray()]).toEqual([dtype, expected]);
   }),
 );
 

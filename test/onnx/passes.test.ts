@@ -108,6 +108,12 @@ const CASES = {
     weights: { w: some(4, 4), ...statistics(4) },
     ops: ["BatchNormalization", "MatMul"],
   },
+  "normalization on its own takes in an activation": {
+    shape: [2, 3, 7],
+    nodes: ["a = BatchNormalization x s t m v", "y = LeakyRelu a"],
+    weights: statistics(3),
+    ops: ["BatchNormalization+LeakyRelu"],
+  },
   "constants are folded before weights are packed": {
     shape: [3, 4],
     nodes: ["r = Reshape w shape", "u = Transpose r", "h = MatMul x u", ...GELU],

@@ -67,11 +67,14 @@ function truncatedMod(a: NDArray, b: NDArray): NDArray {
 }
 
 function power(node: NodeContext): Work {
-  const exponent = node.constant(1);
-  if (exponent?.ndim === 0 && Number(exponent.item()) === 2) {
-    return elementwise((inputs, options) => eager.square(inputs[0], options));
-  }
-  return elementwise(([a, b], options) => castLike(a, eager.power(a, b, a.type === b.type ? options : undefined)));
+  const constant = node.constant(1);
+  const exponent = constant?.ndim === 0 ? Number(constant.item()) : undefined;
+  return elementwise(([a, b], options) =>
+    // A number, unlike an array, lets `power` take a shortcut such as a square root.
+    a.type.kind === "float" && exponent !== undefined
+      ? eager.power(a, exponent, options)
+      : castLike(a, eager.power(a, b, a.type === b.type ? options : undefined)),
+  );
 }
 
 function convert(a: NDArray, type: TypeInfo): NDArray {

@@ -7,29 +7,22 @@ import * as nn from "../../nn/index.js";
 import { workingType } from "../../nn/operands.js";
 import { abs, add, divide, equal, multiply, sqrt, square, subtract, where } from "../../ops/elementwise/index.js";
 import { mean, sum } from "../../ops/reduce/index.js";
-import { stack } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { castLike, type Inputs, layered, type NodeContext, type Operators, operator, type Work } from "./operator.js";
 
-/** `x * factor + shift`, where those two have the axes of `x` from the channels' on, or some of them. */
-function scaleChannels(x: NDArray, factor: NDArray, shift: NDArray, out?: NDArray): NDArray {
-  const extents = x.ndim > 1 ? x.layout.shape.slice(1) : [1];
-  const { shape } = factor.layout;
-  if (!sameNumbers(shape, extents.slice(0, Math.max(shape.length, 1)))) {
-    throw new NdError("shape", `a scale of shape ${showShape(shape)} does not fit shape ${showShape(x.shape)}`);
+/** A batch normalization in inference is `x * factor + shift`. Both are float64. */
+export function affineOf(epsilon: number, statistics: Inputs): [factor: NDArray, shift: NDArray] {
+  if (statistics.some(({ shape }) => !sameNumbers(shape, statistics[0].shape))) {
+    const shapes = statistics.map(({ shape }) => showShape(shape)).join(", ");
+    throw new NdError("shape", `scale, bias, mean and variance must have one shape, got ${shapes}`);
   }
-  const aligned = extents.map((_, axis) => shape[axis] ?? 1);
-  const scaled = multiply(x, factor.reshape(aligned), { out });
-  return add(scaled, shift.reshape(aligned), { out: scaled });
+  return scope(() => {
+    const [scale, bias, centre, variance] = statistics.map((statistic) => statistic.astype("float64"));
+    const factor = divide(scale, sqrt(add(variance, epsilon)));
+    return [factor, subtract(bias, multiply(centre, factor))];
+  });
 }
 
-function checkAlike(names: string, arrays: Inputs): void {
-  if (arrays.every(({ shape }) => sameNumbers(shape, arrays[0].shape))) return;
-  const shapes = arrays.map(({ shape }) => showShape(shape)).join(", ");
-  throw new NdError("shape", `${names} must have one shape, got ${shapes}`);
-}
-
-/** In inference it is `x * factor + shift` for each channel. `prepare` gives those two, stacked. */
 function batchNormalization({ attributes, outputCount }: NodeContext): Work {
   // Whether statistics are for each channel or for each element shows in their shape.
   attributes.ignore("momentum", "spatial");
@@ -39,14 +32,14 @@ function batchNormalization({ attributes, outputCount }: NodeContext): Work {
   const epsilon = attributes.float("epsilon", 1e-5);
   return layered({
     weights: [1, 2, 3, 4],
-    prepare: (weights) =>
+    prepare: (weights, activation) =>
       scope(() => {
-        checkAlike("scale, bias, mean and variance", weights);
-        const [scale, bias, centre, variance] = weights.map((statistic) => statistic.astype("float64"));
-        const factor = divide(scale, sqrt(add(variance, epsilon)));
-        return stack([factor, subtract(bias, multiply(centre, factor))]).astype(workingType(weights[0].type).name);
+        const [factor, shift] = affineOf(epsilon, weights).map((part) =>
+          part.astype(workingType(weights[0].type).name),
+        );
+        return new nn.ChannelScaling(factor, shift, activation);
       }),
-    apply: (rows, [x]) => scope(() => castLike(x, scaleChannels(x, rows.slice(0), rows.slice(1)))),
+    apply: (layer, inputs) => layer.run(inputs[0]),
   });
 }
 
@@ -74,10 +67,9 @@ function normalizeGroups(epsilon: number, groups?: number): Work["run"] {
       if (!(count > 0 && channels % count === 0)) {
         throw new NdError("shape", `shape ${showShape(x.shape)} does not have ${count} groups of channels`);
       }
-      checkAlike("scale and bias", [scale, bias]);
       const rows = x.reshape([images, count, sizeOf(x.layout.shape.slice(1)) / count]);
       const y = nn.layerNormalization(rows, undefined, undefined, { epsilon }).view(packedLayout(x.layout.shape));
-      return scaleChannels(y, scale, bias, y);
+      return new nn.ChannelScaling(scale, bias).run(y);
     });
 }
 

@@ -1,10 +1,11 @@
 // A layer and the nodes after it that it can do on its way out.
 import type { Node, Value } from "../../graph/node.js";
-import { sizeOf } from "../../layout/layout.js";
+import { sameNumbers, sizeOf } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Activation } from "../../nn/index.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
 import { broadcastTo } from "../../ops/shape/index.js";
+import { affineOf } from "../ops/normalizations.js";
 import type { Work } from "../ops/operator.js";
 import { type Draft, type DraftNode, otherInput, rewrite, traitsOf } from "./draft.js";
 
@@ -59,6 +60,10 @@ export class Chain {
   takeEpilogue(channels: Channels): void {
     // float16 is too coarse to hold rescaled weights.
     while (channels.dtype !== "float16" && this.next && this.takeAffine(this.next, channels)) this.take(this.next);
+    this.takeActivation();
+  }
+
+  takeActivation(): void {
     const { next } = this;
     this.activation = next && traitsOf(next).activation;
     if (next && this.activation) this.take(next);
@@ -96,9 +101,10 @@ export class Chain {
     const { constants } = this.draft;
     const statistics = node.inputs.slice(1);
     if (channels.rank !== channels.trailing + 2 || !statistics.every((value) => constants.has(value))) return false;
-    const rows = traitsOf(node).layer?.prepare(statistics.map((value) => constants.read(value) as NDArray)) as NDArray;
-    if (rows.size !== 2 * channels.count || rows.ndim !== 2 || rows.dtype !== channels.dtype) return false;
-    return this.compose(rows.slice(0), rows.slice(1));
+    const weights = statistics.map((value) => constants.read(value) as NDArray);
+    const [factor, shift] = affineOf(node.attributes.float("epsilon", 1e-5), weights);
+    if (!sameNumbers(factor.shape, [channels.count])) return false;
+    return this.compose(factor.astype(channels.dtype), shift.astype(channels.dtype));
   }
 
   /** An infinite factor would turn weights of zero into NaN, and is left where it is. */

@@ -47,6 +47,8 @@ function packLayer(draft: Draft, node: DraftNode, layer: Layer, owner: Definitio
   const chain = new Chain(draft, node, weights[1]);
   if (node.type === "Conv" || node.type === "ConvTranspose") {
     weights = [foldIntoConvolution(node, chain, weights[0]), chain.bias as NDArray];
+  } else if (node.type === "BatchNormalization") {
+    chain.takeActivation();
   }
   const prepared = owner.own(() => layer.prepare(weights, chain.activation));
   const others = node.inputs.map((value, index) => (layer.weights.includes(index) ? undefined : value));
