@@ -1,7 +1,7 @@
 // Copies of matrices and of whole arrays.
 import { Tile, walk } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
-import { copyRun } from "./run";
+import { copyBytes, copyRun } from "./run";
 import { transposeBlocks } from "./transpose";
 
 const SPREAD_FROM_ELEMENTS: u32 = 131072;
@@ -67,5 +67,6 @@ export function copyArray(plan: usize): void {
 
 /** Copies bytes between ranges that may overlap. */
 export function moveBytes(to: usize, from: usize, bytes: usize): void {
-  memory.copy(to, from, bytes);
+  if (to - from >= bytes && from - to >= bytes) copyBytes(to, from, bytes);
+  else memory.copy(to, from, bytes);
 }

@@ -3,16 +3,23 @@ import { TypeCode } from "../abi/core";
 import { f16, widthOf, widthOfType } from "../simd/types";
 import { convertFour, convertOne, convertsFour } from "./convert";
 
-/** From here the host's own copy repays the call out of WebAssembly. */
-const BULK_BYTES: usize = 512;
-
-/** The ranges are apart or identical. Any alignment; touches nothing outside them. */
+/**
+ * The ranges are apart or identical. Any alignment; touches nothing outside them. It is not `memory.copy`, which on
+ * AMD's processors is 15 times slower when the ranges lie just over a whole number of pages apart, as neighbours do.
+ */
 export function copyBytes(to: usize, from: usize, bytes: usize): void {
-  if (bytes >= BULK_BYTES) {
-    memory.copy(to, from, bytes);
-  } else if (bytes >= 16) {
+  if (bytes >= 16) {
     const last = bytes - 16;
-    for (let at: usize = 0; at < last; at += 16) v128.store(to + at, v128.load(from + at));
+    let at: usize = 0;
+    for (; at + 64 <= bytes; at += 64) {
+      const source = from + at;
+      const target = to + at;
+      v128.store(target, v128.load(source));
+      v128.store(target, v128.load(source, 16), 16);
+      v128.store(target, v128.load(source, 32), 32);
+      v128.store(target, v128.load(source, 48), 48);
+    }
+    for (; at < last; at += 16) v128.store(to + at, v128.load(from + at));
     v128.store(to + last, v128.load(from + last));
   } else if (bytes >= 8) {
     store<u64>(to, load<u64>(from));
