@@ -1,8 +1,9 @@
-// Builds dist/: ES modules for Node and Deno, ES modules for browsers, the classic script, and the types.
+// Builds dist/: ES modules for Node and Deno, ES modules for browsers, the classic script, types, a reference.
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { buildKernels } from "./build-kernels.js";
+import { buildReference } from "./build-reference.js";
 import { buildSample } from "./build-sample.js";
 import { lazyFflate } from "./lazy-fflate.js";
 
@@ -89,3 +90,4 @@ chmodSync("dist/node/cli.js", 0o755);
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 bridgeModuleSystems();
 collectLicenses();
+buildReference();

@@ -18,7 +18,9 @@ export type ErrorCode =
 
 /** The one error that ndwasm throws. */
 export class NdError extends Error {
+  /** Always `"NdError"`. */
   override readonly name: string = "NdError";
+  /** The kind of failure, for a program to test. */
   readonly code: ErrorCode;
 
   constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {

@@ -5,11 +5,15 @@ import { checkArray, checkWritable, type NDArray } from "../ndarray/ndarray.js";
 
 /** The most that one op of a kind can put in a batch. */
 export interface AggregateLimits {
+  /** Slots for arrays. */
   readonly maxArguments: number;
   /** Slots for shapes, each of which holds the extent and stride of one axis. */
   readonly maxShapes: number;
+  /** Slots for lists of integers. */
   readonly maxIntArrays: number;
+  /** The length of each such list. */
   readonly maxIntArraySize: number;
+  /** Slots for single integers. */
   readonly maxIndexArguments: number;
   /** In elements of the op's dtype, so a float16 op, whose reals are float32, has two for each. */
   readonly maxRealArguments: number;
@@ -55,18 +59,22 @@ export abstract class Aggregate {
     return this.arguments.map((array) => array.shape);
   }
 
+  /** The lists of integers that it packs, such as a tree's points and codes. */
   get intArrayArguments(): number[][] {
     return this.call.intArrays.map((integers) => [...integers]);
   }
 
+  /** The single integers that it packs, such as a row. */
   get indexingArguments(): number[] {
     return [...this.call.indexes];
   }
 
+  /** The real numbers that it packs, such as a learning rate. */
   get realArguments(): number[] {
     return [...this.call.reals];
   }
 
+  /** The most that an op of its kind and dtype can pack. */
   get limits(): AggregateLimits {
     const { limits, type } = this.call;
     return { ...limits, maxRealArguments: limits.maxRealArguments * (type === TYPES.float16 ? 2 : 1) };

@@ -110,6 +110,7 @@ export class Batch extends Resource {
     pack(block.address, bytes, calls);
   }
 
+  /** The ops, in order. */
   get ops(): Aggregate[] {
     return [...this.members];
   }

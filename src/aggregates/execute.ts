@@ -6,6 +6,7 @@ import type { Aggregate } from "./aggregate.js";
 import { checkAveraged, runAveraged } from "./averaged.js";
 import { Batch, canShareBatch, checkAggregate } from "./batch.js";
 
+/** Options of `execute`. */
 export interface ExecuteOptions {
   /**
    * `"serial"`, the default, gives the result of running the ops one by one, in order. `"parallel"` spreads them over

@@ -7,25 +7,35 @@ import { isSameRegion, mayOverlap } from "../layout/overlap.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { Aggregate, type AggregateLimits, type Call, Operands } from "./aggregate.js";
 
+/** What a `Dot` works on. */
 export interface DotOptions {
+  /** Is only read. */
   x: NDArray;
   /** Of the same shape as `x`, apart from axes of length one. */
   y: NDArray;
 }
 
+/** What an `Axpy` works on. */
 export interface AxpyOptions extends DotOptions {
+  /** What `x` is multiplied by. */
   alpha: number;
 }
 
+/** What a `Gemm` works on. */
 export interface GemmOptions {
+  /** The left matrix. */
   a: NDArray;
+  /** The right matrix. */
   b: NDArray;
+  /** The matrix that is written. */
   c: NDArray;
   /** Defaults to 1. */
   alpha?: number;
   /** Defaults to 0, which overwrites `c` whatever it holds. */
   beta?: number;
+  /** Whether `a` is taken transposed. */
   transA?: boolean;
+  /** Whether `b` is taken transposed. */
   transB?: boolean;
 }
 

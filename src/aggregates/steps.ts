@@ -9,7 +9,9 @@ import type { NDArray } from "../ndarray/ndarray.js";
 import { Aggregate, type AggregateLimits, type Call, Operands } from "./aggregate.js";
 import { findClash, rowsOf } from "./rows.js";
 
+/** What a `HierarchicSoftmax` step works on. */
 export interface HierarchicSoftmaxOptions {
+  /** The vector that predicts, which is only read. */
   input: NDArray;
   /** The tree point's vector, which is updated. */
   node: NDArray;
@@ -17,12 +19,15 @@ export interface HierarchicSoftmaxOptions {
   error: NDArray;
   /** The branch taken at the point, 0 or 1. */
   code: number;
+  /** What each gradient is multiplied by. */
   learningRate: number;
 }
 
+/** What `SkipGram` and `Cbow` have in common. */
 export interface StepOptions {
   /** The input rows. */
   table: NDArray;
+  /** What each gradient is multiplied by. */
   learningRate: number;
   /** A path through a tree: rows of `table`, and the branch taken at each, 0 or 1. */
   hierarchical?: { table: NDArray; points: ArrayLike<number>; codes: ArrayLike<number> };
@@ -32,11 +37,13 @@ export interface StepOptions {
   inferenceVector?: NDArray;
 }
 
+/** What a `SkipGram` step works on. */
 export interface SkipGramOptions extends StepOptions {
   /** The input row. An `inferenceVector` takes its place, and then it may be left out. */
   row?: number;
 }
 
+/** What a `Cbow` step works on. */
 export interface CbowOptions extends StepOptions {
   /** The rows whose mean is the input. An `inferenceVector` is one more term in that mean. */
   context: ArrayLike<number>;

@@ -12,8 +12,11 @@ export interface PendingWrites {
   version: number;
   /** The shape of the table. */
   shape: number[];
+  /** The row of each copy. */
   rows: number[];
+  /** The key of each copy. */
   keys: number[];
+  /** The copies, along the first axis. */
   values: ArrayProxy | ArrayJson;
 }
 

@@ -93,6 +93,7 @@ export class AveragingProxy extends Resource {
     return this.handle(engine().kernels.writeableCopy(this.address, row, key) >>> 0, "view");
   }
 
+  /** Whether the key has a copy of the row. */
   writeableExists(row: number, key: number): boolean {
     return this.find("writeableExists", row, key) !== 0;
   }

@@ -13,6 +13,7 @@ import { readLines } from "./corpus/text.js";
 import { nearestRows } from "./search/nearest.js";
 import { WordVectors } from "./vectors.js";
 
+/** Options of `evaluateAnalogies` and `evaluateWordPairs`. */
 export interface EvaluateOptions {
   /** Only the first so many keys count as known. Defaults to 300,000. */
   limit?: number;
@@ -22,27 +23,35 @@ export interface EvaluateOptions {
   encoding?: string;
 }
 
+/** How much of a question set the vectors could answer. */
 export interface Coverage {
   /** Questions whose words are all known. */
   answered: number;
+  /** Questions with an unknown word. */
   skipped: number;
   /** From 0 to 1. */
   skippedShare: number;
 }
 
+/** The score on a set of analogies. */
 export interface AnalogyScore extends Coverage {
+  /** Questions whose best answer was the right one. */
   correct: number;
   /** The share of the answered that are correct; 0 if there are none. */
   accuracy: number;
 }
 
+/** What `evaluateAnalogies` gives. */
 export interface AnalogyReport extends AnalogyScore {
+  /** The score on each section, in the file's order. */
   sections: (AnalogyScore & { name: string })[];
 }
 
+/** What `evaluateWordPairs` gives. */
 export interface WordPairReport extends Coverage {
-  /** The correlations of cosines with the file's scores; NaN if either does not vary. */
+  /** The correlation of cosines with the file's scores; NaN if either does not vary. */
   pearson: number;
+  /** The same, between their ranks. */
   spearman: number;
 }
 

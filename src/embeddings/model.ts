@@ -14,6 +14,7 @@ import { areFinite, disposeTables, type State } from "./training/state.js";
 import { Stream, streamOf } from "./training/streams.js";
 import { WordVectors } from "./vectors.js";
 
+/** Options of a model's `infer` and `inferMany`. */
 export interface InferOptions {
   /** Passes over each text. Defaults to the model's epochs, or 20 if that is more. */
   epochs?: number;

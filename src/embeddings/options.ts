@@ -24,11 +24,13 @@ export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, 
   from?: Model | Source;
 }
 
+/** Options of `train`. */
 export interface TrainOptions extends CommonTrainOptions {
   /** Defaults to `"skipgram"`. */
   model?: "skipgram" | "cbow";
 }
 
+/** Options of `trainDocuments`. */
 export interface TrainDocumentsOptions extends CommonTrainOptions, FieldOptions {
   /** PV-DBOW, the default, predicts a document's words from its vector alone; PV-DM, from it and their context. */
   model?: "dbow" | "dm";

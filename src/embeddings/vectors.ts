@@ -19,6 +19,7 @@ export type KeyOrVector = string | number | NDArray | Float32Array | Float64Arra
 /** What to search near. With several terms, each counts by its direction alone: king − man + woman. */
 export type Query = KeyOrVector | { positive?: readonly KeyOrVector[]; negative?: readonly KeyOrVector[] };
 
+/** Options of `similar` and `similarMany`. */
 export interface SimilarOptions {
   /** How many to find. Defaults to 10. */
   k?: number;
@@ -26,7 +27,9 @@ export interface SimilarOptions {
   filter?: (key: string) => boolean;
 }
 
+/** A key that a search found. */
 export interface Neighbour {
+  /** The word, item or tag. */
   key: string;
   /** The cosine with the query, from -1 to 1; 0 if either is a zero vector. */
   score: number;
@@ -83,14 +86,17 @@ export class WordVectors extends Resource {
     return new WordVectors(rows, copy);
   }
 
+  /** The number of keys. */
   get size(): number {
     return this.keys.length;
   }
 
+  /** The length of each vector. */
   get dim(): number {
     return this.matrix.shape[1];
   }
 
+  /** Whether the key has a vector. */
   has(key: string | number): boolean {
     return this.rows.has(checkKey("has", key));
   }

@@ -8,11 +8,13 @@ import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 
+/** Options of a `BufferCache` or a `Session`. */
 export interface CacheOptions {
   /** The most bytes that idle buffers may hold, 256 MiB by default. Buffers in use do not count. */
   cacheBytes?: number;
 }
 
+/** How well a `BufferCache` has served. */
 export interface CacheStats {
   /** Requests that an idle buffer met. */
   hits: number;
@@ -50,6 +52,7 @@ function blockSizeFor(bytes: number): number {
 
 /** Keeps the memory of disposed arrays for later ones of about the same size. The least recently used goes first. */
 export class BufferCache extends Resource {
+  /** The most bytes that idle buffers may hold. */
   readonly cacheBytes: number;
   /** By size, each list with its most recently used block last. */
   private readonly idle = new Map<number, Block[]>();
@@ -80,6 +83,7 @@ export class BufferCache extends Resource {
     return { ...this.counts };
   }
 
+  /** Starts the counts afresh, and keeps the buffers. */
   resetStats(): void {
     const { counts } = this;
     counts.hits = counts.misses = counts.evictions = 0;

@@ -58,6 +58,7 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
     this.waiters.delete(dependency);
   }
 
+  /** Whether `dependency` has been marked as satisfied. */
   isSatisfied(dependency: Dependency): boolean {
     return this.satisfied.has(dependency);
   }

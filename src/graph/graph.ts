@@ -17,6 +17,7 @@ import {
 import type { Node, Value } from "./node.js";
 import type { Dimension, Port } from "./signature.js";
 
+/** What a graph's input accepts. */
 export interface InputOptions {
   /** Any by default. */
   dtype?: DType;
@@ -121,6 +122,7 @@ const GraphBase: abstract new () => Resource & GraphOps = WithEagerOps as never;
 export class Graph extends GraphBase {
   private readonly definition = new Definition();
 
+  /** What a run must be fed. */
   get inputs(): Port[] {
     return portsOf(this.definition.inputs);
   }
@@ -130,6 +132,7 @@ export class Graph extends GraphBase {
     return portsOf(this.definition.outputs);
   }
 
+  /** Declares an input, and gives the value that stands for it. */
   input(name: string, options: InputOptions = {}): GraphValue {
     const definition = this.definitionFor("input");
     const { dtype, shape } = checkOptions("input", options, ["dtype", "shape"]);
@@ -150,6 +153,7 @@ export class Graph extends GraphBase {
     return singleValue(definition, { constant: definition.keep(copy) });
   }
 
+  /** Makes `value` a result of each run, under `name`. */
   output(name: string, value: GraphValue): void {
     const { outputs } = this.definitionFor("output");
     const port = { name: checkName("output", name, outputs), dtype: undefined, shape: undefined };

@@ -7,11 +7,13 @@ import type { Operation } from "./node.js";
 export interface ProfileRow {
   /** The op. Ops that were fused at load are joined by `+`. */
   op: string;
-  /** Only by node: its label, and the dtype and shape of its first result. */
+  /** Only by node: its label. */
   node?: string;
+  /** Only by node: the dtype and shape of its first result. */
   result?: string;
   /** For one run, on average. */
   calls: number;
+  /** For one run, on average. */
   milliseconds: number;
 }
 

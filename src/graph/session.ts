@@ -11,11 +11,13 @@ import { Plan } from "./plan.js";
 import { createProfile, type ProfileRow } from "./profile.js";
 import { checkFeeds, checkNamedAxes, type Feeds, missingInput, type Port } from "./signature.js";
 
+/** Options of a session's `run`. */
 export interface RunOptions {
   /** The outputs to compute, all by default. Only what they need is run, and only the inputs they need are required. */
   outputs?: readonly string[];
 }
 
+/** Options of a session's `profile`. */
 export interface ProfileOptions extends RunOptions {
   /** A row for each kind of op, which is the default, or for each node. */
   by?: "op" | "node";

@@ -9,8 +9,11 @@ export type Dimension = number | string | null;
 
 /** An input or output of a graph. What is undefined is not declared. */
 export interface Port {
+  /** Its key in a run's inputs or outputs. */
   readonly name: string;
+  /** The type of the elements. */
   readonly dtype: DType | undefined;
+  /** For each axis an extent, a name, or null for any extent. */
   readonly shape: readonly Dimension[] | undefined;
 }
 

@@ -10,11 +10,13 @@ import { gather, type Members, type NamedArrays } from "./named.js";
 import type { Reading } from "./reading.js";
 import type { Source } from "./source.js";
 
+/** Options of `load`, `decode` and their forms for strings. */
 export interface LoadOptions {
   /** Which member to read, from a file that has several. */
   name?: string;
 }
 
+/** Options of `loadAll` and `decodeAll`. */
 export interface LoadAllOptions {
   /** Which members to read. The others are passed over. */
   names?: readonly string[];

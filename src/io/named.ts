@@ -14,10 +14,12 @@ export class NamedArrays extends Map<string, NDArray> {
   /** A safetensors file's metadata; empty for other formats. */
   metadata: Metadata = {};
 
+  /** Disposes every array in it. */
   dispose(): void {
     for (const array of this.values()) array.dispose();
   }
 
+  /** `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

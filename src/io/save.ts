@@ -17,11 +17,15 @@ export type Storable = NDArray | readonly string[];
 /** Members under their names. */
 export type Named = ReadonlyMap<string, Storable> | Readonly<Record<string, Storable>>;
 
+/** Options of `encode`. */
 export interface EncodeOptions {
+  /** `"npy"` by default. */
   format?: "npy" | "nd4j";
 }
 
+/** Options of `encodeAll`. */
 export interface EncodeAllOptions {
+  /** `"npz"` by default. */
   format?: "npz" | "safetensors";
   /** Deflates the members of an .npz, as `numpy.savez_compressed` does. */
   compress?: boolean;
@@ -29,6 +33,7 @@ export interface EncodeAllOptions {
   metadata?: Readonly<Metadata>;
 }
 
+/** Options of `save`. */
 export interface SaveOptions extends Omit<EncodeAllOptions, "format"> {
   /** By default, the one that the path's extension stands for. */
   format?: EncodeOptions["format"] | EncodeAllOptions["format"];

@@ -14,6 +14,7 @@ import { encodeAll, isMemberName, type Storable, save } from "./save.js";
 import { checkPath } from "./sink.js";
 import type { Source } from "./source.js";
 
+/** Options of `saveStash` and `encodeStash`. */
 export interface SaveStashOptions {
   /** Deflates the arrays. */
   compress?: boolean;

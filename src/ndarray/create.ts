@@ -25,12 +25,15 @@ import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 /** What `array` accepts: a scalar, a typed array, an array, or evenly nested lists of scalars and typed arrays. */
 export type ArrayData = Scalar | TypedArray | Uint8ClampedArray | NDArray | readonly ArrayData[];
 
+/** Options of the functions that make an array, such as `zeros`. */
 export interface CreateOptions {
+  /** The type of the elements. */
   dtype?: DType;
   /** How the elements lie in memory. It never changes which element has which index. */
   order?: Order;
 }
 
+/** Options of `array`. */
 export interface ArrayOptions extends CreateOptions {
   /** A shape to give the elements, which are read in row-major order. One extent may be -1. */
   shape?: readonly number[] | number;

@@ -60,6 +60,7 @@ export class NDArray extends Resource {
     return this.start;
   }
 
+  /** The extent of each axis. */
   get shape(): readonly number[] {
     return this.layout.published.shape;
   }
@@ -79,6 +80,7 @@ export class NDArray extends Resource {
     return this.layout.size;
   }
 
+  /** The type of the elements. */
   get dtype(): DType {
     return this.type.name;
   }
@@ -98,10 +100,12 @@ export class NDArray extends Resource {
     return this.access !== "owner";
   }
 
+  /** Whether writing is refused, as it is to what a stash's `peek` gives. */
   get isReadOnly(): boolean {
     return this.access === "read-only";
   }
 
+  /** Whether it has been disposed, or its memory shut down. */
   get isDisposed(): boolean {
     return this.released || !this.allocation.isLive;
   }

@@ -9,11 +9,13 @@ import { exportRegion } from "./transfer.js";
 
 /** An array as plain data, which `structuredClone` and `postMessage` carry. */
 export interface ArrayProxy {
+  /** The extent of each axis. */
   shape: number[];
   /** The number of elements. */
   length: number;
   /** The order of the elements in `data`. */
   ordering: Order;
+  /** The type of the elements. */
   dtype: DType;
   /** The elements, in a buffer of their own that can be transferred. float16 is raw bits in a `Uint16Array`. */
   data: TypedArray;

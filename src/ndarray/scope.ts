@@ -24,6 +24,7 @@ export abstract class Resource {
     this.release();
   }
 
+  /** `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

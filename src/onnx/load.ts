@@ -10,6 +10,7 @@ import { attachExternalData, checkExternalData, type ExternalData } from "./exte
 import { decodeModel, MAX_MODEL_BYTES } from "./schema.js";
 import { unsupportedIn } from "./support.js";
 
+/** Options of `loadOnnx`. */
 export interface OnnxOptions {
   /**
    * The files that hold the model's weights, by the locations that the model gives for them. Without an entry, a file

@@ -7,6 +7,7 @@ import { checkWritable, createFilled, type NDArray } from "../ndarray/ndarray.js
 import { copyRegion, withTemporary } from "../ndarray/transfer.js";
 import { castsWithinKind } from "./promote.js";
 
+/** Options of any function that can write into an array of yours. */
 export interface OutOptions {
   /**
    * An array to write the result into and return. It has the result's shape, and a dtype of the same kind or a higher

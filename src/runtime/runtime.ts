@@ -7,6 +7,7 @@ import { createMachine, MAX_MEMORY, type Machine, MIN_MEMORY } from "./module.js
 
 const MAX_THREADS = 256;
 
+/** What `configure` sets. */
 export interface Configuration {
   /** Threads that work on a large job, the caller included. Defaults to the machine's cores. */
   threads?: number;
@@ -14,6 +15,7 @@ export interface Configuration {
   maxMemory?: number;
 }
 
+/** What `info` gives. */
 export interface RuntimeInfo {
   /** Threads that work on a large job, the caller included. */
   threads: number;
@@ -21,9 +23,11 @@ export interface RuntimeInfo {
   threadsReason: string;
   /** Worker threads that have started so far. The first large job starts them. */
   workers: number;
+  /** Whether the host lets threads share the memory, which workers and `share` need. */
   sharedMemory: boolean;
 }
 
+/** What `memory` gives. */
 export interface MemoryInfo {
   /** Bytes held by live arrays and other resources. */
   usedBytes: number;

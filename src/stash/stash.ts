@@ -19,8 +19,11 @@ export interface StashOptions {
 
 /** A thread's handle on a named stash, from `stash(name)`. Every method is atomic. It belongs to no `scope`. */
 export class Stash {
+  /** What any thread finds it by. */
   readonly name: string;
+  /** The most that `bytes` may be, before the least recently used entries go. */
   readonly maxBytes: number;
+  /** How many milliseconds an entry lasts. */
   readonly ttlMs: number;
   private readonly handle: bigint;
   private readonly era: number;
@@ -133,6 +136,7 @@ export class Stash {
     if (this.era === currentEra()) engine().kernels.disposeStash(this.handle);
   }
 
+  /** `dispose`, for `using`. */
   [Symbol.dispose](): void {
     this.dispose();
   }

@@ -8,7 +8,9 @@ import type { Sentence, Tokenizer } from "./tokenize.js";
 
 /** Documents that share a tag share a vector. */
 export interface TaggedDocument {
+  /** The key of the document's vector. */
   tag: string | number;
+  /** A string, or a list of tokens. */
   text: Sentence;
 }
 
@@ -18,6 +20,7 @@ export interface TaggedDocument {
  */
 export type Documents = Source | Files | Iterable<TaggedDocument> | AsyncIterable<TaggedDocument>;
 
+/** Which properties of a document hold its tag and its text. */
 export interface FieldOptions {
   /** The property of a document that is its tag. Defaults to `"tag"`. */
   tagField?: string;

@@ -6,6 +6,7 @@ import { readPassages } from "./text.js";
 
 /** Sources that are read one after another. A path may be a folder's. */
 export interface Files {
+  /** In the order of reading. */
   files: readonly Source[];
 }
 

@@ -9,6 +9,7 @@ import { Utf8Buffer } from "./utf8.js";
 /** Text, which is split into words, or tokens, which are taken as they are. An integer stands for its digits. */
 export type Sentence = string | readonly (string | number)[];
 
+/** How text is split into words. */
 export interface TextOptions {
   /**
    * How text is split: `"words"`, the default, takes runs of letters and digits; `"whitespace"` splits at spaces alone;

@@ -16,6 +16,7 @@ import { type LoadedVectors, Table } from "./table.js";
 import { readTextRows } from "./text-rows.js";
 import type { VectorFormat } from "./write.js";
 
+/** Options of `loadVectors`. */
 export interface LoadVectorsOptions {
   /** Stop after this many keys. Published tables have their commonest words first. */
   limit?: number;

@@ -13,6 +13,7 @@ import type { VectorFormat } from "./write.js";
 
 /** What a vector file was, and what had to be done about it. */
 export interface LoadReport {
+  /** The form that the file was read as. */
   format: VectorFormat;
   /** The rows that the header announced, or null if there was none. */
   headerCount: number | null;

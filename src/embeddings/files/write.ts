@@ -13,7 +13,9 @@ import { MAX_DECIMAL_BYTES, writeDecimal } from "./decimal.js";
 /** word2vec's binary and text formats. fastText's `.vec` is the text one. */
 export type VectorFormat = "binary" | "text";
 
+/** Options of `saveVectors` and `encodeVectors`. */
 export interface SaveVectorsOptions {
+  /** For `saveVectors`, the path's extension decides by default. */
   format?: VectorFormat;
 }
 

@@ -8,11 +8,13 @@ export interface Progress {
   phase: "counting" | "training";
   /** From 1; 0 while counting. */
   epoch: number;
+  /** How many there will be in all. */
   epochs: number;
   /** Corpus words so far in this phase, over all epochs. */
   words: number;
   /** The share of the training that is done, from 0 to 1. */
   fraction: number;
+  /** Corpus words, on average over this phase. */
   wordsPerSecond: number;
   /** An estimate; undefined until there is a speed to go by. */
   secondsLeft: number | undefined;

@@ -3,7 +3,9 @@ import { checkBoolean, checkChoice, checkFinite, checkInteger } from "../../chec
 import { NdError, show } from "../../errors.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 
+/** The options that a model was trained with, defaults filled in. */
 export interface Settings {
+  /** The first two train words, and the others documents. */
   model: "skipgram" | "cbow" | "dbow" | "dm";
   /** Negative sampling, the default, or hierarchical softmax. */
   loss: "negative" | "hierarchical";
@@ -27,6 +29,7 @@ export interface Settings {
   seed: number;
   /** Gives the same bytes for the same corpus, options and seed, on any number of threads and on any host. */
   deterministic: boolean;
+  /** Whether PV-DBOW trains word vectors too. */
   trainWords: boolean;
 }
 

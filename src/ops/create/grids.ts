@@ -8,6 +8,7 @@ import { checkArray, createFilled, type NDArray } from "../../ndarray/ndarray.js
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 
+/** Options of `diag` and `eye`. */
 export interface DiagonalOptions {
   /** Which diagonal: 0, the default, is the main one, and positive ones lie above it. */
   k?: number;
@@ -54,6 +55,7 @@ export function diag(a: NDArray, options: DiagonalOptions = {}): NDArray {
   return diagonal.copy();
 }
 
+/** Options of `meshgrid`. */
 export interface MeshgridOptions {
   /** With `"ij"` the grid's axes follow the vectors. With `"xy"`, the default, the first two are swapped. */
   indexing?: "xy" | "ij";

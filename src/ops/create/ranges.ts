@@ -8,10 +8,13 @@ import { engine } from "../../runtime/runtime.js";
 
 type Bound = number | bigint;
 
+/** Options of `arange`. */
 export interface RangeOptions {
+  /** The type of the elements. */
   dtype?: DType;
 }
 
+/** Options of `linspace`. */
 export interface LinspaceOptions extends RangeOptions {
   /** Whether the last value is `stop`, as it is by default, or one step short of it. */
   endpoint?: boolean;

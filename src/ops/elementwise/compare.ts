@@ -40,6 +40,7 @@ export function comparison(name: string, op: Op, accepted: number): BinaryFuncti
   return binary(name, (type) => ({ op, type }), general);
 }
 
+/** The tolerances of `isclose` and `allclose`. */
 export interface CloseOptions {
   /** The tolerance as a share of `|b|`; 1e-5 by default. */
   rtol?: number;

@@ -45,6 +45,7 @@ export function power(a: Operand, b: Operand, options?: OutOptions): NDArray {
   return anyPower(operands, outOf("power", options));
 }
 
+/** Options of `round`. */
 export interface RoundOptions extends OutOptions {
   /** Digits to keep after the point, or if negative to clear before it; 0 by default. */
   decimals?: number;

@@ -15,16 +15,21 @@ import {
   resultFor,
 } from "./factor.js";
 
+/** What `qr` gives. */
 export interface QrResult {
+  /** Has orthonormal columns. */
   q: NDArray;
+  /** Is upper triangular. */
   r: NDArray;
 }
 
+/** Options of `eigh` and `eigvalsh`. */
 export interface EighOptions {
   /** Which triangle is read: the lower, by default, or the upper. */
   uplo?: "L" | "U";
 }
 
+/** What `eigh` gives. */
 export interface EighResult {
   /** In ascending order. */
   eigenvalues: NDArray;
@@ -32,10 +37,13 @@ export interface EighResult {
   eigenvectors: NDArray;
 }
 
+/** What `svd` gives. */
 export interface SvdResult {
+  /** The left singular vectors, as columns. */
   u: NDArray;
   /** In descending order. */
   s: NDArray;
+  /** The right singular vectors, as rows. */
   vh: NDArray;
 }
 

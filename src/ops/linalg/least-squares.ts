@@ -12,15 +12,19 @@ import { einsum } from "./einsum.js";
 import { checkMatrices, factorTypeOf } from "./factor.js";
 import { matmul } from "./matmul.js";
 
+/** Options of `lstsq` and `pinv`. */
 export interface RankOptions {
   /** Singular values no greater than this share of the largest count as zero. */
   rcond?: number;
 }
 
+/** What `lstsq` gives. */
 export interface LstsqResult {
+  /** The solution of least norm among those of least squared error. */
   x: NDArray;
   /** The sum of squared errors for each column of `b`; empty unless `a` is tall and has full rank. */
   residuals: NDArray;
+  /** The number of singular values above the cut-off. */
   rank: number;
   /** The singular values of `a`. */
   s: NDArray;

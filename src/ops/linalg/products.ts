@@ -12,11 +12,13 @@ import { multiplyAs } from "./matmul.js";
 
 type Axes = number | readonly number[];
 
+/** Options of `tensordot`. */
 export interface TensordotOptions extends OutOptions {
   /** How many of the last axes of `a` meet the first of `b`, 2 by default; or the axes of each, paired in order. */
   axes?: number | readonly [Axes, Axes];
 }
 
+/** Options of `trace`. */
 export interface TraceOptions {
   /** How far above the main diagonal to go; below it if negative. */
   offset?: number;

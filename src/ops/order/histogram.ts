@@ -14,6 +14,7 @@ import { sum } from "../reduce/sums.js";
 import { type Indices, withArray, withIntegers } from "../shape/indices.js";
 import { runOf, withFlat } from "../shape/regions.js";
 
+/** Options of `bincount`. */
 export interface BincountOptions {
   /** One for each value, to be summed in float64 in place of counting. */
   weights?: ArrayData;
@@ -21,6 +22,7 @@ export interface BincountOptions {
   minLength?: number;
 }
 
+/** Options of `histogram`. */
 export interface HistogramOptions extends Pick<BincountOptions, "weights"> {
   /** A number of equal bins (10 by default), or their ascending edges. */
   bins?: ArrayData;

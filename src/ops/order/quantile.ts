@@ -25,6 +25,7 @@ const METHODS = {
   midpoint: (rank: number): number => (Math.floor(rank) + Math.ceil(rank)) / 2,
 };
 
+/** Options of `quantile` and `percentile`. */
 export interface QuantileOptions extends ReduceOptions {
   /** What to give between two elements; `"linear"` by default. */
   method?: keyof typeof METHODS;

@@ -14,6 +14,7 @@ import { withArray } from "../shape/indices.js";
 import { runOf, stepOf, withAxis, withFlat, withoutAxis } from "../shape/regions.js";
 import { gather, selectElements } from "../shape/take.js";
 
+/** Options of `sort` and `argsort`. */
 export interface SortOptions extends OutOptions {
   /** The last by default. With `null` the elements are taken in row-major order, as one axis. */
   axis?: number | null;
@@ -21,11 +22,13 @@ export interface SortOptions extends OutOptions {
   descending?: boolean;
 }
 
+/** Options of `topk`. */
 export interface TopkOptions extends Pick<SortOptions, "axis"> {
   /** False for the least elements instead. */
   largest?: boolean;
 }
 
+/** Options of `searchsorted`. */
 export interface SearchOptions extends OutOptions {
   /** Whether a value goes before the elements that equal it (`"left"`, the default) or after them. */
   side?: "left" | "right";

@@ -9,6 +9,7 @@ import { flatnonzero } from "../shape/mask.js";
 import { take } from "../shape/take.js";
 import { argsort, searchsorted, sort } from "./sort.js";
 
+/** Which arrays `unique` gives besides the values. */
 export interface UniqueOptions {
   /** Adds `indices`: where each value first occurs, in row-major order. */
   returnIndex?: boolean;
@@ -20,9 +21,13 @@ export interface UniqueOptions {
 
 /** The sorted distinct values, and the int64 arrays that were asked for. */
 export interface UniqueResult {
+  /** In ascending order. */
   values: NDArray;
+  /** Where each value first occurs. */
   indices?: NDArray;
+  /** Each element's place in `values`. */
   inverse?: NDArray;
+  /** How often each value occurs. */
   counts?: NDArray;
 }
 

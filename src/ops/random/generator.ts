@@ -11,22 +11,27 @@ type Shape = readonly number[] | number;
 
 const MAX_POPULATION = 2 ** 32 - 1;
 
+/** Options of a generator's `uniform`. */
 export interface UniformOptions {
   /** The least value; 0 by default. */
   low?: number;
   /** Every value is below this; 1 by default. */
   high?: number;
+  /** float64 by default. */
   dtype?: "float64" | "float32";
 }
 
+/** Options of a generator's `normal`. */
 export interface NormalOptions {
   /** The mean; 0 by default. */
   loc?: number;
   /** The standard deviation; 1 by default. */
   scale?: number;
+  /** float64 by default. */
   dtype?: "float64" | "float32";
 }
 
+/** Options of a generator's `integers`. */
 export interface IntegersOptions {
   /** The least value; 0 by default. */
   low?: number | bigint;
@@ -36,6 +41,7 @@ export interface IntegersOptions {
   dtype?: DType;
 }
 
+/** Options of a generator's `choice`. */
 export interface ChoiceOptions {
   /** The shape of the draws; by default there is one, with no axes. */
   shape?: Shape;

@@ -15,6 +15,7 @@ import { type OutOptions, produce } from "../output.js";
 /** One axis or several, each counted from either end. `null` is all of them. */
 export type Axes = number | readonly number[] | null;
 
+/** Options of any reduction, such as `max`. */
 export interface ReduceOptions extends OutOptions {
   /** The axes to reduce; all by default. */
   axis?: Axes;

@@ -11,6 +11,7 @@ import { produce } from "../output.js";
 import { checkAxes, floatFor, REDUCE_OPTIONS, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
 import { sum } from "./sums.js";
 
+/** Options of `norm`. */
 export interface NormOptions extends ReduceOptions {
   /** Over one axis, any p. Over two, `"fro"`, ±1 (by columns) or ±Infinity (by rows). Euclidean by default. */
   ord?: number | "fro";

@@ -8,6 +8,7 @@ import { engine } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 import { sumTypeOf } from "./sums.js";
 
+/** Options of `cumsum` and `cumprod`. */
 export interface ScanOptions extends OutOptions {
   /** By default the elements are taken in row-major order, and the result has one axis. */
   axis?: number | null;

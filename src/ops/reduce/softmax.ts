@@ -11,6 +11,7 @@ import { max } from "./extremes.js";
 import { type Axes, floatFor, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
 import { sum } from "./sums.js";
 
+/** Options of `softmax` and `logSoftmax`. */
 export interface SoftmaxOptions extends OutOptions {
   /** The axes over which the results add up to one; the last by default. */
   axis?: Axes;

@@ -6,11 +6,13 @@ import { NdError } from "../../errors.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { floatFor, REDUCE_OPTIONS, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
 
+/** Options of the reductions that accumulate, such as `sum`, `prod` and `mean`. */
 export interface SumOptions extends ReduceOptions {
   /** The dtype of the result, and the least precision of the work. */
   dtype?: DType;
 }
 
+/** Options of `variance` and `std`. */
 export interface VarianceOptions extends SumOptions {
   /** The sum of squares is divided by the count less this: 0 by default, and 1 for a sample's variance. */
   ddof?: number;

@@ -10,6 +10,7 @@ import { type OutOptions, produce } from "../output.js";
 import { castsWithinKind, resultType } from "../promote.js";
 import { rangeAlong, restride } from "./regions.js";
 
+/** Options of the functions that join arrays, such as `stack`. */
 export interface JoinOptions extends OutOptions {
   /** The first by default. */
   axis?: number;
@@ -17,6 +18,7 @@ export interface JoinOptions extends OutOptions {
   dtype?: DType;
 }
 
+/** Options of `concatenate`. */
 export interface ConcatenateOptions extends Omit<JoinOptions, "axis"> {
   /** The first by default. With `null` each array's elements are taken in row-major order, as one axis. */
   axis?: number | null;

@@ -16,6 +16,7 @@ const MODES = ["constant", "edge", "reflect", "symmetric", "wrap"] as const;
 /** One value for every side, a pair `[before, after]` for every axis, or a pair for each axis. */
 export type PerSide<T> = T | readonly T[] | readonly (readonly T[])[];
 
+/** Options of `pad`. */
 export interface PadOptions extends OutOptions {
   /**
    * What lies beyond `1 2 3`: `"constant"` (the default) gives `0 0`, `"edge"` `3 3`, `"reflect"` `2 1`,

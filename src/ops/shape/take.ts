@@ -15,6 +15,7 @@ import { castsWithinKind, isWhole } from "../promote.js";
 import { checkIndices, type Indices, withIntegers } from "./indices.js";
 import { restride, stepOf, withAxis } from "./regions.js";
 
+/** Options of `take`, `takeAlongAxis`, `compress` and `repeat`. */
 export interface TakeOptions extends OutOptions {
   /** With `null` the indices count the elements in row-major order. */
   axis?: number | null;

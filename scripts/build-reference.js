@@ -1,0 +1,63 @@
+// Writes dist/reference.md from the doc comments in the built types. TypeDoc cannot read TypeScript 7.
+import { writeFileSync } from "node:fs";
+import { readSurface } from "./surface.js";
+
+/** The heading for the exports from each folder of src/, in the order of the page. */
+const TOPICS = {
+  ndarray: "Arrays",
+  "": "Dtypes and errors",
+  layout: "Dtypes and errors",
+  "ops/create": "Creating",
+  "ops/random": "Random numbers",
+  ops: "Elementwise",
+  "ops/elementwise": "Elementwise",
+  "ops/reduce": "Reductions",
+  "ops/shape": "Shaping and indexing",
+  "ops/order": "Sorting and counting",
+  "ops/linalg": "Linear algebra",
+  aggregates: "Aggregates",
+  averaging: "Aggregates",
+  stash: "The stash",
+  io: "Files",
+  graph: "Graphs",
+  runtime: "Threads and memory",
+  embeddings: "Training and search",
+  "embeddings/corpus": "Training and search",
+  "embeddings/training": "Training and search",
+  "embeddings/files": "Vector files",
+  onnx: "Loading models",
+};
+
+function topicOf({ name, folder }) {
+  if (!(folder in TOPICS))
+    throw new Error(`${name} is exported from src/${folder}, which has no heading in the reference`);
+  return TOPICS[folder];
+}
+
+// Headings give anchors in lower case, which would confuse `dot` with `Dot`.
+const linkTo = ({ name }) => `[\`${name}\`](#${name})`;
+const entryOf = ({ name, comment, code }) =>
+  [`#### <a id="${name}"></a>${name}`, comment, `\`\`\`ts\n${code}\n\`\`\``].filter(Boolean).join("\n\n");
+
+function topicsOf(items) {
+  const valuesFirst = items.toSorted((a, b) => b.isValue - a.isValue);
+  return [...new Set(Object.values(TOPICS))]
+    .map((topic) => [topic, valuesFirst.filter((item) => topicOf(item) === topic)])
+    .filter(([, members]) => members.length > 0);
+}
+
+export function buildReference() {
+  const { entryPoints, supporting } = readSurface();
+  const index = ["| import from | topic | functions and classes |", "|---|---|---|"];
+  const sections = [];
+  for (const [entryPoint, items] of entryPoints) {
+    sections.push(`## ${entryPoint}`);
+    for (const [topic, members] of topicsOf(items)) {
+      const links = members.filter(({ isValue }) => isValue).map(linkTo);
+      index.push(`| \`${entryPoint}\` | ${topic} | ${links.join(" ")} |`);
+      sections.push(`### ${topic}`, ...members.map(entryOf));
+    }
+  }
+  sections.push("## Named above, but not exported", ...supporting.map(entryOf));
+  writeFileSync("dist/reference.md", `${["# ndwasm reference", index.join("\n"), ...sections].join("\n\n")}\n`);
+}
