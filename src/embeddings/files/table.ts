@@ -31,6 +31,7 @@ export interface LoadReport {
 
 /** Word vectors that came from a file. */
 export class LoadedVectors extends WordVectors {
+  /** What the file was, and anything in it that was out of the ordinary. */
   declare readonly report: LoadReport;
 }
 

@@ -10,12 +10,12 @@ import { promoteTypes } from "../promote.js";
 import { contract, deliver, sumAlone } from "./contract.js";
 import { multiplyAs } from "./matmul.js";
 
-type Axes = number | readonly number[];
+type SummedAxes = number | readonly number[];
 
 /** Options of `tensordot`. */
 export interface TensordotOptions extends OutOptions {
   /** How many of the last axes of `a` meet the first of `b`, 2 by default; or the axes of each, paired in order. */
-  axes?: number | readonly [Axes, Axes];
+  axes?: number | readonly [SummedAxes, SummedAxes];
 }
 
 /** Options of `trace`. */
