@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { minifySync } from "vite";
 import { buildKernels } from "./build-kernels.js";
 import { buildReference } from "./build-reference.js";
 import { buildSample } from "./build-sample.js";
@@ -41,29 +42,28 @@ const wholeCore = {
   },
 };
 
-function buildScripts() {
+async function buildModules() {
+  const forNode = { external: ["commander"], plugins: [lazyFflate, wholeCore], platform: "node" };
+  await build({
+    ...modules,
+    ...forNode,
+    entryPoints: { ...ENTRY_POINTS, cli: "src/cli/main.ts" },
+    outdir: "dist/node",
+  });
+  chmodSync("dist/node/cli.js", 0o755);
+  await build({ ...modules, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" });
+}
+
+async function buildClassicScript() {
+  const options = { platform: "browser", format: "iife", globalName: "nd", minify: true, write: false };
+  const { outputFiles } = await build({ ...common, ...options, entryPoints: ["src/script.ts"] });
+  // Vite's minifier saves 5 kB more after gzip. A page may have any charset, so the script is ASCII.
+  const settings = { compress: { target: common.target }, codegen: { asciiOnly: true } };
+  const { code, errors } = minifySync("ndwasm.js", outputFiles[0].text, settings);
+  if (errors.length > 0) throw new Error(errors[0].message);
   const { name, version } = JSON.parse(readFileSync("package.json", "utf8"));
-  return Promise.all([
-    build({
-      ...modules,
-      platform: "node",
-      external: ["commander"],
-      plugins: [lazyFflate, wholeCore],
-      entryPoints: { ...ENTRY_POINTS, cli: "src/cli/main.ts" },
-      outdir: "dist/node",
-    }),
-    build({ ...modules, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" }),
-    build({
-      ...common,
-      platform: "browser",
-      format: "iife",
-      globalName: "nd",
-      minify: true,
-      banner: { js: `/*! ${name} ${version}, MIT, with parts of ${BUNDLED.join(" and ")}: see LICENSES.txt */` },
-      entryPoints: ["src/script.ts"],
-      outfile: "dist/ndwasm.min.js",
-    }),
-  ]);
+  const banner = `/*! ${name} ${version}, MIT, with parts of ${BUNDLED.join(" and ")}: see LICENSES.txt */`;
+  writeFileSync("dist/ndwasm.min.js", `${banner}\n${code}\n`);
 }
 
 /** `require` gets the ES modules, and `import` gets the CommonJS types, so that neither has a copy of its own. */
@@ -85,8 +85,8 @@ function collectLicenses() {
 await buildKernels();
 buildSample();
 rmSync("dist", { recursive: true, force: true });
-await buildScripts();
-chmodSync("dist/node/cli.js", 0o755);
+await buildModules();
+await buildClassicScript();
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
 bridgeModuleSystems();
 collectLicenses();

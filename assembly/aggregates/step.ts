@@ -7,6 +7,7 @@
 import { scratch, scratchRecord } from "../heap/scratch";
 import { sigmoid } from "../simd/exponential";
 import { multiplyAdd } from "../simd/lanes";
+import { log } from "../simd/logarithm";
 
 const GROUP: u32 = 4;
 /** A tree point whose dot product is this large is left alone. */
@@ -57,7 +58,8 @@ export class Step {
   loss(): f64 {
     let product: f64 = 1;
     for (let lane: usize = 0; lane < 16; lane += 4) product *= load<f32>(changetype<usize>(this) + lane);
-    return -(Math.log(product) + this.exponent * Math.LN2);
+    // Math.log would bring 4 kB of tables into the module.
+    return -(f64x2.extract_lane(log<f64>(f64x2.splat(product)), 0) + this.exponent * Math.LN2);
   }
 }
 

@@ -1,4 +1,5 @@
 // dist/ndwasm.min.js, wherever a page may put it.
+import { isAscii } from "node:buffer";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -30,7 +31,8 @@ async function expectSmoke(context, result, workers) {
   expect(result).toEqual({ vectors: fromNode.vectors, product: 300, workers });
 }
 
-test("the script is at most 200 kB gzipped", () => {
+test("the script is at most 200 kB gzipped, and reads the same in any charset", () => {
+  expect(isAscii(script)).toBe(true);
   expect(gzipSync(script).length).toBeLessThanOrEqual(200_000);
 });
 
