@@ -5,7 +5,10 @@ import { buildKernels } from "./build-kernels.js";
 /** `tests` are Vitest's file filters. `env` says how to run them; with NDWASM_STRESS, `effort` picks the long form. */
 const PARTS = {
   allocation: { tests: ["test/stress/checked/allocation"], env: { NDWASM_STRESS: "1" } },
-  threads: { tests: ["checked/growth", "checked/unshared", "stash/contention", "patience"], env: { NDWASM_STRESS: "1" } },
+  threads: {
+    tests: ["checked/growth", "checked/unshared", "stash/contention", "patience"],
+    env: { NDWASM_STRESS: "1" },
+  },
   interruptions: { tests: ["stress/aborts", "stress/killed", "stress/unwinding"], env: { NDWASM_STRESS: "1" } },
   readers: { tests: ["test/fuzz/readers"], env: { NDWASM_STRESS: "1" } },
   calls: { tests: ["test/fuzz/calls"], env: { NDWASM_STRESS: "1" } },

@@ -5,6 +5,7 @@ import { createStep, Step, takeStep } from "../aggregates/step";
 import { writeableCopy } from "../averaging/proxy";
 import { copyBytes } from "../copy/run";
 import { scratch, scratchRecord } from "../heap/scratch";
+import { showProgress } from "../jobs/pool";
 import { selectedField, TrainingPlan } from "./plan";
 import { below, GOLDEN_STEP, scramble } from "./random";
 import { drawWord } from "./sampling";
@@ -157,6 +158,7 @@ export class Learner {
     const starts = this.targetStarts;
     const window = this.plan.get(Setting.Window);
     for (; start < end; start += LOOKAHEAD) {
+      showProgress();
       const count = min(LOOKAHEAD, end - start);
       let listed = load<usize>(starts);
       for (let index: u32 = 0; index < count; index++) {

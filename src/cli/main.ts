@@ -33,6 +33,8 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") process.stderr.write(`error: cannot write the output: ${error.message}\n`);
   process.exit(error.code === "EPIPE" ? 0 : 1);
 });
+// A warning that nobody can read is no reason to lose the work.
+process.stderr.on("error", () => {});
 
 try {
   await program.parseAsync();

@@ -93,7 +93,9 @@ export async function* readSource(source: Source): Chunks {
     for await (const chunk of await open(source)) {
       const bytes = bytesIn(chunk);
       if (!bytes) throw new NdError("argument", `a byte stream gave ${show(chunk)}`);
-      for (let start = 0; start < bytes.length; start += PIECE_BYTES) yield bytes.subarray(start, start + PIECE_BYTES);
+      // A browser's TextDecoder refuses shared memory.
+      const cut = bytes.buffer instanceof ArrayBuffer ? "subarray" : "slice";
+      for (let start = 0; start < bytes.length; start += PIECE_BYTES) yield bytes[cut](start, start + PIECE_BYTES);
     }
   } catch (cause) {
     throw readError(source, cause);

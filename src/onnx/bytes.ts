@@ -62,7 +62,8 @@ export function refuseIfForeign(bytes: Uint8Array): void {
 
 export async function readWhole(source: Source, limit: number): Promise<Uint8Array> {
   const given = bytesIn(source);
-  if (given) return outlastingGrowth(given);
+  // Names are decoded in place, and a browser's TextDecoder refuses shared memory.
+  if (given) return given.buffer instanceof ArrayBuffer ? outlastingGrowth(given) : given.slice();
   const file = await fileOf(source)?.openSeekable();
   return file ? readSeekable(file, limit).finally(file.close) : readStreamed(source, limit);
 }

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { beforeEach, expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { plantedSentences } from "../embeddings/corpora.js";
+import { model } from "../onnx/models.js";
 import { temporaryFolder } from "../support/helpers.js";
 import { runOnHost, USER_FOLDER } from "./support.js";
 
@@ -76,26 +77,29 @@ test.for(["SIGKILL", "SIGINT", "SIGTERM"])("%s in the middle of a save leaves th
 });
 
 test.for(["node", "isolated page", "file page"])("on %s, files are read from linear memory", async (host, context) => {
-  const found = await runOnHost(context, host, async (nd) => {
-    const { encodeVectors, loadVectors, train, WordVectors } = nd.embeddings;
-    // Shared memory is refused by a browser's TextDecoder, and any other is detached when a reader allocates.
-    const borrowed = (bytes) => {
-      nd.shutdown();
-      return nd.array(bytes).data;
-    };
-    const large = () => nd.full([2, 1 << 19], 3, { dtype: "float32" });
-    const vectors = encodeVectors(WordVectors.from(["é", "b"], large()));
-    const text = new TextEncoder().encode("é b\n".repeat(5));
-    return [
-      nd.decode(borrowed(nd.encode(large()))).get([1, -1]),
-      nd
-        .decodeAll(borrowed(nd.encodeAll({ é: large() })))
-        .get("é")
-        .get([1, -1]),
-      (await nd.load(borrowed(nd.encodeAll({ é: large() }, { format: "safetensors" })))).get([1, -1]),
-      (await loadVectors(borrowed(vectors))).get("é").get(-1),
-      (await train(borrowed(text), { dim: 4 })).vectors.size,
-    ];
-  });
-  expect(found).toEqual([3, 3, 3, 3, 2]);
+  const found = await runOnHost(context, host, readAll, [...model({ nodes: ["y = Relu x"] })]);
+  expect(found).toEqual([3, 3, 3, 3, 2, "y"]);
 });
+
+async function readAll(nd, modelBytes) {
+  const { encodeVectors, loadVectors, train, WordVectors } = nd.embeddings;
+  // Shared memory is refused by a browser's TextDecoder, and any other is detached when a reader allocates.
+  const borrowed = (bytes) => {
+    nd.shutdown();
+    return nd.array(bytes).data;
+  };
+  const large = () => nd.full([2, 1 << 19], 3, { dtype: "float32" });
+  const vectors = encodeVectors(WordVectors.from(["é", "b"], large()));
+  const text = new TextEncoder().encode("é b\n".repeat(5));
+  return [
+    nd.decode(borrowed(nd.encode(large()))).get([1, -1]),
+    nd
+      .decodeAll(borrowed(nd.encodeAll({ é: large() })))
+      .get("é")
+      .get([1, -1]),
+    (await nd.load(borrowed(nd.encodeAll({ é: large() }, { format: "safetensors" })))).get([1, -1]),
+    (await loadVectors(borrowed(vectors))).get("é").get(-1),
+    (await train(borrowed(text), { dim: 4 })).vectors.size,
+    (await nd.onnx.loadOnnx(borrowed(Uint8Array.from(modelBytes)))).outputs[0].name,
+  ];
+}

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { collectGarbage, ndError } from "../support/helpers.js";
+import { BLOCK_OVERHEAD, collectGarbage, ndError } from "../support/helpers.js";
 
 const used = () => nd.memory().usedBytes;
 
@@ -101,7 +101,7 @@ test("the finalizer frees what is forgotten, but not what a view or borrowed dat
     return { view: nd.array([1, 2]).slice(1), data: nd.array([3, 4]).data };
   })();
   await runFinalizers();
-  expect(used()).toBe(64);
+  expect(used()).toBe(2 * (16 + BLOCK_OVERHEAD));
   expect([held.view.item(), ...held.data]).toEqual([2, 3, 4]);
   held.view = held.data = null;
   await runFinalizers();
@@ -118,5 +118,5 @@ test.each([
   end(forgotten.pop());
   using successor = nd.array([2]);
   await runFinalizers();
-  expect([used(), successor.item()]).toEqual([32, 2]);
+  expect([used(), successor.item()]).toEqual([16 + BLOCK_OVERHEAD, 2]);
 });

@@ -1,7 +1,8 @@
 // Several files, or a folder of them, as one input.
 import { host } from "#host";
 import { NdError, show } from "../../errors.js";
-import { isRereadable, peek, type Source } from "../../io/source.js";
+import { bytesIn, isRereadable, peek, type Source } from "../../io/source.js";
+import { outlastingGrowth } from "../../ndarray/transfer.js";
 import { readPassages } from "./text.js";
 
 /** Sources that are read one after another. A path may be a folder's. */
@@ -29,6 +30,8 @@ function endingsOf(caller: string, extensions: unknown): string[] {
 }
 
 async function expand(source: Source, endings: readonly string[], isOnly: boolean): Promise<File[]> {
+  const bytes = bytesIn(source);
+  if (bytes) return [{ source: outlastingGrowth(bytes) }];
   const all = typeof source === "string" ? await host.listFolder(source) : undefined;
   if (all === undefined) return [{ source }];
   const names = all.filter((name) => endings.some((ending) => name.toLowerCase().endsWith(ending)));

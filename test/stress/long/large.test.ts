@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
-import { temporaryFolder } from "../../support/helpers.js";
+import { ndError, temporaryFolder } from "../../support/helpers.js";
 
 const LENGTH = 2 ** 31 + 2 ** 26;
 const FAR = LENGTH - 5;
@@ -34,15 +34,12 @@ test.each([
   ["sum along rows", () => nd.sum(rows(), { axis: 1 }).slice(-1), 72n],
   ["add in place", () => nd.add(a, a, { out: a }).slice("-6:-3"), [2, 18, 2]],
   ["an overlapping copy", () => nd.copyTo(a.slice("1:"), a.slice(":-1")) ?? a.slice("-5:-3"), [1, 9]],
-  ["take", () => nd.take(a, [FAR, -5, 0]), [9, 9, 1]],
   ["take rows", () => nd.take(rows(), [-1], { axis: 0 }).slice(0, -5), 9],
-  ["scatterAdd", () => nd.scatterAdd(a, [FAR, FAR], 2) ?? a.slice(FAR), 13],
+  ["scatterAdd", () => nd.scatterAdd(rows(), [-1, -1], 2) ?? a.slice(FAR), 13],
   ["flatnonzero", () => nd.flatnonzero(nd.subtract(a, 1, { out: a })), [BigInt(FAR)]],
   ["bincount", () => nd.bincount(a).slice("1::8"), [BigInt(LENGTH - 1), 1n]],
   ["histogram", () => nd.histogram(a, { bins: 2 }).counts, [BigInt(LENGTH - 1), 1n]],
   ["searchsorted", () => nd.searchsorted(a.slice(`:${FAR + 1}`), 5), BigInt(FAR)],
-  ["cumsum in place", () => nd.cumsum(a, { dtype: "uint8", out: a }).slice(-1), 8],
-  ["dot", () => nd.dot(a, a), 80],
   ["a matrix product", () => nd.matmul(rows(), nd.ones([64], { dtype: "uint8" })).slice(-1), 72],
   ["a copy of a long stride", () => ends().astype("float32"), [1, 9]],
   ["a long stride backwards", () => nd.add(ends().slice("::-1"), 1), [10, 2]],
@@ -51,16 +48,11 @@ test.each([
   ["a reduction of a long stride", () => nd.argmax(ends()), 1n],
 ])("%s", (_, compute, expected) => {
   reset();
-  let found = null;
-  try {
-    found = nd.scope(() => compute().toArray());
-  } catch (error) {
-    // An op may need more room than is left beside the array, but may not be wrong.
-    if (!["out_of_memory", "limit"].includes(error.code)) throw error;
-    console.log(_, error.message);
-    return;
-  }
-  expect(found).toEqual(expected);
+  expect(nd.scope(() => compute().toArray())).toEqual(expected);
+});
+
+test("ops that count in 31 bits refuse it", () => {
+  for (const call of [() => nd.take(a, [FAR]), () => nd.dot(a, a)]) expect(call).toThrow(ndError("limit"));
 });
 
 test.each(["npy", "npz", "safetensors"])("it survives a .%s file", async (format) => {

@@ -100,6 +100,10 @@ export const MODEL_WORKLOADS = {
   },
   "train skip-gram": training({}),
   "train CBOW with a tree and checkpoints": training({ model: "cbow", loss: "hierarchical", checkpoint() {} }),
+  "train on bytes borrowed from an array": (given) => {
+    const text = given.input(() => nd.array(new TextEncoder().encode(plantedSentences(given.side).join("\n"))));
+    return () => train(text.data, settingsFor(given));
+  },
   "train without locks": (given) => {
     const call = training({ deterministic: false, loss: "hierarchical" })(given);
     return async () => {
