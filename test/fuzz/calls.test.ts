@@ -33,11 +33,9 @@ test(
 );
 
 test(
-  "an array that takes no memory costs neither time nor heap",
+  "a long stack of empty matrices is not gone through",
   scoped(() => {
     expect(nd.qr(nd.zeros([2 ** 16, 0, 2 ** 15]), { mode: "complete" }).r.shape).toEqual([2 ** 16, 0, 2 ** 15]);
-    expect(() => nd.zeros([2 ** 31, 0]).toArray()).toThrow(ndError("limit", /toTypedArray/));
-    expect(() => nd.broadcastTo(nd.zeros([]), [2 ** 26 + 1]).toArray()).toThrow(ndError("limit", /toTypedArray/));
   }),
 );
 

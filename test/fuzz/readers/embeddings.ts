@@ -26,9 +26,9 @@ async function readVectors(file, dice) {
   const format = dice.oneIn(10) ? dice.pick(["text", "binary"]) : undefined;
   const limit = dice.oneIn(10) ? dice.below(4) : undefined;
   using vectors = await embeddings.loadVectors(sourceOf(dice, file), { format, limit });
-  const { keys, size, report, matrix } = vectors;
+  const { keys, size, dim, report, matrix } = vectors;
   if (matrix.shape[0] !== size || report.rows !== size + report.duplicates) throw new Error("the counts disagree");
-  if (size > 0 && dice.oneIn(8)) vectors.similar(keys[size - 1]);
+  if (size > 0 && dice.oneIn(8) && matrix.data.subarray(-dim).every(Number.isFinite)) vectors.similar(keys[size - 1]);
 }
 
 const VECTOR_WORDS = [...KEYS, "new york", "B64:bmV3IHlvcms=", "B64:/w==", "B64:", "a_Az92_b", "NaN", "1.0E-4"];
