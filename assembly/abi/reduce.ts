@@ -1,5 +1,6 @@
 /** What a reduction does with the elements. Each result may have a center, which some folds measure from. */
 export const enum Fold {
+  None,
   Sum,
   Product,
   Min,
@@ -35,8 +36,6 @@ export const enum Operand {
   Source,
   /** Broadcast over the reduced axes, which is how the kernel knows them. */
   Destination,
-  /** Optional, and broadcast likewise. Centers are zero without it. */
-  Centers,
   /** For `Fold.FindFirst`: not memory, but strides whose sum is an element's position. */
   Positions,
 }

@@ -190,6 +190,19 @@ function matchBits<T>(at: usize, vector: u32, center: v128): u32 {
   return (sizeof<T>() === 8 ? i64x2.bitmask(mask) : i32x4.bitmask(mask)) << (vector * (16 / sizeof<T>()));
 }
 
+/** How many of a line's first elements are sure not to match. The center is NaN if any element is. */
+// @inline
+function skipUnequal<T>(from: usize, length: u32, center: v128): u32 {
+  const end = v128.any_true(v128.eq<T>(center, center)) ? from + ((length * sizeof<T>()) & ~63) : from;
+  let at = from;
+  for (; at !== end; at += 64) {
+    const low = v128.or(v128.eq<T>(v128.load(at), center), v128.eq<T>(v128.load(at, 16), center));
+    const high = v128.or(v128.eq<T>(v128.load(at, 32), center), v128.eq<T>(v128.load(at, 48), center));
+    if (v128.any_true(v128.or(low, high))) break;
+  }
+  return u32(at - from) / sizeof<T>();
+}
+
 /** A total is a 32-bit position, at the start of a slot as wide as `T`. */
 function findAlong<T>(block: Block): void {
   const span: u32 = 64 / sizeof<T>();
@@ -198,7 +211,7 @@ function findAlong<T>(block: Block): void {
     const to = block.totals + line * sizeof<T>();
     if (load<u32>(to) < block.position) continue;
     const center = v128.load_splat<T>(block.centers + line * sizeof<T>());
-    for (let first: u32 = 0; first < length; first += span) {
+    for (let first = skipUnequal<T>(from, length, center); first < length; first += span) {
       const end = min(first + span, length);
       const at = from + end * sizeof<T>() - 64;
       const low = matchBits<T>(at, 0, center) | matchBits<T>(at, 1, center);

@@ -63,11 +63,8 @@ function placeOfExtreme(caller: string, fold: Fold, a: NDArray, options: ReduceO
   const reduction = new Reduction(caller, a, options);
   const compared = comparedAs(a.type);
   const type = compared.bytes < 4 ? TYPES.int32 : compared;
-  return reduction.produce(TYPES.int64, undefined, (destination) =>
-    reduction.after({ fold, type: compared }, (centers) =>
-      reduction.run(destination, { fold: Fold.FindFirst, type, centers, positions: positionsOf(reduction) }),
-    ),
-  );
+  const pass = { fold: Fold.FindFirst, about: fold, type, positions: positionsOf(reduction) };
+  return reduction.produce(TYPES.int64, undefined, (destination) => reduction.run(destination, pass));
 }
 
 /** The int64 index of the first least element, or of the first NaN. Over several axes it counts in row-major order. */

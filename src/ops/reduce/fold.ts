@@ -53,8 +53,8 @@ export interface Pass {
   readonly type: TypeInfo;
   readonly finish?: Finish;
   readonly divisor?: number;
-  /** Of the result's shape. */
-  readonly centers?: Region;
+  /** The fold that gives each result its center first. A sum stands for the mean. */
+  readonly about?: Fold;
   /** Of the input's shape. */
   readonly positions?: Region;
 }
@@ -108,29 +108,23 @@ export class Reduction {
   }
 
   /** Fills `destination`, which has the result's shape and is apart from the input. Both have elements. */
-  run(destination: Region, { fold, type, finish = Finish.None, divisor = 1, centers, positions }: Pass): void {
+  run(
+    destination: Region,
+    { fold, type, finish = Finish.None, divisor = 1, about = Fold.None, positions }: Pass,
+  ): void {
     const { source, count } = this;
     const isOneRun = count === source.size && source.isContiguous && count * type.bytes <= BLOCK_BYTES;
-    if (isOneRun && !centers && source.type === type && destination.type === type) {
+    if (isOneRun && about === Fold.None && source.type === type && destination.type === type) {
       engine().kernels.reduceRun(destination.address, source.address, count, fold, type.code, finish, divisor);
       return;
     }
     const operands = [source, this.stretch(destination)];
-    if (centers) operands.push(this.stretch(centers));
     if (positions) operands.push(positions);
-    engine().kernels.reduce(engine().plan(operands), fold, type.code, finish, divisor);
-  }
-
-  /** Lends `use` the results of a pass, for a later one. */
-  after(pass: Pass, use: (results: Region) => void): void {
-    withTemporary(pass.type, packedLayout(this.shape), (results) => {
-      this.run(results, pass);
-      use(results);
-    });
+    engine().kernels.reduce(engine().plan(operands), fold, about, type.code, finish, divisor);
   }
 
   /** A region of the result's shape, broadcast to the input's. */
-  stretch({ address, type, layout }: Region): Region {
+  private stretch({ address, type, layout }: Region): Region {
     const { shape } = this.source.layout;
     const strides = shape.slice();
     for (let axis = 0, next = 0; axis < shape.length; axis++) {
@@ -150,9 +144,11 @@ export function comparedAs(type: TypeInfo): TypeInfo {
 export function rangeOf(caller: string, a: NDArray): [Scalar, Scalar] {
   const reduction = new Reduction(caller, a, {});
   const type = comparedAs(a.type);
-  const range: Scalar[] = [];
-  for (const fold of [Fold.Min, Fold.Max]) {
-    reduction.after({ fold, type }, ({ address }) => range.push(readElement(type, address)));
-  }
-  return [range[0], range[1]];
+  return withTemporary(type, packedLayout([]), (extreme) => {
+    const [least, greatest] = [Fold.Min, Fold.Max].map((fold) => {
+      reduction.run(extreme, { fold, type });
+      return readElement(type, extreme.address);
+    });
+    return [least, greatest];
+  });
 }

@@ -20,12 +20,8 @@ export interface SoftmaxOptions extends OutOptions {
 /** `log(sum(exp(a)))`, without overflow. */
 export function logsumexp(a: NDArray, options: ReduceOptions = {}): NDArray {
   const reduction = new Reduction("logsumexp", a, options);
-  const type = workingFloat(a.type);
-  return reduction.produce(floatFor(a.type), -Infinity, (destination) =>
-    reduction.after({ fold: Fold.Max, type }, (centers) =>
-      reduction.run(destination, { fold: Fold.SumExp, type, finish: Finish.Log, centers }),
-    ),
-  );
+  const pass = { fold: Fold.SumExp, about: Fold.Max, type: workingFloat(a.type), finish: Finish.Log };
+  return reduction.produce(floatFor(a.type), -Infinity, (destination) => reduction.run(destination, pass));
 }
 
 /** The general way: a few passes over the whole array, all within `result`. */

@@ -83,24 +83,21 @@ export function mean(a: NDArray, options: SumOptions = {}): NDArray {
 export function nanmean(a: NDArray, options: SumOptions = {}): NDArray {
   const reduction = new Reduction("nanmean", a, options, SUM_OPTIONS);
   const result = meanTypeOf(reduction, options.dtype);
-  const type = workingFloat(result);
-  return reduction.produce(result, NaN, (destination) =>
-    reduction.after({ fold: Fold.CountNumbers, type }, (centers) =>
-      reduction.run(destination, { fold: Fold.NanSum, type, finish: Finish.DivideByCenter, centers }),
-    ),
-  );
+  const pass = {
+    fold: Fold.NanSum,
+    about: Fold.CountNumbers,
+    type: workingFloat(result),
+    finish: Finish.DivideByCenter,
+  };
+  return reduction.produce(result, NaN, (destination) => reduction.run(destination, pass));
 }
 
 function dispersion(caller: string, finish: Finish, a: NDArray, options: VarianceOptions): NDArray {
   const reduction = new Reduction(caller, a, options, VARIANCE_OPTIONS);
   const result = meanTypeOf(reduction, options.dtype);
-  const type = workingFloat(result);
   const divisor = Math.max(reduction.count - checkFinite(`${caller}: ddof`, options.ddof ?? 0), 0);
-  return reduction.produce(result, NaN, (destination) =>
-    reduction.after({ fold: Fold.Sum, type, finish: Finish.Divide, divisor: reduction.count }, (centers) =>
-      reduction.run(destination, { fold: Fold.SumSquares, type, finish, divisor, centers }),
-    ),
-  );
+  const pass = { fold: Fold.SumSquares, about: Fold.Sum, type: workingFloat(result), finish, divisor };
+  return reduction.produce(result, NaN, (destination) => reduction.run(destination, pass));
 }
 
 /** The variance, in two passes, so that a large mean costs no precision. */
