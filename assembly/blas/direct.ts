@@ -1,8 +1,7 @@
 // Products so small that any preparation would cost more than the arithmetic.
 import { multiplyAdd } from "../simd/lanes";
 import { Product } from "./product";
-import { storeSum, storeSums } from "./thin";
-import { dot } from "./vector";
+import { dotRows, storeSum, storeSums } from "./thin";
 
 /**
  * Does `count` whole products, whose `c`, `a` and `b` start at the lanes of `addresses` and move on by `step`. All three
@@ -21,6 +20,7 @@ export function multiplyDirectly<T>(job: Product, count: u32, addresses: v128, s
   const cColumn = job.c.column;
   const alpha = <T>job.alpha;
   const beta = <T>job.beta;
+  const zero = i32x4.splat(0);
   const lanes = u32(16 / sizeof<T>());
   const vectors = bColumn === sizeof<T>() && cColumn === sizeof<T>() ? n / lanes : 0;
   const dots = aColumn === sizeof<T>() && bRow === sizeof<T>() && k >= 4 * lanes;
@@ -28,36 +28,53 @@ export function multiplyDirectly<T>(job: Product, count: u32, addresses: v128, s
   for (; count > 0; count--, addresses = i32x4.add(addresses, step)) {
     let cLine: usize = i32x4.extract_lane(addresses, 0);
     let a: usize = i32x4.extract_lane(addresses, 1);
-    // Rows go in pairs, to share the loops' costs. An odd one is summed twice and stored once.
-    for (let rows = i32(m); rows > 0; rows -= 2, a += 2 * aRow, cLine += 2 * cRow) {
-      const below = rows > 1 ? aRow : 0;
+    // Rows go in fours, to share the loops' costs. A missing one repeats the one above, and its sums are dropped.
+    for (let rows = i32(m); rows > 0; rows -= 4, a += 4 * aRow, cLine += 4 * cRow) {
+      const second = rows > 1 ? aRow : 0;
+      const third = rows > 2 ? 2 * aRow : second;
+      const fourth = rows > 3 ? 3 * aRow : third;
       let b: usize = i32x4.extract_lane(addresses, 2);
       let c = cLine;
       for (let left = vectors; left > 0; left--, b += 16, c += 16) {
-        let upper = i32x4.splat(0);
-        let lower = upper;
-        for (let terms = k, x = a, y = b; terms > 0; terms--, x += aColumn, y += bRow) {
-          const factors = v128.load(y);
-          upper = multiplyAdd<T>(v128.load_splat<T>(x), factors, upper);
-          lower = multiplyAdd<T>(v128.load_splat<T>(x + below), factors, lower);
+        let factors = v128.load(b);
+        let sum0 = multiplyAdd<T>(v128.load_splat<T>(a), factors, zero);
+        let sum1 = multiplyAdd<T>(v128.load_splat<T>(a + second), factors, zero);
+        let sum2 = multiplyAdd<T>(v128.load_splat<T>(a + third), factors, zero);
+        let sum3 = multiplyAdd<T>(v128.load_splat<T>(a + fourth), factors, zero);
+        for (let terms = k, x = a, y = b; --terms; ) {
+          x += aColumn;
+          y += bRow;
+          factors = v128.load(y);
+          sum0 = multiplyAdd<T>(v128.load_splat<T>(x), factors, sum0);
+          sum1 = multiplyAdd<T>(v128.load_splat<T>(x + second), factors, sum1);
+          sum2 = multiplyAdd<T>(v128.load_splat<T>(x + third), factors, sum2);
+          sum3 = multiplyAdd<T>(v128.load_splat<T>(x + fourth), factors, sum3);
         }
-        storeSums<T>(c, upper, alpha, beta);
-        if (rows > 1) storeSums<T>(c + cRow, lower, alpha, beta);
+        storeSums<T>(c, sum0, alpha, beta);
+        if (rows > 1) storeSums<T>(c + cRow, sum1, alpha, beta);
+        if (rows > 2) storeSums<T>(c + 2 * cRow, sum2, alpha, beta);
+        if (rows > 3) storeSums<T>(c + 3 * cRow, sum3, alpha, beta);
       }
       for (let left = n - vectors * lanes; left > 0; left--, b += bColumn, c += cColumn) {
-        let upper: T = 0;
-        let lower: T = 0;
         if (dots) {
-          upper = dot<T>(k, a, b);
-          if (rows > 1) lower = dot<T>(k, a + aRow, b);
-        } else {
-          for (let terms = k, x = a, y = b; terms > 0; terms--, x += aColumn, y += bRow) {
-            upper += load<T>(x) * load<T>(y);
-            lower += load<T>(x + below) * load<T>(y);
-          }
+          dotRows<T>(min(rows, 4), k, alpha, a, aRow, b, beta, c, cRow);
+          continue;
         }
-        storeSum<T>(c, upper, alpha, beta);
-        if (rows > 1) storeSum<T>(c + cRow, lower, alpha, beta);
+        let sum0: T = 0;
+        let sum1: T = 0;
+        let sum2: T = 0;
+        let sum3: T = 0;
+        for (let terms = k, x = a, y = b; terms > 0; terms--, x += aColumn, y += bRow) {
+          const factor = load<T>(y);
+          sum0 += load<T>(x) * factor;
+          sum1 += load<T>(x + second) * factor;
+          sum2 += load<T>(x + third) * factor;
+          sum3 += load<T>(x + fourth) * factor;
+        }
+        storeSum<T>(c, sum0, alpha, beta);
+        if (rows > 1) storeSum<T>(c + cRow, sum1, alpha, beta);
+        if (rows > 2) storeSum<T>(c + 2 * cRow, sum2, alpha, beta);
+        if (rows > 3) storeSum<T>(c + 3 * cRow, sum3, alpha, beta);
       }
     }
   }
