@@ -5,7 +5,9 @@ import { copyBytes } from "./run";
 const LINE_BYTES: u32 = 64;
 /** Rows at a multiple of this pitch compete for a few sets of the cache. */
 const CONFLICTING_PITCH: isize = 1024;
-const STAGED_COLUMNS: u32 = 128;
+/** A staged patch, which is this much of each line of the source and of the destination. */
+const STAGED_ROWS: u32 = 64;
+const STAGED_ROW_BYTES: u32 = 256;
 
 /** Transposes one 4×4 block. `to` and `from` are its corners; a pitch is the bytes from one packed line to the next. */
 // @inline
@@ -53,10 +55,17 @@ function transposePairs(first: usize, second: usize, a: v128, b: v128): void {
   v128.store(second, v128.shuffle<u64>(a, b, 1, 3));
 }
 
-function transposeAs<T>(rows: u32, columns: u32, to: usize, toPitch: isize, from: usize, fromPitch: isize): void {
+/** Takes `band` rows at a time. */
+function transposeAs<T>(
+  band: u32,
+  rows: u32,
+  columns: u32,
+  to: usize,
+  toPitch: isize,
+  from: usize,
+  fromPitch: isize,
+): void {
   const width = sizeof<T>();
-  // A band uses up each source cache line at once: at a power-of-two pitch it would be evicted before a second pass.
-  const band = LINE_BYTES / u32(width);
   for (let top: u32 = 0; top < rows; top += band) {
     const bottom = min(top + band, rows);
     for (let column: u32 = 0; column < columns; column += 4) {
@@ -74,6 +83,7 @@ function transposeAs<T>(rows: u32, columns: u32, to: usize, toPitch: isize, from
 
 function transposeDirectly(
   width: usize,
+  band: u32,
   rows: u32,
   columns: u32,
   to: usize,
@@ -81,10 +91,10 @@ function transposeDirectly(
   from: usize,
   fromPitch: isize,
 ): void {
-  if (width === 8) transposeAs<u64>(rows, columns, to, toPitch, from, fromPitch);
-  else if (width === 4) transposeAs<u32>(rows, columns, to, toPitch, from, fromPitch);
-  else if (width === 2) transposeAs<u16>(rows, columns, to, toPitch, from, fromPitch);
-  else transposeAs<u8>(rows, columns, to, toPitch, from, fromPitch);
+  if (width === 8) transposeAs<u64>(band, rows, columns, to, toPitch, from, fromPitch);
+  else if (width === 4) transposeAs<u32>(band, rows, columns, to, toPitch, from, fromPitch);
+  else if (width === 2) transposeAs<u16>(band, rows, columns, to, toPitch, from, fromPitch);
+  else transposeAs<u8>(band, rows, columns, to, toPitch, from, fromPitch);
 }
 
 /**
@@ -101,21 +111,23 @@ export function transposeBlocks(
   fromPitch: isize,
 ): void {
   if (toPitch % CONFLICTING_PITCH !== 0) {
-    transposeDirectly(width, rows, columns, to, toPitch, from, fromPitch);
+    // A band uses up each source cache line at once: at a power-of-two pitch it would be evicted before a second pass.
+    transposeDirectly(width, LINE_BYTES / u32(width), rows, columns, to, toPitch, from, fromPitch);
     return;
   }
-  // The lines of a band would evict each other half written, so it is staged and then written a row at a time.
+  // The lines of a band would evict each other half written. So a patch is staged, reading the source a few lines at a
+  // time, and is then written a row at a time.
   const mark = scratchMark();
-  const staged = scratch(LINE_BYTES * STAGED_COLUMNS);
-  const band = LINE_BYTES / u32(width);
-  for (let left: u32 = 0; left < columns; left += STAGED_COLUMNS) {
-    const across = min(STAGED_COLUMNS, columns - left);
-    const bytes = across * width;
-    for (let top: u32 = 0; top < rows; top += band) {
-      const height = min(band, rows - top);
-      transposeDirectly(width, height, across, staged, bytes, from + left * fromPitch + top * width, fromPitch);
+  const pitch = STAGED_ROW_BYTES + LINE_BYTES;
+  const staged = scratch(STAGED_ROWS * pitch);
+  const widest = STAGED_ROW_BYTES / u32(width);
+  for (let top: u32 = 0; top < rows; top += STAGED_ROWS) {
+    const height = min(STAGED_ROWS, rows - top);
+    for (let left: u32 = 0; left < columns; left += widest) {
+      const across = min(widest, columns - left);
+      transposeDirectly(width, height, height, across, staged, pitch, from + left * fromPitch + top * width, fromPitch);
       for (let row: u32 = 0; row < height; row++) {
-        copyBytes(to + (top + row) * toPitch + left * width, staged + row * bytes, bytes);
+        copyBytes(to + (top + row) * toPitch + left * width, staged + row * pitch, across * width);
       }
     }
   }
