@@ -49,7 +49,12 @@ export function nonzero(a: NDArray): NDArray[] {
 
 /** One row of int64 indices for each element that is not zero. */
 export function argwhere(a: NDArray): NDArray {
-  return scope(() => stack(indicesOfTrue("argwhere", a), { axis: 1 }));
+  const { ndim } = checkArray("argwhere: the array", a);
+  return scope(() =>
+    ndim > 0
+      ? stack(indicesOfTrue("argwhere", a), { axis: 1 })
+      : NDArray.allocate(TYPES.int64, packedLayout([flatnonzero(a).size, 0])),
+  );
 }
 
 /** NumPy's `a[mask]`: a copy of what a bool mask of the leading axes selects, along one new first axis. */

@@ -71,6 +71,16 @@ agreeWithNumpy(
       signedZeros: false,
       out: true,
     },
+    percentile: {
+      inputs: (draw) => ({
+        a: draw.array({ dtypes: ["float64", "int16"], values: "moderate" }),
+        q: draw.pick([0, 12.5, 100, 101]),
+      }),
+      ours: ({ a, q }) => nd.percentile(a, q),
+      numpy: "np.percentile(a, q)",
+      tolerance: 4,
+      scale: "10",
+    },
     histogram: {
       inputs: (draw) => ({
         a: alongAxis(draw, { dtypes: NUMBERS, values: "moderate" }).a,

@@ -55,6 +55,20 @@ agreeWithNumpy(
     "prod of extreme integers": reduction("prod", "np.prod", { dtypes: INTEGERS }),
     var: reduction("var", "np.var", { values: tame, tolerance: 16 }),
     std: reduction("std", "np.std", { values: tame, tolerance: 16 }),
+    "std of a sample, in a given dtype": {
+      inputs: (draw) => ({ ...overAxes(draw, { values: "moderate" }), ddof: draw.pick([1, 1, 2.5]) }),
+      ours: ({ a, ...options }) => nd.std(a, { ...options, dtype: "float64" }),
+      numpy: "precise(lambda a: np.std(a, axis, ddof=ddof, keepdims=keepDims), a.astype(float))",
+      tolerance: 16,
+    },
+    "totals in a given dtype": {
+      inputs: (draw) => ({
+        ...alongAxis(draw, { dtypes: INTEGERS }),
+        dtype: draw.pick(["int8", "uint16", "int32", "uint64"]),
+      }),
+      ours: ({ a, ...options }) => [nd.sum(a, options), nd.prod(a, options), nd.cumsum(a, options)],
+      numpy: "a.sum(axis, dtype), a.prod(axis, dtype), a.cumsum(axis, dtype)",
+    },
     ...Object.fromEntries(
       ["min", "max", "nanmin", "nanmax", "any", "all"].map((name) => [name, reduction(name, `np.${name}`)]),
     ),
@@ -67,6 +81,12 @@ agreeWithNumpy(
     "argmax of all": flattened("argmax"),
     "cumsum of all": flattened("cumsum"),
     softmax: along("softmax", "precise(lambda a: np.exp(log_softmax(a, axis)), floats(a))", tame, EXPONENTIAL),
+    "softmax over several axes": {
+      inputs: (draw) => ({ a: draw.array({ values: tame(draw) }), all: draw.chance() }),
+      ours: ({ a, all }) => nd.softmax(a, { axis: all ? null : [...a.shape.keys()].filter((axis) => axis % 2 === 0) }),
+      numpy: "precise(lambda a: np.exp(log_softmax(a, None if all else tuple(range(0, a.ndim, 2)))), floats(a))",
+      ...EXPONENTIAL,
+    },
     logSoftmax: along("logSoftmax", "precise(lambda a: log_softmax(a, axis), floats(a))", tame, {
       ...EXPONENTIAL,
       scale: "1",

@@ -129,6 +129,26 @@ agreeWithNumpy({
     numpy: "np.put_along_axis(a, x, values, axis) or a",
   },
   nonzero: { ...row("nonzero", "np.nonzero(a)"), inputs: (draw) => ({ a: alongAxis(draw).a }) },
+  flatnonzero: row("flatnonzero", "np.flatnonzero(a)"),
+  "an array of no axes": {
+    inputs: (draw) => ({ a: draw.array({ shape: [] }) }),
+    ours: ({ a }) => [
+      ...[nd.ravel(a), nd.squeeze(a), nd.expandDims(a, 0), nd.broadcastTo(a, [2]), nd.flip(a), nd.roll(a, 1)],
+      ...[nd.stack([a, a]), nd.vstack([a, a]), nd.hstack([a, a]), nd.concatenate([a, a], { axis: null })],
+      ...[
+        nd.tile(a, 2),
+        nd.repeat(a, 2),
+        nd.take(a, [0, -1]),
+        nd.booleanMask(a, true),
+        nd.flatnonzero(a),
+        nd.argwhere(a),
+      ],
+    ],
+    numpy: `(np.ravel(a), np.squeeze(a), np.expand_dims(a, 0), np.broadcast_to(a, [2]), np.flip(a), np.roll(a, 1),
+      np.stack([a, a]), np.vstack([a, a]), np.hstack([a, a]), np.concatenate([a, a], None),
+      np.tile(a, 2), np.repeat(a, 2), np.take(a, [0, -1]), a[True], np.flatnonzero(a), np.argwhere(a))`,
+    trials: 24,
+  },
   argwhere: row("argwhere", "np.argwhere(a)"),
   booleanMask: row("booleanMask", "a[x]", (draw, a) => ({
     x: draw.array({ dtype: "bool", shape: a.shape.slice(0, draw.integer(0, 4)) }),
