@@ -14,6 +14,7 @@ const MILLISECONDS = 8;
 /** After this many turns, a peer that is this many times slower than another takes no more. */
 const TRIAL_TURNS = 2;
 const HOPELESS = 4;
+const PEAK_TURNS = 61;
 /** A scheduler may keep two threads on one core until both have been busy for a while, so that figure is a longer run's. */
 const THREADED_MILLISECONDS = 80;
 /**
@@ -100,16 +101,20 @@ async function measure(task, native) {
   return { ...seconds, ...onTwo, NumPy: native?.seconds };
 }
 
-/** A float32 product beside the machine's peak. They take many short turns, since the peak itself drifts. */
+/** A float32 product beside the machine's peak. They take many short turns, since a shared machine's peak drifts. */
 async function reportPeak(task) {
   nd.configure({ threads: 1 });
   const { inputs, call } = await prepare(ndwasm, task);
-  const seconds = timeCalls({ product: call, peak: PEAK.call }, { rounds: 41, milliseconds: 20 });
+  const turn = () => timeCalls({ product: call, peak: PEAK.call }, { rounds: 1, milliseconds: MILLISECONDS });
+  const turns = Array.from({ length: PEAK_TURNS }, turn);
   for (const input of inputs) input.dispose();
   const [[m, k], [, n]] = task.shapes;
-  const [ours, peak] = [(2 * m * n * k) / seconds.product / 1e9, PEAK.operations / seconds.peak / 1e9];
-  const share = `${Math.round((100 * ours) / peak)}% of the 128-bit multiply-add peak of ${round(peak)}`;
-  console.log(`${task.name}: ${round(ours)} GFLOP/s on one thread, ${share}`);
+  for (const [which, pick] of Object.entries({ median, best: (seconds) => Math.min(...seconds) })) {
+    const ours = (2 * m * n * k) / pick(turns.map(({ product }) => product)) / 1e9;
+    const most = PEAK.operations / pick(turns.map(({ peak }) => peak)) / 1e9;
+    const share = `${Math.round((100 * ours) / most)}% of the 128-bit multiply-add peak of ${round(most)}`;
+    console.log(`${task.name}, ${which} turn: ${round(ours)} GFLOP/s on one thread, ${share}`);
+  }
 }
 
 function printRow(name, cells) {
