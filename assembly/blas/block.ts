@@ -19,6 +19,11 @@ function gather(rows: u32, columns: u32, type: i32, to: usize, width: isize, mat
   copyMatrix(rows, columns, type, to, columns * width, width, matrix.type, from, matrix.row, matrix.column);
 }
 
+/** A longer run of terms makes the start and end of a tile rarer, but leaves fewer columns to repay a copy of `a`. */
+export function tileDepthOf(job: Product, width: isize): u32 {
+  return min(job.k, width === 4 && job.a.hasRowsOf(job.type, width) ? 2 * PACKED_DEPTH : PACKED_DEPTH);
+}
+
 function sumRows<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize, c: usize, cPitch: isize): void {
   const width: isize = sizeof<T>();
   // The padding keeps rows whose length is a power of two from sharing cache sets.
@@ -39,7 +44,7 @@ function sumStrips<T>(job: Product, rows: u32, columns: u32, a: usize, b: usize,
   const type = job.type;
   const width: isize = sizeof<T>();
   const dots = job.method === Method.Dots;
-  const deepest = min(job.k, dots ? VECTOR_DEPTH : PACKED_DEPTH);
+  const deepest = dots ? min(job.k, VECTOR_DEPTH) : tileDepthOf(job, width);
   const gathers = !job.a.hasRowsOf(type, width);
   const band = scratch(gathers ? min(rows, BAND_ROWS) * deepest * width : 0);
   const panels = scratch(dots ? deepest * columns * width : packedBytes(deepest, columns, width));

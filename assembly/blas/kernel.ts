@@ -77,13 +77,14 @@ export function multiplyStrip<T>(
     let high2 = low0;
     let low3 = low0;
     let high3 = low0;
+    let a0 = a;
+    let a1 = a0 + secondRow;
+    let a2 = a1 + aPitch;
+    let a3 = a2 + fourthRow;
 
     // V8 does all the loads between two branches before any of the arithmetic. The branches inside this unrolled loop
     // therefore do more than skip work: they are what keeps the sums in registers.
-    for (let a0 = a, at = b, terms = depth; ; a0 += 4 * sizeof<T>(), at += 4 * TILE_ROW_BYTES, terms -= 4) {
-      const a1 = a0 + secondRow;
-      const a2 = a1 + aPitch;
-      const a3 = a2 + fourthRow;
+    for (let at = b, terms = depth; ; at += 4 * TILE_ROW_BYTES, terms -= 4) {
       let low = v128.load(at);
       let high = v128.load(at, 16);
       let factor: v128;
@@ -156,6 +157,10 @@ export function multiplyStrip<T>(
       low1 = multiplyAdd<T>(factor, low, low1);
       high1 = multiplyAdd<T>(factor, high, high1);
       if (terms === 4) break;
+      a0 += 4 * sizeof<T>();
+      a1 += 4 * sizeof<T>();
+      a2 += 4 * sizeof<T>();
+      a3 += 4 * sizeof<T>();
     }
 
     if (scales) {

@@ -6,7 +6,7 @@ import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { forEachChunk, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
-import { multiplyBlock } from "./block";
+import { multiplyBlock, tileDepthOf } from "./block";
 import { multiplyDirectly } from "./direct";
 import { TILE_ROW_BYTES, TILE_ROWS } from "./kernel";
 import { matrixAt } from "./matrix";
@@ -73,7 +73,7 @@ function partOf(total: u32, pieces: u32, unit: u32): u32 {
 function cutBlocks(job: Product, width: u32, wanted: u32): void {
   const across = TILE_ROW_BYTES / width;
   const packs = job.method === Method.Tiles;
-  const widest = packs ? PANELS_BYTES / min<u32>(max<u32>(job.k, 32), 256) : SUMS_BYTES / min(job.m, FEW_ROWS);
+  const widest = packs ? PANELS_BYTES / max<u32>(tileDepthOf(job, width), 32) : SUMS_BYTES / min(job.m, FEW_ROWS);
   let down = piecesOf(job.m, BLOCK_ROWS);
   let along = piecesOf(job.n, widest / width);
   while (down * along < wanted) {
