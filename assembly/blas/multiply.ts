@@ -3,15 +3,15 @@
 // of additions depends on where the blocks are cut: that is why any number of threads gives the same bits.
 import { TypeCode } from "../abi/core";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { axisOf, countOf, locate } from "../jobs/plan";
 import { forEachChunk, threadCount } from "../jobs/pool";
-import { piecesOf } from "../jobs/walk";
+import { partOf, piecesOf } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
 import { multiplyBlock, tileDepthOf } from "./block";
 import { multiplyDirectly } from "./direct";
 import { TILE_ROW_BYTES, TILE_ROWS } from "./kernel";
 import { matrixAt } from "./matrix";
 import { CHUNK_WORK, flip, Method, Product, sumTypeFor, workOf } from "./product";
-import { countOf, locate, runOf, stepOf } from "./stack";
 
 // Limits of the methods.
 const DIRECT_TERMS: u64 = 512;
@@ -29,11 +29,11 @@ const BALANCED_WORK: u64 = 40_000_000;
 
 /** A stack that shares one `b`, and whose rows follow on evenly, is one tall product. */
 function joinStack(job: Product): void {
-  const count = countOf(job.stack);
-  const step = stepOf(job.stack);
+  const count = countOf(job.stack, 0);
+  const step = axisOf(job.stack, 0).strides;
   const cStep = i32x4.extract_lane(step, 0);
   const aStep = i32x4.extract_lane(step, 1);
-  if (count !== runOf(job.stack) || i32x4.extract_lane(step, 2) !== 0) return;
+  if (count !== axisOf(job.stack, 0).extent || i32x4.extract_lane(step, 2) !== 0) return;
   if (job.m === 1) {
     job.c.row = cStep;
     job.a.row = aStep;
@@ -63,12 +63,6 @@ function chooseMethod(job: Product, width: isize): Method {
   return dots ? Method.Dots : Method.Tiles;
 }
 
-/** The size of `pieces` nearly equal parts of `total`, as a multiple of `unit`, which is a power of two. */
-// @inline
-function partOf(total: u32, pieces: u32, unit: u32): u32 {
-  return (piecesOf(total, pieces) + unit - 1) & ~(unit - 1);
-}
-
 /** Cuts one result into blocks that fit the caches, and into `wanted` blocks if it can. */
 function cutBlocks(job: Product, width: u32, wanted: u32): void {
   const across = TILE_ROW_BYTES / width;
@@ -89,7 +83,7 @@ function cutBlocks(job: Product, width: u32, wanted: u32): void {
 
 // @inline
 function addressesOf(job: Product, matrix: u32): v128 {
-  if (job.stack) return oriented(job, locate(job.stack, matrix));
+  if (job.stack) return oriented(job, locate(job.stack, 0, matrix));
   return i32x4(job.c.address, job.a.address, job.b.address, 0);
 }
 
@@ -100,8 +94,8 @@ function oriented(job: Product, lanes: v128): v128 {
 
 function multiplyBlocks<T>(job: Product, first: u32, end: u32): void {
   if (job.method === Method.Direct) {
-    const run = job.stack ? runOf(job.stack) : 1;
-    const step = job.stack ? oriented(job, stepOf(job.stack)) : i32x4.splat(0);
+    const run = job.stack ? axisOf(job.stack, 0).extent : 1;
+    const step = job.stack ? oriented(job, axisOf(job.stack, 0).strides) : i32x4.splat(0);
     for (let count: u32 = 0; first < end; first += count) {
       count = min(end - first, run - (first % run));
       multiplyDirectly<T>(job, count, addressesOf(job, first), step);
@@ -153,7 +147,7 @@ export function multiply(job: Product): void {
   job.method = chooseMethod(job, width);
 
   const work = workOf(job, width);
-  const count = job.stack ? countOf(job.stack) : 1;
+  const count = job.stack ? countOf(job.stack, 0) : 1;
   const threads = work * count >= 2 * CHUNK_WORK ? threadCount() : 1;
   let blocks: u32 = 1;
   if (job.method !== Method.Direct) {

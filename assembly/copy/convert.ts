@@ -3,6 +3,7 @@
 // Integers wrap. Floats truncate toward zero, NaN becomes 0, and a float beyond the 32-bit range (64-bit for uint32,
 // int64 and uint64) saturates there before it wraps. Anything but zero is true.
 import { doubleToHalf, floatsToHalves, halfToFloat, halvesToFloats } from "../simd/half";
+import { narrowPairs, widenHigh, widenLow } from "../simd/lanes";
 import { isHalf, widthOf } from "../simd/types";
 
 // @inline
@@ -62,7 +63,7 @@ function storeFloats<D>(to: usize, lanes: v128): void {
   else if (isBoolean<D>()) storeTruth(to, f32x4.ne(lanes, f32x4.splat(0)));
   else if (!isFloat<D>()) storeNarrowed(to, i32x4.trunc_sat_f32x4_s(lanes), sizeof<D>());
   else if (sizeof<D>() === 4) v128.store(to, lanes);
-  else storePair(to, f64x2.promote_low_f32x4(lanes), f64x2.promote_low_f32x4(upperHalf(lanes)));
+  else storePair(to, widenLow(lanes), widenHigh(lanes));
 }
 
 // @inline
@@ -93,7 +94,7 @@ function storeWide<D, S>(to: usize, low: v128, high: v128): void {
   } else if (!isFloat<S>()) {
     storeNarrowed(to, v128.shuffle<u32>(low, high, 0, 2, 4, 6), widthOf<D>());
   } else if (isFloat<D>()) {
-    v128.store(to, v128.shuffle<u64>(f32x4.demote_f64x2_zero(low), f32x4.demote_f64x2_zero(high), 0, 2));
+    v128.store(to, narrowPairs(low, high));
   } else {
     const lanes = v128.shuffle<u64>(i32x4.trunc_sat_f64x2_s_zero(low), i32x4.trunc_sat_f64x2_s_zero(high), 0, 2);
     storeNarrowed(to, lanes, widthOf<D>());

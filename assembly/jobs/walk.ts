@@ -1,6 +1,7 @@
 // The one traversal of strided arrays: it cuts a plan's index space into two-dimensional tiles and spreads them.
-import { MAX_OPERANDS, Plan, PlanAxis } from "../abi/core";
+import { MAX_OPERANDS, Plan } from "../abi/core";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { axisOf, countOf, locate, typeOf } from "./plan";
 import { forEachChunk } from "./pool";
 
 const TILE_ELEMENTS: u32 = 16384;
@@ -19,15 +20,15 @@ export class Tile {
   }
 
   @inline type(operand: u32): i32 {
-    return load<i32>(this.plan + operand * 4, Plan.Types * 4);
+    return typeOf(this.plan, operand);
   }
 
   @inline columnStride(operand: u32): isize {
-    return strideOf(this.plan, 0, operand);
+    return axisOf(this.plan, 0).stride(operand);
   }
 
   @inline rowStride(operand: u32): isize {
-    return strideOf(this.plan, 1, operand);
+    return axisOf(this.plan, 1).stride(operand);
   }
 }
 
@@ -44,35 +45,23 @@ class Walk {
   tilesPerChunk: u32;
 }
 
-// @inline
-function extentOf(plan: usize, axis: u32): u32 {
-  return load<u32>(plan + axis * PlanAxis.Words * 4, (Plan.Axes + PlanAxis.Extent) * 4);
-}
-
-// @inline
-function strideOf(plan: usize, axis: u32, operand: u32): isize {
-  return load<isize>(plan + (axis * PlanAxis.Words + operand) * 4, (Plan.Axes + PlanAxis.Strides) * 4);
-}
-
 /** How many pieces of `piece` cover `total`, which is at least one. */
 // @inline
 export function piecesOf(total: u32, piece: u32): u32 {
   return (total - 1) / piece + 1;
 }
 
-/** Moves every operand's address `steps` along an axis. The plan's four lanes are the operands. */
+/** The size of `pieces` nearly equal parts of `total`, as a multiple of `unit`, which is a power of two. */
 // @inline
-function advance(addresses: v128, plan: usize, axis: u32, steps: u32): v128 {
-  const strides = v128.load(plan + axis * PlanAxis.Words * 4, (Plan.Axes + PlanAxis.Strides) * 4);
-  return i32x4.add(addresses, i32x4.mul(strides, i32x4.splat(steps)));
+export function partOf(total: u32, pieces: u32, unit: u32): u32 {
+  return (piecesOf(total, pieces) + unit - 1) & ~(unit - 1);
 }
 
 function visitChunk(context: usize, chunk: u32): void {
   const job = changetype<Walk>(context);
   const plan = job.plan;
-  const rank = load<u32>(plan, Plan.Rank * 4);
-  const across = piecesOf(extentOf(plan, 0), job.tileColumns);
-  const down = piecesOf(extentOf(plan, 1), job.tileRows);
+  const across = piecesOf(axisOf(plan, 0).extent, job.tileColumns);
+  const down = piecesOf(axisOf(plan, 1).extent, job.tileRows);
   const tile = changetype<Tile>(scratch(offsetof<Tile>() + MAX_OPERANDS * 4));
   tile.plan = plan;
 
@@ -81,15 +70,11 @@ function visitChunk(context: usize, chunk: u32): void {
   for (let index = first; index < end; index++) {
     const column = (index % across) * job.tileColumns;
     const row = ((index / across) % down) * job.tileRows;
-    let addresses = advance(advance(v128.load(plan, Plan.Addresses * 4), plan, 0, column), plan, 1, row);
-    let outer = index / across / down;
-    for (let axis: u32 = 2; axis < rank; axis++) {
-      addresses = advance(addresses, plan, axis, outer % extentOf(plan, axis));
-      outer /= extentOf(plan, axis);
-    }
+    const plane = locate(plan, 2, index / across / down);
+    const addresses = axisOf(plan, 1).advance(axisOf(plan, 0).advance(plane, column), row);
     v128.store(changetype<usize>(tile), addresses, offsetof<Tile>());
-    tile.columns = min(job.tileColumns, extentOf(plan, 0) - column);
-    tile.rows = min(job.tileRows, extentOf(plan, 1) - row);
+    tile.columns = min(job.tileColumns, axisOf(plan, 0).extent - column);
+    tile.rows = min(job.tileRows, axisOf(plan, 1).extent - row);
     job.visit(tile, job.context);
   }
 }
@@ -101,10 +86,9 @@ function visitChunk(context: usize, chunk: u32): void {
 export function walk(plan: usize, visit: TileVisitor, context: usize, spreadFrom: u32): void {
   const mark = scratchMark();
   const job = scratchRecord<Walk>();
-  const columns = extentOf(plan, 0);
-  const rows = extentOf(plan, 1);
-  let planes: u32 = 1;
-  for (let axis: u32 = 2; axis < load<u32>(plan, Plan.Rank * 4); axis++) planes *= extentOf(plan, axis);
+  const columns = axisOf(plan, 0).extent;
+  const rows = axisOf(plan, 1).extent;
+  const planes = countOf(plan, 2);
 
   job.plan = plan;
   job.visit = visit;

@@ -2,8 +2,8 @@
 import { Plan } from "../abi/core";
 import { OUTCOMES, Outcome, Routine } from "../abi/linalg";
 import { Matrix, matrixAt } from "../blas/matrix";
-import { countOf, locate } from "../blas/stack";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { countOf, locate } from "../jobs/plan";
 import { forEachChunk, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { cholesky, determinant, eigh, qr, solve, svd } from "./routines";
@@ -67,7 +67,7 @@ function factorChunk(context: usize, chunk: u32): void {
   const end = first + min(job.perChunk, job.count - first);
   const mark = scratchMark();
   for (let index = first; index < end; index++) {
-    const addresses = locate(job.plan, index);
+    const addresses = locate(job.plan, 0, index);
     const result = operandOf(job, 0, i32x4.extract_lane(addresses, 0));
     const a = operandOf(job, 1, i32x4.extract_lane(addresses, 1));
     const third = operandOf(job, 2, i32x4.extract_lane(addresses, 2));
@@ -109,7 +109,7 @@ export function factorMatrices(
   job.strides = scratch(32);
   v128.store(job.strides, i32x4(row0, row1, row2, row3));
   v128.store(job.strides, i32x4(column0, column1, column2, column3), 16);
-  job.count = countOf(plan);
+  job.count = countOf(plan, 0);
   const work = u64(m) * n * max(min(m, n), kept) + MATRIX_WORK;
   job.perChunk = u32(CHUNK_WORK / work) + 1;
   const chunks = piecesOf(job.count, job.perChunk);

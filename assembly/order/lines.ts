@@ -3,6 +3,7 @@ import { Plan } from "../abi/core";
 import { Operand } from "../abi/reduce";
 import { copyMatrix } from "../copy/copy";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { typeOf } from "../jobs/plan";
 import { forEachChunk, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { Axes, addressOf, scratchAddresses, selectAxes } from "../reduce/axes";
@@ -118,8 +119,8 @@ export function forEachBatch(job: Lines, plan: usize, visit: BatchVisitor): void
   job.plan = plan;
   job.axes = axes;
   job.visit = visit;
-  job.fromType = load<i32>(plan, (Plan.Types + Operand.Source) * 4);
-  job.toType = load<i32>(plan, (Plan.Types + Operand.Destination) * 4);
+  job.fromType = typeOf(plan, Operand.Source);
+  job.toType = typeOf(plan, Operand.Destination);
   job.keyType = keyTypeOf(job.fromType);
   job.width = u32(widthOfType(job.keyType));
   if (axes.cut.extent < BATCH_KEYS / 16 / length) axes.cut = axes.longest;

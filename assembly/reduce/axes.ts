@@ -2,24 +2,8 @@
 import { MAX_OPERANDS, Plan, PlanAxis } from "../abi/core";
 import { Operand } from "../abi/reduce";
 import { scratch, scratchRecord } from "../heap/scratch";
-import { piecesOf } from "../jobs/walk";
-
-/** An axis of a plan. */
-@unmanaged
-export class Axis {
-  @inline get extent(): u32 {
-    return load<u32>(changetype<usize>(this), PlanAxis.Extent * 4);
-  }
-
-  @inline stride(operand: Operand): isize {
-    return load<isize>(changetype<usize>(this) + operand * 4, PlanAxis.Strides * 4);
-  }
-
-  /** One operand in each lane. */
-  @inline get strides(): v128 {
-    return v128.load(changetype<usize>(this), PlanAxis.Strides * 4);
-  }
-}
+import { Axis, axisOf, rankOf } from "../jobs/plan";
+import { partOf, piecesOf } from "../jobs/walk";
 
 @unmanaged
 export class Axes {
@@ -41,10 +25,10 @@ export class Axes {
     return (this.size / this.cut.extent) * piecesOf(this.cut.extent, this.piece);
   }
 
-  /** Cuts into pieces of at most `most`, as even as multiples of `multiple` allow. */
+  /** Cuts into pieces of at most `most`, as even as multiples of `multiple`, a power of two, allow. */
   cutInto(most: u32, multiple: u32): void {
     const extent = this.cut.extent;
-    this.piece = extent <= most ? extent : piecesOf(piecesOf(extent, piecesOf(extent, most)), multiple) * multiple;
+    this.piece = extent <= most ? extent : partOf(extent, piecesOf(extent, most), multiple);
   }
 
   /** Writes each operand's address of a piece to `to`, starting from those at `from`, and returns its extent. */
@@ -57,7 +41,7 @@ export class Axes {
       const pieces = piecesOf(axis.extent, piece);
       const first = (index % pieces) * piece;
       index /= pieces;
-      addresses = i32x4.add(addresses, i32x4.mul(axis.strides, i32x4.splat(first)));
+      addresses = axis.advance(addresses, first);
       if (axis === this.cut) extent = min(piece, axis.extent - first);
     }
     v128.store(to, addresses);
@@ -82,25 +66,19 @@ export function spacingOf(axis: Axis): usize {
   return usize(abs(axis.stride(Operand.Source))) - 1;
 }
 
-// @inline
-function axisOf(plan: usize, index: u32): Axis {
-  return changetype<Axis>(plan + (Plan.Axes + index * PlanAxis.Words) * 4);
-}
-
 /** Reverses the axes along which the source runs backward, unless positions count along them. */
 export function faceForward(plan: usize): void {
-  for (let index: u32 = 0; index < load<u32>(plan, Plan.Rank * 4); index++) {
+  for (let index: u32 = 0; index < rankOf(plan); index++) {
     const axis = axisOf(plan, index);
     if (axis.stride(Operand.Source) >= 0 || axis.stride(Operand.Positions) !== 0) continue;
-    const reach = i32x4.mul(axis.strides, i32x4.splat(axis.extent - 1));
-    v128.store(plan, i32x4.add(v128.load(plan, Plan.Addresses * 4), reach), Plan.Addresses * 4);
+    v128.store(plan, axis.advance(v128.load(plan, Plan.Addresses * 4), axis.extent - 1), Plan.Addresses * 4);
     v128.store(changetype<usize>(axis), i32x4.neg(axis.strides), PlanAxis.Strides * 4);
   }
 }
 
 /** The plan's reduced axes or its kept ones, in scratch, to be cut along the fastest. */
 export function selectAxes(plan: usize, reduced: bool): Axes {
-  const rank = load<u32>(plan, Plan.Rank * 4);
+  const rank = rankOf(plan);
   const single = scratch(PlanAxis.Words * 4);
   store<u32>(single, 1, PlanAxis.Extent * 4);
   v128.store(single, i32x4.splat(0), PlanAxis.Strides * 4);

@@ -1,7 +1,8 @@
 // How a reduction is cut up. Results are taken in groups, and a group's elements in blocks that fit the cache. A few
 // blocks in a row make a part. The cuts depend on the plan alone, so the result is the same on any number of threads.
-import { Plan, TypeCode } from "../abi/core";
+import { TypeCode } from "../abi/core";
 import { BLOCK_BYTES, Finish, Fold, Operand } from "../abi/reduce";
+import { typeOf } from "../jobs/plan";
 import { piecesOf } from "../jobs/walk";
 import { Axes, faceForward, selectAxes, spacingOf } from "./axes";
 import { joinerOf } from "./folds";
@@ -49,10 +50,6 @@ export class Reduction {
   partials: usize;
   centers: usize;
 
-  @inline typeOf(operand: Operand): i32 {
-    return load<i32>(this.plan + operand * 4, Plan.Types * 4);
-  }
-
   @inline totalTypeOf(fold: Fold): i32 {
     return fold === Fold.FindFirst ? TypeCode.Uint32 : this.type;
   }
@@ -61,7 +58,7 @@ export class Reduction {
 /** Whether the loops can read the source where it lies. */
 export function isReadInPlace(job: Reduction): bool {
   const fast = (job.along ? job.reduced : job.kept).cut.stride(Operand.Source);
-  return job.typeOf(Operand.Source) === job.type && fast === isize(job.width);
+  return typeOf(job.plan, Operand.Source) === job.type && fast === isize(job.width);
 }
 
 /** Chooses the two axes that a block spans, which of them the loops run along, and its size. */

@@ -5,6 +5,7 @@ import { Finish, Fold, Operand } from "../abi/reduce";
 import { copyMatrix } from "../copy/copy";
 import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { typeOf } from "../jobs/plan";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
@@ -47,7 +48,7 @@ function closeGroup(job: Reduction, fold: Fold, addresses: usize, block: Block):
     finishBlock(job.finish, job.divisor, width, block);
     const to = addressOf(addresses, Operand.Destination);
     const stride = job.kept.cut.stride(Operand.Destination);
-    copyRun(block.lines, job.typeOf(Operand.Destination), to, stride, job.totalTypeOf(fold), block.totals, width);
+    copyRun(block.lines, typeOf(job.plan, Operand.Destination), to, stride, job.totalTypeOf(fold), block.totals, width);
     return;
   }
   if (fold === Fold.Sum) finishBlock(Finish.Divide, f64(job.reduced.size), width, block);
@@ -60,7 +61,7 @@ function closeGroup(job: Reduction, fold: Fold, addresses: usize, block: Block):
 /** Points `block` at its elements: where they lie if the loops can read them there, or else cast into `buffer`. */
 function stage(job: Reduction, block: Block, from: usize, buffer: usize): void {
   const width = job.width;
-  const type = job.typeOf(Operand.Source);
+  const type = typeOf(job.plan, Operand.Source);
   const fast = (job.along ? job.reduced : job.kept).cut.stride(Operand.Source);
   const slow = (job.along ? job.kept : job.reduced).cut.stride(Operand.Source);
   block.from = from;

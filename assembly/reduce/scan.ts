@@ -1,5 +1,6 @@
 // Running sums and products. Each is taken strictly in order, as NumPy's are, so the bits are NumPy's.
 import { TypeCode } from "../abi/core";
+import { copyBytes } from "../copy/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
@@ -61,7 +62,7 @@ function scanBand<T>(job: Scan, first: usize, bytes: usize): void {
 }
 
 function scanHalves(job: Scan, first: usize, bytes: usize): void {
-  memory.copy(first, first + job.toSource, bytes);
+  copyBytes(first, first + job.toSource, bytes);
   for (let row = first + job.pitch, left = job.length - 1; left; left--, row += job.pitch) {
     for (let at = row; at < row + bytes; at += 2) {
       const above = halfToFloat(load<u16>(at - job.pitch));
