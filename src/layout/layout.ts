@@ -64,8 +64,11 @@ export function sizeOf(shape: readonly number[]): number {
   return size;
 }
 
+export const SCALAR_LAYOUT = new Layout([], [], "c");
+
 /** The packed layout of a checked shape, which it keeps without copying. */
 export function packedLayout(shape: readonly number[], order: Order = "c"): Layout {
+  if (shape.length === 0 && order === "c") return SCALAR_LAYOUT;
   const strides = shape.slice();
   let stride = 1;
   for (let step = 0; step < shape.length; step++) {

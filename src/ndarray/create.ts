@@ -13,7 +13,15 @@ import {
   typeOfTypedArray,
 } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { checkOrder, checkShape, MAX_RANK, type Order, packedLayout, showShape } from "../layout/layout.js";
+import {
+  checkOrder,
+  checkShape,
+  MAX_RANK,
+  type Order,
+  packedLayout,
+  SCALAR_LAYOUT,
+  showShape,
+} from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import { checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
@@ -45,8 +53,6 @@ interface Supply {
   type: TypeInfo;
   write(region: Region): void;
 }
-
-const SCALAR_LAYOUT = packedLayout([]);
 
 function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || typeOfTypedArray(value) !== undefined;
