@@ -5,7 +5,7 @@ export { scaleChannels } from "./channels";
 export { applyDense, denseBytes, packDense } from "./dense";
 export { applyIntegerDense, integerDenseBytes, packIntegerDense } from "./integer";
 export { locateMaxima } from "./locate";
-export { stepCell } from "./lstm";
+export { sweepSequences } from "./lstm";
 export { normalizeRows } from "./normalize";
 export { quantize, quantizeBy } from "./quantize";
 export { resampleAxis } from "./resample";

@@ -1,13 +1,16 @@
-// One step of an LSTM, after the products with its weights.
+// The steps of an LSTM, after the product of its input with the weights for that.
 
 import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
 import { CellSetting, Curve } from "../abi/nn";
 import { copyBytes } from "../copy/run";
 import { applyRun } from "../elementwise/run";
-import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachChunk, showProgress, threadCount } from "../jobs/pool";
 import { widthOfType } from "../simd/types";
 import { Activation, activateRun, activationOf } from "./activation";
+import { applyDense } from "./dense";
+import { threadsFor } from "./work";
 
 const ONE_SINGLE = memory.data<f32>([1]);
 const ONE_DOUBLE = memory.data<f64>([1]);
@@ -37,7 +40,7 @@ function addProducts(type: i32, count: u32, sums: usize, x: usize, y: usize, spa
  * the sums for the input, output and forget gates and for the candidate, and is used up. `peepholes` has the first
  * three, or is zero. `settings` is a record of `CellSetting` words.
  */
-export function stepCell(
+function stepCell(
   type: i32,
   size: u32,
   settings: usize,
@@ -79,5 +82,92 @@ export function stepCell(
   squash(type, activationAt(settings, CellSetting.OutputActivation), size, spare, cell);
   combine(Op.Multiply, type, size, hidden, output, spare);
   copyBytes(y, hidden, bytes);
+  releaseScratch(mark);
+}
+
+@unmanaged
+class Sequences {
+  type: i32;
+  steps: u32;
+  directions: u32;
+  batch: u32;
+  size: u32;
+  reversed: bool;
+  /** For each direction, two addresses: the input's share of the gates, and the state's weights from `packDense`. */
+  layers: usize;
+  lengths: usize;
+  settings: usize;
+  peepholes: usize;
+  y: usize;
+  hidden: usize;
+  cell: usize;
+}
+
+function sweepDirection(context: usize, direction: u32): void {
+  const job = changetype<Sequences>(context);
+  const type = job.type;
+  const size = job.size;
+  const rowBytes = size * widthOfType(type);
+  const stateBytes = job.batch * rowBytes;
+  const fromInputs = load<u32>(job.layers + direction * 8);
+  const weights = load<u32>(job.layers + direction * 8, 4);
+  const settings = job.settings + direction * CellSetting.Words * 8;
+  const peepholes = job.peepholes ? job.peepholes + direction * 3 * rowBytes : 0;
+  const hidden = job.hidden + direction * stateBytes;
+  const cell = job.cell + direction * stateBytes;
+  const gates = scratch(4 * stateBytes);
+  for (let count: u32 = 0; count < job.steps; count++) {
+    const step = job.reversed || direction === 1 ? job.steps - 1 - count : count;
+    const addends = fromInputs + step * 4 * stateBytes;
+    const y = job.y + (step * job.directions + direction) * stateBytes;
+    applyDense(type, job.batch, 4 * size, size, gates, hidden, weights, 0, addends, Curve.Clip, -Infinity, Infinity);
+    for (let row: u32 = 0, at: usize = 0; row < job.batch; row++, at += rowBytes) {
+      if (job.lengths && step >= load<u32>(job.lengths + row * 4)) continue;
+      stepCell(type, size, settings, gates + 4 * at, peepholes, hidden + at, cell + at, y + at);
+    }
+    showProgress();
+  }
+}
+
+/**
+ * Runs every step of each direction. `y` is `[steps, directions, batch, size]`, and `hidden` and `cell` are the states,
+ * without the first of those axes. `lengths` has an int32 for each sequence, past which nothing is written, or is zero.
+ * `settings` and `peepholes` are as `stepCell` takes them, for each direction. No count is zero.
+ */
+export function sweepSequences(
+  type: i32,
+  steps: u32,
+  directions: u32,
+  batch: u32,
+  size: u32,
+  reversed: i32,
+  layers: usize,
+  lengths: usize,
+  settings: usize,
+  peepholes: usize,
+  y: usize,
+  hidden: usize,
+  cell: usize,
+): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Sequences>();
+  job.type = type;
+  job.steps = steps;
+  job.directions = directions;
+  job.batch = batch;
+  job.size = size;
+  job.reversed = reversed !== 0;
+  job.layers = layers;
+  job.lengths = lengths;
+  job.settings = settings;
+  job.peepholes = peepholes;
+  job.y = y;
+  job.hidden = hidden;
+  job.cell = cell;
+  // A thread for each direction never waits, so it is better unless a step alone can keep more threads busy.
+  const stepWork = u64(batch) * 4 * size * (size + 32);
+  const spread =
+    threadsFor(stepWork * steps * directions) > 1 && (threadCount() <= 2 || threadsFor(stepWork / 4) === 1);
+  forEachChunk(sweepDirection, changetype<usize>(job), directions, spread);
   releaseScratch(mark);
 }

@@ -66,21 +66,21 @@ export class Dense extends Layer<{ panels: NDArray; bias?: NDArray }> {
 
   /** `activation(x weights + bias)`, where `x` is `[..., depth]`. */
   run(x: NDArray): NDArray {
-    const { type, depth } = this;
+    const { type, depth, curve } = this;
     const shape = shapeOfRows("dense", checkType("dense: x", x, type), depth, this.columns);
     using input = packedAs(x, workingType(type));
-    return computeFloats(type, shape, (y) => this.write(x.size / depth, y.address, input.address, 0));
+    return computeFloats(type, shape, (y) =>
+      // biome-ignore format: the counts, the arrays, the activation
+      engine().kernels.applyDense(
+        y.type.code, x.size / depth, this.columns, depth,
+        y.address, input.address, this.packedAddress, this.parts.bias?.address ?? 0, 0,
+        curve[0], curve[1], curve[2],
+      ),
+    );
   }
 
-  /** `run` for at least one row, on packed arrays of the working type. `addends` is shaped like `y`, or zero. */
-  write(rows: number, y: number, x: number, addends: number): void {
-    const { panels, bias } = this.parts;
-    const { curve } = this;
-    // biome-ignore format: the counts, the arrays, the activation
-    engine().kernels.applyDense(
-      workingType(this.type).code, rows, this.columns, this.depth,
-      y, x, panels.address, bias?.address ?? 0, addends,
-      curve[0], curve[1], curve[2],
-    );
+  /** Of the weights as `packDense` wrote them. */
+  get packedAddress(): number {
+    return this.parts.panels.address;
   }
 }

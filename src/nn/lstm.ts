@@ -121,9 +121,9 @@ export class Lstm extends Layer<{ inputs: Dense[]; recurrences: Dense[]; setting
     const batch = shape[batchFirst ? 0 : 1];
     const directions = this.parts.inputs.length;
     const working = workingType(type);
-    const lengths = sequenceLengths && checkLengths(sequenceLengths, batch, steps);
 
     return scope(() => {
+      const lengths = sequenceLengths && array(checkLengths(sequenceLengths, batch, steps));
       const stateOf = (what: string, initial: NDArray | undefined): NDArray => {
         if (!initial) return zeros([directions, batch, size], { dtype: working.name });
         checkExactly(what, initial, type, batchFirst ? [batch, directions, size] : [directions, batch, size]);
@@ -134,52 +134,24 @@ export class Lstm extends Layer<{ inputs: Dense[]; recurrences: Dense[]; setting
       const input = packedAs(batchFirst ? x.transpose(SWAPPED) : x, working);
       const yShape = [steps, directions, batch, size];
       const y = lengths ? zeros(yShape, { dtype: working.name }) : NDArray.allocate(working, packedLayout(yShape));
-      for (let direction = 0; direction < directions && y.size > 0; direction++) {
-        this.sweep(direction, input, lengths, y, h, c);
-      }
+      if (y.size > 0) this.sweep(input, lengths, y, h, c);
       const result = (values: NDArray, axes: readonly number[]): NDArray =>
         batchFirst ? values.transpose(axes).copyAs(type, "c") : narrowTo(type, values);
       return [result(y, [2, 0, 1, 3]), result(h, SWAPPED), result(c, SWAPPED)];
     });
   }
 
-  /** Runs one direction. The arrays are packed, of the working type, and never have the batch first. */
-  private sweep(
-    direction: number,
-    x: NDArray,
-    lengths: Int32Array | undefined,
-    y: NDArray,
-    h: NDArray,
-    c: NDArray,
-  ): void {
+  /** The arrays are packed, of the working type, and never have the batch first. Call it inside a scope. */
+  private sweep(x: NDArray, lengths: NDArray | undefined, y: NDArray, h: NDArray, c: NDArray): void {
     const { inputs, recurrences, settings, peepholes } = this.parts;
     const [steps, directions, batch, size] = y.layout.shape;
-    const { kernels } = engine();
-    const rowBytes = size * x.type.bytes;
-    const stateBytes = batch * rowBytes;
-    const hidden = h.address + direction * stateBytes;
-    const cell = c.address + direction * stateBytes;
-    const record = settings.address + direction * CellSetting.Words * 8;
-    const peeps = peepholes ? peepholes.address + direction * 3 * rowBytes : 0;
-    using fromInputs = inputs[direction].run(x);
-    using gates = NDArray.allocate(x.type, packedLayout([batch, 4 * size]));
-    for (let count = 0; count < steps; count++) {
-      const step = this.reversed || direction === 1 ? steps - 1 - count : count;
-      const results = y.address + (step * directions + direction) * stateBytes;
-      recurrences[direction].write(batch, gates.address, hidden, fromInputs.address + step * 4 * stateBytes);
-      for (let row = 0, at = 0; row < batch; row++, at += rowBytes) {
-        if (lengths && step >= lengths[row]) continue;
-        kernels.stepCell(
-          x.type.code,
-          size,
-          record,
-          gates.address + 4 * at,
-          peeps,
-          hidden + at,
-          cell + at,
-          results + at,
-        );
-      }
-    }
+    const addresses = inputs.flatMap((layer, at) => [layer.run(x).address, recurrences[at].packedAddress]);
+    const layers = array(Uint32Array.from(addresses));
+    // biome-ignore format: the counts, what is read, what is written
+    engine().kernels.sweepSequences(
+      x.type.code, steps, directions, batch, size, Number(this.reversed),
+      layers.address, lengths?.address ?? 0, settings.address, peepholes?.address ?? 0,
+      y.address, h.address, c.address,
+    );
   }
 }

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { Lstm } from "../../src/nn/index.js";
 import { ndError, scoped } from "../support/helpers.js";
-import { ACTIVATIONS, expectFloats, forSeeds } from "./support.js";
+import { ACTIVATIONS, expectFloats, expectSameOnAnyThreads, forSeeds } from "./support.js";
 
 const named = (kind) => ACTIVATIONS.find(([activation]) => activation.kind === kind);
 const dot = (a, b) => a.reduce((sum, value, at) => sum + value * b[at], 0);
@@ -98,3 +98,15 @@ test(
     expect(() => new Lstm(w, r, undefined, nd.zeros([1, 5]))).toThrow(ndError("shape", /peepholes/));
   }),
 );
+
+test("any number of threads gives the same bits, whether they share the directions or each step", async () => {
+  for (const [batch, size] of [
+    [2, 40],
+    [16, 170],
+  ]) {
+    await expectSameOnAnyThreads(({ floats }) => {
+      const [w, r] = [floats([2, 4 * size, 9]), floats([2, 4 * size, size])];
+      return new Lstm(w, r, undefined, undefined, { direction: "bidirectional" }).run(floats([12, batch, 9]))[0];
+    });
+  }
+});
