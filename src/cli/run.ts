@@ -1,9 +1,11 @@
 // `ndwasm run`: an ONNX model on the arrays in a file.
 import process from "node:process";
 import { Command } from "commander";
-import { type ProfileRow, Session } from "../graph/index.js";
+import { type Feeds, type Graph, type ProfileRow, Session } from "../graph/index.js";
 import { loadAll, save } from "../io/index.js";
+import { arrayFormatOf } from "../io/save.js";
 import { showShape } from "../layout/layout.js";
+import type { NDArray } from "../ndarray/ndarray.js";
 import { loadOnnx } from "../onnx/index.js";
 import { examples, printable, sourceOf, threadsOption } from "./arguments.js";
 import { interruptibly } from "./signals.js";
@@ -24,12 +26,23 @@ function showProfile(rows: readonly ProfileRow[]): string[] {
   });
 }
 
+/** A lone array that was saved without a name can be meant only for a lone input. */
+function feedsFor({ inputs }: Graph, arrays: ReadonlyMap<string, NDArray>): Feeds {
+  const unnamed = inputs.length === 1 && arrays.size === 1 && arrays.get("arr_0");
+  return unnamed ? new Map([[inputs[0].name, unnamed]]) : arrays;
+}
+
 async function run(model: string, inputs: string | undefined, { output, only, profile }: RunFlags): Promise<void> {
-  using graph = await loadOnnx(model);
+  using graph = await loadOnnx(sourceOf(model));
   using session = new Session(graph);
-  using feeds = inputs === undefined ? undefined : await loadAll(sourceOf(inputs));
+  using arrays = inputs === undefined ? undefined : await loadAll(sourceOf(inputs));
+  const feeds = arrays && feedsFor(graph, arrays);
   const results = session.run(feeds, { outputs: only });
-  if (output !== undefined) await interruptibly(save(output, results));
+  if (output !== undefined) {
+    const [first, second] = Object.values(results);
+    const contents = arrayFormatOf(output) === "npy" && !second ? first : results;
+    await interruptibly(save(output, contents));
+  }
   const lines = Object.entries(results).map(([name, { dtype, shape }]) => `${name}: ${dtype} ${showShape(shape)}`);
   if (profile) lines.push("", ...showProfile(session.profile(feeds, { outputs: only, runs: PROFILED_RUNS })));
   process.stdout.write(`${lines.map(printable).join("\n")}\n`);
@@ -38,9 +51,12 @@ async function run(model: string, inputs: string | undefined, { output, only, pr
 export function runCommand(): Command {
   return new Command("run")
     .description("run an ONNX model, and list its outputs")
-    .argument("<model>", "the path or URL of an .onnx file")
-    .argument("[inputs]", 'an .npz or safetensors file of arrays named after the inputs, or "-" for standard input')
-    .option("-o, --output <file>", "write the outputs to an .npz or .safetensors file")
+    .argument("<model>", 'the path or URL of an .onnx file, or "-" for standard input')
+    .argument(
+      "[inputs]",
+      'an .npz or safetensors file of arrays named after the inputs, an .npy for a lone input, or "-" for standard input',
+    )
+    .option("-o, --output <file>", "write the outputs to an .npz or .safetensors file, or a lone one to an .npy")
     .option("--only <names...>", "compute only these outputs")
     .option("--profile", `print the time of each kind of op, averaged over ${PROFILED_RUNS} more runs`)
     .addOption(threadsOption())

@@ -3,10 +3,11 @@ import { NdError, showBytes } from "../errors.js";
 import { Cursor, supplyOfPieces } from "../io/cursor.js";
 import { overLimit } from "../io/limits.js";
 import { finishNow } from "../io/reading.js";
-import { refuseForeign } from "../io/signatures.js";
-import { bytesIn, fileOf, readSource, type Source } from "../io/source.js";
+import { identify, refuseForeign } from "../io/signatures.js";
+import { bytesIn, fileOf, gunzip, readSource, type Source } from "../io/source.js";
 import { outlastingGrowth } from "../ndarray/transfer.js";
 import type { SeekableFile } from "../platform/host.js";
+import { looksLikeModel } from "./schema.js";
 
 /** Hosts read less than 2 GiB in one call. */
 const PIECE_BYTES = 1 << 30;
@@ -39,8 +40,8 @@ async function readStreamed(source: Source, limit: number): Promise<Uint8Array> 
   for await (const piece of readSource(source)) {
     size += piece.length;
     checkSize(size, limit);
-    // A stream may use its buffer again.
-    pieces.push(piece.slice());
+    // A stream may use its buffer again, and the `slice` of Node's `Buffer` would not copy.
+    pieces.push(new Uint8Array(piece));
   }
   const bytes = reserve(size);
   for (const piece of pieces.reverse()) {
@@ -50,14 +51,13 @@ async function readStreamed(source: Source, limit: number): Promise<Uint8Array> 
   return bytes;
 }
 
-/** Names a file that people bring by mistake, such as a Git LFS pointer or a PyTorch pickle. */
-export function refuseIfForeign(bytes: Uint8Array): void {
+function cursorOver(bytes: Uint8Array): Cursor {
   const pieces = [bytes];
   // biome-ignore lint/correctness/useYield: memory never makes a reader wait
   const supply = supplyOfPieces(function* () {
     return pieces.pop();
   });
-  finishNow(refuseForeign(new Cursor("it", supply)));
+  return new Cursor("it", supply);
 }
 
 export async function readWhole(source: Source, limit: number): Promise<Uint8Array> {
@@ -66,4 +66,16 @@ export async function readWhole(source: Source, limit: number): Promise<Uint8Arr
   if (given) return given.buffer instanceof ArrayBuffer ? outlastingGrowth(given) : given.slice();
   const file = await fileOf(source)?.openSeekable();
   return file ? readSeekable(file, limit).finally(file.close) : readStreamed(source, limit);
+}
+
+/** Inflates gzip, and names a file that people bring by mistake, such as a Git LFS pointer or a PyTorch checkpoint. */
+export async function readModelFile(source: Source, limit: number): Promise<Uint8Array> {
+  const stored = await readWhole(source, limit);
+  const isGzip = finishNow(identify(cursorOver(stored))) === "gzip";
+  const bytes = isGzip ? await readStreamed(gunzip(readSource(stored), "it"), limit) : stored;
+  if (looksLikeModel(bytes)) return bytes;
+  finishNow(refuseForeign(cursorOver(bytes)));
+  const kind = finishNow(identify(cursorOver(bytes)));
+  if (kind === undefined) return bytes;
+  throw new NdError("format", `it is not an ONNX model, but a file in the ${kind} format`);
 }

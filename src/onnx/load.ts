@@ -4,7 +4,7 @@ import { Graph } from "../graph/graph.js";
 import { blame } from "../graph/node.js";
 import { nameOf, type Source } from "../io/source.js";
 import { scope } from "../ndarray/scope.js";
-import { readWhole, refuseIfForeign } from "./bytes.js";
+import { readModelFile } from "./bytes.js";
 import { convert } from "./convert.js";
 import { attachExternalData, checkExternalData, type ExternalData } from "./external.js";
 import { decodeModel, MAX_MODEL_BYTES } from "./schema.js";
@@ -23,9 +23,7 @@ export interface OnnxOptions {
 export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promise<Graph> {
   const externalData = checkExternalData(checkOptions("loadOnnx", options, ["externalData"]).externalData);
   try {
-    const bytes = await readWhole(source, MAX_MODEL_BYTES);
-    refuseIfForeign(bytes);
-    const model = decodeModel(bytes);
+    const model = decodeModel(await readModelFile(source, MAX_MODEL_BYTES));
     const missing = unsupportedIn(model);
     if (missing.length > 0) throw new NdError("unsupported", `it needs what is not supported: ${missing.join("; ")}`);
     await attachExternalData(model, source, externalData);

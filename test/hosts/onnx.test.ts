@@ -46,6 +46,11 @@ test("ndwasm run writes the outputs, or one line that says why not", async () =>
   expect([status, stdout]).toEqual([0, expect.stringMatching(/^y: float32 \[1, 2\]\n.*1 × MatMul\+Relu/s)]);
   using y = await nd.load(join(folder, "outputs.npz"), { name: "y" });
   expect(y.toArray()).toEqual([[-4, -2]]);
+
+  await nd.save(join(folder, "x.npy"), x);
+  expect(ndwasm("run", "model.onnx", "x.npy", "-o", "y.npy").stderr).toBe("");
+  using lone = await nd.load(join(folder, "y.npy"));
+  expect(lone.toArray()).toEqual([[-4, -2]]);
 });
 
 test("ndwasm inspect describes a model, even one that cannot be run, and names the damage in a broken one", () => {

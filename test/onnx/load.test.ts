@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
+import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
@@ -41,6 +42,7 @@ test("every kind of source gives the same graph, with the declared inputs", asyn
     bytes.slice().buffer,
     new Blob([bytes]),
     new Response(bytes),
+    gzipSync(bytes),
     new Blob([bytes]).stream(),
   ]) {
     await withSession(source, (session, graph) => {
@@ -51,7 +53,7 @@ test("every kind of source gives the same graph, with the declared inputs", asyn
       );
     });
   }
-  expect(results).toEqual(Array(5).fill(results[0]));
+  expect(results).toEqual(Array(6).fill(results[0]));
 });
 
 test("the graph does not keep the file's bytes", async () => {
@@ -147,6 +149,7 @@ test("a file that is cut short, or is no model, is refused", async () => {
   for (let length = 0; length < bytes.length; length++) await refuses(bytes.subarray(0, length), "format", /^loadOnnx/);
   await refuses(new Blob(["some other file"]), "format", /damaged/);
   await refuses(new Blob(["version https://git-lfs.github.com/spec/v1"]), "unsupported", /Git LFS pointer/);
+  await refuses(nd.encodeAll({}), "format", /not an ONNX model, but a file in the zip format/);
   await refuses("no-such-model.onnx", "io", /no-such-model.onnx/);
   await refuses(42, "argument", /expected a path/);
 });
