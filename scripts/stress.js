@@ -12,7 +12,7 @@ const PARTS = {
   interruptions: { tests: ["stress/aborts", "stress/killed", "stress/unwinding"], env: { NDWASM_STRESS: "1" } },
   readers: { tests: ["test/fuzz/readers"], env: { NDWASM_STRESS: "1" } },
   calls: { tests: ["test/fuzz/calls"], env: { NDWASM_STRESS: "1" } },
-  onnx: { tests: ["test/oracles/onnx-peer"], env: { NDWASM_STRESS: "1" } },
+  onnx: { tests: ["test/oracles/onnx-peer", "test/onnx/operators"], env: { NDWASM_STRESS: "1" } },
   large: { tests: ["test/stress/long/large"], env: { NDWASM_STRESS: "1" } },
   checked: { tests: [], env: { NDWASM_CHECKED: "1" } },
   high: { tests: [], env: { NDWASM_HIGH: "1" } },

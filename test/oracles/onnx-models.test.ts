@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { sizeOf } from "../nn/support.js";
 import { withSession } from "../onnx/models.js";
 import { expectClose, useThreads } from "../support/helpers.js";
 import { sampleFile } from "../support/outside.js";
@@ -25,6 +26,24 @@ test.for(["mnist", "ultraface", "silero_vad"])("%s matches its recorded outputs"
       expectClose(results[output].data, wanted.data, 1e-4);
       expectClose(again[output].data, results[output].data, 0);
     }
+  });
+});
+
+test("silero_vad agrees with onnxruntime-web as the batch changes", async (context) => {
+  const bytes = readFileSync(sampleFile(context, "onnx/silero_vad/model.onnx"));
+  const waves = (shape) => {
+    const data = Float32Array.from({ length: sizeOf(shape) }, (_, at) => Math.sin(at * at) / 4);
+    return { dtype: "float32", shape, data };
+  };
+  const sr = { dtype: "int64", shape: [], data: BigInt64Array.of(16_000n) };
+  const runs = [3, 1, 2].map((batch) => ({ input: waves([batch, 576]), state: waves([2, batch, 128]), sr }));
+  const expected = await usePeer(context)(bytes, ...runs);
+  await withSession(bytes, (session) => {
+    runs.forEach((feeds, index) => {
+      for (const [name, { data }] of Object.entries(session.run(arraysOf(feeds)))) {
+        expectClose(data, expected[index][name].data, 1e-4);
+      }
+    });
   });
 });
 

@@ -41,6 +41,9 @@ function filledWith(element: Scalar, dtype: DType): Work["run"] {
 }
 
 function range([start, limit, delta]: Inputs): NDArray {
+  if (limit.type !== start.type || delta.type !== start.type) {
+    throw new NdError("dtype", `its inputs must have one dtype, got ${start.dtype}, ${limit.dtype} and ${delta.dtype}`);
+  }
   const [from, to, step] = [start, limit, delta].map((bound) => bound.item() as number | bigint);
   if (Number(step) === 0) throw new NdError("argument", "delta must not be zero");
   const count = Math.max(Math.ceil(Number((to as number) - (from as number)) / Number(step)), 0);
