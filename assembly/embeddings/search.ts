@@ -11,6 +11,8 @@ import { keyOf, offer, rowOf, scoreOf, sortBest } from "./best";
 /** Rows scored at a time: their scores for a few hundred queries stay in the second-level cache. */
 const BLOCK_ROWS: u32 = 256;
 const CHUNKS_PER_THREAD: u32 = 4;
+/** Below this, a float32 sum of squares may have lost terms to underflow. */
+const LEAST_SQUARE: f32 = 1e-30;
 const SPREAD_FROM_WORK: u64 = 200_000;
 
 @unmanaged
@@ -84,12 +86,26 @@ function scoreForMany(job: Search, block: usize, count: u32, products: usize, sq
   );
 }
 
+/** In float64, in which no square of a float32 overflows or underflows. */
+function lengthOf(row: usize, dim: u32): f64 {
+  let square: f64 = 0;
+  for (let at: usize = 0; at < dim * 4; at += 4) square += f64(load<f32>(row + at)) * load<f32>(row + at);
+  return sqrt(square);
+}
+
 /** Turns squared norms into what a product is multiplied by: 0 for a zero row, and NaN for one that may not be found. */
-function makeScales(scales: usize, first: u32, count: u32, allowed: usize): void {
-  for (let at: usize = 0; at < count * 4; at += 16) {
-    const square = v128.load(scales + at);
-    const scale = f32x4.div(f32x4.splat(1), f32x4.sqrt(square));
-    v128.store(scales + at, v128.and(scale, f32x4.ne(square, f32x4.splat(0))));
+function makeScales(job: Search, scales: usize, first: u32, count: u32): void {
+  const allowed = job.allowed;
+  for (let row: u32 = 0; row < count; row += 4) {
+    const square = v128.load(scales + row * 4);
+    v128.store(scales + row * 4, f32x4.div(f32x4.splat(1), f32x4.sqrt(square)));
+    const isOutOfRange = v128.or(f32x4.lt(square, f32x4.splat(LEAST_SQUARE)), f32x4.eq(square, f32x4.splat(Infinity)));
+    for (let lanes = i32x4.bitmask(isOutOfRange); lanes; lanes &= lanes - 1) {
+      const odd = row + ctz(lanes);
+      if (odd >= count) break;
+      const length = lengthOf(job.table + (first + odd) * job.dim * 4, job.dim);
+      store<f32>(scales + odd * 4, length === 0 ? 0 : f32(min<f64>(1 / length, f32.MAX_VALUE)));
+    }
   }
   for (let row = count; row & 3; row++) store<f32>(scales + row * 4, NaN);
   if (!allowed) return;
@@ -122,7 +138,7 @@ function searchChunk(context: usize, chunk: u32): void {
     const block = job.table + first * job.dim * 4;
     if (job.queryCount === 1) scoreForOne(job.queries, block, count, job.dim, products, scales);
     else scoreForMany(job, block, count, products, scales);
-    makeScales(scales, first, count, job.allowed);
+    makeScales(job, scales, first, count);
     for (let query: u32 = 0; query < job.queryCount; query++) {
       offerBlock(heaps + query * job.k * 8, job.k, products + query * BLOCK_ROWS * 4, scales, first, count);
     }
@@ -180,10 +196,9 @@ export function findNearest(
 
 /** Adds `weight` times the unit vector along `row` to `sum`. Both are `dim` float32. A zero row adds nothing. */
 export function addDirection(sum: usize, row: usize, dim: u32, weight: f64): void {
-  let square: f64 = 0;
-  for (let at: usize = 0; at < dim * 4; at += 4) square += f64(load<f32>(row + at)) * load<f32>(row + at);
-  if (square === 0) return;
-  const scale = weight / sqrt(square);
+  const length = lengthOf(row, dim);
+  if (length === 0) return;
+  const scale = weight / length;
   for (let at: usize = 0; at < dim * 4; at += 4)
     store<f32>(sum + at, f32(load<f32>(sum + at) + scale * load<f32>(row + at)));
 }

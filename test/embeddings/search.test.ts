@@ -87,6 +87,17 @@ test(
 );
 
 test(
+  "a row's length does not matter, even where its square overflows or underflows",
+  scoped(() => {
+    const vectors = tableOf({ a: [1, 0], huge: [4e30, 3e30], tiny: [3e-30, 4e-30], faint: [-3e-21, 4e-21] });
+    const expected = [0.8, 0.6, -0.6].map((score) => expect.closeTo(score, 6));
+    for (const found of [vectors.similar("a"), ...vectors.similarMany(["a", "a"])]) {
+      expect(found.map(({ score }) => score)).toEqual(expected);
+    }
+  }),
+);
+
+test(
   "a zero vector scores 0, ties go to the earlier row, and NaN is never found",
   scoped(() => {
     const vectors = tableOf({ a: [1, 0], zero: [0, 0], broken: [Number.NaN, 1], across: [0, -1], away: [-1, 0] });
