@@ -12,6 +12,28 @@ export function createContextSpace(rowBytes: usize): usize {
   return space;
 }
 
+/** Adds `error` to each of `count` rows, a few vectors at a time so that they stay in registers. */
+function addToRows<T>(error: usize, rows: usize, count: u32, bytes: usize): void {
+  const end = rows + count * 4;
+  let at: usize = 0;
+  for (; at + 64 <= bytes; at += 64) {
+    const a = v128.load(error + at);
+    const b = v128.load(error + at, 16);
+    const c = v128.load(error + at, 32);
+    const d = v128.load(error + at, 48);
+    for (let next = rows; next < end; next += 4) {
+      const row = load<usize>(next) + at;
+      v128.store(row, v128.add<T>(v128.load(row), a));
+      v128.store(row, v128.add<T>(v128.load(row, 16), b), 16);
+      v128.store(row, v128.add<T>(v128.load(row, 32), c), 32);
+      v128.store(row, v128.add<T>(v128.load(row, 48), d), 48);
+    }
+  }
+  if (at === bytes) return;
+  for (let next = rows; next < end; next += 4)
+    axpy<T>((bytes - at) / sizeof<T>(), 1, error + at, load<usize>(next) + at);
+}
+
 /** `rows` lists `count` addresses, at least one. The first `learners` of them receive the error. */
 export function takeContextStep<T>(step: Step, space: usize, rows: usize, count: u32, learners: u32): void {
   const bytes = step.rowBytes;
@@ -20,5 +42,5 @@ export function takeContextStep<T>(step: Step, space: usize, rows: usize, count:
   // Scratch is whole vectors long.
   for (let at: usize = 0; at < bytes; at += 16) v128.store(error + at, i32x4.splat(0));
   takeStep<T>(step, space, space + 4, 1);
-  for (let row: u32 = 0; row < learners; row++) axpy<T>(bytes / sizeof<T>(), 1, error, load<usize>(rows + row * 4));
+  addToRows<T>(error, rows, learners, bytes);
 }

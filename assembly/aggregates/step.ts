@@ -36,6 +36,8 @@ export class Step {
   /** Work space, indexed by output and then by input. */
   gradients: usize;
   spreadSigns: usize;
+  /** A tile's worth of bytes that nothing reads. */
+  spare: usize;
 
   @inline clearOutputs(): void {
     this.outputCount = 0;
@@ -76,6 +78,7 @@ export function createStep(capacity: u32, rowBytes: usize): Step {
   step.signs = scratch(capacity * 4);
   step.gradients = scratch((capacity + 2) * 16);
   step.spreadSigns = scratch((capacity + 2) * 16);
+  step.spare = scratch(GROUP * 16);
   return step;
 }
 
@@ -223,12 +226,15 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
   const h1 = slots > 1 ? loadColumn<T>(slotIn(inputs, rows, 1, at), whole) : e0;
   const h2 = slots > 2 ? loadColumn<T>(slotIn(inputs, rows, 2, at), whole) : e0;
   const h3 = slots > 3 ? loadColumn<T>(slotIn(inputs, rows, 3, at), whole) : e0;
-  const learns = rows > 1 || step.learns;
+  // Outputs that may not learn are written to a spare row, which costs less than a test before each store.
+  const learning: usize = rows > 1 || step.learns ? usize.MAX_VALUE : 0;
+  const spare = rows > 1 ? 0 : step.spare & ~learning;
   const end = step.outputs + step.outputCount * 4;
   let gradients = step.gradients;
   let output = step.outputs;
   do {
     const row = load<usize>(output) + at;
+    const to = (row & learning) | spare;
     const g0 = v128.load_splat<T>(gradients);
     const g1 = rows > 1 ? v128.load_splat<T>(gradients, 4) : g0;
     let o = loadColumn<T>(row, whole);
@@ -236,7 +242,7 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
     e0 = multiplyAdd<T>(g0, o, e0);
     if (slots > 1) {
       if (rows === 1) {
-        if (learns) v128.store(row, updated);
+        v128.store(to, updated);
         o = v128.load(row, 16);
         updated = o;
       }
@@ -245,8 +251,9 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
     }
     if (slots > 2) {
       if (rows <= 2) {
-        if (learns) v128.store(row + (1 / rows) * 16, updated);
-        o = v128.load(row + (2 / rows) * 16);
+        if (rows === 1) v128.store(to, updated, 16);
+        else v128.store(to, updated);
+        o = rows === 1 ? v128.load(row, 32) : v128.load(row, 16);
         updated = o;
       }
       const g2 = rows > 2 ? v128.load_splat<T>(gradients, 8) : g0;
@@ -255,7 +262,7 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
     }
     if (slots > 3) {
       if (rows === 1) {
-        if (learns) v128.store(row, updated, 32);
+        v128.store(to, updated, 32);
         o = v128.load(row, 48);
         updated = o;
       }
@@ -263,7 +270,7 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
       updated = multiplyAdd<T>(g3, h3, updated);
       e3 = multiplyAdd<T>(g3, o, e3);
     }
-    if (learns) storeColumn<T>(row + ((slots - 1) / rows) * 16, updated, whole);
+    storeColumn<T>(to + ((slots - 1) / rows) * 16, updated, whole);
     gradients += rows * sizeof<T>();
     output += 4;
   } while (output < end);
