@@ -13,6 +13,14 @@ import { drawWord } from "./sampling";
 const PRIVATE_NODES: u32 = 96;
 /** Positions whose rows are listed and fetched before the first of them learns. */
 const LOOKAHEAD: u32 = 16;
+/**
+ * A drawn negative serves this many windows, far enough apart to share no context. Each window still gets words in the
+ * right proportions, and most of their rows are already in the cache.
+ */
+const REUSES: u32 = 5;
+const REUSE_DISTANCE: u32 = 11;
+/** At least `(REUSES - 1) * REUSE_DISTANCE + LOOKAHEAD`. */
+const RING: u32 = 64;
 const CACHE_LINE: usize = 64;
 
 @unmanaged
@@ -35,6 +43,11 @@ export class Learner {
   privateNodes: usize;
   /** Where the targets of each position in the lookahead start, and where the last end. */
   targetStarts: usize;
+  /** A ring with `drawsPerPosition` negatives for each position. */
+  drawn: usize;
+  drawsPerPosition: u32;
+  /** How many positions beyond its own a position takes negatives from. */
+  drawsAhead: u32;
   /** Never read: it keeps the compiler from dropping the loads of `warm`. */
   warmed: u32;
 
@@ -102,28 +115,44 @@ export class Learner {
   }
 
   /**
-   * Lists at `to` the rows that predict `word`: its path through the tree, or itself and one draw of negatives. Each
-   * entry is twice the row, plus one for a label of 0. Returns the end of the list.
+   * Lists at `to` the rows that predict a position's word: its path through the tree, or itself and its negatives.
+   * Each entry is twice the row, plus one for a label of 0. Returns the end of the list.
    */
-  @inline private listTargets(word: u32, to: usize): usize {
-    const size = this.plan.get(Setting.VocabularySize);
+  @inline private listTargets(position: u32, to: usize): usize {
+    const word = selectedField(this.words, position, Selected.Row);
     const tree = this.plan.get(Setting.Tree);
     if (tree) {
-      for (let link = load<i32>(tree + word * 4); link !== TREE_ROOT; to += 4) {
+      const nodes = tree + this.plan.get(Setting.VocabularySize) * 4;
+      for (let link = load<i32>(tree + word * 4); link !== TREE_ROOT; link = load<i32>(nodes + (link >> 1) * 4)) {
         store<i32>(to, link);
-        link = load<i32>(tree + (size + (link >> 1)) * 4);
+        to += 4;
       }
       return to;
     }
     store<u32>(to, word << 1);
     to += 4;
-    const sampler = this.plan.get(Setting.Sampler);
-    for (let left = this.plan.get(Setting.Negatives); left > 0; left--) {
-      const negative = drawWord(sampler, size, this.draw());
-      store<u32>(to, (negative << 1) | 1);
-      if (negative !== word) to += 4;
+    const draws = this.drawsPerPosition;
+    let slot = position;
+    for (let left = this.plan.get(Setting.Negatives); left > 0; slot += REUSE_DISTANCE) {
+      const drawn = this.drawn + (slot % RING) * draws * 4;
+      for (let index: u32 = 0; index < draws && left > 0; index++, left--) {
+        const negative = load<u32>(drawn + index * 4);
+        store<u32>(to, (negative << 1) | 1);
+        if (negative !== word) to += 4;
+      }
     }
     return to;
+  }
+
+  /** Fills the ring's slots from `first` up to `end` with negatives. */
+  private drawNegatives(first: u32, end: u32): void {
+    const draws = this.drawsPerPosition;
+    for (let slot = first; slot < end; slot++) {
+      for (let index: u32 = 0; index < draws; index++) {
+        const word = drawWord(this.plan.get(Setting.Sampler), this.plan.get(Setting.VocabularySize), this.draw());
+        store<u32>(this.drawn + ((slot % RING) * draws + index) * 4, word);
+      }
+    }
   }
 
   /** WebAssembly cannot prefetch, but loads that nothing waits for miss the cache together, not one after another. */
@@ -157,12 +186,14 @@ export class Learner {
   learn(start: u32, end: u32): void {
     const starts = this.targetStarts;
     const window = this.plan.get(Setting.Window);
+    this.drawNegatives(start, start + this.drawsAhead);
     for (; start < end; start += LOOKAHEAD) {
       showProgress();
       const count = min(LOOKAHEAD, end - start);
+      this.drawNegatives(start + this.drawsAhead, start + this.drawsAhead + count);
       let listed = load<usize>(starts);
       for (let index: u32 = 0; index < count; index++) {
-        listed = this.listTargets(selectedField(this.words, start + index, Selected.Row), listed);
+        listed = this.listTargets(start + index, listed);
         store<usize>(starts + index * 4, listed, 4);
       }
       for (let at = load<usize>(starts); at < listed; at += 4) this.warm(Setting.Output, load<u32>(at) >> 1);
@@ -186,6 +217,11 @@ export function createLearner(plan: TrainingPlan, words: usize, wordCount: u32, 
   learner.step = createStep(outputs, rowBytes);
   learner.targetStarts = scratch((LOOKAHEAD + 1) * 4);
   store<usize>(learner.targetStarts, scratch(LOOKAHEAD * outputs * 4));
+  // A row that is in every window, as a document's is, would meet the same few negatives again and again.
+  const reuses = plan.get(Setting.Documents) || !plan.get(Setting.ShrinksWindow) ? 1 : REUSES;
+  learner.drawsPerPosition = plan.get(Setting.Tree) ? 0 : (plan.get(Setting.Negatives) + reuses - 1) / reuses;
+  learner.drawsAhead = (reuses - 1) * REUSE_DISTANCE;
+  learner.drawn = scratch(RING * learner.drawsPerPosition * 4);
   learner.random = stream;
   learner.key = key;
   learner.words = words;
