@@ -69,44 +69,75 @@ function weigh<T>(x0: v128, x1: v128, x2: v128, x3: v128, b0: v128, b1: v128, b2
   return v128.add<T>(multiplyAdd<T>(x1, b1, v128.mul<T>(x0, b0)), multiplyAdd<T>(x3, b3, v128.mul<T>(x2, b2)));
 }
 
-/** Adds four rows of `b`, weighted by `x`, to `xSums`; and, unless `y` is zero, weighted by `y` to `ySums`. */
-function addFourRows<T>(bytes: usize, b: usize, bPitch: isize, x: usize, xSums: usize, y: usize, ySums: usize): void {
-  const b1 = b + bPitch;
-  const b2 = b1 + bPitch;
-  const b3 = b2 + bPitch;
+/** One vector of `addFourRows`, `offset` bytes on from the addresses. */
+// @inline
+function addVector<T>(
+  both: bool,
+  offset: usize,
+  b0: usize,
+  b1: usize,
+  b2: usize,
+  b3: usize,
+  xSums: usize,
+  x0: v128,
+  x1: v128,
+  x2: v128,
+  x3: v128,
+  ySums: usize,
+  y0: v128,
+  y1: v128,
+  y2: v128,
+  y3: v128,
+): void {
+  const v0 = v128.load(b0 + offset);
+  const v1 = v128.load(b1 + offset);
+  const v2 = v128.load(b2 + offset);
+  const v3 = v128.load(b3 + offset);
+  v128.store(xSums + offset, v128.add<T>(weigh<T>(x0, x1, x2, x3, v0, v1, v2, v3), v128.load(xSums + offset)));
+  if (both)
+    v128.store(ySums + offset, v128.add<T>(weigh<T>(y0, y1, y2, y3, v0, v1, v2, v3), v128.load(ySums + offset)));
+}
+
+/** The whole vectors of `addFourRows`: a cache line at a time, since six addresses cost as much as a vector's loads. */
+// @inline
+function addVectors<T>(
+  both: bool,
+  bytes: usize,
+  b: usize,
+  bPitch: isize,
+  x: usize,
+  xSums: usize,
+  y: usize,
+  ySums: usize,
+): void {
   const x0 = v128.load_splat<T>(x);
   const x1 = v128.load_splat<T>(x, sizeof<T>());
   const x2 = v128.load_splat<T>(x, 2 * sizeof<T>());
   const x3 = v128.load_splat<T>(x, 3 * sizeof<T>());
-  const whole = bytes & ~15;
-  if (y) {
-    const y0 = v128.load_splat<T>(y);
-    const y1 = v128.load_splat<T>(y, sizeof<T>());
-    const y2 = v128.load_splat<T>(y, 2 * sizeof<T>());
-    const y3 = v128.load_splat<T>(y, 3 * sizeof<T>());
-    for (let at: usize = 0; at !== whole; at += 16) {
-      const v0 = v128.load(b + at);
-      const v1 = v128.load(b1 + at);
-      const v2 = v128.load(b2 + at);
-      const v3 = v128.load(b3 + at);
-      v128.store(xSums + at, v128.add<T>(weigh<T>(x0, x1, x2, x3, v0, v1, v2, v3), v128.load(xSums + at)));
-      v128.store(ySums + at, v128.add<T>(weigh<T>(y0, y1, y2, y3, v0, v1, v2, v3), v128.load(ySums + at)));
-    }
-  } else {
-    for (let at: usize = 0; at !== whole; at += 16) {
-      const weighed = weigh<T>(
-        x0,
-        x1,
-        x2,
-        x3,
-        v128.load(b + at),
-        v128.load(b1 + at),
-        v128.load(b2 + at),
-        v128.load(b3 + at),
-      );
-      v128.store(xSums + at, v128.add<T>(weighed, v128.load(xSums + at)));
-    }
+  const y0 = v128.load_splat<T>(y);
+  const y1 = v128.load_splat<T>(y, sizeof<T>());
+  const y2 = v128.load_splat<T>(y, 2 * sizeof<T>());
+  const y3 = v128.load_splat<T>(y, 3 * sizeof<T>());
+  const end = b + bytes;
+  for (; b + 64 <= end; b += 64, xSums += 64, ySums += 64) {
+    const b1 = b + bPitch;
+    const b2 = b1 + bPitch;
+    const b3 = b2 + bPitch;
+    addVector<T>(both, 0, b, b1, b2, b3, xSums, x0, x1, x2, x3, ySums, y0, y1, y2, y3);
+    addVector<T>(both, 16, b, b1, b2, b3, xSums, x0, x1, x2, x3, ySums, y0, y1, y2, y3);
+    addVector<T>(both, 32, b, b1, b2, b3, xSums, x0, x1, x2, x3, ySums, y0, y1, y2, y3);
+    addVector<T>(both, 48, b, b1, b2, b3, xSums, x0, x1, x2, x3, ySums, y0, y1, y2, y3);
   }
+  for (; b !== end; b += 16, xSums += 16, ySums += 16) {
+    addVector<T>(both, 0, b, b + bPitch, b + 2 * bPitch, b + 3 * bPitch, xSums, x0, x1, x2, x3, ySums, y0, y1, y2, y3);
+  }
+}
+
+/** Adds four rows of `b`, weighted by `x`, to `xSums`; and, unless `y` is zero, weighted by `y` to `ySums`. */
+function addFourRows<T>(bytes: usize, b: usize, bPitch: isize, x: usize, xSums: usize, y: usize, ySums: usize): void {
+  const whole = bytes & ~15;
+  if (y) addVectors<T>(true, whole, b, bPitch, x, xSums, y, ySums);
+  else addVectors<T>(false, whole, b, bPitch, x, xSums, x, xSums);
   for (let at = whole; at < bytes; at += sizeof<T>()) {
     addFour<T>(x, b + at, bPitch, xSums + at);
     if (y) addFour<T>(y, b + at, bPitch, ySums + at);

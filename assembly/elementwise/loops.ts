@@ -19,7 +19,8 @@ export class Ternary {}
 /** Ternary, with a `bool` third source that arrives as a mask of the lanes where it is false. */
 export class Choice {}
 
-// Loops start a step before their sources, and step first: V8 would work a step that comes last out again each time.
+// Loops start a step before their sources, and step first: if the step comes last, V8 works it out again each
+// time, and widens each address anew.
 // @inline
 function stepOf(repeated: u32, source: u32, bytes: usize): usize {
   return ((~repeated >> source) & 1) * bytes;
@@ -121,15 +122,19 @@ function storePair<F, T>(held: i32, lanes: v128, to: usize, x: usize, y: usize, 
 // @inline
 function streamPairs<F, T>(held: i32, blocks: usize, to: usize, x: usize, y: usize): void {
   const lanes = held < 0 ? i32x4.splat(0) : v128.load(held === 0 ? x : y);
+  const last = to + (blocks - 1) * BLOCK_BYTES;
+  to -= BLOCK_BYTES;
+  x -= BLOCK_BYTES;
+  y -= BLOCK_BYTES;
   do {
+    to += BLOCK_BYTES;
+    x += BLOCK_BYTES;
+    y += BLOCK_BYTES;
     storePair<F, T>(held, lanes, to, x, y, 0);
     storePair<F, T>(held, lanes, to, x, y, 16);
     storePair<F, T>(held, lanes, to, x, y, 32);
     storePair<F, T>(held, lanes, to, x, y, 48);
-    to += BLOCK_BYTES;
-    x += BLOCK_BYTES;
-    y += BLOCK_BYTES;
-  } while (--blocks);
+  } while (to !== last);
 }
 
 /** For the commonest binary formulas, which wait on memory. Only floats are worth the code of three loops. */
