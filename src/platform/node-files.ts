@@ -1,9 +1,11 @@
 // Files in Node and Deno.
-import { access, constants, type FileHandle, open, readdir, realpath, rename, stat, unlink } from "node:fs/promises";
-import { basename, dirname, join, sep } from "node:path";
-import { fileURLToPath } from "node:url";
+import type { FileHandle } from "node:fs/promises";
 import { messageOf, NdError } from "../errors.js";
 import type { PendingFile, ReadableFile, SeekableFile } from "./host.js";
+
+// Not imported, for the reason that node.ts gives.
+const fs = (): typeof import("node:fs/promises") => process.getBuiltinModule("node:fs/promises");
+const paths = (): typeof import("node:path") => process.getBuiltinModule("node:path");
 
 const READ_BYTES = 1 << 20;
 
@@ -14,13 +16,15 @@ function ioError(action: string, path: string | URL, cause: unknown): NdError {
 }
 
 export async function isRereadable(path: string | URL): Promise<boolean> {
-  const status = await stat(path).catch(() => undefined);
+  const status = await fs()
+    .stat(path)
+    .catch(() => undefined);
   return status?.isFile() ?? false;
 }
 
 async function* readChunks(path: string | URL): AsyncGenerator<Uint8Array> {
   try {
-    yield* (await open(path)).createReadStream({ highWaterMark: READ_BYTES });
+    yield* (await fs().open(path)).createReadStream({ highWaterMark: READ_BYTES });
   } catch (error) {
     throw ioError("read", path, error);
   }
@@ -31,9 +35,9 @@ async function openSeekable(path: string | URL): Promise<SeekableFile | undefine
     throw ioError("read", path, error);
   };
   // Files that the system makes up as they are read claim to be empty.
-  const status = await stat(path).catch(refuse);
+  const status = await fs().stat(path).catch(refuse);
   if (!status.isFile() || status.size === 0) return undefined;
-  const handle = await open(path).catch(refuse);
+  const handle = await fs().open(path).catch(refuse);
   const close = (): Promise<void> => handle.close().catch(refuse);
   // A save may have put another file under this name since it was looked at.
   const { size } = await handle.stat().catch((error) => close().then(() => refuse(error)));
@@ -50,16 +54,18 @@ export function readFile(path: string | URL): ReadableFile {
 
 /** A link to a file counts as that file. A link to a folder is not followed, since it may lead in a circle. */
 async function* filesUnder(folder: string): AsyncGenerator<string> {
-  for (const entry of await readdir(folder, { withFileTypes: true })) {
+  for (const entry of await fs().readdir(folder, { withFileTypes: true })) {
     const path = `${folder}/${entry.name}`;
     if (entry.name.startsWith(".")) continue;
     if (entry.isDirectory()) for await (const name of filesUnder(path)) yield `${entry.name}/${name}`;
-    else if (entry.isFile() || (await stat(path)).isFile()) yield entry.name;
+    else if (entry.isFile() || (await fs().stat(path)).isFile()) yield entry.name;
   }
 }
 
 export async function listFolder(path: string): Promise<string[] | undefined> {
-  const status = await stat(path).catch(() => undefined);
+  const status = await fs()
+    .stat(path)
+    .catch(() => undefined);
   if (!status?.isDirectory()) return undefined;
   const names: string[] = [];
   try {
@@ -71,13 +77,14 @@ export async function listFolder(path: string): Promise<string[] | undefined> {
 }
 
 export async function pathBeside(path: string | URL, segments: readonly string[]): Promise<string | undefined> {
-  const folder = dirname(path instanceof URL ? fileURLToPath(path) : path);
+  const { fileURLToPath } = process.getBuiltinModule("node:url");
+  const folder = paths().dirname(path instanceof URL ? fileURLToPath(path) : path);
   // Not `join`, which would undo a ".." in the folder's name without regard for links.
-  const file = [folder, ...segments].join(sep);
-  const [realFolder, realFile] = await Promise.all([realpath(folder), realpath(file)]).catch((error) => {
+  const file = [folder, ...segments].join(paths().sep);
+  const [realFolder, realFile] = await Promise.all([fs().realpath(folder), fs().realpath(file)]).catch((error) => {
     throw ioError("read", file, error);
   });
-  return realFile.startsWith(join(realFolder, sep)) ? realFile : undefined;
+  return realFile.startsWith(paths().join(realFolder, paths().sep)) ? realFile : undefined;
 }
 
 interface OpenFile {
@@ -90,29 +97,33 @@ interface OpenFile {
 
 /** Deno renames only what it may read. So with write permission alone a new file is made in place, and none replaced. */
 async function openUnreadable(path: string, refusal: Error): Promise<OpenFile> {
-  const handle = await open(path, "wx").catch((error) => Promise.reject(error.code === "EEXIST" ? refusal : error));
+  const handle = await fs()
+    .open(path, "wx")
+    .catch((error) => Promise.reject(error.code === "EEXIST" ? refusal : error));
   return { handle, created: path };
 }
 
 /** Beside `target`. Its name is cut short, since that of the target may be as long as a name can be. */
 function temporaryFor(target: string): string {
-  const stem = [...basename(target)].slice(0, 40).join("");
-  return `${dirname(target)}${sep}${stem}.${Math.random().toString(36).slice(2, 10)}.tmp`;
+  const stem = [...paths().basename(target)].slice(0, 40).join("");
+  return `${paths().dirname(target)}${paths().sep}${stem}.${Math.random().toString(36).slice(2, 10)}.tmp`;
 }
 
 async function openForReplacing(path: string): Promise<OpenFile> {
   if (path === "") throw new Error("the path is empty");
-  const existing = await stat(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.name === "NotCapable") return error;
-    if (error.code !== "ENOENT" || path.endsWith(sep)) throw error;
-    return undefined;
-  });
+  const existing = await fs()
+    .stat(path)
+    .catch((error: NodeJS.ErrnoException) => {
+      if (error.name === "NotCapable") return error;
+      if (error.code !== "ENOENT" || path.endsWith(paths().sep)) throw error;
+      return undefined;
+    });
   if (existing instanceof Error) return openUnreadable(path, existing);
-  if (existing && !existing.isFile()) return { handle: await open(path, "w") };
-  if (existing) await access(path, constants.W_OK);
-  const target = existing ? await realpath(path) : path;
+  if (existing && !existing.isFile()) return { handle: await fs().open(path, "w") };
+  if (existing) await fs().access(path, fs().constants.W_OK);
+  const target = existing ? await fs().realpath(path) : path;
   const created = temporaryFor(target);
-  return { handle: await open(created, "wx", existing?.mode), created, target };
+  return { handle: await fs().open(created, "wx", existing?.mode), created, target };
 }
 
 /** Files that `process.exit()` or an uncaught error would otherwise leave behind half written. */
@@ -152,7 +163,7 @@ export async function createFile(path: string): Promise<PendingFile> {
   const commit = async (): Promise<void> => {
     if (created) await handle.sync();
     await close();
-    if (created && target) await rename(created, target);
+    if (created && target) await fs().rename(created, target);
     isCommitted = true;
   };
   return {
@@ -161,7 +172,10 @@ export async function createFile(path: string): Promise<PendingFile> {
     async discard(): Promise<void> {
       await Promise.allSettled([close()]);
       setUnfinished(created, false);
-      if (created && !isCommitted) await unlink(created).catch((error) => error.code === "ENOENT" || refuse(error));
+      if (created && !isCommitted)
+        await fs()
+          .unlink(created)
+          .catch((error) => error.code === "ENOENT" || refuse(error));
     },
   };
 }

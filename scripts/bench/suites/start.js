@@ -9,8 +9,9 @@ import { chromium } from "playwright-core";
 import { CHROMIUM_FLAGS, findProgram } from "../../browsers.js";
 import { checkTarget, median, ROOT, round } from "../measure.js";
 
-const RUNS = 21;
+const RUNS = 15;
 const BUDGET_MS = 30;
+const DENO = join(ROOT, "node_modules/.bin/deno");
 const SCRIPT = join(ROOT, "dist/ndwasm.min.js");
 
 /** Runs on the host. `load` gives `nd`. */
@@ -31,7 +32,7 @@ function report(host, runs) {
   checkTarget(`ms from import to a first result, ${host}`, median(totals), { atMost: BUDGET_MS });
 }
 
-/** Each run is a new process. Deno's code cache is off, so that each is a first run there too. */
+/** Each run is a new process. */
 function timeProcess(host, command, flags, folder) {
   const program = join(folder, "start.mjs");
   writeFileSync(
@@ -62,7 +63,7 @@ async function timePage(folder) {
     while (runs.length < RUNS) {
       const page = await browser.newPage();
       await page.goto(pathToFileURL(blank).href);
-      await page.waitForTimeout(500);
+      await page.waitForTimeout(1000);
       runs.push(
         await page.evaluate(`(${firstResult})(() => (${addScript})(${JSON.stringify(pathToFileURL(SCRIPT))}))`),
       );
@@ -77,7 +78,10 @@ async function timePage(folder) {
 const CASES = {
   size: () => checkTarget("kB of the script, gzipped", gzipSync(readFileSync(SCRIPT)).length / 1000, { atMost: 200 }),
   node: (folder) => timeProcess("Node", process.execPath, [], folder),
-  deno: (folder) => timeProcess("Deno", join(ROOT, "node_modules/.bin/deno"), ["run", "--no-code-cache"], folder),
+  deno(folder) {
+    timeProcess("Deno", DENO, ["run"], folder);
+    timeProcess("Deno without its code cache", DENO, ["run", "--no-code-cache"], folder);
+  },
   chromium: timePage,
 };
 
