@@ -84,7 +84,7 @@ export class Model extends Resource {
   }
 
   /** The whole model as the bytes of an .npz, which `loadModel` and NumPy open. */
-  encode(): Uint8Array {
+  encode(): Uint8Array<ArrayBuffer> {
     return encodeState(this.state);
   }
 

@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { readSurface } from "../../scripts/surface.js";
 import { runCommand, USER_FOLDER } from "./support.js";
 
-const { entryPoints } = readSurface();
+const { entryPoints, supporting } = readSurface();
 const exported = [...entryPoints.values()].flat();
 
 test("every export and each of its public members has a doc comment", () => {
@@ -29,4 +29,29 @@ test.for([...entryPoints.keys()])("%s exports at run time just what its types de
     .filter(({ isValue }) => isValue)
     .map(({ name }) => name);
   expect(stdout.trim().split(",").sort()).toEqual(declared.sort());
+});
+
+// What is released stays supported. After a deliberate addition, `npx vitest run surface --update` rewrites the pins.
+test("the exports and their types are as pinned", async () => {
+  const declare = ({ isValue, bareCode }) =>
+    isValue || !/^(abstract )?class/.test(bareCode) ? bareCode : `type-only ${bareCode}`;
+  const sections = [...entryPoints, ["named above, but not exported", supporting]].map(
+    ([title, items]) => `# ${title}\n\n${items.map(declare).join("\n")}\n`,
+  );
+  await expect(sections.join("\n")).toMatchFileSnapshot("pinned/exports.txt");
+});
+
+test("the commands and their flags are as pinned", async () => {
+  const helpOf = async (...words) =>
+    (await runCommand(join(USER_FOLDER, "node_modules/.bin/ndwasm"), [...words, "--help"])).stdout;
+  // The wording may change; usage lines, flags and choices may not.
+  const pinOf = (help) =>
+    help.match(/^Usage: .*|^ {2}-\S*( \S+)*|\(choices:[^)]*\)/gm).map((part) => part.replace(/(?<=\S)\s+/g, " "));
+  const overview = await helpOf();
+  const commands = overview
+    .split("Commands:")[1]
+    .split("\n\n")[0]
+    .match(/(?<=^ {2})(?!help)[a-z-]+/gm);
+  const pins = [overview, ...(await Promise.all(commands.map((command) => helpOf(command))))].flatMap(pinOf);
+  await expect(`${pins.join("\n").replaceAll("\n(", " (")}\n`).toMatchFileSnapshot("pinned/commands.txt");
 });

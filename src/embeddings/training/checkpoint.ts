@@ -65,7 +65,7 @@ function membersOf(state: State): Record<string, NDArray> {
   };
 }
 
-export function encodeState(state: State): Uint8Array {
+export function encodeState(state: State): Uint8Array<ArrayBuffer> {
   return scope(() => encodeAll(membersOf(state)));
 }
 
