@@ -3,8 +3,10 @@ import { resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 import { build } from "esbuild";
 
-/** Processor time, which a busy machine does not stretch. A case takes well under a millisecond. */
+/** Processor time, which a busy machine does not stretch. A case takes about a millisecond. */
 const PATIENCE_SECONDS = 10;
+/** The case's number before the first. Setting up makes the seeds and compiles kernels, so it gets longer. */
+const SETTING_UP = -1;
 const MAX_HEAP_MEGABYTES = 512;
 
 /** Looking through the whole memory for damage costs as much as this many cases. */
@@ -36,7 +38,7 @@ async function bundle() {
 /** Runs cases `from` up to `to`, or up to the first fault. Resolves to `{ tally, fault, number, notes }`. */
 export async function runCases(name, seed, from, to) {
   program ||= await bundle();
-  const progress = new Int32Array(new SharedArrayBuffer(4)).fill(from);
+  const progress = new Int32Array(new SharedArrayBuffer(4)).fill(SETTING_UP);
   const worker = new Worker(program, {
     eval: true,
     execArgv: [],
@@ -49,11 +51,12 @@ export async function runCases(name, seed, from, to) {
     clearInterval(watch);
     worker.terminate();
   };
-  let last = { number: from, seconds: processorSeconds() };
+  let last = { number: SETTING_UP, seconds: processorSeconds() };
   const watch = setInterval(() => {
     const now = { number: Atomics.load(progress, 0), seconds: processorSeconds() };
+    const patience = PATIENCE_SECONDS * (now.number === SETTING_UP ? 10 : 1);
     if (now.number !== last.number) last = now;
-    else if (now.seconds - last.seconds > PATIENCE_SECONDS) end({ fault: "it hangs" });
+    else if (now.seconds - last.seconds > patience) end({ fault: "it hangs" });
   }, 250);
   worker.on("message", (news) => (news.tally ? end(news) : found.notes.push(news.note)));
   worker.on("error", (error) => end({ fault: error.stack }));
@@ -61,7 +64,7 @@ export async function runCases(name, seed, from, to) {
     worker.on("exit", () => {
       clearInterval(watch);
       const stalled = !found.tally && !found.fault && { fault: "a promise never settled" };
-      settle({ ...found, ...stalled, number: progress[0] });
+      settle({ ...found, ...stalled, number: Math.max(progress[0], from) });
     });
   });
 }
