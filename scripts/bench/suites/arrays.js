@@ -1,5 +1,6 @@
 // Array maths beside numpy-ts, jax-js and TensorFlow.js, with native NumPy as the ceiling.
-// Arguments choose the cases whose names hold every word; "exp,tanh" means either. A filtered run leaves NumPy out.
+// Arguments choose the cases whose names hold every word; "exp,tanh" means either. A filtered run leaves out NumPy
+// and the means.
 import { Bench } from "tinybench";
 import * as nd from "../../../dist/node/index.js";
 import { CASES, inputsOf } from "../arrays/cases.js";
@@ -141,7 +142,9 @@ for (const [index, task] of tasks.entries()) {
 for (const task of tasks) if (task.name === "product square 512 float32") await reportPeak(task);
 
 const [worst] = leads.toSorted((a, b) => a.one - b.one);
-checkTarget("one thread, geometric mean", geometricMean(leads.map(({ one }) => one)), { atLeast: 1.5 });
+if (filters.length === 0) {
+  checkTarget("one thread, geometric mean", geometricMean(leads.map(({ one }) => one)), { atLeast: 1.5 });
+  checkTarget("two threads, geometric mean", geometricMean(leads.map(({ two }) => two)), { atLeast: 2.2 });
+}
 checkTarget(`one thread, worst case (${worst.name})`, worst.one, { atLeast: 0.95 });
-checkTarget("two threads, geometric mean", geometricMean(leads.map(({ two }) => two)), { atLeast: 2.2 });
 for (const { name, one } of leads) if (name.startsWith("tiny add 16")) checkTarget(name, one, { atLeast: 4 });
