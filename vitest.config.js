@@ -26,6 +26,8 @@ const harsher = {
   execArgv: NDWASM_GROWING ? ["--wasm-enforce-bounds-checks"] : [],
 };
 const exclude = ["test/hosts/**", "test/stress/checked/**", ...(NDWASM_STRESS ? [] : ["test/stress/long/**"])];
+// The runtime's own tests choose their addresses and their threads.
+if (NDWASM_HIGH || NDWASM_GROWING) exclude.push("test/runtime/**");
 const source = { ...harsher, include: ["test/**/*.test.ts"], exclude };
 
 export default defineConfig({
