@@ -1,6 +1,6 @@
 // The samples in the README and the manual, each run as a reader would run it, on the installed package.
-import { copyFileSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { sampleFile } from "../support/outside.js";
@@ -67,4 +67,30 @@ test("the README's npx commands work on a corpus", async () => {
   const script = ["set -e", "export npm_config_offline=true", ...commands].join("\n");
   const { stdout } = await runCommand("sh", ["-c", script], userSubfolder({ "corpus.txt": corpus }));
   expect(stdout).toMatch(/\bqueen\b/);
+});
+
+test.for(PAGES)("%s names only npm scripts, files and headings that exist", (page) => {
+  const { scripts } = JSON.parse(read("package.json"));
+  const text = read(page);
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/^#+ |[^\w -]/g, "")
+      .replaceAll(" ", "-");
+  const isBroken = (link) => {
+    const [name, anchor] = link.split("#");
+    const path = name ? join(dirname(page), name) : page;
+    return (
+      !existsSync(path) ||
+      (anchor &&
+        !read(path)
+          .match(/^#+ .*/gm)
+          .map(anchorOf)
+          .includes(anchor))
+    );
+  };
+  expect([
+    ...(text.match(/(?<=npm run )[\w-]+/g)?.filter((name) => !(name in scripts)) ?? []),
+    ...(text.match(/(?<=\]\()(?!https?:)[^)\s]+(?=\))/g)?.filter(isBroken) ?? []),
+  ]).toEqual([]);
 });
