@@ -1,4 +1,4 @@
-import { BATCH_CAPACITY, Header, Aggregate as Kind, type Mode } from "../../assembly/abi/batch.js";
+import { BATCH_CAPACITY, Header, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
 import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
@@ -7,7 +7,7 @@ import { Allocation, partingCount } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 import { Aggregate, type Call } from "./aggregate.js";
 
-/** Multiplications from which a batch is worth waking threads for. */
+/** Float32 multiplications from which a batch is worth waking threads for. One in float64 counts twice. */
 const SPREAD_FROM_WORK = 100_000;
 
 /** @internal */
@@ -149,19 +149,13 @@ export class Batch extends Resource {
     if (members.length === 0) return;
     const { kind, type } = members[0].call;
     const block = this.block.address;
-    engine().kernels.runBatch(
-      block,
-      kind,
-      type.code,
-      members.length,
-      mode,
-      this.work >= SPREAD_FROM_WORK,
-      keys,
-      firstKey,
-    );
+    const isDouble = type === TYPES.float64;
+    const spreads = this.work * (isDouble ? 2 : 1) >= SPREAD_FROM_WORK;
+    // Dots write to no array, so their order cannot matter.
+    const order = kind === Kind.Dot ? Mode.Parallel : mode;
+    engine().kernels.runBatch(block, kind, type.code, members.length, order, spreads, keys, firstKey);
     if (kind !== Kind.Dot) return;
     const memory = engine().viewUpTo(block + this.bytes);
-    const isDouble = type === TYPES.float64;
     for (let index = 0; index < members.length; index++) {
       const result = memory.getUint32(headerWord(block, index, Header.Reals), true);
       members[index].finalResult = isDouble ? memory.getFloat64(result, true) : memory.getFloat32(result, true);
