@@ -28,6 +28,8 @@ const harsher = {
 const exclude = ["test/hosts/**", "test/stress/checked/**", ...(NDWASM_STRESS ? [] : ["test/stress/long/**"])];
 // The runtime's own tests choose their addresses and their threads.
 if (NDWASM_HIGH || NDWASM_GROWING) exclude.push("test/runtime/**");
+// Guards are written under the heap's lock, by calls that can overflow the stack. The shipped kernels make none there.
+if (NDWASM_CHECKED) exclude.push("test/stress/unwinding.test.ts");
 const source = { ...harsher, include: ["test/**/*.test.ts"], exclude };
 
 export default defineConfig({

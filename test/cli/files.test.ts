@@ -7,7 +7,7 @@ import { convertCommand } from "../../src/cli/convert.js";
 import { inspectCommand } from "../../src/cli/inspect.js";
 import * as nd from "../../src/index.js";
 import { bytes, listsOf, safetensorsFile } from "../io/support.js";
-import { ndError, temporaryFolder } from "../support/helpers.js";
+import { ndError, temporaryFolder, useMemoryLimit } from "../support/helpers.js";
 
 let folder = "";
 const at = (name) => join(folder, name);
@@ -83,10 +83,9 @@ test("inspect needs no memory for an array, yet finds damage anywhere in it", as
   const file = nd.scope(() => nd.encodeAll({ large: nd.zeros(3_000_000) }));
   writeFileSync(at("large.npz"), file);
   writeFileSync(at("damaged.npz"), file.with(20_000_000, 1));
-  nd.shutdown();
+  useMemoryLimit(10_000_000);
   expect(await inspect("large.npz")).toContain("[3000000]");
   await expect(inspect("damaged.npz")).rejects.toThrow(ndError("format", /CRC-32/));
-  expect(nd.memory().reservedBytes).toBeLessThan(10_000_000);
 });
 
 test("word vectors survive every format that has keys", async () => {

@@ -8,7 +8,7 @@ import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as nd from "../../src/index.js";
 import { readInflated } from "../../src/io/source.js";
-import { ndError, temporaryFolder } from "../support/helpers.js";
+import { ndError, temporaryFolder, useMemoryLimit } from "../support/helpers.js";
 import { bytes, npyOf, streamOf } from "./support.js";
 
 const NPY = npyOf("'|u1'", "(2,)", [1, 2]);
@@ -111,11 +111,10 @@ test("streams that are read at once do not mix", async () => {
 });
 
 test("a stream of unknown length needs no second copy", async () => {
-  nd.shutdown();
   const length = 60_000_000;
+  useMemoryLimit(length * 1.2);
   using array = await nd.load(streamOf(npyOf("'|u1'", `(${length},)`, Buffer.alloc(length)), 1 << 20));
   expect(nd.memory().usedBytes).toBeLessThan(array.size + 64);
-  expect(nd.memory().reservedBytes).toBeLessThan(length * 1.2);
 });
 
 test("shutdown() during a load stops it", async () => {
