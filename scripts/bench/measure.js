@@ -13,6 +13,10 @@ export function cachePath(name) {
   return resolve(ROOT, ".cache/bench", name);
 }
 
+// A pinned core type would keep the OpenBLAS of every Python peer from choosing its best kernel.
+delete process.env.OPENBLAS_CORETYPE;
+delete process.env.OPENBLAS_L2_SIZE;
+
 export function python() {
   const path = process.env.NDWASM_PYTHON ?? resolve(ROOT, ".cache/python/bin/python");
   if (!existsSync(path)) throw new Error("the Python peers are missing: run scripts/install-python.sh");

@@ -8,8 +8,7 @@ import { VALUES } from "./cases.js";
 
 /** The seconds and the result of each case. */
 export function runNative(cases) {
-  // A pinned core type would keep OpenBLAS from choosing its best kernel.
-  const env = { ...process.env, OPENBLAS_NUM_THREADS: "1", OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined };
+  const env = { ...process.env, OPENBLAS_NUM_THREADS: "1" };
   const folder = mkdtempSync(join(tmpdir(), "ndwasm-bench-"));
   try {
     writeFileSync(join(folder, "values"), VALUES);

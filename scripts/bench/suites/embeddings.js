@@ -10,7 +10,7 @@ import { corpusPath } from "../training/corpus.js";
 const PROBES = 1000;
 
 function runGensim(script, ...scriptArguments) {
-  const env = { ...process.env, OPENBLAS_NUM_THREADS: "2", OPENBLAS_CORETYPE: undefined, OPENBLAS_L2_SIZE: undefined };
+  const env = { ...process.env, OPENBLAS_NUM_THREADS: "2" };
   const path = join(import.meta.dirname, "../training", script);
   return JSON.parse(execFileSync(python(), [path, ...scriptArguments], { encoding: "utf8", env }));
 }
