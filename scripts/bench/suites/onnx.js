@@ -13,7 +13,7 @@ const LIBRARIES = ["ndwasm", "onnxruntime-web"];
 const THREADS = [1, 2];
 const STARTS = 3;
 /** V8 takes a second or two to optimize the peer's code, which until then is several times slower. */
-const WARM_UP_MS = 2000;
+const WARM_UP_MS = 4000;
 const TURNS = 5;
 const TURN_MS = 120;
 const TOLERANCE = 1e-4;

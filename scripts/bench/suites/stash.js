@@ -72,7 +72,9 @@ function lookups(kind, keyOf) {
     { rounds: 5 },
   );
   show(`${kind} lookups`, seconds, "ns", 1e9);
-  checkTarget(`${kind} lookup in a million keys over a thousand`, seconds.million / seconds.thousand, { atMost: 1.3 });
+  const label = (hot) => `${kind} lookup of ${hot} keys, in a million over a thousand`;
+  checkTarget(label(CACHED_KEYS), seconds.million / seconds.thousand, { atMost: 1.3 });
+  checkTarget(label(1000), seconds["million, a thousand of them"] / seconds["thousand, all of them"], { atMost: 1.3 });
   few.stash.dispose();
   many.stash.dispose();
 }
