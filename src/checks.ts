@@ -20,8 +20,22 @@ export function checkOptions<T extends object>(caller: string, options: T, known
   return options;
 }
 
+/** For the rest parameter, declared `...extra: []`, that ends a public function: no argument is ever ignored. */
+export function checkNoMore(caller: string, extra: readonly unknown[]): void {
+  for (const value of extra) {
+    if (value !== undefined) throw new NdError("argument", `${caller}: got an argument too many, ${show(value)}`);
+  }
+}
+
+/** A bigint, which is what `item()` gives for an index, as the number that it equals. Anything else is unchanged. */
+export function unwrapBigInt<T>(value: T | bigint): T | number {
+  return typeof value === "bigint" && Number.isSafeInteger(Number(value)) ? Number(value) : (value as T);
+}
+
+/** Takes a bigint too, so callers use what it returns. */
 export function checkInteger(what: string, value: unknown, min: number, max = Number.MAX_SAFE_INTEGER): number {
-  if (typeof value === "number" && Number.isInteger(value) && value >= min && value <= max) return value;
+  const integer = unwrapBigInt(value);
+  if (typeof integer === "number" && Number.isInteger(integer) && integer >= min && integer <= max) return integer;
   const range = max === Number.MAX_SAFE_INTEGER ? `of at least ${min}` : `from ${min} to ${max}`;
   throw new NdError("argument", `${what} must be an integer ${range}, got ${show(value)}`);
 }
