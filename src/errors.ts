@@ -32,6 +32,30 @@ export class NdError extends Error {
 const SHOWN_ITEMS = 8;
 const SHOWN_CHARACTERS = 60;
 
+/** An object with a method under this key is shown as the text that the method returns. */
+export const DESCRIBE: unique symbol = Symbol.for("ndwasm.describe");
+
+function showList<T>(items: readonly T[], showItem: (item: T) => string): string {
+  return `${items.slice(0, SHOWN_ITEMS).map(showItem).join(", ")}${items.length > SHOWN_ITEMS ? ", …" : ""}`;
+}
+
+function showKey(key: string): string {
+  return /^[a-z_$][\w$]*$/i.test(key) && key.length <= SHOWN_CHARACTERS ? key : show(key);
+}
+
+function showObject(value: object): string {
+  if (DESCRIBE in value && typeof value[DESCRIBE] === "function") return value[DESCRIBE]();
+  const tag = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  const kind: string = (tag === "Object" && Object.getPrototypeOf(value)?.constructor?.name) || tag;
+  if (kind === "Object") {
+    const keys = Object.keys(value);
+    return keys.length === 0 ? "{}" : `{ ${showList(keys, (key) => `${showKey(key)}: …`)} }`;
+  }
+  const length = ArrayBuffer.isView(value) && "length" in value ? ` of ${value.length}` : "";
+  // No "U": it is "a Uint8Array" and "a URL".
+  return `${/^[AEIO]/.test(kind) ? "an" : "a"} ${kind}${length}`;
+}
+
 /** A caller's value as a message shows it: short, on one line, and with its type evident. */
 export function show(value: unknown): string {
   if (typeof value === "string") {
@@ -39,11 +63,8 @@ export function show(value: unknown): string {
   }
   if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return "a function";
-  if (Array.isArray(value)) {
-    const items = value.slice(0, SHOWN_ITEMS).map((item) => (Array.isArray(item) ? "[…]" : show(item)));
-    return `[${items.join(", ")}${value.length > SHOWN_ITEMS ? ", …" : ""}]`;
-  }
-  if (typeof value === "object" && value !== null) return Object.prototype.toString.call(value);
+  if (Array.isArray(value)) return `[${showList(value, (item) => (Array.isArray(item) ? "[…]" : show(item)))}]`;
+  if (typeof value === "object" && value !== null) return showObject(value);
   return String(value);
 }
 

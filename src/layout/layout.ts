@@ -1,8 +1,11 @@
-import { checkChoice } from "../checks.js";
+import { checkChoice, unwrapBigInt } from "../checks.js";
 import { NdError, show } from "../errors.js";
 
 /** How elements lie in memory: `"c"` has the last axis fastest, `"f"` the first. */
 export type Order = "c" | "f";
+
+/** A whole number. A bigint serves too, since that is what `item()` gives for an index or a count. */
+export type Integer = number | bigint;
 
 export const MAX_RANK = 32;
 
@@ -91,11 +94,12 @@ export function showShape(shape: readonly number[]): string {
 
 /** A private copy of a caller's shape. A single number is a shape of one axis. */
 export function checkShape(caller: string, shape: unknown): number[] {
-  const extents = typeof shape === "number" ? [shape] : shape;
-  if (Array.isArray(extents) && extents.length > MAX_RANK) {
-    throw new NdError("limit", `${caller}: an array has at most ${MAX_RANK} axes, got ${extents.length}`);
+  const given = Array.isArray(shape) ? shape : [shape];
+  if (given.length > MAX_RANK) {
+    throw new NdError("limit", `${caller}: an array has at most ${MAX_RANK} axes, got ${given.length}`);
   }
-  if (!Array.isArray(extents) || extents.findIndex((extent) => !Number.isSafeInteger(extent) || extent < 0) >= 0) {
+  const extents = given.map<number>(unwrapBigInt);
+  if (extents.findIndex((extent) => !Number.isSafeInteger(extent) || extent < 0) >= 0) {
     throw new NdError("shape", `${caller}: a shape is a list of non-negative integers, got ${show(shape)}`);
   }
   return extents.map(Math.abs);
@@ -105,12 +109,17 @@ export function checkOrder(caller: string, order: unknown): Order {
   return checkChoice(`${caller}: order`, order, ["c", "f"]);
 }
 
+function faultOf(index: unknown): string {
+  return Number.isInteger(index) || typeof index === "bigint" ? "is out of range" : "is not an integer";
+}
+
 /** An axis counted from either end, as an index from the start. */
-export function checkAxis(caller: string, axis: unknown, rank: number): number {
+export function checkAxis(caller: string, given: unknown, rank: number): number {
+  const axis = unwrapBigInt(given);
   if (typeof axis === "number" && Number.isInteger(axis) && axis >= -rank && axis < rank) {
     return axis < 0 ? axis + rank : axis;
   }
-  throw new NdError("index", `${caller}: axis ${show(axis)} is out of range for an array of ${rank} axes`);
+  throw new NdError("index", `${caller}: axis ${show(given)} ${faultOf(given)} for an array of ${rank} axes`);
 }
 
 /** One axis or a list of them, counted from the start and in the order given. */
@@ -124,11 +133,14 @@ export function checkAxes(caller: string, axes: unknown, rank: number): number[]
 }
 
 /** An index counted from either end of an axis, as an index from the start. */
-export function checkIndex(caller: string, index: unknown, shape: readonly number[], axis: number): number {
+export function checkIndex(caller: string, given: unknown, shape: readonly number[], axis: number): number {
+  const index = unwrapBigInt(given);
   const extent = shape[axis];
   if (typeof index === "number" && Number.isInteger(index) && index >= -extent && index < extent) {
     return index < 0 ? index + extent : index;
   }
-  const fault = Number.isInteger(index) ? "is out of range" : "is not an integer";
-  throw new NdError("index", `${caller}: index ${show(index)} ${fault} for axis ${axis} of shape ${showShape(shape)}`);
+  throw new NdError(
+    "index",
+    `${caller}: index ${show(given)} ${faultOf(given)} for axis ${axis} of shape ${showShape(shape)}`,
+  );
 }

@@ -1,9 +1,20 @@
 // The layouts of views: slices, transposes, reshapes and broadcasts.
+import { unwrapBigInt } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import { checkAxis, checkIndex, checkShape, Layout, packedLayout, sameNumbers, showShape, sizeOf } from "./layout.js";
+import {
+  checkAxis,
+  checkIndex,
+  checkShape,
+  type Integer,
+  Layout,
+  packedLayout,
+  sameNumbers,
+  showShape,
+  sizeOf,
+} from "./layout.js";
 
 /** One axis of a slice: an index, `"start:stop:step"`, `"..."` for all unnamed axes, or `null` for a new axis. */
-export type SliceSpec = number | string | null;
+export type SliceSpec = Integer | string | null;
 
 const RANGE = /^\s*([-+]?\d+)?\s*:\s*([-+]?\d+)?\s*(?::\s*([-+]?\d+)?\s*)?$/;
 const INDEX = /^\s*[-+]?\d+\s*$/;
@@ -51,7 +62,7 @@ export function sliceLayout(base: Layout, specs: readonly SliceSpec[]): { layout
       shape.push(...base.shape.slice(axis, axis + unnamed));
       strides.push(...base.strides.slice(axis, axis + unnamed));
       axis += unnamed;
-    } else if (typeof spec === "number" || (typeof spec === "string" && INDEX.test(spec))) {
+    } else if (typeof spec === "number" || typeof spec === "bigint" || (typeof spec === "string" && INDEX.test(spec))) {
       offset += checkIndex("slice", Number(spec), base.shape, axis) * base.strides[axis++];
     } else {
       const { start, count, step } = parseRange(spec, base.shape[axis]);
@@ -64,7 +75,7 @@ export function sliceLayout(base: Layout, specs: readonly SliceSpec[]): { layout
   return { layout, offset: layout.size === 0 ? 0 : offset };
 }
 
-export function transposeLayout(base: Layout, axes?: readonly number[]): Layout {
+export function transposeLayout(base: Layout, axes?: readonly Integer[]): Layout {
   const rank = base.shape.length;
   const given = axes ?? base.shape.map((_, axis) => rank - 1 - axis);
   const order = Array.isArray(given) ? Array.from(given, (axis) => checkAxis("transpose", axis, rank)) : undefined;
@@ -97,9 +108,9 @@ export function diagonalLayout(base: Layout, k: number, rows = 0, columns = 1): 
 
 /** A caller's new shape for `base`, with its one optional -1 worked out. */
 export function checkNewShape(caller: string, base: readonly number[], requested: unknown): number[] {
-  const given = typeof requested === "number" ? [requested] : requested;
-  const open = Array.isArray(given) ? given.indexOf(-1) : -1;
-  const shape = checkShape(caller, open < 0 ? given : (given as number[]).with(open, 1));
+  const given = Array.isArray(requested) ? requested : [requested];
+  const open = given.findIndex((extent) => unwrapBigInt(extent) === -1);
+  const shape = checkShape(caller, open < 0 ? requested : given.with(open, 1));
   const size = sizeOf(base);
   if (open >= 0) shape[open] = size / sizeOf(shape);
   if (!shape.every(Number.isInteger) || sizeOf(shape) !== size) {
