@@ -9,6 +9,7 @@ export * from "./embeddings/index";
 export {
   allocate,
   allocateForGood,
+  blockBytes,
   createHeap,
   release,
   releaseForGood,

@@ -188,6 +188,11 @@ export function release(address: usize): void {
   } while (block);
 }
 
+/** What an allocation of the caller's counts for in `usedBytes`. It takes no lock, since only an owner resizes. */
+export function blockBytes(address: usize): f64 {
+  return f64(blockAt(address - HEADER).size);
+}
+
 export function usedBytes(): f64 {
   return f64(atomic.load<u32>(USED_BYTES));
 }

@@ -16,9 +16,6 @@ export type Nested = Scalar | Nested[];
 
 type Access = "owner" | "view" | "read-only";
 
-/** Keeps an allocation from the finalizer for as long as a typed array borrowed from it is reachable. */
-const lenders = new WeakMap<TypedArray, Allocation>();
-
 /** What `toArray` makes. The JavaScript heap ends the process when it is full, so it is not left to refuse. */
 const MAX_LISTED_ELEMENTS = 2 ** 26;
 const MAX_LISTS = 2 ** 23;
@@ -121,7 +118,7 @@ export class NDArray extends Resource {
       throw new NdError("argument", `data: a view of ${view} is not contiguous; use copy() or toTypedArray()`);
     }
     const borrowed = engine().elements(this.type, address, this.size);
-    lenders.set(borrowed, this.allocation);
+    this.allocation.lend();
     return borrowed;
   }
 

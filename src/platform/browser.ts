@@ -42,6 +42,8 @@ export const host: Host = {
     worker.onerror = (event) => onError(event.message ?? "the page's Content-Security-Policy may forbid blob: workers");
     worker.postMessage(message);
   },
+  // An uncaught error does not end a page's worker, and nothing tells it of `close` or `terminate`.
+  onWorkerExit() {},
   // A message, unlike a timer, is not slowed down in a background tab.
   yieldToEvents: () =>
     new Promise((resolve) => {

@@ -23,6 +23,7 @@ export interface ReadableFile extends AsyncIterable<Uint8Array> {
 
 /** All that differs between Node or Deno and a browser. `#host` resolves to the one for the bundle being built. */
 export interface Host {
+  /** How many threads can run at once, within any quota. */
   cores(): number;
   /** Why threads cannot share memory here, or undefined if they can. */
   whyNoSharedMemory(): string | undefined;
@@ -33,6 +34,8 @@ export interface Host {
   decodeBase64(text: string): Uint8Array<ArrayBuffer>;
   /** Runs `program`, the source of a function, on `message` in a new thread that never keeps the process alive. */
   startWorker(program: string, message: unknown, onError: (reason: string) => void): void;
+  /** Has `action` run last when this thread ends, if it is a worker and the host tells of that. Call it once. */
+  onWorkerExit(action: (hasFailed: boolean) => void): void;
   /** Resolves once pending events have had their turn. */
   yieldToEvents(): Promise<void>;
   /** Whether reading the path again gives the same bytes, as a pipe does not. */

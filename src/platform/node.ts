@@ -4,11 +4,35 @@
 // standard call: loading them takes Node 5 ms and Deno 50 ms or more.
 import { MODULE_BASE64 } from "../../build/kernels.js";
 import { messageOf } from "../errors.js";
+import { cpuQuota } from "./cpu-quota.js";
 import type { Host } from "./host.js";
 import { createFile, isRereadable, listFolder, pathBeside, readFile } from "./node-files.js";
 
+function readSystemFile(path: string): string {
+  try {
+    return process.getBuiltinModule("node:fs").readFileSync(path, "utf8");
+  } catch {
+    return "";
+  }
+}
+
+function cores(): number {
+  // Deno allows for quotas itself, and would ask the user for leave to read them.
+  if ("Deno" in globalThis) return navigator.hardwareConcurrency;
+  const all = globalThis.navigator?.hardwareConcurrency ?? process.getBuiltinModule("node:os").availableParallelism();
+  return process.platform === "linux" ? Math.min(all, cpuQuota(readSystemFile)) : all;
+}
+
+function onWorkerExit(action: (hasFailed: boolean) => void): void {
+  if (process.getBuiltinModule("node:worker_threads").isMainThread) return;
+  const listener = (code: number): void => action(code !== 0);
+  // The program's own listeners may still use its arrays, so this one moves behind them as the end nears.
+  const listenLast = (): void => void process.off("exit", listener).on("exit", listener);
+  process.on("exit", listener).on("beforeExit", listenLast).on("uncaughtExceptionMonitor", listenLast);
+}
+
 export const host: Host = {
-  cores: () => globalThis.navigator?.hardwareConcurrency ?? process.getBuiltinModule("node:os").availableParallelism(),
+  cores,
   whyNoSharedMemory: () => undefined,
   maySleep: () => true,
   moduleBytes: () => Reflect.get(Uint8Array, "fromBase64")?.(MODULE_BASE64) ?? host.decodeBase64(MODULE_BASE64),
@@ -21,6 +45,7 @@ export const host: Host = {
     worker.on("error", (error) => onError(messageOf(error)));
     worker.unref();
   },
+  onWorkerExit,
   yieldToEvents: () => process.getBuiltinModule("node:timers/promises").setImmediate(),
   isRereadable,
   readFile,

@@ -1,24 +1,7 @@
 // Ownership of linear memory, with the garbage collector as a backstop.
 import { NdError } from "../errors.js";
-import { currentEra, engine, releaseFrom } from "./runtime.js";
-import { afterTask } from "./task.js";
-
-const finalizer = new FinalizationRegistry<{ era: number; address: number }>(({ era, address }) => {
-  try {
-    releaseFrom(era, address);
-  } catch {
-    // The engine has failed, and the next call will say so. From here the error would end the process.
-  }
-});
-
-/**
- * Live allocations that the finalizer has not been told of. Registering costs more than a small operation does, and
- * a finalizer cannot run before the current task ends, so only what outlives the task is registered.
- */
-const young: Allocation[] = [];
-const registerYoung = afterTask(() => {
-  for (const allocation of young.splice(0)) allocation.register();
-});
+import type { Deed, Owner } from "./ledger.js";
+import { engine } from "./runtime.js";
 
 /** Stands in for the allocator, as a session's cache does while it runs. */
 export type Supplier = (bytes: number) => Allocation;
@@ -37,22 +20,22 @@ export function partingCount(): number {
   return partings;
 }
 
-/** A block of linear memory, released when its last holder lets go or when it becomes unreachable. */
-export class Allocation {
+/** A block of linear memory, released when its last holder lets go or, unless it is lent, when it becomes unreachable. */
+export class Allocation implements Owner {
+  place = 0;
+  deed: Deed | undefined = undefined;
+  /** Whether the program has been given a typed array over the block. */
+  isLent = false;
   private holders = 1;
-  private readonly era = currentEra();
+  private readonly ledger = engine().ledger;
   private revocation: string | undefined = undefined;
-  /** The place in `young`, or -1 once registered. */
-  private place = young.length;
 
   /** Takes over one ownership of the block at `address`; or, with `giveBack`, borrows it from whoever owns it. */
   constructor(
     readonly address: number,
     readonly giveBack?: () => void,
   ) {
-    if (giveBack) return;
-    young.push(this);
-    registerYoung();
+    if (!giveBack) this.ledger.add(this);
   }
 
   static of(bytes: number): Allocation {
@@ -64,13 +47,8 @@ export class Allocation {
     return new Allocation(engine().allocate(bytes));
   }
 
-  register(): void {
-    this.place = -1;
-    finalizer.register(this, { era: this.era, address: this.address }, this);
-  }
-
   get isLive(): boolean {
-    return this.holders > 0 && this.era === currentEra();
+    return this.holders > 0 && this.ledger.isOpen;
   }
 
   get isShared(): boolean {
@@ -79,8 +57,13 @@ export class Allocation {
 
   /** The error for a use of `what` that comes too late. */
   goneError(what: string): NdError {
-    const reason = this.era === currentEra() ? (this.revocation ?? "it was disposed") : "shutdown() dropped its memory";
+    const reason = this.ledger.isOpen ? (this.revocation ?? "it was disposed") : "shutdown() dropped its memory";
     return new NdError("disposed", `${what} can no longer be used: ${reason}`);
+  }
+
+  lend(): void {
+    if (!this.isLent) this.ledger.startLoan(this);
+    this.isLent = true;
   }
 
   hold(): this {
@@ -103,19 +86,8 @@ export class Allocation {
   }
 
   private release(): void {
-    if (this.giveBack) {
-      this.giveBack();
-      return;
-    }
-    if (this.place < 0) {
-      finalizer.unregister(this);
-    } else {
-      const last = young.pop() as Allocation;
-      if (last !== this) {
-        young[this.place] = last;
-        last.place = this.place;
-      }
-    }
-    releaseFrom(this.era, this.address);
+    if (this.isLent) this.ledger.endLoan(this);
+    if (this.giveBack) this.giveBack();
+    else this.ledger.release(this);
   }
 }

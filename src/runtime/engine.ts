@@ -6,13 +6,25 @@ import type { TypedArray, TypeInfo } from "../dtype.js";
 import { messageOf, NdError, showBytes } from "../errors.js";
 import type { Region } from "../layout/overlap.js";
 import { MAX_PLAN_WORDS, writePlan } from "../layout/plan.js";
+import { Ledger } from "./ledger.js";
 import { MAX_MEMORY, type Machine } from "./module.js";
 import { Pool } from "./pool.js";
+import { addPressure } from "./pressure.js";
+
+/** About how much of dropped memories may wait for the collector. */
+const ROOM_FOR_DROPPED = 2 ** 29;
 
 export class Engine {
   /** The module's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
   readonly kernels: Kernels;
   readonly pool: Pool;
+  readonly ledger: Ledger = new Ledger({
+    release: (address) => {
+      if (!this.failure) this.release(address);
+    },
+    sizeOf: (address) => this.unguarded.blockBytes(address),
+    room: () => this.machine.maxMemory - this.unguarded.usedBytes(),
+  });
   /** Set once a thread has died: it may have held a lock, so nothing in this memory can be trusted again. */
   failure: NdError | undefined;
   private readonly unguarded: Kernels;
@@ -54,10 +66,14 @@ export class Engine {
     }
   }
 
-  /** Stops the workers, and gives this thread's records back to any others that share the memory. */
+  /** Stops the workers, and gives this thread's arrays and records back to any others that share the memory. */
   close(): void {
     this.pool.close();
-    if (this.failure || this.isCalling) return;
+    // The collector takes a shared memory for a small object, and would leave a dropped one resident.
+    addPressure(this.unguarded.reservedBytes(), ROOM_FOR_DROPPED);
+    const isSound = !this.failure && !this.isCalling;
+    this.ledger.close(isSound);
+    if (!isSound) return;
     for (const address of [this.planAddress, ...this.pool.idleRecords()]) this.unguarded.releaseForGood(address);
   }
 
@@ -107,9 +123,12 @@ export class Engine {
   outOfMemory(bytes: number): NdError {
     const used = showBytes(this.unguarded.usedBytes());
     const limit = showBytes(this.machine.maxMemory);
+    const lent = this.ledger.lentBytes();
+    const remedy = "which only dispose() or a scope frees; toTypedArray() gives a copy instead";
+    const loans = lent > 0 ? `; ${showBytes(lent)} are held by arrays whose data was lent, ${remedy}` : "";
     return new NdError(
       "out_of_memory",
-      `out of memory: ${showBytes(bytes)} do not fit, with ${used} in use of ${limit}`,
+      `out of memory: ${showBytes(bytes)} do not fit, with ${used} in use of ${limit}${loans}`,
     );
   }
 

@@ -6,6 +6,7 @@ import { messageOf, NdError, showBytes } from "../errors.js";
 export const PAGE_BYTES = 65536;
 export const MAX_MEMORY: number = 65536 * PAGE_BYTES;
 export const MIN_MEMORY: number = INITIAL_PAGES * PAGE_BYTES;
+const LEAST_DEFAULT_MEMORY = 256 * PAGE_BYTES;
 
 /** In the binary format's limits: "has a maximum", without the bit for "shared". */
 const UNSHARED_LIMITS = 1;
@@ -32,15 +33,19 @@ function compile(shared: boolean): WebAssembly.Module {
   }
 }
 
-export function createMachine(maxMemory: number): Machine {
+/** With no `maxMemory`, the limit is halved until the host accepts it: a phone reserves all of a shared one at once. */
+export function createMachine(maxMemory: number | undefined): Machine {
   const shared = host.whyNoSharedMemory() === undefined;
   compiled ??= compile(shared);
-  const maximum = Math.floor(maxMemory / PAGE_BYTES);
-  try {
-    const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
-    return { id: Math.random(), module: compiled, memory, maxMemory: maximum * PAGE_BYTES };
-  } catch (cause) {
-    const message = `the host refused a memory of up to ${showBytes(maxMemory)}; configure a lower maxMemory`;
-    throw new NdError("out_of_memory", message, { cause });
+  for (let maximum = Math.floor((maxMemory ?? MAX_MEMORY) / PAGE_BYTES); ; maximum /= 2) {
+    const limit = maximum * PAGE_BYTES;
+    try {
+      const memory = new WebAssembly.Memory({ initial: INITIAL_PAGES, maximum, shared });
+      return { id: Math.random(), module: compiled, memory, maxMemory: limit };
+    } catch (cause) {
+      if (maxMemory === undefined && cause instanceof RangeError && limit > LEAST_DEFAULT_MEMORY) continue;
+      const message = `the host refused a memory of up to ${showBytes(limit)}; configure a lower maxMemory`;
+      throw new NdError("out_of_memory", message, { cause });
+    }
   }
 }

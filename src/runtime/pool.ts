@@ -22,12 +22,18 @@ const WORKER_PROGRAM = `({ module, memory, pool, stack, rank, trap }) => {
 /** The most of a small memory that threads' stacks take unasked. */
 const STACKS_SHARE = 1 / 16;
 
+/** The host keeps a worker's listener until its event loop has seen the worker end, long after the pool has closed. */
+class Alarm {
+  listener: ((reason: string) => void) | undefined;
+  readonly raise = (reason: string): void => this.listener?.(reason);
+}
+
 export class Pool {
   /** Threads that work on a large job, the caller included. */
   threads = 1;
   reason = "";
   private hired = 0;
-  private closed = false;
+  private readonly alarm = new Alarm();
   /** Why there can be no workers, once that is known. */
   private obstacle = host.whyNoSharedMemory();
   private readonly address: number;
@@ -38,6 +44,7 @@ export class Pool {
     private readonly machine: Machine,
     private readonly kernels: Kernels,
   ) {
+    this.alarm.listener = (reason) => this.giveUp(reason);
     this.address = this.reserveStacks(1) ? kernels.createPool(this.stacks[0]) : 0;
     if (this.address === 0) {
       for (const stack of this.stacks) kernels.releaseForGood(stack);
@@ -71,7 +78,7 @@ export class Pool {
       this.hired = rank;
       const message = { module, memory, pool: this.address, stack: this.stacks[rank], rank, trap: Fault.Trap };
       try {
-        host.startWorker(WORKER_PROGRAM, message, (reason) => this.giveUp(reason));
+        host.startWorker(WORKER_PROGRAM, message, this.alarm.raise);
       } catch (error) {
         this.giveUp(messageOf(error));
       }
@@ -79,7 +86,7 @@ export class Pool {
   }
 
   close(): void {
-    this.closed = true;
+    this.alarm.listener = undefined;
     this.kernels.closePool();
   }
 
@@ -100,7 +107,6 @@ export class Pool {
   }
 
   private giveUp(reason: string): void {
-    if (this.closed) return;
     this.obstacle = `a worker could not run: ${reason}`;
     this.resize(1, this.obstacle);
   }

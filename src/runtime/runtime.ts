@@ -1,6 +1,6 @@
 // The life of this thread's engine: its settings, its start on first use, and its end.
 import { host } from "#host";
-import { checkInteger, checkOptions } from "../checks.js";
+import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError } from "../errors.js";
 import { Engine } from "./engine.js";
 import { createMachine, MAX_MEMORY, type Machine, MIN_MEMORY } from "./module.js";
@@ -9,7 +9,7 @@ const MAX_THREADS = 256;
 
 /** What `configure` sets. */
 export interface Configuration {
-  /** Threads that work on a large job, the caller included. Defaults to the machine's cores. */
+  /** Threads that work on a large job, the caller included. Defaults to the cores that the process may use. */
   threads?: number;
   /** The most bytes that linear memory may grow to, at most 4 GiB. Set it before first use or after `shutdown()`. */
   maxMemory?: number;
@@ -38,7 +38,7 @@ export interface MemoryInfo {
 }
 
 let configuredThreads: number | undefined;
-let configuredMemory = MAX_MEMORY;
+let configuredMemory: number | undefined;
 let running: Engine | undefined;
 let shutdowns = 0;
 
@@ -71,6 +71,12 @@ export function joinMachine(machine: Machine): void {
   applyThreads(running);
 }
 
+/** @internal For a thread that is ending. After a clean end, others may still read the `data` that it posted to them. */
+export function leaveMachine(hasFailed: boolean): void {
+  if (!hasFailed) running?.ledger.abandonLoans();
+  shutdown();
+}
+
 /** @internal Changes at each `shutdown()`. An address means nothing outside the era in which it was allocated. */
 export function currentEra(): number {
   return shutdowns;
@@ -82,20 +88,24 @@ export function releaseFrom(era: number, address: number): void {
 }
 
 /** Changes the runtime's settings. They outlast `shutdown()`. */
-export function configure(options: Configuration): void {
-  const { threads, maxMemory = configuredMemory } = checkOptions("configure", options, ["threads", "maxMemory"]);
-  if (threads !== undefined) checkInteger("configure: threads", threads, 1, MAX_THREADS);
-  checkInteger("configure: maxMemory", maxMemory, MIN_MEMORY, MAX_MEMORY);
-  if (running && maxMemory !== configuredMemory) {
-    throw new NdError("argument", "configure: maxMemory can be set only before first use or after shutdown()");
+export function configure(options: Configuration, ...extra: []): void {
+  checkNoMore("configure", extra);
+  const { threads, maxMemory } = checkOptions("configure", options, ["threads", "maxMemory"]);
+  const count = threads === undefined ? configuredThreads : checkInteger("configure: threads", threads, 1, MAX_THREADS);
+  if (maxMemory !== undefined) {
+    const bytes = checkInteger("configure: maxMemory", maxMemory, MIN_MEMORY, MAX_MEMORY);
+    if (running && bytes !== (configuredMemory ?? running.machine.maxMemory)) {
+      throw new NdError("argument", "configure: maxMemory can be set only before first use or after shutdown()");
+    }
+    configuredMemory = bytes;
   }
-  configuredMemory = maxMemory;
-  configuredThreads = threads ?? configuredThreads;
+  configuredThreads = count;
   if (running) applyThreads(running);
 }
 
 /** How many threads the runtime uses, and why. */
-export function info(): RuntimeInfo {
+export function info(...extra: []): RuntimeInfo {
+  checkNoMore("info", extra);
   const { pool, kernels } = engine();
   return {
     threads: pool.threads,
@@ -106,16 +116,18 @@ export function info(): RuntimeInfo {
 }
 
 /** How much linear memory is in use. */
-export function memory(): MemoryInfo {
+export function memory(...extra: []): MemoryInfo {
+  checkNoMore("memory", extra);
   const { kernels, machine } = engine();
   return { usedBytes: kernels.usedBytes(), reservedBytes: kernels.reservedBytes(), maxBytes: machine.maxMemory };
 }
 
 /**
  * Stops the workers and drops the memory, with every array in it. The next use starts afresh. Other threads that share
- * the memory keep it and its stashes, so dispose this thread's arrays first: nothing else can free them.
+ * the memory keep it and its stashes, and get back the room that this thread's arrays took.
  */
-export function shutdown(): void {
+export function shutdown(...extra: []): void {
+  checkNoMore("shutdown", extra);
   const stopping = running;
   running = undefined;
   shutdowns++;

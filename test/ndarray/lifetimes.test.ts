@@ -95,17 +95,31 @@ test("a scope refuses an async function", () => {
   expect(() => nd.scope(async () => nd.zeros([4]))).toThrow(ndError("argument", /synchronous/));
 });
 
-test("the finalizer frees what is forgotten, but not what a view or borrowed data still reaches", async () => {
+test("the finalizer frees what is forgotten, but not what a view still reaches", async () => {
   const held = (() => {
     for (let count = 0; count < 100; count++) nd.zeros([1000]).slice("1:");
-    return { view: nd.array([1, 2]).slice(1), data: nd.array([3, 4]).data };
+    return { view: nd.array([1, 2]).slice(1) };
   })();
   await runFinalizers();
-  expect(used()).toBe(2 * (16 + BLOCK_OVERHEAD));
-  expect([held.view.item(), ...held.data]).toEqual([2, 3, 4]);
-  held.view = held.data = null;
+  expect([used(), held.view.item()]).toEqual([16 + BLOCK_OVERHEAD, 2]);
+  held.view = null;
   await runFinalizers();
   expect(used()).toBe(0);
+});
+
+test("the finalizer never frees memory whose data was lent", async () => {
+  const late = [nd.full([384], 7)];
+  await sleep(0);
+  const parts = [
+    nd.full([384], 7),
+    late.pop(),
+    nd.full([400], 7).slice("16:"),
+    new nd.BufferCache().acquire([384]),
+  ].map((array) => array.data.fill(7).subarray(0, 128));
+  await runFinalizers();
+  nd.scope(() => void Array.from({ length: 20 }, () => nd.full([384], 1)));
+  expect(parts.map((part) => part.every((value) => value === 7))).toEqual([true, true, true, true]);
+  nd.shutdown();
 });
 
 test.each([

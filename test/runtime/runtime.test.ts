@@ -92,3 +92,45 @@ test("running out of memory is an error that leaves all else usable", () => {
   }
   expect(kept.data.every((value) => value === 5)).toBe(true);
 });
+
+test("a host that refuses a large maximum gets a smaller one, unless maxMemory was given", async () => {
+  const found = await inWorker((nd) => {
+    const { Memory } = WebAssembly;
+    WebAssembly.Memory = class extends Memory {
+      constructor(limits) {
+        if (limits.maximum > 5000) throw new RangeError("Out of memory");
+        super(limits);
+      }
+    };
+    const worked = [nd.array([1, 2]).toArray(), nd.memory().maxBytes];
+    nd.shutdown();
+    nd.configure({ maxMemory: 2 ** 30 });
+    try {
+      return nd.array([1, 2]).toArray();
+    } catch (error) {
+      return [...worked, error.code];
+    }
+  });
+  expect(found).toEqual([[1, 2], 2 ** 28, "out_of_memory"]);
+});
+
+test("settings take bigints", async () => {
+  const found = await inWorker((nd) => {
+    nd.configure({ threads: 3n, maxMemory: 1n << 24n });
+    return [nd.info().threads, nd.memory().maxBytes];
+  });
+  expect(found).toEqual([3, 2 ** 24]);
+});
+
+test("running out of memory tells how much is held because its data was lent", () => {
+  useMemoryLimit(2 ** 22);
+  using a = nd.zeros([2 ** 18]);
+  expect(() => a.copy()).toThrow(ndError("out_of_memory", /of 4 MiB$/));
+  a.slice("1:").dispose();
+  a.data.fill(1);
+  expect(() => a.copy()).toThrow(
+    ndError("out_of_memory", /2 MiB are held by arrays whose data was lent.*toTypedArray/),
+  );
+  a.dispose();
+  expect(() => nd.zeros([2 ** 20])).toThrow(ndError("out_of_memory", /of 4 MiB$/));
+});

@@ -1,7 +1,8 @@
+import { Worker } from "node:worker_threads";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { largestFit, ndError, useMemoryLimit } from "../support/helpers.js";
-import { inWorker } from "../support/workers.js";
+import { bundleLibrary, inWorker } from "../support/workers.js";
 
 test("attach takes only a ticket, and only from the same build", () => {
   const ticket = nd.share();
@@ -82,4 +83,63 @@ test("attaching to a full memory fails cleanly", async () => {
     }
   }, nd.share());
   expect([code, largestFit()]).toEqual(["out_of_memory", room]);
+});
+
+test("a worker's shutdown frees its arrays, old or new, lent or not, and leaves what it stashed", async () => {
+  using stash = nd.stash("kept");
+  const program = async (nd, ticket) => {
+    nd.attach(ticket);
+    const old = [nd.zeros([2 ** 19]), nd.zeros([3]).slice("1:"), nd.zeros([5]).data];
+    await new Promise((wake) => setTimeout(wake));
+    nd.stash("kept").put("key", nd.full([2], 7));
+    const young = [nd.zeros([2 ** 19]), nd.stash("kept").peek("key"), new nd.BufferCache().acquire([9]).data];
+    nd.shutdown();
+    return old.length + young.length;
+  };
+  await inWorker(program, nd.share());
+  expect(nd.scope(() => stash.get("key").toArray())).toEqual([7, 7]);
+  stash.dispose();
+  expect(nd.memory().usedBytes).toBe(0);
+});
+
+/** Runs `ending` in an attached worker that holds the array `a`, and resolves to its messages once it has gone. */
+async function endWorker(ending) {
+  const source = `${await bundleLibrary()}
+    const { parentPort, workerData } = require("node:worker_threads");
+    nd.attach(workerData);
+    const a = nd.full([2 ** 15], 7);
+    ${ending}`;
+  const messages = [];
+  const worker = new Worker(source, { eval: true, workerData: nd.share(), execArgv: [] });
+  worker.on("message", (message) => messages.push(message)).on("error", () => {});
+  await new Promise((resolve) => worker.on("exit", resolve));
+  return messages;
+}
+
+test.each([
+  ["runs out of work", ""],
+  ["throws", "a.data[0] = 1; throw new Error('uncaught');"],
+  ["throws later", "setTimeout(() => { throw new Error('uncaught'); });"],
+  ["leaves a rejection unhandled", "Promise.reject(new Error('unhandled'));"],
+  ["exits", "process.exit(0);"],
+])("a worker that %s gives back all that it took", async (_, ending) => {
+  useMemoryLimit(2 ** 21);
+  const room = largestFit();
+  await endWorker(ending);
+  expect(largestFit()).toBe(room);
+});
+
+test.each(["", "throw new Error('uncaught');"])(
+  "a worker's own exit listener still has its arrays: %s",
+  async (end) => {
+    expect(await endWorker(`process.on("exit", () => parentPort.postMessage(a.get(0))); ${end}`)).toEqual([7]);
+  },
+);
+
+test("data that a worker posted stays valid after the worker's clean end", async () => {
+  useMemoryLimit(2 ** 21);
+  const [data] = await endWorker("parentPort.postMessage(a.data);");
+  nd.full([largestFit()], 1, { dtype: "uint8" }).dispose();
+  expect(data.every((value) => value === 7)).toBe(true);
+  nd.shutdown();
 });

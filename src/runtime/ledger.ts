@@ -1,0 +1,130 @@
+// The blocks that this thread owns, so that each is freed once: by its holder, by the finalizer, or when the thread leaves.
+import { addPressure, relievePressure } from "./pressure.js";
+import { afterTask } from "./task.js";
+
+/** What a ledger needs of the allocator. */
+export interface Heap {
+  release(address: number): void;
+  sizeOf(address: number): number;
+  /** The bytes that are not in use, of the most that the memory may have. */
+  room(): number;
+}
+
+/** One ownership of a block. The other two fields are the ledger's own. */
+export interface Owner {
+  readonly address: number;
+  /** The index in `young`, while it is there. */
+  place: number;
+  deed: Deed | undefined;
+}
+
+/** Stands for an owner that has outlived its task, without keeping it from the collector. */
+export interface Deed {
+  readonly address: number;
+  readonly bytes: number;
+  /** The index in `old`. */
+  place: number;
+}
+
+function removeFrom<T extends { place: number }>(list: T[], item: T): void {
+  const last = list.pop() as T;
+  if (last === item) return;
+  list[item.place] = last;
+  last.place = item.place;
+}
+
+export class Ledger {
+  /** Dropped on closing, so that an old array does not keep a whole memory alive. */
+  private heap: Heap | undefined;
+  /**
+   * Owners made in this task. Registering costs more than a small operation does, and a finalizer cannot run before
+   * the task ends, so only what outlives it is registered.
+   */
+  private readonly young: Owner[] = [];
+  private readonly old: Deed[] = [];
+  /** Kept from the collector, which cannot see a `subarray`, a `Buffer` or another thread's view of their memory. */
+  private readonly lent = new Set<Owner>();
+  private readonly registerAfterTask = afterTask(() => this.registerYoung());
+  private readonly finalizer = new FinalizationRegistry<Deed>((deed) => this.finalize(deed));
+
+  constructor(heap: Heap) {
+    this.heap = heap;
+  }
+
+  /** False once the thread has left the memory, after which its addresses mean nothing. */
+  get isOpen(): boolean {
+    return this.heap !== undefined;
+  }
+
+  add(owner: Owner): void {
+    owner.place = this.young.push(owner) - 1;
+    this.registerAfterTask();
+  }
+
+  release(owner: Owner): void {
+    if (this.heap === undefined) return;
+    const { deed } = owner;
+    if (deed === undefined) {
+      removeFrom(this.young, owner);
+    } else {
+      this.finalizer.unregister(deed);
+      removeFrom(this.old, deed);
+      relievePressure(deed.bytes);
+    }
+    this.heap.release(owner.address);
+  }
+
+  startLoan(owner: Owner): void {
+    this.lent.add(owner);
+  }
+
+  endLoan(owner: Owner): void {
+    this.lent.delete(owner);
+  }
+
+  lentBytes(): number {
+    let bytes = 0;
+    for (const { address } of this.lent) bytes += this.heap?.sizeOf(address) ?? 0;
+    return bytes;
+  }
+
+  /** Gives up the lent blocks, which `close` then leaves allocated. */
+  abandonLoans(): void {
+    const addresses = new Set(Array.from(this.lent, ({ address }) => address));
+    this.registerYoung();
+    for (const deed of this.old.filter(({ address }) => addresses.has(address))) removeFrom(this.old, deed);
+  }
+
+  /** Ends every ownership. With `releasing`, the blocks go back to the threads that keep the memory. */
+  close(releasing: boolean): void {
+    const { heap } = this;
+    this.heap = undefined;
+    const owned = [this.young.splice(0), this.old.splice(0)];
+    this.lent.clear();
+    if (releasing) for (const { address } of owned.flat()) heap?.release(address);
+  }
+
+  private registerYoung(): void {
+    const { heap } = this;
+    if (heap === undefined || this.young.length === 0) return;
+    let bytes = 0;
+    for (const owner of this.young.splice(0)) {
+      const deed = { address: owner.address, bytes: heap.sizeOf(owner.address), place: this.old.length };
+      this.old.push(deed);
+      this.finalizer.register(owner, deed, deed);
+      owner.deed = deed;
+      bytes += deed.bytes;
+    }
+    addPressure(bytes, heap.room());
+  }
+
+  private finalize(deed: Deed): void {
+    if (this.heap === undefined) return;
+    removeFrom(this.old, deed);
+    try {
+      this.heap.release(deed.address);
+    } catch {
+      // The engine has failed, and the next call will say so. From here the error would end the process.
+    }
+  }
+}
