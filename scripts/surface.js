@@ -7,6 +7,8 @@ const TYPES = resolve("dist/types/src");
 const ENTRY_POINTS = { ndwasm: ".", "ndwasm/embeddings": "embeddings", "ndwasm/onnx": "onnx" };
 const COMMENT = /^[ \t]*\/\*\*.*?\*\/\n/gms;
 const HIDDEN_MEMBER = /^( +\/\*\*([^*]|\*(?!\/))*\*\/\n)? +(private|protected) (?!constructor).*\n/gm;
+/** The parameter exists only to refuse what is passed in it. */
+const SURPLUS_ARGUMENTS = /(, )?\.\.\.\w+: \[\](?=\))/g;
 const NAMED =
   SymbolFlags.Class |
   SymbolFlags.Interface |
@@ -35,6 +37,7 @@ function describe(symbol, name = symbol.name, isValue = false) {
     .join("\n")
     .replaceAll(`function ${symbol.name}(`, `function ${name}(`)
     .replace(HIDDEN_MEMBER, "")
+    .replace(SURPLUS_ARGUMENTS, "")
     .replace(/import\("[^"]+"\)\./g, "");
   const members = nodes
     .flatMap((node) => [...(node.members ?? [])])

@@ -5,6 +5,7 @@ import { Outcome } from "../abi/linalg";
 import { Matrix } from "../blas/matrix";
 import { copyMatrix } from "../copy/copy";
 import { factorCholesky } from "./cholesky";
+import { equilibrateRow, isNearlySingular } from "./condition";
 import { get, keepUpperTriangle, multiplyRun, normalize, scratchIdentity, scratchMatrix, set, twoToThe } from "./dense";
 import { decomposeSymmetric } from "./eigh";
 import { applyQ, factorQr } from "./householder";
@@ -52,7 +53,8 @@ export function solve(size: u32, columns: u32, x: Matrix, a: Matrix, b: Matrix):
     for (let row: u32 = 0; row < size; row++) set(sides + row * pitch, row, 1);
   }
   readInto(size, size, system, pitch, a);
-  if (factorLu(size, size + columns, system).singular) return Outcome.Singular;
+  for (let row: u32 = 0; row < size; row++) equilibrateRow(size, size + columns, system + row * pitch);
+  if (factorLu(size, size + columns, system).singular || isNearlySingular(size, system, pitch)) return Outcome.Singular;
   solveLower(size, columns, system, pitch, 8, true, sides, pitch);
   solveUpper(size, columns, system, pitch, sides, pitch);
   write(size, columns, x, sides, pitch, 8);

@@ -34,7 +34,7 @@ function passesFor(axes: readonly Axis[]): (readonly Axis[])[] {
 function pool(caller: string, pooling: Pooling, x: NDArray, options: PoolOptions, sequel?: Sequel): NDArray {
   const { shape } = x.layout;
   const window = new Window(caller, options.kernelShape, options);
-  const axes = window.over(shape, options.ceilMode);
+  const axes = window.over(shape, options);
   if (!sequel && axes.every(coversWhole)) {
     return (pooling === Pooling.Maximum ? max : mean)(x, { axis: axes.map((_, at) => at + 2), keepDims: true });
   }

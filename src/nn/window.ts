@@ -72,8 +72,12 @@ export class Window {
     this.pads = checkList(`${caller}: pads`, autoPad === "NOTSET" ? pads : undefined, 2 * rank, 0);
   }
 
-  /** The axes over an input of `shape`. With `ceilMode` a last window may overhang, if it starts before the end. */
-  over(shape: readonly number[], ceilMode = false): Axis[] {
+  /**
+   * The axes over an input of `shape`. A convolution's window must fit. A pool's count of steps is rounded toward zero,
+   * as in ONNX Runtime: a window too long by less than a stride is taken once, and one too long by less than two gives
+   * no elements. With `ceilMode` a last window may overhang too, if it starts before the end.
+   */
+  over(shape: readonly number[], pooling?: { ceilMode?: boolean }): Axis[] {
     return this.spatial(shape).map((input, index) => {
       const axis = this.axisAt(index, input, 0);
       const span = spanOf(axis);
@@ -83,10 +87,11 @@ export class Window {
         return axis;
       }
       const steps = (axis.before + input + axis.after - span) / axis.stride;
-      const overhangs = ceilMode && this.autoPad === "NOTSET";
-      axis.output = (overhangs ? Math.ceil(steps) : Math.floor(steps)) + 1;
+      const overhangs = pooling?.ceilMode && this.autoPad === "NOTSET";
+      const mayBeShort = pooling !== undefined && input > 0;
+      axis.output = (overhangs || (mayBeShort && steps < 0) ? Math.ceil(steps) : Math.floor(steps)) + 1;
       if (overhangs && (axis.output - 1) * axis.stride >= axis.before + input) axis.output--;
-      if (axis.output >= 1) return axis;
+      if (axis.output >= (mayBeShort ? 0 : 1)) return axis;
       const sizes = `a window of ${span} does not fit axis ${index + 2} of shape ${showShape(shape)}`;
       throw new NdError("shape", `${this.caller}: ${sizes} with padding of ${axis.before} and ${axis.after}`);
     });

@@ -99,3 +99,24 @@ test(
     expect(() => maxPool(nd.zeros([1, 1, 4]), { kernelShape: [] })).toThrow(ndError("unsupported", /kernel/));
   }),
 );
+
+// The values are those of ONNX Runtime 1.30, at opset 19.
+test.each(["float32", "float64"])("a window that is longer than the image is cut short, in %s", (dtype) =>
+  nd.scope(() => {
+    const row = nd.array([[[[1, 2, 3, 4]]]], { dtype });
+    const square = { kernelShape: [2, 2], strides: [2, 2] };
+    for (const more of [{}, { ceilMode: true }, { autoPad: "VALID" }, { kernelShape: [3, 2], strides: [3, 2] }]) {
+      const options = { ...square, ...more };
+      expect(maxPool(row, options).toArray()).toEqual([[[[2, 4]]]]);
+      expect(maxPoolWithIndices(row, options)[1].toArray()).toEqual([[[[1n, 3n]]]]);
+      expect(averagePool(row, options).toArray()).toEqual([[[[1.5, 3.5]]]]);
+    }
+    expect(maxPool(row.reshape([1, 1, 4, 1]), square).toArray()).toEqual([[[[2], [4]]]]);
+    const padded = { ...square, kernelShape: [3, 2], pads: [1, 0, 0, 0], countIncludePad: true };
+    expect(averagePool(row, padded).toArray()).toEqual([[[[0.75, 1.75]]]]);
+    const none = { ...square, strides: [1, 2] };
+    for (const y of [maxPool(row, none), averagePool(row, none), ...maxPoolWithIndices(row, none)])
+      expect(y.shape).toEqual([1, 1, 0, 2]);
+    expect(() => maxPool(row, { ...none, kernelShape: [3, 2] })).toThrow(ndError("shape", /does not fit axis 2/));
+  }),
+);

@@ -91,7 +91,7 @@ function expectSame(actual, expected, scale, { tolerance = 0, signedZeros = true
 function checkTrial(row, trial, answer, draw) {
   const inputs = mapValues(trial, build);
   if (answer.error) {
-    expect(() => row.ours(inputs, {}), `NumPy refuses this with ${answer.error}`).toThrow(nd.NdError);
+    expect(() => row.ours(inputs), `NumPy refuses this with ${answer.error}`).toThrow(nd.NdError);
     return;
   }
   const given = Object.values(inputs)
@@ -99,7 +99,7 @@ function checkTrial(row, trial, answer, draw) {
     .filter((input) => input instanceof nd.NDArray);
   const before = given.map(bytesOf);
   const expected = answer.arrays.map(fromWire);
-  const actual = arraysIn(row.ours(inputs, {}));
+  const actual = arraysIn(row.ours(inputs));
   expect(actual.length, "the number of results").toBe(expected.length);
   for (const [index, array] of actual.entries()) expectSame(array, expected[index], answer.scales?.[index], row);
   if (row.out) {

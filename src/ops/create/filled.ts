@@ -1,12 +1,13 @@
 // Arrays of one value, or of none yet.
-import { checkOptions } from "../../checks.js";
+import { checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, type Scalar, TYPES } from "../../dtype.js";
-import { checkOrder, checkShape, packedLayout } from "../../layout/layout.js";
+import { checkOrder, checkShape, type Integer, packedLayout } from "../../layout/layout.js";
 import { type CreateOptions, createFull } from "../../ndarray/create.js";
 import { checkArray, NDArray } from "../../ndarray/ndarray.js";
 
 /** A new array of ones, float64 by default. */
-export function ones(shape: readonly number[] | number, options: CreateOptions = {}): NDArray {
+export function ones(shape: readonly Integer[] | Integer, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("ones", extra);
   return createFull("ones", shape, 1, options, TYPES.float64);
 }
 
@@ -19,7 +20,8 @@ function createEmpty(caller: string, shape: unknown, options: CreateOptions): ND
 }
 
 /** A new array whose elements are whatever its memory last held; float64 by default. */
-export function empty(shape: readonly number[] | number, options: CreateOptions = {}): NDArray {
+export function empty(shape: readonly Integer[] | Integer, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("empty", extra);
   return createEmpty("empty", shape, options);
 }
 
@@ -35,22 +37,26 @@ function createLike(caller: string, a: NDArray, value: Scalar, options: CreateOp
 }
 
 /** `empty` with the shape of `a`, and by default its dtype and order. */
-export function emptyLike(a: NDArray, options: CreateOptions = {}): NDArray {
+export function emptyLike(a: NDArray, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("emptyLike", extra);
   const like = optionsLike("emptyLike", a, options);
   return createEmpty("emptyLike", a.layout.shape, like);
 }
 
 /** `zeros` with the shape of `a`, and by default its dtype and order. */
-export function zerosLike(a: NDArray, options: CreateOptions = {}): NDArray {
+export function zerosLike(a: NDArray, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("zerosLike", extra);
   return createLike("zerosLike", a, 0, options);
 }
 
 /** `ones` with the shape of `a`, and by default its dtype and order. */
-export function onesLike(a: NDArray, options: CreateOptions = {}): NDArray {
+export function onesLike(a: NDArray, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("onesLike", extra);
   return createLike("onesLike", a, 1, options);
 }
 
 /** `full` with the shape of `a`, and by default its dtype and order. */
-export function fullLike(a: NDArray, value: Scalar, options: CreateOptions = {}): NDArray {
+export function fullLike(a: NDArray, value: Scalar, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("fullLike", extra);
   return createLike("fullLike", a, value, options);
 }

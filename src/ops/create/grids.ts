@@ -1,9 +1,9 @@
 // Diagonal matrices and coordinate grids.
 
-import { checkChoice, checkInteger, checkOptions } from "../../checks.js";
+import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { packedLayout, showShape } from "../../layout/layout.js";
+import { type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import { diagonalLayout } from "../../layout/views.js";
 import { type CreateOptions, copyTo, createFull } from "../../ndarray/create.js";
 import { checkArray, createFilled, type NDArray } from "../../ndarray/ndarray.js";
@@ -13,7 +13,7 @@ import { copyRegion } from "../../ndarray/transfer.js";
 /** Options of `diag` and `eye`. */
 export interface DiagonalOptions {
   /** Which diagonal: 0, the default, is the main one, and positive ones lie above it. */
-  k?: number;
+  k?: Integer;
 }
 
 function checkOffset(caller: string, k: unknown): number {
@@ -34,7 +34,12 @@ function withDiagonal(caller: string, shape: unknown, k: number, values: NDArray
 }
 
 /** A matrix with ones on a diagonal and zeros elsewhere. `size` is the side of a square, or `[rows, columns]`. */
-export function eye(size: number | readonly [number, number], options: CreateOptions & DiagonalOptions = {}): NDArray {
+export function eye(
+  size: Integer | readonly [Integer, Integer],
+  options: CreateOptions & DiagonalOptions = {},
+  ...extra: []
+): NDArray {
+  checkNoMore("eye", extra);
   const { k = 0, ...rest } = checkOptions("eye", options, ["k", "dtype", "order"]);
   const shape = Array.isArray(size) ? size : [size, size];
   if (shape.length !== 2) throw new NdError("shape", `eye: expected a size or [rows, columns], got ${show(size)}`);
@@ -42,9 +47,11 @@ export function eye(size: number | readonly [number, number], options: CreateOpt
 }
 
 /** For a vector, a square matrix with it on a diagonal. For a matrix, a copy of that diagonal. */
-export function diag(a: NDArray, options: DiagonalOptions = {}): NDArray {
+export function diag(a: NDArray, options: DiagonalOptions = {}, ...extra: []): NDArray {
+  checkNoMore("diag", extra);
   const { shape } = checkArray("diag: the array", a).layout;
-  const k = checkOffset("diag", checkOptions("diag", options, ["k"]).k ?? 0);
+  const { k: offset = 0 } = checkOptions("diag", options, ["k"]);
+  const k = checkOffset("diag", offset);
   if (shape.length === 1) {
     const side = shape[0] + Math.abs(k);
     return withDiagonal("diag", [side, side], k, a, { dtype: a.dtype });
@@ -61,7 +68,8 @@ export interface MeshgridOptions {
 }
 
 /** For each vector, a new array that holds its coordinate at every point of their grid. */
-export function meshgrid(vectors: readonly NDArray[], options: MeshgridOptions = {}): NDArray[] {
+export function meshgrid(vectors: readonly NDArray[], options: MeshgridOptions = {}, ...extra: []): NDArray[] {
+  checkNoMore("meshgrid", extra);
   const { indexing = "xy" } = checkOptions("meshgrid", options, ["indexing"]);
   if (!Array.isArray(vectors))
     throw new NdError("argument", `meshgrid: expected a list of arrays, got ${show(vectors)}`);

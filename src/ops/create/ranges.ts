@@ -1,8 +1,8 @@
 // Evenly spaced values.
-import { checkBoolean, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { packedLayout } from "../../layout/layout.js";
+import { type Integer, packedLayout } from "../../layout/layout.js";
 import { createFilled, type NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
 
@@ -43,6 +43,7 @@ export function arange(stop: Bound, options?: RangeOptions): NDArray;
 export function arange(start: Bound, stop: Bound, options?: RangeOptions): NDArray;
 export function arange(start: Bound, stop: Bound, step: Bound, options?: RangeOptions): NDArray;
 export function arange(...values: unknown[]): NDArray {
+  checkNoMore("arange", values.slice(4));
   const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1);
   const options = given.length > 3 || typeof given.at(-1) === "object" ? (given.pop() as RangeOptions) : {};
   const fallback = given.some((value) => typeof value === "bigint") ? "int64" : "float64";
@@ -60,13 +61,21 @@ export function arange(...values: unknown[]): NDArray {
 }
 
 /** `count` evenly spaced floats from `start` to `stop`, float64 by default. */
-export function linspace(start: number, stop: number, count = 50, options: LinspaceOptions = {}): NDArray {
+export function linspace(
+  start: number,
+  stop: number,
+  count: Integer = 50,
+  options: LinspaceOptions = {},
+  ...extra: []
+): NDArray {
+  checkNoMore("linspace", extra);
   const { dtype = "float64", endpoint = true } = checkOptions("linspace", options, ["dtype", "endpoint"]);
   const type = checkDType("linspace", dtype);
   if (type.kind !== "float") throw new NdError("dtype", `linspace: the dtype must be a float, got ${type.name}`);
   const span = checkFinite("linspace: stop", stop) - checkFinite("linspace: start", start);
-  const steps = checkInteger("linspace: count", count, 0) - Number(checkBoolean("linspace: endpoint", endpoint));
-  const result = floatRange(type, count, start, checkFinite("linspace: stop - start", span) / Math.max(steps, 1));
-  if (endpoint && count > 1) result.set(-1, stop);
+  const length = checkInteger("linspace: count", count, 0);
+  const steps = length - Number(checkBoolean("linspace: endpoint", endpoint));
+  const result = floatRange(type, length, start, checkFinite("linspace: stop - start", span) / Math.max(steps, 1));
+  if (endpoint && length > 1) result.set(-1, stop);
   return result;
 }

@@ -2,7 +2,7 @@
 
 import { Ordering } from "../../../assembly/abi/elementwise.js";
 import { Op } from "../../../build/operations.js";
-import { checkBoolean, checkFinite, checkOptions } from "../../checks.js";
+import { checkBoolean, checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES } from "../../dtype.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { NDArray } from "../../ndarray/ndarray.js";
@@ -68,12 +68,14 @@ function closeness(caller: string, pair: unknown[], options: CloseOptions & OutO
 }
 
 /** Where `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself. */
-export function isclose(a: Operand, b: Operand, options: CloseOptions & OutOptions = {}): NDArray {
+export function isclose(a: Operand, b: Operand, options: CloseOptions & OutOptions = {}, ...extra: []): NDArray {
+  checkNoMore("isclose", extra);
   return closeness("isclose", [a, b], checkOptions("isclose", options, ["rtol", "atol", "equalNan", "out"]));
 }
 
 /** Whether `isclose` holds for every element. */
-export function allclose(a: Operand, b: Operand, options: CloseOptions = {}): boolean {
+export function allclose(a: Operand, b: Operand, options: CloseOptions = {}, ...extra: []): boolean {
+  checkNoMore("allclose", extra);
   using close = closeness("allclose", [a, b], checkOptions("allclose", options, ["rtol", "atol", "equalNan"]));
   return !(close.data as Uint8Array).includes(0);
 }

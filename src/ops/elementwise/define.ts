@@ -1,5 +1,7 @@
 // Turns a row of the table into a function: which dtypes it takes, and which kernel serves each.
+
 import { Op } from "../../../build/operations.js";
+import { checkNoMore } from "../../checks.js";
 import { TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { NDArray } from "../../ndarray/ndarray.js";
@@ -7,6 +9,7 @@ import { type OutOptions, outOf } from "../output.js";
 import { floatTypeFor, promoteTypes, quotientTypeFor, resultType } from "../promote.js";
 import { apply, checkOperands, type Operand, type Step } from "./apply.js";
 import { applyPacked } from "./packed.js";
+import { checkNoWrap } from "./wrapping.js";
 
 /** A function of each element of an array. */
 export type UnaryFunction = (a: Operand, options?: OutOptions) => NDArray;
@@ -63,6 +66,7 @@ export function generalOf(name: string, rule: Rule): General {
     const type = resultType(operands);
     const step = rule(type, operands);
     if (step === undefined) throw new NdError("dtype", `${name}: ${type.name} is not supported; convert with astype()`);
+    checkNoWrap(name, step, operands);
     return apply(name, step, operands, out);
   };
 }
@@ -77,7 +81,8 @@ function remembered(rule: Rule): Rule {
 export function unary(name: string, rule: Rule): UnaryFunction {
   const stepFor = remembered(rule);
   const general = generalOf(name, rule);
-  return (a, options) => {
+  return (a, options, ...extra: []) => {
+    checkNoMore(name, extra);
     const out = outOf(name, options);
     const step = a instanceof NDArray ? stepFor(a.type) : undefined;
     return (step && applyPacked(step, a as NDArray, a, a, out)) ?? general(checkOperands(name, [a]), out);
@@ -87,7 +92,8 @@ export function unary(name: string, rule: Rule): UnaryFunction {
 /** @internal */
 export function binary(name: string, rule: Rule, general: General = generalOf(name, rule)): BinaryFunction {
   const stepFor = remembered(rule);
-  return (a, b, options) => {
+  return (a, b, options, ...extra: []) => {
+    checkNoMore(name, extra);
     const out = outOf(name, options);
     const model = a instanceof NDArray ? a : b instanceof NDArray ? b : undefined;
     const step = model && stepFor(model.type);

@@ -1,9 +1,10 @@
 // The functions that need more than a row of the table.
 
 import { Op } from "../../../build/operations.js";
-import { checkInteger, checkOptions } from "../../checks.js";
+import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
+import type { Integer } from "../../layout/layout.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { type OutOptions, outOf } from "../output.js";
@@ -35,7 +36,8 @@ function hasNegative(exponent: Operand): boolean {
 }
 
 /** `a` to the power `b`. Integers wrap, and their exponents may not be negative. */
-export function power(a: Operand, b: Operand, options?: OutOptions): NDArray {
+export function power(a: Operand, b: Operand, options?: OutOptions, ...extra: []): NDArray {
+  checkNoMore("power", extra);
   if (a instanceof NDArray && a.type.kind === "float") {
     return SHORTCUTS.get(b)?.(a, options) ?? floatPower(a, b, options);
   }
@@ -50,11 +52,12 @@ export function power(a: Operand, b: Operand, options?: OutOptions): NDArray {
 /** Options of `round`. */
 export interface RoundOptions extends OutOptions {
   /** Digits to keep after the point, or if negative to clear before it; 0 by default. */
-  decimals?: number;
+  decimals?: Integer;
 }
 
 /** Rounds to the nearest, and halves to even. */
-export function round(a: Operand, options: RoundOptions = {}): NDArray {
+export function round(a: Operand, options: RoundOptions = {}, ...extra: []): NDArray {
+  checkNoMore("round", extra);
   const { decimals = 0, out } = checkOptions("round", options, ["decimals", "out"]);
   const type = resultType(checkOperands("round", [a]));
   const scale = Number(`1e${Math.abs(checkInteger("round: decimals", decimals, -308, 308))}`);
@@ -81,7 +84,14 @@ function isLoose(bound: Operand, type: TypeInfo, side: -1 | 1): boolean {
 }
 
 /** `minimum(maximum(a, min), max)` in one pass. A bound of `null` or `undefined` is no bound. */
-export function clip(a: Operand, min?: Operand | null, max?: Operand | null, options?: OutOptions): NDArray {
+export function clip(
+  a: Operand,
+  min?: Operand | null,
+  max?: Operand | null,
+  options?: OutOptions,
+  ...extra: []
+): NDArray {
+  checkNoMore("clip", extra);
   const type = resultType(checkOperands("clip", [a, min ?? a, max ?? a]));
   const out = outOf("clip", options);
   const low = min == null || isLoose(min, type, -1) ? undefined : min;
@@ -91,7 +101,8 @@ export function clip(a: Operand, min?: Operand | null, max?: Operand | null, opt
 }
 
 /** `a` where `condition` is true, or not zero, and `b` elsewhere. */
-export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions): NDArray {
+export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions, ...extra: []): NDArray {
+  checkNoMore("where", extra);
   const operands = checkOperands("where", [a, b, condition]);
   return apply("where", { op: Op.Where, type: resultType([a, b]) }, operands, outOf("where", options));
 }

@@ -1,6 +1,6 @@
 // Factors of each matrix in a stack. All are worked out in float64, as NumPy's are.
 import { Routine } from "../../../assembly/abi/linalg.js";
-import { checkBoolean, checkChoice, checkOptions } from "../../checks.js";
+import { checkBoolean, checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import type { TypeInfo } from "../../dtype.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
@@ -51,7 +51,8 @@ export interface SvdResult {
  * The lower triangular `l` for which `a` is `l lᵀ`, from the lower triangle of `a`; or with `upper` its transpose, from
  * the upper triangle. Throws the code `"singular"` unless `a` is positive definite.
  */
-export function cholesky(a: NDArray, options: { upper?: boolean } = {}): NDArray {
+export function cholesky(a: NDArray, options: { upper?: boolean } = {}, ...extra: []): NDArray {
+  checkNoMore("cholesky", extra);
   const { upper = false } = checkOptions("cholesky", options, ["upper"]);
   const lower = !checkBoolean("cholesky: upper", upper);
   const matrices = checkSquare("cholesky", a);
@@ -68,7 +69,8 @@ export function cholesky(a: NDArray, options: { upper?: boolean } = {}): NDArray
  */
 export function qr(a: NDArray, options?: { mode?: "reduced" | "complete" }): QrResult;
 export function qr(a: NDArray, options: { mode: "r" }): NDArray;
-export function qr(a: NDArray, options: { mode?: string } = {}): QrResult | NDArray {
+export function qr(a: NDArray, options: { mode?: string } = {}, ...extra: []): QrResult | NDArray {
+  checkNoMore("qr", extra);
   const { mode = "reduced" } = checkOptions("qr", options, ["mode"]);
   checkChoice("qr: mode", mode, ["reduced", "complete", "r"]);
   const matrices = checkMatrices("qr", a);
@@ -100,13 +102,15 @@ function decomposeSymmetric(caller: string, a: NDArray, options: EighOptions, wi
 }
 
 /** The eigenvalues and orthonormal eigenvectors of symmetric matrices, of which one triangle is read. */
-export function eigh(a: NDArray, options: EighOptions = {}): EighResult {
+export function eigh(a: NDArray, options: EighOptions = {}, ...extra: []): EighResult {
+  checkNoMore("eigh", extra);
   const [eigenvalues, eigenvectors] = decomposeSymmetric("eigh", a, options, true);
   return { eigenvalues, eigenvectors };
 }
 
 /** The eigenvalues that `eigh` gives, in a fraction of the time. */
-export function eigvalsh(a: NDArray, options: EighOptions = {}): NDArray {
+export function eigvalsh(a: NDArray, options: EighOptions = {}, ...extra: []): NDArray {
+  checkNoMore("eigvalsh", extra);
   return decomposeSymmetric("eigvalsh", a, options, false)[0];
 }
 
@@ -134,14 +138,16 @@ export function svdAs(caller: string, type: TypeInfo, a: NDArray, full: boolean)
  * The singular value decomposition `a = u diag(s) vh`. As in NumPy `u` and `vh` are square, unless `fullMatrices` is
  * false; then they have only the `min(m, n)` vectors that matter, which is far less for a tall or wide matrix.
  */
-export function svd(a: NDArray, options: { fullMatrices?: boolean } = {}): SvdResult {
+export function svd(a: NDArray, options: { fullMatrices?: boolean } = {}, ...extra: []): SvdResult {
+  checkNoMore("svd", extra);
   const { fullMatrices = true } = checkOptions("svd", options, ["fullMatrices"]);
   const type = factorTypeOf("svd", checkArray("svd: a", a));
   return svdAs("svd", type, a, checkBoolean("svd: fullMatrices", fullMatrices));
 }
 
 /** The singular values that `svd` gives, in a fraction of the time. */
-export function svdvals(a: NDArray): NDArray {
+export function svdvals(a: NDArray, ...extra: []): NDArray {
+  checkNoMore("svdvals", extra);
   const matrices = checkMatrices("svdvals", a);
   const tall = tallOf(matrices);
   return scope(() => {

@@ -35,7 +35,7 @@ export function asNumbers(array: NDArray): Operand {
 }
 
 const FAILURES: Record<number, [ErrorCode, string]> = {
-  [Outcome.Singular]: ["singular", "is singular"],
+  [Outcome.Singular]: ["singular", "is singular; lstsq and pinv take a matrix of any rank"],
   [Outcome.NotPositiveDefinite]: ["singular", "is not positive definite"],
   [Outcome.NotFinite]: ["argument", "holds a NaN or an infinity"],
   [Outcome.NotConverged]: ["diverged", "did not converge"],

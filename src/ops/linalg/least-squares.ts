@@ -1,5 +1,5 @@
 // Least squares, through the singular value decomposition, so that any shape and any rank will do.
-import { checkFinite, checkOptions } from "../../checks.js";
+import { checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
@@ -10,12 +10,12 @@ import { abs, divide, greater, multiply, subtract, where } from "../elementwise/
 import { any } from "../reduce/index.js";
 import { svdAs } from "./decompose.js";
 import { einsum } from "./einsum.js";
-import { checkMatrices, factorTypeOf } from "./factor.js";
+import { checkMatrices, factorTypeOf, type Matrices } from "./factor.js";
 import { matmul } from "./matmul.js";
 
 /** Options of `lstsq` and `pinv`. */
 export interface RankOptions {
-  /** Singular values no greater than this share of the largest count as zero. */
+  /** Singular values no greater than this share of the largest count as zero: by default, 2⁻⁵² times the longer side. */
   rcond?: number;
 }
 
@@ -31,8 +31,9 @@ export interface LstsqResult {
   s: NDArray;
 }
 
-function checkCutoff(caller: string, options: RankOptions, fallback: number): number {
-  const { rcond = fallback } = checkOptions(caller, options, ["rcond"]);
+function checkCutoff(caller: string, options: RankOptions, { m, n }: Matrices): number {
+  // Rounding leaves about this much in place of a singular value of zero.
+  const { rcond = Number.EPSILON * Math.max(m, n) } = checkOptions(caller, options, ["rcond"]);
   if (checkFinite(`${caller}: rcond`, rcond) >= 0) return rcond;
   throw new NdError("argument", `${caller}: rcond must not be negative, got ${rcond}`);
 }
@@ -52,12 +53,11 @@ function transposeEach(stack: NDArray): NDArray {
   return stack.transpose([...leading, -1, -2]);
 }
 
-/**
- * The shortest `x` that brings `matmul(a, x)` nearest to `b`, for one matrix `a`, and a vector or matrix `b`. `rcond`
- * defaults to float64's epsilon times the longer side of `a`.
- */
-export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}): LstsqResult {
-  const { stack, m, n } = checkMatrices("lstsq", a);
+/** The shortest `x` that brings `matmul(a, x)` nearest to `b`, for one matrix `a`, and a vector or matrix `b`. */
+export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}, ...extra: []): LstsqResult {
+  checkNoMore("lstsq", extra);
+  const matrices = checkMatrices("lstsq", a);
+  const { stack, m, n } = matrices;
   const { shape } = checkArray("lstsq: b", b);
   if (stack.length > 0 || shape.length > 2 || shape[0] !== m) {
     const shapes = `${showShape(a.shape)} and ${showShape(shape)}`;
@@ -66,7 +66,7 @@ export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}): LstsqR
       `lstsq: expected a matrix, and a vector or matrix with as many rows, got shapes ${shapes}`,
     );
   }
-  const rcond = checkCutoff("lstsq", options, Number.EPSILON * Math.max(m, n));
+  const rcond = checkCutoff("lstsq", options, matrices);
   const { name: dtype } = factorTypeOf("lstsq", a, b);
   return scope(() => {
     const left = scaleDown(a, [0, 1]);
@@ -91,10 +91,10 @@ export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}): LstsqR
   });
 }
 
-/** The Moore-Penrose pseudo-inverse of each matrix. `rcond` defaults to 1e-15. */
-export function pinv(a: NDArray, options: RankOptions = {}): NDArray {
-  const rcond = checkCutoff("pinv", options, 1e-15);
-  checkMatrices("pinv", a);
+/** The Moore-Penrose pseudo-inverse of each matrix. */
+export function pinv(a: NDArray, options: RankOptions = {}, ...extra: []): NDArray {
+  checkNoMore("pinv", extra);
+  const rcond = checkCutoff("pinv", options, checkMatrices("pinv", a));
   const { name: dtype } = factorTypeOf("pinv", a);
   return scope(() => {
     const { scaled, scale } = scaleDown(a, [-2, -1]);

@@ -1,4 +1,5 @@
 // The matrix product, on which every other product here is built.
+import { checkNoMore } from "../../checks.js";
 import type { TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
@@ -66,7 +67,8 @@ export function multiplyAs(caller: string, type: TypeInfo, a: NDArray, b: NDArra
  * The matrix product over the last two axes; leading axes broadcast. A vector counts as a row on the left and as a
  * column on the right, and that axis is left out of the result.
  */
-export function matmul(a: NDArray, b: NDArray, options?: OutOptions): NDArray {
+export function matmul(a: NDArray, b: NDArray, options?: OutOptions, ...extra: []): NDArray {
+  checkNoMore("matmul", extra);
   const out = outOf("matmul", options);
   checkArray("matmul: a", a);
   checkArray("matmul: b", b);

@@ -1,7 +1,7 @@
 // NumPy's products of two arrays other than `matmul`, and the trace.
-import { checkInteger, checkOptions } from "../../checks.js";
+import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxis, sameNumbers, showShape } from "../../layout/layout.js";
+import { checkAxis, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
 import { diagonalLayout } from "../../layout/views.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
@@ -11,22 +11,22 @@ import { sum } from "../reduce/sums.js";
 import { contract, deliver } from "./contract.js";
 import { multiplyAs } from "./matmul.js";
 
-type SummedAxes = number | readonly number[];
+type SummedAxes = Integer | readonly Integer[];
 
 /** Options of `tensordot`. */
 export interface TensordotOptions extends OutOptions {
   /** How many of the last axes of `a` meet the first of `b`, 2 by default; or the axes of each, paired in order. */
-  axes?: number | readonly [SummedAxes, SummedAxes];
+  axes?: Integer | readonly [SummedAxes, SummedAxes];
 }
 
 /** Options of `trace`. */
 export interface TraceOptions {
   /** How far above the main diagonal to go; below it if negative. */
-  offset?: number;
+  offset?: Integer;
   /** The axis of the rows, 0 by default. */
-  axis1?: number;
+  axis1?: Integer;
   /** The axis of the columns, 1 by default. */
-  axis2?: number;
+  axis2?: Integer;
 }
 
 function sumOver(caller: string, a: NDArray, aAxes: number[], b: NDArray, bAxes: number[], out: unknown): NDArray {
@@ -52,7 +52,8 @@ function sumOver(caller: string, a: NDArray, aAxes: number[], b: NDArray, bAxes:
  * NumPy's `dot`: `matmul` for vectors and matrices, and `multiply` if either has no axes. With more axes it sums over
  * the last of `a` and the last but one of `b`, and keeps all the others, where `matmul` would broadcast them.
  */
-export function dot(a: NDArray, b: NDArray, options: OutOptions = {}): NDArray {
+export function dot(a: NDArray, b: NDArray, options: OutOptions = {}, ...extra: []): NDArray {
+  checkNoMore("dot", extra);
   const out = outOf("dot", options);
   checkArray("dot: a", a);
   checkArray("dot: b", b);
@@ -62,7 +63,8 @@ export function dot(a: NDArray, b: NDArray, options: OutOptions = {}): NDArray {
 }
 
 /** The matrix of every element of `a` times every element of `b`, each read in row-major order. */
-export function outer(a: NDArray, b: NDArray, options: OutOptions = {}): NDArray {
+export function outer(a: NDArray, b: NDArray, options: OutOptions = {}, ...extra: []): NDArray {
+  checkNoMore("outer", extra);
   const out = outOf("outer", options);
   using column = checkArray("outer: a", a).reshape(a.size);
   using row = checkArray("outer: b", b).reshape(b.size);
@@ -76,7 +78,8 @@ function checkSummedAxes(axes: unknown, rank: number): number[] {
 }
 
 /** Sums products over pairs of axes. The result has the other axes of `a`, and then the other axes of `b`. */
-export function tensordot(a: NDArray, b: NDArray, options: TensordotOptions = {}): NDArray {
+export function tensordot(a: NDArray, b: NDArray, options: TensordotOptions = {}, ...extra: []): NDArray {
+  checkNoMore("tensordot", extra);
   const { axes = 2, out } = checkOptions("tensordot", options, ["axes", "out"]);
   checkArray("tensordot: a", a);
   checkArray("tensordot: b", b);
@@ -96,13 +99,14 @@ export function tensordot(a: NDArray, b: NDArray, options: TensordotOptions = {}
 }
 
 /** The sum along a diagonal of the matrices in two axes, with the dtype that `sum` gives. */
-export function trace(a: NDArray, options: TraceOptions = {}): NDArray {
+export function trace(a: NDArray, options: TraceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("trace", extra);
   const { offset = 0, axis1 = 0, axis2 = 1 } = checkOptions("trace", options, ["offset", "axis1", "axis2"]);
   const { ndim } = checkArray("trace: a", a);
   const [rows, columns] = [axis1, axis2].map((axis) => checkAxis("trace", axis, ndim));
   if (rows === columns) throw new NdError("index", `trace: axis1 and axis2 are both axis ${rows}`);
-  checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
-  const { layout, offset: start } = diagonalLayout(a.layout, offset, rows, columns);
+  const k = checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
+  const { layout, offset: start } = diagonalLayout(a.layout, k, rows, columns);
   using diagonal = a.view(layout, start);
   return sum(diagonal, { axis: -1 });
 }

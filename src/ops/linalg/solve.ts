@@ -1,5 +1,7 @@
 // Square systems, inverses and determinants, by elimination with partial pivoting.
+
 import { Routine } from "../../../assembly/abi/linalg.js";
+import { checkNoMore } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
@@ -11,9 +13,10 @@ import { asMatrices, asNumbers, asVectors, checkSquare, factor, factorTypeOf, re
 
 /**
  * The `x` for which `matmul(a, x)` is `b`. `b` is one vector if it has one axis, and otherwise matrices whose leading
- * axes broadcast with those of `a`. Throws the code `"singular"` if a pivot is exactly zero.
+ * axes broadcast with those of `a`. Throws the code `"singular"` if `a` is singular to within rounding.
  */
-export function solve(a: NDArray, b: NDArray): NDArray {
+export function solve(a: NDArray, b: NDArray, ...extra: []): NDArray {
+  checkNoMore("solve", extra);
   const { stack: own, m, n } = checkSquare("solve", a);
   const { shape } = checkArray("solve: b", b).layout;
   const sides = shape.slice(-2);
@@ -32,8 +35,9 @@ export function solve(a: NDArray, b: NDArray): NDArray {
   });
 }
 
-/** The inverse of each matrix. Throws the code `"singular"` if a pivot is exactly zero. */
-export function inv(a: NDArray): NDArray {
+/** The inverse of each matrix. Throws the code `"singular"` if `a` is singular to within rounding. */
+export function inv(a: NDArray, ...extra: []): NDArray {
+  checkNoMore("inv", extra);
   const matrices = checkSquare("inv", a);
   const { stack, n } = matrices;
   return scope(() => {
@@ -44,7 +48,8 @@ export function inv(a: NDArray): NDArray {
 }
 
 /** The determinant of each matrix. */
-export function det(a: NDArray): NDArray {
+export function det(a: NDArray, ...extra: []): NDArray {
+  checkNoMore("det", extra);
   const matrices = checkSquare("det", a);
   return scope(() => {
     const determinant = resultFor(factorTypeOf("det", a), matrices.stack);
@@ -54,7 +59,8 @@ export function det(a: NDArray): NDArray {
 }
 
 /** The sign of each determinant and the logarithm of its magnitude, which stays in range when the determinant does not. */
-export function slogdet(a: NDArray): { sign: NDArray; logabsdet: NDArray } {
+export function slogdet(a: NDArray, ...extra: []): { sign: NDArray; logabsdet: NDArray } {
+  checkNoMore("slogdet", extra);
   const matrices = checkSquare("slogdet", a);
   const { name } = factorTypeOf("slogdet", a);
   return scope(() => {

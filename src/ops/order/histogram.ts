@@ -1,10 +1,10 @@
 // Counts of values in bins.
 
 import { Binning } from "../../../assembly/abi/order.js";
-import { checkBoolean, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
+import { type Integer, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
 import { runOf } from "../../layout/regions.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
@@ -22,7 +22,7 @@ export interface BincountOptions {
   /** One for each value, to be summed in float64 in place of counting. */
   weights?: ArrayData;
   /** The least number of bins. */
-  minLength?: number;
+  minLength?: Integer;
 }
 
 /** Options of `histogram`. */
@@ -66,28 +66,29 @@ function tally(
 }
 
 /** How often each integer from zero up occurs in a vector, as int64. */
-export function bincount(x: Indices, options: BincountOptions = {}): NDArray {
+export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []): NDArray {
+  checkNoMore("bincount", extra);
   const { weights, minLength = 0 } = checkOptions("bincount", options, ["weights", "minLength"]);
-  checkInteger("bincount: minLength", minLength, 0);
+  const fewest = checkInteger("bincount: minLength", minLength, 0);
   const count = (values: NDArray): NDArray => {
     if (values.ndim !== 1) {
       throw new NdError("shape", `bincount: the values must have one axis, got shape ${showShape(values.shape)}`);
     }
     const [least, greatest] = values.size > 0 ? rangeOf("bincount", values) : [0, -1];
     if (Number(least) < 0) throw new NdError("index", `bincount: the values must not be negative, got ${least}`);
-    return tally("bincount", values, weights, Math.max(Number(greatest) + 1, minLength), Binning.Index);
+    return tally("bincount", values, weights, Math.max(Number(greatest) + 1, fewest), Binning.Index);
   };
   const isMask = x instanceof NDArray && x.type === TYPES.bool;
   return (isMask ? withArray : withIntegers)("bincount: the values", x, count);
 }
 
 function checkRange(a: NDArray, range: unknown): number[] {
-  const ends = range ?? (a.size > 0 ? rangeOf("histogram", a).map(Number) : [0, 1]);
+  const ends = range === undefined ? (a.size > 0 ? rangeOf("histogram", a).map(Number) : [0, 1]) : range;
   if (!Array.isArray(ends) || ends.length !== 2 || ends[0] > ends[1]) {
     throw new NdError("argument", `histogram: range must be [low, high], got ${show(range)}`);
   }
   const what = range === undefined ? "without a range, every element" : "an end of the range";
-  const [low, high] = Array.from(ends, (end) => checkFinite(`histogram: ${what}`, end));
+  const [low, high] = Array.from(ends, (end) => checkFinite(`histogram: ${what}`, unwrapBigInt(end)));
   return low === high ? [low - 0.5, high + 0.5] : [low, high];
 }
 
@@ -125,10 +126,16 @@ function givenEdges(bins: unknown): NDArray {
  * How many elements fall in each bin, as int64, and the bins' edges. A bin holds its lower edge, and the last its upper
  * edge too. Elements outside them all are ignored.
  */
-export function histogram(a: NDArray, options: HistogramOptions = {}): { counts: NDArray; edges: NDArray } {
+export function histogram(
+  a: NDArray,
+  options: HistogramOptions = {},
+  ...extra: []
+): { counts: NDArray; edges: NDArray } {
+  checkNoMore("histogram", extra);
   checkArray("histogram: the array", a);
   const known = ["bins", "range", "weights", "density"] as const;
-  const { bins = 10, range, weights, density = false } = checkOptions("histogram", options, known);
+  const { bins: given = 10, range, weights, density = false } = checkOptions("histogram", options, known);
+  const bins = unwrapBigInt(given);
   checkBoolean("histogram: density", density);
   if (typeof bins !== "number" && range !== undefined) {
     throw new NdError("argument", "histogram: range has no meaning when bins gives the edges");

@@ -1,7 +1,7 @@
 // Medians and other quantiles, by a sort that finishes only the places that they need.
 
-import { checkChoice } from "../../checks.js";
-import { TYPES, type TypeInfo } from "../../dtype.js";
+import { checkChoice, checkNoMore } from "../../checks.js";
+import { isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -84,11 +84,8 @@ function atRanks(
 
 function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, options: QuantileOptions): NDArray {
   const reduction = new Reduction(caller, a, options, QUANTILE_OPTIONS);
-  const method = checkChoice(
-    `${caller}: method`,
-    options.method ?? "linear",
-    Object.keys(METHODS) as (keyof typeof METHODS)[],
-  );
+  const { method = "linear" } = options;
+  checkChoice(`${caller}: method`, method, Object.keys(METHODS) as (keyof typeof METHODS)[]);
   if (reduction.count === 0) {
     throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(a.shape)} has no quantiles`);
   }
@@ -97,25 +94,27 @@ function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, 
       if (given >= 0 && given <= whole) return METHODS[method]((Number(given) / whole) * (reduction.count - 1));
       throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(given)}`);
     });
-    const blended =
-      typeof q === "number" ? quotientTypeFor(a.type) : quotientTypeFor(promoteTypes(a.type, shares.type));
+    const blended = isScalar(q) ? quotientTypeFor(a.type) : quotientTypeFor(promoteTypes(a.type, shares.type));
     const type = method === "linear" || method === "midpoint" ? blended : a.type;
     return atRanks(reduction, type, ranks, shares.layout.shape, options.out);
   });
 }
 
 /** The value below which a share `q`, from 0 to 1, of the elements lies; NaN if one is. The axes of `q` come first. */
-export function quantile(a: NDArray, q: ArrayData, options: QuantileOptions = {}): NDArray {
+export function quantile(a: NDArray, q: ArrayData, options: QuantileOptions = {}, ...extra: []): NDArray {
+  checkNoMore("quantile", extra);
   return quantileOutOf(1, "quantile", a, q, options);
 }
 
 /** As `quantile`, with `q` from 0 to 100. */
-export function percentile(a: NDArray, q: ArrayData, options: QuantileOptions = {}): NDArray {
+export function percentile(a: NDArray, q: ArrayData, options: QuantileOptions = {}, ...extra: []): NDArray {
+  checkNoMore("percentile", extra);
   return quantileOutOf(100, "percentile", a, q, options);
 }
 
 /** The middle element, or the mean of the middle two. It is NaN if an element is, or if there are none. */
-export function median(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function median(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("median", extra);
   const reduction = new Reduction("median", a, options);
   return atRanks(reduction, quotientTypeFor(a.type), [(reduction.count - 1) / 2], [], options.out);
 }

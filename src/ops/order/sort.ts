@@ -1,9 +1,9 @@
 // Sorting along an axis, and searching what is sorted.
 
-import { checkBoolean, checkChoice, checkInteger, checkOptions } from "../../checks.js";
+import { checkBoolean, checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { showShape } from "../../layout/layout.js";
+import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { runOf, stepOf, withoutAxis } from "../../layout/regions.js";
 import type { ArrayData } from "../../ndarray/create.js";
@@ -20,7 +20,7 @@ import { gather, selectElements } from "../shape/take.js";
 /** Options of `sort` and `argsort`. */
 export interface SortOptions extends OutOptions {
   /** The last by default. With `null` the elements are taken in row-major order, as one axis. */
-  axis?: number | null;
+  axis?: Integer | null;
   /** Puts the greatest first. NaN comes last either way. */
   descending?: boolean;
 }
@@ -78,12 +78,14 @@ function orderOfLines(
 }
 
 /** A sorted copy, with NaN last. No values make it slow. */
-export function sort(a: NDArray, options: SortOptions = {}): NDArray {
+export function sort(a: NDArray, options: SortOptions = {}, ...extra: []): NDArray {
+  checkNoMore("sort", extra);
   return alongLines("sort", a, options, sortedLines);
 }
 
 /** The int64 indices that sort the array. The sort is stable: equal elements keep their order, in either direction. */
-export function argsort(a: NDArray, options: SortOptions = {}): NDArray {
+export function argsort(a: NDArray, options: SortOptions = {}, ...extra: []): NDArray {
+  checkNoMore("argsort", extra);
   return alongLines("argsort", a, options, orderOfLines);
 }
 
@@ -91,14 +93,20 @@ export function argsort(a: NDArray, options: SortOptions = {}): NDArray {
  * The `k` greatest elements along an axis, best first, and their int64 indices. It is the head of a descending
  * `argsort`: the earlier of equal elements comes first, and NaN after every number.
  */
-export function topk(a: NDArray, k: number, options: TopkOptions = {}): { values: NDArray; indices: NDArray } {
+export function topk(
+  a: NDArray,
+  k: Integer,
+  options: TopkOptions = {},
+  ...extra: []
+): { values: NDArray; indices: NDArray } {
+  checkNoMore("topk", extra);
   checkArray("topk: the array", a);
   const { axis = -1, largest = true } = checkOptions("topk", options, ["axis", "largest"]);
   checkBoolean("topk: largest", largest);
   return scope(() =>
     withAxis("topk", a, axis, (source, along) => {
-      checkInteger("topk: k", k, 0, source.layout.shape[along]);
-      const indices = orderOfLines("topk", source, along, largest, undefined, k);
+      const wanted = checkInteger("topk: k", k, 0, source.layout.shape[along]);
+      const indices = orderOfLines("topk", source, along, largest, undefined, wanted);
       return { values: gather("topk", source, selectElements("topk", source, indices, along)), indices };
     }),
   );
@@ -112,7 +120,8 @@ export function comparedType(caller: string, a: NDArray, values: NDArray): TypeI
 }
 
 /** For each of `values`, the int64 index at which it would keep the ascending vector `a` in order. */
-export function searchsorted(a: NDArray, values: ArrayData, options: SearchOptions = {}): NDArray {
+export function searchsorted(a: NDArray, values: ArrayData, options: SearchOptions = {}, ...extra: []): NDArray {
+  checkNoMore("searchsorted", extra);
   const { layout } = checkArray("searchsorted: the array", a);
   const { side = "left", out } = checkOptions("searchsorted", options, ["side", "out"]);
   const right = checkChoice("searchsorted: side", side, ["left", "right"]) === "right";

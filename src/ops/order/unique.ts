@@ -1,5 +1,5 @@
 // The distinct elements of an array.
-import { checkBoolean, checkOptions } from "../../checks.js";
+import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
 import { array, full } from "../../ndarray/create.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
@@ -46,10 +46,13 @@ function startsOfRuns(sorted: NDArray): NDArray {
 /** The distinct elements, sorted, with one NaN at most. If an option asks for more, it is an object of arrays. */
 export function unique(a: NDArray, options?: { [Name in keyof UniqueOptions]?: false }): NDArray;
 export function unique(a: NDArray, options: UniqueOptions): UniqueResult;
-export function unique(a: NDArray, options: UniqueOptions = {}): NDArray | UniqueResult {
+export function unique(a: NDArray, options: UniqueOptions = {}, ...extra: []): NDArray | UniqueResult {
+  checkNoMore("unique", extra);
   checkArray("unique: the array", a);
   checkOptions("unique", options, UNIQUE_OPTIONS);
-  const wanted = UNIQUE_OPTIONS.map((name) => checkBoolean(`unique: ${name}`, options[name] ?? false));
+  const wanted = UNIQUE_OPTIONS.map(
+    (name) => options[name] !== undefined && checkBoolean(`unique: ${name}`, options[name]),
+  );
   const [withIndex, withInverse, withCounts] = wanted;
   return scope(() => {
     const order = withIndex ? argsort(a, { axis: null }) : undefined;

@@ -1,15 +1,15 @@
 // The seeded random generator.
 
-import { checkBoolean, checkChoice, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+import { checkBoolean, checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { checkShape, packedLayout, showShape, sizeOf } from "../../layout/layout.js";
+import { checkShape, type Integer, packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
 import { gather, selectSlices } from "../shape/take.js";
 
-type Shape = readonly number[] | number;
+type Shape = readonly Integer[] | Integer;
 
 const MAX_POPULATION = 2 ** 32 - 1;
 
@@ -63,7 +63,8 @@ function checkWhole(what: string, value: unknown): bigint {
 }
 
 function populationOf(caller: string, items: unknown): number {
-  if (typeof items === "number") return checkInteger(`${caller}: the population`, items, 0, MAX_POPULATION);
+  if (typeof items === "number" || typeof items === "bigint")
+    return checkInteger(`${caller}: the population`, items, 0, MAX_POPULATION);
   const { shape } = checkArray(`${caller}: the population`, items).layout;
   if (shape.length === 0) throw new NdError("shape", `${caller}: the population must have an axis, got shape []`);
   return shape[0];
@@ -86,7 +87,7 @@ function checkWeights(weights: NDArray, population: number): number {
 }
 
 /** The items at `indices`, which it consumes. A number stands for the integers below it. */
-function itemsAt(items: NDArray | number, indices: NDArray): NDArray {
+function itemsAt(items: NDArray | Integer, indices: NDArray): NDArray {
   if (!(items instanceof NDArray)) return indices;
   using picked = indices;
   return gather("choice", items, selectSlices(items, picked, 0));
@@ -100,7 +101,8 @@ export class RandomGenerator {
   constructor(private readonly seed: bigint) {}
 
   /** Floats spread evenly from `low` up to but without `high`. */
-  uniform(shape: Shape, options: UniformOptions = {}): NDArray {
+  uniform(shape: Shape, options: UniformOptions = {}, ...extra: []): NDArray {
+    checkNoMore("uniform", extra);
     const { low = 0, high = 1, dtype = "float64" } = checkOptions("uniform", options, ["low", "high", "dtype"]);
     const span = checkFinite("uniform: high", high) - checkFinite("uniform: low", low);
     if (checkFinite("uniform: high - low", span) < 0) {
@@ -112,7 +114,8 @@ export class RandomGenerator {
   }
 
   /** Floats from a normal distribution. */
-  normal(shape: Shape, options: NormalOptions = {}): NDArray {
+  normal(shape: Shape, options: NormalOptions = {}, ...extra: []): NDArray {
+    checkNoMore("normal", extra);
     const { loc = 0, scale = 1, dtype = "float64" } = checkOptions("normal", options, ["loc", "scale", "dtype"]);
     checkFinite("normal: loc", loc);
     if (checkFinite("normal: scale", scale) < 0) {
@@ -124,7 +127,8 @@ export class RandomGenerator {
   }
 
   /** Integers from `low` up to but without `high`, each as likely as any other. */
-  integers(shape: Shape, options: IntegersOptions): NDArray {
+  integers(shape: Shape, options: IntegersOptions, ...extra: []): NDArray {
+    checkNoMore("integers", extra);
     const { low = 0, high, dtype = "int64" } = checkOptions("integers", options, ["low", "high", "dtype"]);
     const type = checkDType("integers", dtype);
     if (type.kind === "float" || type.kind === "bool") {
@@ -139,13 +143,15 @@ export class RandomGenerator {
   }
 
   /** A copy of an array, shuffled along its first axis; or the int64 values below a number, shuffled. */
-  permutation(items: NDArray | number): NDArray {
+  permutation(items: NDArray | Integer, ...extra: []): NDArray {
+    checkNoMore("permutation", extra);
     const population = populationOf("permutation", items);
     return itemsAt(items, this.distinct([population], population));
   }
 
   /** Draws along the first axis of an array, or from the int64 values below a number. */
-  choice(items: NDArray | number, options: ChoiceOptions = {}): NDArray {
+  choice(items: NDArray | Integer, options: ChoiceOptions = {}, ...extra: []): NDArray {
+    checkNoMore("choice", extra);
     const { shape = [], replace = true, p } = checkOptions("choice", options, ["shape", "replace", "p"]);
     const population = populationOf("choice", items);
     const extents = checkShape("choice", shape);
@@ -180,7 +186,11 @@ export class RandomGenerator {
 }
 
 /** A generator seeded with an integer from 0 to 2⁶⁴ − 1, or by the host. It is not for cryptography. */
-export function defaultRng(seed: number | bigint = crypto.getRandomValues(new BigUint64Array(1))[0]): RandomGenerator {
+export function defaultRng(
+  seed: number | bigint = crypto.getRandomValues(new BigUint64Array(1))[0],
+  ...extra: []
+): RandomGenerator {
+  checkNoMore("defaultRng", extra);
   const whole = checkWhole("defaultRng: the seed", seed);
   if (whole !== BigInt.asUintN(64, whole)) {
     throw new NdError("argument", `defaultRng: the seed must be from 0 to 2 ** 64 - 1, got ${show(seed)}`);

@@ -1,5 +1,7 @@
 // The least and greatest elements, and where they are.
+
 import { Fold } from "../../../assembly/abi/reduce.js";
+import { checkNoMore } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { Layout } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -13,22 +15,26 @@ function extreme(caller: string, ofFloats: Fold, ofIntegers: Fold, a: NDArray, o
 }
 
 /** The least element, or NaN if there is one. */
-export function min(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function min(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("min", extra);
   return extreme("min", Fold.Min, Fold.Min, a, options);
 }
 
 /** The greatest element, or NaN if there is one. */
-export function max(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function max(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("max", extra);
   return extreme("max", Fold.Max, Fold.Max, a, options);
 }
 
 /** The least element that is not NaN, or NaN if all are. */
-export function nanmin(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function nanmin(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("nanmin", extra);
   return extreme("nanmin", Fold.NanMin, Fold.Min, a, options);
 }
 
 /** The greatest element that is not NaN, or NaN if all are. */
-export function nanmax(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function nanmax(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("nanmax", extra);
   return extreme("nanmax", Fold.NanMax, Fold.Max, a, options);
 }
 
@@ -39,12 +45,14 @@ function truth(caller: string, fold: Fold, a: NDArray, options: ReduceOptions): 
 }
 
 /** Whether some element is not zero. */
-export function any(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function any(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("any", extra);
   return truth("any", Fold.Max, a, options);
 }
 
 /** Whether no element is zero. */
-export function all(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function all(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("all", extra);
   return truth("all", Fold.Min, a, options);
 }
 
@@ -68,11 +76,13 @@ function placeOfExtreme(caller: string, fold: Fold, a: NDArray, options: ReduceO
 }
 
 /** The int64 index of the first least element, or of the first NaN. Over several axes it counts in row-major order. */
-export function argmin(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function argmin(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("argmin", extra);
   return placeOfExtreme("argmin", Fold.Min, a, options);
 }
 
 /** The int64 index of the first greatest element, or of the first NaN. Over several axes it counts in row-major order. */
-export function argmax(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function argmax(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("argmax", extra);
   return placeOfExtreme("argmax", Fold.Max, a, options);
 }

@@ -3,7 +3,7 @@ import { BLOCK_BYTES, Finish, Fold } from "../../../assembly/abi/reduce.js";
 import { checkBoolean, checkOptions } from "../../checks.js";
 import { type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkAxes, Layout, packedLayout, showShape } from "../../layout/layout.js";
+import { checkAxes, type Integer, Layout, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { fill } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
@@ -13,7 +13,7 @@ import { engine } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 
 /** One axis or several, each counted from either end. `null` is all of them. */
-export type Axes = number | readonly number[] | null;
+export type Axes = Integer | readonly Integer[] | null;
 
 /** Options of any reduction, such as `max`. */
 export interface ReduceOptions extends OutOptions {

@@ -1,7 +1,7 @@
 // Running sums and products.
-import { checkOptions } from "../../checks.js";
+import { checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
-import { checkAxis, packedLayout, sizeOf } from "../../layout/layout.js";
+import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { engine } from "../../runtime/runtime.js";
@@ -11,7 +11,7 @@ import { sumTypeOf } from "./sums.js";
 /** Options of `cumsum` and `cumprod`. */
 export interface ScanOptions extends OutOptions {
   /** By default the elements are taken in row-major order, and the result has one axis. */
-  axis?: number | null;
+  axis?: Integer | null;
   /** The dtype of the running total. */
   dtype?: DType;
 }
@@ -33,11 +33,13 @@ function scan(caller: string, multiplies: boolean, a: NDArray, options: ScanOpti
 }
 
 /** The running sum. Integers and bools give 64-bit integers, which wrap. */
-export function cumsum(a: NDArray, options: ScanOptions = {}): NDArray {
+export function cumsum(a: NDArray, options: ScanOptions = {}, ...extra: []): NDArray {
+  checkNoMore("cumsum", extra);
   return scan("cumsum", false, a, options);
 }
 
 /** The running product. Integers and bools give 64-bit integers, which wrap. */
-export function cumprod(a: NDArray, options: ScanOptions = {}): NDArray {
+export function cumprod(a: NDArray, options: ScanOptions = {}, ...extra: []): NDArray {
+  checkNoMore("cumprod", extra);
   return scan("cumprod", true, a, options);
 }

@@ -1,7 +1,7 @@
 // Sums of exponentials, measured from the greatest element so that they cannot overflow.
 
 import { Finish, Fold, SOFTMAX_ROW_BYTES } from "../../../assembly/abi/reduce.js";
-import { checkOptions } from "../../checks.js";
+import { checkNoMore, checkOptions } from "../../checks.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
@@ -20,7 +20,8 @@ export interface SoftmaxOptions extends OutOptions {
 }
 
 /** `log(sum(exp(a)))`, without overflow. */
-export function logsumexp(a: NDArray, options: ReduceOptions = {}): NDArray {
+export function logsumexp(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+  checkNoMore("logsumexp", extra);
   const reduction = new Reduction("logsumexp", a, options);
   const pass = { fold: Fold.SumExp, about: Fold.Max, type: workingFloat(a.type), finish: Finish.Log };
   return reduction.produce(quotientTypeFor(a.type), -Infinity, (destination) => reduction.run(destination, pass));
@@ -54,11 +55,13 @@ function normalize(caller: string, logarithmic: boolean, a: NDArray, options: So
 }
 
 /** `exp(a) / sum(exp(a))`, without overflow. Integers and bools give float64. */
-export function softmax(a: NDArray, options: SoftmaxOptions = {}): NDArray {
+export function softmax(a: NDArray, options: SoftmaxOptions = {}, ...extra: []): NDArray {
+  checkNoMore("softmax", extra);
   return normalize("softmax", false, a, options);
 }
 
 /** The logarithm of `softmax`, accurate where that would underflow. */
-export function logSoftmax(a: NDArray, options: SoftmaxOptions = {}): NDArray {
+export function logSoftmax(a: NDArray, options: SoftmaxOptions = {}, ...extra: []): NDArray {
+  checkNoMore("logSoftmax", extra);
   return normalize("logSoftmax", true, a, options);
 }

@@ -1,8 +1,8 @@
 // Several arrays into one.
-import { checkOptions } from "../../checks.js";
+import { checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxis, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
+import { checkAxis, type Integer, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong, restride } from "../../layout/regions.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
@@ -13,7 +13,7 @@ import { castsWithinKind, resultType } from "../promote.js";
 /** Options of the functions that join arrays, such as `stack`. */
 export interface JoinOptions extends OutOptions {
   /** The first by default. */
-  axis?: number;
+  axis?: Integer;
   /** The dtype of the result; by default that of `out`, or the one that holds all the inputs. */
   dtype?: DType;
 }
@@ -21,7 +21,7 @@ export interface JoinOptions extends OutOptions {
 /** Options of `concatenate`. */
 export interface ConcatenateOptions extends Omit<JoinOptions, "axis"> {
   /** The first by default. With `null` each array's elements are taken in row-major order, as one axis. */
-  axis?: number | null;
+  axis?: Integer | null;
 }
 
 const JOIN_OPTIONS = ["axis", "dtype", "out"] as const;
@@ -76,7 +76,8 @@ function joinFlat(parts: readonly Region[], options: ConcatenateOptions): NDArra
 }
 
 /** Joins arrays along an axis that they have. Their other extents must agree. */
-export function concatenate(arrays: readonly NDArray[], options: ConcatenateOptions = {}): NDArray {
+export function concatenate(arrays: readonly NDArray[], options: ConcatenateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("concatenate", extra);
   const parts = checkArrays("concatenate", arrays);
   const { axis = 0 } = checkOptions("concatenate", options, JOIN_OPTIONS);
   if (axis === null) return joinFlat(parts, options);
@@ -88,7 +89,8 @@ function withNewAxis(part: Region, axis: number): Region {
 }
 
 /** Joins arrays of one shape along a new axis. */
-export function stack(arrays: readonly NDArray[], options: JoinOptions = {}): NDArray {
+export function stack(arrays: readonly NDArray[], options: JoinOptions = {}, ...extra: []): NDArray {
+  checkNoMore("stack", extra);
   const parts = checkArrays("stack", arrays);
   const { shape } = parts[0].layout;
   const { axis = 0 } = checkOptions("stack", options, JOIN_OPTIONS);
@@ -111,13 +113,15 @@ function atLeast(rank: number, part: Region): Region {
 }
 
 /** Joins arrays along the first axis, taking vectors as rows. */
-export function vstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}): NDArray {
+export function vstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}, ...extra: []): NDArray {
+  checkNoMore("vstack", extra);
   const parts = checkArrays("vstack", arrays).map((part) => atLeast(2, part));
   return join("vstack", parts, 0, checkOptions("vstack", options, ["dtype", "out"]));
 }
 
 /** Joins arrays along the second axis, or vectors end to end. */
-export function hstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}): NDArray {
+export function hstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}, ...extra: []): NDArray {
+  checkNoMore("hstack", extra);
   const parts = checkArrays("hstack", arrays).map((part) => atLeast(1, part));
   const axis = Math.min(parts[0].layout.shape.length - 1, 1);
   return join("hstack", parts, axis, checkOptions("hstack", options, ["dtype", "out"]));

@@ -1,6 +1,6 @@
 // Selection by truth.
 import { MASK_CHUNK } from "../../../assembly/abi/indexing.js";
-import { checkOptions } from "../../checks.js";
+import { checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { packedLayout, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
@@ -17,7 +17,8 @@ import { stack } from "./join.js";
 import { gather, selectSlices, type TakeOptions } from "./take.js";
 
 /** The int64 places of the elements that are not zero, counted in row-major order. */
-export function flatnonzero(a: NDArray): NDArray {
+export function flatnonzero(a: NDArray, ...extra: []): NDArray {
+  checkNoMore("flatnonzero", extra);
   const { size } = checkArray("flatnonzero: the array", a);
   if (size === 0) return NDArray.allocate(TYPES.int64, packedLayout([0]));
   const { kernels } = engine();
@@ -44,12 +45,14 @@ function indicesOfTrue(caller: string, a: NDArray): NDArray[] {
 }
 
 /** For each axis, the int64 indices of the elements that are not zero, in row-major order. */
-export function nonzero(a: NDArray): NDArray[] {
+export function nonzero(a: NDArray, ...extra: []): NDArray[] {
+  checkNoMore("nonzero", extra);
   return scope(() => indicesOfTrue("nonzero", a));
 }
 
 /** One row of int64 indices for each element that is not zero. */
-export function argwhere(a: NDArray): NDArray {
+export function argwhere(a: NDArray, ...extra: []): NDArray {
+  checkNoMore("argwhere", extra);
   const { ndim } = checkArray("argwhere: the array", a);
   return scope(() =>
     ndim > 0
@@ -59,7 +62,8 @@ export function argwhere(a: NDArray): NDArray {
 }
 
 /** NumPy's `a[mask]`: a copy of what a bool mask of the leading axes selects, along one new first axis. */
-export function booleanMask(a: NDArray, mask: ArrayData): NDArray {
+export function booleanMask(a: NDArray, mask: ArrayData, ...extra: []): NDArray {
+  checkNoMore("booleanMask", extra);
   const { shape } = checkArray("booleanMask: the array", a).layout;
   return withArray("booleanMask: the mask", mask, (given) => {
     if (given.type !== TYPES.bool && given.size > 0) {
@@ -76,7 +80,8 @@ export function booleanMask(a: NDArray, mask: ArrayData): NDArray {
 }
 
 /** The slices along an axis at which the vector `condition` is true. By default, elements in row-major order. */
-export function compress(condition: ArrayData, a: NDArray, options: TakeOptions = {}): NDArray {
+export function compress(condition: ArrayData, a: NDArray, options: TakeOptions = {}, ...extra: []): NDArray {
+  checkNoMore("compress", extra);
   checkArray("compress: the array", a);
   const { axis = null, out } = checkOptions("compress", options, ["axis", "out"]);
   return withArray("compress: the condition", condition, (given) => {

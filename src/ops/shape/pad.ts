@@ -1,8 +1,8 @@
 // Borders around an array.
-import { checkChoice, checkInteger, checkOptions } from "../../checks.js";
+import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkElement, type Scalar } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { showShape } from "../../layout/layout.js";
+import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong } from "../../layout/regions.js";
 import { fill } from "../../ndarray/create.js";
@@ -60,7 +60,8 @@ function extend(region: Region, axis: number, extent: number, mode: PadOptions["
 }
 
 /** A copy with `padWidth` more elements on each side of each axis. */
-export function pad(a: NDArray, padWidth: PerSide<number>, options: PadOptions = {}): NDArray {
+export function pad(a: NDArray, padWidth: PerSide<Integer>, options: PadOptions = {}, ...extra: []): NDArray {
+  checkNoMore("pad", extra);
   const { type, layout } = checkArray("pad: the array", a);
   const { mode = "constant", constantValues, out } = checkOptions("pad", options, ["mode", "constantValues", "out"]);
   if (checkChoice("pad: mode", mode, MODES) !== "constant" && constantValues !== undefined) {
@@ -68,8 +69,11 @@ export function pad(a: NDArray, padWidth: PerSide<number>, options: PadOptions =
   }
   const inner = layout.shape;
   const widths = checkPairs("padWidth", padWidth, inner.length, (width) => checkInteger("pad: a width", width, 0));
-  const values = checkPairs("constantValues", constantValues ?? 0, inner.length, (value) =>
-    checkElement("pad", value, type),
+  const values = checkPairs(
+    "constantValues",
+    constantValues === undefined ? 0 : constantValues,
+    inner.length,
+    (value) => checkElement("pad", value, type),
   );
   const shape = inner.map((extent, axis) => widths[axis][0] + extent + widths[axis][1]);
   if (mode !== "constant" && inner.some((extent, axis) => extent === 0 && shape[axis] > 0)) {

@@ -1,7 +1,7 @@
 // Copies in which elements recur or move round.
-import { checkInteger, checkOptions } from "../../checks.js";
+import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxis, checkShape, packedLayout, showShape } from "../../layout/layout.js";
+import { checkAxis, checkShape, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong, restride } from "../../layout/regions.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
@@ -25,7 +25,8 @@ function unfold(caller: string, source: Region, axes: number[][], shape: number[
 }
 
 /** The whole array, repeated `reps` times along each of the last axes. */
-export function tile(a: NDArray, reps: readonly number[] | number, options: OutOptions = {}): NDArray {
+export function tile(a: NDArray, reps: readonly Integer[] | Integer, options: OutOptions = {}, ...extra: []): NDArray {
+  checkNoMore("tile", extra);
   const { shape, strides } = checkArray("tile: the array", a).layout;
   const counts = checkShape("tile", reps);
   const axes: number[][] = [];
@@ -43,7 +44,8 @@ function repeatedIndices(counts: NDArray): NDArray {
 }
 
 /** Each slice along an axis, repeated: by one count, or by one for each. By default, elements in row-major order. */
-export function repeat(a: NDArray, repeats: Indices, options: TakeOptions = {}): NDArray {
+export function repeat(a: NDArray, repeats: Indices, options: TakeOptions = {}, ...extra: []): NDArray {
+  checkNoMore("repeat", extra);
   checkArray("repeat: the array", a);
   const { axis = null, out } = checkOptions("repeat", options, ["axis", "out"]);
   return withIntegers("repeat: the counts", repeats, (counts) =>
@@ -89,9 +91,11 @@ function copyRolled(destination: Region, source: Region, shifts: readonly number
 /** A copy shifted along axes, with what falls off one end put back at the other. By default, in row-major order. */
 export function roll(
   a: NDArray,
-  shift: number | readonly number[],
+  shift: Integer | readonly Integer[],
   options: OutOptions & { axis?: Axes } = {},
+  ...extra: []
 ): NDArray {
+  checkNoMore("roll", extra);
   const { type, layout } = checkArray("roll: the array", a);
   const { axis = null, out } = checkOptions("roll", options, ["axis", "out"]);
   const steps = [shift].flat().map((step) => checkInteger("roll: a shift", step, Number.MIN_SAFE_INTEGER));

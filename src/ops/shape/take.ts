@@ -1,9 +1,10 @@
 // Reading and writing elements by index along an axis.
+
 import { Access } from "../../../assembly/abi/indexing.js";
-import { checkOptions } from "../../checks.js";
+import { checkNoMore, checkOptions } from "../../checks.js";
 import { checkElement, isScalar, type Scalar, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkAxis, packedLayout, showShape } from "../../layout/layout.js";
+import { checkAxis, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import { mayOverlap, type Region } from "../../layout/overlap.js";
 import { restride, stepOf, stretch } from "../../layout/regions.js";
 import { broadcastShapes } from "../../layout/views.js";
@@ -11,15 +12,18 @@ import { array } from "../../ndarray/create.js";
 import { checkArray, checkWritable, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
+import { add } from "../elementwise/index.js";
+import { checkFits, mayWrapUnasked } from "../elementwise/wrapping.js";
 import { type OutOptions, produce } from "../output.js";
 import { castsWithinKind, isWhole } from "../promote.js";
+import { rangeOf } from "../reduce/fold.js";
 import { withAxis } from "./flatten.js";
 import { checkIndices, type Indices, withIntegers } from "./indices.js";
 
 /** Options of `take`, `takeAlongAxis`, `compress` and `repeat`. */
 export interface TakeOptions extends OutOptions {
   /** With `null` the indices count the elements in row-major order. */
-  axis?: number | null;
+  axis?: Integer | null;
 }
 
 /** @internal An array at index zero of an axis, and the indices along that axis, stretched to one shape. */
@@ -81,7 +85,8 @@ export function gather(caller: string, source: Region, selection: Selection, out
  * The slices at `indices` along an axis, whose place the indices' axes take. By default the indices count the elements
  * in row-major order. Negative ones count from the end.
  */
-export function take(a: NDArray, indices: Indices, options: TakeOptions = {}): NDArray {
+export function take(a: NDArray, indices: Indices, options: TakeOptions = {}, ...extra: []): NDArray {
+  checkNoMore("take", extra);
   checkArray("take: the array", a);
   const { axis = null, out } = checkOptions("take", options, ["axis", "out"]);
   return withIntegers("take: the indices", indices, (integers) =>
@@ -93,7 +98,8 @@ export function take(a: NDArray, indices: Indices, options: TakeOptions = {}): N
 }
 
 /** One element for each index, along an axis (the last by default), as `argsort` and `topk` give them. */
-export function takeAlongAxis(a: NDArray, indices: Indices, options: TakeOptions = {}): NDArray {
+export function takeAlongAxis(a: NDArray, indices: Indices, options: TakeOptions = {}, ...extra: []): NDArray {
+  checkNoMore("takeAlongAxis", extra);
   const caller = "takeAlongAxis";
   checkArray(`${caller}: the array`, a);
   const { axis = -1, out } = checkOptions(caller, options, ["axis", "out"]);
@@ -120,13 +126,25 @@ function valuesFor(caller: string, a: NDArray, values: unknown): NDArray {
   return mayOverlap(a, given) ? given.copy() : given;
 }
 
+/** Refuses a number that wraps an element when it is added as often as the element's index occurs. */
+function checkTotals(a: NDArray, indices: NDArray, axis: number, addend: number): void {
+  const extent = a.layout.shape[axis];
+  const places = indices.astype("int32").toTypedArray() as Int32Array;
+  const counts = new Uint32Array(extent);
+  // Each occurrence gets the running total of its index, and so the last gets the whole.
+  const totals = Float64Array.from(places, (place) => ++counts[place < 0 ? place + extent : place] * addend);
+  const shape = [...indices.shape, ...a.shape.slice(axis + 1).map(() => 1)];
+  const results = add(gather("scatterAdd", a, selectSlices(a, indices, axis)), array(totals, { shape }));
+  for (const result of rangeOf("scatterAdd", results)) checkFits("scatterAdd", a.type, addend, Number(result));
+}
+
 function scatter(
   caller: string,
   access: Access,
   a: NDArray,
   indices: unknown,
   values: unknown,
-  axis: number,
+  axis: Integer,
   select: (indices: Region, axis: number) => Selection,
 ): void {
   const along = checkAxis(caller, axis, checkWritable(`${caller}: the array`, a).ndim);
@@ -140,6 +158,7 @@ function scatter(
         throw new NdError("limit", `${caller}: shape ${showShape(shape)} has too many elements for one call`);
       }
       if (base.layout.size === 0) return;
+      if (access === Access.Add && mayWrapUnasked(a.type, values)) checkTotals(a, integers, along, values);
       const order = { address: 0, type: TYPES.uint8, layout: packedLayout(shape) };
       // An element can be reached again along any axis that does not move the base. One such axis keeps its order anyway.
       const inOrder = shape.filter((length, each) => length > 1 && base.layout.strides[each] === 0).length > 1;
@@ -157,8 +176,10 @@ export function scatterAdd(
   a: NDArray,
   indices: Indices,
   values: NDArray | Scalar,
-  options: { axis?: number } = {},
+  options: { axis?: Integer } = {},
+  ...extra: []
 ): void {
+  checkNoMore("scatterAdd", extra);
   const { axis = 0 } = checkOptions("scatterAdd", options, ["axis"]);
   scatter("scatterAdd", Access.Add, a, indices, values, axis, (integers, along) => selectSlices(a, integers, along));
 }
@@ -168,8 +189,10 @@ export function putAlongAxis(
   a: NDArray,
   indices: Indices,
   values: NDArray | Scalar,
-  options: { axis?: number } = {},
+  options: { axis?: Integer } = {},
+  ...extra: []
 ): void {
+  checkNoMore("putAlongAxis", extra);
   const { axis = -1 } = checkOptions("putAlongAxis", options, ["axis"]);
   scatter("putAlongAxis", Access.Put, a, indices, values, axis, (integers, along) =>
     selectElements("putAlongAxis", a, integers, along),

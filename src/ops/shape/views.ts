@@ -1,7 +1,7 @@
 // Functions that give views. Nothing is copied.
-import { checkInteger, checkOptions } from "../../checks.js";
+import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxes, checkAxis, checkShape, Layout, showShape, sizeOf } from "../../layout/layout.js";
+import { checkAxes, checkAxis, checkShape, type Integer, Layout, showShape, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import type { Axes } from "../reduce/fold.js";
@@ -16,13 +16,15 @@ function layoutOf(caller: string, a: unknown): Layout {
 }
 
 /** The elements in row-major order as one axis: a view if strides allow, and a copy otherwise. */
-export function ravel(a: NDArray): NDArray {
+export function ravel(a: NDArray, ...extra: []): NDArray {
+  checkNoMore("ravel", extra);
   const { size } = layoutOf("ravel", a);
   return a.reshape(size);
 }
 
 /** A view without the named axes, which must have an extent of one. By default all such axes go. */
-export function squeeze(a: NDArray, options: { axis?: Axes } = {}): NDArray {
+export function squeeze(a: NDArray, options: { axis?: Axes } = {}, ...extra: []): NDArray {
+  checkNoMore("squeeze", extra);
   const { shape, strides, order } = layoutOf("squeeze", a);
   const { axis = null } = checkOptions("squeeze", options, ["axis"]);
   const named = axis === null ? undefined : checkAxes("squeeze", axis, shape.length);
@@ -37,7 +39,8 @@ export function squeeze(a: NDArray, options: { axis?: Axes } = {}): NDArray {
 }
 
 /** A view with new axes of extent one, at the given places in the result. */
-export function expandDims(a: NDArray, axis: number | readonly number[]): NDArray {
+export function expandDims(a: NDArray, axis: Integer | readonly Integer[], ...extra: []): NDArray {
+  checkNoMore("expandDims", extra);
   const layout = layoutOf("expandDims", a);
   const [shape, strides] = [layout.shape.slice(), layout.strides.slice()];
   const rank = shape.length + (Array.isArray(axis) ? axis.length : 1);
@@ -49,7 +52,8 @@ export function expandDims(a: NDArray, axis: number | readonly number[]): NDArra
 }
 
 /** A read-only view stretched to `shape` by NumPy's rules. */
-export function broadcastTo(a: NDArray, shape: readonly number[] | number): NDArray {
+export function broadcastTo(a: NDArray, shape: readonly Integer[] | Integer, ...extra: []): NDArray {
+  checkNoMore("broadcastTo", extra);
   const layout = layoutOf("broadcastTo", a);
   const extents = checkShape("broadcastTo", shape);
   if (extents.length < layout.shape.length) {
@@ -65,7 +69,8 @@ export function broadcastTo(a: NDArray, shape: readonly number[] | number): NDAr
 }
 
 /** A view with the named axes reversed; all by default. */
-export function flip(a: NDArray, options: { axis?: Axes } = {}): NDArray {
+export function flip(a: NDArray, options: { axis?: Axes } = {}, ...extra: []): NDArray {
+  checkNoMore("flip", extra);
   const { shape } = layoutOf("flip", a);
   const { axis = null } = checkOptions("flip", options, ["axis"]);
   const named = axis === null ? undefined : checkAxes("flip", axis, shape.length);
@@ -73,7 +78,8 @@ export function flip(a: NDArray, options: { axis?: Axes } = {}): NDArray {
 }
 
 /** A view with two axes exchanged. */
-export function swapaxes(a: NDArray, axis1: number, axis2: number): NDArray {
+export function swapaxes(a: NDArray, axis1: Integer, axis2: Integer, ...extra: []): NDArray {
+  checkNoMore("swapaxes", extra);
   const { shape } = layoutOf("swapaxes", a);
   const [first, second] = [axis1, axis2].map((axis) => checkAxis("swapaxes", axis, shape.length));
   return a.transpose([...shape.keys()].with(first, second).with(second, first));
@@ -82,9 +88,11 @@ export function swapaxes(a: NDArray, axis1: number, axis2: number): NDArray {
 /** A view with axes moved to new places. The others keep their order. */
 export function moveaxis(
   a: NDArray,
-  source: number | readonly number[],
-  destination: number | readonly number[],
+  source: Integer | readonly Integer[],
+  destination: Integer | readonly Integer[],
+  ...extra: []
 ): NDArray {
+  checkNoMore("moveaxis", extra);
   const { shape } = layoutOf("moveaxis", a);
   const [from, to] = [source, destination].map((axes) => checkAxes("moveaxis", axes, shape.length));
   if (from.length !== to.length) {
@@ -113,24 +121,33 @@ function cutsOf(caller: string, sections: unknown, shape: readonly number[], axi
   return Array.from({ length: parts - 1 }, (_, part) => (part + 1) * least + Math.min(part + 1, longer));
 }
 
-function cut(caller: string, even: boolean, a: NDArray, sections: unknown, options: { axis?: number }): NDArray[] {
+function cut(caller: string, even: boolean, a: NDArray, sections: unknown, options: { axis?: Integer }): NDArray[] {
   const { shape } = layoutOf(caller, a);
-  const axis = checkAxis(caller, checkOptions(caller, options, ["axis"]).axis ?? 0, shape.length);
+  const { axis: given = 0 } = checkOptions(caller, options, ["axis"]);
+  const axis = checkAxis(caller, given, shape.length);
   const cuts = [0, ...cutsOf(caller, sections, shape, axis, even), shape[axis]];
   const before = Array<string>(axis).fill(":");
   return cuts.slice(1).map((end, part) => a.slice(...before, `${cuts[part]}:${end}`));
 }
 
 /** Views of equal parts along an axis (the first by default), or of the parts between a list of indices. */
-export function split(a: NDArray, sections: number | readonly number[], options: { axis?: number } = {}): NDArray[] {
+export function split(
+  a: NDArray,
+  sections: Integer | readonly Integer[],
+  options: { axis?: Integer } = {},
+  ...extra: []
+): NDArray[] {
+  checkNoMore("split", extra);
   return cut("split", true, a, sections, options);
 }
 
 /** As `split`, but if the parts cannot be equal, the first are longer by one. */
 export function arraySplit(
   a: NDArray,
-  sections: number | readonly number[],
-  options: { axis?: number } = {},
+  sections: Integer | readonly Integer[],
+  options: { axis?: Integer } = {},
+  ...extra: []
 ): NDArray[] {
+  checkNoMore("arraySplit", extra);
   return cut("arraySplit", false, a, sections, options);
 }

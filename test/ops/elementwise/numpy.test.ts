@@ -4,7 +4,10 @@ import { DTYPES } from "../../support/helpers.js";
 
 const FUNCTIONS = { ...nd };
 const SCALARS = [0, 1, 2, 3, -1, 7, 300, -129, 0.5, -2.5, 1e-3, NaN, Infinity, true, false, 5n];
+/** Only as a bigint does an integer wrap 8 or 16 bits as Python's does; wrapping.test.ts has the numbers. */
+const WRAPPING = { scalars: SCALARS.map((scalar) => (Number.isInteger(scalar) ? BigInt(scalar) : scalar)) };
 const NUMBERS = DTYPES.filter((dtype) => dtype !== "bool");
+const WIDE = DTYPES.filter((dtype) => !/int(8|16)/.test(dtype));
 const INTEGERS = DTYPES.filter((dtype) => !dtype.startsWith("float"));
 
 /** Arrays that broadcast together, often of one dtype. One in four trials has a scalar for one of them. */
@@ -39,13 +42,17 @@ const EITHER_ZERO = { signedZeros: false };
 agreeWithNumpy(
   {
     ...Object.fromEntries([
-      binary("add"),
-      binary("subtract"),
-      binary("multiply"),
+      binary("add", { limits: WRAPPING }),
+      binary("subtract", { limits: WRAPPING }),
+      binary("multiply", { limits: WRAPPING }),
       binary("divide"),
-      binary("floorDivide", { trials: 300 }),
+      binary("floorDivide", { limits: WRAPPING, trials: 300 }),
       binary("mod", { trials: 300 }),
-      binary("power", { ...CLOSE, trials: 300 }),
+      binary("power", { ...CLOSE, limits: WRAPPING, trials: 300 }),
+      ...["add", "subtract", "multiply", "floorDivide", "power"].map((name) => [
+        `${name} with numbers`,
+        row(name, ["a", "b"], { ...(name === "power" && CLOSE), limits: { dtypes: WIDE }, trials: 200 }),
+      ]),
       binary("minimum", EITHER_ZERO),
       binary("maximum", EITHER_ZERO),
       binary("arctan2", CLOSE),
@@ -64,7 +71,7 @@ agreeWithNumpy(
       ...["equal", "notEqual", "less", "lessEqual", "greater", "greaterEqual"].map((name) => binary(name)),
       ...["logicalAnd", "logicalOr", "logicalXor"].map((name) => binary(name)),
       ...["bitwiseAnd", "bitwiseOr", "bitwiseXor", "leftShift", "rightShift"].map((name) =>
-        binary(name, { limits: { dtypes: INTEGERS } }),
+        binary(name, { limits: { ...WRAPPING, dtypes: INTEGERS } }),
       ),
       binary("isclose"),
     ]),
@@ -132,7 +139,7 @@ agreeWithNumpy(
       numpy: "np.isclose(a, b, equal_nan=True)",
     },
     "an out of another dtype": {
-      inputs: (draw) => ({ ...operands(draw, ["a", "b"]), dtype: draw.pick(DTYPES) }),
+      inputs: (draw) => ({ ...operands(draw, ["a", "b"], WRAPPING), dtype: draw.pick(DTYPES) }),
       ours: ({ a, b, dtype }) => nd.multiply(a, b, { out: nd.zeros(nd.equal(a, b).shape, { dtype }) }),
       numpy: "np.multiply(a, b, out=np.zeros(np.broadcast(a, b).shape, dtype))",
       trials: 300,

@@ -117,7 +117,7 @@ agreeWithNumpy(
       },
     ),
     pinv: row(
-      "np.linalg.pinv(a, rcond)",
+      "np.linalg.pinv(a, rcond or max(a.shape[-2:]) * 2.0 ** -52)",
       (draw) => ({
         a: matrices(draw, { m: draw.integer(1, 12), n: draw.integer(1, 12) }),
         rcond: draw.pick([undefined, 0.77]),
@@ -328,7 +328,7 @@ test("a failure names the first matrix at fault, and leaks nothing", async () =>
       stack.set([...index, 2, 2], 0);
   });
   expect(() => nd.inv(stack)).toThrow(
-    ndError("singular", /^inv: the 3×3 matrix at index \[17, 5\] of the stack is singular$/),
+    ndError("singular", /^inv: the 3×3 matrix at index \[17, 5\] of the stack is singular; lstsq/),
   );
   expect(() => nd.solve(stack, stack)).toThrow(ndError("singular", /^solve: .*\[17, 5\]/));
   expect(() => nd.cholesky(stack)).toThrow(ndError("singular", /^cholesky: .*\[17, 5\].* not positive definite/));
