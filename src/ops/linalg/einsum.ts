@@ -95,8 +95,9 @@ function evaluate(subscripts: string, arrays: readonly NDArray[], out: unknown):
 export function einsum(subscripts: string, ...operands: NDArray[] | [...NDArray[], OutOptions]): NDArray {
   const last = operands.at(-1);
   const hasOptions =
-    operands.length > 1 && typeof last === "object" && !(last instanceof NDArray) && !Array.isArray(last);
-  const { out } = checkOptions("einsum", hasOptions ? last : {}, ["out"]);
+    operands.length > 1 &&
+    (last === undefined || (typeof last === "object" && !(last instanceof NDArray) && !Array.isArray(last)));
+  const { out } = checkOptions("einsum", hasOptions && last !== undefined ? last : {}, ["out"]);
   const arrays = operands
     .slice(0, hasOptions ? -1 : undefined)
     .map((array, place) => checkArray(`einsum: operand ${place}`, array));

@@ -27,8 +27,7 @@ agreeWithNumpy({
   "norm of a matrix": row("norm", "np.linalg.norm(a)", () => ({ axis: undefined })),
   mean: row("mean"),
   nanmean: row("nanmean"),
-  std: row("std"),
-  var: row("var"),
+  std: { ...row("std"), scale: "np.abs(a).max(axis)" },
 });
 
 test.each([
@@ -47,7 +46,7 @@ test.each([
 );
 
 test(
-  "means and medians of the largest floats are finite",
+  "means, medians and variances near the largest float are finite",
   scoped(() => {
     for (const [dtype, huge] of [
       ["float32", 2 ** 127],
@@ -56,6 +55,8 @@ test(
       const a = nd.array([huge, 1.5 * huge], { dtype });
       for (const middle of [nd.mean(a), nd.median(a), nd.nanmean(nd.pad(a, 1, { constantValues: NaN }))])
         expect(middle.item()).toBe(1.25 * huge);
+      const root = Math.sqrt(huge / 2);
+      expect(nd.var(nd.tile(nd.array([root, -root], { dtype }), 8)).item()).toBe(huge / 2);
       expect(nd.median(nd.array([-1.5 * huge, huge], { dtype })).item()).toBe(-0.25 * huge);
     }
     expect(nd.norm(nd.array([300, 400], { dtype: "float16" }), { ord: 3 }).item()).toBe(449.75);

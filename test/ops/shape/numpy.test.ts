@@ -9,7 +9,10 @@ function row(name, numpy, more = () => ({}), out = false) {
       const { a, axis } = alongAxis(draw, { shape: undefined });
       return { a, ...more(draw, a, axis) };
     },
-    ours: ({ a, x, ...options }, extra) => nd[name](a, ...(x === undefined ? [] : [x]), { ...options, ...extra }),
+    ours: ({ a, x, ...options }, extra) => {
+      const all = { ...options, ...extra };
+      return nd[name](a, ...(x === undefined ? [] : [x]), Object.keys(all).length > 0 ? all : undefined);
+    },
     numpy,
     out,
   };
