@@ -31,15 +31,15 @@ export async function made(held, make, ...given) {
   return hold(held, await value);
 }
 
-/** The message of a call's refusal, or undefined if it succeeds. `more` makes the arguments from the example's. */
-async function refusalOf({ receiver, invoke }, example, more = (values) => values) {
+/** What a call throws, or undefined if it succeeds. `more` makes the arguments from the example's. */
+export async function failureOf({ receiver, invoke }, example, more = (values) => values) {
   const held = [];
   try {
     const self = await made(held, receiver);
     hold(held, await invoke(self, more(await made(held, example, self))));
     return undefined;
   } catch (error) {
-    return error.message;
+    return error;
   } finally {
     release(held);
   }
@@ -53,7 +53,8 @@ export function withOptions(values, { place }, options) {
 /** An unknown option is answered with the names of the known ones, and a bad value with what would be good. */
 async function optionsOf(call, example) {
   for (let place = 0; place < 4; place++) {
-    const ask = (options) => refusalOf(call, example, (values) => withOptions(values, { place }, options));
+    const ask = async (options) =>
+      (await failureOf(call, example, (values) => withOptions(values, { place }, options)))?.message;
     const names = /unknown option "\?"; the options are (.+)/.exec(await ask({ "?": 1 }))?.[1].split(", ");
     if (!names) continue;
     const hints = new Map();
@@ -84,7 +85,7 @@ export async function catalogue() {
     const examples = [];
     for (const example of call.example ? [call.example] : USUAL) {
       // Shutting down is slow, and takes no arguments.
-      if (call.name === "shutdown" || (await refusalOf(call, example)) === undefined) examples.push(example);
+      if (call.name === "shutdown" || (await failureOf(call, example)) === undefined) examples.push(example);
     }
     if (examples.length === 0) lacking.push(call.name);
     else calls.push({ ...call, examples, options: call.name !== "shutdown" && (await optionsOf(call, examples[0])) });
