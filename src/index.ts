@@ -7,7 +7,7 @@ export * from "./io/index.js";
 export type { Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";
 export { type ArrayData, type ArrayOptions, array, type CreateOptions, copyTo, full, zeros } from "./ndarray/create.js";
-export { NDArray, type Nested } from "./ndarray/ndarray.js";
+export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";
 export { scope } from "./ndarray/scope.js";
 export * from "./ops/create/index.js";
 export * from "./ops/elementwise/index.js";

@@ -1,5 +1,5 @@
 // Arrays from JavaScript values.
-import { checkOptions } from "../checks.js";
+import { checkNoMore, checkOptions } from "../checks.js";
 import {
   checkDType,
   checkElement,
@@ -16,6 +16,7 @@ import { NdError, show } from "../errors.js";
 import {
   checkOrder,
   checkShape,
+  type Integer,
   MAX_RANK,
   type Order,
   packedLayout,
@@ -44,7 +45,7 @@ export interface CreateOptions {
 /** Options of `array`. */
 export interface ArrayOptions extends CreateOptions {
   /** A shape to give the elements, which are read in row-major order. One extent may be -1. */
-  shape?: readonly number[] | number;
+  shape?: readonly Integer[] | Integer;
 }
 
 /** Elements on their way into an array. `write` puts them, in row-major order, at an address. */
@@ -96,6 +97,14 @@ function inferType(rows: readonly ArrayLike<unknown>[]): TypeInfo {
   return type ?? TYPES.float64;
 }
 
+/** For a float64 that nobody asked for, which must not cost a bigint its digits. */
+function checkExact(value: bigint): void {
+  const rounded = Number(value);
+  if (Number.isFinite(rounded) && BigInt(rounded) === value) return;
+  const remedy = 'give a dtype, such as "int64", or make every element a bigint';
+  throw new NdError("dtype", `array: numbers make the array float64, which cannot hold ${show(value)}; ${remedy}`);
+}
+
 function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply {
   const { shape, rows } = flatten(data);
   const wanted = requested ?? inferType(rows);
@@ -109,6 +118,7 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
       for (let index = 0; index < row.length; index++) {
         const value = row[index];
         if (typeof value !== "number" && isList(value)) throw raggedError(shape, value, shape.length);
+        if (typeof value === "bigint" && isFloat && requested === undefined) checkExact(value);
         elements[next++] = isFloat && typeof value === "number" ? value : checkElement("array", value, type);
       }
     }
@@ -138,7 +148,8 @@ function supplyOf(data: unknown, requested: TypeInfo | undefined): Supply {
  * A new array holding a copy of `data`. Numbers default to float64, bigints to int64 and booleans to bool; a typed
  * array keeps its type, and is cast as by `astype` if `dtype` differs.
  */
-export function array(data: ArrayData, options: ArrayOptions = {}): NDArray {
+export function array(data: ArrayData, options: ArrayOptions = {}, ...extra: []): NDArray {
+  checkNoMore("array", extra);
   const { dtype, shape, order = "c" } = checkOptions("array", options, ["dtype", "shape", "order"]);
   const requested = dtype === undefined ? undefined : checkDType("array", dtype);
   const supply = supplyOf(data, requested);
@@ -179,12 +190,19 @@ export function createFull(
 }
 
 /** A new array of zeros, float64 by default. */
-export function zeros(shape: readonly number[] | number, options: CreateOptions = {}): NDArray {
+export function zeros(shape: readonly Integer[] | Integer, options: CreateOptions = {}, ...extra: []): NDArray {
+  checkNoMore("zeros", extra);
   return createFull("zeros", shape, 0, options, TYPES.float64);
 }
 
 /** A new array with `value` in every element. The dtype defaults to the value's, as in `array`. */
-export function full(shape: readonly number[] | number, value: Scalar, options: CreateOptions = {}): NDArray {
+export function full(
+  shape: readonly Integer[] | Integer,
+  value: Scalar,
+  options: CreateOptions = {},
+  ...extra: []
+): NDArray {
+  checkNoMore("full", extra);
   return createFull("full", shape, value, options, typeOfScalar(value));
 }
 
@@ -192,7 +210,8 @@ export function full(shape: readonly number[] | number, value: Scalar, options: 
  * Writes `source`, an array or a scalar, into `destination`, broadcasting it and casting as `astype` does. The two may
  * overlap: the result is as if all of `source` were read first.
  */
-export function copyTo(destination: NDArray, source: NDArray | Scalar): void {
+export function copyTo(destination: NDArray, source: NDArray | Scalar, ...extra: []): void {
+  checkNoMore("copyTo", extra);
   checkWritable("copyTo: the destination", destination);
   if (isScalar(source)) fill("copyTo", destination, source);
   else copyRegion("copyTo", destination, checkArray("copyTo: the source", source));

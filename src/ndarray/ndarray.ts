@@ -1,11 +1,22 @@
-import { checkOptions } from "../checks.js";
+import { checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
 import { checkDType, checkElement, type DType, type Scalar, type TypedArray, type TypeInfo } from "../dtype.js";
-import { NdError, show } from "../errors.js";
-import { checkIndex, checkOrder, type Layout, type Order, packedLayout, showShape, sizeOf } from "../layout/layout.js";
+import { DESCRIBE, NdError, show } from "../errors.js";
+import {
+  checkIndex,
+  checkOrder,
+  type Integer,
+  type Layout,
+  type Order,
+  packedLayout,
+  showShape,
+  sizeOf,
+} from "../layout/layout.js";
 import { checkNewShape, reshapeLayout, type SliceSpec, sliceLayout, transposeLayout } from "../layout/views.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
+import { refuseBrackets } from "./brackets.js";
 import { readElement, writeElement } from "./elements.js";
+import { recordLoan } from "./loans.js";
 import { printRegion } from "./print.js";
 import { type ArrayJson, jsonOf } from "./proxy.js";
 import { Resource } from "./scope.js";
@@ -14,7 +25,20 @@ import { copyRegion, exportRegion } from "./transfer.js";
 /** Elements as nested JavaScript arrays; an array of no axes is a bare scalar. */
 export type Nested = Scalar | Nested[];
 
-type Access = "owner" | "view" | "read-only";
+/** A place along one axis: a number, a bigint, or an integer array of no axes such as `argmax` gives. */
+export type Index = Integer | NDArray;
+
+/** What a read-only view shows may change through another array. What a constant one shows never does. */
+type Access = "owner" | "view" | "read-only" | "constant";
+
+/** The `data` of constant arrays, so that `a.data[i]` in a loop makes one copy. */
+const snapshots = /* @__PURE__ */ new WeakMap<NDArray, TypedArray>();
+
+/** An integer array of no axes as its element. Anything else is unchanged, for the usual check to judge. */
+function unwrapIndex<T>(index: T | NDArray): T {
+  const isInteger = index instanceof NDArray && index.ndim === 0 && index.type.kind.endsWith("int");
+  return (isInteger ? index.item() : index) as T;
+}
 
 /** What `toArray` makes. The JavaScript heap ends the process when it is full, so it is not left to refuse. */
 const MAX_LISTED_ELEMENTS = 2 ** 26;
@@ -34,6 +58,10 @@ export class NDArray extends Resource {
   /** @internal */ readonly layout: Layout;
   private readonly start: number;
   private readonly access: Access;
+
+  static {
+    refuseBrackets(NDArray.prototype);
+  }
 
   /** @internal Takes over one hold on `allocation`. `start` is the address of the first element. */
   constructor(allocation: Allocation, start: number, type: TypeInfo, layout: Layout, access: Access) {
@@ -99,7 +127,7 @@ export class NDArray extends Resource {
 
   /** Whether writing is refused, as it is to what a stash's `peek` gives. */
   get isReadOnly(): boolean {
-    return this.access === "read-only";
+    return this.access === "read-only" || this.access === "constant";
   }
 
   /** Whether it has been disposed, or its memory shut down. */
@@ -109,54 +137,70 @@ export class NDArray extends Resource {
 
   /**
    * A contiguous array's memory, borrowed; float16 as raw bits. It is valid until the array is disposed and, without
-   * shared memory, until the next allocation, so read it afresh.
+   * shared memory, until the next allocation, so read it afresh. From then on only `dispose` or a scope frees the
+   * array, and never the garbage collector. A read-only array gives a copy.
    */
   get data(): TypedArray {
+    const { elements } = this;
+    if (this.isReadOnly) {
+      const snapshot = snapshots.get(this) ?? elements.slice();
+      if (this.access === "constant") snapshots.set(this, snapshot);
+      return snapshot;
+    }
+    this.allocation.lend();
+    recordLoan(elements);
+    return elements;
+  }
+
+  /** @internal As `data`, for code that keeps the array for as long as it uses the result. It lends nothing. */
+  get elements(): TypedArray {
     const { address } = this;
     if (!this.isContiguous) {
       const view = `shape ${showShape(this.shape)} with strides ${showShape(this.strides)}`;
       throw new NdError("argument", `data: a view of ${view} is not contiguous; use copy() or toTypedArray()`);
     }
-    const borrowed = engine().elements(this.type, address, this.size);
-    this.allocation.lend();
-    return borrowed;
+    return engine().elements(this.type, address, this.size);
   }
 
   /** The element at one index for each axis. Negative indices count from the end. */
-  get(index: readonly number[] | number): Scalar {
+  get(index: readonly Index[] | Index, ...extra: []): Scalar {
+    if (extra.length > 0) checkNoMore("get", extra);
     return readElement(this.type, this.addressOf("get", index));
   }
 
   /** Writes one element. A value outside an integer dtype's range is refused. */
-  set(index: readonly number[] | number, value: Scalar): void {
+  set(index: readonly Index[] | Index, value: Scalar, ...extra: []): void {
+    if (extra.length > 0) checkNoMore("set", extra);
     checkWritable("set: the array", this);
     writeElement(this.type, this.addressOf("set", index), checkElement("set", value, this.type));
   }
 
   /** The only element of an array of size one. */
-  item(): Scalar {
+  item(...extra: []): Scalar {
+    checkNoMore("item", extra);
     const { address } = this;
     if (this.size !== 1) throw new NdError("shape", `item: expected one element, got shape ${showShape(this.shape)}`);
     return readElement(this.type, address);
   }
 
   /** A writable view, as NumPy's `a[1:, ::-1, 2]` is: `a.slice("1:", "::-1", 2)`. */
-  slice(...specs: SliceSpec[]): NDArray {
-    const { layout, offset } = sliceLayout(this.layout, specs);
+  slice(...specs: (SliceSpec | Index)[]): NDArray {
+    const { layout, offset } = sliceLayout(this.layout, specs.map<SliceSpec>(unwrapIndex));
     return this.view(layout, offset);
   }
 
-  /** A writable view with the axes in the given order, reversed by default. */
-  transpose(axes?: readonly number[]): NDArray {
-    return this.view(transposeLayout(this.layout, axes));
+  /** A writable view with the axes in the given order, as a list or one by one; reversed by default. */
+  transpose(...axes: [(readonly Integer[])?] | Integer[]): NDArray {
+    const order = axes.length > 1 || typeof axes[0] === "number" || typeof axes[0] === "bigint" ? axes : axes[0];
+    return this.view(transposeLayout(this.layout, order as Integer[] | undefined));
   }
 
   /**
-   * The same elements, read in row-major order, under a new shape in which one extent may be -1. As in NumPy, it is a
-   * writable view when strides can express it and a copy otherwise; `isView` tells which.
+   * The same elements, read in row-major order, under a new shape, given as a list or one by one. One extent may be -1.
+   * As in NumPy, it is a writable view when strides can express it and a copy otherwise; `isView` tells which.
    */
-  reshape(shape: readonly number[] | number): NDArray {
-    const extents = checkNewShape("reshape", this.layout.shape, shape);
+  reshape(...shape: [readonly Integer[] | Integer] | Integer[]): NDArray {
+    const extents = checkNewShape("reshape", this.layout.shape, shape.length > 1 ? shape : shape[0]);
     const layout = reshapeLayout(this.layout, extents);
     if (layout) return this.view(layout);
     using packed = this.copy();
@@ -164,23 +208,27 @@ export class NDArray extends Resource {
   }
 
   /** An independent, contiguous copy, in C order by default. */
-  copy(options: { order?: Order } = {}): NDArray {
+  copy(options: { order?: Order } = {}, ...extra: []): NDArray {
+    checkNoMore("copy", extra);
     const { order = "c" } = checkOptions("copy", options, ["order"]);
     return this.copyAs(this.type, checkOrder("copy", order));
   }
 
   /** A copy with another dtype. Integers wrap, floats truncate toward zero, and NaN becomes 0. */
-  astype(dtype: DType): NDArray {
+  astype(dtype: DType, ...extra: []): NDArray {
+    checkNoMore("astype", extra);
     return this.copyAs(checkDType("astype", dtype), this.order);
   }
 
   /** A copy of the elements in row-major order. float16 comes out as a `Float32Array`. */
-  toTypedArray(): TypedArray {
+  toTypedArray(...extra: []): TypedArray {
+    checkNoMore("toTypedArray", extra);
     return exportRegion(checkArray("toTypedArray: the array", this));
   }
 
   /** A copy of the elements as nested JavaScript arrays. */
-  toArray(): Nested {
+  toArray(...extra: []): Nested {
+    checkNoMore("toArray", extra);
     const { shape } = this.layout;
     checkFitsLists(shape);
     const flat = this.toTypedArray();
@@ -200,8 +248,33 @@ export class NDArray extends Resource {
   }
 
   /** The elements, shape and dtype for a person to read, shortened when large. It works after disposal too. */
-  override toString(): string {
+  override toString(...extra: []): string {
+    checkNoMore("toString", extra);
     return printRegion(this, this.isDisposed);
+  }
+
+  /** Goes along the first axis: the elements of a vector, and otherwise a view of each row. */
+  *[Symbol.iterator](): IterableIterator<Scalar | NDArray> {
+    const { shape } = checkArray("iteration: the array", this).layout;
+    if (shape.length === 0) throw new NdError("shape", "iteration: an array of shape [] has no axis; use item()");
+    for (let index = 0; index < shape[0]; index++) yield shape.length === 1 ? this.get(index) : this.slice(index);
+  }
+
+  /** Text in a template. To an operator or `Number`, an array of one element is that element, and any other an error. */
+  [Symbol.toPrimitive](hint: string): string | number | bigint {
+    if (hint === "string") return this.toString();
+    if (this.size !== 1) {
+      const remedy = "use a function such as add or less on its elements, or String() to print it";
+      throw new NdError("shape", `${show(this)} is not a single number; ${remedy}`);
+    }
+    const element = this.item();
+    // Arithmetic refuses to mix a bigint with a number, so one stays a bigint only to keep its digits.
+    return typeof element === "bigint" ? unwrapBigInt(element) : Number(element);
+  }
+
+  /** @internal */
+  [DESCRIBE](): string {
+    return `an array of ${this.dtype} with shape ${showShape(this.layout.shape)}`;
   }
 
   /** @internal What the consoles and REPLs of Node and Deno show. */
@@ -212,7 +285,8 @@ export class NDArray extends Resource {
   /** @internal A view whose first element is `offset` elements from this array's. */
   view(layout: Layout, offset = 0, readOnly: boolean = this.isReadOnly): NDArray {
     const start = this.address + offset * this.type.bytes;
-    return new NDArray(this.allocation.hold(), start, this.type, layout, readOnly ? "read-only" : "view");
+    const access = !readOnly ? "view" : this.isReadOnly ? this.access : "read-only";
+    return new NDArray(this.allocation.hold(), start, this.type, layout, access);
   }
 
   /** @internal */
@@ -222,22 +296,30 @@ export class NDArray extends Resource {
   }
 
   /** @internal */
+  override hasStranded({ byteOffset, byteLength }: ArrayBufferView): boolean {
+    const { allocation, start } = this;
+    if (!allocation.isLent || allocation.isLive || !this.isContiguous) return false;
+    return byteLength > 0 && byteOffset >= start && byteOffset < start + this.size * this.type.bytes;
+  }
+
+  /** @internal */
   protected override release(): void {
     this.allocation.letGo();
   }
 
-  private addressOf(caller: string, index: readonly number[] | number): number {
+  private addressOf(caller: string, index: readonly Index[] | Index): number {
     const { shape, strides } = this.layout;
-    const indices = typeof index === "number" ? [index] : index;
+    const indices = Array.isArray(index) ? index : [index];
     let { address } = this;
-    if (!Array.isArray(indices) || indices.length !== shape.length) {
+    if (indices.length !== shape.length) {
       throw new NdError(
         "index",
         `${caller}: shape ${showShape(shape)} takes a list of ${shape.length} indices, got ${show(index)}`,
       );
     }
     for (let axis = 0; axis < shape.length; axis++) {
-      address += checkIndex(caller, indices[axis], shape, axis) * strides[axis] * this.type.bytes;
+      const place = typeof indices[axis] === "number" ? indices[axis] : unwrapIndex(indices[axis]);
+      address += checkIndex(caller, place, shape, axis) * strides[axis] * this.type.bytes;
     }
     return address;
   }

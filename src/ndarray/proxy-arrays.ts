@@ -1,10 +1,10 @@
 // Arrays to and from their proxies.
 import { host } from "#host";
-import { checkChoice } from "../checks.js";
+import { checkChoice, checkNoMore } from "../checks.js";
 import { checkDType, TYPES, type TypeInfo, typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkShape, packedLayout, showShape } from "../layout/layout.js";
-import { checkArray, createFilled, type NDArray } from "./ndarray.js";
+import { checkArray, createFilled, NDArray } from "./ndarray.js";
 import { type ArrayJson, type ArrayProxy, bytesOf, JSON_VERSION, jsonOfProxy, proxyOf } from "./proxy.js";
 import { outlastingGrowth } from "./transfer.js";
 
@@ -16,7 +16,8 @@ function toJSON(this: ArrayProxy): ArrayJson {
  * A copy of an array as plain data; a view is compacted in its own ordering. It survives `structuredClone`,
  * `postMessage` (transfer `data.buffer`) and `JSON.stringify` without loss.
  */
-export function toProxy(array: NDArray): ArrayProxy {
+export function toProxy(array: NDArray, ...extra: []): ArrayProxy {
+  checkNoMore("toProxy", extra);
   // Cloning passes over a property that is not enumerable, where it would refuse a function.
   return Object.defineProperty(proxyOf(checkArray("toProxy: the array", array)), "toJSON", { value: toJSON });
 }
@@ -43,8 +44,9 @@ function bytesOfProxy(data: unknown, type: TypeInfo): Uint8Array {
 }
 
 /** A new array from what `toProxy` gave, or from the parsed JSON of an array or of a proxy. */
-export function fromProxy(proxy: ArrayProxy | ArrayJson): NDArray {
-  if (typeof proxy !== "object" || proxy === null || !("data" in proxy)) {
+export function fromProxy(proxy: ArrayProxy | ArrayJson, ...extra: []): NDArray {
+  checkNoMore("fromProxy", extra);
+  if (typeof proxy !== "object" || proxy === null || proxy instanceof NDArray || !("data" in proxy)) {
     throw new NdError("argument", `fromProxy: expected a proxy or its parsed JSON, got ${show(proxy)}`);
   }
   const isJson = "version" in proxy;
@@ -64,5 +66,5 @@ export function fromProxy(proxy: ArrayProxy | ArrayJson): NDArray {
   if (given.length !== layout.size * type.bytes) throw malformed(`${needs}, but data has ${given.length / type.bytes}`);
   if (type === TYPES.bool && given.some((byte) => byte > 1)) throw malformed("bool data must hold only 0 and 1");
   const bytes = outlastingGrowth(given);
-  return createFilled(type, layout, (array) => bytesOf(array.data).set(bytes));
+  return createFilled(type, layout, (array) => bytesOf(array.elements).set(bytes));
 }

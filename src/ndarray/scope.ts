@@ -1,8 +1,10 @@
 // Lifetimes: `dispose`, `using` and `scope`.
 /// <reference lib="esnext.disposable" preserve="true" />
+import { checkNoMore } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { drawFrom } from "../runtime/allocation.js";
 import { afterTask } from "../runtime/task.js";
+import { isLinearMemory } from "./loans.js";
 
 /** What the innermost open scope has made so far. */
 let made: Resource[] | undefined;
@@ -27,7 +29,8 @@ export abstract class Resource {
   }
 
   /** Gives the memory back. Any later use throws; a second call does nothing. */
-  dispose(): void {
+  dispose(...extra: []): void {
+    if (extra.length > 0) checkNoMore("dispose", extra);
     if (this.released) return;
     this.released = true;
     // A loop that disposes as it goes should not lengthen its scope's list.
@@ -45,15 +48,27 @@ export abstract class Resource {
     return [];
   }
 
+  /** @internal Whether `view` is over memory that this lent, and that has since been freed. */
+  hasStranded(_view: ArrayBufferView): boolean {
+    return false;
+  }
+
   /** @internal Called once. */
   protected release(): void {}
 }
 
+/** Unlike `instanceof`, it knows an object from another realm, which is what a test under Jest makes. */
+function kindOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
 function childrenOf(value: object): Iterable<unknown> {
   if (value instanceof Resource) return value.dependencies();
-  if (value instanceof Map) return [...value.keys(), ...value.values()];
-  if (value instanceof Set || Array.isArray(value)) return value;
-  return ArrayBuffer.isView(value) ? [] : Object.values(value);
+  if (Array.isArray(value)) return value;
+  if (ArrayBuffer.isView(value)) return [];
+  const kind = kindOf(value);
+  if (value instanceof Map || kind === "Map") return [...(value as Map<unknown, unknown>)].flat();
+  return value instanceof Set || kind === "Set" ? (value as Set<unknown>) : Object.values(value);
 }
 
 function reachableFrom(result: unknown): Set<unknown> {
@@ -65,35 +80,56 @@ function reachableFrom(result: unknown): Set<unknown> {
   return reached;
 }
 
+/** Refuses what would go on running after its scope has closed. */
+function checkFinished(result: unknown): void {
+  if (typeof result !== "object" || result instanceof Resource) return;
+  const kind = kindOf(result);
+  if (kind === "Promise") {
+    // Its arrays are about to go, so it will most likely reject; the error below is the one that explains why.
+    (result as Promise<unknown>).catch(() => {});
+    throw new NdError("argument", "scope: the function must be synchronous; use `using` or dispose() across an await");
+  }
+  if (kind === "Generator" || kind === "AsyncGenerator") {
+    const remedy = "open a scope between its yields, or use `using` or dispose() across them";
+    throw new NdError("argument", `scope: the function must be synchronous, and a generator runs later; ${remedy}`);
+  }
+}
+
+function checkNoneStranded(returned: Set<unknown>, resources: readonly Resource[]): void {
+  for (const value of returned) {
+    if (!ArrayBuffer.isView(value) || !isLinearMemory(value.buffer)) continue;
+    if (resources.some((resource) => resource.hasStranded(value))) {
+      const remedy = "return its toTypedArray(), or the array itself";
+      throw new NdError("disposed", `scope: the result holds the data of an array that the scope frees; ${remedy}`);
+    }
+  }
+}
+
 /**
  * Runs `body` and disposes every array made inside it, except those that it returns, alone or within arrays, objects,
  * maps and sets. Those pass to the enclosing scope. `body` must be synchronous.
  */
-export function scope<T>(body: () => T): T {
+export function scope<T>(body: () => T, ...extra: []): T {
   if (typeof body !== "function") throw new NdError("argument", `scope: expected a function, got ${show(body)}`);
+  checkNoMore("scope", extra);
   const outer = made;
   const inner: Resource[] = [];
-  let spared: Set<unknown> | undefined;
   cleanUpAfterTask();
   made = inner;
   try {
     const result = body();
-    if (result instanceof Promise) {
-      // Its arrays are about to go, so it will most likely reject; the error below is the one that explains why.
-      result.catch(() => {});
-      throw new NdError(
-        "argument",
-        "scope: the function must be synchronous; use `using` or dispose() across an await",
-      );
-    }
-    if (inner.length > 0) spared = reachableFrom(result);
-    return result;
-  } finally {
     made = outer;
-    for (const resource of inner) {
-      if (spared?.has(resource)) outer?.push(resource);
-      else resource.dispose();
-    }
+    checkFinished(result);
+    if (inner.length === 0) return result;
+    const spared = reachableFrom(result);
+    for (const resource of inner) if (!spared.has(resource)) resource.dispose();
+    checkNoneStranded(spared, inner);
+    for (const resource of inner) if (spared.has(resource)) outer?.push(resource);
+    return result;
+  } catch (error) {
+    made = outer;
+    for (const resource of inner) resource.dispose();
+    throw error;
   }
 }
 

@@ -54,5 +54,5 @@ export function viewEntry(entry: number, key: StashKey): NDArray {
     shape.push(Math.trunc(memory.getFloat64(value + Value.Shape + axis * 8, true)));
   const layout = packedLayout(shape, memory.getUint8(value + Value.IsFortran) ? "f" : "c");
   const type = TYPES_BY_CODE[memory.getUint8(value + Value.Type)];
-  return new NDArray(new Allocation(entry), data, type, layout, "read-only");
+  return new NDArray(new Allocation(entry), data, type, layout, "constant");
 }

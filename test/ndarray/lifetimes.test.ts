@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { BLOCK_OVERHEAD, collectGarbage, ndError } from "../support/helpers.js";
@@ -62,6 +63,9 @@ test("a scope spares what it returns, however wrapped, and nothing else", () => 
     (a) => ({ nested: { a }, nothing: null }),
     (a) => new Map([["a", a]]),
     (a) => new Set([a]),
+    ...["new Map([[1, a]])", "new Map([[a, 1]])", "new Set([a])", "[{ a }]"].map((wrapped) =>
+      runInNewContext(`(a) => ${wrapped}`),
+    ),
     (a) => {
       const cycle = { a };
       return Object.assign(cycle, { cycle });
@@ -91,8 +95,53 @@ test("a scope that throws frees everything and passes the error on", () => {
   expect(used()).toBe(0);
 });
 
-test("a scope refuses an async function", () => {
-  expect(() => nd.scope(async () => nd.zeros([4]))).toThrow(ndError("argument", /synchronous/));
+test.each(["async () => zeros([4])", "function* () { yield zeros([4]); }", "async function* () {}"])(
+  "a scope refuses %s, from this realm or another",
+  (source) => {
+    const { zeros } = nd;
+    for (const body of [new Function("zeros", `return ${source}`)(zeros), runInNewContext(`(${source})`, { zeros })]) {
+      expect(() => nd.scope(body)).toThrow(ndError("argument", /synchronous/));
+    }
+  },
+);
+
+test("a scope refuses to return the data of an array that it frees, and then frees everything", () => {
+  const bodies = [
+    () => nd.array([1, 2, 3]).data,
+    () => ({ kept: nd.zeros([1]), parts: [nd.array([1, 2, 3]).slice("1:").data.subarray(1)] }),
+    () => {
+      const { buffer, byteOffset } = nd.array([1, 2, 3]).data;
+      nd.empty([nd.memory().reservedBytes], { dtype: "uint8" });
+      return Buffer.from(buffer, byteOffset, 8);
+    },
+  ];
+  for (const body of bodies) expect(() => nd.scope(body)).toThrow(ndError("disposed", /toTypedArray/));
+  expect(used()).toBe(0);
+});
+
+test("a scope returns data whose array outlives it", () => {
+  using outside = nd.array([1, 2]);
+  const { a, parts } = nd.scope(() => {
+    const a = nd.array([3]);
+    return { a, parts: [a.data, outside.slice("1:").data, nd.array([4]).data.slice()] };
+  });
+  using _successor = nd.array([9]);
+  expect(parts.map(([value]) => value)).toEqual([3, 2, 4]);
+  a.dispose();
+});
+
+test("a write through the data of a read-only array changes nothing", () => {
+  using stash = nd.stash("read-only");
+  nd.scope(() => {
+    const base = nd.array([1, 2]);
+    stash.put("key", base);
+    const [peeked, stretched] = [stash.peek("key"), nd.broadcastTo(base, [1, 2])];
+    for (const array of [peeked, peeked.slice("1:"), stretched]) array.data.fill(9);
+    expect([stash.get("key").toArray(), peeked.toArray(), base.toArray()]).toEqual(Array(3).fill([1, 2]));
+    expect(peeked.data).toBe(peeked.data);
+    base.set(0, 5);
+    expect([...stretched.data]).toEqual([5, 2]);
+  });
 });
 
 test("the finalizer frees what is forgotten, but not what a view still reaches", async () => {

@@ -1,0 +1,24 @@
+// `x[0] = 9` and `x.length` are errors, where JavaScript would add a property or give undefined.
+import { NdError, show } from "../errors.js";
+
+/**
+ * Only a `Proxy` could see every subscript, and one anywhere in the prototype chain makes a small operation eight times
+ * slower. These are the subscripts that people write out, and where any loop starts.
+ */
+const FIRST_GUARDED = -4;
+const LAST_GUARDED = 127;
+
+function refuseSubscript(this: object): never {
+  throw new NdError("index", `${show(this)} cannot be indexed with brackets; use get(), set(), slice() or data`);
+}
+
+function refuseLength(this: object): never {
+  throw new NdError("argument", `${show(this)} has no length; use size or shape[0]`);
+}
+
+export function refuseBrackets(prototype: object): void {
+  for (let index = FIRST_GUARDED; index <= LAST_GUARDED; index++) {
+    Object.defineProperty(prototype, index, { get: refuseSubscript, set: refuseSubscript });
+  }
+  Object.defineProperty(prototype, "length", { get: refuseLength, set: refuseLength });
+}
