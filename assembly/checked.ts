@@ -6,7 +6,7 @@ import { lock, unlock } from "./heap/sync";
 
 export { allocateWith } from "./heap/allocator";
 export { forceGrowth, refuseRequests, stopRefusing } from "./heap/sabotage";
-export { releaseAllScratch, scratch } from "./heap/scratch";
+export { releaseAllScratch } from "./heap/scratch";
 
 /** The first address found damaged since the memory was made, or zero. */
 export function findDamage(): usize {

@@ -1,10 +1,10 @@
-// The module's exports. Addresses reach JavaScript as signed integers, so callers apply `>>> 0`.
+// The core module's exports, for JavaScript and for the other modules. Only the core holds state.
+// Addresses reach JavaScript as signed integers, so callers apply `>>> 0`.
 
-export { runBatch } from "./aggregates/batch";
+export * from "./aggregates/index";
 export * from "./averaging/index";
-export * from "./blas/index";
-export { copyArray, moveBytes } from "./copy/copy";
-export * from "./elementwise/index";
+export { copyArray, copyMatrix, moveBytes } from "./copy/copy";
+export { copyRun } from "./copy/run";
 export * from "./embeddings/index";
 export {
   allocate,
@@ -18,13 +18,19 @@ export {
   retain,
   usedBytes,
 } from "./heap/allocator";
+export { releaseScratch, scratch, scratchMark } from "./heap/scratch";
 export { setWaiting } from "./heap/sync";
-export * from "./indexing/index";
-export { closePool, createPool, joinPool, onlineWorkers, recover, serve, setThreads } from "./jobs/pool";
-export * from "./linalg/index";
-export * from "./nn/index";
-export * from "./order/index";
-export * from "./random/index";
-export * from "./reduce/index";
+export {
+  closePool,
+  createPool,
+  joinPool,
+  onlineWorkers,
+  recover,
+  serve,
+  setThreads,
+  showProgress,
+  spreadJob,
+  threadCount,
+} from "./jobs/pool";
 export { doubleToHalf, halfToFloat } from "./simd/half";
 export * from "./stash/index";

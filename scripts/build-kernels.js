@@ -1,105 +1,151 @@
-// Compiles assembly/ into build/kernels.ts: the module's bytes and the types of its exports.
-import { execFileSync } from "node:child_process";
+// Compiles assembly/ into TypeScript files that hold each module's bytes and the types of its exports:
+// build/kernels.ts for the core, and build/modules/NAME.ts for each family.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
+import { once } from "node:events";
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { availableParallelism } from "node:os";
+import { dirname } from "node:path";
+import { Worker } from "node:worker_threads";
+import { piecesOf } from "./kernels/difference.js";
+import { listBinaries } from "./kernels/modules.js";
+import { sourcesOf } from "./kernels/sources.js";
 import { listOperations } from "./list-operations.js";
 
-const SETTINGS = ["asconfig.json", "scripts/list-operations.js"];
-const COMPILERS = ["node_modules/assemblyscript/package.json", "node_modules/binaryen/package.json"];
-const FEATURES = ["simd", "threads", "bulk-memory", "nontrapping-float-to-int", "sign-ext", "mutable-globals"];
-/** "#" to "|", which with the prefixes "}" and "~" can spell every byte. */
-const [FIRST_LETTER, LETTERS] = [35, 90];
+const CACHE = "node_modules/.cache/ndwasm";
+const COMPILER = "./scripts/kernels/compile.js";
+const TOOLS = [
+  COMPILER,
+  "asconfig.json",
+  "node_modules/assemblyscript/package.json",
+  "node_modules/binaryen/package.json",
+];
+/** Every binary exports this, so that the pool can run its tasks. */
+const TASK_ENTRY = "assembly/jobs/task.ts";
 
-function fingerprint() {
-  const sources = readdirSync("assembly", { recursive: true }).filter((name) => name.endsWith(".ts"));
-  const inputs = [...sources.sort().map((name) => join("assembly", name)), ...SETTINGS, ...COMPILERS];
-  const hash = createHash("sha256").update(readFileSync(import.meta.filename));
-  for (const path of inputs) hash.update(path).update(readFileSync(path));
-  return hash.digest("hex");
+function digest(...parts) {
+  return parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest();
 }
 
-// A decorator on a function is not TypeScript, so the linter could not read it. Sources carry it as a comment.
-function readWithInlinePragmas(name, directory) {
-  const path = resolve(directory, name);
-  return existsSync(path) ? readFileSync(path, "utf8").replaceAll(/^\/\/ @inline$/gm, "@inline") : null;
+/** Whole or not at all, and only if it has changed, since tests and other builds may be reading. */
+function write(path, text) {
+  if (existsSync(path) && readFileSync(path, "utf8") === text) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, text);
+  renameSync(`${path}.${process.pid}`, path);
 }
 
-async function compile({ folder, flags, level }, keepNames) {
-  const { main } = await import("assemblyscript/asc");
-  const unoptimized = `${folder}/unoptimized.wasm`;
-  // "--debug" keeps the functions' names, by which they are ordered below.
-  const { error } = await main([...flags, "--debug", "--outFile", unoptimized], {
-    stderr: process.stderr,
-    readFile: readWithInlinePragmas,
-  });
-  if (error) throw new Error("assembly/ does not compile");
-  execFileSync(process.execPath, [
-    createRequire(import.meta.url).resolve("binaryen/bin/wasm-opt"),
-    ...FEATURES.map((feature) => `--enable-${feature}`),
-    // By default every function with one caller is inlined. V8 spills registers in the giants that this makes, and
-    // takes long to optimize them.
-    "--one-caller-inline-max-function-size=40",
-    ...[level, "--low-memory-unused"],
-    // The instances of a generic function then lie together, within the reach of gzip.
-    ...["--reorder-functions-by-name", keepNames ? "--debuginfo" : "--strip-debug"],
-    ...[unoptimized, "-o", `${folder}/kernels.wasm`],
-  ]);
-  return readFileSync(`${folder}/kernels.wasm`);
+/** All that a binary's bytes depend on, but for the tools. Set NDWASM_NAMES=1 to keep its functions' names. */
+function jobFor(binary, binaries, isChecked) {
+  const { name, key, isCore, isRelaxed, range } = binary;
+  const entries = [binary.entry, TASK_ENTRY, ...(isChecked ? ["assembly/checked.ts"] : [])];
+  const flags = [...entries, "--memoryBase", `${range.middle}`, "--use", `MODULE_KEY=${key}`];
+  if (isRelaxed) flags.push("--enable", "relaxed-simd");
+  if (isChecked) flags.push("--use", "CHECKED_BUILD=1");
+  return {
+    ...{ label: `the module "${name}"`, isCore, isRelaxed, range, flags },
+    sources: sourcesOf(entries, binary, binaries),
+    level: isChecked ? 1 : 3,
+    keepsNames: Boolean(process.env.NDWASM_NAMES),
+  };
+}
+
+/** Compiles, on every core, the jobs whose results are not in the cache. */
+async function compileAll(jobs) {
+  const tools = digest(...TOOLS.map((path) => readFileSync(path)));
+  const pathOf = (job) => `${CACHE}/${digest(tools, JSON.stringify(job)).toString("hex")}.json`;
+  const queue = jobs.filter((job) => !existsSync(pathOf(job)));
+  const work = async () => {
+    const worker = new Worker(COMPILER, { execArgv: [] });
+    for (let job = queue.pop(); job; job = queue.pop()) {
+      worker.postMessage(job);
+      const [result] = await once(worker, "message");
+      write(pathOf(job), JSON.stringify(result));
+    }
+    await worker.terminate();
+  };
+  await Promise.all(Array.from({ length: Math.min(queue.length, availableParallelism()) }, work));
+  return jobs.map((job) => JSON.parse(readFileSync(pathOf(job), "utf8")));
+}
+
+async function buildBinaries(isCoreChecked) {
+  listOperations();
+  const binaries = listBinaries();
+  const results = await compileAll(binaries.map((each) => jobFor(each, binaries, isCoreChecked && each.isCore)));
+  return binaries.map((each, index) => ({
+    ...each,
+    ...results[index],
+    bytes: Buffer.from(results[index].base64, "base64"),
+  }));
 }
 
 /** Where the import of the memory says "shared", the one byte that a host without shared memory has to change. */
 function sharedFlagOffset(bytes) {
   const declaration = Buffer.from("\x03env\x06memory\x02\x03", "latin1");
   const start = bytes.indexOf(declaration);
-  if (start < 0) throw new Error("the module does not import a shared memory");
+  if (start < 0) throw new Error("a module does not import a shared memory");
   return start + declaration.length - 1;
 }
 
-/** Set NDWASM_NAMES=1 to keep function names in the module, for a profiler or a stack trace. */
-async function build(variant) {
-  const { folder } = variant;
-  const keepNames = Boolean(process.env.NDWASM_NAMES);
-  const output = `${folder}/kernels.ts`;
-  const stamp = `// Generated from assembly/: ${fingerprint()}${keepNames ? " with names" : ""}\n`;
-  if (existsSync(output) && readFileSync(output, "utf8").startsWith(stamp)) return;
-  listOperations();
-  const bytes = await compile(variant, keepNames);
-  const signatures = readFileSync(`${folder}/unoptimized.d.ts`, "utf8").matchAll(/^ +export function (.*)$/gm);
-  const { commonestFirst, text } = spell(bytes);
-  const source = [
-    `export interface Kernels {\n${[...signatures].map(([, signature]) => `  ${signature}\n`).join("")}}`,
+/** The source of a `Binary` (see src/runtime/binary.ts). */
+function binarySource(binary, binaries) {
+  const { name, key, isRelaxed, bytes, base64 } = binary;
+  const plain = binaries.find((other) => other.name === name);
+  const dependencies = binary.dependencies.map((wanted) => binaries.find((other) => other.key === wanted));
+  return `{
+  key: ${key},
+  dependencies: [${dependencies.map(variableOf).join(", ")}],
+  sharedFlagOffset: ${sharedFlagOffset(bytes)},${isRelaxed ? `\n  base: ${variableOf(plain)},` : ""}
+  pieces: ${JSON.stringify(isRelaxed ? piecesOf(bytes, plain.bytes) : [base64])},
+}`;
+}
+
+function variableOf({ name, isRelaxed }) {
+  return `${name}${isRelaxed ? "Relaxed" : "Plain"}`;
+}
+
+function interfaceOf({ signatures }) {
+  return `export interface Kernels {\n${signatures.map((signature) => `  ${signature}\n`).join("")}}`;
+}
+
+function writeSource(path, { entry }, lines) {
+  write(path, `// Generated from ${entry}.\n${lines.join("\n")}\n`);
+}
+
+function writeCore(path, binaries) {
+  const core = binaries.find(({ isCore }) => isCore);
+  writeSource(path, core, [
+    interfaceOf(core),
     `export const INITIAL_PAGES = ${JSON.parse(readFileSync("asconfig.json", "utf8")).options.initialMemory};`,
-    `export const SHARED_FLAG_OFFSET = ${sharedFlagOffset(bytes)};`,
-    `export const MODULE_CHECKSUM: number = ${createHash("sha256").update(bytes).digest().readInt32LE()};`,
-    `export const MODULE_BASE64: string = "${bytes.toString("base64")}";`,
-    `export const FIRST_LETTER = ${FIRST_LETTER};`,
-    `export const LETTERS = ${LETTERS};`,
-    `export const BYTES_BY_RANK: number[] = ${JSON.stringify(commonestFirst)};`,
-    `export const MODULE_LETTERS: string = ${JSON.stringify(text)};`,
-  ];
-  writeFileSync(output, `${stamp}${source.join("\n")}\n`);
+    `export const BUILD_CHECKSUM: number = ${digest(...binaries.map(({ bytes }) => bytes)).readInt32LE()};`,
+    `export const LAST_SHIPPED_KEY: number = ${binaries.length - 1};`,
+    `export const core = ${binarySource(core, binaries)};`,
+  ]);
 }
 
-/** The module as text for `moduleBytes` in src/platform/browser.ts, which says why it is not base64. */
-function spell(bytes) {
-  const counts = new Uint32Array(256);
-  for (const byte of bytes) counts[byte]++;
-  const commonestFirst = [...counts.keys()].sort((a, b) => counts[b] - counts[a]);
-  const codes = [];
-  for (const [rank, byte] of commonestFirst.entries()) {
-    const [page, letter] = [Math.floor(rank / LETTERS), String.fromCharCode(FIRST_LETTER + (rank % LETTERS))];
-    codes[byte] = page === 0 ? letter : String.fromCharCode(FIRST_LETTER + LETTERS + page - 1) + letter;
-  }
-  return { commonestFirst, text: Array.from(bytes, (byte) => codes[byte]).join("") };
+function writeFamily(name, binaries) {
+  const own = binaries.filter((binary) => binary.name === name);
+  const needed = binaries.filter(({ key }) => own.some(({ dependencies }) => dependencies.includes(key)));
+  const [plain, relaxed = plain] = own;
+  writeSource(`build/modules/${name}.ts`, plain, [
+    'import type { Binary, KernelModule } from "../../src/runtime/binary.js";',
+    ...needed.map((other) => `import { ${variableOf(other)} } from "./${other.name}.js";`),
+    interfaceOf(plain),
+    ...own.map((binary) => `export const ${variableOf(binary)}: Binary = ${binarySource(binary, binaries)};`),
+    `export const ${name}: KernelModule<Kernels> = { plain: ${variableOf(plain)}, relaxed: ${variableOf(relaxed)} };`,
+  ]);
 }
 
-export function buildKernels() {
-  return build({ folder: "build", flags: [], level: "-O3" });
+export async function buildKernels() {
+  const binaries = await buildBinaries(false);
+  const families = new Set(binaries.filter(({ isCore }) => !isCore).map(({ name }) => name));
+  writeCore("build/kernels.ts", binaries);
+  mkdirSync("build/modules", { recursive: true });
+  for (const file of readdirSync("build/modules"))
+    if (!families.has(file.split(".")[0])) rmSync(`build/modules/${file}`);
+  for (const name of families) writeFamily(name, binaries);
 }
 
-/** The kernels for tests, with guards and sabotage. */
-export function buildCheckedKernels() {
-  return build({ folder: "build/checked", flags: ["assembly/checked.ts", "--use", "CHECKED_BUILD=1"], level: "-O1" });
+/** The core for tests, with guards and sabotage. The families get all their memory from it, so they need no such build. */
+export async function buildCheckedKernels() {
+  writeCore("build/checked/kernels.ts", await buildBinaries(true));
 }

@@ -1,2 +1,3 @@
 // Vector and matrix products.
+// @module products
 export { gemm, multiplyMatrices } from "./gemm";

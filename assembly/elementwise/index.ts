@@ -1,4 +1,6 @@
 // This folder's exports from the module.
+// @module elementwise static=32768
 export { applyPacked } from "./packed";
 export { floatRamp, integerRamp } from "./ramp";
+export { applyRun } from "./run";
 export { applyStrided } from "./strided";

@@ -1,3 +1,4 @@
 // Gathers, scatters and masks.
+// @module indexing
 export { accessIndexed } from "./indexed";
 export { countTrue, listTrue } from "./nonzero";

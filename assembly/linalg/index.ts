@@ -1,2 +1,3 @@
 // Factorizations of matrices.
+// @module linalg
 export { factorMatrices } from "./factor";

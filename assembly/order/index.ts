@@ -1,4 +1,5 @@
 // Sorting, searching and counting.
+// @module ordering
 export { argsortLines } from "./argsort";
 export { searchSorted } from "./search";
 export { quantileLines, sortLines } from "./sort";

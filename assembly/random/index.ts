@@ -1,4 +1,5 @@
-// This folder's exports from the module.
+// Random numbers.
+// @module random
 export { randomKey } from "./bits";
 export { randomIntegers, randomNormal, randomUniform } from "./fill";
 export { randomDistinct, randomWeighted } from "./pick";

@@ -1,9 +1,10 @@
 // Activation functions, alone or as the last step of a layer.
 import { Curve } from "../../assembly/abi/nn.js";
+import { layers } from "../../build/modules/layers.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { copyRegion } from "../ndarray/transfer.js";
 import { produce } from "../ops/output.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { checkFloats, packedAs, workingType } from "./operands.js";
 
 /** As ONNX defines them. `geluTanh` is GELU's approximation, and a clip's open end is infinite. */
@@ -48,12 +49,11 @@ export function activate(x: NDArray, activation: Activation, out?: NDArray): NDA
   const type = checkFloats(`${caller}: x`, x);
   const [curve, alpha, beta] = curveOf(activation);
   const working = workingType(type);
-  const { kernels } = engine();
   // Each element is read before it is written, so `x` itself is no overlap.
   return produce(caller, out, { type, shape: x.layout.shape, inputs: out === x ? [] : [x] }, (y) => {
     using input = packedAs(x, working);
     const target = type === working ? y : input;
-    kernels.activate(working.code, x.size, target.address, input.address, curve, alpha, beta);
+    kernelsOf(layers).activate(working.code, x.size, target.address, input.address, curve, alpha, beta);
     if (target !== y) copyRegion(caller, y, target);
   });
 }

@@ -1,8 +1,10 @@
 // A factor and a shift for each channel.
+
+import { layers } from "../../build/modules/layers.js";
 import { NdError } from "../errors.js";
 import { sameNumbers, showShape, sizeOf } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { type Activation, type CurveArguments, curveOf } from "./activation.js";
 import { checkExactly, checkFloats, computeFloats, Layer, packedAs, workingType } from "./operands.js";
 
@@ -34,7 +36,7 @@ export class ChannelScaling extends Layer<{ factors: NDArray; shifts: NDArray }>
     const places = sizeOf(shape.slice(1 + extents.length));
     return computeFloats(type, shape, (y) =>
       // biome-ignore format: the counts, the arrays, the activation
-      engine().kernels.scaleChannels(
+      kernelsOf(layers).scaleChannels(
         y.type.code, y.size / places, factors.size, places,
         y.address, input.address, factors.address, shifts.address,
         curve[0], curve[1], curve[2],

@@ -1,10 +1,12 @@
 // Convolution and its transpose, over one to three spatial axes.
+
+import { layers } from "../../build/modules/layers.js";
 import { checkInteger } from "../checks.js";
 import type { TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { showShape } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { type Activation, type CurveArguments, curveOf } from "./activation.js";
 import { checkFloats, checkType, computeFloats, Layer, packedAs, packedIfGiven, workingType } from "./operands.js";
 import { type Axis, checkList, Window, type WindowOptions } from "./window.js";
@@ -75,7 +77,7 @@ abstract class Filters extends Layer<{ weights: NDArray; bias?: NDArray }> {
     return computeFloats(type, resultShape, (y) =>
       this.window.withRecord(axes, (window) =>
         // biome-ignore format: the counts, the arrays, the activation
-        engine().kernels.convolve(
+        kernelsOf(layers).convolve(
           y.type.code, Number(transposed), window, shape[0], groups, channels, filters,
           y.address, input.address, weights.address, bias?.address ?? 0,
           curve[0], curve[1], curve[2],

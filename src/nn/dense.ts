@@ -1,10 +1,12 @@
 // A dense layer, with its weights packed once.
+
+import { layers } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { packedLayout, showShape } from "../layout/layout.js";
 import { createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { multiply } from "../ops/elementwise/index.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { type Activation, type CurveArguments, curveOf } from "./activation.js";
 import { checkFloats, checkType, computeFloats, Layer, packedAs, vectorOf, workingType } from "./operands.js";
 
@@ -32,11 +34,13 @@ export function shapeOfRows(caller: string, x: NDArray, depth: number, columns: 
 }
 
 function pack(weights: NDArray, type: TypeInfo): NDArray {
-  const { kernels } = engine();
   const [depth, columns] = weights.layout.shape;
   const [row, column] = weights.layout.strides.map((stride) => stride * weights.type.bytes);
-  return createFilled(TYPES.uint8, packedLayout([kernels.denseBytes(type.code, depth, columns)]), ({ address }) =>
-    kernels.packDense(type.code, depth, columns, address, weights.type.code, weights.address, row, column),
+  return createFilled(
+    TYPES.uint8,
+    packedLayout([kernelsOf(layers).denseBytes(type.code, depth, columns)]),
+    ({ address }) =>
+      kernelsOf(layers).packDense(type.code, depth, columns, address, weights.type.code, weights.address, row, column),
   );
 }
 
@@ -68,7 +72,7 @@ export class Dense extends Layer<{ panels: NDArray; bias?: NDArray }> {
     using input = packedAs(x, workingType(type));
     return computeFloats(type, shape, (y) =>
       // biome-ignore format: the counts, the arrays, the activation
-      engine().kernels.applyDense(
+      kernelsOf(layers).applyDense(
         y.type.code, x.size / depth, this.columns, depth,
         y.address, input.address, this.packedAddress, this.parts.bias?.address ?? 0, 0,
         curve[0], curve[1], curve[2],

@@ -1,5 +1,6 @@
 // Long short-term memory. The input's share of the gates is one product for all steps; only the state's is per step.
 import { CellSetting } from "../../assembly/abi/nn.js";
+import { layers as layerKernels } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { packedLayout, showShape } from "../layout/layout.js";
@@ -7,7 +8,7 @@ import { array, zeros } from "../ndarray/create.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { add } from "../ops/elementwise/index.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { type Activation, curveOf } from "./activation.js";
 import { Dense } from "./dense.js";
 import {
@@ -145,7 +146,7 @@ export class Lstm extends Layer<{ inputs: Dense[]; recurrences: Dense[]; setting
     const addresses = inputs.flatMap((layer, at) => [layer.run(x).address, recurrences[at].packedAddress]);
     const layers = array(Uint32Array.from(addresses));
     // biome-ignore format: the counts, what is read, what is written
-    engine().kernels.sweepSequences(
+    kernelsOf(layerKernels).sweepSequences(
       x.type.code, steps, directions, batch, size, Number(this.reversed),
       layers.address, lengths?.address ?? 0, settings.address, peepholes?.address ?? 0,
       y.address, h.address, c.address,

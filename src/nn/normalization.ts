@@ -1,4 +1,6 @@
 // Layer normalization.
+
+import { layers } from "../../build/modules/layers.js";
 import { checkFinite } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { checkAxis, sameNumbers, sizeOf } from "../layout/layout.js";
@@ -7,7 +9,7 @@ import { full } from "../ndarray/create.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { add, multiply } from "../ops/elementwise/index.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { checkFloats, checkType, computeFloats, narrowTo, packedAs, workingType } from "./operands.js";
 
 export interface NormalizationOptions {
@@ -46,7 +48,7 @@ function normalize(
   using biases = fused && bias ? packedAs(bias, type) : undefined;
   return computeFloats(x.type, shape, (y) => {
     // biome-ignore format: the counts, the arrays, the statistics
-    engine().kernels.normalizeRows(
+    kernelsOf(layers).normalizeRows(
       type.code, x.size / columns, columns, epsilon,
       y.address, input.address, scales?.address ?? 0, biases?.address ?? 0,
       means, inverses,

@@ -1,12 +1,13 @@
 // Pooling over one to three spatial axes.
 import { Pooling } from "../../assembly/abi/nn.js";
+import { layers } from "../../build/modules/layers.js";
 import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { sizeOf } from "../layout/layout.js";
 import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { max, mean } from "../ops/reduce/index.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { activate } from "./activation.js";
 import { checkFloats, computeFloats, narrowTo, packedAs, workingType } from "./operands.js";
 import { type Axis, untouched, Window, type WindowOptions } from "./window.js";
@@ -44,7 +45,7 @@ function pool(caller: string, pooling: Pooling, x: NDArray, options: PoolOptions
     using input = result;
     result = computeFloats(input.type, [shape[0], shape[1], ...pass.map((axis) => axis.output)], (y) =>
       window.withRecord(pass, (record) => {
-        engine().kernels.pool(y.type.code, pooling, record, planes, y.address, input.address);
+        kernelsOf(layers).pool(y.type.code, pooling, record, planes, y.address, input.address);
         sequel?.(record, planes, y, input);
         // A window of nothing but padding gave -Infinity.
         if (x.type.kind !== "float") activate(y, { kind: "clip", min: x.type === TYPES.int8 ? -128 : 0, max: 255 }, y);
@@ -73,7 +74,7 @@ export function maxPoolWithIndices(x: NDArray, options: PoolOptions & { columnMa
     let indices: NDArray | undefined;
     const maxima = pool("maxPool", Pooling.Maximum, checkOrdered(x), options, (window, planes, y, input) => {
       indices = createFilled(TYPES.int64, y.layout, ({ address }) =>
-        engine().kernels.locateMaxima(y.type.code, columnMajor, window, planes, address, y.address, input.address),
+        kernelsOf(layers).locateMaxima(y.type.code, columnMajor, window, planes, address, y.address, input.address),
       );
     });
     return [maxima, indices ?? maxima.copyAs(TYPES.int64, "c")];

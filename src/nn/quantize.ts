@@ -1,4 +1,6 @@
 // Linear quantization: `x = (q - zeroPoint) * scale`.
+
+import { layers } from "../../build/modules/layers.js";
 import { checkInteger } from "../checks.js";
 import { type DType, TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
@@ -6,7 +8,7 @@ import { checkAxis, packedLayout, showShape } from "../layout/layout.js";
 import { createFilled, NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { add, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { checkExactly, checkFloats, checkType, narrowTo, packedAs, saturate, workingType } from "./operands.js";
 
 export interface ScalingOptions {
@@ -27,7 +29,7 @@ export function dynamicQuantizeLinear(x: NDArray): [y: NDArray, scale: NDArray, 
     const y = NDArray.allocate(TYPES.uint8, packedLayout(x.layout.shape));
     const scale = NDArray.allocate(TYPES.float32, SCALAR);
     const zeroPoint = NDArray.allocate(TYPES.uint8, SCALAR);
-    engine().kernels.quantize(x.size, y.address, input.address, scale.address, zeroPoint.address);
+    kernelsOf(layers).quantize(x.size, y.address, input.address, scale.address, zeroPoint.address);
     return [y, scale, zeroPoint];
   });
 }
@@ -121,7 +123,7 @@ export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, 
     const [step, zero] = [Number(scale.item()), Number(zeroPoint?.item() ?? 0)];
     using input = packedAs(x, working);
     return createFilled(type, packedLayout(x.layout.shape), (y) =>
-      engine().kernels.quantizeBy(x.size, y.address, input.address, Number(type.kind === "int"), step, zero),
+      kernelsOf(layers).quantizeBy(x.size, y.address, input.address, Number(type.kind === "int"), step, zero),
     );
   }
   return scope(() => {

@@ -1,4 +1,6 @@
 // Products of quantized matrices.
+
+import { layers } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { packedLayout } from "../layout/layout.js";
@@ -7,7 +9,7 @@ import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { subtract } from "../ops/elementwise/index.js";
 import { multiplyAs } from "../ops/linalg/matmul.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { type Activation, type CurveArguments, curveOf } from "./activation.js";
 import { checkMatrix, shapeOfRows } from "./dense.js";
 import { checkType, Layer, packedAs, vectorOf } from "./operands.js";
@@ -30,12 +32,18 @@ function checkBytes(what: string, array: NDArray, zeroPoint: NDArray | undefined
 }
 
 function pack(weights: NDArray, zeroPoint: NDArray): NDArray {
-  const { kernels } = engine();
   const [depth, columns] = weights.layout.shape;
   const bytes = packedAs(weights, weights.type);
   const points = vectorOf(`${CALLER}: b's zero point`, zeroPoint, int32, columns);
-  return createFilled(uint8, packedLayout([kernels.integerDenseBytes(depth, columns)]), ({ address }) =>
-    kernels.packIntegerDense(depth, columns, Number(weights.type === int8), address, bytes.address, points.address),
+  return createFilled(uint8, packedLayout([kernelsOf(layers).integerDenseBytes(depth, columns)]), ({ address }) =>
+    kernelsOf(layers).packIntegerDense(
+      depth,
+      columns,
+      Number(weights.type === int8),
+      address,
+      bytes.address,
+      points.address,
+    ),
   );
 }
 
@@ -80,7 +88,7 @@ export class QuantizedDense extends Layer<{ panels: NDArray; scales: NDArray; bi
     return createFilled(type, packedLayout(shape), (y) => {
       if (y.size === 0) return;
       // biome-ignore format: the counts, the product, its scales, the rest
-      engine().kernels.applyIntegerDense(
+      kernelsOf(layers).applyIntegerDense(
         a.size / depth, columns, depth,
         y.address, input.address, signed, zero, panels.address,
         scale, type === float32 ? scales.address : 0,

@@ -1,4 +1,6 @@
 // Resizing by interpolation, one axis after another.
+
+import { layers } from "../../build/modules/layers.js";
 import { checkChoice, checkFinite, checkInteger } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
@@ -8,7 +10,7 @@ import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { copyRegion } from "../ndarray/transfer.js";
 import { round } from "../ops/elementwise/index.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import { narrowTo, packedAs, saturate, workingType } from "./operands.js";
 import {
   COORDINATES,
@@ -92,7 +94,7 @@ function resample(y: NDArray, x: NDArray, axis: number, { taps, indices, weights
   using places = array(indices);
   using shares = weights && array(weights, { dtype: x.dtype });
   // biome-ignore format: the extents, the table, the arrays
-  engine().kernels.resampleAxis(
+  kernelsOf(layers).resampleAxis(
     x.type.code, sizeOf(shape.slice(0, axis)), shape[axis], y.layout.shape[axis], sizeOf(shape.slice(axis + 1)),
     taps, places.address, shares?.address ?? 0,
     y.address, x.address,

@@ -1,23 +1,7 @@
 // Pages and their workers.
-import { BYTES_BY_RANK, FIRST_LETTER, LETTERS, MODULE_LETTERS } from "../../build/kernels.js";
 import { NdError, show } from "../errors.js";
+import { decodeBase64 } from "./base64.js";
 import type { Host } from "./host.js";
-
-/**
- * The build spells each common byte with one letter, and each other with a prefix and a letter. Base64 would hide the
- * module's repeats from gzip and add a third to its download; inflating a packed module would treble a page's start.
- */
-function moduleBytes(): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(MODULE_LETTERS.length);
-  let length = 0;
-  let firstRank = 0;
-  for (let at = 0; at < MODULE_LETTERS.length; at++) {
-    const letter = MODULE_LETTERS.charCodeAt(at) - FIRST_LETTER;
-    if (letter < LETTERS) bytes[length++] = BYTES_BY_RANK[firstRank + letter];
-    firstRank = letter < LETTERS ? 0 : (letter - LETTERS + 1) * LETTERS;
-  }
-  return bytes.subarray(0, length);
-}
 
 export const host: Host = {
   cores: () => navigator.hardwareConcurrency,
@@ -27,13 +11,7 @@ export const host: Host = {
       : "the page has no shared memory because it is not cross-origin isolated; serve it with the headers " +
         '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"',
   maySleep: () => "DedicatedWorkerGlobalScope" in globalThis,
-  moduleBytes,
-  decodeBase64(text) {
-    const binary = atob(text);
-    const bytes = new Uint8Array(binary.length);
-    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-    return bytes;
-  },
+  decodeBase64,
   startWorker(program, message, onError) {
     const source = `onmessage = ({ data }) => { (${program})(data); close(); };`;
     const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));

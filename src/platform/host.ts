@@ -29,8 +29,6 @@ export interface Host {
   whyNoSharedMemory(): string | undefined;
   /** Whether the calling thread may block. */
   maySleep(): boolean;
-  /** The kernels, from text inside the bundle: a quick form for a disk, or a small one for a network. */
-  moduleBytes(): Uint8Array<ArrayBuffer>;
   decodeBase64(text: string): Uint8Array<ArrayBuffer>;
   /** Runs `program`, the source of a function, on `message` in a new thread that never keeps the process alive. */
   startWorker(program: string, message: unknown, onError: (reason: string) => void): void;

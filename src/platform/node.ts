@@ -2,7 +2,6 @@
 //
 // Node's own modules are fetched on use, and the way to a first result avoids them and `process` where the host has a
 // standard call: loading them takes Node 5 ms and Deno 50 ms or more.
-import { MODULE_BASE64 } from "../../build/kernels.js";
 import { messageOf } from "../errors.js";
 import { cpuQuota } from "./cpu-quota.js";
 import type { Host } from "./host.js";
@@ -35,7 +34,6 @@ export const host: Host = {
   cores,
   whyNoSharedMemory: () => undefined,
   maySleep: () => true,
-  moduleBytes: () => Reflect.get(Uint8Array, "fromBase64")?.(MODULE_BASE64) ?? host.decodeBase64(MODULE_BASE64),
   decodeBase64: (text) => process.getBuiltinModule("node:buffer").Buffer.from(text, "base64"),
   startWorker(program, message, onError) {
     const { Worker } = process.getBuiltinModule("node:worker_threads");

@@ -1,4 +1,4 @@
-// One thread's instance of the module: its kernels, its view of the memory, and its pool.
+// One thread's part in a machine: its kernels, its view of the memory, and its pool.
 import { host } from "#host";
 import { Fault, PATIENCE_MS } from "../../assembly/abi/core.js";
 import type { Kernels } from "../../build/kernels.js";
@@ -6,7 +6,9 @@ import type { TypedArray, TypeInfo } from "../dtype.js";
 import { messageOf, NdError, showBytes } from "../errors.js";
 import type { Region } from "../layout/overlap.js";
 import { MAX_PLAN_WORDS, writePlan } from "../layout/plan.js";
+import { type Binary, type Compiled, compile } from "./binary.js";
 import { Ledger } from "./ledger.js";
+import { type Exports, GENERATED_TASK, Linker } from "./linker.js";
 import { MAX_MEMORY, type Machine } from "./module.js";
 import { Pool } from "./pool.js";
 import { addPressure } from "./pressure.js";
@@ -15,7 +17,7 @@ import { addPressure } from "./pressure.js";
 const ROOM_FOR_DROPPED = 2 ** 29;
 
 export class Engine {
-  /** The module's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
+  /** The core's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
   readonly kernels: Kernels;
   readonly pool: Pool;
   readonly ledger: Ledger = new Ledger({
@@ -28,6 +30,10 @@ export class Engine {
   /** Set once a thread has died: it may have held a lock, so nothing in this memory can be trusted again. */
   failure: NdError | undefined;
   private readonly unguarded: Kernels;
+  private readonly linker: Linker;
+  /** The guarded exports of the other modules, by key. Shipped keys are small, so an array finds them fastest. */
+  private readonly shipped: (Exports | undefined)[] = [];
+  private readonly generated = new Map<number, Exports>();
   /** Between calls, true only if the last was cut short and has not been wound up, as after Ctrl-C in a REPL. */
   isCalling = false;
   private readonly planAddress: number;
@@ -40,19 +46,19 @@ export class Engine {
     readonly machine: Machine,
     readonly isNew: boolean,
   ) {
-    const imports = {
+    this.linker = new Linker(machine.module, {
       env: { memory: machine.memory },
       host: {
         fail: (fault: Fault, detail: number): never => this.fail(fault, detail),
-        hireWorkers: (): void => this.pool.hire(),
+        prepareWorkers: (key: number): boolean => this.pool.prepareWorkers(this.linker.compiledOf(key)),
+        link: (): void => {},
+        runChunk: (key: number, task: number, context: number, chunk: number): void =>
+          this.linker.runChunk(key, task, context, chunk),
         now: (): number => Date.now(),
       },
-    };
-    const { exports } = new WebAssembly.Instance(machine.module, imports);
-    this.unguarded = exports as unknown as Kernels;
-    this.kernels = Object.fromEntries(
-      Object.entries(exports).map(([name, kernel]) => [name, this.guard(name, kernel as () => unknown)]),
-    ) as unknown as Kernels;
+    });
+    this.unguarded = this.linker.core as unknown as Kernels;
+    this.kernels = this.guardAll(this.linker.core) as unknown as Kernels;
 
     this.unguarded.setWaiting(host.maySleep(), PATIENCE_MS);
     if (isNew) this.unguarded.createHeap();
@@ -75,6 +81,36 @@ export class Engine {
     this.ledger.close(isSound);
     if (!isSound) return;
     for (const address of [this.planAddress, ...this.pool.idleRecords()]) this.unguarded.releaseForGood(address);
+  }
+
+  /** The guarded exports of a shipped module, which is compiled and linked at the first call. */
+  exportsOf(binary: Binary): Exports {
+    this.shipped[binary.key] ??= this.guardAll(this.linker.link(compile(binary)));
+    return this.shipped[binary.key] as Exports;
+  }
+
+  /** The same for a generated module. */
+  link(compiled: Compiled): Exports {
+    let exports = this.generated.get(compiled.key);
+    if (exports === undefined) {
+      exports = this.guardAll(this.linker.link(compiled));
+      this.generated.set(compiled.key, exports);
+    }
+    return exports;
+  }
+
+  unlink({ key }: Compiled): void {
+    // Workers may still be on their way into a job that was cut short.
+    if (this.isCalling && !this.failure) this.windUp();
+    this.generated.delete(key);
+    this.linker.unlink(key);
+    this.pool.withdraw(key);
+  }
+
+  runGenerated(compiled: Compiled, context: number, chunks: number, spread: boolean): void {
+    const { chunk } = this.link(compiled);
+    if (spread && chunks > 1 && this.kernels.spreadJob(compiled.key, GENERATED_TASK, context, chunks)) return;
+    for (let index = 0; index < chunks; index++) chunk(context, index);
   }
 
   /** The address of `bytes` uninitialized bytes, aligned to 16. */
@@ -153,6 +189,10 @@ export class Engine {
   private beginCall(): void {
     if (this.isCalling) this.windUp();
     this.isCalling = true;
+  }
+
+  private guardAll(exports: Exports): Exports {
+    return Object.fromEntries(Object.entries(exports).map(([name, kernel]) => [name, this.guard(name, kernel)]));
   }
 
   private guard(name: string, kernel: (...values: unknown[]) => unknown): (...values: unknown[]) => unknown {

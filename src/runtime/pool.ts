@@ -1,23 +1,12 @@
-// The worker threads. Jobs are handed over inside WebAssembly; this side only starts workers and counts them.
+// The worker threads. Jobs are handed over inside WebAssembly; this side starts workers and publishes modules to them.
 import { host } from "#host";
-import { Fault, STACK_BYTES } from "../../assembly/abi/core.js";
+import { STACK_BYTES } from "../../assembly/abi/core.js";
 import type { Kernels } from "../../build/kernels.js";
 import { messageOf, NdError } from "../errors.js";
+import type { Compiled } from "./binary.js";
 import type { Machine } from "./module.js";
-
-// Text rather than a function, so that no bundler can rename, wrap or instrument it.
-const WORKER_PROGRAM = `({ module, memory, pool, stack, rank, trap }) => {
-  const host = { fail(fault, detail) { throw { fault, detail }; }, hireWorkers() {}, now: Date.now };
-  const { joinPool, serve, recover } = new WebAssembly.Instance(module, { env: { memory }, host }).exports;
-  joinPool(pool, stack);
-  for (;;) {
-    try {
-      return serve(rank);
-    } catch (error) {
-      if (!recover(error.fault ?? trap, error.detail ?? 0)) throw error;
-    }
-  }
-}`;
+import { ModuleStore } from "./module-store.js";
+import { type WorkerSetup, workerProgram } from "./worker-program.js";
 
 /** The most of a small memory that threads' stacks take unasked. */
 const STACKS_SHARE = 1 / 16;
@@ -32,7 +21,8 @@ export class Pool {
   /** Threads that work on a large job, the caller included. */
   threads = 1;
   reason = "";
-  private hired = 0;
+  private started = 0;
+  private store: ModuleStore | undefined;
   private readonly alarm = new Alarm();
   /** Why there can be no workers, once that is known. */
   private obstacle = host.whyNoSharedMemory();
@@ -65,24 +55,23 @@ export class Pool {
     this.reserveStacks(Math.min(this.threads, this.affordable));
   }
 
-  /** Called by the first large job after a resize, which goes ahead without waiting for the workers to arrive. */
-  hire(): void {
-    const { module, memory } = this.machine;
-    while (this.hired < this.threads - 1) {
-      const rank = this.hired + 1;
-      if (!this.reserveStacks(rank + 1)) {
-        // This makes the next large job try again, by when there may be room.
-        this.kernels.setThreads(this.threads);
-        return;
-      }
-      this.hired = rank;
-      const message = { module, memory, pool: this.address, stack: this.stacks[rank], rank, trap: Fault.Trap };
-      try {
-        host.startWorker(WORKER_PROGRAM, message, this.alarm.raise);
-      } catch (error) {
-        this.giveUp(messageOf(error));
-      }
+  /**
+   * Called by each large job, with its module unless that is the core. The job goes ahead without waiting for workers
+   * to arrive. Returns false if it has to do without them.
+   */
+  prepareWorkers(module: Compiled | undefined): boolean {
+    try {
+      this.store ??= new ModuleStore();
+    } catch {
+      // There is no memory for it now, and the next job will try again.
+      return false;
     }
+    this.startWorkers(this.store);
+    return module === undefined || this.store.publish(module);
+  }
+
+  withdraw(key: number): void {
+    this.store?.withdraw(key);
   }
 
   close(): void {
@@ -92,8 +81,22 @@ export class Pool {
 
   /** What may be freed after `close`. A worker may still be starting or stopping, so what it touches may not. */
   idleRecords(): number[] {
-    if (this.hired === 0) return [this.address, ...this.stacks];
-    return this.stacks.filter((_, rank) => rank === 0 || rank > this.hired);
+    if (this.started === 0) return [this.address, ...this.stacks];
+    return this.stacks.filter((_, rank) => rank === 0 || rank > this.started);
+  }
+
+  /** A worker for whose stack there is no room is left to a later job. */
+  private startWorkers({ words: store }: ModuleStore): void {
+    const { module, memory } = this.machine;
+    while (this.started < this.threads - 1 && this.reserveStacks(this.started + 2)) {
+      const rank = ++this.started;
+      const setup: WorkerSetup = { module, memory, store, pool: this.address, stack: this.stacks[rank], rank };
+      try {
+        host.startWorker(workerProgram(), setup, this.alarm.raise);
+      } catch (error) {
+        this.giveUp(messageOf(error));
+      }
+    }
   }
 
   /** Whether there are `count` stacks now. */

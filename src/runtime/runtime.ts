@@ -2,6 +2,7 @@
 import { host } from "#host";
 import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError } from "../errors.js";
+import type { KernelModule } from "./binary.js";
 import { Engine } from "./engine.js";
 import { createMachine, MAX_MEMORY, type Machine, MIN_MEMORY } from "./module.js";
 
@@ -25,6 +26,8 @@ export interface RuntimeInfo {
   workers: number;
   /** Whether the host lets threads share the memory, which workers and `share` need. */
   sharedMemory: boolean;
+  /** Whether products and other heavy kernels use relaxed SIMD, as they do wherever the engine has it. */
+  relaxedSimd: boolean;
 }
 
 /** What `memory` gives. */
@@ -58,6 +61,22 @@ export function engine(): Engine {
   }
   if (running.isCalling || running.failure) running.windUp();
   return running;
+}
+
+/** @internal The engine, if it has started. */
+export function runningEngine(): Engine | undefined {
+  return running;
+}
+
+/** @internal A module's kernels, in the fastest build that the host can run. The first call compiles them. */
+export function kernelsOf<Kernels>({ plain, relaxed }: KernelModule<Kernels>): Kernels {
+  const current = engine();
+  return current.exportsOf(current.machine.relaxedSimd ? relaxed : plain) as Kernels;
+}
+
+/** @internal The same without relaxed SIMD, for results that must have the same bits on every host. */
+export function plainKernelsOf<Kernels>({ plain }: KernelModule<Kernels>): Kernels {
+  return engine().exportsOf(plain) as Kernels;
 }
 
 /** @internal Starts the engine on another thread's memory. */
@@ -106,12 +125,13 @@ export function configure(options: Configuration, ...extra: []): void {
 /** How many threads the runtime uses, and why. */
 export function info(...extra: []): RuntimeInfo {
   checkNoMore("info", extra);
-  const { pool, kernels } = engine();
+  const { pool, kernels, machine } = engine();
   return {
     threads: pool.threads,
     threadsReason: pool.reason,
     workers: kernels.onlineWorkers(),
     sharedMemory: host.whyNoSharedMemory() === undefined,
+    relaxedSimd: machine.relaxedSimd,
   };
 }
 

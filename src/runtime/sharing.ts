@@ -1,6 +1,6 @@
 // One memory for several of the user's own threads.
 import { host } from "#host";
-import { MODULE_CHECKSUM } from "../../build/kernels.js";
+import { BUILD_CHECKSUM } from "../../build/kernels.js";
 import { checkNoMore } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import type { Machine } from "./module.js";
@@ -32,7 +32,7 @@ export function share(...extra: []): Ticket {
   checkNoMore("share", extra);
   checkSharedMemory("share");
   leaveOnExit();
-  return { ndwasm: MODULE_CHECKSUM, machine: { ...engine().machine } };
+  return { ndwasm: BUILD_CHECKSUM, machine: { ...engine().machine } };
 }
 
 /**
@@ -47,7 +47,7 @@ export function attach(ticket: Ticket, ...extra: []): void {
     const expected = "a ticket from share(), sent by postMessage or workerData";
     throw new NdError("argument", `attach: expected ${expected}, got ${show(ticket)}`);
   }
-  if (ticket.ndwasm !== MODULE_CHECKSUM) {
+  if (ticket.ndwasm !== BUILD_CHECKSUM) {
     throw new NdError("unsupported", "attach: the ticket comes from another version of ndwasm");
   }
   joinMachine({ ...machine });

@@ -127,7 +127,7 @@ test("a worker that dies in mid-chunk is noticed, and calls are refused until sh
   expectJobToWork();
   engine().kernels.setWaiting(true, 50);
   const dieAtTrap = (_, { module, memory, pool, stack, rank }) => {
-    const host = { fail() {}, hireWorkers() {}, now: Date.now };
+    const host = { fail() {}, prepareWorkers() {}, link() {}, runChunk() {}, now: Date.now };
     const { joinPool, serve } = new WebAssembly.Instance(module, { env: { memory }, host }).exports;
     joinPool(pool, stack);
     try {

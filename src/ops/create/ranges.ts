@@ -1,10 +1,12 @@
 // Evenly spaced values.
+
+import { elementwise } from "../../../build/modules/elementwise.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, packedLayout } from "../../layout/layout.js";
 import { createFilled, type NDArray } from "../../ndarray/ndarray.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 
 type Bound = number | bigint;
 
@@ -22,7 +24,7 @@ export interface LinspaceOptions extends RangeOptions {
 
 function floatRange(type: TypeInfo, count: number, start: number, step: number): NDArray {
   return createFilled(type, packedLayout([count]), ({ address }) =>
-    engine().kernels.floatRamp(type.code, count, address, start, step),
+    kernelsOf(elementwise).floatRamp(type.code, count, address, start, step),
   );
 }
 
@@ -34,7 +36,7 @@ function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
   const count = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
   if (count > 0) for (const end of [start, start + BigInt(count - 1) * step]) checkElement("arange", end, type);
   return createFilled(type, packedLayout([count]), ({ address }) =>
-    engine().kernels.integerRamp(type.code, count, address, start, step),
+    kernelsOf(elementwise).integerRamp(type.code, count, address, start, step),
   );
 }
 

@@ -1,6 +1,7 @@
 // Runs a kernel over operands of any shapes, strides and dtypes.
 
 import { OpTrait } from "../../../assembly/abi/elementwise.js";
+import { elementwise } from "../../../build/modules/elementwise.js";
 import { Op } from "../../../build/operations.js";
 import { checkElement, isScalar, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -11,7 +12,7 @@ import { broadcastShapes } from "../../layout/views.js";
 import { writeElement } from "../../ndarray/elements.js";
 import { checkArray, NDArray } from "../../ndarray/ndarray.js";
 import { withTemporary } from "../../ndarray/transfer.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { produce } from "../output.js";
 
 /** An array, or a scalar that stands for every element. */
@@ -82,7 +83,7 @@ export function apply(caller: string, step: Step, operands: readonly Operand[], 
       writeElement(slot.type, slot.address, value);
       return stretch(caller, slot, shape);
     });
-    engine().kernels.applyStrided(engine().plan([destination, ...sources]), step.op, step.type.code);
+    kernelsOf(elementwise).applyStrided(engine().plan([destination, ...sources]), step.op, step.type.code);
   };
   return produce(caller, out, result, (destination) => {
     if (arrays.length === operands.length) write(destination, 0);

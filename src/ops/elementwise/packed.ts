@@ -1,8 +1,10 @@
 // The common case, with no plan and no garbage: operands of the kernel's own dtype, packed alike.
+
+import { elementwise } from "../../../build/modules/elementwise.js";
 import { TYPES, type TypeInfo } from "../../dtype.js";
 import { type Layout, sameNumbers } from "../../layout/layout.js";
 import { NDArray } from "../../ndarray/ndarray.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { resultTypeOf, type Step } from "./apply.js";
 
 function isPackedAs(array: NDArray, type: TypeInfo, layout: Layout): boolean {
@@ -41,7 +43,7 @@ export function applyPacked(step: Step, model: NDArray, a: unknown, b: unknown, 
   }
   const result = out ?? NDArray.allocate(resultTypeOf(step), layout);
   try {
-    engine().kernels.applyPacked(step.op, type.code, layout.size, result.address, x, y, scalar);
+    kernelsOf(elementwise).applyPacked(step.op, type.code, layout.size, result.address, x, y, scalar);
   } catch (error) {
     if (result !== out) result.dispose();
     throw error;

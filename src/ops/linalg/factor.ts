@@ -1,10 +1,11 @@
 // The way from checked arrays to the factorization kernels, and from their failures to errors.
 import { OUTCOMES, Outcome, type Routine } from "../../../assembly/abi/linalg.js";
+import { linalg } from "../../../build/modules/linalg.js";
 import { TYPES, type TypeInfo } from "../../dtype.js";
 import { type ErrorCode, NdError } from "../../errors.js";
 import { packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import { checkArray, NDArray } from "../../ndarray/ndarray.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
 
 /** A stack of `m` by `n` matrices. */
@@ -100,6 +101,6 @@ export function factor(
   if (sizeOf(stack) === 0 || operands.every(({ array }) => array.size === 0)) return;
   const plan = engine().plan(operands.map(({ array, ownAxes }) => cornersOf(caller, array, ownAxes, stack)));
   const [first, second, third, fourth] = [0, 1, 2, 3].map((operand) => stridesOf(operands[operand]));
-  const failure = engine().kernels.factorMatrices(routine, m, n, kept, plan, ...first, ...second, ...third, ...fourth);
+  const failure = kernelsOf(linalg).factorMatrices(routine, m, n, kept, plan, ...first, ...second, ...third, ...fourth);
   if (failure !== 0) throw failureOf(caller, matrices, operands[0].array, failure);
 }

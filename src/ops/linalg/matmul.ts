@@ -1,4 +1,6 @@
 // The matrix product, on which every other product here is built.
+
+import { products } from "../../../build/modules/products.js";
 import { checkNoMore } from "../../checks.js";
 import type { TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -7,7 +9,7 @@ import type { Region } from "../../layout/overlap.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { fill } from "../../ndarray/create.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { type OutOptions, outOf, produce } from "../output.js";
 import { promoteTypes } from "../promote.js";
 import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
@@ -34,7 +36,7 @@ function writeProduct(caller: string, c: Region, a: Region, b: Region): void {
     ]);
   }
   // biome-ignore format: one line for each matrix
-  engine().kernels.multiplyMatrices(
+  kernelsOf(products).multiplyMatrices(
     hasRows ? aShape[aShape.length - 2] : 1, hasColumns ? bShape[bShape.length - 1] : 1, k, plan,
     a.type.code, a.address, hasRows ? strideFromEnd(a, 2) : 0, strideFromEnd(a, 1),
     b.type.code, b.address, strideFromEnd(b, hasColumns ? 2 : 1), hasColumns ? strideFromEnd(b, 1) : 0,

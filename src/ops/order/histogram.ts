@@ -1,6 +1,7 @@
 // Counts of values in bins.
 
 import { Binning } from "../../../assembly/abi/order.js";
+import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -9,7 +10,7 @@ import { runOf } from "../../layout/regions.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { divide, subtract } from "../elementwise/index.js";
 import { rangeOf } from "../reduce/fold.js";
 import { sum } from "../reduce/sums.js";
@@ -52,7 +53,7 @@ function tally(
   const run = (weightRun: [number, number, number]): NDArray =>
     createFilled(type, packedLayout([bins]), ({ address }) =>
       withFlat(values, (flat) =>
-        engine().kernels.tally(address, bins, binning, ...edgeRun, values.size, ...runOf(flat), ...weightRun),
+        kernelsOf(ordering).tally(address, bins, binning, ...edgeRun, values.size, ...runOf(flat), ...weightRun),
       ),
     );
   if (weights === undefined) return run([0, 0, 0]);

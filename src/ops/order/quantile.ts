@@ -1,5 +1,6 @@
 // Medians and other quantiles, by a sort that finishes only the places that they need.
 
+import { ordering } from "../../../build/modules/ordering.js";
 import { checkChoice, checkNoMore } from "../../checks.js";
 import { isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -10,7 +11,7 @@ import type { ArrayData } from "../../ndarray/create.js";
 import { fill } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { withTemporary } from "../../ndarray/transfer.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { produce } from "../output.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { REDUCE_OPTIONS, type ReduceOptions, Reduction } from "../reduce/fold.js";
@@ -61,7 +62,7 @@ function writeRanks(reduction: Reduction, ranks: readonly number[], destination:
   withShape(moved, [...keptShape, count], (lines) =>
     withTemporary(TYPES.float64, packedLayout([ranks.length]), ({ address, type }) => {
       (engine().elements(type, address, ranks.length) as Float64Array).set(ranks);
-      engine().kernels.quantileLines(...linesOf(lines, kept.length, results, 0), address, ranks.length);
+      kernelsOf(ordering).quantileLines(...linesOf(lines, kept.length, results, 0), address, ranks.length);
     }),
   );
 }

@@ -1,5 +1,6 @@
 // Sorting along an axis, and searching what is sorted.
 
+import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -9,7 +10,7 @@ import { runOf, stepOf, withoutAxis } from "../../layout/regions.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 import { promoteTypes } from "../promote.js";
 import { rangeOf } from "../reduce/fold.js";
@@ -59,7 +60,7 @@ function alongLines(caller: string, a: NDArray, options: SortOptions, run: typeo
 function sortedLines(caller: string, source: Region, axis: number, descending: boolean, out: unknown): NDArray {
   const { type, layout } = source;
   return produce(caller, out, { type, shape: layout.shape, inputs: [source], writer: "fallible" }, (destination) =>
-    engine().kernels.sortLines(...linesOf(source, axis, destination), descending),
+    kernelsOf(ordering).sortLines(...linesOf(source, axis, destination), descending),
   );
 }
 
@@ -73,7 +74,7 @@ function orderOfLines(
 ): NDArray {
   const shape = source.layout.shape.with(axis, wanted);
   return produce(caller, out, { type: TYPES.int64, shape, inputs: [source], writer: "fallible" }, (destination) =>
-    engine().kernels.argsortLines(...linesOf(source, axis, destination), descending, wanted),
+    kernelsOf(ordering).argsortLines(...linesOf(source, axis, destination), descending, wanted),
   );
 }
 
@@ -133,7 +134,7 @@ export function searchsorted(a: NDArray, values: ArrayData, options: SearchOptio
     const result = { type: TYPES.int64, shape: sought.layout.shape, inputs: [a, sought] };
     return produce("searchsorted", out, result, ({ address }) =>
       withFlat(sought, (flat) =>
-        engine().kernels.searchSorted(address, common, right, ...runOf(a), layout.size, ...runOf(flat), sought.size),
+        kernelsOf(ordering).searchSorted(address, common, right, ...runOf(a), layout.size, ...runOf(flat), sought.size),
       ),
     );
   });

@@ -1,12 +1,13 @@
 // The seeded random generator.
 
+import { random } from "../../../build/modules/random.js";
 import { checkBoolean, checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkShape, type Integer, packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { gather, selectSlices } from "../shape/take.js";
 
 type Shape = readonly Integer[] | Integer;
@@ -109,7 +110,7 @@ export class RandomGenerator {
       throw new NdError("argument", `uniform: high must not be below low, got ${high} and ${low}`);
     }
     return this.draw(checkFloatType("uniform", dtype), checkShape("uniform", shape), (key, { type, size, address }) =>
-      engine().kernels.randomUniform(key, type.code, size, address, low, high),
+      kernelsOf(random).randomUniform(key, type.code, size, address, low, high),
     );
   }
 
@@ -122,7 +123,7 @@ export class RandomGenerator {
       throw new NdError("argument", `normal: scale must be 0 or more, got ${scale}`);
     }
     return this.draw(checkFloatType("normal", dtype), checkShape("normal", shape), (key, { type, size, address }) =>
-      engine().kernels.randomNormal(key, type.code, size, address, loc, scale),
+      kernelsOf(random).randomNormal(key, type.code, size, address, loc, scale),
     );
   }
 
@@ -138,7 +139,7 @@ export class RandomGenerator {
     if (least >= end) throw new NdError("argument", `integers: high must be above low, got ${high} and ${low}`);
     for (const extreme of [least, end - 1n]) checkElement("integers", extreme, type);
     return this.draw(type, checkShape("integers", shape), (key, { size, address }) =>
-      engine().kernels.randomIntegers(key, type.code, size, address, least, end - least),
+      kernelsOf(random).randomIntegers(key, type.code, size, address, least, end - least),
     );
   }
 
@@ -164,22 +165,22 @@ export class RandomGenerator {
     }
     if (!weights && !replace) return itemsAt(items, this.distinct(extents, population));
     const indices = this.draw(TYPES.int64, extents, (key, { address }) => {
-      if (weights) engine().kernels.randomWeighted(key, count, address, population, weights.address, replace);
-      else engine().kernels.randomIntegers(key, TYPES.int64.code, count, address, 0n, BigInt(population));
+      if (weights) kernelsOf(random).randomWeighted(key, count, address, population, weights.address, replace);
+      else kernelsOf(random).randomIntegers(key, TYPES.int64.code, count, address, 0n, BigInt(population));
     });
     return itemsAt(items, indices);
   }
 
   private distinct(shape: readonly number[], population: number): NDArray {
     return this.draw(TYPES.int64, shape, (key, { size, address }) =>
-      engine().kernels.randomDistinct(key, size, address, population),
+      kernelsOf(random).randomDistinct(key, size, address, population),
     );
   }
 
   /** Each call has a stream of its own. */
   private draw(type: TypeInfo, shape: readonly number[], fill: (key: bigint, result: NDArray) => void): NDArray {
     return createFilled(type, packedLayout(shape), (result) => {
-      if (result.size > 0) fill(engine().kernels.randomKey(this.seed, this.draws), result);
+      if (result.size > 0) fill(kernelsOf(random).randomKey(this.seed, this.draws), result);
       this.draws++;
     });
   }

@@ -1,5 +1,6 @@
 // What every reduction shares: its axes, the shape of its result, and the call of the kernel.
 import { BLOCK_BYTES, Finish, Fold } from "../../../assembly/abi/reduce.js";
+import { reductions } from "../../../build/modules/reductions.js";
 import { checkBoolean, checkOptions } from "../../checks.js";
 import { type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -9,7 +10,7 @@ import { fill } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { withTemporary } from "../../ndarray/transfer.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 
 /** One axis or several, each counted from either end. `null` is all of them. */
@@ -100,12 +101,12 @@ export class Reduction {
     const { source, count } = this;
     const isOneRun = count === source.size && source.isContiguous && count * type.bytes <= BLOCK_BYTES;
     if (isOneRun && about === Fold.None && source.type === type && destination.type === type) {
-      engine().kernels.reduceRun(destination.address, source.address, count, fold, type.code, finish, divisor);
+      kernelsOf(reductions).reduceRun(destination.address, source.address, count, fold, type.code, finish, divisor);
       return;
     }
     const operands = [source, this.stretch(destination)];
     if (positions) operands.push(positions);
-    engine().kernels.reduce(engine().plan(operands), fold, about, type.code, finish, divisor);
+    kernelsOf(reductions).reduce(engine().plan(operands), fold, about, type.code, finish, divisor);
   }
 
   /** A region of the result's shape, broadcast to the input's. */

@@ -1,10 +1,12 @@
 // Running sums and products.
+
+import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { copyRegion } from "../../ndarray/transfer.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 import { sumTypeOf } from "./sums.js";
 
@@ -28,7 +30,15 @@ function scan(caller: string, multiplies: boolean, a: NDArray, options: ScanOpti
     if (!ready) copyRegion(caller, { address, type, layout: packedLayout(layout.shape, order) }, a);
     const sides = [sizeOf(shape.slice(0, along)), sizeOf(shape.slice(along + 1))];
     const [slabs, columns] = order === "c" ? sides : sides.reverse();
-    engine().kernels.scan(multiplies, type.code, address, ready ? a.address : address, slabs, shape[along], columns);
+    kernelsOf(reductions).scan(
+      multiplies,
+      type.code,
+      address,
+      ready ? a.address : address,
+      slabs,
+      shape[along],
+      columns,
+    );
   });
 }
 

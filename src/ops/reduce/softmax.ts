@@ -1,11 +1,12 @@
 // Sums of exponentials, measured from the greatest element so that they cannot overflow.
 
 import { Finish, Fold, SOFTMAX_ROW_BYTES } from "../../../assembly/abi/reduce.js";
+import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { divide, exp, log, subtract } from "../elementwise/index.js";
 import { type OutOptions, produce } from "../output.js";
 import { quotientTypeFor } from "../promote.js";
@@ -48,7 +49,7 @@ function normalize(caller: string, logarithmic: boolean, a: NDArray, options: So
     a.type === workingFloat(a.type) && hasRows && a.layout.isPackedIn("c") && count * type.bytes <= SOFTMAX_ROW_BYTES;
   return produce(caller, out, { type, shape, inputs: [a], writer: fused ? "packed" : "strided" }, (destination) => {
     if (fused)
-      engine().kernels.softmaxRows(logarithmic, type.code, destination.address, a.address, size / count, count);
+      kernelsOf(reductions).softmaxRows(logarithmic, type.code, destination.address, a.address, size / count, count);
     else if (destination instanceof NDArray) scope(() => normalizeInPasses(logarithmic, a, axis, destination));
     else scope(() => copyRegion(caller, destination, normalize(caller, logarithmic, a, { axis })));
   });

@@ -1,5 +1,6 @@
 // Selection by truth.
 import { MASK_CHUNK } from "../../../assembly/abi/indexing.js";
+import { indexing } from "../../../build/modules/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -9,7 +10,7 @@ import type { ArrayData } from "../../ndarray/create.js";
 import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { withTemporary } from "../../ndarray/transfer.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { floorDivide, mod } from "../elementwise/index.js";
 import { withAxis, withFlat, withShape } from "./flatten.js";
 import { checkIndices, withArray } from "./indices.js";
@@ -21,12 +22,11 @@ export function flatnonzero(a: NDArray, ...extra: []): NDArray {
   checkNoMore("flatnonzero", extra);
   const { size } = checkArray("flatnonzero: the array", a);
   if (size === 0) return NDArray.allocate(TYPES.int64, packedLayout([0]));
-  const { kernels } = engine();
   return withFlat(a, (flat) =>
     withTemporary(TYPES.uint32, packedLayout([Math.ceil(size / MASK_CHUNK)]), ({ address: starts }) => {
-      const found = kernels.countTrue(starts, ...runOf(flat), size);
+      const found = kernelsOf(indexing).countTrue(starts, ...runOf(flat), size);
       return createFilled(TYPES.int64, packedLayout([found]), ({ address }) =>
-        kernels.listTrue(address, starts, ...runOf(flat), size),
+        kernelsOf(indexing).listTrue(address, starts, ...runOf(flat), size),
       );
     }),
   );

@@ -1,6 +1,7 @@
 // Reading and writing elements by index along an axis.
 
 import { Access } from "../../../assembly/abi/indexing.js";
+import { indexing } from "../../../build/modules/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { checkElement, isScalar, type Scalar, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -11,7 +12,7 @@ import { broadcastShapes } from "../../layout/views.js";
 import { array } from "../../ndarray/create.js";
 import { checkArray, checkWritable, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { add } from "../elementwise/index.js";
 import { checkFits, mayWrapUnasked } from "../elementwise/wrapping.js";
 import { type OutOptions, produce } from "../output.js";
@@ -77,7 +78,7 @@ export function selectElements(caller: string, source: Region, indices: Region, 
 export function gather(caller: string, source: Region, selection: Selection, out?: unknown): NDArray {
   const { shape, base, indices, extent, step } = selection;
   return produce(caller, out, { type: base.type, shape, inputs: [source, indices], writer: "strided" }, (destination) =>
-    engine().kernels.accessIndexed(engine().plan([destination, base, indices]), Access.Take, extent, step),
+    kernelsOf(indexing).accessIndexed(engine().plan([destination, base, indices]), Access.Take, extent, step),
   );
 }
 
@@ -163,7 +164,7 @@ function scatter(
       // An element can be reached again along any axis that does not move the base. One such axis keeps its order anyway.
       const inOrder = shape.filter((length, each) => length > 1 && base.layout.strides[each] === 0).length > 1;
       const plan = engine().plan([order, base, selection.indices, sources], inOrder);
-      engine().kernels.accessIndexed(plan, access, extent, step);
+      kernelsOf(indexing).accessIndexed(plan, access, extent, step);
     }),
   );
 }

@@ -1,14 +1,15 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { products } from "../../../build/modules/products.js";
 import * as nd from "../../../src/index.js";
-import { engine } from "../../../src/runtime/runtime.js";
+import { kernelsOf } from "../../../src/runtime/runtime.js";
 import { expectClose, FLOAT_DTYPES, LAYOUTS, randomArray, scoped, seeded, useThreads } from "../../support/helpers.js";
 
 const EPSILON = { float64: 2 ** -52, float32: 2 ** -23, float16: 2 ** -10 };
 
 function gemm(alpha, a, b, beta, c) {
   const place = (x) => [x.address, ...x.strides.map((stride) => stride * x.type.bytes)];
-  engine().kernels.gemm(c.type.code, ...c.shape, a.shape[1], alpha, ...place(a), ...place(b), beta, ...place(c));
+  kernelsOf(products).gemm(c.type.code, ...c.shape, a.shape[1], alpha, ...place(a), ...place(b), beta, ...place(c));
 }
 
 function reference(alpha, a, b, beta, c) {

@@ -1,0 +1,2 @@
+// Batches of aggregates.
+export { runBatch } from "./batch";
