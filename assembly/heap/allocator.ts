@@ -54,12 +54,14 @@ function claimUpToEnd(block: usize): void {
   makeFree(block, end - block);
 }
 
+/** The free block at the end of the heap, grown to at least `size` bytes; or zero if it cannot be. */
 // @inline
-function growToFit(size: usize): usize {
+function topToFit(size: usize): usize {
   const end = endMarker();
-  const last = blockAt(end - blockAt(end).sizeBelow);
-  const missing = last.isFree() ? size - last.size : size;
-  if (!growBy(u32((missing + 0xffff) >> 16))) return 0;
+  const last = end - blockAt(end).sizeBelow;
+  const present = blockAt(last).isFree() ? end - last : 0;
+  if (present >= size) return last;
+  if (!growBy(u32((size - present + 0xffff) >> 16))) return 0;
   claimUpToEnd(end);
   return endMarker() - blockAt(endMarker()).sizeBelow;
 }
@@ -95,7 +97,7 @@ export function allocate(bytes: usize): usize {
   const size = blockSizeFor(bytes);
   lock(HEAP_LOCK);
   let block = CHECKED && mustGrow(endMarker()) ? 0 : findFit(size);
-  if (!block) block = growToFit(size);
+  if (!block) block = topToFit(size);
   if (block) {
     removeFromBin(block);
     carve(block, size, blockAt(block).size);
@@ -129,7 +131,10 @@ export function allocateWith(parent: usize, bytes: usize): usize {
   return address;
 }
 
-/** Makes an allocation hold `bytes` without moving it. Shrinking always works; growing needs free space above. */
+/**
+ * Makes an allocation hold `bytes` without moving it. Shrinking always works. Growing needs free space above, and the
+ * memory does not grow for it while there is a hole that the caller could move to.
+ */
 export function resize(address: usize, bytes: usize): bool {
   if (bytes > MAX_REQUEST) return false;
   const size = blockSizeFor(bytes);
@@ -140,7 +145,7 @@ export function resize(address: usize, bytes: usize): bool {
   const above = block + before;
   let reach = before + (blockAt(above).isFree() ? blockAt(above).size : 0);
   const end = endMarker();
-  if (reach < size && block + reach === end && growBy(u32((size - reach + 0xffff) >> 16))) {
+  if (reach < size && block + reach === end && !findFit(size) && growBy(u32((size - reach + 0xffff) >> 16))) {
     claimUpToEnd(end);
     reach = endMarker() - block;
   }

@@ -32,7 +32,11 @@ const ROWS: u32 = 24;
 const ROW_MAP: usize = CONTROL_BASE;
 const BIN_MAPS: usize = ROW_MAP + 4;
 const HEADS: usize = BIN_MAPS + ROWS * 4;
-export const BINS_END: usize = HEADS + (ROWS << BIN_BITS) * 4;
+/** Blocks from this size up are large. */
+const LARGE: usize = 1 << 16;
+/** The lowest large hole that has been listed since the last one was taken, or zero. */
+const LOW_HOLE: usize = HEADS + (ROWS << BIN_BITS) * 4;
+export const BINS_END: usize = LOW_HOLE + 4;
 
 // @inline
 export function blockAt(address: usize): Block {
@@ -47,13 +51,25 @@ function binOf(size: usize): u32 {
   return (shift << BIN_BITS) + (units >> shift);
 }
 
+/**
+ * The free block at the end of the heap is in no list, and is used last. It alone can grow, and a small block cut from
+ * it would stay above a large one for good, so that the large one's place could never be joined to it.
+ */
+// @inline
+function isTop(block: usize): bool {
+  return blockAt(block + blockAt(block).size).size === 0;
+}
+
 // @inline
 export function addToBin(block: usize): void {
+  blockAt(block).backLink = 0;
+  if (isTop(block)) return;
+  const low = load<usize>(LOW_HOLE);
+  if (blockAt(block).size >= LARGE && (!low || block < low)) store<usize>(LOW_HOLE, block);
   const bin = binOf(blockAt(block).size);
   const row = bin >> BIN_BITS;
   const first = load<usize>(HEADS + bin * 4);
   blockAt(block).link = first;
-  blockAt(block).backLink = 0;
   if (first) blockAt(first).backLink = block;
   store<usize>(HEADS + bin * 4, block);
   store<u32>(BIN_MAPS + row * 4, load<u32>(BIN_MAPS + row * 4) | (1 << (bin & 31)));
@@ -62,6 +78,8 @@ export function addToBin(block: usize): void {
 
 // @inline
 export function removeFromBin(block: usize): void {
+  if (isTop(block)) return;
+  if (block === load<usize>(LOW_HOLE)) store<usize>(LOW_HOLE, 0);
   const next = blockAt(block).link;
   const previous = blockAt(block).backLink;
   if (next) blockAt(next).backLink = previous;
@@ -78,9 +96,9 @@ export function removeFromBin(block: usize): void {
   if (!remaining) store<u32>(ROW_MAP, load<u32>(ROW_MAP) & ~(1 << row));
 }
 
-/** A free block of at least `size` bytes, or zero if there is none. */
+/** A listed block of at least `size` bytes, or zero if there is none. */
 // @inline
-export function findFit(size: usize): usize {
+function findGoodFit(size: usize): usize {
   const bin = binOf(size);
   let candidate = load<usize>(HEADS + bin * 4);
   if (candidate && blockAt(candidate).size >= size) return candidate;
@@ -94,7 +112,18 @@ export function findFit(size: usize): usize {
   }
   if (larger) return load<usize>(HEADS + ((row << BIN_BITS) + ctz(larger)) * 4);
 
-  // The alternative is to grow the memory for good, which is worth a search of the one list that may still fit.
+  // The alternative may be to grow the memory for good, which is worth a search of the one list that may still fit.
   while (candidate && blockAt(candidate).size < size) candidate = blockAt(candidate).link;
   return candidate;
+}
+
+/**
+ * The listed block to cut `size` bytes from, or zero. Small blocks that no small hole fits gather at the bottom of the
+ * heap: the best fit is often what a large block has just left over, where one would part two large holes later.
+ */
+// @inline
+export function findFit(size: usize): usize {
+  const fit = findGoodFit(size);
+  const low = load<usize>(LOW_HOLE);
+  return size < LARGE && low && blockAt(fit).size >= LARGE ? min(low, fit) : fit;
 }
