@@ -185,7 +185,8 @@ export class NDArray extends Resource {
 
   /** A writable view, as NumPy's `a[1:, ::-1, 2]` is: `a.slice("1:", "::-1", 2)`. */
   slice(...specs: (SliceSpec | Index)[]): NDArray {
-    const { layout, offset } = sliceLayout(this.layout, specs.map<SliceSpec>(unwrapIndex));
+    for (let at = 0; at < specs.length; at++) specs[at] = unwrapIndex(specs[at]);
+    const { layout, offset } = sliceLayout(this.layout, specs as SliceSpec[]);
     return this.view(layout, offset);
   }
 

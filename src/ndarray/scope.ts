@@ -18,6 +18,8 @@ const cleanUpAfterTask = afterTask(() => {
   drawFrom(undefined);
 });
 
+const NO_DEPENDENCIES: readonly unknown[] = [];
+
 /** Something that owns linear memory. It belongs to the scope in which it was made, if any. */
 export abstract class Resource {
   /** @internal */
@@ -45,7 +47,7 @@ export abstract class Resource {
 
   /** @internal Values that a scope must spare when it returns this one. */
   dependencies(): Iterable<unknown> {
-    return [];
+    return NO_DEPENDENCIES;
   }
 
   /** @internal Whether `view` is over memory that this lent, and that has since been freed. */
@@ -55,6 +57,10 @@ export abstract class Resource {
 
   /** @internal Called once. */
   protected release(): void {}
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null;
 }
 
 /** Unlike `instanceof`, it knows an object from another realm, which is what a test under Jest makes. */
@@ -71,18 +77,18 @@ function childrenOf(value: object): Iterable<unknown> {
   return value instanceof Set || kind === "Set" ? (value as Set<unknown>) : Object.values(value);
 }
 
-function reachableFrom(result: unknown): Set<unknown> {
-  const reached = new Set<object>(typeof result === "object" && result !== null ? [result] : []);
+function reachableFrom(result: object): Set<unknown> {
+  const reached = new Set([result]);
   // A set's iterator also visits what is added on the way.
   for (const value of reached) {
-    for (const child of childrenOf(value)) if (typeof child === "object" && child !== null) reached.add(child);
+    for (const child of childrenOf(value)) if (isObject(child)) reached.add(child);
   }
   return reached;
 }
 
 /** Refuses what would go on running after its scope has closed. */
 function checkFinished(result: unknown): void {
-  if (typeof result !== "object" || result instanceof Resource) return;
+  if (!isObject(result) || result instanceof Resource) return;
   const kind = kindOf(result);
   if (kind === "Promise") {
     // Its arrays are about to go, so it will most likely reject; the error below is the one that explains why.
@@ -105,6 +111,18 @@ function checkNoneStranded(returned: Set<unknown>, resources: readonly Resource[
   }
 }
 
+/** Disposes what a scope made, except what `result` reaches, which passes to `outer`. */
+function settle(inner: readonly Resource[], result: unknown, outer: Resource[] | undefined): void {
+  // Most scopes return a number or one array, and a set costs as much as a small operation does.
+  const isSimple = !isObject(result) || (result instanceof Resource && result.dependencies() === NO_DEPENDENCIES);
+  const reached = isSimple || inner.length === 0 ? undefined : reachableFrom(result as object);
+  for (const resource of inner) {
+    if (resource === result || reached?.has(resource)) outer?.push(resource);
+    else resource.dispose();
+  }
+  if (reached) checkNoneStranded(reached, inner);
+}
+
 /**
  * Runs `body` and disposes every array made inside it, except those that it returns, alone or within arrays, objects,
  * maps and sets. Those pass to the enclosing scope. `body` must be synchronous.
@@ -120,11 +138,7 @@ export function scope<T>(body: () => T, ...extra: []): T {
     const result = body();
     made = outer;
     checkFinished(result);
-    if (inner.length === 0) return result;
-    const spared = reachableFrom(result);
-    for (const resource of inner) if (!spared.has(resource)) resource.dispose();
-    checkNoneStranded(spared, inner);
-    for (const resource of inner) if (spared.has(resource)) outer?.push(resource);
+    settle(inner, result, outer);
     return result;
   } catch (error) {
     made = outer;
