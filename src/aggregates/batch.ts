@@ -1,6 +1,7 @@
 import { BATCH_CAPACITY, Header, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
+import { checkNoMore } from "../checks.js";
 import { TYPES } from "../dtype.js";
-import { NdError, show } from "../errors.js";
+import { DESCRIBE, NdError, show } from "../errors.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation, partingCount } from "../runtime/allocation.js";
@@ -95,7 +96,8 @@ export class Batch extends Resource {
   /** Whether the block may hold proxies' addresses, which are stale once their averaged run has ended. */
   private isRouted = false;
 
-  constructor(ops: readonly Aggregate[]) {
+  constructor(ops: readonly Aggregate[], ...extra: []) {
+    checkNoMore("Batch", extra);
     const members = checkOps(ops);
     const calls = members.map((op) => op.call);
     const arrays = new Set<NDArray>();
@@ -167,6 +169,11 @@ export class Batch extends Resource {
       const result = memory.getUint32(headerWord(block, index, Header.Reals), true);
       members[index].finalResult = isDouble ? memory.getFloat64(result, true) : memory.getFloat32(result, true);
     }
+  }
+
+  /** @internal */
+  [DESCRIBE](): string {
+    return `a batch of ${this.size} ops`;
   }
 
   /** @internal */

@@ -1,6 +1,7 @@
 import { BATCH_CAPACITY, Mode } from "../../assembly/abi/batch.js";
 import { MAX_KEYS } from "../averaging/proxy.js";
-import { checkChoice, checkInteger, checkOptions } from "../checks.js";
+import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import { NdError, show } from "../errors.js";
 import { checkArray } from "../ndarray/ndarray.js";
 import type { Aggregate } from "./aggregate.js";
 import { checkAveraged, runAveraged } from "./averaged.js";
@@ -14,7 +15,7 @@ export interface ExecuteOptions {
    * the same result every time: each key writes to copies of its own, which are averaged after each batch.
    */
   mode?: "serial" | "parallel" | "averaged";
-  /** In averaged mode, op `i` writes as key `i % keys`. Defaults to 8, whatever the number of threads. */
+  /** Only in averaged mode: op `i` writes as key `i % keys`. Defaults to 8, whatever the number of threads. */
   keys?: number;
 }
 
@@ -48,10 +49,18 @@ function opsOf(run: Run): readonly Aggregate[] {
  * Runs an op, a batch, or a list of either, with one call into WebAssembly for each batch. A list is split into
  * batches of one kind and dtype. A bad op is refused before any has run.
  */
-export function execute(ops: Aggregate | Batch | readonly (Aggregate | Batch)[], options: ExecuteOptions = {}): void {
-  const { mode = "serial", keys = DEFAULT_KEYS } = checkOptions("execute", options, ["mode", "keys"]);
+export function execute(
+  ops: Aggregate | Batch | readonly (Aggregate | Batch)[],
+  options: ExecuteOptions = {},
+  ...extra: []
+): void {
+  checkNoMore("execute", extra);
+  const { mode = "serial", keys: given } = checkOptions("execute", options, ["mode", "keys"]);
   checkChoice("execute: mode", mode, ["serial", "parallel", "averaged"]);
-  checkInteger("execute: keys", keys, 1, MAX_KEYS);
+  const keys = given === undefined ? DEFAULT_KEYS : checkInteger("execute: keys", given, 1, MAX_KEYS);
+  if (given !== undefined && mode !== "averaged") {
+    throw new NdError("argument", `execute: keys applies only to the mode "averaged", and the mode is ${show(mode)}`);
+  }
   const runs = splitIntoRuns(Array.isArray(ops) ? ops : [ops]);
   if (mode === "averaged") for (const run of runs) checkAveraged(opsOf(run));
 

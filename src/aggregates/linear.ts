@@ -1,6 +1,6 @@
 // Axpy, Dot and Gemm.
 import { GemmIndex, Aggregate as Kind, VectorIndex } from "../../assembly/abi/batch.js";
-import { checkBoolean, checkFinite, checkOptions } from "../checks.js";
+import { checkBoolean, checkFinite, checkNoMore, checkOptions } from "../checks.js";
 import { NdError } from "../errors.js";
 import { MAX_RANK, sameNumbers, showShape } from "../layout/layout.js";
 import { isSameRegion, mayOverlap } from "../layout/overlap.js";
@@ -102,7 +102,8 @@ function vectorCall(kind: Kind, caller: string, options: DotOptions, reals: numb
 
 /** `y += alpha * x`, on any views. If they overlap, it is as if all of `x` were read first. */
 export class Axpy extends Aggregate {
-  constructor(options: AxpyOptions) {
+  constructor(options: AxpyOptions, ...extra: []) {
+    checkNoMore("Axpy", extra);
     const { alpha } = checkOptions("Axpy", options, ["alpha", "x", "y"]);
     super(vectorCall(Kind.Axpy, "Axpy", options, [checkFinite("Axpy: alpha", alpha)]));
   }
@@ -110,7 +111,8 @@ export class Axpy extends Aggregate {
 
 /** The sum of `x * y`, into `finalResult`. */
 export class Dot extends Aggregate {
-  constructor(options: DotOptions) {
+  constructor(options: DotOptions, ...extra: []) {
+    checkNoMore("Dot", extra);
     super(vectorCall(Kind.Dot, "Dot", checkOptions("Dot", options, ["x", "y"]), []));
   }
 }
@@ -157,7 +159,8 @@ function gemmCall(options: GemmOptions): Call {
 
 /** `c = alpha * a b + beta * c`, on any views. If `c` overlaps `a` or `b`, it is as if they were read first. */
 export class Gemm extends Aggregate {
-  constructor(options: GemmOptions) {
+  constructor(options: GemmOptions, ...extra: []) {
+    checkNoMore("Gemm", extra);
     super(gemmCall(options));
   }
 }

@@ -1,9 +1,9 @@
 // HierarchicSoftmax, SkipGram and Cbow: one training step each.
 import { Aggregate as Kind, StepArgument, StepIndex } from "../../assembly/abi/batch.js";
-import { checkFinite, checkInteger, checkOptions } from "../checks.js";
+import { checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
 import { typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { showShape } from "../layout/layout.js";
+import { type Integer, showShape } from "../layout/layout.js";
 import { isSameRegion, mayOverlap } from "../layout/overlap.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { Aggregate, type AggregateLimits, type Call, Operands } from "./aggregate.js";
@@ -18,7 +18,7 @@ export interface HierarchicSoftmaxOptions {
   /** What the input should change by is added to this. */
   error: NDArray;
   /** The branch taken at the point, 0 or 1. */
-  code: number;
+  code: Integer;
   /** What each gradient is multiplied by. */
   learningRate: number;
 }
@@ -30,9 +30,9 @@ export interface StepOptions {
   /** What each gradient is multiplied by. */
   learningRate: number;
   /** A path through a tree: rows of `table`, and the branch taken at each, 0 or 1. */
-  hierarchical?: { table: NDArray; points: ArrayLike<number>; codes: ArrayLike<number> };
+  hierarchical?: { table: NDArray; points: ArrayLike<Integer>; codes: ArrayLike<Integer> };
   /** A row of `table` with label 1, and rows with label 0. */
-  negative?: { table: NDArray; positive: number; negatives: ArrayLike<number> };
+  negative?: { table: NDArray; positive: Integer; negatives: ArrayLike<Integer> };
   /** If given, it alone learns, and no table changes. */
   inferenceVector?: NDArray;
 }
@@ -40,13 +40,13 @@ export interface StepOptions {
 /** What a `SkipGram` step works on. */
 export interface SkipGramOptions extends StepOptions {
   /** The input row. An `inferenceVector` takes its place, and then it may be left out. */
-  row?: number;
+  row?: Integer;
 }
 
 /** What a `Cbow` step works on. */
 export interface CbowOptions extends StepOptions {
   /** The rows whose mean is the input. An `inferenceVector` is one more term in that mean. */
-  context: ArrayLike<number>;
+  context: ArrayLike<Integer>;
 }
 
 const STEP_OPTIONS = ["table", "learningRate", "hierarchical", "negative", "inferenceVector"] as const;
@@ -100,7 +100,8 @@ class StepBuilder {
 
   row(slot: StepArgument, name: string, value: unknown): number {
     const rows = this.axes[4 * slot];
-    if (typeof value === "number" && Number.isInteger(value) && value >= 0 && value < rows) return value;
+    const row = unwrapBigInt(value);
+    if (typeof row === "number" && Number.isInteger(row) && row >= 0 && row < rows) return row;
     throw new NdError(
       "index",
       `${this.caller}: ${name} ${show(value)} is not among the ${rows} rows of ${this.names[slot]}`,
@@ -186,7 +187,8 @@ function beginStep(caller: string, { table, hierarchical, negative, inferenceVec
 
 /** One point of a tree, on three vectors: updates `node`, and adds what `input` should change by to `error`. */
 export class HierarchicSoftmax extends Aggregate {
-  constructor(options: HierarchicSoftmaxOptions) {
+  constructor(options: HierarchicSoftmaxOptions, ...extra: []) {
+    checkNoMore("HierarchicSoftmax", extra);
     checkOptions("HierarchicSoftmax", options, ["input", "node", "error", "code", "learningRate"]);
     const step = new StepBuilder("HierarchicSoftmax");
     step.add(StepArgument.Input, "input", options.input, "vector", "read");
@@ -201,7 +203,8 @@ export class HierarchicSoftmax extends Aggregate {
 
 /** One skip-gram step: a row of `table` against a tree path, sampled rows, or both. */
 export class SkipGram extends Aggregate {
-  constructor(options: SkipGramOptions) {
+  constructor(options: SkipGramOptions, ...extra: []) {
+    checkNoMore("SkipGram", extra);
     const { row, inferenceVector } = checkOptions("SkipGram", options, ["row", ...STEP_OPTIONS]);
     const step = beginStep("SkipGram", options);
     if (row !== undefined || inferenceVector === undefined) step.inputs = [step.row(StepArgument.Input, "row", row)];
@@ -211,7 +214,8 @@ export class SkipGram extends Aggregate {
 
 /** One CBOW step: the mean of some rows of `table` against a tree path, sampled rows, or both. */
 export class Cbow extends Aggregate {
-  constructor(options: CbowOptions) {
+  constructor(options: CbowOptions, ...extra: []) {
+    checkNoMore("Cbow", extra);
     const { context } = checkOptions("Cbow", options, ["context", ...STEP_OPTIONS]);
     const step = beginStep("Cbow", options);
     step.inputs = step.list("context", context, (row) => step.row(StepArgument.Input, "context row", row));

@@ -1,4 +1,5 @@
 // A proxy's copies as plain data.
+import { unwrapBigInt } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { packedLayout, sameNumbers, showShape, sizeOf } from "../layout/layout.js";
 import { createFilled, type NDArray } from "../ndarray/ndarray.js";
@@ -67,7 +68,7 @@ export function writeWrites(
   isTaken: (row: number, key: number) => boolean,
 ): void {
   checkForm(writes);
-  const { shape, rows, keys } = writes;
+  const [shape, rows, keys] = [writes.shape, writes.rows, writes.keys].map((list) => list.map<number>(unwrapBigInt));
   if (!sameNumbers(shape, table.layout.shape)) {
     throw new NdError(
       "shape",

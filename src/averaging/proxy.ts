@@ -1,7 +1,7 @@
-import { checkInteger } from "../checks.js";
+import { checkInteger, checkNoMore, unwrapBigInt } from "../checks.js";
 import { TYPES } from "../dtype.js";
-import { NdError, show } from "../errors.js";
-import { type Layout, packedLayout, showShape } from "../layout/layout.js";
+import { DESCRIBE, NdError, show } from "../errors.js";
+import { type Integer, type Layout, packedLayout, showShape } from "../layout/layout.js";
 import { sliceLayout } from "../layout/views.js";
 import { checkArray, checkWritable, NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
@@ -63,12 +63,14 @@ export class AveragingProxy extends Resource {
   constructor(table: NDArray);
   /** @internal With room for fewer keys, which makes a short-lived proxy cheaper. */
   constructor(table: NDArray, keys: number);
-  constructor(table: NDArray, keys: number = MAX_KEYS) {
-    const record = createRecord(checkTable(table), checkInteger("AveragingProxy: keys", keys, 1, MAX_KEYS));
+  constructor(table: NDArray, keys: number = MAX_KEYS, ...extra: []) {
+    checkNoMore("AveragingProxy", extra);
+    const keyCount = checkInteger("AveragingProxy: keys", keys, 1, MAX_KEYS);
+    const record = createRecord(checkTable(table), keyCount);
     super();
     this.table = table;
     this.record = record;
-    this.keys = keys;
+    this.keys = keyCount;
     this.copyLayout = packedLayout(table.layout.shape.slice(1));
   }
 
@@ -80,7 +82,8 @@ export class AveragingProxy extends Resource {
   }
 
   /** A read-only view of the key's copy of a row if it has one, and otherwise of the row itself. */
-  readable(row: number, key: number): NDArray {
+  readable(row: Integer, key: Integer, ...extra: []): NDArray {
+    checkNoMore("readable", extra);
     const copy = this.find("readable", row, key);
     if (copy !== 0) return this.handle(copy, "read-only");
     const { layout, offset } = sliceLayout(this.table.layout, [row]);
@@ -88,36 +91,51 @@ export class AveragingProxy extends Resource {
   }
 
   /** A view of the key's copy of a row, which the first call makes. It lasts until the next collapse. */
-  writeable(row: number, key: number): NDArray {
-    this.checkPlace("writeable", row, key);
-    return this.handle(engine().kernels.writeableCopy(this.address, row, key) >>> 0, "view");
+  writeable(row: Integer, key: Integer, ...extra: []): NDArray {
+    checkNoMore("writeable", extra);
+    const copy = engine().kernels.writeableCopy(
+      this.address,
+      this.checkRow("writeable", row),
+      this.checkKey("writeable", key),
+    );
+    return this.handle(copy >>> 0, "view");
   }
 
   /** Whether the key has a copy of the row. */
-  writeableExists(row: number, key: number): boolean {
+  writeableExists(row: Integer, key: Integer, ...extra: []): boolean {
+    checkNoMore("writeableExists", extra);
     return this.find("writeableExists", row, key) !== 0;
   }
 
   /** Whether the table has no elements. */
-  isEmpty(): boolean {
+  isEmpty(...extra: []): boolean {
+    checkNoMore("isEmpty", extra);
     return this.table.size === 0;
   }
 
   /** Sets each written row to the mean of its copies, summed in key order, and drops them. False if there were none. */
-  collapseWrites(): boolean {
+  collapseWrites(...extra: []): boolean {
+    checkNoMore("collapseWrites", extra);
     const collapsed = Boolean(engine().kernels.collapseProxy(this.address));
     this.endLease("collapseWrites() has averaged this copy into the table; ask the proxy again");
     return collapsed;
   }
 
   /** The copies as plain data, which survives `structuredClone` and JSON. They stay in this proxy too. */
-  exportWrites(): PendingWrites {
+  exportWrites(...extra: []): PendingWrites {
+    checkNoMore("exportWrites", extra);
     return readWrites(this.address, this.table, this.keys);
   }
 
   /** Adds copies that a proxy over an equal table exported. Nothing is added unless all of them fit and are new. */
-  importWrites(writes: PendingWrites): void {
+  importWrites(writes: PendingWrites, ...extra: []): void {
+    checkNoMore("importWrites", extra);
     writeWrites(this.address, this.table, writes, (row, key) => this.find("importWrites", row, key) !== 0);
+  }
+
+  /** @internal */
+  [DESCRIBE](): string {
+    return `an averaging proxy over a table of shape ${showShape(this.table.shape)}`;
   }
 
   /** @internal */
@@ -131,17 +149,19 @@ export class AveragingProxy extends Resource {
     this.record.letGo();
   }
 
-  private checkPlace(caller: string, row: number, key: number): void {
+  private checkRow(caller: string, given: Integer): number {
     const { shape } = this.table.layout;
-    if (!Number.isInteger(row) || row < 0 || row >= shape[0]) {
-      throw new NdError("index", `${caller}: row ${show(row)} is not in a table of shape ${showShape(shape)}`);
-    }
-    checkInteger(`${caller}: the key`, key, 0, this.keys - 1);
+    const row = unwrapBigInt(given);
+    if (Number.isInteger(row) && row >= 0 && row < shape[0]) return row;
+    throw new NdError("index", `${caller}: row ${show(given)} is not in a table of shape ${showShape(shape)}`);
   }
 
-  private find(caller: string, row: number, key: number): number {
-    this.checkPlace(caller, row, key);
-    return engine().kernels.findCopy(this.address, row, key) >>> 0;
+  private checkKey(caller: string, key: Integer): number {
+    return checkInteger(`${caller}: the key`, key, 0, this.keys - 1);
+  }
+
+  private find(caller: string, row: Integer, key: Integer): number {
+    return engine().kernels.findCopy(this.address, this.checkRow(caller, row), this.checkKey(caller, key)) >>> 0;
   }
 
   private handle(copy: number, access: "view" | "read-only"): NDArray {

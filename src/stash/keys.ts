@@ -1,20 +1,22 @@
 // Keys in linear memory. Strings stay UTF-16, since UTF-8 would make all lone surrogates one key.
 import { INTEGER_KEY, KEY_LIST_HEADER, Key } from "../../assembly/abi/stash.js";
+import { unwrapBigInt } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { engine } from "../runtime/runtime.js";
 
-/** Any string or safe integer. `1` and `"1"` are different keys. */
+/** Any string or safe integer. `1` and `"1"` are different keys, and `1n` is `1`. */
 export type StashKey = string | number;
 
 /** Few enough to pass as the arguments of one call. */
 const UNITS_AT_ONCE = 4096;
 
 /** @internal */
-export function checkKey(caller: string, key: unknown): StashKey {
+export function checkKey(caller: string, given: unknown): StashKey {
+  const key = unwrapBigInt(given);
   if (typeof key === "string") return key;
   // Adding zero turns -0 into 0.
   if (Number.isSafeInteger(key)) return (key as number) + 0;
-  throw new NdError("argument", `${caller}: a key must be a string or a safe integer, got ${show(key)}`);
+  throw new NdError("argument", `${caller}: a key must be a string or a safe integer, got ${show(given)}`);
 }
 
 /** @internal */

@@ -1,8 +1,8 @@
 // Arrays kept under keys in linear memory, where every attached thread sees them.
 import { Answer, Measure } from "../../assembly/abi/stash.js";
 import type { Kernels } from "../../build/kernels.js";
-import { checkInteger, checkOptions } from "../checks.js";
-import { NdError, show } from "../errors.js";
+import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import { DESCRIBE, NdError, show } from "../errors.js";
 import { array as arrayOf } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { currentEra, engine, releaseFrom } from "../runtime/runtime.js";
@@ -53,7 +53,8 @@ export class Stash {
   }
 
   /** Stores a snapshot of the array's elements, shape, dtype and order. If it throws, the stash is unchanged. */
-  put(key: StashKey, array: NDArray): void {
+  put(key: StashKey | bigint, array: NDArray, ...extra: []): void {
+    checkNoMore("put", extra);
     const kernels = this.kernels("put");
     const checked = checkKey("put", key);
     const bytes = checkArray("put: the value", array).size * array.type.bytes;
@@ -92,7 +93,8 @@ export class Stash {
   }
 
   /** An independent copy of the key's array, or undefined. */
-  get(key: StashKey): NDArray | undefined {
+  get(key: StashKey | bigint, ...extra: []): NDArray | undefined {
+    checkNoMore("get", extra);
     const view = this.borrow("get", key);
     try {
       return view?.copyAs(view.type, view.order);
@@ -102,27 +104,32 @@ export class Stash {
   }
 
   /** A read-only view of the key's array, or undefined. It keeps its values until disposed, even if the entry goes. */
-  peek(key: StashKey): NDArray | undefined {
+  peek(key: StashKey | bigint, ...extra: []): NDArray | undefined {
+    checkNoMore("peek", extra);
     return this.borrow("peek", key);
   }
 
   /** Whether the key has an entry. Unlike `get` and `peek`, it does not count as a use. */
-  checkIfExists(key: StashKey): boolean {
+  checkIfExists(key: StashKey | bigint, ...extra: []): boolean {
+    checkNoMore("checkIfExists", extra);
     return this.ask("checkIfExists", "hasEntry", checkKey("checkIfExists", key)) === Answer.Yes;
   }
 
   /** Removes the key's entry. Returns whether it had one. */
-  delete(key: StashKey): boolean {
+  delete(key: StashKey | bigint, ...extra: []): boolean {
+    checkNoMore("delete", extra);
     return this.ask("delete", "deleteEntry", checkKey("delete", key)) === Answer.Yes;
   }
 
   /** Removes every entry. The stash itself remains. */
-  purge(): void {
+  purge(...extra: []): void {
+    checkNoMore("purge (which removes every key, as delete does one)", extra);
     this.checkAnswer("purge", this.kernels("purge").purgeStash(this.handle));
   }
 
   /** The keys at this moment, least recently used first. */
-  keys(): StashKey[] {
+  keys(...extra: []): StashKey[] {
+    checkNoMore("keys", extra);
     const list = this.checkAnswer("keys", this.kernels("keys").listStashKeys(this.handle));
     try {
       return readKeyList(list);
@@ -132,7 +139,8 @@ export class Stash {
   }
 
   /** Removes the stash and its entries, for every thread. Any later use throws; a second call does nothing. */
-  dispose(): void {
+  dispose(...extra: []): void {
+    checkNoMore("dispose", extra);
     if (this.era === currentEra()) engine().kernels.disposeStash(this.handle);
   }
 
@@ -141,7 +149,12 @@ export class Stash {
     this.dispose();
   }
 
-  private borrow(caller: string, key: StashKey): NDArray | undefined {
+  /** @internal */
+  [DESCRIBE](): string {
+    return `the stash ${show(this.name)}`;
+  }
+
+  private borrow(caller: string, key: unknown): NDArray | undefined {
     const checked = checkKey(caller, key);
     const entry = this.ask(caller, "borrowEntry", checked);
     return entry === Answer.No ? undefined : viewEntry(entry, checked);
@@ -178,6 +191,10 @@ function checkName(caller: string, name: unknown): string {
   throw new NdError("argument", `${caller}: a name must be a string, got ${show(name)}`);
 }
 
+function checkLimit(name: string, value: unknown, min: number): number | undefined {
+  return value === undefined || value === Infinity ? value : checkInteger(`stash: ${name}`, value, min);
+}
+
 function open(name: string, { maxBytes = Infinity, ttlMs = Infinity }: StashOptions): Stash {
   const { kernels } = engine();
   for (;;) {
@@ -193,21 +210,22 @@ function open(name: string, { maxBytes = Infinity, ttlMs = Infinity }: StashOpti
  * The stash with this name, made if there is none. It lasts until it is disposed. Leave out the options to take an
  * existing stash as it is: one that contradicts the stash's own is refused.
  */
-export function stash(name: string, options: StashOptions = {}): Stash {
+export function stash(name: string, options: StashOptions = {}, ...extra: []): Stash {
+  checkNoMore("stash", extra);
   checkName("stash", name);
   const { maxBytes, ttlMs } = checkOptions("stash", options, ["maxBytes", "ttlMs"]);
-  if (maxBytes !== undefined && maxBytes !== Infinity) checkInteger("stash: maxBytes", maxBytes, 0);
-  if (ttlMs !== undefined && ttlMs !== Infinity) checkInteger("stash: ttlMs", ttlMs, 1);
-  const found = open(name, options);
+  const wanted = { maxBytes: checkLimit("maxBytes", maxBytes, 0), ttlMs: checkLimit("ttlMs", ttlMs, 1) };
+  const found = open(name, wanted);
   for (const limit of ["maxBytes", "ttlMs"] as const) {
-    if (options[limit] === undefined || options[limit] === found[limit]) continue;
-    const conflict = `${show(name)} exists with a ${limit} of ${found[limit]}, not ${options[limit]}`;
+    if (wanted[limit] === undefined || wanted[limit] === found[limit]) continue;
+    const conflict = `${show(name)} exists with a ${limit} of ${found[limit]}, not ${wanted[limit]}`;
     throw new NdError("argument", `stash: ${conflict}; leave the option out, or dispose() the stash first`);
   }
   return found;
 }
 
 /** Whether a stash has this name. It makes none. */
-export function stashExists(name: string): boolean {
+export function stashExists(name: string, ...extra: []): boolean {
+  checkNoMore("stashExists", extra);
   return Boolean(engine().kernels.stashExists(passKey(checkName("stashExists", name))));
 }

@@ -108,9 +108,11 @@ test("any string and any safe integer is a key of its own", () => {
 test("bad keys, values, names and options are refused", () => {
   using stash = nd.stash("bad", { maxBytes: 8 });
   using value = nd.array([1]);
-  for (const key of [1.5, NaN, 2 ** 53, 1n, null, undefined, ["a"], Symbol.iterator]) {
+  for (const key of [1.5, NaN, 2 ** 53, 2n ** 53n, null, undefined, ["a"], Symbol.iterator]) {
     for (const method of ["put", "get", "peek", "checkIfExists", "delete"]) {
-      expect(() => stash[method](key, value)).toThrow(ndError("argument", new RegExp(`^${method}: a key`)));
+      expect(() => stash[method](key, method === "put" ? value : undefined)).toThrow(
+        ndError("argument", new RegExp(`^${method}: a key`)),
+      );
     }
   }
   stash.put("key", value);
@@ -150,7 +152,7 @@ test.each([
   using value = nd.array([1]);
   fresh.put("key", value);
   for (const method of ["put", "get", "peek", "checkIfExists", "delete", "purge", "keys"]) {
-    expect(() => old[method]("key", value)).toThrow(ndError("disposed", reason));
+    expect(() => old[method]("key", method === "put" ? value : undefined)).toThrow(ndError("disposed", reason));
   }
   expect(() => old.size).toThrow(ndError("disposed", reason));
   expect(old.isDisposed).toBe(true);
@@ -267,4 +269,31 @@ test("whichever allocation fails, nothing is lost or leaked, and a full stash ca
   }
   // The stash itself, an entry, its first table and larger ones.
   expect(refusals.size).toBeGreaterThanOrEqual(4);
+});
+
+test("an argument too many is refused, so purge of a key loses nothing", () => {
+  using stash = nd.stash("strict");
+  using a = nd.array([1]);
+  stash.put("k", a);
+  expect(() => stash.purge("k")).toThrow(ndError("argument", /every key.*delete/));
+  const calls = { put: ["j", a], get: ["k"], peek: ["k"], checkIfExists: ["k"], delete: ["k"], keys: [], dispose: [] };
+  for (const [name, values] of Object.entries(calls)) {
+    expect(() => stash[name](...values, { ttlMs: 5 }), name).toThrow(ndError("argument", /too many/));
+  }
+  for (const call of [() => nd.stash("other", {}, 1), () => nd.stashExists("strict", "k")]) {
+    expect(call).toThrow(ndError("argument", /too many/));
+  }
+  expect(stash.keys()).toEqual(["k"]);
+});
+
+test("a bigint is the integer that it equals, as a key or a limit", () => {
+  using stash = nd.stash("bigints", { maxBytes: 64n, ttlMs: 60_000n });
+  using a = nd.array([1]);
+  stash.put(7n, a);
+  expect([stash.keys(), stash.checkIfExists(7), nd.stash("bigints", { maxBytes: 64n }).maxBytes]).toEqual([
+    [7],
+    true,
+    64,
+  ]);
+  expect(() => stash.put(2n ** 53n, a)).toThrow(ndError("argument", /safe integer/));
 });
