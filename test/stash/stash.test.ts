@@ -151,8 +151,10 @@ test.each([
   using fresh = nd.stash("name");
   using value = nd.array([1]);
   fresh.put("key", value);
-  for (const method of ["put", "get", "peek", "checkIfExists", "delete", "purge", "keys"]) {
-    expect(() => old[method]("key", method === "put" ? value : undefined)).toThrow(ndError("disposed", reason));
+  const key = ["key"];
+  const calls = { put: ["key", value], get: key, peek: key, checkIfExists: key, delete: key, purge: [], keys: [] };
+  for (const [method, values] of Object.entries(calls)) {
+    expect(() => old[method](...values)).toThrow(ndError("disposed", reason));
   }
   expect(() => old.size).toThrow(ndError("disposed", reason));
   expect(old.isDisposed).toBe(true);
