@@ -19,12 +19,47 @@ export function joinBytes(caller: string, pieces: Iterable<Uint8Array>): Uint8Ar
   return whole;
 }
 
+/** Small pieces, gathered into a large one. */
+export class Batch {
+  length = 0;
+  private pieces: Uint8Array[] = [];
+
+  add(piece: Uint8Array): void {
+    if (piece.length > 0) this.pieces.push(piece);
+    this.length += piece.length;
+  }
+
+  /** All that was added, which it then forgets. */
+  take(): Uint8Array {
+    const whole = this.pieces.length === 1 ? this.pieces[0] : joinBytes("writing", this.pieces);
+    this.pieces = [];
+    this.length = 0;
+    return whole;
+  }
+}
+
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
 
+/** Reverses the bytes of each element. Only integers are moved, so every NaN keeps its bits. */
+export function swapBytes(bytes: Uint8Array, width: number): void {
+  const view = viewOf(bytes);
+  const { length } = bytes;
+  if (width === 2) for (let at = 0; at < length; at += 2) view.setUint16(at, view.getUint16(at), true);
+  if (width === 4) for (let at = 0; at < length; at += 4) view.setInt32(at, view.getInt32(at), true);
+  if (width !== 8) return;
+  for (let at = 0; at < length; at += 8) {
+    const upper = view.getInt32(at);
+    view.setInt32(at, view.getInt32(at + 4), true);
+    view.setInt32(at + 4, upper, true);
+  }
+}
+
+const encoder = new TextEncoder();
+
 export function utf8Bytes(text: string): Uint8Array {
-  return new TextEncoder().encode(text);
+  return encoder.encode(text);
 }
 
 const forgiving = new TextDecoder("utf-8", { ignoreBOM: true });
@@ -72,9 +107,10 @@ export function pack(order: "little" | "big", fields: readonly (Field | Uint8Arr
       continue;
     }
     const [width, value] = field;
-    for (let place = 0; place < width; place++) {
-      bytes[end++] = Math.floor(value / 256 ** (order === "little" ? place : width - 1 - place)) % 256;
+    for (let place = 0, rest = value; place < width; place++, rest = Math.floor(rest / 256)) {
+      bytes[end + (order === "little" ? place : width - 1 - place)] = rest;
     }
+    end += width;
   }
   return bytes;
 }

@@ -3,7 +3,7 @@ import { showStart } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
 import { describeElements } from "./elements.js";
 import { type Entry, storedBytes, type Visit } from "./entry.js";
-import { DATASET_PARTS, LABELS_ARE_FEATURES, openNd4j } from "./nd4j.js";
+import { DATASET_PARTS, HAS_EXAMPLE_METADATA, LABELS_ARE_FEATURES, openNd4j } from "./nd4j.js";
 import { openNpy } from "./npy.js";
 import type { Reading } from "./reading.js";
 import { type Metadata, visitSafetensors } from "./safetensors.js";
@@ -49,7 +49,13 @@ function* visitDataSet(cursor: Cursor, visit: Visit): Reading<Contents> {
     if (name === "features" && labelsAreFeatures) entry.alias = "labels";
     yield* visitWhole(cursor, entry, visit, true);
   }
-  yield* cursor.checkAtEnd();
+  if (flags & HAS_EXAMPLE_METADATA) {
+    const [first, second] = yield* cursor.peek(2);
+    if (first !== 0xac || second !== 0xed) throw cursor.damaged("expected the example metadata, a Java object stream");
+    yield* visit({ name: "exampleMetaData", kind: "other", reason: "holds Java objects, not numbers" });
+  } else {
+    yield* cursor.checkAtEnd();
+  }
   return { format: "nd4j-dataset" };
 }
 
@@ -57,6 +63,7 @@ function* visitDataSet(cursor: Cursor, visit: Visit): Reading<Contents> {
 export function* visitZip(zip: Zip, visit: Visit, sought?: ReadonlySet<string>): Reading<Contents> {
   let hasStreams = false;
   for (const member of zip.members.values()) {
+    yield;
     const name = member.name.replace(/\.npy$/, "");
     const isNpy = name !== member.name;
     const reason = sought?.has(name) === false ? "was not asked for" : isNpy ? undefined : whyUnreadable(member);
@@ -78,13 +85,12 @@ export function* visitZip(zip: Zip, visit: Visit, sought?: ReadonlySet<string>):
 
 /** Whether a zip is empty, as an .npz of nothing is, or has a member that is an array. */
 export function* holdsArrays(zip: Zip): Reading<boolean> {
-  const members = [...zip.members.values()];
-  if (members.length === 0 || members.some(({ name }) => name.endsWith(".npy"))) return true;
-  for (const member of members) {
+  for (const name of zip.members.keys()) if (name.endsWith(".npy")) return true;
+  for (const member of zip.members.values()) {
     const kind = whyUnreadable(member) ? undefined : yield* identify(yield* openMember(zip, member));
     if (kind === "npy" || kind === "nd4j") return true;
   }
-  return false;
+  return zip.members.size === 0;
 }
 
 /** Opens a zip, unless it is one of PyTorch's. */

@@ -16,6 +16,7 @@ export interface Supply {
 }
 
 const FIRST_BUFFER_BYTES = 1 << 12;
+const MAX_FETCH_BYTES = 1 << 22;
 const SKIP_BYTES = 1 << 20;
 
 export class Cursor {
@@ -40,11 +41,13 @@ export class Cursor {
     for (let fetched = 1; filled < count && fetched > 0; filled += fetched) {
       // The count may be a header's word, so the buffer grows only as bytes arrive.
       if (filled === this.buffer.length) {
-        const larger = new Uint8Array(Math.max(filled * 2, FIRST_BUFFER_BYTES));
+        const larger = new Uint8Array(Math.max(filled * 2, this.firstBufferBytes));
         larger.set(this.buffer);
         this.buffer = larger;
       }
-      fetched = yield* this.supply.read(this.position + filled, () => this.buffer.subarray(filled));
+      yield;
+      const room = (): Uint8Array => this.buffer.subarray(filled, filled + MAX_FETCH_BYTES);
+      fetched = yield* this.supply.read(this.position + filled, room);
     }
     this.ahead = this.buffer.subarray(0, filled);
     return this.ahead;
@@ -67,6 +70,7 @@ export class Cursor {
 
   /** As `Supply.read`, so that large data go to their place without passing through the buffer. */
   *read(room: Room): Reading<number> {
+    yield;
     let count = Math.min(this.ahead.length, room().length);
     if (count > 0) room().set(this.ahead.subarray(0, count));
     else count = yield* this.supply.read(this.position, room);
@@ -111,6 +115,11 @@ export class Cursor {
 
   refused(code: ErrorCode, predicate: string): NdError {
     return new NdError(code, `${this.subject} ${predicate}`);
+  }
+
+  /** A zip may have a million small members. The byte to spare is room in which to see the end. */
+  private get firstBufferBytes(): number {
+    return Math.min(FIRST_BUFFER_BYTES, (this.supply.size ?? FIRST_BUFFER_BYTES) + 1);
   }
 }
 

@@ -1,32 +1,18 @@
-// An array's elements between a file and linear memory.
+// An array's elements from a file into linear memory.
 import { TYPES } from "../dtype.js";
-import { Layout, type Order, packedLayout, showShape } from "../layout/layout.js";
-import { transposeLayout } from "../layout/views.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { bytesOf } from "../ndarray/proxy.js";
-import { exportRegion } from "../ndarray/transfer.js";
-import { GrowingBlock } from "./block.js";
-import { viewOf } from "./bytes.js";
+import { packedLayout, showShape } from "../layout/layout.js";
+import { NDArray } from "../ndarray/ndarray.js";
+import { Allocation } from "../runtime/allocation.js";
+import { engine } from "../runtime/runtime.js";
+import { swapBytes, viewOf } from "./bytes.js";
 import { type StoredArray, storedBytes } from "./entry.js";
 import { MAX_ARRAY_BYTES, overLimit } from "./limits.js";
 import type { Reading } from "./reading.js";
 
-/** The most that is read, written or reserved on trust at a time. */
+/** The most that is read, converted or reserved on trust at a time. */
 const PIECE_BYTES = 1 << 22;
-
-/** Reverses the bytes of each element. Only integers are moved, so every NaN keeps its bits. */
-function swapBytes(bytes: Uint8Array, width: number): void {
-  const view = viewOf(bytes);
-  const { length } = bytes;
-  if (width === 2) for (let at = 0; at < length; at += 2) view.setUint16(at, view.getUint16(at), true);
-  if (width === 4) for (let at = 0; at < length; at += 4) view.setInt32(at, view.getInt32(at), true);
-  if (width !== 8) return;
-  for (let at = 0; at < length; at += 8) {
-    const upper = view.getInt32(at);
-    view.setInt32(at, view.getInt32(at + 4), true);
-    view.setInt32(at + 4, upper, true);
-  }
-}
+/** How much of an array must arrive, from a source of unknown size, before its header is believed. */
+const PROOF_SHARE = 1 / 16;
 
 /** Spreads the bfloat16 values in the first half of `bytes` over all of it. */
 function widen(bytes: Uint8Array): void {
@@ -44,11 +30,15 @@ export function describeElements({ type, isBfloat16, layout }: StoredArray): str
   return `the ${isBfloat16 ? "bfloat16" : type.name} elements of shape ${showShape(layout.shape)}`;
 }
 
-/** Reads straight into the array's own memory, which is reserved only for bytes that are known to exist. */
+/**
+ * Reads straight into the array's own memory. That is allocated once, at its final size: a block that grew would take
+ * the end of the heap and strand the holes below it.
+ */
 export function* readArray(stored: StoredArray): Reading<NDArray> {
   const { cursor, type, count, layout, order } = stored;
   const start = cursor.position;
-  const length = count * storedBytes(stored);
+  const width = storedBytes(stored);
+  const length = count * width;
   const needed = count * type.bytes;
   cursor.checkHolds(length, describeElements(stored));
   if (needed >= MAX_ARRAY_BYTES) {
@@ -57,40 +47,37 @@ export function* readArray(stored: StoredArray): Reading<NDArray> {
       `has an array of shape ${showShape(layout.shape)}: ${overLimit(needed, MAX_ARRAY_BYTES)}`,
     );
   }
-  using block = new GrowingBlock();
-  if (cursor.supply.size !== undefined) block.reserve(needed);
-  for (let filled = 0; filled < length; filled = cursor.position - start) {
-    const end = Math.min(filled + PIECE_BYTES, length);
-    block.reserve(end, needed);
-    const fetched = yield* cursor.read(() => block.bytes(filled, end));
-    if (fetched === 0) throw cursor.truncated(length, describeElements(stored), filled, start);
+  const truncated = (found: number): Error => cursor.truncated(length, describeElements(stored), found, start);
+  if (cursor.supply.size === undefined && needed > PIECE_BYTES) {
+    const proof = Math.ceil(length * PROOF_SHARE);
+    const found = (yield* cursor.peek(proof)).length;
+    if (found < proof) throw truncated(found);
   }
-  block.reserve(needed, needed);
-  if (stored.isBigEndian) swapBytes(block.bytes(0, length), storedBytes(stored));
-  if (stored.isBfloat16) widen(block.bytes(0, needed));
-  if (type === TYPES.bool) normalizeBooleans(block.bytes(0, length));
-  if (layout.isPackedIn(order)) return block.toArray(type, packedLayout(layout.shape, order));
-  using asStored = block.toArray(type, layout, count);
-  return asStored.copyAs(type, order);
-}
-
-/** An array's elements in the given order, a few mebibytes at a time, so that writing needs no second copy. */
-export function* elementPieces(array: NDArray, order: Order, endianness: "little" | "big"): Iterable<Uint8Array> {
-  const type = array.type === TYPES.float16 ? TYPES.uint16 : array.type;
-  function* split(layout: Layout, offset: number): Iterable<Uint8Array> {
-    const { shape, strides, size } = layout;
-    if (size * type.bytes <= PIECE_BYTES) {
-      const piece = bytesOf(exportRegion({ address: array.address + offset * type.bytes, type, layout }));
-      if (endianness === "big") swapBytes(piece, type.bytes);
-      yield piece;
-      return;
+  const allocation = Allocation.owned(needed);
+  const bytesAt = (from: number, to: number): Uint8Array => {
+    if (!allocation.isLive) throw allocation.goneError("the array being read");
+    return engine().elements(TYPES.uint8, allocation.address + from, to - from) as Uint8Array;
+  };
+  try {
+    for (let from = 0; from < needed; from += PIECE_BYTES) {
+      const to = Math.min(from + PIECE_BYTES, needed);
+      const storedEnd = from + ((to - from) / type.bytes) * width;
+      for (let filled = from; filled < storedEnd; ) {
+        const fetched = yield* cursor.read(() => bytesAt(filled, storedEnd));
+        if (fetched === 0) throw truncated(cursor.position - start);
+        filled += fetched;
+      }
+      if (stored.isBigEndian) swapBytes(bytesAt(from, storedEnd), width);
+      if (stored.isBfloat16) widen(bytesAt(from, to));
+      if (type === TYPES.bool) normalizeBooleans(bytesAt(from, to));
     }
-    const axis = shape.findIndex((extent) => extent > 1);
-    const step = Math.max(Math.floor(PIECE_BYTES / ((size / shape[axis]) * type.bytes)), 1);
-    for (let from = 0; from < shape[axis]; from += step) {
-      const part = new Layout(shape.with(axis, Math.min(step, shape[axis] - from)), strides, "c");
-      yield* split(part, offset + from * strides[axis]);
-    }
+    const isPacked = layout.isPackedIn(order) && count === layout.size;
+    const shaped = isPacked ? packedLayout(layout.shape, order) : layout;
+    const array = new NDArray(allocation.hold(), allocation.address, type, shaped, "owner");
+    if (isPacked) return array;
+    using asStored = array;
+    return asStored.copyAs(type, order);
+  } finally {
+    allocation.letGo();
   }
-  yield* split(order === "f" ? transposeLayout(array.layout, undefined) : array.layout, 0);
 }

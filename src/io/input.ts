@@ -3,15 +3,17 @@ import { NdError, show, showBytes } from "../errors.js";
 import { outlastingGrowth } from "../ndarray/transfer.js";
 import type { SeekableFile } from "../platform/host.js";
 import { Cursor, type Supply, supplyOfPieces } from "./cursor.js";
+import { gunzip } from "./gzip.js";
 import { MAX_HELD_BYTES, MAX_INFLATED_BYTES } from "./limits.js";
 import { finish, finishNow, type Reading, wait } from "./reading.js";
 import { identify } from "./signatures.js";
-import { bytesIn, fileOf, gunzip, nameOf, readError, readSource, type Source } from "./source.js";
+import { bytesIn, fileOf, nameOf, pinned, readError, readSource, type Source } from "./source.js";
 
 /** A supply that can be read at any position. */
 export type Store = Supply & { readonly size: number };
 
 const PIECE_BYTES = 1 << 20;
+const WINDOW_BYTES = 1 << 18;
 
 /** Every piece but the last is as long as the first. */
 function storeOfBytes(pieces: readonly Uint8Array[]): Store {
@@ -56,6 +58,27 @@ function storeOfFile(file: SeekableFile): Store {
   return { size: file.size, isSeekable: true, read: (position, room) => wait(file.read(room(), position)) };
 }
 
+/** Each read of `store` takes a turn of the event loop, so small ones are served from a window of it. */
+function readingAhead(store: Store): Store {
+  const window = new Uint8Array(Math.min(store.size, WINDOW_BYTES));
+  let [start, end] = [0, 0];
+  return {
+    size: store.size,
+    isSeekable: true,
+    *read(position, room) {
+      if (position >= store.size) return 0;
+      if (position < start || position >= end) {
+        if (room().length >= WINDOW_BYTES) return yield* store.read(position, room);
+        const count = yield* store.read(position, () => window);
+        [start, end] = [position, position + count];
+      }
+      const bytes = window.subarray(position - start, Math.min(end, position + room().length) - start);
+      room().set(bytes);
+      return bytes.length;
+    },
+  };
+}
+
 /** The bytes of an unused cursor at any position. What can be read only in turn is first gathered in memory. */
 export function* storeOf(cursor: Cursor): Reading<Store> {
   if (cursor.supply.isSeekable) return cursor.supply as Store;
@@ -74,8 +97,7 @@ export function* storeOf(cursor: Cursor): Reading<Store> {
 
 async function* restOf(cursor: Cursor): AsyncIterable<Uint8Array> {
   while (!(await finish(cursor.isAtEnd()))) {
-    // Small, because a piece may inflate a thousandfold.
-    const piece = (await finish(cursor.peek(1 << 16))).subarray(0, 1 << 16);
+    const piece = await finish(cursor.peek(1 << 16));
     cursor.advance(piece.length);
     yield piece;
   }
@@ -91,7 +113,8 @@ async function* inflate(cursor: Cursor): AsyncIterable<Uint8Array> {
 }
 
 /** Runs `read` over a source, inflated if it is gzip, and then lets go of the source. */
-export async function readFrom<T>(caller: string, source: Source, read: (cursor: Cursor) => Reading<T>): Promise<T> {
+export async function readFrom<T>(caller: string, given: Source, read: (cursor: Cursor) => Reading<T>): Promise<T> {
+  const source = pinned(given);
   const closers: (() => Promise<unknown> | undefined)[] = [];
   const streamed = (chunks: AsyncIterable<Uint8Array>): Supply => {
     const iterator = chunks[Symbol.asyncIterator]();
@@ -101,11 +124,11 @@ export async function readFrom<T>(caller: string, source: Source, read: (cursor:
   const open = async (): Promise<Supply> => {
     const bytes = bytesIn(source);
     if (bytes) return storeOfBytes([outlastingGrowth(bytes)]);
-    if (source instanceof Blob) return storeOfBlob(source);
+    if (source instanceof Blob) return readingAhead(storeOfBlob(source));
     const file = await fileOf(source)?.openSeekable();
     if (!file) return streamed(readSource(source));
     closers.unshift(file.close);
-    return storeOfFile(file);
+    return readingAhead(storeOfFile(file));
   };
   try {
     const cursor = new Cursor(`${caller}: ${nameOf(source)}`, await open());
@@ -127,7 +150,7 @@ export function readFromBytes<T>(caller: string, source: unknown, read: (cursor:
   }
   const cursor = new Cursor(`${caller}: the input`, storeOfBytes([outlastingGrowth(bytes)]));
   if (finishNow(identify(cursor)) === "gzip") {
-    throw cursor.refused("unsupported", `is gzip, which hosts inflate only asynchronously; use ${alternative}()`);
+    throw cursor.refused("unsupported", `is gzip; use ${alternative}()`);
   }
   return finishNow(read(cursor));
 }

@@ -1,5 +1,5 @@
 // Arrays and lists of strings from files.
-import { checkOptions } from "../checks.js";
+import { checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { visitContents } from "./contents.js";
@@ -66,7 +66,7 @@ function readerOfOne(caller: string, kind: Entry["kind"], options: LoadOptions):
 function readerOfAll(caller: string, options: LoadAllOptions): Reader<Members> {
   const { names } = checkOptions(caller, options, ["names"]);
   if (names === undefined) return (cursor) => gather((visit) => visitContents(cursor, visit), ["array"]);
-  if (!Array.isArray(names) || names.some((name) => typeof name !== "string")) {
+  if (!Array.isArray(names) || [...names].some((name) => typeof name !== "string")) {
     throw new NdError("argument", `${caller}: names must be a list of strings, got ${show(names)}`);
   }
   const own = [...names];
@@ -78,31 +78,37 @@ function only<T>(map: Map<string, T>): T {
 }
 
 /** The array in the bytes of a .npy file or an ND4J stream, or one member of a file that `decodeAll` reads. */
-export function decode(bytes: Uint8Array | ArrayBuffer, options: LoadOptions = {}): NDArray {
+export function decode(bytes: Uint8Array | ArrayBuffer, options: LoadOptions = {}, ...extra: []): NDArray {
+  checkNoMore("decode", extra);
   return only(readFromBytes("decode", bytes, readerOfOne("decode", "array", options)).arrays);
 }
 
 /** Every numeric array in the bytes of an .npz, a safetensors file, an ND4J `DataSet` or a DL4J model. */
-export function decodeAll(bytes: Uint8Array | ArrayBuffer, options: LoadAllOptions = {}): NamedArrays {
+export function decodeAll(bytes: Uint8Array | ArrayBuffer, options: LoadAllOptions = {}, ...extra: []): NamedArrays {
+  checkNoMore("decodeAll", extra);
   return readFromBytes("decodeAll", bytes, readerOfAll("decodeAll", options)).arrays;
 }
 
 /** A NumPy string array, from a .npy file or a member of an .npz, as a flat list in row-major order. */
-export function decodeStrings(bytes: Uint8Array | ArrayBuffer, options: LoadOptions = {}): string[] {
+export function decodeStrings(bytes: Uint8Array | ArrayBuffer, options: LoadOptions = {}, ...extra: []): string[] {
+  checkNoMore("decodeStrings", extra);
   return only(readFromBytes("decodeStrings", bytes, readerOfOne("decodeStrings", "strings", options)).strings);
 }
 
 /** As `decode`, from any source, plain or gzip. The elements go straight to the array's own memory. */
-export async function load(source: Source, options: LoadOptions = {}): Promise<NDArray> {
+export async function load(source: Source, options: LoadOptions = {}, ...extra: []): Promise<NDArray> {
+  checkNoMore("load", extra);
   return only((await readFrom("load", source, readerOfOne("load", "array", options))).arrays);
 }
 
 /** As `decodeAll`, from any source, plain or gzip. */
-export async function loadAll(source: Source, options: LoadAllOptions = {}): Promise<NamedArrays> {
+export async function loadAll(source: Source, options: LoadAllOptions = {}, ...extra: []): Promise<NamedArrays> {
+  checkNoMore("loadAll", extra);
   return (await readFrom("loadAll", source, readerOfAll("loadAll", options))).arrays;
 }
 
 /** As `decodeStrings`, from any source, plain or gzip. */
-export async function loadStrings(source: Source, options: LoadOptions = {}): Promise<string[]> {
+export async function loadStrings(source: Source, options: LoadOptions = {}, ...extra: []): Promise<string[]> {
+  checkNoMore("loadStrings", extra);
   return only((await readFrom("loadStrings", source, readerOfOne("loadStrings", "strings", options))).strings);
 }

@@ -1,4 +1,5 @@
 // Many members of a file, gathered in one pass.
+import { checkNoMore } from "../checks.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import type { Contents } from "./contents.js";
 import { readArray } from "./elements.js";
@@ -15,7 +16,8 @@ export class NamedArrays extends Map<string, NDArray> {
   metadata: Metadata = {};
 
   /** Disposes every array in it. */
-  dispose(): void {
+  dispose(...extra: []): void {
+    checkNoMore("dispose", extra);
     for (const array of this.values()) array.dispose();
   }
 
@@ -77,6 +79,7 @@ export function* gather(
       // A zip can have both "a" and "a.npy".
       members.arrays.get(name)?.dispose();
       members.arrays.set(name, array);
+      yield;
     }
     members.arrays.metadata = metadata;
     return { format, ...members };

@@ -2,11 +2,11 @@
 import { type DType, TYPES } from "../dtype.js";
 import { show } from "../errors.js";
 import { Layout, MAX_RANK, packedLayout, showShape, sizeOf } from "../layout/layout.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { type Field, pack, utf8Bytes, utf8Text, viewOf } from "./bytes.js";
+import { type Field, pack, swapBytes, utf8Bytes, utf8Text, viewOf } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
-import { describeElements, elementPieces } from "./elements.js";
+import { describeElements } from "./elements.js";
 import { checkStoredShape, type Entry, storedBytes } from "./entry.js";
+import type { Outgoing } from "./outgoing.js";
 import type { Reading } from "./reading.js";
 
 const CURRENT_MODE = "MIXED_DATA_TYPES";
@@ -48,6 +48,8 @@ export const DATASET_PARTS = [
   ["labelsMask", 16],
 ] as const;
 export const LABELS_ARE_FEATURES = 4;
+/** A Java object stream follows the arrays, and runs to the end. */
+export const HAS_EXAMPLE_METADATA = 32;
 
 function* readString(cursor: Cursor, what: string): Reading<string> {
   const length = viewOf(yield* cursor.take(2, what)).getUint16(0);
@@ -136,13 +138,16 @@ function recordStart(count: number, typeName: string): (Field | Uint8Array)[] {
 }
 
 /** The form that ND4J has written since 1.0.0-beta4. */
-export function* nd4jPieces(array: NDArray): Iterable<Uint8Array> {
-  const { shape, size, order } = array.layout;
-  const [typeName, extras] = ND4J_TYPES[array.dtype];
+export function* nd4jPieces({ type, shape, order, pieces }: Outgoing): Iterable<Uint8Array> {
+  const size = sizeOf(shape);
+  const [typeName, extras] = ND4J_TYPES[type.name];
   // ND4J gives a row or a column a stride of one along both axes.
   const strides = shape.length === 2 && shape.includes(1) ? [1, 1] : packedLayout(shape, order).strides;
   const words = [shape.length, ...shape, ...strides, extras | (size === 0 ? EMPTY : 0), 1, order.charCodeAt(0)];
   const information = words.map((word): Field => [8, word]);
   yield pack("big", [...recordStart(words.length, "LONG"), ...information, ...recordStart(size, typeName)]);
-  yield* elementPieces(array, order, "big");
+  for (const piece of pieces) {
+    swapBytes(piece, type.bytes);
+    yield piece;
+  }
 }

@@ -1,20 +1,19 @@
 // NumPy's .npy: a signature, a header that is a Python literal, and raw elements.
-import { TYPES, type TypeInfo } from "../dtype.js";
+import { TYPES } from "../dtype.js";
 import { show } from "../errors.js";
 import { type Layout, type Order, packedLayout } from "../layout/layout.js";
-import { NDArray } from "../ndarray/ndarray.js";
 import { pack, utf8Bytes, utf8Text, viewOf } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
-import { describeElements, elementPieces } from "./elements.js";
+import { describeElements } from "./elements.js";
 import { checkStoredShape, type Entry } from "./entry.js";
 import { MAX_NPY_HEADER_BYTES, overLimit } from "./limits.js";
+import { codeOf, parseDescr } from "./npy-descr.js";
+import type { Outgoing } from "./outgoing.js";
 import type { Reading } from "./reading.js";
-import { stringPieces, widthOf } from "./strings.js";
+import type { OutgoingStrings } from "./strings.js";
 
 const SIGNATURE = Uint8Array.of(0x93, 0x4e, 0x55, 0x4d, 0x50, 0x59);
 const ALIGNMENT = 64;
-
-const KIND_LETTERS: Readonly<Record<TypeInfo["kind"], string>> = { float: "f", int: "i", uint: "u", bool: "b" };
 
 const REFUSED_KINDS: Readonly<Record<string, string>> = {
   O: "Python objects, stored as a pickle, which can run code; in Python, convert them with astype(str) or astype(float)",
@@ -40,10 +39,6 @@ function parseLiteral(text: string): unknown {
   } catch {
     return undefined;
   }
-}
-
-function codeOf(type: TypeInfo): string {
-  return KIND_LETTERS[type.kind] + type.bytes;
 }
 
 function* readHeader(cursor: Cursor): Reading<{ descr: string | unknown[]; layout: Layout }> {
@@ -73,8 +68,7 @@ export function* openNpy(cursor: Cursor, name: string): Reading<Entry> {
   if (Array.isArray(descr)) {
     return { name, kind: "other", reason: "has a structured dtype; save each field as an array of its own" };
   }
-  const [, byteOrder, letter, digits] = /^([<>|=]?)(.?)(.*)$/s.exec(descr) as string[];
-  const isBigEndian = byteOrder === ">";
+  const { isBigEndian, letter, digits } = parseDescr(descr);
   const type = Object.values(TYPES).find((candidate) => codeOf(candidate) === letter + digits);
   if (type) {
     const stored = { cursor, type, isBigEndian, count: layout.size, layout, order: layout.order };
@@ -102,13 +96,9 @@ function headerOf(descr: string, order: Order, shape: readonly number[]): Uint8A
 }
 
 /** A version 1.0 file, which every NumPy reads. */
-export function* npyPieces(value: NDArray | readonly string[]): Iterable<Uint8Array> {
-  if (value instanceof NDArray) {
+export function* npyPieces(value: Outgoing | OutgoingStrings): Iterable<Uint8Array> {
+  if ("type" in value)
     yield headerOf((value.type.bytes === 1 ? "|" : "<") + codeOf(value.type), value.order, value.shape);
-    yield* elementPieces(value, value.order, "little");
-  } else {
-    const width = widthOf(value);
-    yield headerOf(`<U${width}`, "c", [value.length]);
-    yield* stringPieces(value, width);
-  }
+  else yield headerOf(`<U${value.width}`, "c", [value.count]);
+  yield* value.pieces;
 }

@@ -2,14 +2,13 @@
 import { isRecord } from "../checks.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { messageOf, NdError, show } from "../errors.js";
-import { packedLayout, showShape } from "../layout/layout.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { pack, utf8Bytes, validUtf8Text, viewOf } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
-import { elementPieces } from "./elements.js";
 import { checkStoredShape, type Entry, storedBytes, type Visit } from "./entry.js";
-import { checkJsonSize } from "./json.js";
+import { checkJsonSize, keysInOrder } from "./json.js";
 import { MAX_SAFETENSORS_HEADER_BYTES, overLimit } from "./limits.js";
+import type { Outgoing } from "./outgoing.js";
 import type { Reading } from "./reading.js";
 
 /** The free text that a safetensors file may carry. */
@@ -27,7 +26,7 @@ export function isMetadata(value: unknown): value is Metadata {
   return isRecord(value) && Object.values(value).every((text) => typeof text === "string");
 }
 
-function* readHeader(cursor: Cursor): Reading<Record<string, unknown>> {
+function* readHeader(cursor: Cursor): Reading<Map<string, unknown>> {
   const length = Number(viewOf(yield* cursor.take(LENGTH_BYTES, "the header's length")).getBigUint64(0, true));
   if (length > MAX_SAFETENSORS_HEADER_BYTES) {
     throw cursor.refused("limit", `has a safetensors header of ${overLimit(length, MAX_SAFETENSORS_HEADER_BYTES)}`);
@@ -36,7 +35,8 @@ function* readHeader(cursor: Cursor): Reading<Record<string, unknown>> {
   if (text === undefined) throw cursor.damaged("expected a header in UTF-8", LENGTH_BYTES);
   checkJsonSize(cursor.subject, text);
   try {
-    return JSON.parse(text);
+    const header = JSON.parse(text);
+    return new Map([...keysInOrder(text)].map((name) => [name, header[name]]));
   } catch (error) {
     throw cursor.damaged(`expected a header in JSON: ${messageOf(error)}`, LENGTH_BYTES);
   }
@@ -74,12 +74,15 @@ function tensorOf(
 export function* visitSafetensors(cursor: Cursor, visit: Visit): Reading<Metadata> {
   cursor.format = "safetensors file";
   const header = yield* readHeader(cursor);
-  const metadata = header[METADATA_KEY] ?? {};
+  const metadata = header.get(METADATA_KEY) ?? {};
   if (!isMetadata(metadata)) throw cursor.damaged(`expected ${METADATA_KEY} to hold only strings`, LENGTH_BYTES);
-  const tensors = Object.keys(header)
-    .filter((name) => name !== METADATA_KEY)
-    .map((name, place) => tensorOf(cursor, name, header[name], place))
-    .sort((a, b) => a.start - b.start || a.end - b.end);
+  header.delete(METADATA_KEY);
+  const tensors: ReturnType<typeof tensorOf>[] = [];
+  for (const [name, fields] of header) {
+    tensors.push(tensorOf(cursor, name, fields, tensors.length));
+    yield;
+  }
+  tensors.sort((a, b) => a.start - b.start || a.end - b.end);
   let covered = 0;
   for (const { entry, start, end } of tensors) {
     if (start !== covered) {
@@ -97,10 +100,10 @@ export function* visitSafetensors(cursor: Cursor, visit: Visit): Reading<Metadat
   return metadata;
 }
 
-/** @internal */
+/** @internal The arrays are in C order. */
 export function* safetensorsPieces(
   caller: string,
-  arrays: ReadonlyMap<string, NDArray>,
+  arrays: ReadonlyMap<string, Outgoing>,
   metadata: Metadata | undefined,
 ): Iterable<Uint8Array> {
   if (arrays.has(METADATA_KEY))
@@ -109,15 +112,17 @@ export function* safetensorsPieces(
   const laidOut = [...arrays].sort(([, a], [, b]) => b.type.bytes - a.type.bytes);
   const offsets = new Map<string, number[]>();
   let end = 0;
-  for (const [name, { size, type }] of laidOut) {
-    offsets.set(name, [end, end + size * type.bytes]);
-    end += size * type.bytes;
+  for (const [name, { shape, type }] of laidOut) {
+    const start = end;
+    end += sizeOf(shape) * type.bytes;
+    offsets.set(name, [start, end]);
   }
-  const tensors = [...arrays].map(([name, { type, shape }]) => [
-    name,
-    { dtype: nameOfType(type), shape, data_offsets: offsets.get(name) },
-  ]);
-  const header = JSON.stringify(Object.fromEntries([[METADATA_KEY, metadata], ...tensors]));
+  // An object would put a name like "2" first.
+  const field = (name: string, value: unknown): string => `${JSON.stringify(name)}:${JSON.stringify(value)}`;
+  const tensors = [...arrays].map(([name, { type, shape }]) =>
+    field(name, { dtype: nameOfType(type), shape, data_offsets: offsets.get(name) }),
+  );
+  const header = `{${[...(metadata ? [field(METADATA_KEY, metadata)] : []), ...tensors].join()}}`;
   const json = utf8Bytes(checkJsonSize(`${caller}: the header`, header));
   const padding = utf8Bytes(" ".repeat(-json.length & 7));
   if (json.length > MAX_SAFETENSORS_HEADER_BYTES) {
@@ -127,5 +132,5 @@ export function* safetensorsPieces(
     );
   }
   yield pack("little", [[LENGTH_BYTES, json.length + padding.length], json, padding]);
-  for (const [, array] of laidOut) yield* elementPieces(array, "c", "little");
+  for (const [, array] of laidOut) yield* array.pieces;
 }

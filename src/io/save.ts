@@ -1,14 +1,15 @@
 // Arrays and lists of strings into files.
-import { checkBoolean, checkChoice, checkOptions, isRecord } from "../checks.js";
+import { checkBoolean, checkChoice, checkNoMore, checkOptions, isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
-import { unscoped } from "../ndarray/scope.js";
 import { hasLoneSurrogate, joinBytes, utf8Bytes } from "./bytes.js";
 import { nd4jPieces } from "./nd4j.js";
 import { npyPieces } from "./npy.js";
+import { type Outgoing, snapshot, streamed } from "./outgoing.js";
 import { isMetadata, type Metadata, safetensorsPieces } from "./safetensors.js";
 import { checkPath, writeAtomically } from "./sink.js";
-import { checkStrings } from "./strings.js";
+import { checkStrings, type OutgoingStrings, outgoingStrings } from "./strings.js";
+import { CLUTTER } from "./zip/records.js";
 import { zipPieces } from "./zip/write.js";
 
 /** What a member of a file can be. Only NumPy's formats hold lists of strings. */
@@ -60,79 +61,95 @@ function checkStorable(what: string, value: unknown, format: ArrayFormat): Stora
     : checkArray(what, value);
 }
 
-/** @internal */
-export function isMemberName(name: unknown): name is string {
-  if (typeof name !== "string" || name.includes("\0") || hasLoneSurrogate(name)) return false;
-  return utf8Bytes(name).length <= MAX_NAME_BYTES;
+/** @internal Why a format cannot have a member of this name, in words that follow "a name must"; or undefined. */
+export function whyUnfitName(name: unknown, format: ArrayFormat): string | undefined {
+  if (typeof name !== "string" || name.includes("\0") || hasLoneSurrogate(name)) {
+    return "be a string with no U+0000 and no lone surrogate";
+  }
+  if (name.length * 3 > MAX_NAME_BYTES && utf8Bytes(name).length > MAX_NAME_BYTES) {
+    return `take at most ${MAX_NAME_BYTES} bytes`;
+  }
+  if (format !== "npz") return undefined;
+  if (/(^|[\\/])\.\.[\\/]/.test(name)) return 'not lead out of the folder that a zip is unpacked in, as "../" does';
+  return CLUTTER.test(`${name}.npy`) ? "not be one that macOS keeps for itself in a zip" : undefined;
+}
+
+/** A Map of any realm, since test runners make their own. */
+function isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
+  return Object.prototype.toString.call(value) === "[object Map]";
+}
+
+/** The properties of an object, unless it has more to it that `Object.entries` would leave out. */
+function entriesOf(what: string, object: object): [string, unknown][] {
+  const refuse = (fault: string): never => {
+    throw new NdError("argument", `${what} ${fault}; put what is to be saved in a Map or a plain object`);
+  };
+  const isBase = (holder: object | null): boolean => holder === null || Object.hasOwn(holder, "isPrototypeOf");
+  const entries = Object.entries(object);
+  for (let holder = object; holder === object || !isBase(holder); holder = Object.getPrototypeOf(holder)) {
+    for (const key of Reflect.ownKeys(holder)) {
+      const { enumerable, get, value } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
+      if (holder === object && enumerable && typeof key === "string") continue;
+      const isData = value instanceof NDArray || Array.isArray(value) || (enumerable && typeof value === "string");
+      if (get || isData) refuse(`has ${show(key)} behind a getter, or not among its own enumerable properties`);
+    }
+  }
+  if (entries.length === 0 && !isBase(Object.getPrototypeOf(object))) refuse("is an instance with no public fields");
+  return entries;
 }
 
 function checkNamed(caller: string, named: unknown, format: ArrayFormat): Map<string, Storable> {
-  if (!(named instanceof Map || isRecord(named)) || named instanceof NDArray) {
+  if (!(isMap(named) || isRecord(named)) || named instanceof NDArray) {
     const found = named instanceof NDArray ? "one array" : show(named);
     throw new NdError("argument", `${caller}: expected a Map or an object of arrays, got ${found}`);
   }
   const members = new Map<string, Storable>();
-  for (const [name, value] of named instanceof Map ? named : Object.entries(named)) {
-    if (!isMemberName(name)) {
-      const rule = `a string of at most ${MAX_NAME_BYTES} bytes, with no U+0000 and no lone surrogate`;
-      throw new NdError("argument", `${caller}: a name must be ${rule}, got ${show(name)}`);
-    }
-    members.set(name, checkStorable(`${caller}: ${show(name)}`, value, format));
+  for (const [name, value] of isMap(named) ? named : entriesOf(`${caller}: the object`, named)) {
+    const rule = whyUnfitName(name, format);
+    if (rule) throw new NdError("argument", `${caller}: a name must ${rule}, got ${show(name)}`);
+    members.set(name as string, checkStorable(`${caller}: ${show(name)}`, value, format));
   }
   return members;
 }
 
-/** A file about to be written. It holds on to its arrays, so that the caller may dispose them during a `save`. */
-class Draft {
-  private readonly members: Map<string, Storable>;
-  private readonly compress: boolean;
-  private readonly metadata: Metadata | undefined;
+function checkMetadata(caller: string, metadata: unknown, format: ArrayFormat): Metadata | undefined {
+  if (metadata === undefined) return undefined;
+  if (format !== "safetensors") {
+    throw new NdError("argument", `${caller}: only safetensors holds metadata, not ${format}`);
+  }
+  const own = isRecord(metadata) && Object.fromEntries(entriesOf(`${caller}: metadata`, metadata));
+  if (isMetadata(own) && !Object.entries(own).flat().some(hasLoneSurrogate)) return own;
+  throw new NdError("argument", `${caller}: metadata must be an object of well-formed strings, got ${show(metadata)}`);
+}
 
-  /** `members` has one entry unless the format holds several. */
-  constructor(
-    private readonly caller: string,
-    private readonly format: ArrayFormat,
-    members: ReadonlyMap<string, Storable>,
-    { compress = false, metadata }: SaveOptions,
-  ) {
-    this.compress = checkBoolean(`${caller}: compress`, compress);
-    if (compress && format !== "npz") throw new NdError("argument", `${caller}: only npz is compressed, not ${format}`);
-    if (metadata !== undefined && format !== "safetensors") {
-      throw new NdError("argument", `${caller}: only safetensors holds metadata, not ${format}`);
-    }
-    if (metadata !== undefined && (!isMetadata(metadata) || Object.entries(metadata).flat().some(hasLoneSurrogate))) {
-      throw new NdError(
-        "argument",
-        `${caller}: metadata must be an object of well-formed strings, got ${show(metadata)}`,
+/** `members` has one entry unless the format holds several. `take` decides when their elements are read. */
+function piecesOfFile(
+  caller: string,
+  format: ArrayFormat,
+  members: ReadonlyMap<string, Storable>,
+  options: SaveOptions,
+  take: typeof streamed = streamed,
+): Iterable<Uint8Array> {
+  const { compress = false } = options;
+  checkBoolean(`${caller}: compress`, compress);
+  if (compress && format !== "npz") throw new NdError("argument", `${caller}: only npz is compressed, not ${format}`);
+  const metadata = checkMetadata(caller, options.metadata, format);
+  const outgoing = (value: Storable): Outgoing | OutgoingStrings =>
+    value instanceof NDArray ? take(value, format === "safetensors" ? "c" : value.order) : outgoingStrings(value);
+  const taken = [...members].map(([name, value]) => [name, outgoing(value)] as const);
+  switch (format) {
+    case "npy":
+      return npyPieces(taken[0][1]);
+    case "nd4j":
+      return nd4jPieces(taken[0][1] as Outgoing);
+    case "npz":
+      return zipPieces(
+        caller,
+        taken.map(([name, value]) => [`${name}.npy`, npyPieces(value)]),
+        compress,
       );
-    }
-    this.metadata = metadata && { ...metadata };
-    const hold = (value: Storable): Storable =>
-      value instanceof NDArray ? unscoped(() => value.view(value.layout)) : value;
-    this.members = new Map([...members].map(([name, value]) => [name, hold(value)]));
-  }
-
-  pieces(): Iterable<Uint8Array> {
-    const { caller, members } = this;
-    const [first] = members.values();
-    switch (this.format) {
-      case "npy":
-        return npyPieces(first);
-      case "nd4j":
-        return nd4jPieces(first as NDArray);
-      case "npz":
-        return zipPieces(
-          caller,
-          [...members].map(([name, value]) => [`${name}.npy`, npyPieces(value)]),
-          this.compress,
-        );
-      case "safetensors":
-        return safetensorsPieces(caller, members as Map<string, NDArray>, this.metadata);
-    }
-  }
-
-  [Symbol.dispose](): void {
-    for (const value of this.members.values()) if (value instanceof NDArray) value.dispose();
+    case "safetensors":
+      return safetensorsPieces(caller, new Map(taken) as Map<string, Outgoing>, metadata);
   }
 }
 
@@ -141,35 +158,33 @@ function alone(value: Storable): Map<string, Storable> {
   return new Map([["arr_0", value]]);
 }
 
-function bytesOfFile(...parts: ConstructorParameters<typeof Draft>): Uint8Array<ArrayBuffer> {
-  using draft = new Draft(...parts);
-  return joinBytes(parts[0], draft.pieces());
+function bytesOfFile(...parts: Parameters<typeof piecesOfFile>): Uint8Array<ArrayBuffer> {
+  return joinBytes(parts[0], piecesOfFile(...parts));
 }
 
 /** An array as the bytes of a .npy file, or of an ND4J stream. It keeps its order. */
-export function encode(array: NDArray, options: EncodeOptions = {}): Uint8Array<ArrayBuffer> {
+export function encode(array: NDArray, options: EncodeOptions = {}, ...extra: []): Uint8Array<ArrayBuffer> {
+  checkNoMore("encode", extra);
   const { format = "npy" } = checkOptions("encode", options, ["format"]);
   checkChoice("encode: format", format, ["npy", "nd4j"]);
   return bytesOfFile("encode", format, alone(checkArray("encode: the array", array)), {});
 }
 
 /** A list of strings as the bytes of a .npy file that NumPy reads without a pickle. */
-export function encodeStrings(strings: readonly string[]): Uint8Array<ArrayBuffer> {
+export function encodeStrings(strings: readonly string[], ...extra: []): Uint8Array<ArrayBuffer> {
+  checkNoMore("encodeStrings", extra);
   return bytesOfFile("encodeStrings", "npy", alone(checkStrings("encodeStrings: the list", strings)), {});
 }
 
 /** Named arrays as the bytes of an .npz, which also holds lists of strings, or of a safetensors file. */
-export function encodeAll(named: Named, options: EncodeAllOptions = {}): Uint8Array<ArrayBuffer> {
+export function encodeAll(named: Named, options: EncodeAllOptions = {}, ...extra: []): Uint8Array<ArrayBuffer> {
+  checkNoMore("encodeAll", extra);
   const { format = "npz" } = checkOptions("encodeAll", options, ["format", "compress", "metadata"]);
   checkChoice("encodeAll: format", format, ["npz", "safetensors"]);
   return bytesOfFile("encodeAll", format, checkNamed("encodeAll", named, format), options);
 }
 
-/**
- * Writes a file, whole or not at all, in the format of its extension: .npy, .npz, .safetensors, or .bin or .nd4j for
- * ND4J. The arrays are read as the file is written, so leave their elements alone until the promise settles.
- */
-export async function save(path: string, value: Storable | Named, options: SaveOptions = {}): Promise<void> {
+function piecesToSave(path: string, value: unknown, options: SaveOptions, take: typeof streamed): Iterable<Uint8Array> {
   checkPath("save", path);
   const { format = arrayFormatOf(path) } = checkOptions("save", options, ["format", "compress", "metadata"]);
   if (format === undefined) {
@@ -177,11 +192,29 @@ export async function save(path: string, value: Storable | Named, options: SaveO
     throw new NdError("argument", `save: cannot tell a format from the name ${JSON.stringify(path)}; ${advice}`);
   }
   checkChoice("save: format", format, ARRAY_FORMATS);
-  const isNamed = !(value instanceof NDArray) && (value instanceof Map || isRecord(value));
+  const isNamed = !(value instanceof NDArray) && (isMap(value) || isRecord(value));
   if (isNamed && (format === "npy" || format === "nd4j")) {
     throw new NdError("argument", `save: ${format} holds one array; for named ones, use npz or safetensors`);
   }
   const members = isNamed ? checkNamed("save", value, format) : alone(checkStorable("save: the value", value, format));
-  using draft = new Draft("save", format, members, options);
-  await writeAtomically(path, draft.pieces());
+  return piecesOfFile("save", format, members, options, take);
+}
+
+/**
+ * Writes a file, whole or not at all, in the format of its extension: .npy, .npz, .safetensors, or .bin or .nd4j for
+ * ND4J. It holds the values that the arrays have at the call, and of two saves to one path the later wins.
+ */
+export async function save(
+  path: string,
+  value: Storable | Named,
+  options: SaveOptions = {},
+  ...extra: []
+): Promise<void> {
+  checkNoMore("save", extra);
+  await writeAtomically(path, piecesToSave(path, value, options, snapshot));
+}
+
+/** @internal `save` with no copy, for arrays that are neither changed nor disposed until the promise settles. */
+export async function saveUnchanging(path: string, value: Storable | Named, options: SaveOptions = {}): Promise<void> {
+  await writeAtomically(path, piecesToSave(path, value, options, streamed));
 }

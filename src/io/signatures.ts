@@ -19,7 +19,7 @@ const KINDS = signatures<Kind>([
   ["\x93NUMPY", "npy"],
   ["PK(\x03\x04|\x05\x06)", "zip"],
   [ND4J_MODE, "nd4j"],
-  [`[\x01-\x1f]${ND4J_MODE}`, "nd4j-dataset"],
+  [`[\x01-\x3f]${ND4J_MODE}`, "nd4j-dataset"],
   // It starts with a length, which may look like any other signature.
   [".{5}\0\0\0\\{", "safetensors"],
   ["\x1f\x8b", "gzip"],

@@ -3,6 +3,9 @@ import { host } from "#host";
 import { messageOf, NdError, show } from "../errors.js";
 import { bytesOf } from "../ndarray/proxy.js";
 import type { ReadableFile } from "../platform/host.js";
+import { gunzip } from "./gzip.js";
+
+export { gunzip };
 
 /** Where bytes come from: a path, a URL, a `Blob`, a `Response`, a byte stream, or the bytes themselves. */
 export type Source =
@@ -12,6 +15,7 @@ type Chunks = AsyncIterable<Uint8Array>;
 
 const WEB_ADDRESS = /^(https?|blob|data):/i;
 const PIECE_BYTES = 1 << 20;
+const PARTIAL_CONTENT = 206;
 
 /** What a message calls a source. */
 export function nameOf(source: unknown): string {
@@ -21,9 +25,15 @@ export function nameOf(source: unknown): string {
   return "the input";
 }
 
-function pathOf(source: unknown): string | URL | undefined {
+/** The path that a source is, if it is not bytes or a web address. */
+export function pathOf(source: unknown): string | URL | undefined {
   if (!(typeof source === "string" || source instanceof URL) || WEB_ADDRESS.test(String(source))) return undefined;
   return typeof source === "string" && /^file:\/\//i.test(source) && URL.canParse(source) ? new URL(source) : source;
+}
+
+/** A source as it is at the call: of them all, only a URL can be pointed elsewhere afterwards. */
+export function pinned(source: Source): Source {
+  return source instanceof URL ? new URL(source) : source;
 }
 
 /** Whether `source` can be read from its start any number of times. */
@@ -42,13 +52,22 @@ async function* readStream(stream: ReadableStream<Uint8Array>): Chunks {
   }
 }
 
+/** Why a response is not the whole of a file, or undefined if it is. */
+function whyIncomplete({ ok, status, statusText, headers, bodyUsed }: Response): string | undefined {
+  if (!ok) return `HTTP ${status} ${statusText}`.trim();
+  if (bodyUsed) return "its body has already been read from";
+  if (status !== PARTIAL_CONTENT) return undefined;
+  const range = headers.get("Content-Range");
+  const [, last, size] = /^bytes 0-(\d+)\/(\d+)$/i.exec(range ?? "") ?? [];
+  if (Number(last) + 1 === Number(size)) return undefined;
+  return `HTTP ${status}, which holds only a part of the file${range ? ` (${range})` : ""}; ask for it without a Range`;
+}
+
 async function* readResponse(response: Response): Chunks {
-  if (!response.ok) {
-    await response.body?.cancel();
-    throw new NdError(
-      "io",
-      `cannot read ${response.url || "the response"}: HTTP ${response.status} ${response.statusText}`.trim(),
-    );
+  const reason = whyIncomplete(response);
+  if (reason) {
+    await Promise.allSettled([response.body?.cancel()]);
+    throw new NdError("io", `cannot read ${response.url || "the response"}: ${reason}`);
   }
   if (response.body) yield* readStream(response.body);
 }
@@ -87,6 +106,14 @@ export function readError(source: Source, cause: unknown): NdError {
   return new NdError("io", `cannot read ${nameOf(source)}: ${messageOf(cause)}${reason}`, { cause });
 }
 
+/** The response for a source that is fetched, which tells where redirects led; undefined for any other source. */
+export async function request(source: Source): Promise<Response | undefined> {
+  if (!(typeof source === "string" || source instanceof URL) || fileOf(source)) return undefined;
+  return fetch(source).catch((cause) => {
+    throw readError(source, cause);
+  });
+}
+
 /** The bytes of a source as they are, in pieces of at most a mebibyte. */
 export async function* readSource(source: Source): Chunks {
   try {
@@ -123,32 +150,6 @@ export async function peek<T>(
     }
   }
   return { head, all: all() };
-}
-
-/** Takes input only as its output is used. A pipe would not: Node's decompressor asks for gigabytes ahead. */
-export async function* gunzip(chunks: Chunks, name: string): Chunks {
-  const { readable, writable } = new DecompressionStream("gzip");
-  const reader = readable.getReader();
-  const writer = writable.getWriter();
-  let output = reader.read();
-  try {
-    for await (const chunk of chunks) {
-      const taken = writer.write(new Uint8Array(chunk)).then(() => undefined);
-      for (let next = await Promise.race([output, taken]); next; next = await Promise.race([output, taken])) {
-        if (next.done) return;
-        yield next.value;
-        output = reader.read();
-      }
-    }
-    // If closing fails, so does the output.
-    writer.close().catch(() => {});
-    for (let next = await output; !next.done; next = await reader.read()) yield next.value;
-  } catch (cause) {
-    if (cause instanceof NdError) throw cause;
-    throw new NdError("format", `${name} is a damaged or truncated gzip file: ${messageOf(cause)}`, { cause });
-  } finally {
-    await Promise.allSettled([reader.cancel()]);
-  }
 }
 
 /** The bytes of a source, inflated if they are gzip. */

@@ -1,19 +1,24 @@
 // A stash as an .npz: its arrays, and one more member that gives each one's key. docs/files.md has the layout.
-import { checkOptions } from "../checks.js";
+import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { scope } from "../ndarray/scope.js";
+import { unscoped } from "../ndarray/scope.js";
 import type { StashKey } from "../stash/keys.js";
 import { Stash } from "../stash/stash.js";
+import { joinBytes } from "./bytes.js";
 import { visitContents } from "./contents.js";
 import type { Cursor } from "./cursor.js";
 import { readFrom, readFromBytes } from "./input.js";
 import { checkJsonSize } from "./json.js";
 import { gather } from "./named.js";
+import { npyPieces } from "./npy.js";
+import { streamed } from "./outgoing.js";
 import type { Reading } from "./reading.js";
-import { encodeAll, isMemberName, type Storable, save } from "./save.js";
-import { checkPath } from "./sink.js";
+import { whyUnfitName } from "./save.js";
+import { checkPath, writeAtomically } from "./sink.js";
 import type { Source } from "./source.js";
+import { LongString } from "./strings.js";
+import { zipPieces } from "./zip/write.js";
 
 /** Options of `saveStash` and `encodeStash`. */
 export interface SaveStashOptions {
@@ -23,6 +28,9 @@ export interface SaveStashOptions {
 
 const INDEX = "__ndwasm_stash__";
 const VERSION = 1;
+const ENTRIES_IN_A_PART = 1024;
+/** What an unzipper or a terminal might obey: a path from a root or a drive, a Windows device, a control character. */
+const HARMFUL_NAME = /^[\\/]|^[a-z]:|(^|[\\/])(con|prn|aux|nul|com\d|lpt\d)($|[.\\/])|\p{Cc}/iu;
 
 function checkStash(caller: string, stash: unknown): Stash {
   if (!(stash instanceof Stash)) throw new NdError("argument", `${caller}: expected a stash, got ${show(stash)}`);
@@ -30,20 +38,59 @@ function checkStash(caller: string, stash: unknown): Stash {
   return stash;
 }
 
-/** Views of the entries, for the current scope to dispose. Taking them in order leaves the order of use as it was. */
-function membersOf(stash: Stash): Map<string, Storable> {
-  const members = new Map<string, Storable>([[INDEX, []]]);
-  const entries: [member: string, key: StashKey][] = [];
+/** The entries of one moment, least recently used first. An entry never changes, so holding it takes no copy. */
+interface Held extends Disposable {
+  keys(): Iterable<StashKey>;
+  values(): Iterable<NDArray>;
+}
+
+/** Taking them in order leaves the order of use as it was. */
+function hold(stash: Stash): Held {
+  const views = new Map<StashKey, NDArray>();
   for (const key of stash.keys()) {
-    const view = stash.peek(key);
-    // It has just expired, or another thread has removed it.
-    if (!view) continue;
-    let name = String(key);
-    for (let number = entries.length; members.has(name) || !isMemberName(name); number++) name = `arr_${number}`;
-    members.set(name, view);
-    entries.push([name, key]);
+    const view = unscoped(() => stash.peek(key));
+    // Otherwise it has just expired, or another thread has removed it.
+    if (view) views.set(key, view);
   }
-  return members.set(INDEX, [JSON.stringify({ version: VERSION, entries })]);
+  return Object.assign(views, {
+    [Symbol.dispose](): void {
+      for (const view of views.values()) view.dispose();
+    },
+  });
+}
+
+/** Adds a name for each entry to `names`, and then gives the index. Until then its pieces are empty, to allow pauses. */
+function* indexPieces(caller: string, held: Held, names: Set<string>): Iterable<Uint8Array> {
+  const index = new LongString(`${caller}: the list of keys`);
+  const isFree = (name: string): boolean => name !== INDEX && !names.has(name);
+  let part = [`{"version":${VERSION},"entries":[`];
+  for (const key of held.keys()) {
+    let name = String(key);
+    for (let number = names.size; !isFree(name) || HARMFUL_NAME.test(name) || whyUnfitName(name, "npz"); number++) {
+      name = `arr_${number}`;
+    }
+    part.push(`${names.size > 0 ? "," : ""}${JSON.stringify([name, key])}`);
+    names.add(name);
+    if (part.length < ENTRIES_IN_A_PART) continue;
+    index.append(part.join(""));
+    part = [];
+    yield new Uint8Array(0);
+  }
+  index.append(`${part.join("")}]}`);
+  yield* npyPieces(index);
+}
+
+/** The files of the zip, made one at a time. */
+function* filesOf(caller: string, held: Held): Iterable<[string, Iterable<Uint8Array>]> {
+  const names = new Set<string>();
+  yield [`${INDEX}.npy`, indexPieces(caller, held, names)];
+  const unused = names.values();
+  for (const array of held.values()) yield [`${unused.next().value}.npy`, npyPieces(streamed(array, array.order))];
+}
+
+function isCompressed(caller: string, options: SaveStashOptions): boolean {
+  const { compress = false } = checkOptions(caller, options, ["compress"]);
+  return checkBoolean(`${caller}: compress`, compress);
 }
 
 function parseIndex(cursor: Cursor, text: string | undefined): unknown[] {
@@ -73,14 +120,20 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
   );
   using arrays = members.arrays;
   cursor.format = "saved stash";
-  const unused = new Set(arrays.keys());
-  const entries = parseIndex(cursor, members.strings.get(INDEX)?.[0]).map((entry): [StashKey, NDArray] => {
+  const used = new Set<string>();
+  const entries: [StashKey, NDArray][] = [];
+  let bytes = 0;
+  for (const entry of parseIndex(cursor, members.strings.get(INDEX)?.[0])) {
     const [name, key] = Array.isArray(entry) ? entry : [];
-    const array = unused.delete(name) && arrays.get(name);
-    if (array && (typeof key === "string" || Number.isSafeInteger(key))) return [key, array];
-    throw cursor.damaged(`expected the name of a further array in the file and a key, got ${show(entry)}`, INDEX);
-  });
-  const bytes = entries.reduce((total, [, array]) => total + array.size * array.type.bytes, 0);
+    const array = arrays.get(name);
+    if (!array || used.has(name) || !(typeof key === "string" || Number.isSafeInteger(key))) {
+      throw cursor.damaged(`expected the name of a further array in the file and a key, got ${show(entry)}`, INDEX);
+    }
+    used.add(name);
+    entries.push([key, array]);
+    bytes += array.size * array.type.bytes;
+    yield;
+  }
   if (bytes > stash.maxBytes) {
     throw cursor.refused(
       "limit",
@@ -92,28 +145,37 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
 }
 
 /** A stash's entries as the bytes of an .npz. Each key keeps its type. */
-export function encodeStash(stash: Stash, options: SaveStashOptions = {}): Uint8Array<ArrayBuffer> {
-  checkOptions("encodeStash", options, ["compress"]);
-  return scope(() => encodeAll(membersOf(checkStash("encodeStash", stash)), options));
+export function encodeStash(stash: Stash, options: SaveStashOptions = {}, ...extra: []): Uint8Array<ArrayBuffer> {
+  checkNoMore("encodeStash", extra);
+  const compress = isCompressed("encodeStash", options);
+  using held = hold(checkStash("encodeStash", stash));
+  return joinBytes("encodeStash", zipPieces("encodeStash", filesOf("encodeStash", held), compress));
 }
 
 /** Writes the entries that a stash has now to an .npz, whole or not at all. The stash may change in the meantime. */
-export async function saveStash(path: string, stash: Stash, options: SaveStashOptions = {}): Promise<void> {
+export async function saveStash(
+  path: string,
+  stash: Stash,
+  options: SaveStashOptions = {},
+  ...extra: []
+): Promise<void> {
+  checkNoMore("saveStash", extra);
   checkPath("saveStash", path);
-  checkOptions("saveStash", options, ["compress"]);
-  // `save` takes its own hold on the views before it first waits.
-  const [saved] = scope(() => [save(path, membersOf(checkStash("saveStash", stash)), { ...options, format: "npz" })]);
-  await saved;
+  const compress = isCompressed("saveStash", options);
+  using held = hold(checkStash("saveStash", stash));
+  await writeAtomically(path, zipPieces("saveStash", filesOf("saveStash", held), compress));
 }
 
 /** Puts the entries that `encodeStash` wrote into `stash`, and returns it. A bad file leaves it unchanged. */
-export function decodeStash(bytes: Uint8Array | ArrayBuffer, stash: Stash): Stash {
+export function decodeStash(bytes: Uint8Array | ArrayBuffer, stash: Stash, ...extra: []): Stash {
+  checkNoMore("decodeStash", extra);
   checkStash("decodeStash", stash);
   return readFromBytes("decodeStash", bytes, (cursor) => restore(cursor, stash));
 }
 
 /** As `decodeStash`, from any source. */
-export async function loadStash(source: Source, stash: Stash): Promise<Stash> {
+export async function loadStash(source: Source, stash: Stash, ...extra: []): Promise<Stash> {
+  checkNoMore("loadStash", extra);
   checkStash("loadStash", stash);
   return readFrom("loadStash", source, (cursor) => restore(cursor, stash));
 }

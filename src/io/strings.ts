@@ -5,11 +5,11 @@ import { offsetOf, type StoredStrings } from "./entry.js";
 import { MAX_ARRAY_BYTES, MAX_CHARACTERS, MAX_STRINGS, overLimit } from "./limits.js";
 import type { Reading } from "./reading.js";
 
-const PIECE_BYTES = 1 << 20;
+const PIECE_BYTES = 1 << 18;
 /** Few enough to pass as arguments. */
 const POINTS_AT_A_TIME = 4096;
 
-function fromUtf32(bytes: Uint8Array, isLittleEndian: boolean): string | undefined {
+function* fromUtf32(bytes: Uint8Array, isLittleEndian: boolean): Reading<string | undefined> {
   const view = viewOf(bytes);
   let end = bytes.length;
   while (end > 0 && view.getInt32(end - 4) === 0) end -= 4;
@@ -19,6 +19,7 @@ function fromUtf32(bytes: Uint8Array, isLittleEndian: boolean): string | undefin
     for (; at < end && points.length < POINTS_AT_A_TIME; at += 4) points.push(view.getUint32(at, isLittleEndian));
     if (points.some((point) => point > 0x10ffff)) return undefined;
     text += String.fromCodePoint(...points);
+    if (at < end) yield;
   }
   return text;
 }
@@ -43,7 +44,7 @@ export function* readStrings({ cursor, layout, width, encoding }: StoredStrings)
     const piece = yield* cursor.take(count * width, `${count} strings`);
     for (let index = 0; index < count; index++) {
       const bytes = piece.subarray(index * width, (index + 1) * width);
-      const text = encoding === "utf-8" ? fromUtf8(bytes) : fromUtf32(bytes, encoding === "utf-32le");
+      const text = encoding === "utf-8" ? fromUtf8(bytes) : yield* fromUtf32(bytes, encoding === "utf-32le");
       if (text === undefined) {
         throw cursor.damaged(
           `expected string ${strings.length} to be ${encoding.toUpperCase()}`,
@@ -85,28 +86,67 @@ export function checkStrings(what: string, list: unknown): string[] {
   return [...list];
 }
 
-/** The code points of the longest string, and at least one, as in NumPy. */
-export function widthOf(strings: readonly string[]): number {
-  let width = 1;
-  for (const text of strings) {
-    if (text.length <= width) continue;
-    let points = 0;
-    for (const _ of text) points++;
-    width = Math.max(width, points);
-  }
-  return width;
+function countPoints(text: string): number {
+  let points = 0;
+  for (const _ of text) points++;
+  return points;
 }
 
-/** The strings as little-endian UTF-32, each padded to `width` code points. */
-export function* stringPieces(strings: readonly string[], width: number): Iterable<Uint8Array> {
-  const step = Math.ceil(PIECE_BYTES / (width * 4));
-  for (let from = 0; from < strings.length; from += step) {
-    const some = strings.slice(from, from + step);
-    const points = new Uint32Array(some.length * width);
-    some.forEach((text, index) => {
-      let at = index * width;
-      for (const character of text) points[at++] = character.codePointAt(0) as number;
-    });
-    yield new Uint8Array(points.buffer);
+/** The code points of the longest string, and at least one, as in NumPy. */
+function widthOf(strings: readonly string[]): number {
+  return strings.reduce((width, text) => (text.length > width ? Math.max(width, countPoints(text)) : width), 1);
+}
+
+/** What the writer of a .npy file needs of a list of strings. */
+export interface OutgoingStrings {
+  count: number;
+  /** The code points that each is padded to. */
+  width: number;
+  /** Little-endian UTF-32. */
+  pieces: Iterable<Uint8Array>;
+}
+
+function toUtf32(strings: readonly string[], width: number): Uint8Array {
+  const points = new Uint32Array(strings.length * width);
+  strings.forEach((text, index) => {
+    let at = index * width;
+    for (const character of text) points[at++] = character.codePointAt(0) as number;
+  });
+  return new Uint8Array(points.buffer);
+}
+
+export function outgoingStrings(strings: readonly string[]): OutgoingStrings {
+  const width = widthOf(strings);
+  function* pieces(): Iterable<Uint8Array> {
+    const step = Math.ceil(PIECE_BYTES / (width * 4));
+    for (let from = 0; from < strings.length; from += step) yield toUtf32(strings.slice(from, from + step), width);
+  }
+  return { count: strings.length, width, pieces: pieces() };
+}
+
+/** A list of one string, which is put together from parts and is never whole in memory. */
+export class LongString implements OutgoingStrings {
+  readonly count = 1;
+  width = 0;
+  private readonly parts: string[] = [];
+
+  /** `what` is what a message calls it. */
+  constructor(private readonly what: string) {}
+
+  /** A part must not end in the middle of a surrogate pair. */
+  append(part: string): void {
+    this.parts.push(part);
+    this.width += countPoints(part);
+    if (this.width * 4 > MAX_CHARACTERS) {
+      throw new NdError("limit", `${this.what} is too large to read back: over ${MAX_CHARACTERS / 4} characters`);
+    }
+  }
+
+  get pieces(): Iterable<Uint8Array> {
+    return this.encodeParts();
+  }
+
+  private *encodeParts(): Iterable<Uint8Array> {
+    for (const part of this.parts) yield toUtf32([part], countPoints(part));
   }
 }

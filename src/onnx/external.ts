@@ -12,6 +12,11 @@ import { byteLengthOf } from "./tensor.js";
 /** Sources by the locations that a model gives for them. */
 export type ExternalData = Readonly<Record<string, Source>> | ReadonlyMap<string, Source>;
 
+interface ExternalFile {
+  source: Source;
+  bytes: Uint8Array;
+}
+
 const IN_EXTERNAL_FILE = 1;
 
 /** @internal */
@@ -51,6 +56,25 @@ async function sourceBeside(model: Source, location: string): Promise<Source> {
   return path;
 }
 
+/** Looks beside each of the model's addresses in turn. */
+async function readBeside(
+  [home, ...others]: readonly Source[],
+  location: string,
+  limit: number,
+): Promise<ExternalFile> {
+  try {
+    const source = await sourceBeside(home, location);
+    return { source, bytes: await readWhole(source, limit) };
+  } catch (error) {
+    if (others.length === 0 || !(error instanceof NdError && error.code === "io")) throw error;
+    return readBeside(others, location, limit).catch((next) => {
+      throw next instanceof NdError && next.code === "io"
+        ? new NdError("io", `${error.message}; ${next.message}`, { cause: error })
+        : next;
+    });
+  }
+}
+
 function entryOf({ externalData = [] }: TensorProto, name: string): string | undefined {
   return externalData.findLast(({ key }) => key === name)?.value;
 }
@@ -63,13 +87,13 @@ function rangeOf(tensor: TensorProto, file: Uint8Array): Uint8Array {
   throw new NdError("format", `it has ${file.length} bytes, but ${claim}`);
 }
 
-/** @internal Gives each tensor that is stored outside the model its bytes. */
+/** @internal Gives each tensor that is stored outside the model its bytes, and returns where they came from. */
 export async function attachExternalData(
   model: ModelProto,
-  source: Source,
+  homes: readonly Source[],
   given: ReadonlyMap<string, Source>,
-): Promise<void> {
-  const files = new Map<string, Uint8Array>();
+): Promise<Source[]> {
+  const files = new Map<string, ExternalFile>();
   let bytesLeft = MAX_ARRAY_BYTES;
   for (const tensor of tensorsIn(model.graph)) {
     if (tensor.dataLocation !== IN_EXTERNAL_FILE) continue;
@@ -78,13 +102,18 @@ export async function attachExternalData(
     try {
       let file = files.get(location);
       if (file === undefined) {
-        file = await readWhole(given.get(location) ?? (await sourceBeside(source, location)), bytesLeft);
-        bytesLeft -= file.length;
+        const source = given.get(location);
+        file =
+          source === undefined
+            ? await readBeside(homes, location, bytesLeft)
+            : { source, bytes: await readWhole(source, bytesLeft) };
+        bytesLeft -= file.bytes.length;
         files.set(location, file);
       }
-      tensor.rawData = rangeOf(tensor, file);
+      tensor.rawData = rangeOf(tensor, file.bytes);
     } catch (cause) {
       throw blame(`the external data ${show(location)}`, cause);
     }
   }
+  return [...files.values()].map(({ source }) => source);
 }

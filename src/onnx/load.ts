@@ -1,8 +1,8 @@
-import { checkOptions } from "../checks.js";
+import { checkNoMore, checkOptions } from "../checks.js";
 import { NdError } from "../errors.js";
 import { Graph } from "../graph/graph.js";
 import { blame } from "../graph/node.js";
-import { nameOf, type Source } from "../io/source.js";
+import { nameOf, pinned, request, type Source } from "../io/source.js";
 import { scope } from "../ndarray/scope.js";
 import { readModelFile } from "./bytes.js";
 import { convert } from "./convert.js";
@@ -19,20 +19,33 @@ export interface OnnxOptions {
   externalData?: ExternalData;
 }
 
-/** Reads an ONNX model into a graph, with constants folded, layers fused and weights packed. */
-export async function loadOnnx(source: Source, options: OnnxOptions = {}): Promise<Graph> {
-  const externalData = checkExternalData(checkOptions("loadOnnx", options, ["externalData"]).externalData);
+/** @internal `externalFiles` are those that weights were read from. */
+export async function readOnnx(
+  source: Source,
+  externalData: ReadonlyMap<string, Source> = new Map(),
+): Promise<{ graph: Graph; externalFiles: Source[] }> {
   try {
-    const model = decodeModel(await readModelFile(source, MAX_MODEL_BYTES));
+    const response = await request(source);
+    const model = decodeModel(await readModelFile(response ?? source, MAX_MODEL_BYTES));
     const missing = unsupportedIn(model);
     if (missing.length > 0) throw new NdError("unsupported", `it needs what is not supported: ${missing.join("; ")}`);
-    await attachExternalData(model, source, externalData);
-    return scope(() => {
-      const graph = new Graph();
-      convert(model, graph.definitionFor("loadOnnx"));
-      return graph;
+    // Weights lie beside the version that "latest" leads to, but beside the first address if that leads to a cache.
+    const homes = response?.redirected ? [response.url, source] : [source];
+    const externalFiles = await attachExternalData(model, homes, externalData);
+    const graph = scope(() => {
+      const built = new Graph();
+      convert(model, built.definitionFor("loadOnnx"));
+      return built;
     });
+    return { graph, externalFiles };
   } catch (cause) {
     throw blame(`loadOnnx: ${nameOf(source)}`, cause);
   }
+}
+
+/** Reads an ONNX model into a graph, with constants folded, layers fused and weights packed. */
+export async function loadOnnx(source: Source, options: OnnxOptions = {}, ...extra: []): Promise<Graph> {
+  checkNoMore("loadOnnx", extra);
+  const externalData = checkExternalData(checkOptions("loadOnnx", options, ["externalData"]).externalData);
+  return (await readOnnx(pinned(source), externalData)).graph;
 }

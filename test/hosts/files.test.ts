@@ -47,7 +47,14 @@ async function publish() {
     const npz = here.encodeAll({ matrix }, { compress: true });
     const text = Buffer.from("2 2\nä 1 2\nb 3 4\n");
     const safetensors = here.encodeAll({ matrix }, { format: "safetensors" });
-    return { npy: here.encode(matrix), npz, "npz.gz": gzipSync(npz), safetensors, vec: text, "vec.gz": gzipSync(text) };
+    return {
+      npy: here.encode(matrix),
+      npz,
+      "npz.gz": gzipSync(npz),
+      safetensors,
+      vec: text,
+      "vec.gz": Buffer.concat([gzipSync(text.subarray(0, 9)), gzipSync(text.subarray(9))]),
+    };
   });
   const folder = mkdtempSync(join(USER_FOLDER, "files-"));
   for (const [name, bytes] of Object.entries(files)) writeFileSync(join(folder, name), bytes);
@@ -115,6 +122,17 @@ test.for(HOSTS)("%s saves a file, or says why it cannot", async (host, context) 
   const refusal = await runOnHost(context, host, program, path, { flags });
   expect(refusal).toBe(host.endsWith("page") ? "unsupported" : null);
   if (!refusal) expect(here.scope(() => here.decode(readFileSync(path)).toArray())).toEqual([1, 2]);
+});
+
+test("Node's permission model lets a file be saved, and saved over", async (context) => {
+  const path = join(mkdtempSync(join(USER_FOLDER, "saved-")), "a.npy");
+  const program = async (nd, path) => {
+    for (const values of [[0], [1, 2]]) await nd.save(path, nd.array(values));
+    return (await nd.load(path)).toArray();
+  };
+  const model = process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission";
+  const flags = [model, "--no-warnings", `--allow-fs-read=${USER_FOLDER}`, `--allow-fs-write=${USER_FOLDER}`];
+  expect(await runOnHost(context, "node", program, path, { flags })).toEqual([1, 2]);
 });
 
 test("Deno's refusal of a path is an io error that names the permission", async (context) => {

@@ -87,3 +87,10 @@ test.each([
 ])("bad stream %#", (file, code, message) => {
   expect(() => nd.decode(file)).toThrow(ndError(code, message));
 });
+
+test("a DataSet's example metadata is named, and hides none of its arrays", () => {
+  const arrays = bytes([1 + 2 + 32], vector(1), vector(2));
+  using read = nd.decodeAll(bytes(arrays, "\xac\xed\0\x05sr\0\x13java.util.ArrayList"));
+  expect([listsOf(read), [...read.skipped.keys()]]).toEqual([{ features: [1], labels: [2] }, ["exampleMetaData"]]);
+  expect(() => nd.decodeAll(arrays)).toThrow(ndError("format", /example metadata/));
+});

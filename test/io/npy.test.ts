@@ -92,3 +92,27 @@ test("bad strings", () => {
   expect(() => nd.encodeStrings(["a", 1])).toThrow(ndError("argument", /item 1/));
   expect(() => nd.encodeStrings(Array(2000).fill("").with(0, "a".repeat(1e6)))).toThrow(ndError("limit"));
 });
+
+test.each([
+  ["<f", "float32"],
+  ["float32", "float32"],
+  ["double", "float64"],
+  ["?", "bool"],
+  ["b", "int8"],
+  ["B", "uint8"],
+  [">H", "uint16"],
+  ["int", "int64"],
+])("the descr %j is %s", (descr, dtype) => {
+  using array = nd.decode(npyOf(`'${descr}'`, "(0,)"));
+  expect(array.dtype).toBe(dtype);
+});
+
+test.each([
+  ["complex64", /complex numbers/],
+  ["object", /pickle/],
+  ["datetime64[ns]", /dates/],
+  ["longdouble", /long doubles/],
+  ["float33", /does not define/],
+])("the descr %j is refused for what it is", (descr, reason) => {
+  expect(() => nd.decode(npyOf(`'${descr}'`, "(0,)"))).toThrow(ndError("unsupported", reason));
+});

@@ -6,7 +6,7 @@ import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { DTYPES, randomArray, seeded, temporaryFolder } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
-import { bitsOf, make, recipes } from "./support.js";
+import { bitsOf, make, npyOf, recipes } from "./support.js";
 
 const PRELUDE = `
 import json, os, sys, numpy as np
@@ -95,4 +95,17 @@ print(json.dumps([bits(tensors), metadata]))`,
   expect(seen).toEqual([bitsOfAll(arrays), metadata]);
   using back = await nd.loadAll(join(folder, "theirs.safetensors"));
   expect([bitsOfAll(back), back.metadata]).toEqual(seen);
+});
+
+test("every spelling that NumPy has for a dtype means the same here", (context) => {
+  const program = `
+spellings = [*np.sctypeDict, *(order + code for order in "<>=|" for code in np.typecodes["All"])]
+print(json.dumps({text: np.dtype(text).name for text in spellings if text != "a"}))`;
+  const spellings = Object.entries(python(context, temporaryFolder(), program));
+  expect(spellings.length).toBeGreaterThan(100);
+  for (const [descr, dtype] of spellings) {
+    using read = nd.decodeAll(npyOf(`'${descr}'`, "(0,)"));
+    if (DTYPES.includes(dtype)) expect([descr, read.get("arr_0")?.dtype]).toEqual([descr, dtype]);
+    else expect(read.skipped.get("arr_0")).not.toMatch(/does not define/);
+  }
 });

@@ -56,3 +56,13 @@ test.each([
 ])("bad file %#", (file, code, message) => {
   expect(() => nd.decodeAll(file)).toThrow(ndError(code, message));
 });
+
+test("members keep the file's order, even those named by numbers", () => {
+  const names = ["weight", "10", "2", 'a":{"', "__proto__"];
+  const fields = names.map((name, at) => `${JSON.stringify(name)} : ${JSON.stringify(tensor("U8", [], at, at + 1))}`);
+  using read = nd.decodeAll(safetensorsFile(`{"__metadata__":{"1":"}"},${fields}}`, "abcde"));
+  using again = nd.decodeAll(nd.encodeAll(read, { format: "safetensors" }));
+  for (const arrays of [read, again]) {
+    expect([...arrays].map(([name, array]) => [name, array.item()])).toEqual(names.map((name, at) => [name, 97 + at]));
+  }
+});

@@ -56,7 +56,9 @@ test("a save that is refused, or fails midway, leaves the old file and no other"
   }
   await expect(nd.save(join(folder, "a.csv"), a)).rejects.toThrow(ndError("argument", /\.npy.*format/));
   await expect(nd.save(join(folder, "no/a.npy"), a)).rejects.toThrow(ndError("io", /no such file/));
-  const saving = nd.save(path, { a });
+  using stash = nd.stash("dropped");
+  stash.put("a", a);
+  const saving = nd.saveStash(path, stash);
   nd.shutdown();
   await expect(saving).rejects.toThrow(ndError("disposed"));
   expect([readdirSync(folder), readFileSync(path, "utf8")]).toEqual([["a.npz"], "old"]);

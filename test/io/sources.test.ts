@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createReadStream, existsSync, openAsBlob, readdirSync, writeFileSync } from "node:fs";
+import { createReadStream, existsSync, openAsBlob, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -124,4 +124,70 @@ test("shutdown() during a load stops it", async () => {
     yield Buffer.alloc(4999);
   }
   await expect(nd.load(source())).rejects.toThrow(ndError("disposed", /shutdown/));
+});
+
+test("a response that holds only a part of the file is refused", async () => {
+  const partial = (range) => new Response(NPY, { status: 206, headers: range ? { "Content-Range": range } : {} });
+  const last = NPY.length - 1;
+  for (const range of [`bytes 0-${last}/9999`, `bytes 1-${last + 1}/${last + 2}`, `bytes 0-${last}/*`, undefined]) {
+    await expect(nd.load(partial(range))).rejects.toThrow(ndError("io", /HTTP 206.*only a part/));
+  }
+  using whole = await nd.load(partial(`bytes 0-${last}/${NPY.length}`));
+  expect(whole.toArray()).toEqual([1, 2]);
+
+  const begun = new Response(ReadableStream.from([NPY, NPY]));
+  const reader = begun.body.getReader();
+  await reader.read();
+  reader.releaseLock();
+  await expect(nd.load(begun)).rejects.toThrow(ndError("io", /already been read/));
+});
+
+test.each([
+  ["decode", (file) => nd.decode(file)],
+  ["load of a stream", (file) => nd.load(streamOf(file, 1 << 20))],
+])("%s takes the holes that earlier arrays left", async (_, read) => {
+  nd.shutdown();
+  const file = npyOf("'|u1'", `(${7 << 17},)`, Buffer.alloc(7 << 17));
+  const held = [];
+  const reserved = [];
+  for (let round = 0; round < 6; round++) {
+    while (held.length < 11) held.push(await read(file));
+    for (const array of held.splice(0, 10)) array.dispose();
+    reserved.push(nd.memory().reservedBytes);
+  }
+  held[0].dispose();
+  expect(reserved.at(-1)).toBe(reserved[1]);
+});
+
+test("an argument too many is refused, and options are read at the call", async () => {
+  const path = join(temporaryFolder(), "a.npz");
+  using a = nd.array([1]);
+  using stash = nd.stash("arguments");
+  const calls = {
+    ...Object.fromEntries(["decode", "decodeAll", "decodeStrings"].map((name) => [name, [NPY, {}]])),
+    ...Object.fromEntries(["load", "loadAll", "loadStrings"].map((name) => [name, [NPY, {}]])),
+    encode: [a, {}],
+    encodeAll: [{ a }, {}],
+    encodeStrings: [["a"]],
+    encodeStash: [stash, {}],
+    decodeStash: [NPY, stash],
+    loadStash: [NPY, stash],
+    save: [path, a, {}],
+    saveStash: [path, stash, {}],
+  };
+  const refusal = ndError("argument", /too many/);
+  for (const [name, values] of Object.entries(calls)) {
+    if (/^(load|save)/.test(name)) await expect(nd[name](...values, 1)).rejects.toThrow(refusal);
+    else expect(() => nd[name](...values, 1)).toThrow(refusal);
+  }
+  const options = { compress: true };
+  const saving = nd.save(path, { a, b: a }, options);
+  options.compress = false;
+  await saving;
+  expect(readFileSync(path).equals(nd.encodeAll({ a, b: a }, { compress: true }))).toBe(true);
+  const [url, names] = [pathToFileURL(path), ["a"]];
+  const loading = nd.loadAll(url, { names });
+  [url.pathname, names[0]] = ["/absent", "b"];
+  using arrays = await loading;
+  expect([...arrays.keys()]).toEqual(["a"]);
 });

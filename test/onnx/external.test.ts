@@ -71,3 +71,20 @@ test("a missing file, or a range that it does not hold, is named", async () => {
     await expect(run(save(modelWith("my data/w#1.bin", range)))).rejects.toThrow(ndError("format", /tensor "w"/));
   }
 });
+
+test("after a redirect, weights are found beside the last address, or else beside the first", async () => {
+  const stale = new Uint8Array(WEIGHTS.length);
+  let files = {};
+  const server = createServer(({ url }, response) => {
+    if (url === "/latest.onnx") response.writeHead(302, { Location: "/v2/model.onnx" }).end();
+    else if (url === "/v2/model.onnx") response.end(modelWith("w.bin"));
+    else response.writeHead(files[url] ? 200 : 404).end(files[url]);
+  });
+  onTestFinished(() => void server.close());
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const address = `http://127.0.0.1:${server.address().port}/latest.onnx`;
+  await expect(run(address)).rejects.toThrow(ndError("io", /v2\/w\.bin: HTTP 404.*\d\/w\.bin: HTTP 404/));
+  for (files of [{ "/v2/w.bin": WEIGHTS, "/w.bin": stale }, { "/w.bin": WEIGHTS }]) {
+    expect(await run(address)).toEqual([4, 6]);
+  }
+});

@@ -3,11 +3,12 @@ import { Inflate } from "fflate";
 import { messageOf, NdError, show } from "../../errors.js";
 import { utf8Text, viewOf } from "../bytes.js";
 import { Cursor, type Supply, supplyOfPieces } from "../cursor.js";
+import { INFLATE_BYTES } from "../gzip.js";
 import { type Store, storeOf } from "../input.js";
 import { MAX_INFLATED_BYTES, MAX_ZIP_DIRECTORY_BYTES, overLimit } from "../limits.js";
 import type { Reading } from "../reading.js";
 import { crc32 } from "./crc32.js";
-import { FixedBytes, Flag, type Member, Method, SEE_ZIP64, Signature, ZIP64_EXTRA_ID } from "./records.js";
+import { CLUTTER, FixedBytes, Flag, type Member, Method, SEE_ZIP64, Signature, ZIP64_EXTRA_ID } from "./records.js";
 
 export interface Zip {
   readonly subject: string;
@@ -18,10 +19,6 @@ export interface Zip {
 
 const MAX_COMMENT_BYTES = 0xffff;
 const FETCH_BYTES = 1 << 18;
-/** Small, because a piece may inflate a thousandfold; and fflate silently drops literals past 2^17 in a row. */
-const INFLATE_BYTES = 1 << 14;
-/** Folders, and what macOS adds when it zips one. */
-const CLUTTER = /\/$|^__MACOSX\/(.*\/)?\._|(^|\/)\.DS_Store$/;
 
 function cursorAt({ subject, store }: Omit<Zip, "members">, position: number): Cursor {
   const cursor = new Cursor(subject, store, position);

@@ -34,6 +34,9 @@ export const enum Method {
 export const SEE_ZIP64 = 0xffffffff;
 export const ZIP64_EXTRA_ID = 1;
 
+/** Names that stand for no file: folders, and what macOS adds when it zips one. */
+export const CLUTTER: RegExp = /\/$|^__MACOSX\/(.*\/)?\._|(^|\/)\.DS_Store$/;
+
 /** A member as the directory lists it. */
 export interface Member {
   name: string;

@@ -1,13 +1,17 @@
 // A zip written in one pass and in little memory. The same members always give the same bytes.
 import { Deflate } from "fflate";
 import { NdError } from "../../errors.js";
-import { type Field, pack, utf8Bytes } from "../bytes.js";
+import { Batch, type Field, pack, utf8Bytes } from "../bytes.js";
 import { MAX_ZIP_DIRECTORY_BYTES, overLimit } from "../limits.js";
 import { crc32 } from "./crc32.js";
 import { FixedBytes, Flag, type Member, Method, SEE_ZIP64, Signature, ZIP64_EXTRA_ID } from "./records.js";
 
 /** A member up to this size is held back until its header can state its checksum, which the simplest readers need. */
 const HELD_BYTES = 1 << 25;
+/** Few enough that deflating them does not hold up the event loop. */
+const DEFLATE_BYTES = 1 << 17;
+const DIRECTORY_PIECE_BYTES = 1 << 16;
+const NOTHING = new Uint8Array(0);
 const PLAIN_VERSION = 20;
 const ZIP64_VERSION = 45;
 /** 1 January 1980, the earliest that a zip can state. */
@@ -91,30 +95,39 @@ function* endRecords(count: number, length: number, offset: number): Iterable<Ui
   ]);
 }
 
-/** A member's packed bytes. Its checksum and sizes are filled in along the way. */
+/** A member's packed bytes, with a piece for each short stretch of work. Its checksum and sizes are filled in. */
 function* packedPieces(member: Member, plain: Iterable<Uint8Array>): Iterable<Uint8Array> {
-  const ready: Uint8Array[] = [];
-  const emit = (piece: Uint8Array): void => {
-    member.packedSize += piece.length;
-    ready.push(piece);
+  const packed = new Batch();
+  const deflater = member.method === Method.Deflated ? new Deflate((piece) => packed.add(piece)) : undefined;
+  const take = (): Uint8Array => {
+    member.packedSize += packed.length;
+    return packed.take();
   };
-  const deflater = member.method === Method.Deflated ? new Deflate(emit) : undefined;
   for (const piece of plain) {
-    member.crc = crc32(piece, member.crc);
-    member.size += piece.length;
-    if (deflater) deflater.push(piece);
-    else emit(piece);
-    yield* ready.splice(0);
+    if (piece.length === 0) yield NOTHING;
+    const step = deflater ? DEFLATE_BYTES : piece.length;
+    for (let at = 0; at < piece.length; at += step) {
+      const part = piece.subarray(at, at + step);
+      member.crc = crc32(part, member.crc);
+      member.size += part.length;
+      if (deflater) deflater.push(part);
+      else packed.add(part);
+      yield take();
+    }
   }
-  deflater?.push(new Uint8Array(0), true);
-  yield* ready;
+  if (!deflater) return;
+  deflater.push(NOTHING, true);
+  yield take();
 }
 
 function* memberPieces(member: Member, plain: Iterable<Uint8Array>): Iterable<Uint8Array> {
   const held: Uint8Array[] = [];
   for (const piece of packedPieces(member, plain)) {
     held.push(piece);
-    if (member.size <= HELD_BYTES) continue;
+    if (member.size <= HELD_BYTES) {
+      yield NOTHING;
+      continue;
+    }
     if (!(member.flags & Flag.Descriptor)) {
       member.flags |= Flag.Descriptor;
       yield localHeader({ ...member, crc: 0 }, [0, 0]);
@@ -142,6 +155,8 @@ export function* zipPieces(
 ): Iterable<Uint8Array> {
   const method = compress ? Method.Deflated : Method.Stored;
   const directory: Uint8Array[] = [];
+  const latest = new Batch();
+  let count = 0;
   let offset = 0;
   let length = 0;
   for (const [name, plain] of files) {
@@ -151,7 +166,9 @@ export function* zipPieces(
       yield piece;
     }
     const entry = directoryEntry(member);
-    directory.push(entry);
+    latest.add(entry);
+    if (latest.length >= DIRECTORY_PIECE_BYTES) directory.push(latest.take());
+    count++;
     length += entry.length;
     if (length > MAX_ZIP_DIRECTORY_BYTES) {
       throw new NdError(
@@ -161,5 +178,6 @@ export function* zipPieces(
     }
   }
   yield* directory;
-  yield* endRecords(directory.length, length, offset);
+  yield latest.take();
+  yield* endRecords(count, length, offset);
 }
