@@ -7,10 +7,11 @@ import { WordVectors } from "../embeddings/vectors.js";
 import { NdError, show } from "../errors.js";
 import { gather, type Members, NamedArrays, type Walk } from "../io/named.js";
 import type { Reading } from "../io/reading.js";
-import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, save } from "../io/save.js";
+import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, saveUnchanging } from "../io/save.js";
 import { readAnyFile, type Selection, withSelection } from "./any-file.js";
-import { examples } from "./arguments.js";
+import { examples, sourceOf } from "./arguments.js";
 import { warn } from "./output.js";
+import { checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
 
 type Format = ArrayFormat | VectorFormat;
@@ -85,7 +86,7 @@ async function saveMembers(
     throw new NdError("argument", `convert: ${format} holds one array; ${advice}`);
   }
   const metadata = format === "safetensors" && Object.keys(arrays.metadata).length > 0 ? arrays.metadata : undefined;
-  await save(output, isSingle ? [...members.values()][0] : members, { format, compress, metadata });
+  await saveUnchanging(output, isSingle ? [...members.values()][0] : members, { format, compress, metadata });
 }
 
 async function convert(input: string, output: string, options: ConvertOptions): Promise<void> {
@@ -95,6 +96,7 @@ async function convert(input: string, output: string, options: ConvertOptions): 
     throw new NdError("argument", `convert: cannot tell a format from the name ${JSON.stringify(output)}; ${advice}`);
   }
   if (options.compress && named !== "npz") throw new NdError("argument", "convert: --compress is for .npz");
+  await checkOutput(output, [sourceOf(input)]);
   const loaded = await readAnyFile<Loaded>("convert", input, options, {
     arrays: membersOfWalk,
     vectors: membersOfVectors,

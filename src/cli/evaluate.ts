@@ -6,6 +6,7 @@ import {
   type EvaluateOptions,
   evaluateAnalogies,
   evaluateWordPairs,
+  type WordPairReport,
 } from "../embeddings/evaluate.js";
 import { NdError } from "../errors.js";
 import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
@@ -26,6 +27,19 @@ function showAnalogies(name: string, score: AnalogyScore): string {
   return `${name}: accuracy ${score.accuracy.toFixed(4)}; ${showCoverage(score)}`;
 }
 
+function checkAnswered(file: string, items: string, { answered, skipped }: Coverage): void {
+  if (answered > 0) return;
+  const reason = skipped > 0 ? `all ${skipped} have a word that is not among the vectors' keys` : "it has none";
+  throw new NdError("argument", `evaluate: none of the ${items} in ${JSON.stringify(file)} can be scored: ${reason}`);
+}
+
+function checkCorrelated(file: string, pairs: WordPairReport): void {
+  checkAnswered(file, "pairs", pairs);
+  if (!Number.isNaN(pairs.spearman + pairs.pearson)) return;
+  const reason = `its scores or the cosines do not vary (${showCoverage(pairs)})`;
+  throw new NdError("argument", `evaluate: ${JSON.stringify(file)} gives no correlation: ${reason}`);
+}
+
 async function evaluate(path: string, flags: Flags): Promise<void> {
   const { limit, keepCase, encoding } = flags;
   const options = { limit, keepCase, encoding };
@@ -33,6 +47,8 @@ async function evaluate(path: string, flags: Flags): Promise<void> {
   const { vectors } = await openVectors(path, { words: true });
   const analogies = flags.analogies ? await evaluateAnalogies(vectors, sourceOf(flags.analogies), options) : undefined;
   const pairs = flags.pairs ? await evaluateWordPairs(vectors, sourceOf(flags.pairs), options) : undefined;
+  if (flags.analogies && analogies) checkAnswered(flags.analogies, "analogies", analogies);
+  if (flags.pairs && pairs) checkCorrelated(flags.pairs, pairs);
   const lines: string[] = [];
   if (analogies) {
     lines.push(showAnalogies("Analogies", analogies));

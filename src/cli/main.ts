@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import process from "node:process";
-import { Command } from "commander";
+import { Command, type OutputConfiguration } from "commander";
 import { NdError } from "../errors.js";
 import { convertCommand } from "./convert.js";
 import { evaluateCommand } from "./evaluate.js";
@@ -11,7 +11,15 @@ import { runCommand } from "./run.js";
 import { inferCommand, similarCommand, similarityCommand } from "./search.js";
 import { trainCommand, trainDocumentsCommand } from "./train.js";
 
+// Commander repeats in its errors what it was given.
+const output: OutputConfiguration = {
+  outputError: (message, write) => write(message.split("\n").map(printable).join("\n")),
+};
+
 const program = new Command("ndwasm")
+  .configureOutput(output)
+  // Otherwise the program would take the value of a command's flag, such as "-Very nice", for a flag of its own.
+  .enablePositionalOptions()
   .description("Arrays, embeddings and models on WebAssembly SIMD and threads.")
   .version(createRequire(import.meta.url)("ndwasm/package.json").version);
 for (const command of [
@@ -25,7 +33,7 @@ for (const command of [
   convertCommand,
   runCommand,
 ]) {
-  program.addCommand(command());
+  program.addCommand(command().configureOutput(output));
 }
 
 // A reader that has seen enough, such as `head`, is no failure.

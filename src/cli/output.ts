@@ -7,6 +7,12 @@ export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
+/** JSON leaves U+007F to U+009F as they are, and a terminal obeys those too. */
+function printableJson(value: unknown): string {
+  const spell = (control: string): string => `\\u${control.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return JSON.stringify(value).replace(/\p{Cc}/gu, spell);
+}
+
 export function warn(warning: string): void {
   process.stderr.write(`warning: ${printable(warning)}\n`);
 }
@@ -20,6 +26,6 @@ export function print(lines: readonly string[]): void {
 }
 
 export function report(asJson: boolean | undefined, result: unknown, lines: readonly string[]): void {
-  if (asJson) process.stdout.write(`${JSON.stringify(result)}\n`);
+  if (asJson) process.stdout.write(`${printableJson(result)}\n`);
   else print(lines);
 }

@@ -5,9 +5,10 @@ import { loadAll, save } from "../io/index.js";
 import { arrayFormatOf } from "../io/save.js";
 import { showShape } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { loadOnnx } from "../onnx/index.js";
+import { readOnnx } from "../onnx/load.js";
 import { examples, sourceOf, threadsOption } from "./arguments.js";
 import { print } from "./output.js";
+import { checkIsNoInput, checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
 
 interface RunFlags {
@@ -33,7 +34,10 @@ function feedsFor({ inputs }: Graph, arrays: ReadonlyMap<string, NDArray>): Feed
 }
 
 async function run(model: string, inputs: string | undefined, { output, only, profile }: RunFlags): Promise<void> {
-  using graph = await loadOnnx(sourceOf(model));
+  if (output !== undefined) await checkOutput(output, (inputs === undefined ? [model] : [model, inputs]).map(sourceOf));
+  const loaded = await readOnnx(sourceOf(model));
+  using graph = loaded.graph;
+  if (output !== undefined) checkIsNoInput(output, loaded.externalFiles);
   using session = new Session(graph);
   using arrays = inputs === undefined ? undefined : await loadAll(sourceOf(inputs));
   const feeds = arrays && feedsFor(graph, arrays);

@@ -5,10 +5,10 @@ import { type TextOptions, TOKENIZER_NAMES } from "../embeddings/corpus/tokenize
 import { loadModel } from "../embeddings/model.js";
 import { NdError } from "../errors.js";
 import { save } from "../io/save.js";
-import { checkCanWrite } from "../io/sink.js";
 import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
 import { openVectors, wordsOption } from "./open-vectors.js";
 import { jsonOption, report } from "./output.js";
+import { checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
 
 const TABLE = "a file of vectors, or a model (.npz)";
@@ -28,6 +28,7 @@ async function similar(path: string, keys: string[], flags: SimilarFlags): Promi
   const { negative = [], text, tokenizer, k, prefix } = flags;
   if (keys.length + negative.length === 0 && text === undefined)
     throw new NdError("argument", "similar: give a key, or --text");
+  if (tokenizer && text === undefined) throw new NdError("argument", "similar: --tokenizer is for --text");
   const { vectors, model } = await openVectors(path, flags);
   if (model && tokenizer) throw new NdError("argument", "similar: a model of documents keeps its own --tokenizer");
   const fromText = text === undefined ? [] : [model ? model.infer(text) : vectors.mean(text, { tokenizer })];
@@ -89,7 +90,7 @@ interface InferFlags {
 
 async function infer(path: string, given: string[], flags: InferFlags): Promise<void> {
   const { input, output, encoding, epochs, learningRate, json } = flags;
-  if (output !== undefined) await checkCanWrite(output);
+  if (output !== undefined) await checkOutput(output, input === undefined ? [path] : [path, sourceOf(input)]);
   const texts = [...given];
   if (input !== undefined) for await (const [line] of readLines(sourceOf(input), encoding)) texts.push(line);
   if (texts.length === 0) throw new NdError("argument", "infer: give a text, or --input with a text on each line");

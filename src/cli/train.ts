@@ -1,7 +1,8 @@
 // ndwasm train and ndwasm train-documents.
-import { resolve } from "node:path";
+import { existsSync } from "node:fs";
 import process from "node:process";
 import { Command, Option } from "commander";
+import { openInput } from "../embeddings/corpus/files.js";
 import { TOKENIZER_NAMES } from "../embeddings/corpus/tokenize.js";
 import { canWriteKey, saveVectors, vectorFormatOf } from "../embeddings/files/write.js";
 import type { Model } from "../embeddings/model.js";
@@ -11,31 +12,35 @@ import { DEFAULTS, DOCUMENT_MODELS, hasDocuments, WORD_MODELS } from "../embeddi
 import type { Vocabulary } from "../embeddings/training/vocabulary.js";
 import { NdError, show } from "../errors.js";
 import { checkCanWrite } from "../io/sink.js";
+import type { Source } from "../io/source.js";
 import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
 import { isModelPath } from "./open-vectors.js";
 import { jsonOption, printable, report, warn } from "./output.js";
+import { cannotWrite, checkIsNoInput, checkOutput, inputAt, isSameFile } from "./overwriting.js";
 import { ProgressBar } from "./progress-bar.js";
-import { exitBy } from "./signals.js";
+import { exitBy, whenAskedToEnd } from "./signals.js";
 
 interface Flags extends CommonTrainOptions {
   output: string;
+  checkpoint?: string;
+  resume?: string;
+  from?: string;
   json?: boolean;
   threads?: unknown;
 }
 
-/** Ctrl-C stops training at the next pause, so that a checkpoint can be written; a second one ends the process. */
+/** Ctrl-C, SIGTERM or a hangup stops training at the next pause, so that a checkpoint can be written. */
 async function trainInterruptibly(
   options: CommonTrainOptions,
   train: (options: CommonTrainOptions) => Promise<Model>,
 ): Promise<Model> {
-  const interruption = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interruption.abort(signal));
+  const signal = whenAskedToEnd();
   let hasTrained = false;
   try {
     using bar = new ProgressBar();
     return await train({
       ...options,
-      signal: interruption.signal,
+      signal,
       onProgress(progress) {
         hasTrained = progress.phase === "training";
         bar.draw(progress);
@@ -47,30 +52,52 @@ async function trainInterruptibly(
       options.checkpoint && hasTrained ? `; go on with --resume ${printable(String(options.checkpoint))}` : "";
     process.stderr.write(`error: training was interrupted${advice}\n`);
     // Standard input may still be open, and would keep the process alive.
-    return exitBy(interruption.signal.reason);
+    return exitBy(signal.reason);
   }
 }
 
-/** Refuses now an output that cannot be written, and returns the check of the keys, for when they are known. */
-async function checkOutput(output: string, paths: string[]): Promise<(vocabulary: Vocabulary) => void> {
-  const format = isModelPath(output) ? undefined : vectorFormatOf(output);
-  const refuse = (reason: string): never => {
-    throw new NdError("argument", `cannot write ${JSON.stringify(output)}: ${reason}`);
+/** A folder's files are inputs too, and an earlier run may have left its output among them. */
+async function checkIsOutsideCorpus(job: Job, output: string, corpus: Source[], extensions: unknown): Promise<void> {
+  checkIsNoInput(output, corpus);
+  if (!existsSync(output)) return;
+  const input = await openInput(job.caller, { files: corpus }, extensions);
+  const files = "files" in input ? input.files.map(({ source }) => source) : [];
+  if (inputAt(output, files) === undefined) return;
+  const advice = "write outside that folder, or leave the file out with --extensions";
+  throw cannotWrite(output, `it is also an input, as one of the files in a folder of the corpus; ${advice}`);
+}
+
+async function checkOutputs(job: Job, corpus: Source[], flags: Flags): Promise<void> {
+  const { output, checkpoint, resume, from, extensions } = flags;
+  const earlier = [resume, from].filter((path) => path !== undefined);
+  const checkOne = async (path: string, isModel: boolean): Promise<void> => {
+    await checkIsOutsideCorpus(job, path, corpus, extensions);
+    // A later state of the same run loses nothing by replacing its checkpoint.
+    if (isModel && resume !== undefined && isSameFile(path, resume)) await checkCanWrite(path);
+    else await checkOutput(path, earlier);
   };
-  if (paths.some((path) => resolve(path) === resolve(output))) refuse("it is also an input");
-  await checkCanWrite(output);
+  await checkOne(output, isModelPath(output));
+  if (checkpoint !== undefined) await checkOne(checkpoint, true);
+}
+
+/** The check of the keys, for when they are known. */
+function checkOfKeys(output: string): (vocabulary: Vocabulary) => void {
+  const format = isModelPath(output) ? undefined : vectorFormatOf(output);
   return ({ words, tags }) => {
     if (format === undefined) return;
     for (const key of (tags.size > 0 ? tags : words).keys()) {
-      if (!canWriteKey(key, format)) refuse(`word2vec ${format} cannot hold the key ${show(key)}; an .npz can`);
+      if (canWriteKey(key, format)) continue;
+      throw cannotWrite(output, `word2vec ${format} cannot hold the key ${show(key)}; an .npz can`);
     }
   };
 }
 
-async function run(job: Job, paths: string[], { output, json, threads: _, ...options }: Flags): Promise<void> {
+async function run(job: Job, paths: string[], flags: Flags): Promise<void> {
+  const { output, json, threads: _, ...options } = flags;
   const start = performance.now();
-  const checkKeys = await checkOutput(output, paths);
+  const checkKeys = checkOfKeys(output);
   const corpus = { files: paths.map(sourceOf) };
+  await checkOutputs(job, corpus.files, flags);
   using model = await trainInterruptibly(options, (watched) => fit(job, corpus, watched, checkKeys));
   const vectors = hasDocuments(model.settings) ? model.documents : model.vectors;
   await (isModelPath(output) ? model.save(output) : saveVectors(output, vectors));
@@ -121,7 +148,7 @@ function withTrainingOptions(
     new Option("--extensions <list>", "take only such files from a folder, as in md,txt").argParser((list) =>
       list.split(/\s*,\s*/),
     ),
-    new Option("--checkpoint <file>", "save the model to this .npz after each epoch and on Ctrl-C"),
+    new Option("--checkpoint <file>", "save the model to this .npz after each epoch, and when interrupted"),
     new Option("--resume <file>", "finish a checkpoint's run, on the same corpus"),
     new Option("--from <file>", "go on from a saved model, with new text and new words"),
     threadsOption(),

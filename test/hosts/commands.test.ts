@@ -134,7 +134,10 @@ test("a tag that word2vec cannot hold is refused before training", () => {
   });
 });
 
-test("a terminal shows progress, and Ctrl-C leaves a checkpoint that resumes to the same bytes", async () => {
+test.for([
+  ["SIGINT", 130],
+  ["SIGHUP", 129],
+])("a terminal shows progress, and %s leaves a checkpoint that resumes to the same bytes", async ([signal, status]) => {
   write("corpus.txt", corpus.repeat(12));
   write("vectors.bin", "precious");
   const words = ["train", "corpus.txt", "-o", "vectors.bin", ...SMALL, "--epochs", "20", "--checkpoint", "run.npz"];
@@ -142,15 +145,58 @@ test("a terminal shows progress, and Ctrl-C leaves a checkpoint that resumes to 
   let shown = "";
   child.stderr.setEncoding("utf8").on("data", (text) => {
     shown += text;
-    if (!child.killed && /\d% {2}\S+ words\/s {2}\d+:\d\d left {2}epoch \d+\/20/.test(shown)) child.kill("SIGINT");
+    if (!child.killed && /\d% {2}\S+ words\/s {2}\d+:\d\d left {2}epoch \d+\/20/.test(shown)) child.kill(signal);
   });
-  expect(await once(child, "close")).toEqual([130, null]);
+  expect(await once(child, "close")).toEqual([status, null]);
   expect(shown).toMatch(/interrupted; go on with --resume run\.npz\n$/);
   expect(String(read("vectors.bin"))).toBe("precious");
 
-  run(["train", "corpus.txt", "-o", "resumed.bin", "--resume", "run.npz"]);
+  expect(attempt(words)).toMatchObject({ status: 1, stderr: expect.stringContaining("--resume run.npz") });
+  run(["train", "corpus.txt", "-o", "resumed.bin", "--resume", "run.npz", "--checkpoint", "run.npz"]);
   run(words);
   expect(read("resumed.bin").equals(read("vectors.bin"))).toBe(true);
+});
+
+test("a flag's value may look like a flag of the program", () => {
+  write("v.vec", "2 2\ncat 1 0\ndog 0 1\n");
+  expect(run(["similar", "v.vec", "--text", "-Very nice cat", "-k", "1"])).toMatch(/^cat /);
+  expect(run(["-V"])).toMatch(/^\d+\.\d+/);
+});
+
+test("no control character reaches the terminal, from a flag or from a file", () => {
+  write("v.vec", "2 2\ncat 1 0\n\x9b2J\x7f 0 1\n");
+  for (const words of [["similar", "v.vec", "-k", "\x1b[2J"], ["similar", "v.vec", "--\x1b[2J"], ["\x1b[2J"]]) {
+    expect(attempt(words).stderr).toMatch(/^error: \P{Cc}*\\x1b\[2J[\P{Cc}\n]*$/u);
+  }
+  const json = run(["similar", "v.vec", "cat", "--json"]);
+  expect([json.trimEnd().match(/\p{Cc}/u), JSON.parse(json)[0].key]).toEqual([null, "\x9b2J\x7f"]);
+});
+
+test.for([
+  ["--pairs", "x y 1\ny z 2\n"],
+  ["--pairs", "cat dog 1\ny z 2\n"],
+  ["--analogies", ": none\nw x y z\n"],
+])("evaluate %s with nothing to score in %j is an error", ([flag, text]) => {
+  write("v.vec", "2 2\ncat 1 0\ndog 0 1\n");
+  write("set.txt", text);
+  expect(attempt(["evaluate", "v.vec", flag, "set.txt"])).toMatchObject({
+    status: 1,
+    stdout: "",
+    stderr: expect.stringMatching(/^error: .*set\.txt/),
+  });
+});
+
+test.skipIf(process.platform === "win32")("standard output is added to, and standard input is an input", () => {
+  const table = `1000 50\n${Array.from({ length: 1000 }, (_, row) => `w${row}${" 0.125".repeat(50)}\n`).join("")}`;
+  write("v.vec", table);
+  const inShell = (line) =>
+    spawnSync("sh", ["-c", `"$0" "$1" ${line}`, process.execPath, COMMAND], { cwd: folder, encoding: "utf8" });
+  expect(run(["convert", "v.vec", "/dev/stdout", "--format", "text"])).toBe(table);
+  write("all", "before");
+  inShell("convert v.vec /dev/stdout --format text >> all");
+  expect(String(read("all"))).toBe(`before${table}`);
+  expect(inShell("convert - v.vec --limit 1 < v.vec").stderr).toMatch(/also an input, as standard input/);
+  expect(String(read("v.vec"))).toBe(table);
 });
 
 test("every command's help has an example of it", () => {
