@@ -31,10 +31,12 @@ test.for(HOSTS)("an array sent from Node is the same on %s, and on its way back"
       port1.postMessage(proxies, { transfer: proxies.map(({ data }) => data.buffer) });
     });
     port2.close();
-    return moved.map(nd.fromProxy).map((array) => ({
-      json: JSON.stringify(array),
-      npy: Array.from(nd.encode(array), (byte) => byte.toString(16).padStart(2, "0")).join(""),
-    }));
+    return moved
+      .map((proxy) => nd.fromProxy(proxy))
+      .map((array) => ({
+        json: JSON.stringify(array),
+        npy: Array.from(nd.encode(array), (byte) => byte.toString(16).padStart(2, "0")).join(""),
+      }));
   };
   const texts = sent.map(({ json }) => json);
   expect(await runOnHost(context, host, program, texts)).toEqual(sent);
