@@ -1,14 +1,16 @@
-// Builds dist/: ES modules for Node and Deno, ES modules for browsers, the classic script, types, a reference.
+// Builds dist/. docs/threads.md says which of its forms each way in gets.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename } from "node:path";
 import { build } from "esbuild";
-import { minifySync } from "vite";
 import { buildKernels } from "./build-kernels.js";
 import { buildReference } from "./build-reference.js";
 import { buildSample } from "./build-sample.js";
-import { lazyFflate } from "./lazy-fflate.js";
 
+const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const ENTRY_POINTS = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
+const SCRIPTS = { "ndwasm.min": "src/script.ts", "ndwasm.core.min": "src/index.ts" };
+const HOSTS = { "host-node": "src/platform/node.ts", "host-browser": "src/platform/browser.ts" };
 /** A few functions of each are bundled: loading them whole is slow, and a page cannot import a package by name. */
 const BUNDLED = ["fflate", "pbf"];
 
@@ -16,62 +18,65 @@ const common = {
   bundle: true,
   target: "es2022",
   inject: ["src/platform/dispose-symbol.ts"],
-  plugins: [lazyFflate],
+  // Its build for Node differs only in loading worker threads.
+  alias: { fflate: "fflate/browser" },
 };
-// Splitting puts the runtime in a chunk of its own, so that every entry point shares one memory. Names
-// are kept for stack traces, and lines are cut because a host prints the whole line of an uncaught error.
-const modules = {
-  ...common,
-  format: "esm",
-  splitting: true,
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 120,
-};
+// Names are kept for stack traces, and lines are cut because a host prints the whole line of an uncaught error.
+const compact = { ...common, minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
+// Splitting puts the runtime in a chunk of its own, so that every entry point shares one memory.
+const split = { format: "esm", splitting: true };
 
-/** Node takes about a millisecond for each file. With the core reachable from every entry point, it is one chunk. */
-const wholeCore = {
-  name: "whole-core",
-  setup(build) {
-    build.onLoad({ filter: /src.(embeddings.index|onnx.index|cli.main)\.ts$/ }, ({ path }) => ({
-      contents: `${readFileSync(path, "utf8")}import "../index.js";`,
-      loader: "ts",
-    }));
-    // Without this the manifest's "sideEffects" would let that import be dropped.
-    build.initialOptions.ignoreAnnotations = true;
-  },
-};
-
-async function buildModules() {
-  const forNode = { external: ["commander"], plugins: [lazyFflate, wholeCore], platform: "node" };
-  await build({
-    ...modules,
-    ...forNode,
-    entryPoints: { ...ENTRY_POINTS, cli: "src/cli/main.ts" },
-    outdir: "dist/node",
-  });
+/** For hosts that load the files as they are, and pay for each one. */
+async function buildForHosts() {
+  const entryPoints = { ...ENTRY_POINTS, cli: "src/cli/main.ts" };
+  await build({ ...compact, ...split, platform: "node", external: ["commander"], entryPoints, outdir: "dist/node" });
   chmodSync("dist/node/cli.js", 0o755);
-  await build({ ...modules, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" });
+  await build({ ...compact, ...split, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" });
 }
 
-async function buildClassicScript() {
-  const options = { platform: "browser", format: "iife", globalName: "nd", minify: true, write: false };
-  const { outputFiles } = await build({ ...common, ...options, entryPoints: ["src/script.ts"] });
-  // Vite's minifier saves 5 kB more after gzip. A page may have any charset, so the script is ASCII.
-  const settings = { compress: { target: common.target }, codegen: { asciiOnly: true } };
-  const { code, errors } = minifySync("ndwasm.js", outputFiles[0].text, settings);
-  if (errors.length > 0) throw new Error(errors[0].message);
-  const { name, version } = JSON.parse(readFileSync("package.json", "utf8"));
-  const banner = `/*! ${name} ${version}, MIT, with parts of ${BUNDLED.join(" and ")}: see LICENSES.txt */`;
-  writeFileSync("dist/ndwasm.min.js", `${banner}\n${code}\n`);
+/** A file for each source file, since a bundler drops an unused file whole but cannot always drop a statement. */
+async function buildForBundlers() {
+  // The app's bundler picks the host, by the manifest's "imports".
+  const host = { alias: { ...common.alias, "#host": "#built-host" }, external: ["#built-host"] };
+  const options = { ...common, ...split, ...host, outdir: "dist/bundler", write: false };
+  const published = { ...ENTRY_POINTS, ...HOSTS };
+  const { metafile } = await build({ ...options, entryPoints: published, metafile: true });
+  // Making each source an entry point gives it a chunk of its own. Those entry points are then left out.
+  const sources = Object.keys(metafile.inputs).filter((path) => /^(src|build)\//.test(path));
+  const unpublished = Object.fromEntries(sources.map((path, index) => [`unpublished-${index}`, path]));
+  const { outputFiles } = await build({ ...options, entryPoints: { ...unpublished, ...published } });
+  mkdirSync(options.outdir);
+  for (const { path, text } of outputFiles) {
+    // No chunk has a side effect, so none need be imported for that alone.
+    if (!basename(path).startsWith("unpublished")) writeFileSync(path, text.replaceAll(/^import "[^"]+";\n/gm, ""));
+  }
 }
 
-/** `require` gets the ES modules, and `import` gets the CommonJS types, so that neither has a copy of its own. */
-function bridgeModuleSystems() {
+/** For a `require` that cannot load ES modules, such as Jest's. One file holds all, so that there is one runtime. */
+async function buildCommonJs() {
+  const entries = Object.entries(ENTRY_POINTS);
+  const contents = entries.map(([name, source]) => `export * as ${name} from "./${source}";`).join("\n");
+  const stdin = { contents, resolveDir: "." };
+  await build({ ...compact, platform: "node", format: "cjs", stdin, outfile: "dist/commonjs/all.cjs" });
+  for (const [name] of entries) {
+    writeFileSync(`dist/commonjs/${name}.cjs`, `module.exports = { ...require("./all.cjs").${name} };\n`);
+  }
+}
+
+async function buildClassicScripts() {
+  const js = `/*! ${manifest.name} ${manifest.version}, MIT, with parts of ${BUNDLED.join(" and ")}: see LICENSES.txt */`;
+  const options = { platform: "browser", format: "iife", globalName: "nd", minify: true, banner: { js } };
+  const { outputFiles } = await build({ ...common, ...options, entryPoints: SCRIPTS, outdir: "dist", write: false });
+  // A page may have any charset. esbuild escapes all but the letters in regular expressions.
+  const escaped = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  for (const { path, text } of outputFiles) writeFileSync(path, text.replaceAll(/[\u0080-\uffff]/g, escaped));
+}
+
+/** `import` gets the CommonJS types too, so that an array has one type however it was made. */
+function buildTypes() {
+  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
   for (const [name, source] of Object.entries(ENTRY_POINTS)) {
-    for (const host of ["node", "browser"])
-      writeFileSync(`dist/${host}/${name}.cjs`, `module.exports = require("./${name}.js");\n`);
     writeFileSync(`dist/node/${name}.d.ts`, `export * from "../types/${source.replace(/ts$/, "js")}";\n`);
   }
 }
@@ -85,9 +90,8 @@ function collectLicenses() {
 await buildKernels();
 buildSample();
 rmSync("dist", { recursive: true, force: true });
-await buildModules();
-await buildClassicScript();
-execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
-bridgeModuleSystems();
+mkdirSync("dist");
+await Promise.all([buildForHosts(), buildForBundlers(), buildCommonJs(), buildClassicScripts()]);
+buildTypes();
 collectLicenses();
 buildReference();

@@ -25,9 +25,9 @@ export function workerProgram(): string {
     link,
     runChunk(key, task, context, chunk) {
       link(key);
-      const exports = linked.get(key);
-      if (task === ${GENERATED_TASK}) exports.chunk(context, chunk);
-      else exports.runTask(task, context, chunk);
+      const kernels = linked.get(key);
+      if (task === ${GENERATED_TASK}) kernels.chunk(context, chunk);
+      else kernels.runTask(task, context, chunk);
     },
     now: Date.now,
   };

@@ -2,10 +2,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { model } from "../onnx/models.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
-import { SCRIPT, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
+import { runCommand, SCRIPT, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
 const WHOLE_APP = `
   import * as nd from "ndwasm";
@@ -71,6 +72,27 @@ describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
     expect(found(join(USER_FOLDER, SCRIPT))).toEqual(ONNX_AND_EMBEDDINGS);
     expect(found(join(output, script))).toEqual([]);
   });
+});
+
+test.for([["NdError", 3, 'export { NdError } from "ndwasm";']])(
+  "an app that imports %s is at most %i kB, minified and gzipped",
+  async ([, kilobytes, contents]) => {
+    const { build } = await import("esbuild");
+    const options = { bundle: true, minify: true, format: "esm", write: false };
+    const { outputFiles } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
+    expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(kilobytes * 1000);
+  },
+);
+
+test("an app that is bundled for Node gets Node's threads, and one runtime by import and by require", async () => {
+  const { build } = await import("esbuild");
+  const app = `import * as nd from "ndwasm";
+    await (${toolsFor})(nd).startThreads(2);
+    console.log(nd.info().workers, require("ndwasm").sum(nd.ones([1 << 20])).item());`;
+  const folder = userSubfolder({ "main.js": app });
+  const options = { bundle: true, platform: "node", format: "esm", outfile: "app.mjs" };
+  await build({ absWorkingDir: folder, entryPoints: ["main.js"], ...options });
+  expect((await runCommand(process.execPath, ["app.mjs"], folder)).stdout).toBe(`1 ${1 << 20}\n`);
 });
 
 test("with no bundler, a page imports the browser modules as they are", async (context) => {

@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { plantedSentences, topicOf } from "../embeddings/corpora.js";
 import { temporaryFolder } from "../support/helpers.js";
-import { runCommand, USER_FOLDER, userSubfolder } from "./support.js";
+import { DENO, runCommand, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
 const installed = join(USER_FOLDER, "node_modules/ndwasm");
 const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
@@ -15,7 +15,13 @@ const pathsIn = (value) => (typeof value === "string" ? [value] : Object.values(
 const tool = (name) => resolve("node_modules/.bin", name);
 
 test("the tarball has every file that its manifest names, and no source or test", () => {
-  const named = pathsIn([manifest.exports, manifest.types, manifest.typesVersions, manifest.bin]);
+  const named = pathsIn([
+    manifest.exports,
+    manifest.imports["#built-host"],
+    manifest.types,
+    manifest.typesVersions,
+    manifest.bin,
+  ]);
   const paths = [...named.map((path) => path.replace("*", "ndwasm")), "LICENSE"];
   expect(paths.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
   expect(["LICENSE", "README.md", "dist", "docs", "package.json"]).toEqual(
@@ -54,7 +60,10 @@ test("installed from a git URL, it does the same", { timeout: 900_000 }, async (
   await expectMainJobToWork(folder);
 });
 
-test("import and require give the same exports, and so one runtime", async () => {
+test.for([
+  ["Node", process.execPath, []],
+  ["Deno", DENO, ["run", "--allow-read"]],
+])("on %s, import and require give the same exports, and so one runtime", async ([, command, flags]) => {
   const program = `
     (async () => {
       for (const name of ["ndwasm", "ndwasm/embeddings", "ndwasm/onnx"]) {
@@ -63,11 +72,29 @@ test("import and require give the same exports, and so one runtime", async () =>
       const a = require("ndwasm").zeros([1024]);
       console.log((await import("ndwasm")).memory().usedBytes >= 8192, (await import("ndwasm")).sum(a).item());
     })();`;
-  const output = await runCommand(process.execPath, ["main.cjs"], userSubfolder({ "main.cjs": program }));
+  const output = await runCommand(command, [...flags, "main.cjs"], userSubfolder({ "main.cjs": program }));
   expect(output).toEqual({ stdout: "true 0\n", stderr: "" });
 });
 
-test("importing starts nothing, and defines no global", async () => {
+test("Jest needs no configuration to require the package, whose entry points share one runtime", async () => {
+  const spec = `
+    const nd = require("ndwasm");
+    const { train } = require("ndwasm/embeddings");
+    test("threads, training and files", async () => {
+      await (${toolsFor})(nd).startThreads(2);
+      const ones = nd.ones([300, 300]);
+      expect([nd.max(nd.matmul(ones, ones)).item(), nd.info().workers]).toEqual([300, 1]);
+      const { vectors } = await train(Array(200).fill("a b c"), { dim: 4 });
+      await nd.save("vectors.npy", vectors.matrix);
+      expect((await nd.load("vectors.npy")).toArray()).toEqual(vectors.matrix.toArray());
+      await expect(require("ndwasm/onnx").loadOnnx(new Uint8Array(1))).rejects.toThrow(nd.NdError);
+    }, 60_000);`;
+  const folder = userSubfolder({ "package.json": "{}", "app.test.js": spec });
+  const { stderr } = await runCommand(tool("jest"), ["--no-cache"], folder);
+  expect(stderr).toMatch(/Tests: +1 passed, 1 total/);
+});
+
+test("importing starts nothing and defines no global, and each module is compiled at its first use", async () => {
   const program = `
     import threads from "node:worker_threads";
     const started = [];
@@ -84,9 +111,16 @@ test("importing starts nothing, and defines no global", async () => {
     nd.zeros([2]);
     const small = [...started];
     nd.zeros([1 << 20]);
-    console.log(JSON.stringify({ imported, small, large: started.slice(small.length) }));`;
+    const large = started.splice(0).slice(small.length);
+    for (const size of [2, 3]) nd.matmul(nd.zeros([size]), nd.zeros([size]));
+    console.log(JSON.stringify({ imported, small, large, product: started }));`;
   const { stdout } = await runCommand(process.execPath, ["main.js"], userSubfolder({ "main.js": program }));
-  expect(JSON.parse(stdout)).toEqual({ imported: [], small: ["Module", "Memory", "Instance"], large: ["Worker"] });
+  expect(JSON.parse(stdout)).toEqual({
+    imported: [],
+    small: ["Module", "Memory", "Instance"],
+    large: ["Worker"],
+    product: ["Module", "Instance"],
+  });
 });
 
 test("publint finds nothing to say", async () => {
@@ -108,6 +142,8 @@ const TYPED = `
     new nd.Session(await loadOnnx("model.onnx")).run({ a });
     return nd.add((await loadVectors("vectors.bin")).matrix, a);
   }`;
+/** NDWASM_TSC names another compiler, such as the oldest that is supported. */
+const TSC = process.env.NDWASM_TSC ?? tool("tsc");
 const NODE_TYPES = ["--lib", "es2022", "--types", "node", "--typeRoots", resolve("node_modules/@types")];
 
 test.for([
@@ -115,6 +151,6 @@ test.for([
   ["bundler", ["--module", "esnext", "--moduleResolution", "bundler", "--lib", "es2022,dom", "typed.mts"]],
 ])("the types are whole and catch a mistake under %s", async ([, flags]) => {
   const folder = userSubfolder({ "typed.mts": TYPED, "typed.cts": TYPED });
-  const { stdout } = await runCommand(tool("tsc"), ["--noEmit", "--strict", "--target", "es2022", ...flags], folder);
+  const { stdout } = await runCommand(TSC, ["--noEmit", "--strict", "--target", "es2022", ...flags], folder);
   expect(stdout).toBe("");
 });

@@ -64,6 +64,15 @@ test("alone in a folder on disk, it defines only nd, starts nothing until it is 
   expect(requests).toEqual([name, "ndwasm.min.js"]);
 });
 
+test("the core script has the main entry point alone", async (context) => {
+  const html = `<script src="${SCRIPT.replace(".min", ".core.min")}"></script>`;
+  const program = async (nd) => ({ names: Object.keys(nd).sort(), dot: nd.matmul(nd.arange(3), nd.arange(3)).item() });
+  const [core, whole] = await Promise.all(
+    [{ html }, {}].map((page) => runOnHost(context, "file page", program, null, page)),
+  );
+  expect(core).toEqual({ names: whole.names.filter((name) => !["embeddings", "onnx"].includes(name)), dot: 5 });
+});
+
 test("from another origin, it works on a plain page and has threads on an isolated one", async (context) => {
   const { origin } = await serve(context, USER_FOLDER, { "Access-Control-Allow-Origin": "*" });
   const tag = (attributes) => ({ html: `<script src="${origin}/${SCRIPT}" ${attributes}></script>` });
