@@ -1,9 +1,7 @@
 // Which words are trained on, and which are drawn as negatives.
-import { Op } from "../../build/operations";
-import { TypeCode } from "../abi/core";
 import { Mark, Setting } from "../abi/training";
-import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { power } from "../simd/power";
 import { TrainingPlan, writeSelected } from "./plan";
 import { below, GOLDEN_STEP, scramble } from "./random";
 
@@ -27,9 +25,10 @@ export function buildKeepChances(to: usize, counts: usize, size: u32, threshold:
 export function buildSampler(to: usize, counts: usize, size: u32, exponent: f64): void {
   const mark = scratchMark();
   const weights = scratch(u64(size) * 8);
-  const power = scratch(8);
-  store<f64>(power, exponent);
-  applyRun(Op.Power, TypeCode.Float64, size, weights, counts, power, 0, 2);
+  for (let word: u32 = 0; word < size; word += 2) {
+    const pair = f64x2(load<f64>(counts + word * 8), load<f64>(counts + min(word + 1, size - 1) * 8));
+    v128.store(weights + word * 8, power<f64>(pair, f64x2.splat(exponent)));
+  }
   let total: f64 = 0;
   for (let word: u32 = 0; word < size; word++) total += load<f64>(weights + word * 8);
   // Light columns stack up from the start of `pending`, and heavy ones down from its end.

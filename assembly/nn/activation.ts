@@ -1,13 +1,11 @@
 // Activation functions, alone and as the last step of a layer. In every run, `to` is apart from each source or the
 // same; any alignment will do, and nothing outside the runs is touched.
 
-import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
-import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
-import { floatTypeOf } from "../simd/types";
+import { sigmoidRun, tanhRun } from "../simd/runs";
 import { loadUpTo, storeUpTo } from "./access";
 import { gatedRun } from "./gated";
 import { forEachRange } from "./work";
@@ -61,8 +59,10 @@ function piecewiseRun<T>(activation: Activation, bytes: usize, to: usize, from: 
 function curveRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
   const curve = activation.curve;
   const bytes = count * sizeof<T>();
-  if (curve === Curve.Sigmoid || curve === Curve.Tanh) {
-    applyRun(curve === Curve.Tanh ? Op.Tanh : Op.Sigmoid, floatTypeOf<T>(), count, to, from, 0, 0, 0);
+  if (curve === Curve.Sigmoid) {
+    sigmoidRun<T>(bytes, to, from);
+  } else if (curve === Curve.Tanh) {
+    tanhRun<T>(bytes, to, from);
   } else if (curve === Curve.Gelu || curve === Curve.GeluTanh || curve === Curve.Swish) {
     gatedRun<T>(curve, activation.alpha, bytes, to, from);
   } else {

@@ -1,13 +1,10 @@
 // Activations that are `x` times a smooth gate. GELU's is the share of a normal distribution that lies below `x`.
 
-import { Op } from "../../build/operations";
-import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
-import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
+import { erfRun, expRun, sigmoidRun, tanhRun } from "../simd/runs";
 import { polynomial } from "../simd/series";
-import { floatTypeOf } from "../simd/types";
 import { loadUpTo, storeUpTo } from "./access";
 
 /** They take several passes, over pieces that stay in the nearest cache. */
@@ -35,7 +32,7 @@ function geluByTail(bytes: usize, to: usize, from: usize, tails: usize): void {
     const size = f32x4.pmin(f32x4.abs(loadUpTo<f32>(from + at, bytes - at)), farthest);
     v128.store(tails + at, logTail(size));
   }
-  applyRun(Op.Exp, TypeCode.Float32, bytes / 4, tails, tails, 0, 0, 0);
+  expRun<f32>(bytes, tails, tails);
   for (let at: usize = 0; at < bytes; at += 16) {
     const x = loadUpTo<f32>(from + at, bytes - at);
     const loss = f32x4.mul(f32x4.pmin(f32x4.abs(x), farthest), v128.load(tails + at));
@@ -51,7 +48,8 @@ function geluByFormula<T>(exact: bool, bytes: usize, to: usize, from: usize, inn
     const x = loadUpTo<T>(from + at, bytes - at);
     v128.store(inner + at, v128.mul<T>(x, exact ? linear : multiplyAdd<T>(v128.mul<T>(x, x), cubic, linear)));
   }
-  applyRun(exact ? Op.Erf : Op.Tanh, floatTypeOf<T>(), bytes / sizeof<T>(), inner, inner, 0, 0, 0);
+  if (exact) erfRun<T>(bytes, inner, inner);
+  else tanhRun<T>(bytes, inner, inner);
   for (let at: usize = 0; at < bytes; at += 16) {
     const share = multiplyAdd<T>(v128.load(inner + at), half, half);
     storeUpTo<T>(to + at, bytes - at, v128.mul<T>(loadUpTo<T>(from + at, bytes - at), share));
@@ -63,8 +61,14 @@ function swish<T>(alpha: f64, bytes: usize, to: usize, from: usize, gates: usize
   for (let at: usize = 0; alpha !== 1 && at < bytes; at += 16) {
     v128.store(gates + at, v128.mul<T>(loadUpTo<T>(from + at, bytes - at), alphas));
   }
-  applyRun(Op.Sigmoid, floatTypeOf<T>(), bytes / sizeof<T>(), gates, alpha !== 1 ? gates : from, 0, 0, 0);
-  applyRun(Op.Multiply, floatTypeOf<T>(), bytes / sizeof<T>(), to, from, gates, 0, 0);
+  sigmoidRun<T>(bytes, gates, alpha !== 1 ? gates : from);
+  for (let at: usize = 0; at < bytes; at += 16) {
+    storeUpTo<T>(
+      to + at,
+      bytes - at,
+      v128.mul<T>(loadUpTo<T>(from + at, bytes - at), loadUpTo<T>(gates + at, bytes - at)),
+    );
+  }
 }
 
 /** `curve` is `Gelu`, `GeluTanh` or `Swish`. `to` is apart from `from` or the same. */

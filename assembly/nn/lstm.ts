@@ -1,38 +1,43 @@
 // The steps of an LSTM, after the product of its input with the weights for that.
 
-import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
 import { CellSetting, Curve } from "../abi/nn";
 import { copyBytes } from "../copy/run";
-import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk, showProgress, threadCount } from "../jobs/pool";
 import { widthOfType } from "../simd/types";
+import { loadUpTo, storeUpTo } from "./access";
 import { Activation, activateRun, activationOf } from "./activation";
 import { applyDense } from "./dense";
 import { threadsFor } from "./work";
-
-const ONE_SINGLE = memory.data<f32>([1]);
-const ONE_DOUBLE = memory.data<f64>([1]);
 
 function activationAt(settings: usize, word: CellSetting): Activation {
   const at = settings + word * 8;
   return activationOf(i32(load<f64>(at)), load<f64>(at, 8), load<f64>(at, 16));
 }
 
-function squash(type: i32, activation: Activation, count: u32, to: usize, from: usize): void {
-  if (type === TypeCode.Float32) activateRun<f32>(activation, count, to, from);
-  else activateRun<f64>(activation, count, to, from);
+/** `to = x * y`. */
+function multiplyRuns<T>(bytes: usize, to: usize, x: usize, y: usize): void {
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const left = bytes - at;
+    storeUpTo<T>(to + at, left, v128.mul<T>(loadUpTo<T>(x + at, left), loadUpTo<T>(y + at, left)));
+  }
 }
 
-function combine(op: Op, type: i32, count: u32, to: usize, x: usize, y: usize): void {
-  applyRun(op, type, count, to, x, y, 0, 0);
+/** `sums += x * y`. */
+function addProducts<T>(bytes: usize, sums: usize, x: usize, y: usize): void {
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const left = bytes - at;
+    const product = v128.mul<T>(loadUpTo<T>(x + at, left), loadUpTo<T>(y + at, left));
+    storeUpTo<T>(sums + at, left, v128.add<T>(loadUpTo<T>(sums + at, left), product));
+  }
 }
 
-/** `sums += x * y`, by way of `spare`. */
-function addProducts(type: i32, count: u32, sums: usize, x: usize, y: usize, spare: usize): void {
-  combine(Op.Multiply, type, count, spare, x, y);
-  combine(Op.Add, type, count, sums, sums, spare);
+/** `to = 1 - x`. */
+function complementRun<T>(bytes: usize, to: usize, x: usize): void {
+  for (let at: usize = 0; at < bytes; at += 16) {
+    storeUpTo<T>(to + at, bytes - at, v128.sub<T>(v128.splat<T>(1), loadUpTo<T>(x + at, bytes - at)));
+  }
 }
 
 /**
@@ -40,8 +45,7 @@ function addProducts(type: i32, count: u32, sums: usize, x: usize, y: usize, spa
  * the sums for the input, output and forget gates and for the candidate, and is used up. `peepholes` has the first
  * three, or is zero. `settings` is a record of `CellSetting` words.
  */
-function stepCell(
-  type: i32,
+function stepCell<T>(
   size: u32,
   settings: usize,
   gates: usize,
@@ -51,7 +55,7 @@ function stepCell(
   y: usize,
 ): void {
   const mark = scratchMark();
-  const bytes = size * widthOfType(type);
+  const bytes = size * sizeof<T>();
   const spare = scratch(bytes);
   const input = gates;
   const output = gates + bytes;
@@ -62,25 +66,25 @@ function stepCell(
   const gate = activationAt(settings, CellSetting.GateActivation);
 
   if (peepholes) {
-    addProducts(type, size, input, peepholes, cell, spare);
-    addProducts(type, size, forget, peepholes + 2 * bytes, cell, spare);
+    addProducts<T>(bytes, input, peepholes, cell);
+    addProducts<T>(bytes, forget, peepholes + 2 * bytes, cell);
   }
   if (limit < Infinity) {
-    squash(type, bounds, size, input, input);
-    squash(type, bounds, 2 * size, forget, forget);
+    activateRun<T>(bounds, size, input, input);
+    activateRun<T>(bounds, 2 * size, forget, forget);
   }
-  squash(type, gate, size, input, input);
-  if (load<f64>(settings, CellSetting.CouplesGates * 8) === 0) squash(type, gate, size, forget, forget);
-  else applyRun(Op.Subtract, type, size, forget, type === TypeCode.Float32 ? ONE_SINGLE : ONE_DOUBLE, input, 0, 1);
-  squash(type, activationAt(settings, CellSetting.CandidateActivation), size, candidate, candidate);
-  combine(Op.Multiply, type, size, cell, cell, forget);
-  addProducts(type, size, cell, input, candidate, spare);
+  activateRun<T>(gate, size, input, input);
+  if (load<f64>(settings, CellSetting.CouplesGates * 8) === 0) activateRun<T>(gate, size, forget, forget);
+  else complementRun<T>(bytes, forget, input);
+  activateRun<T>(activationAt(settings, CellSetting.CandidateActivation), size, candidate, candidate);
+  multiplyRuns<T>(bytes, cell, cell, forget);
+  addProducts<T>(bytes, cell, input, candidate);
 
-  if (peepholes) addProducts(type, size, output, peepholes + bytes, cell, spare);
-  if (limit < Infinity) squash(type, bounds, size, output, output);
-  squash(type, gate, size, output, output);
-  squash(type, activationAt(settings, CellSetting.OutputActivation), size, spare, cell);
-  combine(Op.Multiply, type, size, hidden, output, spare);
+  if (peepholes) addProducts<T>(bytes, output, peepholes + bytes, cell);
+  if (limit < Infinity) activateRun<T>(bounds, size, output, output);
+  activateRun<T>(gate, size, output, output);
+  activateRun<T>(activationAt(settings, CellSetting.OutputActivation), size, spare, cell);
+  multiplyRuns<T>(bytes, hidden, output, spare);
   copyBytes(y, hidden, bytes);
   releaseScratch(mark);
 }
@@ -123,7 +127,9 @@ function sweepDirection(context: usize, direction: u32): void {
     applyDense(type, job.batch, 4 * size, size, gates, hidden, weights, 0, addends, Curve.Clip, -Infinity, Infinity);
     for (let row: u32 = 0, at: usize = 0; row < job.batch; row++, at += rowBytes) {
       if (job.lengths && step >= load<u32>(job.lengths + row * 4)) continue;
-      stepCell(type, size, settings, gates + 4 * at, peepholes, hidden + at, cell + at, y + at);
+      const sums = gates + 4 * at;
+      if (type === TypeCode.Float32) stepCell<f32>(size, settings, sums, peepholes, hidden + at, cell + at, y + at);
+      else stepCell<f64>(size, settings, sums, peepholes, hidden + at, cell + at, y + at);
     }
     showProgress();
   }

@@ -1,12 +1,11 @@
 // Layers in which each plane of the result comes from one plane of the input: depthwise convolution and pooling. A
 // plane is done in bands of rows, each padded into a box that stays in the nearest cache.
 
-import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
 import { Pooling } from "../abi/nn";
-import { applyRun } from "../elementwise/run";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
+import { loadUpTo } from "./access";
 import { Layer } from "./layer";
 import { ABREAST, slideThreeByThree, slideWindows } from "./stencil";
 import { Axis, BOX_SLACK, padBox, tapOffsets, Window } from "./window";
@@ -28,6 +27,13 @@ class Bands {
   spots: usize;
   /** What to divide each place of a plane by, or zero. */
   divisors: usize;
+}
+
+/** `sums` has room for a whole number of vectors. */
+function divideSums<T>(bytes: usize, sums: usize, divisors: usize): void {
+  for (let at: usize = 0; at < bytes; at += 16) {
+    v128.store(sums + at, v128.div<T>(v128.load(sums + at), loadUpTo<T>(divisors + at, bytes - at)));
+  }
 }
 
 function slideBands<T>(job: Bands, first: u32, end: u32): void {
@@ -64,7 +70,7 @@ function slideBands<T>(job: Bands, first: u32, end: u32): void {
       } else {
         slideThreeByThree(window.x.stride, rows, columns, sums, box, job.pitch, weights);
       }
-      if (job.divisors) applyRun(Op.Divide, layer.type, rows * columns, sums, sums, job.divisors + place, 0, 0);
+      if (job.divisors) divideSums<T>(rows * columns * width, sums, job.divisors + place);
       layer.finish<T>(filter, rows * columns, plane * outputBytes + place, sums);
     }
   }

@@ -1,7 +1,5 @@
 // Arithmetic between a block's elements and one value for each of its lines.
-import { Op } from "../../build/operations";
-import { applyRun } from "../elementwise/run";
-import { floatTypeOf } from "../simd/types";
+import { expRun } from "../simd/runs";
 import { Block } from "./block";
 
 // @inline
@@ -37,7 +35,7 @@ export function scaleLines<T>(block: Block, values: usize, to: usize): void {
 
 /** Points the block at the exponentials of its packed copy `from`. They are one run, so short lines waste no lanes. */
 export function exponentiate<T>(block: Block, to: usize, from: usize): void {
-  applyRun(Op.Exp, floatTypeOf<T>(), block.lines * block.length, to, from, 0, 0, 0);
+  expRun<T>(block.lines * block.length * sizeof<T>(), to, from);
   block.from = to;
   block.pitch = (block.along ? block.length : block.lines) * sizeof<T>();
 }

@@ -1,15 +1,13 @@
 // Softmax of packed rows, each finished while it is in the cache.
-import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
 import { Fold } from "../abi/reduce";
-import { applyRun } from "../elementwise/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { floatTypeOf } from "../simd/types";
 import { Block, foldBlock } from "./block";
 import { exponentiate, scaleLines, subtractFromLines } from "./lines";
-import { startTotals } from "./totals";
+import { startTotals, takeLogarithms } from "./totals";
 
 const CHUNK_ELEMENTS: u32 = 2048;
 const SPREAD_FROM_ELEMENTS: u32 = 32768;
@@ -49,7 +47,7 @@ function softmaxAs<T>(job: Softmax, firstRow: u32, rows: u32): void {
   foldRows<T>(Fold.Sum, block);
   block.from = shifted;
   if (job.logarithmic) {
-    applyRun(Op.Log, floatTypeOf<T>(), rows, block.totals, block.totals, 0, 0, 0);
+    takeLogarithms<T>(block.totals, rows * sizeof<T>());
     subtractFromLines<T>(block, block.totals, to);
     return;
   }

@@ -1,10 +1,9 @@
 // The first and last steps in the life of a packed run of totals. Runs have room for a whole number of vectors.
-import { Op } from "../../build/operations";
 import { TypeCode } from "../abi/core";
 import { Finish, Fold } from "../abi/reduce";
-import { applyRun } from "../elementwise/run";
 import { areFinite } from "../simd/lanes";
-import { floatTypeOf, widthOfType } from "../simd/types";
+import { log } from "../simd/logarithm";
+import { widthOfType } from "../simd/types";
 import { identity } from "./folds";
 
 function identityOf(joiner: Fold, type: i32): v128 {
@@ -30,8 +29,12 @@ export function keepFinite<T>(centers: usize, bytes: usize): void {
   }
 }
 
+export function takeLogarithms<T>(totals: usize, bytes: usize): void {
+  for (let at = totals; at < totals + bytes; at += 16) v128.store(at, log<T>(v128.load(at)));
+}
+
 export function finishTotals<T>(finish: Finish, divisor: f64, totals: usize, centers: usize, bytes: usize): void {
-  if (finish === Finish.Log) applyRun(Op.Log, floatTypeOf<T>(), bytes / sizeof<T>(), totals, totals, 0, 0, 0);
+  if (finish === Finish.Log) takeLogarithms<T>(totals, bytes);
   const divisors = v128.splat<T>(<T>divisor);
   for (let at: usize = 0; at < bytes; at += 16) {
     let total = v128.load(totals + at);
