@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { build } from "esbuild";
+import { buildFormulas } from "./build-formulas.js";
 import { buildKernels } from "./build-kernels.js";
 import { buildReference } from "./build-reference.js";
 import { buildSample } from "./build-sample.js";
@@ -87,7 +88,7 @@ function collectLicenses() {
   writeFileSync("dist/LICENSES.txt", texts.join("\n\n"));
 }
 
-await buildKernels();
+await Promise.all([buildKernels(), buildFormulas()]);
 buildSample();
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");

@@ -14,19 +14,24 @@ import {
   areTrue, compareMixed, floorDivide, integerPower, isClose, leftShift, magnitude, mod, multiply,
   reciprocal, rightShift, round, sign,
 } from "./arithmetic";
-import { Binary, Choice, Ternary, Unary } from "./loops";
+import { Binary, Ternary, Unary } from "./kinds";
+import { Choice } from "./loops";
 
 // @kernels numbers hot
+// @formulas numbers
 export class Add extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.add<T>(x, y); } }
 export class Subtract extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.sub<T>(x, y); } }
 export class Multiply extends Binary { @inline of<T>(x: v128, y: v128): v128 { return multiply<T>(x, y); } }
 export class Maximum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return maximum<T>(x, y); } }
 
 // @kernels numbers rolled
+// @formulas numbers
 export class Minimum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return minimum<T>(x, y); } }
 export class Clip extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return minimum<T>(maximum<T>(x, y), z); } }
-/** `z ? x : y`. The one source that is `bool` whatever the others are. */
-export class Where extends Choice { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.bitselect(y, x, z); } }
+// @formulas numbers conditional
+/** `z ? x : y`. */
+export class Where extends Choice { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.bitselect(x, y, z); } }
+// @formulas numbers
 export class Copy extends Unary { @inline of<T>(x: v128): v128 { return x; } }
 export class Negative extends Unary { @inline of<T>(x: v128): v128 { return v128.neg<T>(x); } }
 export class Abs extends Unary { @inline of<T>(x: v128): v128 { return magnitude<T>(x); } }
@@ -35,6 +40,7 @@ export class Square extends Unary { @inline of<T>(x: v128): v128 { return multip
 export class Reciprocal extends Unary { @inline of<T>(x: v128): v128 { return reciprocal<T>(x); } }
 
 // @kernels numbers predicate
+// @formulas numbers predicate
 export class Equal extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.eq<T>(x, y); } }
 export class NotEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.ne<T>(x, y); } }
 export class Less extends Binary { @inline of<T>(x: v128, y: v128): v128 { return lessThan<T>(x, y); } }
@@ -43,10 +49,12 @@ export class Greater extends Binary { @inline of<T>(x: v128, y: v128): v128 { re
 export class GreaterEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return atMost<T>(y, x); } }
 
 // @kernels numbers scalar costly
+// @formulas numbers scalar
 export class FloorDivide extends Binary { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
 export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
 
 // @kernels floats rolled
+// @formulas floats
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
 export class Copysign extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(v128.abs<T>(x), signBits<T>(y)); } }
 export class Cube extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(v128.mul<T>(x, x), x); } }
@@ -59,11 +67,13 @@ export class Round extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v
 export class Tolerance extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return multiplyAdd<T>(v128.abs<T>(x), y, z); } }
 
 // @kernels floats unrolled costly
+// @formulas floats
 export class Exp extends Unary { @inline of<T>(x: v128): v128 { return exp<T>(x); } }
 export class Tanh extends Unary { @inline of<T>(x: v128): v128 { return tanh<T>(x); } }
 export class Sigmoid extends Unary { @inline of<T>(x: v128): v128 { return sigmoid<T>(x); } }
 
 // @kernels floats rolled costly
+// @formulas floats
 export class Expm1 extends Unary { @inline of<T>(x: v128): v128 { return expm1<T>(x); } }
 export class Log extends Unary { @inline of<T>(x: v128): v128 { return log<T>(x); } }
 export class Log1p extends Unary { @inline of<T>(x: v128): v128 { return log1p<T>(x); } }
@@ -86,6 +96,7 @@ export class Hypot extends Binary { @inline of<T>(x: v128, y: v128): v128 { retu
 export class Power extends Binary { @inline of<T>(x: v128, y: v128): v128 { return power<T>(x, y); } }
 
 // @kernels floats predicate
+// @formulas floats predicate
 export class IsNan extends Unary { @inline of<T>(x: v128): v128 { return v128.ne<T>(x, x); } }
 export class IsInf extends Unary { @inline of<T>(x: v128): v128 { return v128.eq<T>(v128.abs<T>(x), splat<T>(Infinity)); } }
 export class IsFinite extends Unary { @inline of<T>(x: v128): v128 { return areFinite<T>(x); } }
@@ -94,24 +105,29 @@ export class IsClose extends Ternary { @inline of<T>(x: v128, y: v128, z: v128):
 export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.or(isClose<T>(x, y, z), v128.and(v128.ne<T>(x, x), v128.ne<T>(y, y))); } }
 
 // @kernels integers scalar costly
+// @formulas integers scalar
 export class IntegerPower extends Binary { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
 
 // @kernels integers scalar
+// @formulas integers scalar
 export class LeftShift extends Binary { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
 export class RightShift extends Binary { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
 
 // @kernels u8 rolled
+// @formulas integers
 export class Invert extends Unary { @inline of<T>(x: v128): v128 { return v128.not(x); } }
 export class BitwiseAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.and(x, y); } }
 export class BitwiseOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(x, y); } }
 export class BitwiseXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(x, y); } }
 
 // @kernels u8 predicate
+// @formulas u8 predicate logical
 export class LogicalNot extends Unary { @inline of<T>(x: v128): v128 { return v128.not(areTrue(x)); } }
 export class LogicalAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(i8x16.min_u(x, y)); } }
 export class LogicalOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(v128.or(x, y)); } }
 export class LogicalXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(areTrue(x), areTrue(y)); } }
 
 // @kernels u64 predicate
+// @formulas u64 predicate
 /** Whether an `int64` stands to a `uint64` in one of the `Ordering`s in `z`. */
 export class CompareMixed extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return compareMixed(x, y, z); } }

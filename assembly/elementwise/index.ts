@@ -2,5 +2,4 @@
 // @module elementwise static=32768
 export { applyPacked } from "./packed";
 export { floatRamp, integerRamp } from "./ramp";
-export { applyRun } from "./run";
 export { applyStrided } from "./strided";

@@ -4,6 +4,8 @@
 // hand AssemblyScript code that it will inline. Each kernel is a small function of its own, so the host compiles and
 // optimizes only those that a program uses.
 
+import { Binary, Unary } from "./kinds";
+
 /** A kernel works in blocks of this many bytes of its element type. */
 export const BLOCK_BYTES: usize = 64;
 
@@ -13,10 +15,7 @@ export const BLOCK_BYTES: usize = 64;
  */
 export type Kernel = (blocks: usize, to: usize, x: usize, y: usize, z: usize, repeated: u32) => void;
 
-export class Unary {}
-export class Binary {}
-export class Ternary {}
-/** Ternary, with a `bool` third source that arrives as a mask of the lanes where it is false. */
+/** Ternary, with a `bool` third source that arrives as a mask of the lanes where it is true. */
 export class Choice {}
 
 // Loops start a step before their sources, and step first: if the step comes last, V8 works it out again each
@@ -27,13 +26,13 @@ function stepOf(repeated: u32, source: u32, bytes: usize): usize {
 }
 
 // @inline
-function falseLanes<T>(at: usize): v128 {
+function trueLanes<T>(at: usize): v128 {
   const zero = i8x16.splat(0);
-  if (sizeof<T>() === 1) return i8x16.eq(v128.load(at), zero);
-  if (sizeof<T>() === 2) return i16x8.eq(v128.load8x8_u(at), zero);
+  if (sizeof<T>() === 1) return i8x16.ne(v128.load(at), zero);
+  if (sizeof<T>() === 2) return i16x8.ne(v128.load8x8_u(at), zero);
   if (sizeof<T>() === 4)
-    return i32x4.eq(v128.and(v128.load32_splat(at), i32x4(0xff, 0xff00, 0xff0000, 0xff000000)), zero);
-  return i64x2.eq(v128.and(v128.load16_splat(at), i64x2(0xff, 0xff00)), zero);
+    return i32x4.ne(v128.and(v128.load32_splat(at), i32x4(0xff, 0xff00, 0xff0000, 0xff000000)), zero);
+  return i64x2.ne(v128.and(v128.load16_splat(at), i64x2(0xff, 0xff00)), zero);
 }
 
 // @inline
@@ -41,7 +40,7 @@ function evaluate<F, T>(x: usize, y: usize, z: usize, offset: usize): v128 {
   const formula = changetype<F>(0);
   if (formula instanceof Unary) return formula.of<T>(v128.load(x + offset));
   else if (formula instanceof Binary) return formula.of<T>(v128.load(x + offset), v128.load(y + offset));
-  else if (formula instanceof Choice) return formula.of<T>(v128.load(x), v128.load(y), falseLanes<T>(z));
+  else if (formula instanceof Choice) return formula.of<T>(v128.load(x), v128.load(y), trueLanes<T>(z));
   else return formula.of<T>(v128.load(x + offset), v128.load(y + offset), v128.load(z + offset));
 }
 

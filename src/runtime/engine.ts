@@ -36,7 +36,8 @@ export class Engine {
   private readonly generated = new Map<number, Exports>();
   /** Between calls, true only if the last was cut short and has not been wound up, as after Ctrl-C in a REPL. */
   isCalling = false;
-  private readonly planAddress: number;
+  /** Room for the parameters of the very next call: the plan of a walk, or the context of a generated loop. */
+  readonly planAddress: number;
   private planWords = new Int32Array(0);
   private wholeMemory = new Uint8Array(0) as Uint8Array;
   private wholeView: DataView = new DataView(new ArrayBuffer(0));

@@ -1,0 +1,168 @@
+// The code for one step of a loop: the value of each node at some place, and the stores.
+import { type Address, addressesOf, load, store } from "./access.js";
+import { type Builder, CONTEXT } from "./builder.js";
+import { cycle, times } from "./bytes.js";
+import { cast, compute, unmask } from "./casts.js";
+import { AxisWord, ContextLayout } from "./context.js";
+import type { Store } from "./program.js";
+import { type Nest, VECTOR_AXIS } from "./schedule.js";
+import { changesAlong, type Node } from "./task.js";
+import { constant, expand, fromBytes, type Value } from "./values.js";
+import { type Code, i32, type Local, ValueType } from "./wasm.js";
+
+/** An index for each unrolled axis, and zero for the others. */
+export type Position = readonly number[];
+
+/** Where a step is. */
+export interface Place {
+  /** For each long axis whose loop is open, outermost first. */
+  readonly indices: readonly (readonly [axis: number, index: Local])[];
+  /** How many places of the vector axis it takes. */
+  readonly step: number;
+  /** The values so far, by `keyOf`. It starts with those of the finished folds over the long axis. */
+  readonly known: Map<string, Value>;
+}
+
+export class Evaluator {
+  readonly context: ContextLayout;
+  /** The axis that is inlaid, or -1, and how many lanes each place of the vector axis has. */
+  private readonly inlaid: number;
+  readonly channels: number;
+  /** For each axis and node. */
+  private readonly changes: boolean[][];
+
+  constructor(
+    readonly code: Builder,
+    readonly nest: Nest,
+  ) {
+    this.context = new ContextLayout(nest);
+    this.inlaid = nest.axes.findIndex(({ form }) => form === "inlaid");
+    this.channels = nest.axes[this.inlaid]?.extent ?? 1;
+    this.changes = nest.axes.map((axis) => changesAlong(nest, axis));
+  }
+
+  word(offset: number): Local {
+    return this.code.value(ValueType.I32, i32.load(CONTEXT, offset));
+  }
+
+  /** Every position that differs from `from` only along the unrolled axes that `moves` accepts. */
+  positions(moves: (axis: number) => boolean, from: Position = this.nest.axes.map(() => 0)): Position[] {
+    return this.nest.axes.reduce(
+      (positions, { form, extent = 1 }, axis) => {
+        if (form !== "unrolled" || !moves(axis)) return positions;
+        return positions.flatMap((position) =>
+          times(extent, (index) => position.map((old, each) => (each === axis ? index : old))),
+        );
+      },
+      [from],
+    );
+  }
+
+  /** The positions at which a node has distinct values. */
+  positionsOf(node: number): Position[] {
+    return this.positions((axis) => this.changes[axis][node]);
+  }
+
+  keyOf(node: number, position: Position): string {
+    return `${node}@${position.map((index, axis) => (this.changes[axis][node] ? index : 0))}`;
+  }
+
+  valueAt(node: number, place: Place, position: Position): Value {
+    const key = this.keyOf(node, position);
+    const value = place.known.get(key) ?? this.derive(node, place, position);
+    place.known.set(key, value);
+    return value;
+  }
+
+  /** The input of a fold, joined along its unrolled axes. */
+  foldUnrolled(node: number, place: Place, position: Position): Value {
+    const { input, join } = this.nest.nodes[node] as Node & { kind: "reduce" };
+    const joinAll = (values: Value[]): Value => {
+      const half = values.length >> 1;
+      return half === 0
+        ? values[0]
+        : compute(this.code, join, [joinAll(values.slice(0, half)), joinAll(values.slice(half))]);
+    };
+    const positions = this.positions((axis) => this.nest.axes[axis].folds.includes(node), position);
+    return joinAll(positions.map((each) => this.valueAt(input, place, each)));
+  }
+
+  /** Every load comes before the first store, so a store may overwrite a loaded operand. */
+  store(stores: readonly Store[], place: Place): void {
+    const { code, nest } = this;
+    const batches = stores.flatMap(({ term, operand }) =>
+      this.positions((axis) => nest.axes[axis].strides[operand] !== 0).map((position) => {
+        const { bytes, width } = expand(unmask(code, this.valueAt(term, place, position)));
+        return this.elementsOf(operand, place, position).map((element) => ({
+          ...element,
+          bytes: cycle(bytes, element.lane * width, width),
+        }));
+      }),
+    );
+    for (const batch of batches) store(code, batch);
+  }
+
+  private derive(index: number, place: Place, position: Position): Value {
+    const { code } = this;
+    const node = this.nest.nodes[index] as Node;
+    switch (node.kind) {
+      case "load":
+      case "address": {
+        const elements = this.elementsOf(node.operand, place, position);
+        const bytes = node.kind === "load" ? load(code, elements, node.type.bytes) : addressesOf(code, elements);
+        return fromBytes(node.type, bytes, elements[1]?.lane ?? 1);
+      }
+      case "number": {
+        const { type, offset } = this.context.numbers.find(
+          (number) => number.node === index,
+        ) as ContextLayout["numbers"][0];
+        return cast(code, fromBytes(type, load(code, [{ pointer: CONTEXT, offset }], type.bytes)), node.type);
+      }
+      case "formula":
+        return compute(
+          code,
+          node.formula,
+          node.inputs.map((input) => this.valueAt(input, place, position)),
+        );
+      case "cast":
+        return cast(code, this.valueAt(node.input, place, position), node.type);
+      case "reduce": {
+        const total = this.foldUnrolled(index, place, position);
+        // A sum starts from +0, and so is never -0.
+        const isFloatSum = node.identity === 0 && node.type.kind === "float";
+        return isFloatSum ? compute(code, node.join, [total, constant(code, node.type, 0)]) : total;
+      }
+    }
+  }
+
+  /** The distinct elements that an operand has in a step, each with the first lane that it serves. */
+  private elementsOf(operand: number, { indices, step }: Place, position: Position): (Address & { lane: number })[] {
+    const { code, context, inlaid, channels } = this;
+    const strideOf = (axis: number): number | undefined => (axis < 0 ? 0 : this.nest.axes[axis].strides[operand]);
+    const advance = (pointer: Local, axis: number, count: Code): Local => {
+      const known = strideOf(axis);
+      if (known === 0) return pointer;
+      const stride = known ? i32.const(known) : this.word(context.offsetOf(axis, AxisWord.Strides + operand));
+      return code.value(ValueType.I32, i32.add(pointer, code.value(ValueType.I32, i32.mul(count, stride))));
+    };
+    const move = ({ pointer, offset }: Address, count: number, axis: number): Address => {
+      const known = count === 0 ? 0 : strideOf(axis);
+      if (known === undefined) return { pointer: advance(pointer, axis, i32.const(count)), offset };
+      return { pointer, offset: offset + count * known };
+    };
+
+    const start = position.reduce(move, { pointer: this.word(context.addresses + 4 * operand), offset: 0 });
+    let address = {
+      ...start,
+      pointer: indices.reduce((pointer, [axis, index]) => advance(pointer, axis, index), start.pointer),
+    };
+    const elements: (Address & { lane: number })[] = [];
+    for (let row = 0; row < (strideOf(VECTOR_AXIS) === 0 ? 1 : step); row++) {
+      address = move(address, Math.min(row, 1), VECTOR_AXIS);
+      for (let channel = 0; channel < (strideOf(inlaid) === 0 ? 1 : channels); channel++) {
+        elements.push({ ...move(address, channel, inlaid), lane: row * channels + channel });
+      }
+    }
+    return elements;
+  }
+}

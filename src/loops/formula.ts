@@ -1,0 +1,35 @@
+// Formulas as the build leaves them in build/formulas.ts, from the lists in assembly/elementwise/.
+import type { DType, TypeInfo } from "../dtype.js";
+
+/** A function that bodies call in rare cases. It has the same index, its `slot`, in every module. */
+export interface Helper {
+  readonly slot: number;
+  readonly parameters: readonly number[];
+  readonly results: readonly number[];
+  /** Its entry in the code section, in base64. */
+  readonly code: string;
+}
+
+/**
+ * A formula for one lane type. `code` is an expression that gives a vector. It finds its inputs and then its
+ * `constants` in the first registers, may overwrite any register, and touches nothing else. Both are in base64.
+ * `cost` is about how many instructions it takes.
+ */
+export type Body = readonly [cost: number, code: string, constants?: readonly string[], helpers?: readonly Helper[]];
+
+export interface Formula {
+  readonly name: string;
+  readonly arity: number;
+  /** It gives `bool`, as a mask of lanes as wide as its inputs'. */
+  readonly isPredicate?: boolean;
+  /** Its last input is `bool` whatever the others are, and arrives as a mask. */
+  readonly isConditional?: boolean;
+  /** It asks only whether each byte is zero, so it serves masks of any width too. */
+  readonly isLogical?: boolean;
+  readonly bodies: Readonly<Partial<Record<DType, Body>>>;
+}
+
+/** float16 is computed in float32, and `bool` as uint8. The formula must be defined for `type`. */
+export function bodyOf({ bodies }: Formula, { name }: TypeInfo): Body {
+  return bodies[name === "float16" ? "float32" : name === "bool" ? "uint8" : name] as Body;
+}

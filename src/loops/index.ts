@@ -1,0 +1,40 @@
+// Generated loops: a program of elementwise terms and folds becomes a small SIMD module over the one memory.
+//
+//   lower      folds into reductions, and shapes into the fewest axes        (map.ts, for a program without folds)
+//   stages     long folds into parts, their join, and what follows
+//   schedule   the form of each axis, the axis of the vectors, and the chunks
+//   generate   the loops; `passes` runs along a reduced axis, and `evaluate` makes one step
+//   kernel     writes the parameters, and runs the chunks of the cached module
+import { NdError } from "../errors.js";
+import type { Layout } from "../layout/layout.js";
+import { lower } from "./lower.js";
+import { prepareMap } from "./map.js";
+import type { Loop, Program } from "./program.js";
+import { prepareTask } from "./stages.js";
+
+export type { Formula } from "./formula.js";
+export { type PackedLoop, prepareMap, preparePacked } from "./map.js";
+export type { FoldName, Loop, Program, Store, Term } from "./program.js";
+
+/** A longer program takes the host longer to compile than its pieces would, and runs no faster. */
+export const MOST_TERMS = 256;
+
+function hasFolds({ terms }: Program): boolean {
+  return terms.some(({ kind }) => kind === "fold");
+}
+
+/** Whether `prepareLoop` covers a program, and it is worth doing in one loop. `lower` says what folds it covers. */
+export function canLoop(program: Program, layouts: readonly Layout[]): boolean {
+  return program.terms.length <= MOST_TERMS && (!hasFolds(program) || lower(program, layouts) !== undefined);
+}
+
+/**
+ * The loop for a program. There is a layout for each operand, all of one rank, with any strides and none empty. An
+ * extent of 1 broadcasts. A stored operand is apart from the loaded ones or, without folds, the very same elements.
+ */
+export function prepareLoop(program: Program, layouts: readonly Layout[]): Loop {
+  if (!hasFolds(program)) return prepareMap(program, layouts);
+  const task = lower(program, layouts);
+  if (task === undefined) throw new NdError("internal", "these folds do not fit in one loop");
+  return prepareTask(task, Math.max(layouts.length, ...task.axes.map(({ strides }) => strides.length)));
+}

@@ -1,0 +1,134 @@
+// The code for one row of a nest that reduces along a long axis. It passes along the row once for each fold that has
+// to wait for another, and once more if a store needs the last.
+import { bytesOf, cycle, vectorsOf } from "./bytes.js";
+import { compute } from "./casts.js";
+import { AxisWord } from "./context.js";
+import type { Evaluator, Place, Position } from "./evaluate.js";
+import { clamp, enter, type Range, sweepsOf } from "./generate.js";
+import type { Store } from "./program.js";
+import { VECTOR_AXIS } from "./schedule.js";
+import { inputsOf, type Node, type Task } from "./task.js";
+import { constant, expand, lanesOf, type Value } from "./values.js";
+import { i32, type Local } from "./wasm.js";
+
+/** A total takes this many steps in a row before it is joined to the one above, which bounds the error of a sum. */
+export const RUN_STEPS = 32;
+
+/** One total that a pass keeps. */
+interface Total {
+  readonly node: number;
+  readonly fold: Node & { kind: "reduce" };
+  readonly position: Position;
+}
+
+/** For each node, how many passes have to finish before it is known. `folds` are those that take a pass. */
+export function levelsOf(nodes: Task["nodes"], folds: readonly number[]): number[] {
+  const levels: number[] = [];
+  nodes.forEach((node, index) => {
+    const inputs = node ? inputsOf(node).map((input) => levels[input]) : [];
+    levels.push(Math.max(0, ...inputs) + Number(folds.includes(index)));
+  });
+  return levels;
+}
+
+class Pass {
+  constructor(
+    private readonly evaluator: Evaluator,
+    private readonly axis: number,
+    private readonly row: Place,
+    private readonly totals: readonly Total[],
+    private readonly stores: readonly Store[],
+  ) {}
+
+  /** Makes the loops, and leaves the totals among what is known of the row. */
+  write(): void {
+    const { evaluator, axis, row, totals } = this;
+    const { code, nest, context, channels } = evaluator;
+    const whole = { start: i32.const(0), end: evaluator.word(context.offsetOf(axis, AxisWord.Extent)) };
+    const [main, ...tails] = sweepsOf(code, whole, axis === VECTOR_AXIS ? nest.steps : [1]);
+    const nothing = totals.map(({ fold }) => {
+      const value = constant(code, fold.type, fold.identity);
+      return {
+        ...value,
+        bytes: cycle(value.bytes, 0, (axis === VECTOR_AXIS ? main.step : row.step) * channels * value.width),
+      };
+    });
+    let values = totals.length > 0 ? this.sweepInRuns(main, nothing) : this.sweep(main, nothing);
+    for (const tail of tails) values = this.sweep(tail, this.collapse(values, tail.step * channels));
+    for (const [index, { node, position }] of totals.entries())
+      row.known.set(evaluator.keyOf(node, position), values[index]);
+  }
+
+  private sweepInRuns({ start, end, step }: Range & { step: number }, nothing: Value[]): Value[] {
+    const length = RUN_STEPS * step;
+    return this.carry({ start, end }, length, nothing, (first) =>
+      this.sweep({ start: first, end: clamp(this.evaluator.code, first, i32.const(length), end), step }, nothing),
+    );
+  }
+
+  private sweep(range: Range & { step: number }, values: Value[]): Value[] {
+    const { evaluator } = this;
+    return this.carry(range, range.step, values, (index) => {
+      const place = enter(this.row, this.axis, index, range.step);
+      const terms = this.totals.map(({ node, position }) => evaluator.foldUnrolled(node, place, position));
+      evaluator.store(this.stores, place);
+      return terms;
+    });
+  }
+
+  /** A loop that joins to each of `values` what `body` gives for it. */
+  private carry({ start, end }: Range, step: number, values: Value[], body: (index: Local) => Value[]): Value[] {
+    const { code } = this.evaluator;
+    const pack = (some: Value[]): Local[] => some.flatMap(({ bytes }) => vectorsOf(code, bytes));
+    const unpack = (vectors: Local[]): Value[] =>
+      values.map((value) => ({
+        ...value,
+        bytes: bytesOf(vectors.splice(0, Math.ceil(value.bytes.length / 16)), value.bytes.length),
+      }));
+    const last = code.loop(start, end, i32.const(step), pack(values), (index, carried) => {
+      const terms = body(index);
+      return pack(unpack(carried).map((total, each) => this.join(each, total, terms[each])));
+    });
+    return unpack(last);
+  }
+
+  /** Joins the halves of each value until it has only `lanes`. */
+  private collapse(values: Value[], lanes: number): Value[] {
+    if (values.every((value) => lanesOf(value) === lanes)) return values;
+    const halved = values.map((value, each) => {
+      const half = value.bytes.length / 2;
+      return this.join(
+        each,
+        { ...value, bytes: value.bytes.slice(0, half) },
+        { ...value, bytes: value.bytes.slice(half) },
+      );
+    });
+    return this.collapse(halved, lanes);
+  }
+
+  private join(total: number, a: Value, b: Value): Value {
+    return compute(this.evaluator.code, this.totals[total].fold.join, [a, expand(b)]);
+  }
+}
+
+/** The `RowWriter` for any nest. It has at most one long axis that is reduced along. */
+export function writePasses(evaluator: Evaluator, row: Place): void {
+  const { nodes, axes, stores } = evaluator.nest;
+  const axis = axes.findIndex(({ form, folds }) => form === "long" && folds.length > 0);
+  const folds = axes[axis]?.folds ?? [];
+  const levels = levelsOf(nodes, folds);
+  const along = axis < 0 ? [] : stores.filter(({ operand }) => axes[axis].strides[operand] !== 0);
+  for (let level = 0; level <= Math.max(...levels); level++) {
+    const totals = folds
+      .filter((node) => levels[node] === level + 1)
+      .flatMap((node) =>
+        evaluator.positionsOf(node).map((position) => ({ node, fold: nodes[node] as Total["fold"], position })),
+      );
+    const due = along.filter(({ term }) => levels[term] === level);
+    if (totals.length > 0 || due.length > 0) new Pass(evaluator, axis, row, totals, due).write();
+  }
+  evaluator.store(
+    stores.filter((store) => !along.includes(store)),
+    row,
+  );
+}

@@ -1,0 +1,127 @@
+// Decides how a task's loops are nested and cut. Nothing here depends on the number of threads.
+import { VECTOR_BYTES } from "./bytes.js";
+import { ACCESS_COST, type Axis, changesAlong, costOf, type Task, typeOf, widthsOf } from "./task.js";
+
+/** All that the code of a loop depends on. Extents of long axes, and strides that are undefined here, are parameters. */
+export interface Nest extends Omit<Task, "axes"> {
+  readonly axes: readonly {
+    readonly form: Axis["form"];
+    readonly folds: Axis["folds"];
+    readonly extent: number | undefined;
+    readonly strides: readonly (number | undefined)[];
+  }[];
+  /** How many places of the vector axis a step takes: in the main loop, and then in each loop that finishes the tail. */
+  readonly steps: readonly number[];
+}
+
+/** A task whose axes are in the order of its nest's. */
+export interface Schedule {
+  readonly nest: Nest;
+  readonly axes: readonly Axis[];
+  /** The work at one place of the long axes, as instructions times the bytes of a lane. */
+  readonly work: number;
+}
+
+/** Vectors lie along the first axis of a nest, which is long. */
+export const VECTOR_AXIS = 0;
+/** Rows shorter than this would be mostly tail. */
+export const SHORT_ROW = 16;
+/** Strides of up to this many elements are part of the code, so that neighbouring lanes can share a load. */
+const NEAR = 4;
+/** A step does up to four vectors at once, if that takes no more instructions than this. */
+const STEP_COST = 256;
+/** The most instructions that inlaying an axis may make of a step. */
+const INLAID_COST = 2048;
+/** About 5 microseconds. A job of four chunks repays waking other threads. */
+const CHUNK_WORK = 800_000;
+export const SPREAD_WORK: number = 4 * CHUNK_WORK;
+/** Where an operand runs across the vectors, a tile this wide keeps its cache lines from one row to the next. */
+const TILE_COLUMNS = 64;
+
+const isLong = ({ form }: Axis): boolean => form === "long";
+
+/** The instructions for one vector of each node, at every place of the short axes. */
+export function stepCostOf(task: Task): number {
+  const short = task.axes
+    .filter((axis) => !isLong(axis))
+    .map((axis) => ({ ...axis, changes: changesAlong(task, axis) }));
+  const copiesOf = (node: number): number =>
+    short.reduce(
+      (copies, { extent, changes, folds }) => (changes[node] || folds.includes(node) ? copies * extent : copies),
+      1,
+    );
+  const storing = task.stores.reduce((sum, { term }) => sum + ACCESS_COST * copiesOf(term), 0);
+  return task.nodes.reduce((sum, node, index) => sum + costOf(task, node) * copiesOf(index), storing);
+}
+
+/** Inlays the innermost axis, if it is short and nothing reduces along it. */
+function inlayShortRows(task: Task): readonly Axis[] {
+  const [inner, ...outer] = task.axes;
+  const isShort = inner?.extent < SHORT_ROW && isLong(inner) && inner.folds.length === 0;
+  const pays = isShort && outer.some((axis) => isLong(axis) && axis.extent >= SHORT_ROW);
+  return pays && inner.extent * stepCostOf(task) <= INLAID_COST ? [{ ...inner, form: "inlaid" }, ...outer] : task.axes;
+}
+
+/** The long axis along which the fewest operands have to be gathered or scattered, and least goes in tails. */
+function vectorAxisOf(task: Task, axes: readonly Axis[]): Axis {
+  const widths = widthsOf(task);
+  const inlaid = axes.find(({ form }) => form === "inlaid");
+  const folded = axes.find((axis) => isLong(axis) && axis.folds.length > 0);
+  const costAlong = (axis: Axis): number =>
+    axis.strides.reduce(
+      (cost, stride, operand) => {
+        const packed = widths[operand] * (inlaid?.strides[operand] ? inlaid.extent : 1);
+        const isFree = stride === 0 || Math.abs(stride) === packed || folded?.strides[operand] === 0;
+        return cost + (isFree ? 0 : task.stores.some((store) => store.operand === operand) ? 1.5 : 1);
+      },
+      ((axis === folded ? 2 : 1) * SHORT_ROW) / Math.min(axis.extent, 16 * SHORT_ROW),
+    );
+  return axes.filter(isLong).reduce((best, axis) => (costAlong(axis) < costAlong(best) ? axis : best));
+}
+
+/** Another long axis, along which some operand moves less than it does along the vectors. */
+function crossingOf(axes: readonly Axis[], vector: Axis): Axis | undefined {
+  const crosses = (stride: number, operand: number): boolean =>
+    stride !== 0 && Math.abs(stride) < Math.abs(vector.strides[operand]);
+  return axes.find((axis) => isLong(axis) && axis.folds.length === 0 && axis.strides.some(crosses));
+}
+
+export function schedule(given: Task): Schedule {
+  const unordered = [...inlayShortRows(given)];
+  if (!unordered.some(isLong))
+    unordered.push({ extent: 1, strides: Array.from(widthsOf(given), () => 0), folds: [], form: "long" });
+  const vector = vectorAxisOf(given, unordered);
+  const axes = [...new Set([vector, crossingOf(unordered, vector) ?? vector, ...unordered])];
+  const task = { ...given, axes };
+
+  const widths = widthsOf(task);
+  const near = Math.max(NEAR, ...axes.map((axis) => (isLong(axis) ? 0 : axis.extent)));
+  const nestAxes = axes.map((axis) => {
+    const reach = axis === vector || !isLong(axis) ? near : 0;
+    const strides = axis.strides.map((stride, operand) =>
+      Math.abs(stride) <= reach * (widths[operand] ?? 0) ? stride : undefined,
+    );
+    return { ...axis, extent: isLong(axis) ? undefined : axis.extent, strides };
+  });
+
+  const widest = task.nodes.reduce((most, node, index) => (node ? Math.max(most, typeOf(task, index).bytes) : most), 1);
+  const cost = stepCostOf(task);
+  const abreast = VECTOR_BYTES / widest;
+  const unrolling = [4, 2].find((vectors) => vectors * cost <= STEP_COST) ?? 1;
+  const steps = [...new Set([unrolling * abreast, abreast, 1])];
+  return { nest: { nodes: task.nodes, stores: task.stores, axes: nestAxes, steps }, axes, work: cost * widest };
+}
+
+/** How many places of each axis a chunk takes. Only the long axes that nothing reduces along are cut. */
+export function piecesOf({ nest, work }: Schedule, axes: readonly Axis[]): number[] {
+  const isCut = (axis: Axis): boolean => isLong(axis) && axis.folds.length === 0;
+  let room = axes.reduce((left, axis) => (isLong(axis) && !isCut(axis) ? left / axis.extent : left), CHUNK_WORK / work);
+  return axes.map((axis, index) => {
+    if (!isCut(axis)) return axis.extent;
+    const unit = index === VECTOR_AXIS ? nest.steps[0] : 1;
+    const most = index === VECTOR_AXIS && crossingOf(axes, axis) ? Math.max(TILE_COLUMNS, room / axes[1].extent) : room;
+    const piece = Math.ceil(axis.extent / Math.ceil(axis.extent / Math.min(most, room)) / unit) * unit;
+    room /= piece;
+    return Math.min(piece, axis.extent);
+  });
+}

@@ -1,0 +1,126 @@
+// A program together with the space that it runs over, which is what the passes rewrite.
+import type { TypeInfo } from "../dtype.js";
+import type { Layout } from "../layout/layout.js";
+import { times } from "./bytes.js";
+import { bodyOf, type Formula } from "./formula.js";
+import type { Store, Term } from "./program.js";
+
+/** A term, with folds broken into simpler things. */
+export type Node =
+  | Exclude<Term, { kind: "fold" }>
+  /** The address of an operand's element, as uint32. An operand at zero with strides of one byte counts places. */
+  | { kind: "address"; type: TypeInfo; operand: number }
+  /** Joins its input, which has its type, along each axis that lists it. */
+  | { kind: "reduce"; type: TypeInfo; input: number; join: Formula; identity: number | bigint };
+
+export interface Axis {
+  readonly extent: number;
+  /** In bytes, for each operand; zero where it is broadcast. */
+  readonly strides: readonly number[];
+  /** The nodes that reduce along it. */
+  readonly folds: readonly number[];
+  /**
+   * A long axis is a loop, and its extent a parameter. An unrolled one has code for each place. The places of an inlaid
+   * one lie side by side in the lanes of vectors, as the channels of a pixel do in memory.
+   */
+  readonly form: "long" | "unrolled" | "inlaid";
+}
+
+export interface Task {
+  /** Those that no store needs are left out. */
+  readonly nodes: readonly (Node | undefined)[];
+  readonly stores: readonly Store[];
+  /** Innermost first. */
+  readonly axes: readonly Axis[];
+}
+
+/** An index that counts further could overflow. */
+const LONGEST_JOINED = 2 ** 32 - 1;
+/** Costs are in instructions. A load or a store counts for more, as it may wait on memory. */
+export const ACCESS_COST = 4;
+
+export function inputsOf(node: Node | Term): readonly number[] {
+  return "inputs" in node ? node.inputs : "input" in node ? [node.input] : [];
+}
+
+/** `nodes`, less those that none of `roots` needs. */
+export function neededBy(roots: readonly number[], nodes: Task["nodes"]): Task["nodes"] {
+  const needed = new Set(roots);
+  for (let index = nodes.length - 1; index >= 0; index--) {
+    if (needed.has(index)) for (const input of inputsOf(nodes[index] as Node)) needed.add(input);
+  }
+  return nodes.map((node, index) => (needed.has(index) ? node : undefined));
+}
+
+export function typeOf({ nodes }: Pick<Task, "nodes">, node: number): TypeInfo {
+  return (nodes[node] as Node).type;
+}
+
+/** The bytes in an element of each operand that is loaded or stored. */
+export function widthsOf(task: Pick<Task, "nodes" | "stores">): number[] {
+  const widths: number[] = [];
+  for (const node of task.nodes)
+    if (node && "operand" in node) widths[node.operand] = node.kind === "load" ? node.type.bytes : 1;
+  for (const { term, operand } of task.stores) widths[operand] = typeOf(task, term).bytes;
+  return widths;
+}
+
+export function costOf(task: Task, node: Node | undefined): number {
+  if (node === undefined || node.kind === "number") return 0;
+  return node.kind === "formula" ? bodyOf(node.formula, typeOf(task, node.inputs[0]))[0] : ACCESS_COST;
+}
+
+/** For each node, whether it changes along an axis. */
+export function changesAlong(
+  { nodes }: Pick<Task, "nodes">,
+  { strides, folds }: { strides: readonly unknown[]; folds: Axis["folds"] },
+): boolean[] {
+  const changes: boolean[] = [];
+  nodes.forEach((node, index) => {
+    if (node === undefined || folds.includes(index)) changes.push(false);
+    else changes.push("operand" in node ? strides[node.operand] !== 0 : inputsOf(node).some((input) => changes[input]));
+  });
+  return changes;
+}
+
+/** The axes of `shape` for these layouts, last first. `foldsAlong` lists the nodes that reduce along each. */
+export function axesOf(
+  widths: readonly number[],
+  layouts: readonly Pick<Layout, "shape" | "strides">[],
+  shape: readonly number[],
+  foldsAlong: readonly (readonly number[])[] = [],
+): Axis[] {
+  return times(shape.length, (axis): Axis => {
+    const strides = layouts.map((layout, operand) =>
+      widths[operand] && layout.shape[axis] > 1 ? layout.strides[axis] * widths[operand] : 0,
+    );
+    return { extent: shape[axis], strides, folds: foldsAlong[axis] ?? [], form: "long" };
+  })
+    .filter(({ extent }) => extent > 1)
+    .reverse();
+}
+
+/** Whether a step along `a` is shorter than one along `b`, by the vote of the operands that move along both. */
+function compareSteps(a: Axis, b: Axis): number {
+  return a.strides.reduce((votes, stride, operand) => {
+    const other = b.strides[operand];
+    return stride && other ? votes + Math.sign(Math.abs(stride) - Math.abs(other)) : votes;
+  }, 0);
+}
+
+function followsOn(inner: Axis, outer: Axis): boolean {
+  const areAlike = inner.form === "long" && outer.form === "long" && `${inner.folds}` === `${outer.folds}`;
+  const stepEvenly = inner.strides.every((stride, operand) => stride * inner.extent === outer.strides[operand]);
+  return areAlike && stepEvenly && inner.extent * outer.extent <= LONGEST_JOINED;
+}
+
+/** The fewest axes that visit the same places, in the order of memory. */
+export function joinAxes(axes: readonly Axis[]): Axis[] {
+  const joined: Axis[] = [];
+  for (const axis of [...axes].sort(compareSteps)) {
+    const inner = joined.findIndex((each) => followsOn(each, axis));
+    if (inner < 0) joined.push(axis);
+    else joined[inner] = { ...joined[inner], extent: joined[inner].extent * axis.extent };
+  }
+  return joined;
+}
