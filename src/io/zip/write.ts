@@ -9,7 +9,7 @@ import { FixedBytes, Flag, type Member, Method, SEE_ZIP64, Signature, ZIP64_EXTR
 /** A member up to this size is held back until its header can state its checksum, which the simplest readers need. */
 const HELD_BYTES = 1 << 25;
 /** Few enough that deflating them does not hold up the event loop. */
-const DEFLATE_BYTES = 1 << 17;
+const DEFLATE_BYTES = 1 << 15;
 const DIRECTORY_PIECE_BYTES = 1 << 16;
 const NOTHING = new Uint8Array(0);
 const PLAIN_VERSION = 20;
