@@ -109,3 +109,11 @@ export function checkElement(caller: string, value: unknown, type: TypeInfo): nu
   }
   return type.bytes === 8 ? BigInt(whole) : Number(whole);
 }
+
+/** A `same_kind` cast may narrow, but never moves down this order. */
+export const KIND_ORDER = { bool: 0, uint: 1, int: 2, float: 3 } as const;
+
+/** Whether NumPy's `same_kind` rule allows the cast. */
+export function castsWithinKind(from: TypeInfo, to: TypeInfo): boolean {
+  return KIND_ORDER[from.kind] <= KIND_ORDER[to.kind];
+}

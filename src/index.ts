@@ -4,7 +4,7 @@ export type { DType, Scalar, TypedArray } from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
 export * from "./graph/index.js";
 export * from "./io/index.js";
-export type { Order } from "./layout/layout.js";
+export type { Integer, Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";
 export { type ArrayData, type ArrayOptions, array, type CreateOptions, copyTo, full, zeros } from "./ndarray/create.js";
 export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";
@@ -26,3 +26,4 @@ export {
   shutdown,
 } from "./runtime/runtime.js";
 export * from "./stash/index.js";
+export * from "./transforms/index.js";

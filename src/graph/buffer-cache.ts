@@ -1,13 +1,13 @@
 // Blocks of linear memory kept for reuse.
-import { checkInteger, checkOptions } from "../checks.js";
+import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { checkDType, type DType } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { checkShape, packedLayout } from "../layout/layout.js";
+import { checkShape, type Integer, packedLayout } from "../layout/layout.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 
-/** Options of a `BufferCache` or a `Session`. */
+/** Options of a `BufferCache`. */
 export interface CacheOptions {
   /** The most bytes that idle buffers may hold, 256 MiB by default. Buffers in use do not count. */
   cacheBytes?: number;
@@ -27,12 +27,18 @@ export interface CacheStats {
   cachedBytes: number;
 }
 
-interface Block {
+/** @internal */
+export interface Block {
   /** The cache's own hold on the memory, so that the finalizer frees a forgotten cache. */
   readonly allocation: Allocation;
   readonly bytes: number;
-  readonly giveBack: () => void;
   idleSince: number;
+}
+
+/** @internal Where a plan's temporaries come from. */
+export interface BlockSource {
+  take(bytes: number): Block;
+  takeBack(block: Block): void;
 }
 
 const DEFAULT_CACHE_BYTES = 2 ** 28;
@@ -60,16 +66,18 @@ export class BufferCache extends Resource {
   private clock = 0;
   private isKeeping = true;
 
-  constructor(options: CacheOptions = {}) {
+  constructor(options: CacheOptions = {}, ...extra: []) {
+    checkNoMore("BufferCache", extra);
     const { cacheBytes = DEFAULT_CACHE_BYTES } = checkOptions("BufferCache", options, ["cacheBytes"]);
-    checkInteger("cacheBytes", cacheBytes, 0);
+    const limit = checkInteger("cacheBytes", cacheBytes, 0);
     super();
-    this.cacheBytes = cacheBytes;
+    this.cacheBytes = limit;
   }
 
   /** An uninitialized array, float64 by default. Its memory returns here once it and its views are disposed. */
-  acquire(shape: readonly number[] | number, options: { dtype?: DType } = {}): NDArray {
-    if (this.released) throw new NdError("disposed", "acquire: the cache was disposed");
+  acquire(shape: readonly Integer[] | Integer, options: { dtype?: DType } = {}, ...extra: []): NDArray {
+    checkNoMore("acquire", extra);
+    this.checkOpen("acquire");
     const { dtype = "float64" } = checkOptions("acquire", options, ["dtype"]);
     const type = checkDType("acquire", dtype);
     const layout = packedLayout(checkShape("acquire", shape));
@@ -78,26 +86,58 @@ export class BufferCache extends Resource {
   }
 
   /** The counts since the cache was made, or since `resetStats`. */
-  stats(): CacheStats {
+  stats(...extra: []): CacheStats {
+    checkNoMore("stats", extra);
     return { ...this.counts };
   }
 
   /** Starts the counts afresh, and keeps the buffers. */
-  resetStats(): void {
+  resetStats(...extra: []): void {
+    checkNoMore("resetStats", extra);
     const { counts } = this;
     counts.hits = counts.misses = counts.evictions = 0;
     counts.peakBytes = this.lentBytes;
   }
 
   /** Frees every idle buffer. */
-  clear(): void {
+  clear(...extra: []): void {
+    checkNoMore("clear", extra);
     for (const blocks of this.idle.values()) for (const block of blocks) block.allocation.letGo();
     this.idle.clear();
     this.counts.cachedBytes = 0;
   }
 
   /** @internal */
-  lend(request: number): Allocation {
+  checkOpen(caller: string): void {
+    if (this.released) throw new NdError("disposed", `${caller}: the cache was disposed`);
+  }
+
+  /** @internal A block that comes back when its last holder lets go. */
+  lend(bytes: number): Allocation {
+    const block = this.take(bytes);
+    return new Allocation(block.allocation.address, () => this.takeBack(block));
+  }
+
+  /** @internal Gives a function, to be called once, that reports the figures since now. */
+  startMeter(): () => CacheStats {
+    const { counts, lentBytes } = this;
+    const before = { ...counts };
+    counts.peakBytes = lentBytes;
+    return () => {
+      const peakBytes = counts.peakBytes - lentBytes;
+      counts.peakBytes = Math.max(counts.peakBytes, before.peakBytes);
+      return {
+        hits: counts.hits - before.hits,
+        misses: counts.misses - before.misses,
+        evictions: counts.evictions - before.evictions,
+        peakBytes,
+        cachedBytes: counts.cachedBytes,
+      };
+    };
+  }
+
+  /** @internal */
+  take(request: number): Block {
     const { counts } = this;
     const bytes = blockSizeFor(request);
     let block = this.idle.get(bytes)?.pop();
@@ -107,12 +147,12 @@ export class BufferCache extends Resource {
     } else {
       // A dead block means that shutdown() has dropped them all.
       if (block) this.clear();
-      block = this.createBlock(bytes);
+      block = { allocation: Allocation.of(bytes), bytes, idleSince: 0 };
       counts.misses++;
     }
     this.lentBytes += bytes;
     counts.peakBytes = Math.max(counts.peakBytes, this.lentBytes);
-    return new Allocation(block.allocation.address, block.giveBack);
+    return block;
   }
 
   /** @internal Runs `body` with no buffer ever idle, for when memory is short. */
@@ -132,13 +172,8 @@ export class BufferCache extends Resource {
     this.clear();
   }
 
-  private createBlock(bytes: number): Block {
-    const allocation = Allocation.owned(bytes);
-    const block: Block = { allocation, bytes, giveBack: () => this.takeBack(block), idleSince: 0 };
-    return block;
-  }
-
-  private takeBack(block: Block): void {
+  /** @internal */
+  takeBack(block: Block): void {
     const { bytes } = block;
     this.lentBytes -= bytes;
     if (!this.isKeeping || bytes > this.cacheBytes || !block.allocation.isLive) {

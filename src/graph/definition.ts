@@ -1,7 +1,8 @@
 // A graph's contents, which it shares with its sessions.
 import type { NDArray } from "../ndarray/ndarray.js";
 import { type Resource, unscoped } from "../ndarray/scope.js";
-import { currentEra } from "../runtime/runtime.js";
+import type { Ledger } from "../runtime/ledger.js";
+import { engine } from "../runtime/runtime.js";
 import type { Node, Value } from "./node.js";
 import type { Port } from "./signature.js";
 
@@ -12,30 +13,32 @@ export interface Terminal {
 
 /** It only ever grows, and frees its constants and packed weights when the graph and every session have let go. */
 export class Definition {
-  readonly inputs: Terminal[] = [];
-  readonly outputs: Terminal[] = [];
+  /** By name. */
+  readonly inputs = new Map<string, Terminal>();
+  readonly outputs = new Map<string, Terminal>();
   readonly nodes: Node[] = [];
   /** Whether axes of one name must agree. Exporters reuse names carelessly, so in a loaded model they need not. */
   namesBind = true;
-  /** The era of the memory that it owns, if it owns any. */
-  private era: number | undefined;
+  /** Of the memory that it owns, if it owns any. */
+  private ledger: Ledger | undefined;
   private readonly owned: Resource[] = [];
   private holders = 1;
 
   get isLost(): boolean {
-    return this.era !== undefined && this.era !== currentEra();
+    return this.ledger?.isOpen === false;
   }
 
   /** Makes a resource that belongs to the graph, and to no scope. */
   own<T extends Resource>(create: () => T): T {
     const resource = unscoped(create);
-    this.era ??= currentEra();
+    this.ledger ??= engine().ledger;
     this.owned.push(resource);
     return resource;
   }
 
   /** A read-only hold on `array`, whose elements nobody may change afterwards. */
   keep(array: NDArray): NDArray {
+    array.materialize();
     return this.own(() => array.view(array.layout, 0, true));
   }
 

@@ -1,4 +1,5 @@
 // Who still waits for what.
+import { checkNoMore } from "../checks.js";
 import { NdError, show } from "../errors.js";
 
 /**
@@ -13,13 +14,18 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
   private readonly satisfied = new Set<Dependency>();
   private readonly free = new Set<Item>();
 
+  constructor(...extra: []) {
+    checkNoMore("DependencyTracker", extra);
+  }
+
   /** The number of items that have not been handed out. */
   get size(): number {
     return this.holds.size;
   }
 
   /** Tracks `item`, which waits for `dependencies` besides any that it has. Satisfied ones do not hold it. */
-  add(item: Item, dependencies: Iterable<Dependency> = []): void {
+  add(item: Item, dependencies: Iterable<Dependency> = [], ...extra: []): void {
+    checkNoMore("add", extra);
     if (!(Symbol.iterator in Object(dependencies))) {
       throw new NdError("argument", `add: the dependencies must be a list, got ${show(dependencies)}`);
     }
@@ -36,10 +42,12 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
   }
 
   /** Tracks both, and keeps `base` from being handed out before `view`. A view has one base. */
-  addView(view: Item, base: Item): void {
+  addView(view: Item, base: Item, ...extra: []): void {
+    checkNoMore("addView", extra);
     if (this.bases.has(view)) throw new NdError("argument", `addView: ${show(view)} is already a view`);
+    // Only an item that already has views can be the base's own base.
     let root = base;
-    while (this.bases.has(root)) root = this.bases.get(root) as Item;
+    while (this.holds.get(view)?.views.size && this.bases.has(root)) root = this.bases.get(root) as Item;
     if (root === view) throw new NdError("argument", `addView: ${show(view)} would be a view of itself`);
     this.add(view);
     this.add(base);
@@ -49,7 +57,8 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
   }
 
   /** Satisfies `dependency` for the items that wait for it now, and for any added later. */
-  markSatisfied(dependency: Dependency): void {
+  markSatisfied(dependency: Dependency, ...extra: []): void {
+    checkNoMore("markSatisfied", extra);
     this.satisfied.add(dependency);
     for (const item of this.waiters.get(dependency) ?? []) {
       this.holds.get(item)?.dependencies.delete(dependency);
@@ -59,17 +68,20 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
   }
 
   /** Whether `dependency` has been marked as satisfied. */
-  isSatisfied(dependency: Dependency): boolean {
+  isSatisfied(dependency: Dependency, ...extra: []): boolean {
+    checkNoMore("isSatisfied", extra);
     return this.satisfied.has(dependency);
   }
 
   /** The dependencies that `item` still waits for. */
-  waitingFor(item: Item): Dependency[] {
+  waitingFor(item: Item, ...extra: []): Dependency[] {
+    checkNoMore("waitingFor", extra);
     return [...(this.holds.get(item)?.dependencies ?? [])];
   }
 
   /** Hands out the items that nothing holds any longer, views before their bases, and forgets them. */
-  takeFree(): Item[] {
+  takeFree(...extra: []): Item[] {
+    checkNoMore("takeFree", extra);
     // A set's iterator also visits the bases that are freed on the way.
     for (const item of this.free) {
       this.holds.delete(item);
@@ -85,7 +97,8 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
   }
 
   /** Forgets every item, and that anything was satisfied. */
-  clear(): void {
+  clear(...extra: []): void {
+    checkNoMore("clear", extra);
     for (const table of [this.holds, this.waiters, this.bases, this.satisfied, this.free]) table.clear();
   }
 

@@ -1,7 +1,7 @@
-// Every eager function as a graph op: its arguments are recorded, and it is called with them at each run.
-import { isScalar, type TypedArray, typeOfTypedArray } from "../dtype.js";
+// Every eager function as a graph op: its arguments are recorded, and it is traced with them for each set of shapes.
+import { type DType, isScalar, type TypedArray, typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { MAX_RANK } from "../layout/layout.js";
+import { type Integer, MAX_RANK } from "../layout/layout.js";
 import type { SliceSpec } from "../layout/views.js";
 import { array, full, zeros } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
@@ -11,16 +11,17 @@ import * as linalg from "../ops/linalg/index.js";
 import * as order from "../ops/order/index.js";
 import * as reduce from "../ops/reduce/index.js";
 import * as shape from "../ops/shape/index.js";
-import type { Operation } from "./node.js";
 
 /** What is not in a folder of ops: the plainest creators, and the methods of an array that give another. */
 const basics = {
   zeros,
   full,
-  reshape: (a: NDArray, extents: readonly number[] | number): NDArray => checkArray("reshape: a", a).reshape(extents),
-  transpose: (a: NDArray, axes?: readonly number[]): NDArray => checkArray("transpose: a", a).transpose(axes),
+  reshape: (a: NDArray, ...shape: [shape: readonly Integer[]] | Integer[]): NDArray =>
+    checkArray("reshape: a", a).reshape(...(shape as Integer[])),
+  transpose: (a: NDArray, ...axes: [axes?: readonly Integer[]]): NDArray =>
+    checkArray("transpose: a", a).transpose(...axes),
   slice: (a: NDArray, ...specs: SliceSpec[]): NDArray => checkArray("slice: a", a).slice(...specs),
-  astype: (a: NDArray, dtype: NDArray["dtype"]): NDArray => checkArray("astype: a", a).astype(dtype),
+  astype: (a: NDArray, ...dtype: [dtype: DType]): NDArray => checkArray("astype: a", a).astype(...dtype),
 };
 
 /** No op may change its input, so a function that does is given a copy, which is the op's result. */
@@ -52,7 +53,7 @@ export function eagerFunctions(): [string, EagerFunction][] {
 }
 
 /** @internal Which part of an op's result: an index, a property, or undefined for the whole. */
-export type Part = string | number | undefined;
+export type Part = string | undefined;
 
 /** @internal Rebuilds an argument around the arrays of one run. */
 export type Argument = (inputs: readonly NDArray[]) => unknown;
@@ -86,40 +87,17 @@ export function recordArgument(
   return (inputs) => Object.fromEntries(entries.map(([key, part]) => [key, part(inputs)]));
 }
 
-function partsOf(result: unknown): [string, unknown][] {
-  return result instanceof NDArray || isScalar(result) ? [] : Object.entries(result as object);
+/** @internal What a function gave, as arrays by their parts. */
+export function partsOf(result: unknown): Map<Part, NDArray> {
+  const isWhole = result instanceof NDArray || isScalar(result);
+  const entries: [Part, unknown][] = isWhole ? [[undefined, result]] : Object.entries(result as object);
+  return new Map(entries.map(([part, value]) => [part, isScalar(value) ? array(value) : (value as NDArray)]));
 }
 
-function arrayAt(result: unknown, part: Part): NDArray {
-  const found = part === undefined ? result : partsOf(result).find(([key]) => key === String(part))?.[1];
-  if (found instanceof NDArray) return found;
-  if (isScalar(found)) return array(found);
-  const keys = partsOf(result).map(([key]) => key);
-  const contents = keys.length > 0 ? `has the parts ${keys.join(", ")}` : "is one array";
+/** @internal */
+export function checkPart<T>(parts: ReadonlyMap<Part, T>, part: Part): T {
+  if (parts.has(part)) return parts.get(part) as T;
+  const contents = parts.has(undefined) ? "is one array" : `has the parts ${[...parts.keys()].join(", ")}`;
   const fault = part === undefined ? "choose one with pick()" : `it has no part ${show(part)}`;
   throw new NdError("argument", `the result ${contents}; ${fault}`);
-}
-
-/** @internal `parts` lists what the node's outputs are, and grows as more are picked. */
-export function eagerOperation(
-  name: string,
-  eager: EagerFunction,
-  recorded: readonly Argument[],
-  parts: readonly Part[],
-): Operation {
-  return {
-    name,
-    // Options are the last parameter, and `out` can go there only if the caller left them out.
-    isElementwise: name in elementwise && recorded.length < eager.length,
-    run(inputs, out) {
-      const values = recorded.map((argument) => argument(inputs));
-      if (out) values[eager.length - 1] = { out };
-      const result = eager(...values);
-      const picked = parts.map((part) => arrayAt(result, part));
-      for (const [, other] of partsOf(result)) {
-        if (other instanceof NDArray && !picked.includes(other) && !inputs.includes(other)) other.dispose();
-      }
-      return picked;
-    },
-  };
 }

@@ -1,4 +1,4 @@
-import { checkOptions } from "../checks.js";
+import { checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
 import { checkDType, type DType } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { MAX_RANK } from "../layout/layout.js";
@@ -7,14 +7,16 @@ import { NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Definition, type Terminal } from "./definition.js";
 import {
+  checkPart,
   type EagerFunction,
   type EagerFunctions,
   eagerFunctions,
-  eagerOperation,
   type Part,
+  partsOf,
   recordArgument,
 } from "./eager.js";
-import type { Node, Value } from "./node.js";
+import { infer } from "./inference.js";
+import type { Extent, Node, OpenExtent, Value } from "./node.js";
 import type { Dimension, Port } from "./signature.js";
 
 /** What a graph's input accepts. */
@@ -33,13 +35,31 @@ export class GraphValue<Result = NDArray> {
     /** @internal */ readonly resolve: (part: Part) => Value,
   ) {}
 
+  /** The type of the elements, or undefined if it depends on an input that declares none. */
+  get dtype(): DType | undefined {
+    return this.resolve(undefined).type?.name;
+  }
+
+  /** For each axis an extent, the name of an input's axis, or null if only a run will tell. Undefined if the rank is open. */
+  get shape(): readonly Dimension[] | undefined {
+    return dimensionsOf(this.resolve(undefined));
+  }
+
   /** One array of an op that gives several, by its index or property: `graph.topk(x, 3).pick("values")`. */
-  pick(part: Result extends readonly unknown[] ? number : Result extends NDArray ? never : keyof Result): GraphValue {
-    if (typeof part !== "string" && typeof part !== "number") {
+  pick(
+    part: Result extends readonly unknown[] ? number : Result extends NDArray ? never : keyof Result,
+    ...extra: []
+  ): GraphValue {
+    checkNoMore("pick", extra);
+    if (!["string", "number", "bigint"].includes(typeof part)) {
       throw new NdError("argument", `pick: expected an index or a property's name, got ${show(part)}`);
     }
     return singleValue(this.definition, this.resolve(String(part)));
   }
+}
+
+function dimensionsOf({ shape }: Value): Dimension[] | undefined {
+  return shape?.map((extent) => (typeof extent === "number" ? extent : (extent.name ?? null)));
 }
 
 function singleValue(definition: Definition, value: Value): GraphValue {
@@ -91,11 +111,11 @@ abstract class WithEagerOps extends Resource {
   }
 }
 
-function checkName(caller: string, name: unknown, taken: readonly Terminal[]): string {
+function checkName(caller: string, name: unknown, taken: ReadonlyMap<string, Terminal>): string {
   if (typeof name !== "string" || name === "") {
     throw new NdError("argument", `${caller}: a name must be a string that is not empty, got ${show(name)}`);
   }
-  if (taken.some(({ port }) => port.name === name)) {
+  if (taken.has(name)) {
     throw new NdError("argument", `${caller}: the graph already has an ${caller} ${show(name)}`);
   }
   return name;
@@ -104,13 +124,15 @@ function checkName(caller: string, name: unknown, taken: readonly Terminal[]): s
 function checkDimensions(shape: unknown): readonly Dimension[] {
   const isDimension = (extent: unknown): boolean =>
     extent === null || typeof extent === "string" || (Number.isSafeInteger(extent) && (extent as number) >= 0);
-  if (Array.isArray(shape) && shape.length <= MAX_RANK && [...shape].every(isDimension)) return [...shape];
+  const isList = Array.isArray(shape) && shape.length <= MAX_RANK;
+  const dimensions = isList ? Array.from(shape, unwrapBigInt<Dimension>) : undefined;
+  if (dimensions?.every(isDimension)) return dimensions;
   const expected = `a list of up to ${MAX_RANK} extents, names or nulls`;
   throw new NdError("shape", `input: the shape must be ${expected}, got ${show(shape)}`);
 }
 
-function portsOf(terminals: readonly Terminal[]): Port[] {
-  return terminals.map(({ port }) => ({ ...port, shape: port.shape?.slice() }));
+function portsOf(terminals: ReadonlyMap<string, Terminal>): Port[] {
+  return Array.from(terminals.values(), ({ port }) => ({ ...port, shape: port.shape?.slice() }));
 }
 
 const GraphBase: abstract new () => Resource & GraphOps = WithEagerOps as never;
@@ -121,43 +143,51 @@ const GraphBase: abstract new () => Resource & GraphOps = WithEagerOps as never;
  */
 export class Graph extends GraphBase {
   private readonly definition = new Definition();
+  private readonly namedExtents = new Map<string, OpenExtent>();
+
+  constructor(...extra: []) {
+    checkNoMore("Graph", extra);
+    super();
+  }
 
   /** What a run must be fed. */
   get inputs(): Port[] {
     return portsOf(this.definition.inputs);
   }
 
-  /** An output's dtype and shape are known only if a loaded model declares them. */
+  /** What a run gives. The dtypes and shapes are those that follow from the inputs', or that a loaded model declares. */
   get outputs(): Port[] {
     return portsOf(this.definition.outputs);
   }
 
   /** Declares an input, and gives the value that stands for it. */
-  input(name: string, options: InputOptions = {}): GraphValue {
+  input(name: string, options: InputOptions = {}, ...extra: []): GraphValue {
+    checkNoMore("input", extra);
     const definition = this.definitionFor("input");
     const { dtype, shape } = checkOptions("input", options, ["dtype", "shape"]);
-    const port = {
-      name: checkName("input", name, definition.inputs),
-      dtype: dtype === undefined ? undefined : checkDType("input", dtype).name,
-      shape: shape === undefined ? undefined : checkDimensions(shape),
-    };
-    const value: Value = {};
-    definition.inputs.push({ port, value });
+    checkName("input", name, definition.inputs);
+    const type = dtype === undefined ? undefined : checkDType("input", dtype);
+    const dimensions = shape === undefined ? undefined : checkDimensions(shape);
+    const value: Value = { type, shape: dimensions?.map((dimension) => this.extentFor(dimension)) };
+    definition.inputs.set(name, { port: { name, dtype: type?.name, shape: dimensions }, value });
     return singleValue(definition, value);
   }
 
   /** A copy of `data`, as `array` makes it. An array that is passed straight to an op is copied likewise. */
-  constant(data: ArrayData, options?: ArrayOptions): GraphValue {
+  constant(data: ArrayData, options?: ArrayOptions, ...extra: []): GraphValue {
+    checkNoMore("constant", extra);
     const definition = this.definitionFor("constant");
     using copy = array(data, options);
-    return singleValue(definition, { constant: definition.keep(copy) });
+    return singleValue(definition, { constant: definition.keep(copy), type: copy.type, shape: copy.layout.shape });
   }
 
   /** Makes `value` a result of each run, under `name`. */
-  output(name: string, value: GraphValue): void {
+  output(name: string, value: GraphValue, ...extra: []): void {
+    checkNoMore("output", extra);
     const { outputs } = this.definitionFor("output");
-    const port = { name: checkName("output", name, outputs), dtype: undefined, shape: undefined };
-    outputs.push({ port, value: this.checkValue("output", value) });
+    checkName("output", name, outputs);
+    const checked = this.checkValue("output", value);
+    outputs.set(name, { port: { name, dtype: checked.type?.name, shape: dimensionsOf(checked) }, value: checked });
   }
 
   /** @internal */
@@ -176,19 +206,35 @@ export class Graph extends GraphBase {
       return value instanceof GraphValue ? inputs.push(this.checkValue(name, value)) - 1 : undefined;
     };
     const recorded = values.map((given) => recordArgument(name, given, inputOf));
-    const parts: Part[] = [];
-    const work = eagerOperation(name, eager, recorded, parts);
-    const node: Node = { label: `node ${definition.nodes.length} (${name})`, work, inputs, outputs: [] };
+    const evaluate = (arrays: readonly NDArray[]): Map<Part, NDArray> =>
+      partsOf(eager(...recorded.map((argument) => argument(arrays))));
+    const { results, isComplete } = infer(inputs, evaluate);
+    /** The node's outputs, which grow as more parts are picked. */
+    const picked = new Map<Part, Value>();
+    const run = (arrays: readonly NDArray[]): NDArray[] => {
+      const parts = evaluate(arrays);
+      return Array.from(picked.keys(), (part) => checkPart(parts, part));
+    };
+    const node: Node = { label: `node ${definition.nodes.length} (${name})`, work: { name, run }, inputs, outputs: [] };
     definition.nodes.push(node);
     return new GraphValue(definition, (part) => {
-      if (!parts.includes(part)) node.outputs[parts.push(part) - 1] = {};
-      return node.outputs[parts.indexOf(part)] as Value;
+      if (!picked.has(part)) {
+        picked.set(part, { ...(isComplete ? checkPart(results, part) : results.get(part)) });
+        node.outputs.push(picked.get(part));
+      }
+      return picked.get(part) as Value;
     });
   }
 
   /** @internal */
   protected override release(): void {
     this.definition.letGo();
+  }
+
+  private extentFor(dimension: Dimension): Extent {
+    if (typeof dimension !== "string") return dimension ?? {};
+    if (!this.namedExtents.has(dimension)) this.namedExtents.set(dimension, { name: dimension });
+    return this.namedExtents.get(dimension) as OpenExtent;
   }
 
   private checkValue(caller: string, value: unknown): Value {

@@ -3,5 +3,5 @@ export { BufferCache, type CacheOptions, type CacheStats } from "./buffer-cache.
 export { DependencyTracker } from "./dependency-tracker.js";
 export { Graph, type GraphOps, type GraphValue, type InputOptions } from "./graph.js";
 export type { ProfileRow } from "./profile.js";
-export { type ProfileOptions, type RunOptions, Session, type SessionStats } from "./session.js";
+export { type ProfileOptions, type RunOptions, Session, type SessionOptions, type SessionStats } from "./session.js";
 export type { Dimension, Feeds, Port } from "./signature.js";

@@ -1,26 +1,30 @@
 // What a graph is made of, whether it was built by hand or loaded.
+import type { TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { NDArray } from "../ndarray/ndarray.js";
 
-/** An array that flows between nodes: an input, a constant or a node's result. Only its identity matters. */
+/** An extent that only a run will tell. Axes that have the same one are equally long. */
+export interface OpenExtent {
+  readonly name?: string;
+}
+
+export type Extent = number | OpenExtent;
+
+/** An array that flows between nodes: an input, a constant or a node's result. */
 export interface Value {
   /** Read-only, and owned by the graph. */
   constant?: NDArray;
+  /** These two are undefined where they are not known before a run. */
+  readonly type?: TypeInfo;
+  readonly shape?: readonly Extent[];
 }
 
-/** A pure function of arrays. */
+/** A pure function of arrays, written with ops. It is called on arrays without elements whenever that will do. */
 export interface Operation {
   /** What a profile calls it. */
   readonly name: string;
-  /**
-   * Gives new arrays, views or the inputs themselves, and disposes its temporaries. An absent optional input is
-   * undefined. `out` is passed only if `isElementwise`, and may be ignored.
-   */
-  run(inputs: readonly NDArray[], out?: NDArray): NDArray | readonly NDArray[];
-  /** It gives one array, whose shape is that of its inputs broadcast, and can write it over one of them. */
-  readonly isElementwise?: boolean;
-  /** It reads the shape of its one input, and no element. */
-  readonly readsOnlyShape?: boolean;
+  /** Gives new arrays, views or the inputs themselves. An absent optional input is undefined. */
+  run(inputs: readonly NDArray[]): NDArray | readonly NDArray[];
 }
 
 /** Nodes, each after those that it reads, and the values that they are run for. */
@@ -60,4 +64,19 @@ export function neededNodes<T extends Node>(nodes: readonly T[], outputs: readon
 /** Whatever was thrown on behalf of a node, saying which. */
 export function blame(label: string, cause: unknown): unknown {
   return cause instanceof NdError ? new NdError(cause.code, `${label}: ${cause.message}`, { cause }) : cause;
+}
+
+export function resultsOf(node: Node, work: Operation, inputs: readonly (NDArray | undefined)[]): readonly NDArray[] {
+  try {
+    const results = work.run(inputs as NDArray[]);
+    return results instanceof NDArray ? [results] : results;
+  } catch (cause) {
+    throw blame(node.label, cause);
+  }
+}
+
+/** Which of its two branches a node takes. */
+export function branchFor(node: Node, condition: NDArray): 0 | 1 {
+  if (condition.size === 1) return condition.item() ? 0 : 1;
+  throw new NdError("shape", `${node.label}: the condition has ${condition.size} elements, not one`);
 }

@@ -1,114 +1,90 @@
-// What to run for a set of outputs, and when each value has had its last reader.
-import type { NDArray } from "../ndarray/ndarray.js";
+// The planner: from a trace to a flat list of kernel calls, with the life of each temporary buffer.
+import { hasWork } from "../ndarray/op.js";
 import { DependencyTracker } from "./dependency-tracker.js";
-import { type Body, isOperation, type Node, neededNodes, type Operation, type Value } from "./node.js";
+import { coincide, kernelTask, type Task } from "./task.js";
+import type { Instruction, Operand } from "./trace.js";
 
-/** The slot of an absent input or an unwanted result, which is always empty. */
-export const NO_SLOT = 0;
-
-/** A node, with slots in place of its values. */
 export interface Step {
-  readonly node: Node;
-  readonly work: Operation | readonly [Sequence, Sequence];
-  readonly inputs: readonly number[];
-  readonly outputs: readonly number[];
-  /** The slots that nothing reads afterwards. */
-  readonly expiring: readonly number[];
-  /** Its results follow from constants and shapes alone, so they may be kept from run to run. */
-  readonly isShapeArithmetic: boolean;
-  /** One of its results goes to the caller. */
-  readonly isFinal: boolean;
-  /** The results that are kept, and what they were computed from: the inputs, or the one input's extents. */
-  memo: { key: readonly unknown[]; results: readonly NDArray[] } | undefined;
-  /** The dtype that an elementwise step gives for the dtypes that it last saw. */
-  typing: { inputs: readonly unknown[]; result: unknown } | undefined;
+  readonly task: Task;
+  /** Temporaries that the task is the first to write, and that need memory. */
+  readonly acquires: readonly number[];
+  /** Temporaries that take over the memory of one that the task is the last to read. */
+  readonly inherits: readonly { readonly from: number; readonly to: number }[];
+  /** Temporaries that nothing reads afterwards. */
+  readonly releases: readonly number[];
 }
 
-export interface Sequence {
+export interface Plan {
   readonly steps: readonly Step[];
-  readonly outputs: readonly number[];
-  /** The slots that its own steps fill and that are still full when it ends. */
-  readonly remaining: readonly number[];
+  /** By buffer, the size of each temporary. */
+  readonly bytes: readonly number[];
 }
 
-export class Plan {
-  /** The array in each slot. Between runs, only constants and kept results mean anything. */
-  readonly arrays: (NDArray | undefined)[] = [undefined];
-  /** Whether a slot's array outlives the run, as a constant or a kept result does. */
-  readonly isLasting: boolean[] = [true];
-  readonly main: Sequence;
-  private readonly slots = new Map<Value, number>();
-  private readonly fromShapes = new Set<Value | undefined>();
-  private readonly steps: Step[] = [];
+export const NOT_TEMPORARY = -1;
 
-  constructor(body: Body) {
-    this.main = this.sequenceOf(body, true);
-  }
+/** Whether a buffer's elements matter only inside the trace. */
+type IsTemporary = (buffer: number) => boolean;
 
-  /** Undefined for a value that the outputs do not need. */
-  find(value: Value): number | undefined {
-    return this.slots.get(value);
+/** The instructions whose results are wanted, or that may throw. */
+function withoutDeadCode(instructions: readonly Instruction[], isTemporary: IsTemporary): Instruction[] {
+  const read = new Set<number>();
+  const live: Instruction[] = [];
+  for (const instruction of instructions.toReversed()) {
+    const { op, inputs, outputs } = instruction;
+    const isWanted = op.checksElements || outputs.some(({ buffer }) => !isTemporary(buffer) || read.has(buffer));
+    if (!isWanted || !hasWork(op, outputs)) continue;
+    live.push(instruction);
+    for (const input of inputs) if (input) read.add(input.buffer);
   }
-
-  dispose(): void {
-    for (const step of this.steps) forget(step);
-  }
-
-  private slotOf(value: Value | undefined): number {
-    if (value === undefined) return NO_SLOT;
-    if (!this.slots.has(value)) {
-      this.slots.set(value, this.arrays.length);
-      this.arrays.push(value.constant);
-      this.isLasting.push(value.constant !== undefined);
-    }
-    return this.slots.get(value) as number;
-  }
-
-  private sequenceOf(body: Body, isMain: boolean): Sequence {
-    const nodes = neededNodes(body.nodes, body.outputs);
-    const finals = new Set<Value | undefined>(isMain ? body.outputs : []);
-    // Views need no tracking here: each holds its base's block, which returns to the cache with its last holder.
-    const tracker = new DependencyTracker<Value, Node | Body>();
-    const own = new Set<Value | undefined>(nodes.flatMap((node) => node.outputs));
-    for (const node of nodes) {
-      for (const value of [...node.inputs, ...node.outputs]) if (value && own.has(value)) tracker.add(value, [node]);
-    }
-    for (const value of body.outputs) if (own.has(value)) tracker.add(value, [body]);
-    const freedBy = (reader: Node | Body): number[] => {
-      tracker.markSatisfied(reader);
-      return tracker.takeFree().map((value) => this.slotOf(value));
-    };
-    const steps = nodes.map((node) => {
-      const isFinal = node.outputs.some((value) => value && finals.has(value));
-      return this.stepOf(node, freedBy(node), isFinal);
-    });
-    return { steps, outputs: body.outputs.map((value) => this.slotOf(value)), remaining: freedBy(body) };
-  }
-
-  private stepOf(node: Node, expiring: number[], isFinal: boolean): Step {
-    const { work, inputs, outputs } = node;
-    const isShapeArithmetic =
-      isOperation(work) &&
-      (work.readsOnlyShape || inputs.every((value) => !value || value.constant || this.fromShapes.has(value)));
-    if (isShapeArithmetic) for (const value of outputs) this.fromShapes.add(value);
-    const step: Step = {
-      node,
-      work: isOperation(work) ? work : [this.sequenceOf(work[0], false), this.sequenceOf(work[1], false)],
-      inputs: inputs.map((value) => this.slotOf(value)),
-      outputs: outputs.map((value) => this.slotOf(value)),
-      expiring,
-      isShapeArithmetic: isShapeArithmetic && !isFinal,
-      isFinal,
-      memo: undefined,
-      typing: undefined,
-    };
-    this.steps.push(step);
-    return step;
-  }
+  return live.reverse();
 }
 
-/** Drops the results that a step has kept. */
-export function forget(step: Step): void {
-  for (const result of step.memo?.results ?? []) result.dispose();
-  step.memo = undefined;
+/** For each task, the temporaries that it is the last to touch, by any view. */
+function lastUses(tasks: readonly Task[], isTemporary: IsTemporary): number[][] {
+  const tracker = new DependencyTracker<Operand | number, Task>();
+  for (const task of tasks) {
+    for (const view of [...task.reads, ...task.writes]) {
+      if (!isTemporary(view.buffer)) continue;
+      tracker.addView(view, view.buffer);
+      tracker.add(view, [task]);
+    }
+  }
+  return tasks.map((task) => {
+    tracker.markSatisfied(task);
+    return tracker.takeFree().filter((item) => typeof item === "number");
+  });
+}
+
+/** Whether `write` may go over the buffer of `read`: the task must see that buffer only as those very elements. */
+function canInherit(task: Task, write: Operand, read: Operand): boolean {
+  return task.reads.every((other) => other.buffer !== read.buffer || coincide(other, write));
+}
+
+function assignBuffers(tasks: readonly Task[], isTemporary: IsTemporary, bytes: readonly number[]): Step[] {
+  const expiring = lastUses(tasks, isTemporary);
+  const started = new Set<number>();
+  return tasks.map((task, index) => {
+    const releases = new Set(expiring[index]);
+    const acquires: number[] = [];
+    const inherits: Step["inherits"][number][] = [];
+    for (const write of task.writes) {
+      const to = write.buffer;
+      if (!isTemporary(to) || started.has(to)) continue;
+      started.add(to);
+      const donor = task.overwritable.find(
+        (read) => releases.has(read.buffer) && bytes[read.buffer] === bytes[to] && canInherit(task, write, read),
+      );
+      if (donor && releases.delete(donor.buffer)) inherits.push({ from: donor.buffer, to });
+      else acquires.push(to);
+    }
+    // An empty temporary is read and never written.
+    return { task, acquires, inherits, releases: [...releases].filter((buffer) => started.has(buffer)) };
+  });
+}
+
+/** `bytes` has, by buffer, the size of each temporary, and `NOT_TEMPORARY` for those that whoever runs the plan supplies. */
+export function planTrace(instructions: readonly Instruction[], bytes: readonly number[]): Plan {
+  const isTemporary = (buffer: number): boolean => bytes[buffer] !== NOT_TEMPORARY;
+  const tasks = withoutDeadCode(instructions, isTemporary).map(kernelTask);
+  return { steps: assignBuffers(tasks, isTemporary, bytes), bytes };
 }

@@ -1,11 +1,11 @@
 // Where a session's time goes.
 import { showShape } from "../layout/layout.js";
-import type { Observer } from "./executor.js";
-import type { Operation } from "./node.js";
+import type { Typed } from "../ndarray/op.js";
+import type { Node, Operation } from "./node.js";
 
 /** The time of one kind of op, or of one node. */
 export interface ProfileRow {
-  /** The op. Ops that were fused at load are joined by `+`. */
+  /** The op. Ops that were fused are joined by `+`. */
   op: string;
   /** Only by node: its label. */
   node?: string;
@@ -17,25 +17,39 @@ export interface ProfileRow {
   milliseconds: number;
 }
 
-/** @internal Gathers what `observe` is told over `runs` runs. */
-export function createProfile(by: "op" | "node", runs: number): { observe: Observer; rows(): ProfileRow[] } {
-  const totals = new Map<unknown, ProfileRow>();
-  return {
-    observe(step, milliseconds, { dtype, layout }) {
-      const op = (step.work as Operation).name;
-      const key = by === "op" ? op : step;
-      let row = totals.get(key);
-      if (row === undefined) {
-        const detail = by === "op" ? {} : { node: step.node.label, result: `${dtype} ${showShape(layout.shape)}` };
-        row = { op, ...detail, calls: 0, milliseconds: 0 };
-        totals.set(key, row);
-      }
-      row.calls++;
-      row.milliseconds += milliseconds;
-    },
-    rows: () =>
-      [...totals.values()]
-        .map((row) => ({ ...row, calls: row.calls / runs, milliseconds: row.milliseconds / runs }))
-        .sort((a, b) => b.milliseconds - a.milliseconds),
-  };
+/** @internal Gathers the times of kernels by the nodes that they were for. */
+export class Profile {
+  /** By the last of their nodes, which may take several kernels in a run. */
+  private readonly totals = new Map<Node, Required<ProfileRow> & { lastRun: number }>();
+  private runs = 0;
+
+  beginRun(): void {
+    this.runs++;
+  }
+
+  observe(nodes: readonly Node[], milliseconds: number, { type, layout }: Typed): void {
+    const last = nodes.at(-1) as Node;
+    const op = nodes.map(({ work }) => (work as Operation).name).join("+");
+    const total = this.totals.get(last) ?? { op, node: last.label, result: "", calls: 0, milliseconds: 0, lastRun: 0 };
+    this.totals.set(last, total);
+    total.result = `${type.name} ${showShape(layout.shape)}`;
+    total.milliseconds += milliseconds;
+    if (total.lastRun !== this.runs) total.calls++;
+    total.lastRun = this.runs;
+  }
+
+  rows(by: "op" | "node"): ProfileRow[] {
+    const rows = new Map<unknown, ProfileRow>();
+    for (const total of this.totals.values()) {
+      const { op, node, result } = total;
+      const key = by === "op" ? op : total;
+      const row = rows.get(key) ?? { op, ...(by === "node" && { node, result }), calls: 0, milliseconds: 0 };
+      rows.set(key, row);
+      row.calls += total.calls;
+      row.milliseconds += total.milliseconds;
+    }
+    return [...rows.values()]
+      .map((row) => ({ ...row, calls: row.calls / this.runs, milliseconds: row.milliseconds / this.runs }))
+      .sort((a, b) => b.milliseconds - a.milliseconds);
+  }
 }

@@ -50,16 +50,22 @@ function checkFeed(caller: string, port: Port, value: unknown): NDArray {
   throw new NdError(hasDType ? "shape" : "dtype", message);
 }
 
-/** @internal The array for each of `ports`, or undefined where none is given. */
-export function checkFeeds(caller: string, ports: readonly Port[], feeds: unknown): (NDArray | undefined)[] {
+/** @internal The array for each of `ports`, or undefined where none is given. `places` has their indices by name. */
+export function checkFeeds(
+  caller: string,
+  ports: readonly Port[],
+  places: ReadonlyMap<string, number>,
+  feeds: unknown,
+): (NDArray | undefined)[] {
   if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || feeds instanceof NDArray) {
     const expected = "expected an object or a Map of arrays by name";
     throw new NdError("argument", `${caller}: ${expected}, got ${show(feeds)}; ${showInputs(ports)}`);
   }
   const arrays = new Array<NDArray | undefined>(ports.length).fill(undefined);
   for (const [name, value] of feeds instanceof Map ? feeds : Object.entries(feeds)) {
-    const index = ports.findIndex((port) => port.name === name);
-    if (index < 0) throw new NdError("argument", `${caller}: there is no input ${show(name)}; ${showInputs(ports)}`);
+    const index = places.get(name);
+    if (index === undefined)
+      throw new NdError("argument", `${caller}: there is no input ${show(name)}; ${showInputs(ports)}`);
     arrays[index] = checkFeed(caller, ports[index], value);
   }
   return arrays;

@@ -92,6 +92,19 @@ export function showShape(shape: readonly number[]): string {
   return `[${shape.join(", ")}]`;
 }
 
+const conflicts = new WeakMap<NdError, readonly [number, number]>();
+
+/** The error for two extents that had to agree. A graph asks which, to tell a mistake from an extent that is still open. */
+export function conflictError(message: string, one: number, other: number): NdError {
+  const error = new NdError("shape", message);
+  conflicts.set(error, [one, other]);
+  return error;
+}
+
+export function conflictOf(error: NdError): readonly [number, number] | undefined {
+  return conflicts.get(error);
+}
+
 /** A private copy of a caller's shape. A single number is a shape of one axis. */
 export function checkShape(caller: string, shape: unknown): number[] {
   const given = Array.isArray(shape) ? shape : [shape];

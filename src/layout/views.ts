@@ -5,6 +5,7 @@ import {
   checkAxis,
   checkIndex,
   checkShape,
+  conflictError,
   type Integer,
   Layout,
   packedLayout,
@@ -15,6 +16,15 @@ import {
 
 /** One axis of a slice: an index, `"start:stop:step"`, `"..."` for all unnamed axes, or `null` for a new axis. */
 export type SliceSpec = Integer | string | null;
+
+/** Where a view lies in its base. `offset` is its first element, in elements from the base's. */
+export interface Placement {
+  readonly layout: Layout;
+  readonly offset: number;
+}
+
+/** Says how a view is taken from any layout of its base's shape, which is what its gradient needs. */
+export type ViewRule = (base: Layout) => Layout | Placement;
 
 const RANGE = /^\s*([-+]?\d+)?\s*:\s*([-+]?\d+)?\s*(?::\s*([-+]?\d+)?\s*)?$/;
 const INDEX = /^\s*[-+]?\d+\s*$/;
@@ -42,8 +52,7 @@ function parseRange(spec: unknown, extent: number): { start: number; count: numb
   return { start, count, step: count > 1 ? step : 1 };
 }
 
-/** `offset` is the view's first element, in elements from the base's. */
-export function sliceLayout(base: Layout, specs: readonly SliceSpec[]): { layout: Layout; offset: number } {
+export function sliceLayout(base: Layout, specs: readonly SliceSpec[]): Placement {
   const ellipses = specs.filter((spec) => spec === "...").length;
   const unnamed = base.shape.length - specs.filter((spec) => spec !== null).length + ellipses;
   if (ellipses > 1) throw new NdError("index", `slice: "..." may appear once, got ${show(specs)}`);
@@ -92,8 +101,8 @@ export function transposeLayout(base: Layout, axes?: readonly Integer[]): Layout
   );
 }
 
-/** The other axes, and last a diagonal of two: the main one, or that `k` above it. `offset` is as in `sliceLayout`. */
-export function diagonalLayout(base: Layout, k: number, rows = 0, columns = 1): { layout: Layout; offset: number } {
+/** The other axes, and last a diagonal of two: the main one, or that `k` above it. */
+export function diagonalLayout(base: Layout, k: number, rows = 0, columns = 1): Placement {
   const { shape, strides } = base;
   const [down, across] = [Math.max(-k, 0), Math.max(k, 0)];
   const length = Math.max(Math.min(shape[rows] - down, shape[columns] - across), 0);
@@ -114,10 +123,8 @@ export function checkNewShape(caller: string, base: readonly number[], requested
   const size = sizeOf(base);
   if (open >= 0) shape[open] = size / sizeOf(shape);
   if (!shape.every(Number.isInteger) || sizeOf(shape) !== size) {
-    throw new NdError(
-      "shape",
-      `${caller}: ${size} elements of shape ${showShape(base)} do not fit shape ${show(given)}`,
-    );
+    const message = `${caller}: ${size} elements of shape ${showShape(base)} do not fit shape ${show(given)}`;
+    throw open < 0 ? conflictError(message, size, sizeOf(shape)) : new NdError("shape", message);
   }
   return shape;
 }
@@ -148,8 +155,10 @@ export function reshapeLayout(base: Layout, shape: readonly number[]): Layout | 
 export function broadcastLayout(caller: string, base: Layout, shape: readonly number[]): Layout {
   if (sameNumbers(base.shape, shape)) return base;
   const added = shape.length - base.shape.length;
-  if (base.shape.some((extent, axis) => extent !== 1 && extent !== shape[axis + added])) {
-    throw new NdError("shape", `${caller}: shape ${showShape(base.shape)} does not broadcast to ${showShape(shape)}`);
+  const odd = base.shape.findIndex((extent, axis) => extent !== 1 && extent !== shape[axis + added]);
+  if (odd >= 0) {
+    const message = `${caller}: shape ${showShape(base.shape)} does not broadcast to ${showShape(shape)}`;
+    throw conflictError(message, base.shape[odd], shape[odd + added]);
   }
   const strides = shape.map((extent, axis) => (base.shape[axis - added] === extent ? base.strides[axis - added] : 0));
   return new Layout(shape, strides, base.order);
@@ -165,11 +174,16 @@ export function broadcastShapes(caller: string, shapes: readonly (readonly numbe
       const own = fromEnd > shape.length ? 1 : shape[shape.length - fromEnd];
       if (own === 1 || own === extent) continue;
       if (extent !== 1) {
-        throw new NdError("shape", `${caller}: shapes ${shapes.map(showShape).join(" and ")} do not broadcast`);
+        throw conflictError(`${caller}: shapes ${shapes.map(showShape).join(" and ")} do not broadcast`, extent, own);
       }
       extent = own;
     }
     common.push(extent);
   }
   return common;
+}
+
+export function placementOf(rule: ViewRule, base: Layout): Placement {
+  const placed = rule(base);
+  return placed instanceof Layout ? { layout: placed, offset: 0 } : placed;
 }

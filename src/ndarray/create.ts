@@ -20,14 +20,13 @@ import {
   MAX_RANK,
   type Order,
   packedLayout,
-  SCALAR_LAYOUT,
   showShape,
 } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
-import { checkNewShape } from "../layout/views.js";
+import { broadcastLayout, checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
-import { writeElement } from "./elements.js";
-import { checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
+import { copyOp, fillOp } from "./copy.js";
+import { apply, checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
 import { bytesOf } from "./proxy.js";
 import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 
@@ -134,14 +133,13 @@ function supplyFromTypedArray(data: TypedArray, type: TypeInfo): Supply {
 }
 
 function supplyOf(data: unknown, requested: TypeInfo | undefined): Supply {
-  if (data instanceof NDArray) {
-    const { shape } = checkArray("array: data", data).layout;
-    const write = ({ address, type }: Region): void =>
-      copyRegion("array", { address, type, layout: packedLayout(shape) }, data);
-    return { shape, type: requested ?? data.type, write };
-  }
   const type = typeOfTypedArray(data);
   return type ? supplyFromTypedArray(data as TypedArray, type) : supplyFromLists(data, requested);
+}
+
+function copyOf(source: NDArray, type: TypeInfo | undefined, shape: unknown, order: unknown): NDArray {
+  using reshaped = shape === undefined ? undefined : source.reshape(checkNewShape("array", source.layout.shape, shape));
+  return (reshaped ?? source).copyAs(type ?? source.type, checkOrder("array", order));
 }
 
 /**
@@ -152,6 +150,7 @@ export function array(data: ArrayData, options: ArrayOptions = {}, ...extra: [])
   checkNoMore("array", extra);
   const { dtype, shape, order = "c" } = checkOptions("array", options, ["dtype", "shape", "order"]);
   const requested = dtype === undefined ? undefined : checkDType("array", dtype);
+  if (data instanceof NDArray) return copyOf(checkArray("array: data", data), requested, shape, order);
   const supply = supplyOf(data, requested);
   const extents = shape === undefined ? supply.shape : checkNewShape("array", supply.shape, shape);
   return createFilled(requested ?? supply.type, packedLayout(extents, checkOrder("array", order)), (result) => {
@@ -166,16 +165,6 @@ export function array(data: ArrayData, options: ArrayOptions = {}, ...extra: [])
   });
 }
 
-/** @internal */
-export function fill(caller: string, destination: Region, value: unknown): void {
-  const { type } = destination;
-  const element = checkElement(caller, value, type);
-  withTemporary(type, SCALAR_LAYOUT, (source) => {
-    writeElement(type, source.address, element);
-    copyRegion(caller, destination, source);
-  });
-}
-
 /** @internal An array of one value. `fallback` is its dtype unless the options name one. */
 export function createFull(
   caller: string,
@@ -186,7 +175,8 @@ export function createFull(
 ): NDArray {
   const { dtype = fallback.name, order = "c" } = checkOptions(caller, options, ["dtype", "order"]);
   const layout = packedLayout(checkShape(caller, shape), checkOrder(caller, order));
-  return createFilled(checkDType(caller, dtype), layout, (result) => fill(caller, result, value));
+  const type = checkDType(caller, dtype);
+  return apply(caller, fillOp, [checkElement(caller, value, type)], { type, layout });
 }
 
 /** A new array of zeros, float64 by default. */
@@ -213,6 +203,12 @@ export function full(
 export function copyTo(destination: NDArray, source: NDArray | Scalar, ...extra: []): void {
   checkNoMore("copyTo", extra);
   checkWritable("copyTo: the destination", destination);
-  if (isScalar(source)) fill("copyTo", destination, source);
-  else copyRegion("copyTo", destination, checkArray("copyTo: the source", source));
+  const { type, layout } = destination;
+  if (isScalar(source)) {
+    apply("copyTo", fillOp, [checkElement("copyTo", source, type)], { type, layout }, destination);
+    return;
+  }
+  checkArray("copyTo: the source", source);
+  using stretched = source.viewBy((base) => broadcastLayout("copyTo", base, layout.shape));
+  apply("copyTo", copyOp, [stretched], { type, order: "c" }, destination);
 }

@@ -11,16 +11,28 @@ import {
   showShape,
   sizeOf,
 } from "../layout/layout.js";
-import { checkNewShape, reshapeLayout, type SliceSpec, sliceLayout, transposeLayout } from "../layout/views.js";
+import {
+  checkNewShape,
+  placementOf,
+  reshapeLayout,
+  type SliceSpec,
+  sliceLayout,
+  transposeLayout,
+  type ViewRule,
+} from "../layout/views.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 import { refuseBrackets } from "./brackets.js";
+import { copyOp } from "./copy.js";
+import { checkHolds, takesDirectly } from "./destination.js";
+import { announceAccess, announceView, dispatch, withoutGradient } from "./dispatch.js";
 import { readElement, writeElement } from "./elements.js";
 import { recordLoan } from "./loans.js";
+import type { AnyOp, Immediate, Op, Typed } from "./op.js";
 import { printRegion } from "./print.js";
 import { type ArrayJson, jsonOf } from "./proxy.js";
 import { Resource } from "./scope.js";
-import { copyRegion, exportRegion } from "./transfer.js";
+import { exportRegion } from "./transfer.js";
 
 /** Elements as nested JavaScript arrays; an array of no axes is a bare scalar. */
 export type Nested = Scalar | Nested[];
@@ -51,12 +63,15 @@ function checkFitsLists(shape: readonly number[]): void {
   throw new NdError("limit", `toArray: shape ${showShape(shape)} takes over ${limits}; use toTypedArray()`);
 }
 
+const NO_OUTPUTS: NDArray[] = [];
+
 /** An n-dimensional array in linear memory. Make one with `array`, `zeros` or `full`. */
 export class NDArray extends Resource {
   /** @internal */ readonly allocation: Allocation;
   /** @internal */ readonly type: TypeInfo;
   /** @internal */ readonly layout: Layout;
-  private readonly start: number;
+  /** @internal Of the first element, in bytes from the start of the allocation. */
+  readonly offset: number;
   private readonly access: Access;
 
   static {
@@ -69,7 +84,7 @@ export class NDArray extends Resource {
     this.allocation = allocation;
     this.type = type;
     this.layout = layout;
-    this.start = start;
+    this.offset = start - allocation.address;
     this.access = access;
   }
 
@@ -79,10 +94,16 @@ export class NDArray extends Resource {
     return new NDArray(allocation, allocation.address, type, layout, "owner");
   }
 
-  /** @internal The only way to the elements, so no use can come after disposal. */
+  /** @internal An array that an op is yet to compute. */
+  static deferred({ type, layout }: Typed): NDArray {
+    const allocation = Allocation.deferred(layout.size * type.bytes);
+    return new NDArray(allocation, allocation.address, type, layout, "owner");
+  }
+
+  /** @internal The only way to the elements, so no use can come after disposal, or before they are computed. */
   get address(): number {
-    if (this.isDisposed) throw this.allocation.goneError(`the ${this.dtype} array of shape ${showShape(this.shape)}`);
-    return this.start;
+    this.materialize();
+    return this.allocation.address + this.offset;
   }
 
   /** The extent of each axis. */
@@ -186,14 +207,15 @@ export class NDArray extends Resource {
   /** A writable view, as NumPy's `a[1:, ::-1, 2]` is: `a.slice("1:", "::-1", 2)`. */
   slice(...specs: (SliceSpec | Index)[]): NDArray {
     for (let at = 0; at < specs.length; at++) specs[at] = unwrapIndex(specs[at]);
-    const { layout, offset } = sliceLayout(this.layout, specs as SliceSpec[]);
-    return this.view(layout, offset);
+    return this.viewBy((base) => sliceLayout(base, specs as SliceSpec[]));
   }
 
   /** A writable view with the axes in the given order, as a list or one by one; reversed by default. */
   transpose(...axes: [(readonly Integer[])?] | Integer[]): NDArray {
     const order = axes.length > 1 || typeof axes[0] === "number" || typeof axes[0] === "bigint" ? axes : axes[0];
-    return this.view(transposeLayout(this.layout, order as Integer[] | undefined));
+    // A gradient uses the rule again, by when the caller may have changed the list.
+    const kept = Array.isArray(order) ? [...order] : order;
+    return this.viewBy((base) => transposeLayout(base, kept as Integer[] | undefined));
   }
 
   /**
@@ -202,10 +224,11 @@ export class NDArray extends Resource {
    */
   reshape(...shape: [readonly Integer[] | Integer] | Integer[]): NDArray {
     const extents = checkNewShape("reshape", this.layout.shape, shape.length > 1 ? shape : shape[0]);
+    const rule: ViewRule = (base) => reshapeLayout(base, extents) as Layout;
     const layout = reshapeLayout(this.layout, extents);
-    if (layout) return this.view(layout);
+    if (layout) return this.derive(layout, 0, this.accessOfView(this.isReadOnly), rule);
     using packed = this.copy();
-    return new NDArray(packed.allocation.hold(), packed.address, this.type, packedLayout(extents), "owner");
+    return packed.derive(packedLayout(extents), 0, "owner", rule);
   }
 
   /** An independent, contiguous copy, in C order by default. */
@@ -251,7 +274,7 @@ export class NDArray extends Resource {
   /** The elements, shape and dtype for a person to read, shortened when large. It works after disposal too. */
   override toString(...extra: []): string {
     checkNoMore("toString", extra);
-    return printRegion(this, this.isDisposed);
+    return withoutGradient(() => printRegion(this, this.isDisposed));
   }
 
   /** Goes along the first axis: the elements of a vector, and otherwise a view of each row. */
@@ -283,22 +306,37 @@ export class NDArray extends Resource {
     return this.toString();
   }
 
-  /** @internal A view whose first element is `offset` elements from this array's. */
+  /** @internal The view that `rule` takes. */
+  viewBy(rule: ViewRule, readOnly: boolean = this.isReadOnly): NDArray {
+    const { layout, offset } = placementOf(rule, this.layout);
+    return this.derive(layout, offset, this.accessOfView(readOnly), rule);
+  }
+
+  /** @internal A view that starts `offset` elements on. It has a gradient only if it is the very same view. */
   view(layout: Layout, offset = 0, readOnly: boolean = this.isReadOnly): NDArray {
-    const start = this.address + offset * this.type.bytes;
-    const access = !readOnly ? "view" : this.isReadOnly ? this.access : "read-only";
-    return new NDArray(this.allocation.hold(), start, this.type, layout, access);
+    return this.derive(layout, offset, this.accessOfView(readOnly), undefined);
+  }
+
+  /** @internal The same elements as a result: for an array that is the whole of memory which nobody else will reach. */
+  asOwner(): NDArray {
+    return this.derive(this.layout, 0, "owner", undefined);
   }
 
   /** @internal */
   copyAs(type: TypeInfo, order: Order): NDArray {
-    checkArray("copy: the array", this);
-    return createFilled(type, packedLayout(this.layout.shape, order), (copy) => copyRegion("copy", copy, this));
+    return apply("copy", copyOp, [checkArray("copy: the array", this)], { type, order });
+  }
+
+  /** @internal Has the elements computed, if they have only been recorded. */
+  materialize(): void {
+    this.checkLive();
+    announceAccess(this);
   }
 
   /** @internal */
   override hasStranded({ byteOffset, byteLength }: ArrayBufferView): boolean {
-    const { allocation, start } = this;
+    const { allocation } = this;
+    const start = allocation.address + this.offset;
     if (!allocation.isLent || allocation.isLive || !this.isContiguous) return false;
     return byteLength > 0 && byteOffset >= start && byteOffset < start + this.size * this.type.bytes;
   }
@@ -306,6 +344,22 @@ export class NDArray extends Resource {
   /** @internal */
   protected override release(): void {
     this.allocation.letGo();
+  }
+
+  private checkLive(): void {
+    if (this.isDisposed) throw this.allocation.goneError(`the ${this.dtype} array of shape ${showShape(this.shape)}`);
+  }
+
+  private accessOfView(readOnly: boolean): Access {
+    return !readOnly ? "view" : this.isReadOnly ? this.access : "read-only";
+  }
+
+  private derive(layout: Layout, offset: number, access: Access, rule: ViewRule | undefined): NDArray {
+    this.checkLive();
+    const start = this.allocation.address + this.offset + offset * this.type.bytes;
+    const view = new NDArray(this.allocation.hold(), start, this.type, layout, access);
+    announceView(view, this, rule);
+    return view;
   }
 
   private addressOf(caller: string, index: readonly Index[] | Index): number {
@@ -324,6 +378,55 @@ export class NDArray extends Resource {
     }
     return address;
   }
+}
+
+/**
+ * @internal Applies an op to checked inputs, now or as part of a record. The result is `out`, if that is given for an op
+ * of one result, and otherwise new. If it throws, nothing is left allocated.
+ */
+export function apply<Params, Extra extends Immediate = never>(
+  caller: string,
+  op: Op<Params, Typed, Extra>,
+  inputs: readonly (NDArray | NoInfer<Extra>)[],
+  params: NoInfer<Params>,
+  out?: unknown,
+): NDArray;
+/** @internal */
+export function apply<Params, Extra extends Immediate = never>(
+  caller: string,
+  op: Op<Params, readonly Typed[], Extra>,
+  inputs: readonly (NDArray | NoInfer<Extra>)[],
+  params: NoInfer<Params>,
+): NDArray[];
+export function apply(
+  caller: string,
+  op: AnyOp,
+  inputs: readonly (NDArray | Immediate)[],
+  params: unknown,
+  out?: unknown,
+): NDArray | NDArray[] {
+  const call = { caller, op, inputs, params, outputs: NO_OUTPUTS };
+  const results = op.rule(call);
+  const isList = Array.isArray(results);
+  if (out !== undefined) {
+    const target = checkWritable(`${caller}: out`, out);
+    checkHolds(caller, target, results as Typed, op.writer === "elementwise" || op.writer === "anywhere");
+    if (takesDirectly(op.writer ?? "packed", target, results as Typed, inputs)) {
+      call.outputs = [target];
+      dispatch(call, true);
+      return target;
+    }
+    using staged = apply(caller, op as Op<unknown, Typed, Immediate>, inputs, params);
+    return apply(caller, copyOp, [staged], { type: staged.type, order: "c" }, target);
+  }
+  call.outputs = isList ? results.map(NDArray.deferred) : [NDArray.deferred(results as Typed)];
+  try {
+    dispatch(call, false);
+  } catch (error) {
+    for (const output of call.outputs) output.dispose();
+    throw error;
+  }
+  return isList ? call.outputs : call.outputs[0];
 }
 
 /** @internal A new array that `fill` initializes. If that throws, nothing is left allocated. */

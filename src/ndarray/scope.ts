@@ -2,7 +2,6 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 import { checkNoMore } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import { drawFrom } from "../runtime/allocation.js";
 import { afterTask } from "../runtime/task.js";
 import { isLinearMemory } from "./loans.js";
 
@@ -10,12 +9,11 @@ import { isLinearMemory } from "./loans.js";
 let made: Resource[] | undefined;
 
 /**
- * Ctrl-C in a REPL skips `finally`, and so can leave a scope open and a session's cache in the allocator's place.
+ * Ctrl-C in a REPL skips `finally`, and so can leave a scope open.
  * What such a scope made is left to the finalizer, since its list may by then have later arrays too.
  */
 const cleanUpAfterTask = afterTask(() => {
   made = undefined;
-  drawFrom(undefined);
 });
 
 const NO_DEPENDENCIES: readonly unknown[] = [];

@@ -1,11 +1,12 @@
 // Copies between regions of linear memory, and out of it.
-import { TYPES, type TypedArray, type TypeInfo } from "../dtype.js";
+import { checkElement, TYPES, type TypedArray, type TypeInfo } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
-import { type Layout, packedLayout, sameNumbers } from "../layout/layout.js";
+import { type Layout, packedLayout, SCALAR_LAYOUT, sameNumbers } from "../layout/layout.js";
 import { isSameRegion, mayOverlap, type Region } from "../layout/overlap.js";
 import { rangeAlong, stretch } from "../layout/regions.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
+import { writeElement } from "./elements.js";
 
 /** Up to here one plain copy is quicker than planning a walk and waking threads for it. */
 const PLAIN_COPY_BYTES = 1 << 19;
@@ -45,6 +46,15 @@ export function copyRegion(caller: string, destination: Region, source: Region):
   } else {
     engine().kernels.copyArray(engine().plan([destination, stretched]));
   }
+}
+
+export function fill(caller: string, destination: Region, value: unknown): void {
+  const { type } = destination;
+  const element = checkElement(caller, value, type);
+  withTemporary(type, SCALAR_LAYOUT, (source) => {
+    writeElement(type, source.address, element);
+    copyRegion(caller, destination, source);
+  });
 }
 
 /** Elements cast or reordered at a time on the way out, so that reading an array needs little linear memory. */

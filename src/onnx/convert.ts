@@ -159,13 +159,16 @@ export function convert(model: ModelProto, definition: Definition): void {
   for (const info of fedInputsOf(model.graph)) {
     const value: Value = {};
     names.define(info.name, value);
-    definition.inputs.push({ port: portOf(info), value });
+    const port = portOf(info);
+    definition.inputs.set(port.name, { port, value });
   }
   using constants = new Constants();
   const body = new Converter(definition, constants, opsetOf(model)).bodyOf(model.graph, names);
   for (const node of body.nodes) definition.nodes.push(node);
   // A name that is listed twice is one output: a run has one place for it.
-  const outputs = new Map(model.graph.outputs?.map((info, index) => [info.name, { info, value: body.outputs[index] }]));
-  for (const { info, value } of outputs.values()) definition.outputs.push({ port: portOf(info), value });
+  model.graph.outputs?.forEach((info, index) => {
+    const port = portOf(info);
+    definition.outputs.set(port.name, { port, value: body.outputs[index] });
+  });
   definition.namesBind = false;
 }

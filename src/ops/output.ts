@@ -1,12 +1,14 @@
 // Where a result goes: into a new array, or into the caller's `out`.
 import { checkOptions } from "../checks.js";
 import type { TypeInfo } from "../dtype.js";
+import { castsWithinKind } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { type Order, packedLayout, sameNumbers, showShape } from "../layout/layout.js";
 import { isSameRegion, mayOverlap, type Region } from "../layout/overlap.js";
-import { checkWritable, createFilled, type NDArray } from "../ndarray/ndarray.js";
+import { copyOp } from "../ndarray/copy.js";
+import { checkHolds } from "../ndarray/destination.js";
+import { apply, checkWritable, createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { copyRegion, withTemporary } from "../ndarray/transfer.js";
-import { castsWithinKind } from "./promote.js";
 
 /** Options of any function that can write into an array of yours. */
 export interface OutOptions {
@@ -90,4 +92,12 @@ export function produce(caller: string, out: unknown, result: Result, write: (de
 export function produceCopy(caller: string, out: unknown, source: Region): NDArray {
   const result = { type: source.type, shape: source.layout.shape, inputs: [source], writer: "elementwise" } as const;
   return produce(caller, out, result, (destination) => copyRegion(caller, destination, source));
+}
+
+/** @internal Takes over the result of a composite function: gives it, or else `out` with its elements. */
+export function deliverTo(caller: string, out: unknown, result: NDArray): NDArray {
+  if (out === undefined) return result;
+  using source = result;
+  checkHolds(caller, checkWritable(`${caller}: out`, out), source, false);
+  return apply(caller, copyOp, [source], { type: source.type, order: "c" }, out);
 }

@@ -1,8 +1,5 @@
 // NumPy 2's rules for the dtype of a result.
-import { isScalar, type Scalar, TYPES, type TypeInfo, typeOfScalar } from "../dtype.js";
-
-/** A `same_kind` cast may narrow, but never moves down this order. */
-const KIND_ORDER = { bool: 0, uint: 1, int: 2, float: 3 };
+import { isScalar, KIND_ORDER, type Scalar, TYPES, type TypeInfo, typeOfScalar } from "../dtype.js";
 
 /** The smallest float dtype that NumPy considers to hold `type`: what `sqrt` and `exp` give for it. */
 export function floatTypeFor(type: TypeInfo): TypeInfo {
@@ -54,9 +51,4 @@ export function resultType(operands: readonly ({ readonly type: TypeInfo } | Sca
   }
   const scalars = operands.filter(isScalar);
   return common ? scalars.reduce(promoteWeakly, common) : scalars.map(typeOfScalar).reduce(promoteTypes);
-}
-
-/** Whether NumPy's `same_kind` rule allows the cast. */
-export function castsWithinKind(from: TypeInfo, to: TypeInfo): boolean {
-  return KIND_ORDER[from.kind] <= KIND_ORDER[to.kind];
 }

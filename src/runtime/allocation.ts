@@ -3,15 +3,7 @@ import { NdError } from "../errors.js";
 import type { Deed, Owner } from "./ledger.js";
 import { engine } from "./runtime.js";
 
-/** Stands in for the allocator, as a session's cache does while it runs. */
-export type Supplier = (bytes: number) => Allocation;
-
-let supplier: Supplier | undefined;
-
-/** Has `Allocation.of` draw from `next`, or from the allocator if that is undefined. */
-export function drawFrom(next: Supplier | undefined): void {
-  supplier = next;
-}
+const NO_ADDRESS = 0;
 
 let partings = 0;
 
@@ -26,25 +18,45 @@ export class Allocation implements Owner {
   deed: Deed | undefined = undefined;
   /** Whether the program has been given a typed array over the block. */
   isLent = false;
+  /** The number of its buffer in the last trace that met it. */
+  tracedAs = 0;
   private holders = 1;
   private readonly ledger = engine().ledger;
   private revocation: string | undefined = undefined;
 
-  /** Takes over one ownership of the block at `address`; or, with `giveBack`, borrows it from whoever owns it. */
+  /**
+   * Takes over one ownership of the block at `address`; or, with `giveBack`, borrows it from whoever owns it. `bytes` is
+   * known only of a block that was made by `of` or `deferred`.
+   */
   constructor(
-    readonly address: number,
-    readonly giveBack?: () => void,
+    public address: number,
+    private readonly giveBack?: () => void,
+    readonly bytes: number = 0,
   ) {
-    if (!giveBack) this.ledger.add(this);
+    if (!giveBack && address !== NO_ADDRESS) this.ledger.add(this);
   }
 
   static of(bytes: number): Allocation {
-    return supplier ? supplier(bytes) : Allocation.owned(bytes);
+    return new Allocation(engine().allocate(bytes), undefined, bytes);
   }
 
-  /** Never a supplier's block, so it may be resized. */
   static owned(bytes: number): Allocation {
-    return new Allocation(engine().allocate(bytes));
+    return Allocation.of(bytes);
+  }
+
+  /** A block that has no memory until `acquire`. The result of a fused op never gets any. */
+  static deferred(bytes: number): Allocation {
+    return new Allocation(NO_ADDRESS, undefined, bytes);
+  }
+
+  get isDeferred(): boolean {
+    return this.address === NO_ADDRESS;
+  }
+
+  acquire(): void {
+    if (this.address !== NO_ADDRESS) return;
+    this.address = engine().allocate(this.bytes);
+    this.ledger.add(this);
   }
 
   get isLive(): boolean {
@@ -88,6 +100,6 @@ export class Allocation implements Owner {
   private release(): void {
     if (this.isLent) this.ledger.endLoan(this);
     if (this.giveBack) this.giveBack();
-    else this.ledger.release(this);
+    else if (this.address !== NO_ADDRESS) this.ledger.release(this);
   }
 }

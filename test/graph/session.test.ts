@@ -154,8 +154,6 @@ test(
     const before = nd.memory().usedBytes;
     expect(() => session.run({ x })).toThrow(ndError("shape", /^node 3 \(matmul\).*\[2, 3\]/));
     expect(nd.memory().usedBytes).toBe(before);
-    nd.zeros([5]);
-    expect(session.stats().misses).toBe(2);
     expect(session.run({ x: nd.zeros([1, 1]) }).y.toArray()).toEqual([[0]]);
   }),
 );
@@ -216,7 +214,7 @@ test(
     const session = sessionOf(chain(2, gram));
     const x = nd.zeros([4, 5]);
     const rows = session.profile({ x }, { runs: 3 });
-    expect(Object.fromEntries(rows.map(({ op, calls }) => [op, calls]))).toEqual({ matmul: 4, transpose: 2, tanh: 2 });
+    expect(Object.fromEntries(rows.map(({ op, calls }) => [op, calls]))).toEqual({ matmul: 4, tanh: 2 });
     expect(rows).toEqual(rows.toSorted((a, b) => b.milliseconds - a.milliseconds));
     expect(session.profile({ x }, { by: "node" })).toContainEqual(
       expect.objectContaining({ op: "matmul", node: "node 1 (matmul)", result: "float64 [4, 4]", calls: 1 }),

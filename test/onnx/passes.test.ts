@@ -209,7 +209,7 @@ test.for(Object.entries(CASES))("%s", async ([, { shape, nodes, weights, outputs
   });
 });
 
-test("shape arithmetic is remembered while the shape stays, and redone when it changes", async () => {
+test("shape arithmetic is done when a shape is planned for, and not at each run", async () => {
   const nodes = [
     "s = Shape x",
     "n = Gather s first",
@@ -224,12 +224,12 @@ test("shape arithmetic is remembered while the shape stays, and redone when it c
       return [session.stats().nodesRun, session.stats().misses];
     });
     expect(nodesRun).toEqual([
-      [6, 0],
+      [1, 0],
+      [1, 0],
+      [1, 0],
+      [2, 1],
       [2, 0],
-      [6, 0],
-      [6, 1],
-      [3, 0],
-      [6, 0],
+      [1, 0],
     ]);
   });
 });

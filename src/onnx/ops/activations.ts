@@ -8,7 +8,7 @@ import { binary, elementwise, unary } from "./elementwise.js";
 import { type NodeContext, type Operator, type Operators, operator, type Work } from "./operator.js";
 
 export function activationWork(activation: Activation): Work {
-  return { isElementwise: true, activation, run: (inputs, out) => activate(inputs[0], activation, out) };
+  return { activation, run: (inputs) => activate(inputs[0], activation) };
 }
 
 function fusable(since: number, activationOf: (attributes: Attributes) => Activation): Operator {

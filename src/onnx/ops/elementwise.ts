@@ -22,7 +22,7 @@ import {
 type Options = eager.OutOptions | undefined;
 
 export function elementwise(run: (inputs: Inputs, options: Options) => NDArray, activation?: Activation): Work {
-  return { isElementwise: true, activation, run: (inputs, out) => run(inputs, out && { out }) };
+  return { activation, run: (inputs) => run(inputs, undefined) };
 }
 
 export function unary(since: number, apply: eager.UnaryFunction, activation?: Activation): Operator {

@@ -70,8 +70,14 @@ export function sourceOperators(): Operators {
     Shape: operator(1, 1, ({ attributes }) => {
       const start = attributes.integer("start", 0);
       const end = attributes.integer("end", Number.POSITIVE_INFINITY);
-      return { readsOnlyShape: true, run: ([a]) => array(a.layout.shape.slice(start, end), { dtype: "int64" }) };
+      return ([a]) => array(a.layout.shape.slice(start, end), { dtype: "int64" });
     }),
-    Size: operator(1, 1, () => ({ readsOnlyShape: true, run: ([a]) => array(BigInt(a.size)) })),
+    Size: operator(
+      1,
+      1,
+      () =>
+        ([a]) =>
+          array(BigInt(a.size)),
+    ),
   };
 }

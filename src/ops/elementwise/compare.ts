@@ -1,15 +1,15 @@
 // Comparisons, which are exact between any two integers, and closeness.
 
 import { Ordering } from "../../../assembly/abi/elementwise.js";
-import { Op } from "../../../build/operations.js";
+import { Op as Formula } from "../../../build/operations.js";
 import { checkBoolean, checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES } from "../../dtype.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import type { OutOptions } from "../output.js";
 import { quotientTypeFor, resultType } from "../promote.js";
-import { apply, checkOperands, type Operand } from "./apply.js";
-import { type BinaryFunction, binary } from "./define.js";
+import { type BinaryFunction, binary, type General } from "./define.js";
+import { applyMap, checkOperands, mapOp, type Operand } from "./map.js";
 
 function isKind(operand: Operand, kind: "int" | "uint"): boolean {
   return operand instanceof NDArray && operand.type.kind === kind;
@@ -21,25 +21,25 @@ function mirrored(accepted: number): number {
 }
 
 /** @internal `accepted` holds the `Ordering`s for which `op` is true. */
-export function comparison(name: string, op: Op, accepted: number): BinaryFunction {
-  const general = (operands: readonly Operand[], out: NDArray | undefined): NDArray => {
+export function comparison(name: string, op: Formula, accepted: number): BinaryFunction {
+  const general: General = (record, operands, out) => {
     const [a, b] = operands;
     // No dtype holds every pair of bigints, but their difference keeps its sign as a float.
-    if (typeof a === "bigint" && typeof b === "bigint") return general([Number(a - b), 0], out);
+    if (typeof a === "bigint" && typeof b === "bigint") return general(record, [Number(a - b), 0], out);
     const type = resultType(operands);
     if (type.kind === "float") {
       // No integer dtype holds both uint64 and a signed one, and float64 would round them.
-      const mixed = { op: Op.CompareMixed, type: TYPES.uint64 };
-      if (isKind(a, "int") && isKind(b, "uint")) return apply(name, mixed, [a, b, accepted], out);
-      if (isKind(a, "uint") && isKind(b, "int")) return apply(name, mixed, [b, a, mirrored(accepted)], out);
+      const mixed = { op: Formula.CompareMixed, type: TYPES.uint64 };
+      if (isKind(a, "int") && isKind(b, "uint")) return applyMap(name, record, mixed, [a, b, accepted], out);
+      if (isKind(a, "uint") && isKind(b, "int")) return applyMap(name, record, mixed, [b, a, mirrored(accepted)], out);
     } else if (operands.some((operand) => isScalar(operand) && !fitsType(operand, type))) {
       // A scalar outside the dtype is beyond every element, as an infinity is.
       const beyond = operands.map((operand) => (isScalar(operand) ? Number(operand) * 2 ** 64 : operand));
-      return apply(name, { op, type: TYPES.float64 }, beyond, out);
+      return applyMap(name, record, { op, type: TYPES.float64 }, beyond, out);
     }
-    return apply(name, { op, type }, operands, out);
+    return applyMap(name, record, { op, type }, operands, out);
   };
-  return binary(name, (type) => ({ op, type }), general);
+  return binary(name, (type) => ({ op, type }), undefined, general);
 }
 
 /** The tolerances of `isclose` and `allclose`. */
@@ -52,10 +52,12 @@ export interface CloseOptions {
   equalNan?: boolean;
 }
 
+const closeOp = mapOp("isclose");
+
 function closeness(caller: string, pair: unknown[], options: CloseOptions & OutOptions): NDArray {
   const { rtol = 1e-5, atol = 1e-8, equalNan = false, out } = options;
   const [a, b] = checkOperands(caller, pair);
-  const op = checkBoolean(`${caller}: equalNan`, equalNan) ? Op.IsCloseOrNan : Op.IsClose;
+  const op = checkBoolean(`${caller}: equalNan`, equalNan) ? Formula.IsCloseOrNan : Formula.IsClose;
   const terms = [b, checkFinite(`${caller}: rtol`, rtol), checkFinite(`${caller}: atol`, atol)];
   broadcastShapes(
     caller,
@@ -63,8 +65,8 @@ function closeness(caller: string, pair: unknown[], options: CloseOptions & OutO
   );
   const reference = isScalar(b) ? Number(b) : b.type.kind === "float" ? b : { type: TYPES.float64 };
   const type = quotientTypeFor(resultType([a, reference]));
-  using tolerance = apply(caller, { op: Op.Tolerance, type }, terms);
-  return apply(caller, { op, type }, [a, b, tolerance], out);
+  using tolerance = applyMap(caller, closeOp, { op: Formula.Tolerance, type }, terms);
+  return applyMap(caller, closeOp, { op, type }, [a, b, tolerance], out);
 }
 
 /** Where `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself. */
@@ -77,5 +79,5 @@ export function isclose(a: Operand, b: Operand, options: CloseOptions & OutOptio
 export function allclose(a: Operand, b: Operand, options: CloseOptions = {}, ...extra: []): boolean {
   checkNoMore("allclose", extra);
   using close = closeness("allclose", [a, b], checkOptions("allclose", options, ["rtol", "atol", "equalNan"]));
-  return !(close.data as Uint8Array).includes(0);
+  return !(close.elements as Uint8Array).includes(0);
 }

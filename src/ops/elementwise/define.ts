@@ -1,14 +1,12 @@
-// Turns a row of the table into a function: which dtypes it takes, and which kernel serves each.
-
-import { Op } from "../../../build/operations.js";
+// Turns a row of the table into a function, which checks its arguments and applies its op.
 import { checkNoMore } from "../../checks.js";
-import { TYPES, type TypeInfo } from "../../dtype.js";
+import type { TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { NDArray } from "../../ndarray/ndarray.js";
+import { apply, NDArray } from "../../ndarray/ndarray.js";
 import { type OutOptions, outOf } from "../output.js";
-import { floatTypeFor, promoteTypes, quotientTypeFor, resultType } from "../promote.js";
-import { apply, checkOperands, type Operand, type Step } from "./apply.js";
-import { applyPacked } from "./packed.js";
+import { resultType } from "../promote.js";
+import { applyMap, checkOperands, type Derivatives, type MapOp, mapOp, type Operand } from "./map.js";
+import type { Step, StepRule } from "./step.js";
 import { checkNoWrap } from "./wrapping.js";
 
 /** A function of each element of an array. */
@@ -17,86 +15,66 @@ export type UnaryFunction = (a: Operand, options?: OutOptions) => NDArray;
 /** A function of each pair of elements, after broadcasting and promotion. */
 export type BinaryFunction = (a: Operand, b: Operand, options?: OutOptions) => NDArray;
 
-/** @internal The kernel for operands whose common dtype is `type`, or undefined if they are refused. */
-export type Rule = (type: TypeInfo, operands?: readonly Operand[]) => Step | undefined;
-
-/** @internal Keeps the dtype. `forBool` is the operation that stands in for `bool`, or the dtype that it becomes. */
-export function numeric(op: Op, forBool?: Op | "int8"): Rule {
-  return (type) => {
-    if (type.kind !== "bool") return { op, type };
-    if (forBool === undefined) return undefined;
-    return forBool === "int8" ? { op, type: TYPES.int8 } : { op: forBool, type };
-  };
-}
-
-/** @internal As `numeric`, but refuses floats. */
-export function integral(op: Op, forBool: Op | "int8"): Rule {
-  return (type) => (type.kind === "float" ? undefined : numeric(op, forBool)(type));
-}
-
-/** @internal Computes in the smallest float that holds each operand. */
-export function floating(op: Op): Rule {
-  return (type, [a, b] = []) => {
-    if (!(a instanceof NDArray && b instanceof NDArray)) return { op, type: floatTypeFor(type) };
-    return { op, type: promoteTypes(floatTypeFor(a.type), floatTypeFor(b.type)) };
-  };
-}
-
-/** @internal Integers and `bool` become float64. */
-export function fractional(op: Op): Rule {
-  return (type) => ({ op, type: quotientTypeFor(type) });
-}
-
-/** @internal Integers and `bool` are whole already. */
-export function rounding(op: Op): Rule {
-  return (type) => ({ op: type.kind === "float" ? op : Op.Copy, type });
-}
-
-/** @internal Takes each operand as true or false. */
-export function logical(op: Op): Rule {
-  return () => ({ op, type: TYPES.bool });
-}
-
-/** @internal What a function does with checked operands that the packed path has passed over. */
-export type General = (operands: readonly Operand[], out: NDArray | undefined) => NDArray;
+/** @internal What a function does with checked operands that need promoting or converting. */
+export type General = (op: MapOp, operands: readonly Operand[], out: NDArray | undefined) => NDArray;
 
 /** @internal */
-export function generalOf(name: string, rule: Rule): General {
-  return (operands, out) => {
+export function promoting(stepRule: StepRule): General {
+  return (op, operands, out) => {
     const type = resultType(operands);
-    const step = rule(type, operands);
-    if (step === undefined) throw new NdError("dtype", `${name}: ${type.name} is not supported; convert with astype()`);
-    checkNoWrap(name, step, operands);
-    return apply(name, step, operands, out);
+    const step = stepRule(
+      type,
+      operands.flatMap((operand) => (operand instanceof NDArray ? operand.type : [])),
+    );
+    if (step === undefined) {
+      throw new NdError("dtype", `${op.name}: ${type.name} is not supported; convert with astype()`);
+    }
+    checkNoWrap(op.name, step, operands);
+    return applyMap(op.name, op, step, operands, out);
   };
 }
 
-/** `rule`, worked out once for each dtype. */
-function remembered(rule: Rule): Rule {
+/** `stepRule`, worked out once for each dtype. */
+function remembered(stepRule: StepRule): StepRule {
   const steps: (Step | undefined)[] = [];
-  return (type) => (steps[type.code] ??= rule(type));
+  return (type) => (steps[type.code] ??= stepRule(type));
+}
+
+/** Whether an operand beside an array of `type` can go to the op just as it is. */
+function isReady(operand: unknown, type: TypeInfo): operand is NDArray | number {
+  if (operand instanceof NDArray) return operand.type === type && !operand.isDisposed;
+  return typeof operand === "number" && type.kind === "float";
 }
 
 /** @internal */
-export function unary(name: string, rule: Rule): UnaryFunction {
-  const stepFor = remembered(rule);
-  const general = generalOf(name, rule);
+export function unary(name: string, stepRule: StepRule, derivatives?: Derivatives): UnaryFunction {
+  const op = mapOp(name, derivatives);
+  const stepFor = remembered(stepRule);
+  const general = promoting(stepRule);
   return (a, options, ...extra: []) => {
     checkNoMore(name, extra);
     const out = outOf(name, options);
-    const step = a instanceof NDArray ? stepFor(a.type) : undefined;
-    return (step && applyPacked(step, a as NDArray, a, a, out)) ?? general(checkOperands(name, [a]), out);
+    const step = a instanceof NDArray && !a.isDisposed && stepFor(a.type);
+    return step ? apply(name, op, [a], step, out) : general(op, checkOperands(name, [a]), out);
   };
 }
 
 /** @internal */
-export function binary(name: string, rule: Rule, general: General = generalOf(name, rule)): BinaryFunction {
-  const stepFor = remembered(rule);
+export function binary(
+  name: string,
+  stepRule: StepRule,
+  derivatives?: Derivatives,
+  general: General = promoting(stepRule),
+): BinaryFunction {
+  const op = mapOp(name, derivatives);
+  const stepFor = remembered(stepRule);
   return (a, b, options, ...extra: []) => {
     checkNoMore(name, extra);
     const out = outOf(name, options);
-    const model = a instanceof NDArray ? a : b instanceof NDArray ? b : undefined;
-    const step = model && stepFor(model.type);
-    return (step && applyPacked(step, model, a, b, out)) ?? general(checkOperands(name, [a, b]), out);
+    const type = a instanceof NDArray ? a.type : b instanceof NDArray ? b.type : undefined;
+    const step = type && isReady(a, type) && isReady(b, type) && stepFor(type);
+    return step && step.type === type
+      ? apply(name, op, [a, b], step, out)
+      : general(op, checkOperands(name, [a, b]), out);
   };
 }

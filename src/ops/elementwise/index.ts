@@ -1,7 +1,9 @@
 // The public names of this folder.
 export type { OutOptions } from "../output.js";
-export type { Operand } from "./apply.js";
 export { allclose, type CloseOptions, isclose } from "./compare.js";
 export type { BinaryFunction, UnaryFunction } from "./define.js";
-export { clip, power, type RoundOptions, round, where } from "./special.js";
+export { maximum, minimum } from "./extremes.js";
+export type { Operand } from "./map.js";
+export { clip, power, type RoundOptions, round } from "./special.js";
 export * from "./table.js";
+export { where } from "./where.js";

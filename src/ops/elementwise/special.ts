@@ -1,6 +1,6 @@
 // The functions that need more than a row of the table.
 
-import { Op } from "../../../build/operations.js";
+import { Op as Formula } from "../../../build/operations.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -9,45 +9,59 @@ import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { type OutOptions, outOf } from "../output.js";
 import { floatTypeFor, resultType } from "../promote.js";
-import { apply, checkOperands, type Operand, type Step } from "./apply.js";
-import { binary, floating, generalOf, type UnaryFunction, unary } from "./define.js";
+import { binary, type UnaryFunction, unary } from "./define.js";
+import { EXTREME_DERIVATIVES, maximum, shareOfExtreme } from "./extremes.js";
+import { applyMap, checkOperands, FLAT, mapOp, type Operand, type Point } from "./map.js";
+import { floating, type Step } from "./step.js";
+import { equal, less, log, multiply, reciprocal, sqrt, square, subtract } from "./table.js";
+import { where } from "./where.js";
 
 function powerRule(type: TypeInfo): Step {
-  if (type.kind === "float") return { op: Op.Power, type };
-  return { op: Op.IntegerPower, type: type === TYPES.bool ? TYPES.int8 : type };
+  if (type.kind === "float") return { op: Formula.Power, type };
+  return { op: Formula.IntegerPower, type: type === TYPES.bool ? TYPES.int8 : type };
 }
 
-const floatPower = binary("power", powerRule);
-const anyPower = generalOf("power", powerRule);
+/** b aᵇ⁻¹, which is 0 for b = 0 even at a = 0. */
+function slopeInBase({ g, a, b }: Point): NDArray {
+  if (typeof b === "number") return multiply(g, multiply(power(a, b === 0 ? 1 : b - 1), b));
+  return multiply(g, multiply(b, power(a, where(equal(b, 0), 1, subtract(b, 1)))));
+}
 
-/** Exponents of a float array that have a much cheaper kernel. */
-const SHORTCUTS = new Map<Operand, UnaryFunction>([
-  [-1, unary("power", floating(Op.Reciprocal))],
-  [0.5, unary("power", floating(Op.Sqrt))],
-  [2, unary("power", floating(Op.Square))],
-  [3, unary("power", floating(Op.Cube))],
-]);
+/** aᵇ log a, which is 0 at a = 0. */
+function slopeInExponent({ g, a, y }: Point): NDArray {
+  return multiply(multiply(g, y), typeof a === "number" ? Math.log(a || 1) : log(where(equal(a, 0), 1, a)));
+}
+
+const anyPower = binary("power", powerRule, [slopeInBase, slopeInExponent]);
+const cube = unary("power", floating(Formula.Cube), [({ g, a }) => multiply(g, multiply(square(a), 3))]);
+
+/** The much cheaper function that some exponents of a float array have. */
+function shortcutFor(exponent: Operand): UnaryFunction | undefined {
+  if (exponent === 2) return square;
+  if (exponent === 3) return cube;
+  return exponent === 0.5 ? sqrt : exponent === -1 ? reciprocal : undefined;
+}
 
 function hasNegative(exponent: Operand): boolean {
   if (isScalar(exponent)) return Number(exponent) < 0;
   if (exponent.type.kind !== "int") return false;
-  using negative = apply("power", { op: Op.Less, type: exponent.type }, [exponent, 0]);
-  return (negative.data as Uint8Array).includes(1);
+  using negative = less(exponent, 0);
+  return (negative.elements as Uint8Array).includes(1);
 }
 
 /** `a` to the power `b`. Integers wrap, and their exponents may not be negative. */
 export function power(a: Operand, b: Operand, options?: OutOptions, ...extra: []): NDArray {
   checkNoMore("power", extra);
-  if (a instanceof NDArray && a.type.kind === "float") {
-    return SHORTCUTS.get(b)?.(a, options) ?? floatPower(a, b, options);
-  }
-  const operands = checkOperands("power", [a, b]);
-  const type = resultType(operands);
+  outOf("power", options);
+  if (a instanceof NDArray && a.type.kind === "float") return shortcutFor(b)?.(a, options) ?? anyPower(a, b, options);
+  const type = resultType(checkOperands("power", [a, b]));
   if (type.kind === "int" && (isScalar(a) || a.size > 0) && hasNegative(b)) {
     throw new NdError("argument", `power: ${type.name} cannot be raised to a negative power; convert it to a float`);
   }
-  return anyPower(operands, outOf("power", options));
+  return anyPower(a, b, options);
 }
+
+const roundOp = mapOp("round", [FLAT, FLAT, FLAT]);
 
 /** Options of `round`. */
 export interface RoundOptions extends OutOptions {
@@ -62,19 +76,26 @@ export function round(a: Operand, options: RoundOptions = {}, ...extra: []): NDA
   const type = resultType(checkOperands("round", [a]));
   const scale = Number(`1e${Math.abs(checkInteger("round: decimals", decimals, -308, 308))}`);
   if (type.kind === "float" || type.kind === "bool") {
-    return apply(
+    return applyMap(
       "round",
-      { op: Op.Round, type: floatTypeFor(type) },
+      roundOp,
+      { op: Formula.Round, type: floatTypeFor(type) },
       decimals < 0 ? [a, 1, scale] : [a, scale, 1],
       out,
     );
   }
-  if (decimals >= 0) return apply("round", { op: Op.Copy, type }, [a], out);
+  if (decimals >= 0) return applyMap("round", roundOp, { op: Formula.Copy, type }, [a], out);
   return scope(() => {
     // float64 holds only the last digits of a 64-bit integer. The rest is an even multiple, so ties go the same way.
-    const last = fitsType(2 * scale, type) ? apply("round", { op: Op.Mod, type }, [a, 2 * scale]) : a;
-    const rounded = apply("round", { op: Op.Round, type: TYPES.float64 }, [last, 1, scale]);
-    return apply("round", { op: Op.Add, type }, [apply("round", { op: Op.Subtract, type }, [a, last]), rounded], out);
+    const last = fitsType(2 * scale, type) ? applyMap("round", roundOp, { op: Formula.Mod, type }, [a, 2 * scale]) : a;
+    const rounded = applyMap("round", roundOp, { op: Formula.Round, type: TYPES.float64 }, [last, 1, scale]);
+    return applyMap(
+      "round",
+      roundOp,
+      { op: Formula.Add, type },
+      [applyMap("round", roundOp, { op: Formula.Subtract, type }, [a, last]), rounded],
+      out,
+    );
   });
 }
 
@@ -82,6 +103,19 @@ export function round(a: Operand, options: RoundOptions = {}, ...extra: []): NDA
 function isLoose(bound: Operand, type: TypeInfo, side: -1 | 1): boolean {
   return isScalar(bound) && !fitsType(bound, type) && Math.sign(Number(bound)) === side;
 }
+
+/** The share of `g` that passes the upper bound `c`, and then goes to `own` rather than to `other`. */
+function shareOfRaised({ g, c, y }: Point, own: Operand, other: Operand): NDArray {
+  const raised = maximum(own, other);
+  return shareOfExtreme(shareOfExtreme(g, raised, c, y), own, other, raised);
+}
+
+const clipOp = mapOp("clip", [
+  (point) => shareOfRaised(point, point.a, point.b),
+  (point) => shareOfRaised(point, point.b, point.a),
+  ({ g, a, b, c, y }) => shareOfExtreme(g, c, maximum(a, b), y),
+]);
+const boundOp = mapOp("clip", EXTREME_DERIVATIVES);
 
 /** `minimum(maximum(a, min), max)` in one pass. A bound of `null` or `undefined` is no bound. */
 export function clip(
@@ -96,13 +130,8 @@ export function clip(
   const out = outOf("clip", options);
   const low = min == null || isLoose(min, type, -1) ? undefined : min;
   const high = max == null || isLoose(max, type, 1) ? undefined : max;
-  if (low !== undefined && high !== undefined) return apply("clip", { op: Op.Clip, type }, [a, low, high], out);
-  return apply("clip", { op: low === undefined ? Op.Minimum : Op.Maximum, type }, [a, low ?? high ?? a], out);
-}
-
-/** `a` where `condition` is true, or not zero, and `b` elsewhere. */
-export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions, ...extra: []): NDArray {
-  checkNoMore("where", extra);
-  const operands = checkOperands("where", [a, b, condition]);
-  return apply("where", { op: Op.Where, type: resultType([a, b]) }, operands, outOf("where", options));
+  if (low !== undefined && high !== undefined)
+    return applyMap("clip", clipOp, { op: Formula.Clip, type }, [a, low, high], out);
+  const step = { op: low === undefined ? Formula.Minimum : Formula.Maximum, type };
+  return applyMap("clip", boundOp, step, [a, low ?? high ?? a], out);
 }

@@ -1,130 +1,199 @@
-// The elementwise functions that one row defines: a name, a kernel, and a rule for dtypes.
+// The elementwise functions that one row defines: a name, a formula for each dtype, and the derivatives.
+// At ties and kinks the derivatives are those of JAX.
 
 import { Ordering } from "../../../assembly/abi/elementwise.js";
-import { Op } from "../../../build/operations.js";
+import { Op as Formula } from "../../../build/operations.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { comparison } from "./compare.js";
-import { binary, floating, fractional, integral, logical, numeric, rounding, unary } from "./define.js";
+import { type BinaryFunction, binary, type UnaryFunction, unary } from "./define.js";
+import { FLAT, type Operand } from "./map.js";
+import { floating, fractional, integral, logical, numeric, rounding } from "./step.js";
+import { where } from "./where.js";
+
+/** `g` times the slope of |a|, which is 1 at zero. */
+function withSignOf(a: Operand, g: NDArray): NDArray {
+  return where(greaterEqual(a, 0), g, negative(g));
+}
+
+/** 1 − a², as (1 − a)(1 + a), which keeps its digits near ±1. */
+function oneMinusSquare(a: Operand): NDArray {
+  return multiply(subtract(1, a), add(a, 1));
+}
+
+/** a / (a² + b²), without overflow on the way. */
+function overSquaredLength(a: Operand, b: Operand): NDArray {
+  const length = hypot(a, b);
+  return divide(divide(a, length), length);
+}
+
+/** side / length, and 0 at the origin. */
+function cosineOf(side: Operand, length: NDArray): NDArray {
+  return divide(side, where(equal(length, 0), 1, length));
+}
 
 /** `a + b`. Integers wrap. */
-export const add = binary("add", numeric(Op.Add, Op.LogicalOr));
+export const add: BinaryFunction = binary("add", numeric(Formula.Add, Formula.LogicalOr), [({ g }) => g, ({ g }) => g]);
 /** `a - b`. Integers wrap. */
-export const subtract = binary("subtract", numeric(Op.Subtract));
+export const subtract: BinaryFunction = binary("subtract", numeric(Formula.Subtract), [
+  ({ g }) => g,
+  ({ g }) => negative(g),
+]);
 /** `a * b`. Integers wrap. */
-export const multiply = binary("multiply", numeric(Op.Multiply, Op.LogicalAnd));
+export const multiply: BinaryFunction = binary("multiply", numeric(Formula.Multiply, Formula.LogicalAnd), [
+  ({ g, b }) => multiply(g, b),
+  ({ g, a }) => multiply(g, a),
+]);
 /** `a / b`. Integers give float64. */
-export const divide = binary("divide", fractional(Op.Divide));
+export const divide: BinaryFunction = binary("divide", fractional(Formula.Divide), [
+  ({ g, b }) => divide(g, b),
+  ({ g, b, y }) => negative(divide(multiply(g, y), b)),
+]);
 /** `a / b` rounded down. An integer divided by zero gives 0. */
-export const floorDivide = binary("floorDivide", numeric(Op.FloorDivide, "int8"));
+export const floorDivide: BinaryFunction = binary("floorDivide", numeric(Formula.FloorDivide, "int8"), [FLAT, FLAT]);
 /** The remainder of `floorDivide`, which has the sign of `b`, unlike JavaScript's `%`. */
-export const mod = binary("mod", numeric(Op.Mod, "int8"));
-/** The lesser of each pair, or NaN if either is. */
-export const minimum = binary("minimum", numeric(Op.Minimum, Op.LogicalAnd));
-/** The greater of each pair, or NaN if either is. */
-export const maximum = binary("maximum", numeric(Op.Maximum, Op.LogicalOr));
+export const mod: BinaryFunction = binary("mod", numeric(Formula.Mod, "int8"), [
+  ({ g }) => g,
+  ({ g, a, b }) => negative(multiply(g, floorDivide(a, b))),
+]);
 /** `-a`. Integers wrap. */
-export const negative = unary("negative", numeric(Op.Negative));
+export const negative: UnaryFunction = unary("negative", numeric(Formula.Negative), [({ g }) => negative(g)]);
 /** The absolute value. That of a signed dtype's lowest integer wraps to itself. */
-export const abs = unary("abs", numeric(Op.Abs, Op.Copy));
+export const abs: UnaryFunction = unary("abs", numeric(Formula.Abs, Formula.Copy), [({ g, a }) => withSignOf(a, g)]);
 /** -1, 0 or 1, or NaN for NaN. */
-export const sign = unary("sign", numeric(Op.Sign));
+export const sign: UnaryFunction = unary("sign", numeric(Formula.Sign), [FLAT]);
 /** `a * a`. */
-export const square = unary("square", numeric(Op.Square, "int8"));
+export const square: UnaryFunction = unary("square", numeric(Formula.Square, "int8"), [
+  ({ g, a }) => multiply(g, add(a, a)),
+]);
 /** `1 / a` in the dtype of `a`, so 0 for most integers. */
-export const reciprocal = unary("reciprocal", numeric(Op.Reciprocal, "int8"));
+export const reciprocal: UnaryFunction = unary("reciprocal", numeric(Formula.Reciprocal, "int8"), [
+  ({ g, y }) => negative(multiply(g, square(y))),
+]);
 /** Rounds down. */
-export const floor = unary("floor", rounding(Op.Floor));
+export const floor: UnaryFunction = unary("floor", rounding(Formula.Floor), [FLAT]);
 /** Rounds up. */
-export const ceil = unary("ceil", rounding(Op.Ceil));
+export const ceil: UnaryFunction = unary("ceil", rounding(Formula.Ceil), [FLAT]);
 /** Rounds toward zero. */
-export const trunc = unary("trunc", rounding(Op.Trunc));
+export const trunc: UnaryFunction = unary("trunc", rounding(Formula.Trunc), [FLAT]);
 
 /** The square root. */
-export const sqrt = unary("sqrt", floating(Op.Sqrt));
+export const sqrt: UnaryFunction = unary("sqrt", floating(Formula.Sqrt), [({ g, y }) => divide(g, add(y, y))]);
 /** e to the power `a`. */
-export const exp = unary("exp", floating(Op.Exp));
+export const exp: UnaryFunction = unary("exp", floating(Formula.Exp), [({ g, y }) => multiply(g, y)]);
 /** `exp(a) - 1`, accurate near zero. */
-export const expm1 = unary("expm1", floating(Op.Expm1));
+export const expm1: UnaryFunction = unary("expm1", floating(Formula.Expm1), [({ g, a }) => multiply(g, exp(a))]);
 /** The natural logarithm. */
-export const log = unary("log", floating(Op.Log));
+export const log: UnaryFunction = unary("log", floating(Formula.Log), [({ g, a }) => divide(g, a)]);
 /** `log(1 + a)`, accurate near zero. */
-export const log1p = unary("log1p", floating(Op.Log1p));
+export const log1p: UnaryFunction = unary("log1p", floating(Formula.Log1p), [({ g, a }) => divide(g, add(a, 1))]);
 /** The logarithm to base 2. */
-export const log2 = unary("log2", floating(Op.Log2));
+export const log2: UnaryFunction = unary("log2", floating(Formula.Log2), [
+  ({ g, a }) => divide(g, multiply(a, Math.LN2)),
+]);
 /** The logarithm to base 10. */
-export const log10 = unary("log10", floating(Op.Log10));
+export const log10: UnaryFunction = unary("log10", floating(Formula.Log10), [
+  ({ g, a }) => divide(g, multiply(a, Math.LN10)),
+]);
 /** The sine of an angle in radians. */
-export const sin = unary("sin", floating(Op.Sin));
+export const sin: UnaryFunction = unary("sin", floating(Formula.Sin), [({ g, a }) => multiply(g, cos(a))]);
 /** The cosine of an angle in radians. */
-export const cos = unary("cos", floating(Op.Cos));
+export const cos: UnaryFunction = unary("cos", floating(Formula.Cos), [({ g, a }) => negative(multiply(g, sin(a)))]);
 /** The tangent of an angle in radians. */
-export const tan = unary("tan", floating(Op.Tan));
+export const tan: UnaryFunction = unary("tan", floating(Formula.Tan), [({ g, y }) => multiply(g, add(square(y), 1))]);
 /** The inverse sine, from -π/2 to π/2. */
-export const arcsin = unary("arcsin", floating(Op.Arcsin));
+export const arcsin: UnaryFunction = unary("arcsin", floating(Formula.Arcsin), [
+  ({ g, a }) => divide(g, sqrt(oneMinusSquare(a))),
+]);
 /** The inverse cosine, from 0 to π. */
-export const arccos = unary("arccos", floating(Op.Arccos));
+export const arccos: UnaryFunction = unary("arccos", floating(Formula.Arccos), [
+  ({ g, a }) => negative(divide(g, sqrt(oneMinusSquare(a)))),
+]);
 /** The inverse tangent, from -π/2 to π/2. */
-export const arctan = unary("arctan", floating(Op.Arctan));
+export const arctan: UnaryFunction = unary("arctan", floating(Formula.Arctan), [
+  ({ g, a }) => divide(g, add(square(a), 1)),
+]);
 /** The angle of the point with y = `a` and x = `b`, from -π to π. */
-export const arctan2 = binary("arctan2", floating(Op.Arctan2));
+export const arctan2: BinaryFunction = binary("arctan2", floating(Formula.Arctan2), [
+  ({ g, a, b }) => multiply(g, overSquaredLength(b, a)),
+  ({ g, a, b }) => negative(multiply(g, overSquaredLength(a, b))),
+]);
 /** `sqrt(a² + b²)`, without overflow on the way. */
-export const hypot = binary("hypot", floating(Op.Hypot));
+export const hypot: BinaryFunction = binary("hypot", floating(Formula.Hypot), [
+  ({ g, a, y }) => multiply(g, cosineOf(a, y)),
+  ({ g, b, y }) => multiply(g, cosineOf(b, y)),
+]);
 /** The magnitude of `a` with the sign of `b`, which a zero has too. */
-export const copysign = binary("copysign", floating(Op.Copysign));
+export const copysign: BinaryFunction = binary("copysign", floating(Formula.Copysign), [
+  ({ g, a, b }) => multiply(withSignOf(a, g), copysign(1, b)),
+  FLAT,
+]);
 /** The hyperbolic sine. */
-export const sinh = unary("sinh", floating(Op.Sinh));
+export const sinh: UnaryFunction = unary("sinh", floating(Formula.Sinh), [({ g, a }) => multiply(g, cosh(a))]);
 /** The hyperbolic cosine. */
-export const cosh = unary("cosh", floating(Op.Cosh));
+export const cosh: UnaryFunction = unary("cosh", floating(Formula.Cosh), [({ g, a }) => multiply(g, sinh(a))]);
 /** The hyperbolic tangent. */
-export const tanh = unary("tanh", floating(Op.Tanh));
+export const tanh: UnaryFunction = unary("tanh", floating(Formula.Tanh), [
+  ({ g, y }) => multiply(g, oneMinusSquare(y)),
+]);
 /** The inverse hyperbolic sine. */
-export const arcsinh = unary("arcsinh", floating(Op.Arcsinh));
+export const arcsinh: UnaryFunction = unary("arcsinh", floating(Formula.Arcsinh), [
+  ({ g, a }) => divide(g, hypot(a, 1)),
+]);
 /** The inverse hyperbolic cosine. */
-export const arccosh = unary("arccosh", floating(Op.Arccosh));
+export const arccosh: UnaryFunction = unary("arccosh", floating(Formula.Arccosh), [
+  ({ g, a }) => divide(g, multiply(sqrt(subtract(a, 1)), sqrt(add(a, 1)))),
+]);
 /** The inverse hyperbolic tangent. */
-export const arctanh = unary("arctanh", floating(Op.Arctanh));
+export const arctanh: UnaryFunction = unary("arctanh", floating(Formula.Arctanh), [
+  ({ g, a }) => divide(g, oneMinusSquare(a)),
+]);
 /** The error function. */
-export const erf = unary("erf", floating(Op.Erf));
+export const erf: UnaryFunction = unary("erf", floating(Formula.Erf), [
+  ({ g, a }) => multiply(g, multiply(exp(negative(square(a))), 2 / Math.sqrt(Math.PI))),
+]);
 /** The logistic function, `1 / (1 + exp(-a))`. */
-export const sigmoid = unary("sigmoid", floating(Op.Sigmoid));
+export const sigmoid: UnaryFunction = unary("sigmoid", floating(Formula.Sigmoid), [
+  ({ g, y }) => multiply(g, multiply(y, subtract(1, y))),
+]);
 
 /** Where `a` is NaN. */
-export const isnan = unary("isnan", floating(Op.IsNan));
+export const isnan = unary("isnan", floating(Formula.IsNan));
 /** Where `a` is an infinity of either sign. */
-export const isinf = unary("isinf", floating(Op.IsInf));
+export const isinf = unary("isinf", floating(Formula.IsInf));
 /** Where `a` is neither infinite nor NaN. */
-export const isfinite = unary("isfinite", floating(Op.IsFinite));
+export const isfinite = unary("isfinite", floating(Formula.IsFinite));
 /** Where `a` equals `b`. NaN equals nothing. */
-export const equal = comparison("equal", Op.Equal, Ordering.Same);
+export const equal = comparison("equal", Formula.Equal, Ordering.Same);
 /** Where `a` does not equal `b`. */
-export const notEqual = comparison("notEqual", Op.NotEqual, Ordering.Below + Ordering.Above);
+export const notEqual = comparison("notEqual", Formula.NotEqual, Ordering.Below + Ordering.Above);
 /** Where `a < b`. */
-export const less = comparison("less", Op.Less, Ordering.Below);
+export const less = comparison("less", Formula.Less, Ordering.Below);
 /** Where `a <= b`. */
-export const lessEqual = comparison("lessEqual", Op.LessEqual, Ordering.Below + Ordering.Same);
+export const lessEqual = comparison("lessEqual", Formula.LessEqual, Ordering.Below + Ordering.Same);
 /** Where `a > b`. */
-export const greater = comparison("greater", Op.Greater, Ordering.Above);
+export const greater = comparison("greater", Formula.Greater, Ordering.Above);
 /** Where `a >= b`. */
-export const greaterEqual = comparison("greaterEqual", Op.GreaterEqual, Ordering.Above + Ordering.Same);
+export const greaterEqual = comparison("greaterEqual", Formula.GreaterEqual, Ordering.Above + Ordering.Same);
 /** Where `a` is false, or zero. */
-export const logicalNot = unary("logicalNot", logical(Op.LogicalNot));
+export const logicalNot = unary("logicalNot", logical(Formula.LogicalNot));
 /** Where both are true. Anything but zero is true. */
-export const logicalAnd = binary("logicalAnd", logical(Op.LogicalAnd));
+export const logicalAnd = binary("logicalAnd", logical(Formula.LogicalAnd));
 /** Where either is true. Anything but zero is true. */
-export const logicalOr = binary("logicalOr", logical(Op.LogicalOr));
+export const logicalOr = binary("logicalOr", logical(Formula.LogicalOr));
 /** Where exactly one is true. Anything but zero is true. */
-export const logicalXor = binary("logicalXor", logical(Op.LogicalXor));
+export const logicalXor = binary("logicalXor", logical(Formula.LogicalXor));
 
 /** `~a`, of integers or `bool`. */
-export const invert = unary("invert", integral(Op.Invert, Op.LogicalNot));
+export const invert = unary("invert", integral(Formula.Invert, Formula.LogicalNot));
 /** Another name for `invert`. */
-export const bitwiseNot = unary("bitwiseNot", integral(Op.Invert, Op.LogicalNot));
+export const bitwiseNot = unary("bitwiseNot", integral(Formula.Invert, Formula.LogicalNot));
 /** `a & b`, of integers or `bool`. */
-export const bitwiseAnd = binary("bitwiseAnd", integral(Op.BitwiseAnd, Op.LogicalAnd));
+export const bitwiseAnd = binary("bitwiseAnd", integral(Formula.BitwiseAnd, Formula.LogicalAnd));
 /** `a | b`, of integers or `bool`. */
-export const bitwiseOr = binary("bitwiseOr", integral(Op.BitwiseOr, Op.LogicalOr));
+export const bitwiseOr = binary("bitwiseOr", integral(Formula.BitwiseOr, Formula.LogicalOr));
 /** `a ^ b`, of integers or `bool`. */
-export const bitwiseXor = binary("bitwiseXor", integral(Op.BitwiseXor, Op.LogicalXor));
+export const bitwiseXor = binary("bitwiseXor", integral(Formula.BitwiseXor, Formula.LogicalXor));
 /** `a << b`. A count outside the dtype's width shifts every bit out. */
-export const leftShift = binary("leftShift", integral(Op.LeftShift, "int8"));
+export const leftShift = binary("leftShift", integral(Formula.LeftShift, "int8"));
 /** `a >> b`, keeping the sign. A count outside the dtype's width shifts every bit out. */
-export const rightShift = binary("rightShift", integral(Op.RightShift, "int8"));
+export const rightShift = binary("rightShift", integral(Formula.RightShift, "int8"));

@@ -1,20 +1,23 @@
 // JavaScript cannot tell 127.0 from 127, so a number beside 8- or 16-bit integers may be meant as a float. Where the
 // two readings give different values it is refused. A bigint can only be an integer, and wraps.
-import { Op } from "../../../build/operations.js";
-import { fitsType, type TypeInfo } from "../../dtype.js";
+import { Op as Formula } from "../../../build/operations.js";
+import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { NDArray } from "../../ndarray/ndarray.js";
-import { rangeOf } from "../reduce/fold.js";
-import { apply, type Operand, type Step } from "./apply.js";
+import type { Region } from "../../layout/overlap.js";
+import { apply, NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
+import { exportRegion } from "../../ndarray/transfer.js";
+import type { Operand } from "./map.js";
+import type { Step } from "./step.js";
 
 /** The operations that can wrap, as they are without a limit. */
-const EXACT: Partial<Record<Op, (a: number, b: number) => number>> = {
-  [Op.Add]: (a, b) => a + b,
-  [Op.Subtract]: (a, b) => a - b,
-  [Op.Multiply]: (a, b) => a * b,
-  [Op.FloorDivide]: (a, b) => (b === 0 ? 0 : Math.floor(a / b)),
-  [Op.IntegerPower]: (a, b) => a ** b,
-  [Op.LeftShift]: (a, b) => (a === 0 || b < 0 ? 0 : a * 2 ** b),
+const EXACT: Partial<Record<Formula, (a: number, b: number) => number>> = {
+  [Formula.Add]: (a, b) => a + b,
+  [Formula.Subtract]: (a, b) => a - b,
+  [Formula.Multiply]: (a, b) => a * b,
+  [Formula.FloorDivide]: (a, b) => (b === 0 ? 0 : Math.floor(a / b)),
+  [Formula.IntegerPower]: (a, b) => a ** b,
+  [Formula.LeftShift]: (a, b) => (a === 0 || b < 0 ? 0 : a * 2 ** b),
 };
 
 /** @internal Whether `value` is a number that narrow integers would take as one of their own. */
@@ -33,17 +36,32 @@ export function checkFits(caller: string, type: TypeInfo, number: number, result
   );
 }
 
-/** @internal Each operation's results of greatest magnitude come from the array's extremes, or from a divisor of -1. */
+/** Each operation's results of greatest magnitude come from the array's extremes, or from a divisor of -1. */
+function criticalElements(array: Region): number[] {
+  const elements = exportRegion(array) as Int16Array;
+  let [least, greatest] = [elements[0], elements[0]];
+  for (let index = 1; index < elements.length; index++) {
+    least = Math.min(least, elements[index]);
+    greatest = Math.max(greatest, elements[index]);
+  }
+  return least < -1 && elements.includes(-1) ? [least, greatest, -1] : [least, greatest];
+}
+
+/** Gives nothing, and throws if `resultOf` an element is out of the range of `type`. */
+const wrapCheck: Op<{ type: TypeInfo; number: number; resultOf(element: number): number }> = {
+  name: "wrapCheck",
+  checksElements: true,
+  rule: () => packed(TYPES.bool, [0]),
+  kernel({ caller, inputs: [array], params: { type, number, resultOf } }) {
+    for (const element of criticalElements(array)) checkFits(caller, type, number, resultOf(element));
+  },
+};
+
+/** @internal */
 export function checkNoWrap(caller: string, { op, type }: Step, [a, b]: readonly Operand[]): void {
   const exact = EXACT[op];
   const [array, number] = a instanceof NDArray ? [a, b] : [b, a];
   if (!exact || !mayWrapUnasked(type, number) || !(array instanceof NDArray) || array.size === 0) return;
-  const elements = rangeOf(caller, array).map(Number);
-  if (op === Op.FloorDivide && array === b && type.kind === "int" && !fitsType(-number, type)) {
-    using negates = apply(caller, { op: Op.Equal, type }, [array, -1]);
-    if (rangeOf(caller, negates)[1]) elements.push(-1);
-  }
-  for (const element of elements) {
-    checkFits(caller, type, number, array === a ? exact(element, number) : exact(number, element));
-  }
+  const resultOf = (element: number): number => (array === a ? exact(element, number) : exact(number, element));
+  apply(caller, wrapCheck, [array], { type, number, resultOf }).dispose();
 }

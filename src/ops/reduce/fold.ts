@@ -6,10 +6,9 @@ import { type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxes, type Integer, Layout, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
-import { fill } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { withTemporary } from "../../ndarray/transfer.js";
+import { fill, withTemporary } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 

@@ -1,6 +1,6 @@
 // Several arrays into one.
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { checkDType, type DType, type TypeInfo } from "../../dtype.js";
+import { castsWithinKind, checkDType, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -8,7 +8,7 @@ import { rangeAlong, restride } from "../../layout/regions.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { type OutOptions, produce } from "../output.js";
-import { castsWithinKind, resultType } from "../promote.js";
+import { resultType } from "../promote.js";
 
 /** Options of the functions that join arrays, such as `stack`. */
 export interface JoinOptions extends OutOptions {

@@ -5,9 +5,8 @@ import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong } from "../../layout/regions.js";
-import { fill } from "../../ndarray/create.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { copyRegion } from "../../ndarray/transfer.js";
+import { copyRegion, fill } from "../../ndarray/transfer.js";
 import { engine } from "../../runtime/runtime.js";
 import { type OutOptions, produce } from "../output.js";
 

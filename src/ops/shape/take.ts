@@ -3,7 +3,7 @@
 import { Access } from "../../../assembly/abi/indexing.js";
 import { indexing } from "../../../build/modules/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { checkElement, isScalar, type Scalar, TYPES } from "../../dtype.js";
+import { castsWithinKind, checkElement, isScalar, type Scalar, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import { mayOverlap, type Region } from "../../layout/overlap.js";
@@ -16,7 +16,7 @@ import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { add } from "../elementwise/index.js";
 import { checkFits, mayWrapUnasked } from "../elementwise/wrapping.js";
 import { type OutOptions, produce } from "../output.js";
-import { castsWithinKind, isWhole } from "../promote.js";
+import { isWhole } from "../promote.js";
 import { rangeOf } from "../reduce/fold.js";
 import { withAxis } from "./flatten.js";
 import { checkIndices, type Indices, withIntegers } from "./indices.js";

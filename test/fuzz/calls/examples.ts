@@ -89,6 +89,7 @@ export const SPECIAL = {
   Session: () => [graph()],
   SkipGram: () => [{ ...steps(), row: 1 }],
   attach: () => [nd.share()],
+  compile: () => [nd.exp],
   configure: () => [{ threads: 1 }],
   decode: () => [nd.encode(matrix())],
   decodeAll: () => [nd.encodeAll({ king: matrix() })],
@@ -103,6 +104,7 @@ export const SPECIAL = {
   evaluateWordPairs: () => [table(), bytes("king man 1\nking queen 2")],
   execute: () => [[skipGram(), skipGram()]],
   fromProxy: () => [{ ...nd.toProxy(matrix()) }],
+  grad: () => [nd.sum],
   load: () => [nd.encode(matrix())],
   loadAll: () => [nd.encodeAll({ king: matrix() })],
   loadModel: () => [savedModel],
@@ -116,6 +118,8 @@ export const SPECIAL = {
   scope: () => [() => 1],
   train: () => [[KEYS, "king man"], SMALL],
   trainDocuments: () => [DOCUMENTS, SMALL],
+  valueAndGrad: () => [nd.sum],
+  vjp: () => [(a) => nd.exp(a), matrix()],
 };
 
 /** How to come by an object of each class, and its public methods: with an example, or null for the usual ones. */

@@ -1,0 +1,55 @@
+// Which formula serves a function for its operands' dtypes, and in which dtype it is worked.
+import { Op as Formula } from "../../../build/operations.js";
+import { TYPES, type TypeInfo } from "../../dtype.js";
+import { floatTypeFor, promoteTypes, quotientTypeFor } from "../promote.js";
+
+/** A formula, and the dtype that its operands are cast to. */
+export interface Step {
+  readonly op: Formula;
+  readonly type: TypeInfo;
+}
+
+/** The condition of `Where` is the one operand that keeps a dtype of its own. */
+export function inputTypeOf({ op, type }: Step, place: number): TypeInfo {
+  return op === Formula.Where && place === 2 ? TYPES.bool : type;
+}
+
+/** The step for operands whose common dtype is `type`, or undefined if they are refused. `own` are the arrays' dtypes. */
+export type StepRule = (type: TypeInfo, own?: readonly TypeInfo[]) => Step | undefined;
+
+/** Keeps the dtype. `forBool` is the formula that stands in for `bool`, or the dtype that it becomes. */
+export function numeric(op: Formula, forBool?: Formula | "int8"): StepRule {
+  return (type) => {
+    if (type.kind !== "bool") return { op, type };
+    if (forBool === undefined) return undefined;
+    return forBool === "int8" ? { op, type: TYPES.int8 } : { op: forBool, type };
+  };
+}
+
+/** As `numeric`, but refuses floats. */
+export function integral(op: Formula, forBool: Formula | "int8"): StepRule {
+  return (type) => (type.kind === "float" ? undefined : numeric(op, forBool)(type));
+}
+
+/** Computes in the smallest float that holds each operand. */
+export function floating(op: Formula): StepRule {
+  return (type, own = []) => ({
+    op,
+    type: own.length > 1 ? own.map(floatTypeFor).reduce(promoteTypes) : floatTypeFor(type),
+  });
+}
+
+/** Integers and `bool` become float64. */
+export function fractional(op: Formula): StepRule {
+  return (type) => ({ op, type: quotientTypeFor(type) });
+}
+
+/** Integers and `bool` are whole already. */
+export function rounding(op: Formula): StepRule {
+  return (type) => ({ op: type.kind === "float" ? op : Formula.Copy, type });
+}
+
+/** Takes each operand as true or false. */
+export function logical(op: Formula): StepRule {
+  return () => ({ op, type: TYPES.bool });
+}

@@ -1,0 +1,109 @@
+// Functions whose ops are recorded at each call, and run together when a value is needed.
+import { checkNoMore } from "../checks.js";
+import { messageOf, NdError, show } from "../errors.js";
+import type { BlockSource } from "../graph/buffer-cache.js";
+import { execute } from "../graph/executor.js";
+import { Trace } from "../graph/trace.js";
+import { currentMode, EAGER, inMode, settle, type Tracer } from "../ndarray/dispatch.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { type Application, isImmediate } from "../ndarray/op.js";
+import { scope } from "../ndarray/scope.js";
+import { Allocation } from "../runtime/allocation.js";
+import { Explanation } from "./explanation.js";
+import { planFor } from "./plan-cache.js";
+
+/** What `compile` gives: a function like the one that it was given. */
+export interface Compiled<Args extends unknown[], Result> {
+  (...args: Args): Result;
+  /** Calls the function, frees its result, and tells what ran: each kernel, the ops in it, and its bytes. */
+  explain(...args: Args): string;
+}
+
+/** Between calls a compiled function holds no memory, so its temporaries come straight from the allocator. */
+const HEAP: BlockSource = {
+  take: (bytes) => ({ allocation: Allocation.of(bytes), bytes, idleSince: 0 }),
+  takeBack: ({ allocation }) => allocation.letGo(),
+};
+
+function isLent(operand: Application["inputs"][number]): boolean {
+  return !isImmediate(operand) && operand.allocation.isLent;
+}
+
+class LazyTracer implements Tracer {
+  private trace = new Trace();
+
+  constructor(private readonly explanation?: Explanation) {}
+
+  defer(call: Application): boolean {
+    // The caller must see an error where eager code would throw it, and may touch lent memory at any moment.
+    const touchesLent = call.inputs.some(isLent) || call.outputs.some(isLent);
+    if (!call.op.checksElements && !touchesLent) {
+      this.trace.add(call);
+      return true;
+    }
+    if (this.trace.conflictsWith(call)) this.flush();
+    this.explanation?.addEager(call, touchesLent);
+    return false;
+  }
+
+  beforeAccess({ allocation }: NDArray): void {
+    if (this.trace.find(allocation) >= 0) this.flush();
+  }
+
+  /** Runs all that has been recorded. */
+  flush(): void {
+    const { trace } = this;
+    if (trace.calls.length === 0) return;
+    this.trace = new Trace();
+    const results = trace.origins.filter(({ allocation }) => allocation.isDeferred && allocation.isShared);
+    try {
+      const plan = planFor(trace);
+      for (const { allocation } of results) allocation.acquire();
+      const addresses = trace.origins.map(({ allocation, offset }) => allocation.address + offset);
+      inMode(EAGER, () => execute(plan, trace.calls, addresses, HEAP));
+      this.explanation?.addPlan(plan, trace.calls);
+    } catch (error) {
+      for (const { allocation } of results) allocation.revoke(`computing it failed: ${messageOf(error)}`);
+      throw error;
+    } finally {
+      trace.release();
+    }
+  }
+}
+
+function runTraced<T>(body: () => T, explanation?: Explanation): T {
+  const { tracer: outer, tapes } = currentMode();
+  // A compiled function inside another simply adds to the outer one's record.
+  if (outer && !explanation) return scope(body);
+  settle();
+  const tracer = new LazyTracer(explanation);
+  // The outer scope frees the result if the last flush fails.
+  return scope(() => {
+    try {
+      return inMode({ tracer, tapes }, () => scope(body));
+    } finally {
+      tracer.flush();
+    }
+  });
+}
+
+/**
+ * A function that returns what `f` returns, from fused kernels. `f` runs at every call, so it may branch, read values
+ * and use variables that change. Like a scope, the function frees all that it made and did not return.
+ */
+export function compile<Args extends unknown[], Result>(
+  f: (...args: Args) => Result,
+  ...extra: []
+): Compiled<Args, Result> {
+  checkNoMore("compile", extra);
+  if (typeof f !== "function") throw new NdError("argument", `compile: expected a function, got ${show(f)}`);
+  function compiled(this: unknown, ...args: Args): Result {
+    return runTraced(() => f.apply(this, args));
+  }
+  compiled.explain = (...args: Args): string => {
+    const explanation = new Explanation();
+    scope(() => void runTraced(() => f(...args), explanation));
+    return explanation.toString();
+  };
+  return compiled;
+}

@@ -1,0 +1,200 @@
+// Reverse-mode differentiation: a record of the calls that depend on some arrays, and the walk back along it.
+import { NdError, show } from "../errors.js";
+import { sameNumbers } from "../layout/layout.js";
+import type { ViewRule } from "../layout/views.js";
+import { currentMode, inMode, type Tape } from "../ndarray/dispatch.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { type Application, type Immediate, isImmediate, type Typed } from "../ndarray/op.js";
+import { scope, unscoped } from "../ndarray/scope.js";
+import { add } from "../ops/elementwise/table.js";
+import { sum } from "../ops/reduce/sums.js";
+import { broadcastTo } from "../ops/shape/views.js";
+import type { Allocation } from "../runtime/allocation.js";
+import { pullBackView } from "./view-gradient.js";
+
+/** A value that carries a gradient. It has an identity of its own, since several arrays may be handles on it. */
+export type Variable = Typed;
+
+/** An operand that a gradient may read. It is swapped for a copy before anything can change its elements. */
+interface Saved {
+  array: NDArray;
+}
+
+interface Entry {
+  /** Undefined for those that carry no gradient. */
+  readonly inputs: readonly (Variable | undefined)[];
+  readonly outputs: readonly (Variable | undefined)[];
+  readonly saved: readonly (Saved | Immediate)[];
+  pullBack(cotangents: readonly NDArray[]): readonly ((() => NDArray) | undefined)[];
+}
+
+/** `g`, summed over the axes along which the variable was broadcast, in the variable's shape and dtype. */
+function fitted(g: NDArray, { type, layout: { shape } }: Variable): NDArray {
+  let result = g;
+  if (!sameNumbers(g.layout.shape, shape)) {
+    const added = g.ndim - shape.length;
+    const axis = [...g.layout.shape.keys()].filter(
+      (each) => (shape[each - added] ?? 1) === 1 && g.layout.shape[each] !== 1,
+    );
+    if (axis.length > 0) result = sum(result, { axis, keepDims: true });
+    if (added > 0) result = result.reshape(result.layout.shape.slice(added));
+  }
+  if (result.type !== type) result = result.astype(type.name);
+  return sameNumbers(result.layout.shape, shape) ? result : broadcastTo(result, shape);
+}
+
+function arrayOf(operand: Saved | Immediate): NDArray | Immediate {
+  return isImmediate(operand) ? operand : operand.array;
+}
+
+function noGradient(name: string): never {
+  throw new NdError("unsupported", `${name} has no gradient; pass its input through stopGradient() to leave it out`);
+}
+
+export class GradientTape implements Tape {
+  private readonly variables = new Map<NDArray, Variable>();
+  private readonly entries: Entry[] = [];
+  /** The memory of the variables. */
+  private readonly guarded = new Set<Allocation>();
+  /** Saved operands in other memory, which the program is free to change. */
+  private readonly exposed = new Map<Allocation, Saved[]>();
+
+  /** Makes `array` carry a gradient. */
+  watch(array: NDArray): Variable {
+    const variable = { type: array.type, layout: array.layout };
+    this.variables.set(array, variable);
+    this.guarded.add(array.allocation);
+    return variable;
+  }
+
+  variableOf(array: NDArray): Variable | undefined {
+    return this.variables.get(array);
+  }
+
+  beforeAccess(array: NDArray): void {
+    if (this.variables.has(array)) {
+      const remedy = "read stopGradient() of it, or return it as aux";
+      throw new NdError(
+        "argument",
+        `${show(array)} carries a gradient, which reading its elements would lose; ${remedy}`,
+      );
+    }
+    this.snapshot(array.allocation);
+  }
+
+  beforeOverwrite({ caller, inputs, outputs: [out] }: Application): void {
+    if (this.guarded.has(out.allocation)) {
+      const remedy = "make a new array, or write to stopGradient() of it";
+      throw new NdError("argument", `${caller}: an array that carries a gradient cannot be overwritten; ${remedy}`);
+    }
+    if (out.type.kind === "float" && inputs.some((input) => !isImmediate(input) && this.variables.has(input))) {
+      const remedy = "make a new array, or pass the input through stopGradient()";
+      throw new NdError("argument", `${caller}: writing into an existing array would lose the gradient; ${remedy}`);
+    }
+    this.snapshot(out.allocation);
+  }
+
+  recordCall({ op, caller, params, inputs, outputs }: Application): void {
+    const sources = inputs.map((input) => (isImmediate(input) ? undefined : this.variables.get(input)));
+    if (!sources.some(Boolean) || !outputs.some(({ type }) => type.kind === "float")) return;
+    const results = outputs.map((output) => (output.type.kind === "float" ? this.watch(output) : undefined));
+    const operands = [...inputs, ...outputs];
+    const saved = op.gradient ? operands.map((operand) => (isImmediate(operand) ? operand : this.save(operand))) : [];
+    const count = inputs.length;
+    this.entries.push({
+      inputs: sources,
+      outputs: results,
+      saved,
+      pullBack(cotangents) {
+        const arrays = saved.map(arrayOf);
+        const call = { caller, params, inputs: arrays.slice(0, count), outputs: arrays.slice(count) as NDArray[] };
+        return op.gradient?.(call, cotangents) ?? noGradient(caller);
+      },
+    });
+  }
+
+  recordView(view: NDArray, base: NDArray, rule: ViewRule | undefined): void {
+    const source = this.variables.get(base);
+    if (source === undefined) return;
+    if (view.layout === base.layout && view.offset === base.offset) {
+      this.variables.set(view, source);
+      return;
+    }
+    this.entries.push({
+      inputs: [source],
+      outputs: [this.watch(view)],
+      saved: [],
+      pullBack: ([g]) => [() => (rule ? pullBackView(g, source.layout.shape, rule) : noGradient("a view by strides"))],
+    });
+  }
+
+  /** Copies every saved operand that someone else could still change, for a walk back that comes later. */
+  snapshotAll(): void {
+    for (const allocation of [...this.exposed.keys()]) this.snapshot(allocation);
+  }
+
+  /**
+   * Walks back from the `seeds`, and gives the cotangent of each of `wanted` that they depend on. With `isLast`, what
+   * was saved is freed on the way. Call it inside a scope, with the tape no longer recording.
+   */
+  backward(seeds: readonly (readonly [Variable, NDArray])[], isLast: boolean): ReadonlyMap<Variable, NDArray> {
+    const cotangents = new Map<Variable | undefined, NDArray>();
+    /** Gives the new total, which is a handle of its own. */
+    const accumulate = (variable: Variable, g: NDArray): NDArray => {
+      using earlier = cotangents.get(variable);
+      const total = earlier ? add(earlier, g) : g.view(g.layout);
+      cotangents.set(variable, total);
+      return total;
+    };
+    for (const [variable, seed] of seeds) accumulate(variable, seed);
+    for (const { inputs, outputs, saved, pullBack } of this.entries.toReversed()) {
+      const given = outputs.map((output) => cotangents.get(output) as NDArray);
+      if (given.some(Boolean)) {
+        scope(() => {
+          const pullbacks = pullBack(given);
+          return inputs.map((input, index) => {
+            const g = input && pullbacks[index]?.();
+            return g && accumulate(input, fitted(g, input));
+          });
+        });
+      }
+      for (const g of given) g?.dispose();
+      if (isLast) for (const operand of saved) if (!isImmediate(operand)) operand.array.dispose();
+    }
+    return cotangents as Map<Variable, NDArray>;
+  }
+
+  release(): void {
+    for (const { saved } of this.entries.splice(0)) {
+      for (const operand of saved) if (!isImmediate(operand)) operand.array.dispose();
+    }
+  }
+
+  private save(array: NDArray): Saved {
+    const { allocation } = array;
+    // A typed array over the memory can change it at any moment.
+    if (allocation.isLent) return { array: this.detached(() => array.copy()) };
+    const saved = { array: unscoped(() => array.view(array.layout)) };
+    if (this.guarded.has(allocation)) return saved;
+    const others = this.exposed.get(allocation);
+    if (others) others.push(saved);
+    else this.exposed.set(allocation, [saved]);
+    return saved;
+  }
+
+  private snapshot(allocation: Allocation): void {
+    for (const saved of this.exposed.get(allocation) ?? []) {
+      const original = saved.array;
+      saved.array = this.detached(() => original.copy());
+      original.dispose();
+    }
+    this.exposed.delete(allocation);
+  }
+
+  /** An array of the tape's own, whose making only the tapes outside this one see. */
+  private detached(make: () => NDArray): NDArray {
+    const { tracer, tapes } = currentMode();
+    const outer = tapes.includes(this) ? tapes.slice(0, tapes.indexOf(this)) : tapes;
+    return inMode({ tracer, tapes: outer }, () => unscoped(make));
+  }
+}

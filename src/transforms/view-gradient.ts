@@ -1,0 +1,42 @@
+// The gradient of any view: each element's cotangent goes back to where the element came from.
+import { Layout, packedLayout } from "../layout/layout.js";
+import { placementOf, type ViewRule } from "../layout/views.js";
+import { apply, type NDArray } from "../ndarray/ndarray.js";
+import { type Op, packed } from "../ndarray/op.js";
+import { copyRegion, fill } from "../ndarray/transfer.js";
+import { sum } from "../ops/reduce/sums.js";
+
+interface Embedding {
+  readonly shape: readonly number[];
+  readonly rule: ViewRule;
+}
+
+/** Zeros of `shape`, with the input where `rule` would view them. */
+const embed: Op<Embedding> = {
+  name: "embed",
+  rule: ({ inputs: [part], params }) => packed(part.type, params.shape),
+  kernel({ caller, inputs: [part], outputs: [whole], params }) {
+    const { layout, offset } = placementOf(params.rule, whole.layout);
+    fill(caller, whole, 0);
+    copyRegion(caller, { address: whole.address + offset * whole.type.bytes, type: whole.type, layout }, part);
+  },
+  gradient: ({ params }, [g]) => [() => g.viewBy(params.rule)],
+};
+
+/** The cotangent of an array of `shape`, from the cotangent `g` of the view that `rule` takes of it. */
+export function pullBackView(g: NDArray, shape: readonly number[], rule: ViewRule): NDArray {
+  const base = packedLayout(shape);
+  const { layout } = placementOf(rule, base);
+  const axes = [...layout.shape.keys()];
+  const repeating = axes.filter((axis) => layout.strides[axis] === 0 && layout.shape[axis] > 1);
+  const total = repeating.length > 0 ? sum(g, { axis: repeating, keepDims: true }) : g;
+  // A view that only rearranges its base is undone by another view, which costs nothing.
+  const slowestFirst = axes.toSorted((a, b) => layout.strides[b] - layout.strides[a]);
+  const isRearrangement = total.size === base.size && layout.strides.every((stride) => stride >= 0);
+  if (isRearrangement) return total.transpose(slowestFirst).reshape(shape);
+  const once: ViewRule = (any) => {
+    const placement = placementOf(rule, any);
+    return { ...placement, layout: new Layout(total.layout.shape, placement.layout.strides, "c") };
+  };
+  return apply("grad", embed, [total], { shape, rule: once });
+}
