@@ -201,14 +201,25 @@ function openInherited(fd: number): PendingFile {
   return { write: (bytes) => file.write(bytes), commit: async () => {}, discard: async () => {} };
 }
 
+/** A rename would replace a read-only file too. */
+function checkWritable(path: string, status: Stats): void {
+  const { accessSync, closeSync, constants, openSync } = olderFs();
+  try {
+    accessSync(path, constants.W_OK);
+  } catch (error) {
+    // Deno's `access` needs --allow-sys. Opening is the second choice, since a watcher takes it for a change.
+    if (!isDenial(error)) throw error;
+    if (status.isFile()) closeSync(openSync(path, "r+"));
+  }
+}
+
 async function openAt(place: string): Promise<PendingFile> {
-  const { accessSync, constants, statSync } = olderFs();
   const [isDescriptor, owner = process.pid, fd] = DESCRIPTOR.exec(place) ?? [];
-  const old = statSync(place, { throwIfNoEntry: false });
+  const old = olderFs().statSync(place, { throwIfNoEntry: false });
   if (old?.isDirectory()) throw new Error("it is a directory");
   // Node's permission model knows nothing of descriptors, so under it they are opened by name like any file.
   if (old && isDescriptor && Number(owner) === process.pid && !hasPermissionModel()) return openInherited(Number(fd));
-  if (old) accessSync(place, constants.W_OK);
+  if (old) checkWritable(place, old);
   return isDescriptor || (old && !old.isFile()) ? openStream(place) : openReplacement(place, old);
 }
 

@@ -117,9 +117,13 @@ test.for(HOSTS)("every kind of source is read on %s", async (host, context) => {
   expect(cut).toMatch(/^format: .*gzip/);
 });
 
-test.for(HOSTS)("%s saves a file, or says why it cannot", async (host, context) => {
+test.for(HOSTS)("%s saves a file and saves over it, or says why it cannot", async (host, context) => {
   const path = join(mkdtempSync(join(USER_FOLDER, "saved-")), "a.npy");
-  const program = (nd, path) => nd.save(path, nd.array([1, 2])).catch(({ code }) => code);
+  const program = (nd, path) =>
+    Promise.all([[0], [1, 2]].map((values) => nd.save(path, nd.array(values)))).then(
+      () => null,
+      ({ code }) => code,
+    );
   const flags = host === "deno" ? [`--allow-read=${USER_FOLDER}`, `--allow-write=${USER_FOLDER}`] : [];
   const refusal = await runOnHost(context, host, program, path, { flags });
   expect(refusal).toBe(host.endsWith("page") ? "unsupported" : null);
