@@ -25,7 +25,7 @@ export function ravel(a: NDArray, ...extra: []): NDArray {
 /** A view without the named axes, which must have an extent of one. By default all such axes go. */
 export function squeeze(a: NDArray, options: { axis?: Axes } = {}, ...extra: []): NDArray {
   checkNoMore("squeeze", extra);
-  const { shape, strides, order } = layoutOf("squeeze", a);
+  const { shape } = layoutOf("squeeze", a);
   const { axis = null } = checkOptions("squeeze", options, ["axis"]);
   const named = axis === null ? undefined : checkAxes("squeeze", axis, shape.length);
   if (named?.some((each) => shape[each] !== 1)) {
@@ -35,20 +35,22 @@ export function squeeze(a: NDArray, options: { axis?: Axes } = {}, ...extra: [])
     );
   }
   const stays = (_: number, each: number): boolean => (named ? !named.includes(each) : shape[each] !== 1);
-  return a.view(new Layout(shape.filter(stays), strides.filter(stays), order));
+  return a.viewBy(({ strides, order }) => new Layout(shape.filter(stays), strides.filter(stays), order));
 }
 
 /** A view with new axes of extent one, at the given places in the result. */
 export function expandDims(a: NDArray, axis: Integer | readonly Integer[], ...extra: []): NDArray {
   checkNoMore("expandDims", extra);
-  const layout = layoutOf("expandDims", a);
-  const [shape, strides] = [layout.shape.slice(), layout.strides.slice()];
-  const rank = shape.length + (Array.isArray(axis) ? axis.length : 1);
-  for (const each of checkAxes("expandDims", axis, rank).sort((x, y) => x - y)) {
-    shape.splice(each, 0, 1);
-    strides.splice(each, 0, 0);
-  }
-  return a.view(new Layout(shape, strides, layout.order));
+  const rank = layoutOf("expandDims", a).shape.length + (Array.isArray(axis) ? axis.length : 1);
+  const places = checkAxes("expandDims", axis, rank).sort((x, y) => x - y);
+  return a.viewBy((base) => {
+    const [shape, strides] = [base.shape.slice(), base.strides.slice()];
+    for (const place of places) {
+      shape.splice(place, 0, 1);
+      strides.splice(place, 0, 0);
+    }
+    return new Layout(shape, strides, base.order);
+  });
 }
 
 /** A read-only view stretched to `shape` by NumPy's rules. */
@@ -65,7 +67,7 @@ export function broadcastTo(a: NDArray, shape: readonly Integer[] | Integer, ...
   if (sizeOf(extents) > Math.max(MAX_BROADCAST_SIZE, layout.size)) {
     throw new NdError("limit", `broadcastTo: shape ${showShape(extents)} has more than ${MAX_BROADCAST_SIZE} elements`);
   }
-  return a.view(broadcastLayout("broadcastTo", layout, extents), 0, true);
+  return a.viewBy((base) => broadcastLayout("broadcastTo", base, extents), true);
 }
 
 /** A view with the named axes reversed; all by default. */
