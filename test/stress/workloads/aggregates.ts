@@ -18,7 +18,7 @@ function stepsOf({ matrix, target, side }, Step) {
 function executing(Step, mode) {
   return (given) => {
     const ops = stepsOf(given, Step);
-    return () => nd.execute(ops, { mode, keys: 3 });
+    return () => nd.execute(ops, mode === "averaged" ? { mode, keys: 3 } : { mode });
   };
 }
 
