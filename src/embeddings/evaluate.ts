@@ -1,16 +1,22 @@
 // Scores on files of analogies and of word pairs, by gensim's rules so that the figures can be compared.
-import { checkBoolean, checkInteger, checkOptions } from "../checks.js";
+
+import { checkBoolean, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { pauseIfDue } from "../io/pause.js";
+import { finish, type Reading } from "../io/reading.js";
 import { nameOf, type Source } from "../io/source.js";
 import { array } from "../ndarray/create.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { scope } from "../ndarray/scope.js";
+import { checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { scope, unscoped } from "../ndarray/scope.js";
 import { add, subtract } from "../ops/elementwise/index.js";
 import { matmul } from "../ops/linalg/matmul.js";
 import { searchsorted, sort } from "../ops/order/sort.js";
 import { mean } from "../ops/reduce/sums.js";
-import { readLines } from "./corpus/text.js";
-import { nearestRows } from "./search/nearest.js";
+import { createDecoder, readLines } from "./corpus/text.js";
+import { readWordPairs } from "./files/word-pairs.js";
+import { Keys, normalize } from "./keys.js";
+import { nearestRowsInSteps, QUERIES_PER_PASS, type Term } from "./search/nearest.js";
+import { forEachIndex } from "./steps.js";
 import { WordVectors } from "./vectors.js";
 
 /** Options of `evaluateAnalogies` and `evaluateWordPairs`. */
@@ -37,7 +43,7 @@ export interface Coverage {
 export interface AnalogyScore extends Coverage {
   /** Questions whose best answer was the right one. */
   correct: number;
-  /** The share of the answered that are correct; 0 if there are none. */
+  /** The share of the answered that are correct; 0 for a section with none. */
   accuracy: number;
 }
 
@@ -49,7 +55,7 @@ export interface AnalogyReport extends AnalogyScore {
 
 /** What `evaluateWordPairs` gives. */
 export interface WordPairReport extends Coverage {
-  /** The correlation of cosines with the file's scores; NaN if either does not vary. */
+  /** The correlation of cosines with the file's scores. */
   pearson: number;
   /** The same, between their ranks. */
   spearman: number;
@@ -63,9 +69,18 @@ class Known {
   readonly size: number;
   readonly encoding: string;
   private readonly keepCase: boolean;
-  private readonly rows = new Map<string, number>();
+  /** A hold on the known rows, whose addresses must stay valid across pauses. */
+  readonly table: NDArray;
+  private readonly keys: readonly string[];
+  /** The folded keys, and for each the row of the first key that folds to it. */
+  private readonly folded = new Keys();
+  private readonly rows: number[] = [];
 
-  constructor(caller: string, vectors: WordVectors, options: EvaluateOptions) {
+  constructor(
+    private readonly caller: string,
+    vectors: WordVectors,
+    options: EvaluateOptions,
+  ) {
     if (!(vectors instanceof WordVectors))
       throw new NdError("argument", `${caller}: expected word vectors, got ${show(vectors)}`);
     const {
@@ -75,16 +90,44 @@ class Known {
     } = checkOptions(caller, options, ["limit", "keepCase", "encoding"]);
     this.size = Math.min(checkInteger(`${caller}: limit`, limit, 1), vectors.size);
     this.keepCase = checkBoolean(`${caller}: keepCase`, keepCase);
-    this.encoding = encoding;
-    for (let row = this.size - 1; row >= 0; row--) this.rows.set(this.fold(vectors.keys[row]), row);
+    this.encoding = createDecoder(encoding).encoding;
+    this.keys = vectors.keys;
+    const matrix = checkArray(`${caller}: the word vectors`, vectors.table.array);
+    this.table = unscoped(() => matrix.slice(`:${this.size}`));
+  }
+
+  /** Has to come before `rowOf`. */
+  index(): Reading<void> {
+    return forEachIndex(this.size, (row) => {
+      if (this.folded.add(this.fold(this.keys[row]))) this.rows.push(row);
+    });
   }
 
   rowOf(word: string): number | undefined {
-    return this.rows.get(this.fold(word));
+    const place = this.folded.get(this.fold(word));
+    return place === undefined ? undefined : this.rows[place];
+  }
+
+  termOf(row: number, weight: number): Term {
+    return { address: this.table.address + row * this.table.shape[1] * 4, weight };
+  }
+
+  /** For a file of which too little can be scored. */
+  tooFew(answered: number, total: number, things: string, source: Source): NdError {
+    const share = `${answered === 0 ? "none" : `only ${answered}`} of the ${total} ${things} in ${nameOf(source)}`;
+    const keys = `${this.size < this.keys.length ? "first " : ""}${this.size} keys`;
+    return new NdError(
+      "argument",
+      `${this.caller}: there is no score, since ${share} has all its words among the ${keys}`,
+    );
+  }
+
+  [Symbol.dispose](): void {
+    this.table.dispose();
   }
 
   private fold(word: string): string {
-    return (this.keepCase ? word : word.toUpperCase()).normalize("NFC");
+    return normalize(this.keepCase ? word : word.toUpperCase());
   }
 }
 
@@ -96,15 +139,36 @@ function malformed(source: Source, number: number, expected: string, line: strin
   return new NdError("format", `line ${number} of ${nameOf(source)}: expected ${expected}, got ${show(line)}`);
 }
 
+/** Each question is four rows. */
+function* countCorrect(known: Known, questions: readonly number[][], keys: readonly string[]): Reading<number> {
+  let correct = 0;
+  for (let first = 0; first < questions.length; first += QUERIES_PER_PASS) {
+    const batch = questions.slice(first, first + QUERIES_PER_PASS);
+    const queries = batch.map(([a, b, c]) => [known.termOf(b, 1), known.termOf(c, 1), known.termOf(a, -1)]);
+    const nearest = yield* nearestRowsInSteps(known.table, queries, CANDIDATES + 3);
+    correct += nearest.filter((found, index) => {
+      const asked = batch[index].slice(0, 3);
+      const candidates = found.filter(({ row }) => !asked.includes(row)).slice(0, CANDIDATES);
+      const answers = candidates.map(({ row }) => known.rowOf(keys[row]) as number);
+      return answers.find((row) => !asked.includes(row)) === batch[index][3];
+    }).length;
+  }
+  return correct;
+}
+
 /** Scores a file of questions "a b c d", each read as "a is to b as c is to d", in sections headed ": name". */
 export async function evaluateAnalogies(
   vectors: WordVectors,
   source: Source,
   options: EvaluateOptions = {},
+  ...extra: []
 ): Promise<AnalogyReport> {
-  const known = new Known("evaluateAnalogies", vectors, options);
+  checkNoMore("evaluateAnalogies", extra);
+  using known = new Known("evaluateAnalogies", vectors, options);
+  await finish(known.index());
   const sections: { name: string; total: number; questions: number[][] }[] = [];
   for await (const [line, number] of readLines(source, known.encoding)) {
+    await pauseIfDue();
     const isHeading = /^:\s/.test(line);
     if (isHeading || sections.length === 0)
       sections.push({ name: isHeading ? line.slice(1).trim() : "", total: 0, questions: [] });
@@ -116,24 +180,25 @@ export async function evaluateAnalogies(
     if (rows.every((row) => row !== undefined)) section.questions.push(rows);
   }
   if (sections.every(({ total }) => total === 0)) throw new NdError("format", `${nameOf(source)} has no questions`);
+  if (sections.every(({ questions }) => questions.length === 0)) {
+    throw known.tooFew(
+      0,
+      sections.reduce((sum, { total }) => sum + total, 0),
+      "questions",
+      source,
+    );
+  }
 
-  using table = vectors.matrix.slice(`:${known.size}`);
-  const term = (row: number, weight: number) => ({ address: table.address + row * vectors.dim * 4, weight });
   const score = (correct: number, answered: number, total: number): AnalogyScore => ({
     accuracy: answered > 0 ? correct / answered : 0,
     correct,
     ...coverage(answered, total),
   });
-  const scores = sections.map(({ name, total, questions }) => {
-    const queries = questions.map(([a, b, c]) => [term(b, 1), term(c, 1), term(a, -1)]);
-    const right = nearestRows(table, queries, CANDIDATES + 3).filter((found, index) => {
-      const asked = questions[index].slice(0, 3);
-      const candidates = found.filter(({ row }) => !asked.includes(row)).slice(0, CANDIDATES);
-      const answers = candidates.map(({ row }) => known.rowOf(vectors.keys[row]) as number);
-      return answers.find((row) => !asked.includes(row)) === questions[index][3];
-    });
-    return { name, ...score(right.length, questions.length, total) };
-  });
+  const scores: AnalogyReport["sections"] = [];
+  for (const { name, total, questions } of sections) {
+    const correct = await finish(countCorrect(known, questions, vectors.keys));
+    scores.push({ name, ...score(correct, questions.length, total) });
+  }
   const sum = (field: "correct" | "answered" | "skipped"): number =>
     scores.reduce((total, section) => total + section[field], 0);
   return { ...score(sum("correct"), sum("answered"), sum("answered") + sum("skipped")), sections: scores };
@@ -152,39 +217,36 @@ function ranks(values: NDArray): NDArray {
   return add(searchsorted(sorted, values), searchsorted(sorted, values, { side: "right" }));
 }
 
-/** Tabs, semicolons, commas or spaces, whichever comes first in that list. A comma may then be a decimal point. */
-function splitFields(line: string): string[] {
-  const separator = ["\t", ";", ","].find((candidate) => line.split(candidate).length >= 3) ?? /\s+/;
-  const fields = line.split(separator).map((field) => field.trim().replace(/^"(.*)"$/, "$1"));
-  return fields.slice(0, fields.findLastIndex((field) => field !== "") + 1);
-}
-
-/** Scores a file of rows "word, word, similarity". Lines that start with # are comments; the first row may be a heading. */
+/** Scores a file of rows "word, word, similarity", or of more columns under a header. Lines that start with # are comments. */
 export async function evaluateWordPairs(
   vectors: WordVectors,
   source: Source,
   options: EvaluateOptions = {},
+  ...extra: []
 ): Promise<WordPairReport> {
-  const known = new Known("evaluateWordPairs", vectors, options);
+  checkNoMore("evaluateWordPairs", extra);
+  using known = new Known("evaluateWordPairs", vectors, options);
+  await finish(known.index());
   const expected: number[] = [];
   const cosines: number[] = [];
   let total = 0;
-  let isFirst = true;
-  for await (const [line, number] of readLines(source, known.encoding)) {
-    const fields = splitFields(line);
-    if (line.startsWith("#") || fields.length === 0) continue;
-    const score = fields.length === 3 ? Number(fields[2].replace(",", ".")) : Number.NaN;
-    const isHeading = isFirst && fields.length === 3 && !/^[-+\d.]/.test(fields[2]);
-    isFirst = false;
-    if (isHeading) continue;
-    if (!Number.isFinite(score)) throw malformed(source, number, "two words and a number", line);
+  for await (const [first, second, score] of readWordPairs(source, known.encoding)) {
+    await pauseIfDue();
     total++;
-    const [a, b] = fields.slice(0, 2).map((word) => known.rowOf(word));
+    const [a, b] = [first, second].map((word) => known.rowOf(word));
     if (a === undefined || b === undefined) continue;
     expected.push(score);
     cosines.push(vectors.similarity(vectors.keys[a], vectors.keys[b]));
   }
   if (total === 0) throw new NdError("format", `${nameOf(source)} has no word pairs`);
+  if (expected.length < 2) throw known.tooFew(expected.length, total, "pairs", source);
+  for (const [name, values] of Object.entries({ score: expected, cosine: cosines })) {
+    if (values.some((value) => value !== values[0])) continue;
+    throw new NdError(
+      "argument",
+      `evaluateWordPairs: there is no correlation, since all ${values.length} known pairs have the same ${name}`,
+    );
+  }
   return scope(() => {
     const [x, y] = [array(expected), array(cosines)];
     return { pearson: pearson(x, y), spearman: pearson(ranks(x), ranks(y)), ...coverage(expected.length, total) };

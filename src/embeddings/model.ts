@@ -1,12 +1,15 @@
-import { checkInteger, checkOptions } from "../checks.js";
+import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { finishNow } from "../io/reading.js";
+import { checkPath } from "../io/sink.js";
 import type { Source } from "../io/source.js";
 import { array, zeros } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { engine } from "../runtime/runtime.js";
 import { KnownWords } from "./corpus/known-words.js";
-import type { Sentence, TextOptions } from "./corpus/tokenize.js";
+import { type Sentence, type TextOptions, TOKENIZER_NAMES } from "./corpus/tokenize.js";
+import type { Keys } from "./keys.js";
 import { encodeState, loadState, saveState } from "./training/checkpoint.js";
 import { Plan } from "./training/plan.js";
 import { checkLearningRate, divergedError, hasDocuments, hasWordVectors, type Settings } from "./training/settings.js";
@@ -31,19 +34,22 @@ export class Model extends Resource {
   readonly settings: Readonly<Settings>;
   /** The mean loss of a prediction in each epoch so far. Guessing would score ln 2, about 0.69. */
   readonly losses: readonly number[];
+  /** How many invalid characters `skipInvalid` dropped from the corpus of the run that gave this model. */
+  readonly invalidCharacters: number;
   private readonly own: State;
   private readonly words: WordVectors | undefined;
   private readonly tagged: WordVectors | undefined;
   private inference: Plan | undefined;
 
   /** @internal Takes over the state's tables. */
-  constructor(state: State) {
+  constructor(state: State, invalidCharacters = 0) {
     super();
     const { settings, vocabulary, tables, text } = state;
-    const expose = (keys: ReadonlyMap<string, number>, table: NDArray): WordVectors =>
-      unscoped(() => new WordVectors(keys, table.view(table.layout), text));
+    const expose = (keys: Keys, table: NDArray): WordVectors =>
+      unscoped(() => new WordVectors(keys, table.view(table.layout), { text, table }));
     this.settings = Object.freeze({ ...settings });
     this.losses = Object.freeze([...state.losses]);
+    this.invalidCharacters = invalidCharacters;
     this.own = state;
     this.words = hasWordVectors(settings) ? expose(vocabulary.words, tables.input) : undefined;
     this.tagged = hasDocuments(settings) ? expose(vocabulary.tags, tables.documents) : undefined;
@@ -73,24 +79,30 @@ export class Model extends Resource {
   }
 
   /** A vector for a new document, to compare with `documents`. The same text always gives the same vector. */
-  infer(text: Sentence, options: InferOptions = {}): NDArray {
+  infer(text: Sentence, options: InferOptions = {}, ...extra: []): NDArray {
+    checkNoMore("infer", extra);
     return scope(() => this.inferRows("infer", [text], options).slice(0).copy());
   }
 
   /** `infer` for many texts, on all threads: a float32 array with a row for each. */
-  inferMany(texts: readonly Sentence[], options: InferOptions = {}): NDArray {
+  inferMany(texts: readonly Sentence[], options: InferOptions = {}, ...extra: []): NDArray {
+    checkNoMore("inferMany", extra);
     if (!Array.isArray(texts)) throw new NdError("argument", `inferMany: expected a list of texts, got ${show(texts)}`);
     return scope(() => this.inferRows("inferMany", texts, options));
   }
 
   /** The whole model as the bytes of an .npz, which `loadModel` and NumPy open. */
-  encode(): Uint8Array<ArrayBuffer> {
-    return encodeState(this.state);
+  encode(...extra: []): Uint8Array<ArrayBuffer> {
+    checkNoMore("encode", extra);
+    return finishNow(encodeState(this.state));
   }
 
-  /** Writes what `encode` gives to a file, whole or not at all. */
-  async save(path: string): Promise<void> {
-    await saveState(path, this.state);
+  /** Writes what `encode` gives at the call to a file, whole or not at all. */
+  async save(path: string, ...extra: []): Promise<void> {
+    checkPath("save", path);
+    checkNoMore("save", extra);
+    const [input, documents] = [this.words, this.tagged].map((vectors) => vectors?.table);
+    await saveState(path, this.state, { input, documents });
   }
 
   /** @internal */
@@ -103,9 +115,9 @@ export class Model extends Resource {
   private inferRows(caller: string, texts: readonly Sentence[], options: InferOptions): NDArray {
     const { state } = this;
     const { settings } = state;
-    const { epochs = Math.max(settings.epochs, LEAST_DEFAULT_EPOCHS), learningRate = settings.learningRate } =
+    const { epochs: passes = Math.max(settings.epochs, LEAST_DEFAULT_EPOCHS), learningRate = settings.learningRate } =
       checkOptions(caller, options, ["epochs", "learningRate"]);
-    checkInteger(`${caller}: epochs`, epochs, 1, MAX_INFERENCE_EPOCHS);
+    const epochs = checkInteger(`${caller}: epochs`, passes, 1, MAX_INFERENCE_EPOCHS);
     checkLearningRate(caller, learningRate);
     const { dim } = this.documents;
 
@@ -129,14 +141,21 @@ export class Model extends Resource {
       learningRate,
       stream,
     );
-    if (!areFinite({ documents: vectors })) throw divergedError(learningRate);
+    if (!finishNow(areFinite({ documents: vectors }))) throw divergedError(learningRate);
     return vectors;
   }
 }
 
 /** A model that `save`, `encode` or a checkpoint wrote. One trained with a function as its tokenizer needs it again. */
-export async function loadModel(source: Source, options: Pick<TextOptions, "tokenizer"> = {}): Promise<Model> {
+export async function loadModel(
+  source: Source,
+  options: Pick<TextOptions, "tokenizer"> = {},
+  ...extra: []
+): Promise<Model> {
+  checkNoMore("loadModel", extra);
   const { tokenizer } = checkOptions("loadModel", options, ["tokenizer"]);
+  if (tokenizer !== undefined && typeof tokenizer !== "function")
+    checkChoice("loadModel: tokenizer", tokenizer, TOKENIZER_NAMES);
   const state = await loadState(source, tokenizer);
   if (tokenizer === undefined || tokenizer === state.text.tokenizer) return new Model(state);
   disposeTables(state.tables);

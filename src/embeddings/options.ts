@@ -10,6 +10,8 @@ import type { Settings } from "./training/settings.js";
 export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, "model" | "trainWords">> {
   /** The corpus's encoding, as `TextDecoder` names it. Defaults to `"utf-8"`. */
   encoding?: string;
+  /** Drops bytes that are not valid in the encoding, which are otherwise an error. See `Model.invalidCharacters`. */
+  skipInvalid?: boolean;
   /** Only the files with these extensions, such as `["md", "txt"]`, are taken from a folder. Defaults to all. */
   extensions?: readonly string[];
   /** Called many times a second. */

@@ -1,28 +1,35 @@
-import { checkOptions } from "../checks.js";
+import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import { checkCanWrite } from "../io/sink.js";
+import { finish } from "../io/reading.js";
 import { CountedCorpus, UNSPLIT_WORDS } from "./corpus/blocks.js";
 import { type Documents, documentFeed, type FieldOptions } from "./corpus/documents.js";
 import { type Input, openInput } from "./corpus/files.js";
 import { type Corpus, type Feed, sentenceFeed } from "./corpus/sentences.js";
-import { createDecoder } from "./corpus/text.js";
+import { createDecoder, type Decoding } from "./corpus/text.js";
 import { Tokenizer } from "./corpus/tokenize.js";
 import { loadModel, Model } from "./model.js";
 import type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
 import { beginRun, resolveOptions } from "./training/begin.js";
-import { encodeState, saveState } from "./training/checkpoint.js";
+import { checkCheckpointPath, encodeState, saveState } from "./training/checkpoint.js";
 import { runEpochs } from "./training/epochs.js";
 import { Monitor } from "./training/progress.js";
-import { DEFAULTS, DOCUMENT_MODELS, divergedError, type Settings, WORD_MODELS } from "./training/settings.js";
+import {
+  DEFAULTS,
+  DOCUMENT_MODELS,
+  divergedError,
+  hasDocuments,
+  type Settings,
+  WORD_MODELS,
+} from "./training/settings.js";
 import { areFinite, disposeTables, type State } from "./training/state.js";
-import type { Vocabulary } from "./training/vocabulary.js";
+import { checkHasNeighbours, type Vocabulary } from "./training/vocabulary.js";
 
 /** @internal What differs between training on sentences and on documents. */
 export interface Job {
   caller: string;
   models: readonly Settings["model"][];
   ownOptions: readonly string[];
-  feed(input: Input, tokenizer: Tokenizer, encoding: string, fields: FieldOptions): Feed;
+  feed(input: Input, tokenizer: Tokenizer, decoding: Decoding, fields: FieldOptions): Feed;
 }
 
 /** @internal */
@@ -40,28 +47,56 @@ type Options = CommonTrainOptions & FieldOptions;
 
 const COMMON_OPTIONS = [
   ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords"),
-  ...["tokenizer", "keepCase", "encoding", "extensions", "onProgress", "signal", "checkpoint", "resume", "from"],
+  ...[
+    "tokenizer",
+    "keepCase",
+    "encoding",
+    "skipInvalid",
+    "extensions",
+    "onProgress",
+    "signal",
+    "checkpoint",
+    "resume",
+    "from",
+  ],
 ];
 
-async function checkRunOptions({ caller, ownOptions }: Job, options: Options): Promise<void> {
-  checkOptions(caller, options, [...COMMON_OPTIONS, ...ownOptions] as (keyof Options)[]);
-  const { encoding = "utf-8", onProgress, signal, checkpoint, resume, from } = options;
+/** The options as they are at the call, so that the caller may change the object for its next one. */
+function readOptions({ caller, ownOptions }: Job, given: Options): Options {
+  const names = [...COMMON_OPTIONS, ...ownOptions] as (keyof Options)[];
+  checkOptions(caller, given, names);
+  const options: Options = Object.fromEntries(names.map((name) => [name, given[name]]));
+  const { encoding = "utf-8", skipInvalid = false, onProgress, signal, checkpoint, resume, from } = options;
   const refuse = (name: string, expected: string, value: unknown): never => {
     throw new NdError("argument", `${caller}: ${name} must be ${expected}, got ${show(value)}`);
   };
   createDecoder(encoding);
+  checkBoolean(`${caller}: skipInvalid`, skipInvalid);
+  for (const name of ["tagField", "textField"] as const) {
+    if (options[name] !== undefined && typeof options[name] !== "string") refuse(name, "a string", options[name]);
+  }
   if (onProgress !== undefined && typeof onProgress !== "function") refuse("onProgress", "a function", onProgress);
   if (signal !== undefined && !(signal instanceof AbortSignal)) refuse("signal", "an AbortSignal", signal);
   if (resume !== undefined && from !== undefined)
     throw new NdError("argument", `${caller}: give resume or from, not both`);
-  if (typeof checkpoint === "string") await checkCanWrite(checkpoint);
-  else if (checkpoint !== undefined && typeof checkpoint !== "function")
+  if (!["undefined", "string", "function"].includes(typeof checkpoint))
     refuse("checkpoint", "a path or a function", checkpoint);
+  return options;
+}
+
+function checkAppliesTo(caller: string, input: Input, options: Options): void {
+  const stray = (["encoding", "skipInvalid", "extensions"] as const).find((name) => options[name]);
+  if ("files" in input || stray === undefined) return;
+  const advice = "a list holds the texts themselves, so for several files pass { files: [...] }";
+  throw new NdError("argument", `${caller}: ${stray} applies only to files; ${advice}`);
 }
 
 /** Reads the corpus once, and sets up the tables. A model that is loaded to go on from is let go before training. */
 async function prepare(job: Job, source: unknown, options: Options): Promise<[State, CountedCorpus, Monitor]> {
   const { caller } = job;
+  const opening = openInput(caller, source, options.extensions);
+  // It is awaited below, unless something else fails first.
+  opening.catch(() => {});
   const given = options.resume ?? options.from;
   using loaded = given === undefined || given instanceof Model ? undefined : await loadModel(given);
   const earlier = loaded ?? (given as Model | undefined);
@@ -70,36 +105,45 @@ async function prepare(job: Job, source: unknown, options: Options): Promise<[St
   const tokenizer = new Tokenizer(caller, text);
   const monitor = new Monitor(settings.epochs, options.onProgress, options.signal);
 
-  const input = await monitor.unlessStopped(openInput(caller, source, options.extensions));
-  const feed = job.feed(input, tokenizer, options.encoding ?? "utf-8", options);
-  const reading = CountedCorpus.read(feed, "files" in input && input.isRereadable, (words) => monitor.counted(words));
+  const input = await monitor.unlessStopped(opening);
+  checkAppliesTo(caller, input, options);
+  if (typeof options.checkpoint === "string") await checkCheckpointPath(caller, options.checkpoint, earlier?.state);
+  const { encoding = "utf-8", skipInvalid = false } = options;
+  const feed = job.feed(input, tokenizer, { encoding, skipInvalid }, options);
+  const isRereadable = "files" in input && input.isRereadable;
+  const reading = CountedCorpus.read(feed, isRereadable, (words) => monitor.counted(words));
   const corpus = await monitor.unlessStopped(reading);
   if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
     const lengths = `at most ${UNSPLIT_WORDS} words, and one has ${corpus.longestSentence}`;
     throw new NdError("limit", `${caller}: with a window of "all" a sentence has ${lengths}`);
   }
-  return [beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed), corpus, monitor];
+  if (!hasDocuments(settings) && !isResumed) {
+    await monitor.run(checkHasNeighbours(caller, corpus, earlier?.state.vocabulary.words, settings.minCount));
+  }
+  const state = await monitor.run(beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed));
+  return [state, corpus, monitor];
 }
 
 /** @internal `approve` sees the keys before any time is spent on training, and may throw. */
 export async function fit(
   job: Job,
   source: unknown,
-  options: Options,
+  given: Options,
   approve?: (vocabulary: Vocabulary) => void,
 ): Promise<Model> {
-  await checkRunOptions(job, options);
+  const options = readOptions(job, given);
   const [state, corpus, monitor] = await prepare(job, source, options);
   const { checkpoint, signal } = options;
   const secure = async (): Promise<void> => {
-    if (!areFinite(state.tables)) throw divergedError(state.settings.learningRate);
-    await (typeof checkpoint === "string" ? saveState(checkpoint, state) : checkpoint?.(encodeState(state)));
+    if (!(await finish(areFinite(state.tables)))) throw divergedError(state.settings.learningRate);
+    if (typeof checkpoint === "string") await saveState(checkpoint, state);
+    else if (checkpoint) await checkpoint(await finish(encodeState(state)));
   };
   let model: Model | undefined;
   try {
     approve?.(state.vocabulary);
     for await (const _ of runEpochs(state, corpus, monitor)) await secure();
-    model = new Model(state);
+    model = new Model(state, corpus.invalidCharacters);
     return model;
   } catch (error) {
     if (signal?.aborted && error instanceof NdError && error.code === "aborted") await secure();
@@ -110,11 +154,17 @@ export async function fit(
 }
 
 /** Trains word vectors, or item vectors, on all threads. It yields as it goes, so a page stays responsive. */
-export function train(corpus: Corpus, options: TrainOptions = {}): Promise<Model> {
+export async function train(corpus: Corpus, options: TrainOptions = {}, ...extra: []): Promise<Model> {
+  checkNoMore("train", extra);
   return fit(WORD_JOB, corpus, options);
 }
 
 /** Trains paragraph vectors: one for each tag, in the model's `documents`. */
-export function trainDocuments(documents: Documents, options: TrainDocumentsOptions = {}): Promise<Model> {
+export async function trainDocuments(
+  documents: Documents,
+  options: TrainDocumentsOptions = {},
+  ...extra: []
+): Promise<Model> {
+  checkNoMore("trainDocuments", extra);
   return fit(DOCUMENT_JOB, documents, options);
 }

@@ -1,4 +1,4 @@
-import { checkInteger, checkOptions, isRecord } from "../checks.js";
+import { checkInteger, checkNoMore, checkOptions, isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { showShape } from "../layout/layout.js";
 import { type ArrayData, array } from "../ndarray/create.js";
@@ -9,12 +9,14 @@ import { matmul } from "../ops/linalg/matmul.js";
 import { type UniqueResult, unique } from "../ops/order/unique.js";
 import { take } from "../ops/shape/take.js";
 import { KnownWords } from "./corpus/known-words.js";
-import type { Sentence, TextOptions } from "./corpus/tokenize.js";
+import type { Sentence, TextOptions, TextSettings } from "./corpus/tokenize.js";
+import { Keys, keyOf } from "./keys.js";
 import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
 import { nearSpellings } from "./search/spelling.js";
+import { GuardedTable } from "./snapshot.js";
 
 /** A key of the table, or any vector of its length. An integer stands for the key that is its digits. */
-export type KeyOrVector = string | number | NDArray | Float32Array | Float64Array | readonly number[];
+export type KeyOrVector = string | number | bigint | NDArray | Float32Array | Float64Array | readonly number[];
 
 /** What to search near. With several terms, each counts by its direction alone: king − man + woman. */
 export type Query = KeyOrVector | { positive?: readonly KeyOrVector[]; negative?: readonly KeyOrVector[] };
@@ -23,7 +25,7 @@ export type Query = KeyOrVector | { positive?: readonly KeyOrVector[]; negative?
 export interface SimilarOptions {
   /** How many to find. Defaults to 10. */
   k?: number;
-  /** Only keys for which this is true are found. */
+  /** Only keys for which this is true are found. It must be synchronous. */
   filter?: (key: string) => boolean;
 }
 
@@ -46,22 +48,27 @@ function isTerms(query: Query): query is Exclude<Query, KeyOrVector> {
 export class WordVectors extends Resource {
   /** The keys, in row order. */
   readonly keys: readonly string[];
-  /** The vectors, a float32 array of shape `[size, dim]`. It belongs to the table, and is disposed with it. */
-  readonly matrix: NDArray;
-  private readonly rows: ReadonlyMap<string, number>;
-  private readonly textOptions: TextOptions;
+  /** @internal */
+  readonly table: GuardedTable;
+  private readonly rows: Keys;
+  private readonly text: Partial<TextSettings>;
 
-  /** @internal Takes over `matrix`, which is float32, in C order and in no scope. `rows` has the keys in row order. */
-  constructor(rows: ReadonlyMap<string, number>, matrix: NDArray, textOptions: TextOptions = {}) {
+  /** @internal Takes over `matrix`, which is float32, in C order and in no scope. A model's is a view of its `table`. */
+  constructor(
+    rows: Keys | ReadonlyMap<string, number>,
+    matrix: NDArray,
+    model?: { text: TextSettings; table: NDArray },
+  ) {
     super();
-    this.textOptions = textOptions;
-    this.rows = rows;
-    this.keys = Object.freeze([...rows.keys()]);
-    this.matrix = matrix;
+    this.text = model?.text ?? {};
+    this.rows = rows instanceof Keys ? rows : Keys.of(rows.keys());
+    this.keys = Object.freeze(this.rows.list);
+    this.table = new GuardedTable(matrix, model?.table);
   }
 
   /** A table of your own keys and a float32 copy of a matrix with a row for each, such as a sentence encoder's output. */
-  static from(keys: readonly (string | number)[], matrix: NDArray): WordVectors {
+  static from(keys: readonly (string | number | bigint)[], matrix: NDArray, ...extra: []): WordVectors {
+    checkNoMore("WordVectors.from", extra);
     const { shape } = checkArray("WordVectors.from: the matrix", matrix);
     if (!Array.isArray(keys))
       throw new NdError("argument", `WordVectors.from: expected a list of keys, got ${show(keys)}`);
@@ -71,19 +78,23 @@ export class WordVectors extends Resource {
         `WordVectors.from: ${keys.length} keys need as many rows, got shape ${showShape(shape)}`,
       );
     }
-    const rows = new Map<string, number>();
+    const rows = new Keys();
     for (const given of keys) {
       const key = checkKey("WordVectors.from", given);
-      if (rows.has(key)) {
+      if (!rows.add(key)) {
         throw new NdError(
           "argument",
           `WordVectors.from: rows ${rows.get(key)} and ${rows.size} both have the key ${show(key)}`,
         );
       }
-      rows.set(key, rows.size);
     }
     const copy = unscoped(() => array(matrix, { dtype: "float32" }));
     return new WordVectors(rows, copy);
+  }
+
+  /** The vectors, a float32 array of shape `[size, dim]`. It belongs to the table, and is disposed with it. */
+  get matrix(): NDArray {
+    return this.table.lend();
   }
 
   /** The number of keys. */
@@ -93,27 +104,31 @@ export class WordVectors extends Resource {
 
   /** The length of each vector. */
   get dim(): number {
-    return this.matrix.shape[1];
+    return this.table.array.shape[1];
   }
 
   /** Whether the key has a vector. */
-  has(key: string | number): boolean {
-    return this.rows.has(checkKey("has", key));
+  has(key: string | number | bigint, ...extra: []): boolean {
+    checkNoMore("has", extra);
+    return this.rows.find(checkKey("has", key)) !== undefined;
   }
 
   /** A copy of a key's vector. */
-  get(key: string | number): NDArray {
-    using row = this.matrix.slice(this.rowOf("get", key));
+  get(key: string | number | bigint, ...extra: []): NDArray {
+    checkNoMore("get", extra);
+    using row = this.table.array.slice(this.rowOf("get", key));
     return row.copy();
   }
 
   /** The keys nearest to a query by cosine, best first, without the query's own keys. The search is exact. */
-  similar(query: Query, options: SimilarOptions = {}): Neighbour[] {
+  similar(query: Query, options: SimilarOptions = {}, ...extra: []): Neighbour[] {
+    checkNoMore("similar", extra);
     return this.search("similar", [query], options)[0];
   }
 
   /** `similar` for many queries, or for each row of a matrix, at the speed of a matrix product. */
-  similarMany(queries: readonly Query[] | NDArray, options: SimilarOptions = {}): Neighbour[][] {
+  similarMany(queries: readonly Query[] | NDArray, options: SimilarOptions = {}, ...extra: []): Neighbour[][] {
+    checkNoMore("similarMany", extra);
     if (Array.isArray(queries)) return this.search("similarMany", queries, options);
     const matrix = checkArray("similarMany: a query that is not in a list", queries);
     if (matrix.ndim !== 2)
@@ -125,7 +140,8 @@ export class WordVectors extends Resource {
   }
 
   /** The cosine of two keys or vectors. */
-  similarity(a: KeyOrVector, b: KeyOrVector): number {
+  similarity(a: KeyOrVector, b: KeyOrVector, ...extra: []): number {
+    checkNoMore("similarity", extra);
     return scope(() => {
       const [first, second] = [a, b].map((term) => [this.resolve("similarity", term, 1)]);
       return nearestRows(directionsOf([first], this.dim), [second], 1)[0][0]?.score ?? Number.NaN;
@@ -136,29 +152,30 @@ export class WordVectors extends Resource {
    * The mean vector of those words of a text that are keys: as they are written, or else in lower case unless `keepCase`
    * is set. The options default to those of the table's own corpus, if it was trained here.
    */
-  mean(text: Sentence, options: TextOptions = {}): NDArray {
+  mean(text: Sentence, options: TextOptions = {}, ...extra: []): NDArray {
+    checkNoMore("mean", extra);
     checkOptions("mean", options, ["tokenizer", "keepCase"]);
-    const { tokenizer = this.textOptions.tokenizer, keepCase = this.textOptions.keepCase } = options;
-    const rows = new KnownWords("mean", this.rows, { tokenizer, keepCase }).rowsOf("the text", text);
+    const { tokenizer = this.text.tokenizer, keepCase = this.text.keepCase } = options;
+    const rows = new KnownWords("mean", this.rows, { ...this.text, tokenizer, keepCase }).rowsOf("the text", text);
     return scope(() => {
       // Each row is taken once, so that a whole book needs no more memory than the table does.
       const { values, counts } = unique(array(Int32Array.from(rows)), { returnCounts: true }) as Required<UniqueResult>;
-      return divide(matmul(counts.astype("float32"), take(this.matrix, values, { axis: 0 })), rows.length);
+      return divide(matmul(counts.astype("float32"), take(this.table.array, values, { axis: 0 })), rows.length);
     });
   }
 
   private rowOf(caller: string, given: unknown): number {
     const key = checkKey(caller, given);
-    const row = this.rows.get(key);
+    const row = this.rows.find(key);
     if (row !== undefined) return row;
-    const near = nearSpellings(key, this.keys).map(show);
+    const near = nearSpellings(key, this.rows).map(show);
     const hint = near.length > 0 ? `; did you mean ${near.join(" or ")}?` : "";
     throw new NdError("index", `${caller}: ${show(key)} is not among the ${this.size} keys${hint}`);
   }
 
   /** @internal */
   protected override release(): void {
-    this.matrix.dispose();
+    this.table.array.dispose();
   }
 
   /** Call inside a scope, which keeps a vector's float32 copy. */
@@ -170,7 +187,7 @@ export class WordVectors extends Resource {
       );
     }
     const row = typeof term === "object" ? undefined : this.rowOf(caller, term);
-    const vector = row === undefined ? array(term as ArrayData, { dtype: "float32" }) : this.matrix.slice(row);
+    const vector = row === undefined ? array(term as ArrayData, { dtype: "float32" }) : this.table.array.slice(row);
     if (vector.size !== this.dim || !vector.shape.includes(this.dim)) {
       throw new NdError("shape", `${caller}: expected a vector of ${this.dim}, got shape ${showShape(vector.shape)}`);
     }
@@ -197,17 +214,17 @@ export class WordVectors extends Resource {
   }
 
   private search(caller: string, queries: readonly Query[], options: SimilarOptions): Neighbour[][] {
-    const { k = 10, filter } = checkOptions(caller, options, ["k", "filter"]);
-    checkInteger(`${caller}: k`, k, 0);
+    const { k: wanted = 10, filter } = checkOptions(caller, options, ["k", "filter"]);
+    const k = checkInteger(`${caller}: k`, wanted, 0);
     if (filter !== undefined && typeof filter !== "function") {
       throw new NdError("argument", `${caller}: filter must be a function, got ${show(filter)}`);
     }
-    const mask = filter && Uint8Array.from(this.keys, (key) => (filter(key) ? 1 : 0));
-    checkArray(`${caller}: the table`, this.matrix);
+    const mask = filter && Uint8Array.from(this.keys, (key) => (isAllowed(caller, filter(key)) ? 1 : 0));
+    checkArray(`${caller}: the table`, this.table.array);
     return scope(() => {
       const terms = Array.from(queries, (query) => this.termsOf(caller, query));
       const spare = terms.reduce((most, { length }) => Math.max(most, length), 0);
-      return nearestRows(this.matrix, terms, k + spare, mask && array(mask)).map((found, query) =>
+      return nearestRows(this.table.array, terms, k + spare, mask && array(mask)).map((found, query) =>
         found
           .filter(({ row }) => !terms[query].some((term) => term.row === row))
           .slice(0, k)
@@ -217,7 +234,16 @@ export class WordVectors extends Resource {
   }
 }
 
+/** A promise is truthy whatever it settles to, so an async filter would let every key through. */
+function isAllowed(caller: string, verdict: unknown): boolean {
+  if (typeof verdict !== "object" || verdict === null || !("then" in verdict)) return Boolean(verdict);
+  // The error below is the one that explains, whatever becomes of the promise.
+  Promise.resolve(verdict).catch(() => {});
+  throw new NdError("argument", `${caller}: the filter must be synchronous, but it returned a promise`);
+}
+
 function checkKey(caller: string, key: unknown): string {
-  if (typeof key === "string" || Number.isSafeInteger(key)) return String(key);
+  const text = keyOf(key);
+  if (text !== undefined) return text;
   throw new NdError("argument", `${caller}: a key is a string or an integer, got ${show(key)}`);
 }

@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { loadModel, train, trainDocuments } from "../../src/embeddings/index.js";
@@ -168,4 +168,50 @@ test("a file of version 1 opens whole, and its run can be finished", async () =>
   expectClose(model.documents.matrix.toArray()[1], [0.00019763, 0.00016733, -0.00030304], 1e-8);
   using finished = await trainDocuments(documents, { resume: VERSION_1 });
   expect([model.isFinished, finished.isFinished, finished.losses.length]).toEqual([false, true, 3]);
+});
+
+test("a model from before the present word boundaries keeps its own, so that it resumes", async () => {
+  const text = "Dampf\u00adschiff col·lecció";
+  const saved = [];
+  const whole = await encoded(train, ["dampf schiff col lecció"], {
+    ...QUICK,
+    checkpoint: (bytes) => void saved.push(bytes),
+  });
+  const old = nd.scope(() => {
+    const members = Object.fromEntries(nd.decodeAll(saved[0]));
+    const header = Buffer.from(members.ndwasm_model.toTypedArray()).toString().replace(',"rules":2', "");
+    return nd.encodeAll({ ...members, ndwasm_model: nd.array(Buffer.from(header)) });
+  });
+  using expected = await loadModel(whole);
+  using resumed = await train([text], { resume: old });
+  expect(digestOf(resumed.vectors)).toBe(digestOf(expected.vectors));
+  using continued = await train([text], { from: resumed.encode() });
+  expect(continued.vectors.keys).toEqual(["dampf", "schiff", "col", "lecció"]);
+  await expect(train([text], { resume: saved[0] })).rejects.toThrow(ndError("argument", /another corpus/));
+});
+
+test("keys that look like JSON's own marks survive in a long list", async () => {
+  const keys = Array.from({ length: 20_000 }, (_, index) => `${index}${['","', "\\", ",", '\\"]', "é"][index % 5]}`);
+  using model = await loadModel(await encoded(train, [keys], { ...QUICK, dim: 1, epochs: 1 }));
+  expect(model.vectors.keys).toEqual(keys);
+});
+
+test("a checkpoint replaces neither the corpus nor an unfinished run", async () => {
+  const folder = temporaryFolder();
+  const [corpus, link, checkpoint] = ["c.txt", "link.npz", "run.npz"].map((name) => join(folder, name));
+  writeFileSync(corpus, "a b c");
+  symlinkSync(corpus, link);
+  for (const path of [corpus, link]) {
+    await expect(train(corpus, { ...QUICK, checkpoint: path })).rejects.toThrow(ndError("argument", /no saved model/));
+  }
+  expect(readFileSync(corpus, "utf8")).toBe("a b c");
+
+  const saved = [];
+  const whole = await encoded(train, corpus, { ...QUICK, checkpoint: (bytes) => void saved.push(bytes) });
+  writeFileSync(checkpoint, saved[0]);
+  await expect(train(corpus, { ...QUICK, checkpoint })).rejects.toThrow(ndError("argument", /unfinished.*resume/));
+  await encoded(train, corpus, { resume: checkpoint, checkpoint });
+  expect(readFileSync(checkpoint).equals(whole)).toBe(true);
+  const other = await encoded(train, corpus, { ...QUICK, dim: 3, checkpoint });
+  expect(readFileSync(checkpoint).equals(other)).toBe(true);
 });

@@ -3,10 +3,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
+import { zipSync } from "fflate";
 import { describe, expect, test } from "vitest";
-import { train } from "../../src/embeddings/index.js";
+import { train, trainDocuments } from "../../src/embeddings/index.js";
 import { ndError, temporaryFolder } from "../support/helpers.js";
-import { digestOfTraining, inPieces, keysOf, plantedSentences, purity, QUICK } from "./corpora.js";
+import { digestOf, digestOfTraining, inPieces, keysOf, plantedSentences, purity, QUICK } from "./corpora.js";
 
 const bytesOf = (text) => new TextEncoder().encode(text);
 
@@ -34,6 +35,8 @@ test("every form of the same sentences gives the same model", async () => {
     write("corpus.txt", text),
     write("corpus.gz", gzipSync(text)),
     createReadStream(join(folder, "corpus.gz")),
+    write("corpus.zip", zipSync({ "README.md": bytesOf("no words"), text8: bytesOf(text) })),
+    inPieces(zipSync({ "a.txt": bytesOf(text) }), 5000),
     bytesOf(text),
     new Blob([text]),
     new Response(text),
@@ -46,7 +49,12 @@ test("every form of the same sentences gives the same model", async () => {
 
 test("extensions pick a folder's files, and the error for a picture among them says so", async () => {
   const folder = temporaryFolder();
-  const contents = { "a.MD": "one", "b.txt": "two", "c.cmd": "three", "d.png": Uint8Array.of(0x89, 0x50) };
+  const contents = {
+    "a.MD": "one one",
+    "b.txt": "two two",
+    "c.cmd": "three three",
+    "d.png": Uint8Array.of(0x89, 0x50),
+  };
   for (const [name, content] of Object.entries(contents)) writeFileSync(join(folder, name), content);
   expect(await keysOf(folder, { extensions: ["md", ".txt"] })).toEqual(["one", "two"]);
   expect(await keysOf({ files: [folder, join(folder, "c.cmd")] }, { extensions: ["md"] })).toEqual(["one", "three"]);
@@ -114,7 +122,18 @@ describe("text as people save it gives the model of clean text", () => {
 
 test.each([
   ["hello world", {}, ["hello", "world"]],
-  ["क्या", {}, ["क्या"]],
+  ["क्या है", {}, ["क्या", "है"]],
+  ["Dampf\u00adschiff dampfschiff \u00adab\u00ad", {}, ["dampfschiff", "ab"]],
+  ["a\u2060b c\u200ed e\ufefff g\u200bh", {}, ["ab", "cd", "ef", "g", "h"]],
+  ["Dampf\u00adschiff ab", { tokenizer: "whitespace" }, ["dampfschiff", "ab"]],
+  ["col·lecció ·a b· c··d 2·3 马克·吐温", {}, ["col·lecció", "a", "b", "c", "d", "2", "3", "马克", "吐温"]],
+  [
+    'o‘zbek ‘so’ צה״ל צה"ל "a"b ג׳ק ١٬٠٠٠ ինչո՞ւ',
+    {},
+    ["o‘zbek", "so", "צה״ל", 'צה"ל', "a", "b", "ג׳ק", "١٬٠٠٠", "ինչո՞ւ"],
+  ],
+  ["a\u200c\u200db c\u200c x‿y ᠠ\u180eᠠ", {}, ["a\u200c\u200db", "c", "x‿y", "ᠠ\u180eᠠ"]],
+  ["1,2 a.b c:d", {}, ["1", "2", "a", "b", "c", "d"]],
   ["'Don't—stop,' 3 new_york e-mail ❤️ می‌خواهم", {}, ["don't", "stop", "3", "new_york", "e", "mail", "می‌خواهم"]],
   ["C++ and c#, Too", { tokenizer: "whitespace" }, ["c++", "and", "c#,", "too"]],
   ["Apple apple", { keepCase: true }, ["Apple", "apple"]],
@@ -128,10 +147,10 @@ test.each([
 test("the scanner and the lexicon agree with a pattern and a Set", async () => {
   const unit = fc.constantFrom(..."aab _1é\u0301'\u200d.\0字", "𐐨", "😀", "aaaaaaa");
   const property = fc.asyncProperty(fc.string({ unit, maxLength: 200, size: "max" }), async (text) => {
-    const words = `x ${text}`
+    const words = `x x ${text}`
       .normalize("NFC")
-      .match(/[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:['\u200d][\p{L}\p{N}\p{M}_]+)*/gu);
-    expect((await keysOf([`x ${text}`], { epochs: 1 })).toSorted()).toEqual([...new Set(words)].sort());
+      .match(/[\p{L}\p{N}_][\p{L}\p{N}\p{M}_]*(?:(?:'\u200d*|\u200d+)[\p{L}\p{N}\p{M}_]+)*/gu);
+    expect((await keysOf([`x x ${text}`], { epochs: 1 })).toSorted()).toEqual([...new Set(words)].sort());
   });
   await fc.assert(property, { numRuns: 60 });
   const many = Array.from({ length: 20_000 }, (_, index) => `${"\0".repeat(index % 9)}${index}`);
@@ -157,6 +176,19 @@ test("refuses what is no corpus, naming the cause", async () => {
     [["a", 5], "argument", /sentence 1 must be a string or an array of tokens, got 5/],
     [[["a", null]], "argument", /sentence 0 has the token null/],
     [[["\ud800"]], "argument", /well-formed/],
+    [Buffer.from("BZh91AY&SY\x01\x02"), "unsupported", /bzip2/],
+    [Buffer.from("\xfd7zXZ\0\0", "latin1"), "unsupported", /with xz/],
+    [Buffer.from("28b52ffd0458", "hex"), "unsupported", /zstd/],
+    [
+      inPieces(bytesOf("version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n"), 3),
+      "unsupported",
+      /Git LFS/,
+    ],
+    [zipSync({ "a.txt": bytesOf("a b"), "b.txt": bytesOf("a b") }), "format", /zip of \["a.txt", "b.txt"]/],
+    [{ files: [folder], encoding: "latin1" }, "argument", /unknown option "encoding"/],
+    ["the cat sat".split(" "), "argument", /no sentence has two words.*a sentence is/],
+    ["the well-fed cat sat.\nThe dog sat too".split(" "), "argument", /few sentences have two words/],
+    [bytesOf("one\nword\neach\n"), "argument", /no sentence has two words/],
     [42, "argument", /expected a path/],
     [createReadStream(join(folder, ".hidden"), "utf8"), "argument", /byte stream gave "a b"/],
     [bytesOf("x".repeat(2 ** 24 + 1)), "limit", /no space or line break/],
@@ -166,4 +198,41 @@ test("refuses what is no corpus, naming the cause", async () => {
   await expect(keysOf(["a b"], { tokenizer: (text) => text })).rejects.toThrow(
     ndError("argument", /must return a list/),
   );
+});
+
+test("words whose neighbours are all too rare are refused, and a few pairs among single items are not", async () => {
+  await expect(keysOf(["a b", "a c"], { minCount: 2 })).rejects.toThrow(ndError("argument", /two words that reach/));
+  expect(await keysOf([["a"], ["a"], ["a"], ["a", "b"]])).toEqual(["a", "b"]);
+});
+
+describe("a damaged character", () => {
+  const lines = Array(9000).fill("très chaud");
+  const damaged = (line, end, bad) =>
+    Buffer.concat(
+      lines.flatMap((text, index) => [bytesOf(text), index === line - 1 ? bad : bytesOf(""), bytesOf(end)]),
+    );
+
+  test.each(["\n", "\r\n", "\r"])("is an error that names its line, when lines end in %j", async (end) => {
+    for (const line of [1, 2, 2731, 8999]) {
+      for (const bad of [Uint8Array.of(0xe2, 0x82), Uint8Array.of(0)]) {
+        const message = new RegExp(`in line ${line}[;,].*skipInvalid`);
+        await expect(keysOf(damaged(line, end, bad))).rejects.toThrow(ndError("format", message));
+        await expect(keysOf(inPieces(damaged(line, end, bad), 997))).rejects.toThrow(ndError("format", message));
+      }
+    }
+  });
+
+  test("is dropped and counted with skipInvalid", async () => {
+    const file = Buffer.concat([damaged(5, "\n", Uint8Array.of(0xe2, 0x82)), Uint8Array.of(0, 0xc3)]);
+    using model = await train(file, { ...QUICK, skipInvalid: true });
+    expect([digestOf(model.vectors), model.invalidCharacters]).toEqual([await digestOfTraining(lines), 3]);
+    const line = Buffer.from('{"tag":1,"text":"a\xffb c"}', "latin1");
+    using documents = await trainDocuments(line, { ...QUICK, model: "dm", skipInvalid: true });
+    expect([documents.vectors.keys, documents.invalidCharacters]).toEqual([["ab", "c"], 1]);
+  });
+});
+
+test.each(["words", "whitespace", "segmenter"])("a long sentence is cut between %s only", async (tokenizer) => {
+  const tokens = Array.from({ length: 40_000 }, (_, index) => `word${index % 7}`);
+  expect(await digestOfTraining([tokens.join(" ")], { tokenizer })).toBe(await digestOfTraining([tokens]));
 });

@@ -148,8 +148,9 @@ test(
   scoped(() => {
     const vectors = tableOf({ receive: [1, 0], deceive: [0, 1], paris: [1, 1] });
     expect(() => vectors.similar("recieve")).toThrow(
-      ndError("index", /"recieve" is not among the 3 keys; did you mean "receive" or "deceive"\?/),
+      ndError("index", /"recieve" is not among the 3 keys; did you mean "receive"\?/),
     );
+    expect(() => vectors.get("eceive")).toThrow(ndError("index", /did you mean "receive" or "deceive"\?/));
     expect(() => vectors.get("Paris")).toThrow(ndError("index", /did you mean "paris"\?/));
     expect(() => vectors.get("zzz")).toThrow(ndError("index", /3 keys$/));
     expect(() => vectors.similar([1, 2, 3])).toThrow(ndError("shape", /vector of 2/));
@@ -161,6 +162,54 @@ test(
     expect(() => WordVectors.from(["a"], nd.zeros([2, 1]))).toThrow(ndError("shape"));
     vectors.dispose();
     expect(() => vectors.similar("paris")).toThrow(ndError("disposed"));
+  }),
+);
+
+test(
+  "keys, queries and text are normalised alike, and an exact key comes first",
+  scoped(() => {
+    const forms = [
+      ["don’t", "don't"],
+      ["cafe\u0301", "café"],
+      ["Dampf\u00adschiff", "Dampfschiff"],
+    ];
+    for (const [key, typed] of forms.flatMap((pair) => [pair, pair.toReversed(), [pair[0], pair[0]]])) {
+      const vectors = tableOf({ [key]: [2, 0], x: [0, 2] });
+      expect([vectors.keys[0], vectors.has(typed), vectors.get(typed).toArray()]).toEqual([key, true, [2, 0]]);
+      expect(vectors.similar(typed)).toEqual([{ key: "x", score: 0 }]);
+      for (const text of [`${typed} x`, `(${typed}),x`, [typed, "x"]])
+        expect(vectors.mean(text).toArray()).toEqual([1, 1]);
+    }
+    expect(
+      tableOf({ "don't": [1], "don’t": [2] })
+        .mean("don’t")
+        .toArray(),
+    ).toEqual([2]);
+  }),
+);
+
+test.each([
+  ["c++", ["c++"]],
+  ["(C++), c.", ["c++", "c"]],
+  ["c/c++ , c#?", ["c", "c++", "c#"]],
+  ["U.S. e-mail, re-mail", ["u.s.", "e-mail", "mail"]],
+  ["abc++ mail😀", ["mail", "😀"]],
+  ["我们喜欢北京。", ["我们", "北京"]],
+])("the mean of %j takes the longest keys", (text, keys) =>
+  nd.scope(() => {
+    const all = ["c", "c++", "c#", "u.s.", "e", "mail", "e-mail", ",", "😀", "我们", "北京"];
+    const vectors = WordVectors.from(all, nd.eye(all.length));
+    expect(vectors.mean(text).toArray()).toEqual(vectors.mean(keys).toArray());
+  }),
+);
+
+test(
+  "a filter that is not synchronous is refused",
+  scoped(() => {
+    const vectors = tableOf({ a: [1, 0], private: [1, 1] });
+    for (const filter of [async (key) => key !== "private", () => Promise.reject(new Error("later"))]) {
+      expect(() => vectors.similar("a", { filter })).toThrow(ndError("argument", /filter must be synchronous/));
+    }
   }),
 );
 
@@ -225,16 +274,53 @@ print(json.dumps([accuracy, counts, pearson.statistic, spearman.statistic, skipp
     await expect(evaluateWordPairs(vectors, Buffer.from("# none"))).rejects.toThrow(ndError("format", /no word pairs/));
   });
 
-  test("has no correlation when it knows no pair", async () => {
+  test.each([
+    [evaluateWordPairs, "up down 1", /none of the 1 pairs .* among the 5 keys/],
+    [evaluateWordPairs, "up down 1\nnorth east 2", /only 1 of the 2 pairs/],
+    [evaluateWordPairs, "north south 2\nnorth east 2", /the same score/],
+    [evaluateAnalogies, "north south up down", /none of the 1 questions/],
+  ])("gives no score where there is none: %#", async (evaluate, text, message) => {
     using vectors = tableOf(compass);
-    const report = await evaluateWordPairs(vectors, Buffer.from("up down 1"));
-    expect(report).toEqual({ pearson: Number.NaN, spearman: Number.NaN, answered: 0, skipped: 1, skippedShare: 1 });
+    await expect(evaluate(vectors, Buffer.from(text))).rejects.toThrow(ndError("argument", message));
+  });
+
+  test.each(["NaN", "n/a", "#DIV/0!", "about 7"])("a first row with the score %s is no header", async (score) => {
+    using vectors = tableOf(compass);
+    const text = `north,east,${score}\nnorth,south,0\nnorth,northeast,7`;
+    await expect(evaluateWordPairs(vectors, Buffer.from(text))).rejects.toThrow(ndError("format", /line 1 /));
+  });
+
+  test("does not guess which of two columns is the score", async () => {
+    using vectors = tableOf(compass);
+    await expect(
+      evaluateWordPairs(vectors, Buffer.from("word1,word2,similarity,relatedness\na,b,1,2")),
+    ).rejects.toThrow(ndError("format", /line 1 .*\["similarity", "relatedness"]/));
+  });
+
+  test("finds the answers that one search of a large table finds", async () => {
+    const random = seeded(3);
+    using matrix = nd.array(
+      Float32Array.from({ length: 40_000 * 4 }, () => random() - 0.5),
+      { shape: [40_000, 4] },
+    );
+    using vectors = WordVectors.from([...Array(40_000).keys()], matrix);
+    const asked = Array.from({ length: 400 }, (_, row) => [row, row + 1000, row + 30_000]);
+    const answers = vectors.similarMany(
+      asked.map(([a, b, c]) => ({ positive: [b, c], negative: [a] })),
+      { k: 1 },
+    );
+    const text = asked.map((rows, index) => `${rows.join(" ")} ${answers[index][0].key}\n`).join("");
+    expect(await evaluateAnalogies(vectors, Buffer.from(text))).toMatchObject({ correct: 400, accuracy: 1 });
   });
 
   test.each([
     "north\teast\t2.5\nnorth\tsouth\t0\nnorth\tnortheast\t7\nup\tdown\t1",
     "# scores\nnorth east 2.5\nnorth  south 0\nnorth northeast 7\nup down 1",
     'Word 1,Word 2,Human (mean)\r\n"north","east",2.5\r\nnorth,south,0\r\n,,\r\nnorth,northeast,7\r\nup,down,1\r\n',
+    ",word1,word2,similarity\n0,north,east,2.5\n1,north,south,0\n2,north,northeast,7\n3,up,down,1",
+    "\tleft\tright\tvalue\n0\tnorth\teast\t2.5\n1\tnorth\tsouth\t0\n2\tnorth\tnortheast\t7\n3\tup\tdown\t1",
+    'My scores\n\nscore,w2,w1\n2.5,east,north\n0,south,north\n7,northeast,north\n1,"down, far",up',
+    "word1 word2 POS SimLex999 SD(SimLex)\nnorth east N 2.5 9\nnorth south N 0 8\nnorth northeast N 7 1\nup down A 1 2",
     "north;east;2,5;\nnorth;south;0;\nnorth;northeast;7;\nup;down;1;",
   ])("reads word pairs saved as %j", async (text) => {
     using vectors = tableOf(compass);

@@ -66,8 +66,18 @@ test("the loss of an untrained model is that of guessing", async () => {
 });
 
 test("no window crosses the end of a sentence", async () => {
-  using model = await train(Array(100).fill(["a", "b", "c"]).flat(), QUICK);
-  expect(model.losses).toEqual([0, 0]);
+  const sentences = Array(100)
+    .fill([["a"], ["b"], ["x", "y"]])
+    .flat();
+  using slow = await train(sentences, { ...QUICK, learningRate: 0.01 });
+  using fast = await train(sentences, QUICK);
+  const [before, after] = [slow, fast].map(({ vectors }) => vectors.matrix.toArray());
+  expect(before.map((row, index) => row.every((value, at) => value === after[index][at]))).toEqual([
+    true,
+    true,
+    false,
+    false,
+  ]);
 });
 
 test('items train as they are, and a window of "all" reaches across the sequence', async () => {

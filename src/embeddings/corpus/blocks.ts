@@ -1,7 +1,11 @@
 // A corpus as blocks of word ids, which come out the same whatever form the corpus came in.
+
 import { Mark } from "../../../assembly/abi/training.js";
 import { NdError } from "../../errors.js";
 import { MAX_STRINGS } from "../../io/limits.js";
+import { pauseIfDue } from "../../io/pause.js";
+import { finish } from "../../io/reading.js";
+import { Keys } from "../keys.js";
 import { Lexicon } from "./lexicon.js";
 import type { CorpusSink, Feed } from "./sentences.js";
 import type { Utf8Buffer } from "./utf8.js";
@@ -14,6 +18,8 @@ export const BLOCK_CAPACITY: number = BLOCK_TOKENS + UNSPLIT_WORDS + 1;
 /** A corpus that can be read again is kept between epochs only up to this many blocks, about 35 MB. */
 const KEPT_BLOCKS = 64;
 
+type Breathe = (words: number) => Promise<void> | undefined;
+
 function checksumOf(block: Int32Array, before: number): number {
   let sum = before;
   for (let index = 0; index < block.length; index++) sum = Math.imul(sum ^ (sum >>> 15) ^ block[index], 0x01000193);
@@ -23,6 +29,9 @@ function checksumOf(block: Int32Array, before: number): number {
 class BlockWriter implements CorpusSink {
   readonly finished: Int32Array[] = [];
   words = 0;
+  sentences = 0;
+  unspacedSentences = 0;
+  invalidCharacters = 0;
   longestSentence = 0;
   private readonly tokens = new Int32Array(BLOCK_CAPACITY);
   private length = 0;
@@ -31,25 +40,32 @@ class BlockWriter implements CorpusSink {
 
   constructor(
     private readonly lexicon: Lexicon,
-    private readonly tags: Map<string, number>,
+    private readonly tags: Keys,
   ) {}
 
   beginDocument(tag: string): void {
-    if (!this.tags.has(tag)) {
-      if (this.tags.size === MAX_STRINGS) throw new NdError("limit", `a corpus has at most ${MAX_STRINGS} tags`);
-      this.tags.set(tag, this.tags.size);
-    }
+    this.tags.add(tag);
+    if (this.tags.size > MAX_STRINGS) throw new NdError("limit", `a corpus has at most ${MAX_STRINGS} tags`);
     this.mark = Mark.Document - (this.tags.get(tag) as number);
+  }
+
+  noteUnspaced(): void {
+    this.unspacedSentences++;
+  }
+
+  noteSkipped(count: number): void {
+    this.invalidCharacters += count;
   }
 
   word(text: Utf8Buffer, start: number, end: number): void {
     if (this.length === BLOCK_CAPACITY) this.endBlock();
     if (this.sentenceWords++ === 0 || this.length === 0) this.tokens[this.length++] = this.mark;
-    this.tokens[this.length++] = this.lexicon.idOf(text, start, end);
+    this.tokens[this.length++] = this.lexicon.idOf(text, start, end, true);
     this.words++;
   }
 
   endSentence(): void {
+    this.sentences++;
     this.longestSentence = Math.max(this.longestSentence, this.sentenceWords);
     this.sentenceWords = 0;
     if (this.length >= BLOCK_TOKENS) this.endBlock();
@@ -65,23 +81,24 @@ class BlockWriter implements CorpusSink {
 export class CountedCorpus {
   readonly lexicon: Lexicon = new Lexicon();
   /** The id of each document's tag, by first appearance. */
-  readonly tags: Map<string, number> = new Map();
+  readonly tags: Keys = new Keys();
   words = 0;
   /** Words and marks. */
   tokens = 0;
   longestSentence = 0;
+  /** How many `skipInvalid` dropped. */
+  invalidCharacters = 0;
+  /** Whether it looks like `text.split(" ")`, in which only a hyphen or a line end now and then makes two words. */
+  isListOfWords = false;
   /** Of the ids in order, which with the vocabulary tells one corpus from another. */
   checksum = 0;
-  private kept: Int32Array[] | undefined = [];
+  /** The blocks, unless they are many and can be read again. */
+  kept: Int32Array[] | undefined = [];
 
   private constructor(private readonly feed: Feed) {}
 
   /** `breathe` is awaited between the feed's steps with the words so far, and may throw to stop. */
-  static async read(
-    feed: Feed,
-    isRereadable: boolean,
-    breathe: (words: number) => Promise<void> | undefined,
-  ): Promise<CountedCorpus> {
+  static async read(feed: Feed, isRereadable: boolean, breathe: Breathe = pauseIfDue): Promise<CountedCorpus> {
     const corpus = new CountedCorpus(feed);
     const writer = new BlockWriter(corpus.lexicon, corpus.tags);
     for await (const block of corpus.write(writer, breathe)) {
@@ -93,6 +110,8 @@ export class CountedCorpus {
     }
     corpus.words = writer.words;
     corpus.longestSentence = writer.longestSentence;
+    corpus.invalidCharacters = writer.invalidCharacters;
+    corpus.isListOfWords = writer.unspacedSentences === writer.sentences && writer.words < 1.5 * writer.sentences;
     return corpus;
   }
 
@@ -105,7 +124,7 @@ export class CountedCorpus {
     const [words, tags] = [this.lexicon.size, this.tags.size];
     const changed = (): NdError => new NdError("io", "the corpus changed while it was being trained on");
     let checksum = 0;
-    for await (const block of this.write(new BlockWriter(this.lexicon, this.tags), () => undefined)) {
+    for await (const block of this.write(new BlockWriter(this.lexicon, this.tags), pauseIfDue)) {
       // A new word or tag has no row, so it cannot wait for the checksum.
       if (this.lexicon.size > words || this.tags.size > tags) throw changed();
       checksum = checksumOf(block, checksum);
@@ -114,12 +133,10 @@ export class CountedCorpus {
     if (checksum !== this.checksum) throw changed();
   }
 
-  private async *write(
-    writer: BlockWriter,
-    breathe: (words: number) => Promise<void> | undefined,
-  ): AsyncIterable<Int32Array> {
+  private async *write(writer: BlockWriter, breathe: Breathe): AsyncIterable<Int32Array> {
     for await (const _ of this.feed(writer)) {
       if (writer.finished.length > 0) yield* writer.finished.splice(0);
+      if (this.lexicon.isCrowded) await finish(this.lexicon.makeRoom());
       const pause = breathe(writer.words);
       if (pause) await pause;
     }

@@ -1,15 +1,17 @@
 // Every form of a corpus of documents, as one stream of tagged sentences.
+
 import { messageOf, NdError, show } from "../../errors.js";
 import { nameOf, type Source } from "../../io/source.js";
+import { keyOf } from "../keys.js";
 import { type Files, type Input, passagesOf } from "./files.js";
-import type { CorpusSink, Feed } from "./sentences.js";
-import { readLines } from "./text.js";
+import { type CorpusSink, type Feed, reportingTo } from "./sentences.js";
+import { type Decoding, readLines } from "./text.js";
 import type { Sentence, Tokenizer } from "./tokenize.js";
 
 /** Documents that share a tag share a vector. */
 export interface TaggedDocument {
   /** The key of the document's vector. */
-  tag: string | number;
+  tag: string | number | bigint;
   /** A string, or a list of tokens. */
   text: Sentence;
 }
@@ -38,20 +40,25 @@ function parseLine(line: string, place: () => string): unknown {
 }
 
 /** @internal */
-export function documentFeed(input: Input, tokenizer: Tokenizer, encoding: string, fields: FieldOptions): Feed {
+export function documentFeed(input: Input, tokenizer: Tokenizer, decoding: Decoding, fields: FieldOptions): Feed {
   const { tagField = "tag", textField = "text" } = fields;
 
-  function feedDocument(document: unknown, place: () => string, code: "format" | "argument", sink: CorpusSink): void {
+  function* feedDocument(
+    document: unknown,
+    place: () => string,
+    code: "format" | "argument",
+    sink: CorpusSink,
+  ): Iterable<void> {
     const { [tagField]: tag, [textField]: text } = Object(document);
     const missing = (field: string, kinds: string, option: string): NdError => {
       const found = `its fields are ${show(typeof document === "object" ? Object.keys(Object(document)) : [])}`;
       return new NdError(code, `${place()} needs ${kinds} under ${show(field)}, or another ${option}; ${found}`);
     };
-    if (typeof tag !== "string" && !Number.isSafeInteger(tag))
-      throw missing(tagField, "a string or an integer", "tagField");
+    const key = keyOf(tag);
+    if (key === undefined) throw missing(tagField, "a string or an integer", "tagField");
     if (typeof text !== "string" && !Array.isArray(text)) throw missing(textField, "text or tokens", "textField");
-    sink.beginDocument(String(tag));
-    tokenizer.feedSentence(place, text, sink);
+    sink.beginDocument(key);
+    for (const part of tokenizer.partsOf(text)) yield tokenizer.feedSentence(place, part, sink);
     sink.endSentence();
   }
 
@@ -59,23 +66,24 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, encoding: strin
     if ("items" in input) {
       let number = 0;
       for await (const document of input.items) {
-        feedDocument(document, () => `document ${number}`, "argument", sink);
+        yield* feedDocument(document, () => `document ${number}`, "argument", sink);
         number++;
-        yield;
       }
       return;
     }
     for (const file of input.files) {
       const { source, name } = file;
       if (name === undefined) {
-        for await (const [line, number] of readLines(source, encoding)) {
+        for await (const [line, number] of readLines(source, reportingTo(sink, decoding))) {
           const place = (): string => `line ${number} of ${nameOf(source)}`;
-          yield feedDocument(parseLine(line, place), place, "format", sink);
+          yield* feedDocument(parseLine(line, place), place, "format", sink);
         }
         continue;
       }
       sink.beginDocument(name);
-      for await (const passage of passagesOf(file, encoding)) yield tokenizer.feedText(passage, sink, false);
+      for await (const passage of passagesOf(file, reportingTo(sink, decoding))) {
+        for (const part of tokenizer.partsOf(passage)) yield tokenizer.feedText(part, sink, false);
+      }
       sink.endSentence();
     }
   };

@@ -1,9 +1,11 @@
 // Several files, or a folder of them, as one input.
+
 import { host } from "#host";
+import { checkOptions, isRecord } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { bytesIn, isRereadable, peek, type Source } from "../../io/source.js";
 import { outlastingGrowth } from "../../ndarray/transfer.js";
-import { readPassages } from "./text.js";
+import { type Decoding, readPassages } from "./text.js";
 
 /** Sources that are read one after another. A path may be a folder's. */
 export interface Files {
@@ -50,30 +52,32 @@ async function filesOf(sources: readonly Source[], endings: readonly string[]): 
   return { files, isRereadable: again.every(Boolean) };
 }
 
-/** @internal For an async iterable, telling bytes from items takes a look at the first. */
+/** @internal Lists are read before the first wait. For an async iterable, telling bytes from items takes a look at the first. */
 export async function openInput(caller: string, input: unknown, extensions: unknown): Promise<Input> {
   const endings = endingsOf(caller, extensions);
   const object = Object(input);
   if ("files" in object) {
-    if (Array.isArray(object.files)) return filesOf(object.files, endings);
+    if (isRecord(object)) checkOptions(`${caller}: the corpus`, object, ["files"]);
+    if (Array.isArray(object.files)) return filesOf([...object.files], endings);
     throw new NdError("argument", `${caller}: files must be a list of sources, got ${show(object.files)}`);
   }
   const isBytes = typeof input === "string" || ArrayBuffer.isView(input) || input instanceof ReadableStream;
   // A Node stream that decodes gives pieces cut anywhere, not sentences; as a source it is refused with the reason.
   if (isBytes || object.readableEncoding) return filesOf([input as Source], endings);
-  if (Symbol.iterator in object) return { items: object };
+  if (Symbol.iterator in object) return { items: Array.isArray(object) ? object.slice() : object };
   if (!(Symbol.asyncIterator in object)) return filesOf([input as Source], endings);
   const { head, all } = await peek<unknown>(object, (seen) => seen.length > 0);
   return head[0] instanceof Uint8Array ? filesOf([all as Source], endings) : { items: all };
 }
 
 /** @internal A file's text, in passages that end between words. */
-export async function* passagesOf({ source, name }: File, encoding: string): AsyncIterable<string> {
+export async function* passagesOf({ source, name }: File, decoding: Decoding): AsyncIterable<string> {
   try {
-    yield* readPassages(source, encoding, "words");
+    yield* readPassages(source, decoding, "words");
   } catch (cause) {
-    if (name === undefined || !(cause instanceof NdError && cause.code === "format")) throw cause;
+    if (name === undefined || !(cause instanceof NdError && ["format", "unsupported"].includes(cause.code)))
+      throw cause;
     const advice = "to leave it out, name the folder's text files with the extensions option";
-    throw new NdError("format", `${cause.message}; ${advice}`, { cause });
+    throw new NdError(cause.code, `${cause.message}; ${advice}`, { cause });
   }
 }

@@ -2,37 +2,96 @@
 import { checkBoolean } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { utf8Text } from "../../io/bytes.js";
+import { type Keys, normalize } from "../keys.js";
 import type { WordSink } from "./scan.js";
-import { type TextOptions, Tokenizer, tidy } from "./tokenize.js";
+import { type TextSettings, Tokenizer } from "./tokenize.js";
+
+const BETWEEN_SPACES = /[\S\ufeff]+/g;
+const ONLY_PUNCTUATION = /^\p{P}+$/u;
+const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
+/** Of the words and signs that make up one key. "u.s.a." has six. */
+const MOST_PIECES = 12;
+
+function wordsOf(tokenizer: Tokenizer, sentence: unknown, name: string): string[] {
+  const words: string[] = [];
+  const word: WordSink["word"] = (text, start, end) => void words.push(utf8Text(text.bytes.subarray(start, end)));
+  tokenizer.feedSentence(() => name, sentence, { word, endSentence() {} });
+  return words;
+}
 
 /**
- * A word is looked for as it is written before it is lower-cased, since a table from a file or from lists of tokens may
- * have capitals in its keys whatever `keepCase` says.
+ * A table from a file or from lists of tokens may have keys that the tokenizer would never give. So a word is looked
+ * for as it is written before it is lower-cased, and with the signs around it, as in "c++", before it is without them.
  */
 export class KnownWords {
   private readonly tokenizer: Tokenizer;
+  /** For a table that does not say how its text was split. */
+  private readonly segmenter: Tokenizer | undefined;
   private readonly foldsText: boolean;
 
   constructor(
     private readonly caller: string,
-    private readonly rows: ReadonlyMap<string, number>,
-    { tokenizer, keepCase = false }: TextOptions,
+    private readonly keys: Keys,
+    { tokenizer, keepCase = false, rules }: Partial<TextSettings>,
   ) {
-    this.tokenizer = new Tokenizer(caller, { tokenizer, keepCase: true });
+    this.tokenizer = new Tokenizer(caller, { tokenizer, keepCase: true, rules });
+    if (tokenizer === undefined) this.segmenter = new Tokenizer(caller, { tokenizer: "segmenter", keepCase: true });
     this.foldsText = !checkBoolean(`${caller}: keepCase`, keepCase) && typeof tokenizer !== "function";
   }
 
   /** The rows of those of a sentence's words that have one, of which there must be some. */
   rowsOf(name: string, sentence: unknown): number[] {
-    const folds = this.foldsText && typeof sentence === "string";
+    const isText = typeof sentence === "string";
     const found: number[] = [];
-    const word: WordSink["word"] = (text, start, end) => {
-      const written = utf8Text(text.bytes.subarray(start, end));
-      const row = this.rows.get(written) ?? (folds ? this.rows.get(tidy(written, false)) : undefined);
-      if (row !== undefined) found.push(row);
-    };
-    this.tokenizer.feedSentence(() => name, sentence, { word, endSentence() {} });
+    if (isText && this.tokenizer.options.tokenizer === "words") {
+      for (const [run] of sentence.matchAll(BETWEEN_SPACES))
+        if (!this.addWord(run, found)) this.addLongestKeys(run, found);
+    } else {
+      for (const word of wordsOf(this.tokenizer, sentence, name)) {
+        const row = isText ? this.rowOf(word) : this.keys.find(word);
+        if (row !== undefined) found.push(row);
+      }
+    }
     if (found.length > 0) return found;
     throw new NdError("argument", `${this.caller}: ${name} has no known word: ${show(sentence)}`);
+  }
+
+  private rowOf(word: string): number | undefined {
+    return this.keys.find(word) ?? (this.foldsText ? this.keys.find(word.toLowerCase()) : undefined);
+  }
+
+  private addWord(word: string, found: number[]): boolean {
+    const row = this.rowOf(word);
+    if (row === undefined || ONLY_PUNCTUATION.test(word)) return false;
+    found.push(row);
+    return true;
+  }
+
+  /** The words of a run of text with no space in it, and each of the signs around them. */
+  private piecesOf(run: string): string[] {
+    const text = normalize(run);
+    const pieces: string[] = [];
+    let end = 0;
+    for (const word of wordsOf(this.tokenizer, run, "the text").map(normalize)) {
+      const start = Math.max(text.indexOf(word, end), end);
+      for (const sign of text.slice(end, start)) pieces.push(sign);
+      pieces.push(word);
+      end = start + word.length;
+    }
+    for (const sign of text.slice(end)) pieces.push(sign);
+    return pieces;
+  }
+
+  /** Takes the longest key that starts at each place in turn. No key starts or ends within a word. */
+  private addLongestKeys(run: string, found: number[]): void {
+    const pieces = this.piecesOf(run);
+    for (let start = 0; start < pieces.length; ) {
+      let end = Math.min(start + MOST_PIECES, pieces.length);
+      while (end > start && !this.addWord(pieces.slice(start, end).join(""), found)) end--;
+      if (end === start && this.segmenter && UNSPACED_SCRIPT.test(pieces[start])) {
+        for (const word of wordsOf(this.segmenter, pieces[start], "the text")) this.addWord(word, found);
+      }
+      start = Math.max(end, start + 1);
+    }
   }
 }

@@ -1,8 +1,11 @@
 import { NdError } from "../../errors.js";
 import { utf8Text } from "../../io/bytes.js";
+import { finishNow, type Reading } from "../../io/reading.js";
+import { inRanges } from "../steps.js";
 import type { Utf8Buffer } from "./utf8.js";
 
 const MAX_WORDS = 2 ** 26;
+const SLOTS_PER_STEP = 1 << 16;
 
 /** A word's key is its bytes and length if they fit, and otherwise its hash with a `High` of zero. */
 const enum Slot {
@@ -36,15 +39,15 @@ function grown<T extends Uint8Array | Uint32Array | Float64Array>(array: T, need
 export class Lexicon {
   size = 0;
   counts = new Float64Array(1024);
-  /** Open addressing, at most half full. */
+  /** Open addressing, at most half full but for the words that came since the last `makeRoom`. */
   private slots = new Int32Array(2048 * Slot.Words);
   private slotBits = 11;
   /** The bytes of every word, end to end, and where each word's begin. */
   private spellings = new Uint8Array(8192);
   private starts = new Uint32Array(1025);
 
-  /** The id of the word in a range of `text`, which is not empty. */
-  idOf(text: Utf8Buffer, start: number, end: number): number {
+  /** The id of the word in a range of `text`, which is not empty. A new word is added, or else has the id -1. */
+  idOf(text: Utf8Buffer, start: number, end: number, addsNew: boolean): number {
     // A short word is its own key, so most words are found without a look at their spelling.
     const length = end - start;
     const isExact = length < 8;
@@ -55,7 +58,7 @@ export class Lexicon {
     for (let slot = this.firstSlot(low, high); ; slot += Slot.Words) {
       if (slot === slots.length) slot = 0;
       const id = slots[slot + Slot.IdPlusOne] - 1;
-      if (id < 0) return this.insert(slot, low, high, text.bytes, start, end);
+      if (id < 0) return addsNew ? this.insert(slot, low, high, text.bytes, start, end) : -1;
       if (
         slots[slot + Slot.Low] === low &&
         slots[slot + Slot.High] === high &&
@@ -63,6 +66,26 @@ export class Lexicon {
       )
         return id;
     }
+  }
+
+  get isCrowded(): boolean {
+    return this.size * 2 > 1 << this.slotBits;
+  }
+
+  /** Doubles the slots, which for millions of words takes too long to be left to `idOf`. No word may come meanwhile. */
+  *makeRoom(): Reading<void> {
+    const old = this.slots;
+    const slots = new Int32Array(old.length * 2);
+    this.slotBits++;
+    this.slots = slots;
+    yield* inRanges(old.length, SLOTS_PER_STEP * Slot.Words, (start, end) => {
+      for (let from = start; from < end; from += Slot.Words) {
+        if (old[from + Slot.IdPlusOne] === 0) continue;
+        let slot = this.firstSlot(old[from + Slot.Low], old[from + Slot.High]);
+        while (slots[slot + Slot.IdPlusOne] !== 0) slot = (slot + Slot.Words) % slots.length;
+        for (let word = 0; word < Slot.Words; word++) slots[slot + word] = old[from + word];
+      }
+    });
   }
 
   /** Counts the ids in a list, passing over negative entries. */
@@ -100,20 +123,7 @@ export class Lexicon {
     this.slots[slot + Slot.Low] = low;
     this.slots[slot + Slot.High] = high;
     this.slots[slot + Slot.IdPlusOne] = id + 1;
-    if (this.size * 2 > 1 << this.slotBits) this.doubleSlots();
+    if (this.size * 4 > 3 << this.slotBits) finishNow(this.makeRoom());
     return id;
-  }
-
-  private doubleSlots(): void {
-    const old = this.slots;
-    const slots = new Int32Array(old.length * 2);
-    this.slotBits++;
-    for (let from = 0; from < old.length; from += Slot.Words) {
-      if (old[from + Slot.IdPlusOne] === 0) continue;
-      let slot = this.firstSlot(old[from + Slot.Low], old[from + Slot.High]);
-      while (slots[slot + Slot.IdPlusOne] !== 0) slot = (slot + Slot.Words) % slots.length;
-      for (let word = 0; word < Slot.Words; word++) slots[slot + word] = old[from + word];
-    }
-    this.slots = slots;
   }
 }

@@ -1,4 +1,5 @@
 // The zip of DL4J's `writeSequenceVectors`: the matrix as an ND4J stream, and its keys in JSON.
+
 import { TYPES } from "../../dtype.js";
 import { messageOf } from "../../errors.js";
 import { utf8Text } from "../../io/bytes.js";
@@ -9,6 +10,7 @@ import { openNd4j } from "../../io/nd4j.js";
 import type { Reading } from "../../io/reading.js";
 import { openMember, type Zip } from "../../io/zip/read.js";
 import type { Member } from "../../io/zip/records.js";
+import { forEachIndex, KEYS_PER_STEP } from "../steps.js";
 import { type LoadedVectors, Table } from "./table.js";
 
 /** The keys by row. Each item of the list is JSON again, inside a string. */
@@ -22,8 +24,9 @@ function* readVocabulary(zip: Zip, member: Member): Reading<string[]> {
   try {
     items = JSON.parse(text).VocabList;
     // Only plain values are kept, so the items together cost no more than the largest.
-    items.forEach(({ VocabItem }) => {
-      const { index, word } = Object(JSON.parse(checkJsonSize("an item", `${VocabItem}`)));
+    if (!Array.isArray(items)) throw new Error("there is no such list");
+    yield* forEachIndex(items.length, (item) => {
+      const { index, word } = Object(JSON.parse(checkJsonSize("an item", `${items[item].VocabItem}`)));
       if (typeof index === "number" && typeof word === "string") words.set(index, word);
     });
   } catch (error) {
@@ -40,7 +43,7 @@ export function* readSequenceVectors(
   zip: Zip,
   vocabulary: Member,
   vectors: Member,
-  limit: number,
+  limit: number | undefined,
 ): Reading<LoadedVectors> {
   const keys = yield* readVocabulary(zip, vocabulary);
   const cursor = yield* openMember(zip, vectors);
@@ -50,12 +53,14 @@ export function* readSequenceVectors(
     throw cursor.damaged(`expected a matrix with a row for each of the ${keys.length} words`, 0);
   }
   using stored = yield* readArray(entry.stored);
-  using matrix = stored.copyAs(TYPES.float32, "c");
+  const isReady = stored.type === TYPES.float32 && stored.layout.isPackedIn("c");
+  using matrix = isReady ? stored.view(stored.layout) : stored.copyAs(TYPES.float32, "c");
   stored.dispose();
-  using table = new Table(cursor, { format: "binary", dim, headerCount: null, mayBeDl4j: false }, limit);
+  using table = new Table(cursor, { format: "binary", dim, headerCount: null, mayBeDl4j: false }, { limit });
   for (let row = 0; row < count && !table.isFull; row++) {
+    if (row % KEYS_PER_STEP === 0) yield* table.breathe();
     table.room().set((matrix.data as Float32Array).subarray(row * dim, (row + 1) * dim), table.next);
     table.add(keys[row]);
   }
-  return table.finish();
+  return yield* table.finish();
 }

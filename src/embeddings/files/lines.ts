@@ -13,6 +13,8 @@ export const MAX_DIM: number = MAX_ROW_BYTES / MOST_BYTES_A_NUMBER;
 /** Leaves room for a key of many words. */
 const MAX_FIELDS = MAX_DIM + 1024;
 export const WINDOW_BYTES = 1 << 20;
+/** Rows are read about this many bytes at a time, which even the slowest kind of row takes milliseconds over. */
+export const STEP_BYTES = 1 << 15;
 
 export function checkRowBytes(cursor: Cursor, bytes: number): void {
   if (bytes < MAX_ROW_BYTES) return;

@@ -4,7 +4,15 @@ import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
 import { looksLikeValue, parseNumber } from "./decimal.js";
-import { fieldsOf, type LineField, MAX_DIM, MOST_BYTES_A_NUMBER, peekLines, skipBlankLines } from "./lines.js";
+import {
+  fieldsOf,
+  type LineField,
+  MAX_DIM,
+  MOST_BYTES_A_NUMBER,
+  peekLines,
+  skipBlankLines,
+  WINDOW_BYTES,
+} from "./lines.js";
 import type { Outline } from "./table.js";
 import type { VectorFormat } from "./write.js";
 
@@ -48,6 +56,29 @@ function formatAfter(
   return isLikeFirstLine ? undefined : "text";
 }
 
+/** What people call the column of keys. */
+const KEY_COLUMN = /^("")?$|^"?(words?|tokens?|terms?|keys?|index|ids?|items?|labels?|names?)"?$/i;
+
+/**
+ * Whether `first` names the columns of `row`, as pandas and R write them; the keys' column may have no name. Names that
+ * count from 0 or 1 could also be a vector, so they need more to go on.
+ */
+function areColumnNames(first: readonly LineField[], row: readonly LineField[], isIndented: boolean): boolean {
+  const dim = countValues(row);
+  const hasLabel = first.length === dim + 1;
+  if (dim < 1 || !(hasLabel || first.length === dim)) return false;
+  const names = first.slice(-dim).map(({ text }) => text);
+  const isLabelled = hasLabel && KEY_COLUMN.test(first[0].text);
+  const countsFrom = (start: number): boolean => names.every((name, index) => name === String(start + index));
+  if (names.every((name) => /^"?[a-z_]*\d+"?$/i.test(name) && parseNumber(name) === undefined)) return true;
+  if (names.every((name) => /^"?\p{L}/u.test(name) && parseNumber(name) === undefined)) return isLabelled;
+  if (!hasLabel) return countsFrom(0) && (isIndented || dim > 3);
+  const hasFractions = row.slice(-dim).some(({ text }) => text.includes("."));
+  return countsFrom(0)
+    ? (isLabelled && dim > 1) || (hasFractions && (isLabelled || dim > 2))
+    : countsFrom(1) && isLabelled && hasFractions;
+}
+
 function checkDim(cursor: Cursor, dim: number, line: number): number {
   if (dim > MAX_DIM) throw cursor.refused("limit", `has vectors of ${dim} numbers, over the limit of ${MAX_DIM}`);
   if (dim === 0) throw cursor.damaged("expected vectors of at least one number", `line ${line}`);
@@ -68,6 +99,21 @@ export function* readOutline(
   const content = lines.subarray(fields[0]?.start, fields.at(-1)?.end);
   const found = content.length === 0 ? "but it is empty" : `got ${showStart(content)}`;
   const hasReturn = content.includes(Byte.Return) && !content.includes(0);
+
+  const mayBeNames =
+    format !== "binary" &&
+    !hasReturn &&
+    fields.slice(1).every(({ text }, index) => /^\D/.test(text) || Number(text) <= index + 1);
+  const [, row = []] = mayBeNames ? firstLines(cursor, yield* cursor.peek(WINDOW_BYTES), 2) : [];
+  if (areColumnNames(fields, row, fields[0]?.start > 0)) {
+    cursor.advance(lineBytes);
+    const doubt = `line ${line} is read as the names of the columns, and skipped`;
+    const dim = checkDim(cursor, countValues(row), line);
+    return {
+      outline: { format: "text", dim, headerCount: null, mayBeDl4j: false, mayBeQuoted: true, doubt },
+      line: line + 1,
+    };
+  }
 
   const isLikeHeader = (fields.length === 2 || fields.length === 3) && fields.every(({ text }) => /^\d+$/.test(text));
   if (isLikeHeader) {

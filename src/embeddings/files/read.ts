@@ -1,14 +1,19 @@
 // Word vectors from the files of word2vec, gensim, GloVe, fastText and DL4J.
-import { checkChoice, checkInteger, checkOptions } from "../../checks.js";
+
+import { checkBoolean, checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
+import { utf8Bytes } from "../../io/bytes.js";
 import { openPlainZip } from "../../io/contents.js";
-import type { Cursor } from "../../io/cursor.js";
+import { Cursor, supplyOfPieces } from "../../io/cursor.js";
 import { readFrom } from "../../io/input.js";
 import type { Reading } from "../../io/reading.js";
 import { identify, refuseForeign } from "../../io/signatures.js";
 import type { Source } from "../../io/source.js";
 import { openMember, type Zip } from "../../io/zip/read.js";
 import type { Member } from "../../io/zip/records.js";
+import { COMPANIONS } from "../corpus/bytes.js";
+import { createDecoder } from "../corpus/text.js";
+import { HEADER } from "../training/checkpoint.js";
 import { readBinaryRows } from "./binary-rows.js";
 import { readSequenceVectors } from "./dl4j.js";
 import { readOutline } from "./outline.js";
@@ -24,33 +29,43 @@ export interface LoadVectorsOptions {
   format?: VectorFormat;
   /** The file to read from a zip that has several. */
   member?: string;
+  /** The encoding of the keys, as `TextDecoder` names it. Defaults to `"utf-8"`. */
+  encoding?: string;
+  /** Drops the rows whose key is not valid in the encoding, which are otherwise an error. */
+  skipInvalid?: boolean;
 }
 
 const VECTOR_FILE = "word-vector file";
-const NO_LIMIT = Number.MAX_SAFE_INTEGER;
-/** What is zipped beside a table and is never one. */
-const COMPANIONS = /(^|\/)(readme|licen[cs]e|copying|notice)[^/]*$|\.(json|md)$/i;
+
+/** Rows are split as bytes, which works in every encoding but UTF-16. */
+function inUtf8(cursor: Cursor, decoder: TextDecoder): Cursor {
+  const supply = supplyOfPieces(function* () {
+    const bytes = yield* cursor.peek(1);
+    cursor.advance(bytes.length);
+    try {
+      const text = decoder.decode(bytes, { stream: bytes.length > 0 });
+      return bytes.length > 0 ? utf8Bytes(text) : undefined;
+    } catch {
+      throw cursor.damaged(`expected ${decoder.encoding.toUpperCase()} text to have come before`);
+    }
+  });
+  return Object.assign(new Cursor(cursor.subject, supply), { format: cursor.format });
+}
 
 /** @internal Reads a plain file of vectors. */
-export function* readVectorFile(
-  cursor: Cursor,
-  { limit = NO_LIMIT, format }: LoadVectorsOptions,
-): Reading<LoadedVectors> {
+export function* readVectorFile(cursor: Cursor, options: LoadVectorsOptions): Reading<LoadedVectors> {
+  const decoder = createDecoder(options.encoding ?? "utf-8");
+  if (decoder.encoding.startsWith("utf-16"))
+    return yield* readVectorFile(inUtf8(cursor, decoder), { ...options, encoding: "utf-8" });
   const kind = yield* identify(cursor);
   if (kind === "gzip" || kind === "zip")
     throw cursor.refused("unsupported", `is a further ${kind} file; unpack it first`);
   if (kind) throw cursor.refused("format", `holds arrays (${kind}), not word vectors; use load() or loadAll()`);
   yield* refuseForeign(cursor);
-  const { outline, line } = yield* readOutline(cursor, format);
-  using table = new Table(cursor, outline, limit);
+  const { outline, line } = yield* readOutline(cursor, options.format);
+  using table = new Table(cursor, outline, options);
   yield* outline.format === "text" ? readTextRows(cursor, table, line) : readBinaryRows(cursor, table);
-  if (table.rowsRead === 0 && outline.headerCount && limit > 0) {
-    throw cursor.damaged(
-      `expected the ${outline.headerCount} rows that the header announces, but it ends`,
-      `line ${line}`,
-    );
-  }
-  return table.finish();
+  return yield* table.finish();
 }
 
 /** @internal Whether a zip is one of DL4J's word-vector models. */
@@ -66,6 +81,12 @@ function chooseMember({ subject, members }: Zip, name: string | undefined): Memb
   if (member) return member;
   if (name !== undefined)
     throw new NdError("argument", `${subject} has no member ${show(name)}; it has ${show(names)}`);
+  if (members.has(`${HEADER}.npy`)) {
+    throw new NdError(
+      "format",
+      `${subject} is a saved model; open it with loadModel(), and take its vectors or documents`,
+    );
+  }
   if (names.some((one) => one.endsWith(".npy"))) {
     throw new NdError("format", `${subject} holds arrays (npz), not word vectors; use loadAll()`);
   }
@@ -78,7 +99,7 @@ export function* readZippedVectors(zip: Zip, options: LoadVectorsOptions): Readi
   const vocabulary = zip.members.get("vocabulary.json");
   const matrix = zip.members.get(options.member ?? "syn0.bin");
   if (vocabulary && matrix?.name === "syn0.bin")
-    return yield* readSequenceVectors(zip, vocabulary, matrix, options.limit ?? NO_LIMIT);
+    return yield* readSequenceVectors(zip, vocabulary, matrix, options.limit);
   const cursor = yield* openMember(zip, chooseMember(zip, options.member));
   cursor.format = VECTOR_FILE;
   return yield* readVectorFile(cursor, options);
@@ -88,15 +109,33 @@ export function* readZippedVectors(zip: Zip, options: LoadVectorsOptions): Readi
  * Reads word2vec text or binary, GloVe, fastText's `.vec` or DL4J's forms, plain or in gzip or zip, as a stream.
  * The result's `report` says what was dropped or repaired.
  */
-export async function loadVectors(source: Source, options: LoadVectorsOptions = {}): Promise<LoadedVectors> {
-  const { limit, format, member } = checkOptions("loadVectors", options, ["limit", "format", "member"]);
-  if (limit !== undefined) checkInteger("loadVectors: limit", limit, 0);
-  if (format !== undefined) checkChoice("loadVectors: format", format, ["binary", "text"]);
+export async function loadVectors(
+  source: Source,
+  options: LoadVectorsOptions = {},
+  ...extra: []
+): Promise<LoadedVectors> {
+  checkNoMore("loadVectors", extra);
+  const {
+    limit,
+    format,
+    member,
+    encoding = "utf-8",
+    skipInvalid = false,
+  } = checkOptions("loadVectors", options, ["limit", "format", "member", "encoding", "skipInvalid"]);
+  if (member !== undefined && typeof member !== "string") {
+    throw new NdError("argument", `loadVectors: member must be a string, got ${show(member)}`);
+  }
+  const checked = {
+    limit: limit === undefined ? limit : checkInteger("loadVectors: limit", limit, 0),
+    format: format === undefined ? format : checkChoice("loadVectors: format", format, ["binary", "text"] as const),
+    member,
+    encoding: createDecoder(encoding).encoding,
+    skipInvalid: checkBoolean("loadVectors: skipInvalid", skipInvalid),
+  };
   return readFrom("loadVectors", source, function* (cursor) {
-    if ((yield* identify(cursor)) === "zip")
-      return yield* readZippedVectors(yield* openPlainZip(cursor), { limit, format, member });
+    if ((yield* identify(cursor)) === "zip") return yield* readZippedVectors(yield* openPlainZip(cursor), checked);
     if (member !== undefined) throw cursor.refused("argument", `is not a zip, so it has no member ${show(member)}`);
     cursor.format = VECTOR_FILE;
-    return yield* readVectorFile(cursor, { limit, format });
+    return yield* readVectorFile(cursor, checked);
   });
 }

@@ -1,14 +1,14 @@
 // A table of vectors as it is read, and the account of what had to be dropped or repaired.
+
 import { host } from "#host";
-import { TYPES } from "../../dtype.js";
 import { show } from "../../errors.js";
-import { GrowingBlock } from "../../io/block.js";
-import { utf8Text, validUtf8Text } from "../../io/bytes.js";
 import type { Cursor } from "../../io/cursor.js";
 import { MAX_CHARACTERS, MAX_STRINGS } from "../../io/limits.js";
-import { packedLayout } from "../../layout/layout.js";
-import { unscoped } from "../../ndarray/scope.js";
+import type { Reading } from "../../io/reading.js";
+import { createDecoder } from "../corpus/text.js";
+import { Keys } from "../keys.js";
 import { WordVectors } from "../vectors.js";
+import { Rows } from "./rows.js";
 import type { VectorFormat } from "./write.js";
 
 /** What a vector file was, and what had to be done about it. */
@@ -21,8 +21,10 @@ export interface LoadReport {
   rows: number;
   /** Rows that were dropped because an earlier row has their key. */
   duplicates: number;
-  /** Keys whose invalid UTF-8 became U+FFFD. */
+  /** Keys that end in half a character, as word2vec leaves a long one. The half became U+FFFD. */
   invalidUtf8: number;
+  /** Rows that `skipInvalid` dropped because their key is not text in the encoding. */
+  invalidRows: number;
   /** Keys with a space in them, which in text could also be a row with a field too many. */
   spacedKeys: number;
   /** All of the above that is out of the ordinary, in sentences. It is empty for a clean file. */
@@ -42,95 +44,114 @@ export interface Outline {
   headerCount: number | null;
   /** DL4J escapes keys. It never writes word2vec's own header, so under that one every key is taken as it is. */
   mayBeDl4j: boolean;
+  /** Whether keys may be in CSV's quotes, as pandas and R write them under column names. */
+  mayBeQuoted?: boolean;
   /** A warning, where the start of the file could be read in two ways. */
   doubt?: string;
 }
 
-type Quirk = "duplicates" | "invalidUtf8" | "spacedKeys";
+/** @internal Which rows to keep, and how to read their keys. */
+export interface TableOptions {
+  limit?: number;
+  encoding?: string;
+  skipInvalid?: boolean;
+}
+
+type Quirk = "duplicates" | "invalidUtf8" | "invalidRows" | "spacedKeys";
 
 const QUIRKS: Readonly<Record<Quirk, string>> = {
   duplicates: "rows dropped because an earlier row has their key",
-  invalidUtf8: "keys whose invalid UTF-8 became U+FFFD",
+  invalidUtf8: "keys whose last UTF-8 character was cut, and became U+FFFD",
+  invalidRows: "rows dropped because their key is not valid text",
   spacedKeys: "keys with a space in them",
 };
 
 const DL4J_BASE64 = /^B64:((?:[A-Za-z\d+/]{4})*(?:[A-Za-z\d+/]{2}==|[A-Za-z\d+/]{3}=)?)$/;
 const DL4J_SPACE = "_Az92_";
 const SHORT_KEY_BYTES = 12;
-const GROWTH_ELEMENTS = 1 << 18;
+const QUOTED = /^"((?:[^"]|"")*)"$/;
+/** Whole characters beyond ASCII, and then half of one. Text in another encoding does not come out so. */
+const CUT_KEY = /^[^\ufffd]*[\u0080-\ufffc][^\ufffd\u0080-\ufffc]*\ufffd$/;
 
 /** @internal */
 export class Table {
   /** The rows read so far, dropped ones included. */
   rowsRead = 0;
-  private readonly rows = new Map<string, number>();
-  private readonly block = new GrowingBlock();
+  readonly keys: Keys = new Keys();
+  private readonly values: Rows;
   private readonly quirks = new Map<Quirk, { count: number; first: string }>();
+  private readonly decoder: TextDecoder;
+  private readonly limit: number;
+  private readonly skipsInvalid: boolean;
   private characters = 0;
-  private elements: Float32Array = new Float32Array(0);
 
   constructor(
     private readonly cursor: Cursor,
     readonly outline: Outline,
-    private readonly limit: number,
-  ) {}
-
-  get keys(): Iterable<string> {
-    return this.rows.keys();
+    { limit = Infinity, encoding = "utf-8", skipInvalid = false }: TableOptions,
+  ) {
+    const { dim, headerCount } = outline;
+    this.values = new Rows(cursor.subject, dim, headerCount === null ? undefined : Math.min(headerCount, limit));
+    this.decoder = createDecoder(encoding, { fatal: true, ignoreBOM: true });
+    this.limit = limit;
+    this.skipsInvalid = skipInvalid;
   }
 
   get isFull(): boolean {
-    return this.rows.size >= this.limit;
+    return this.keys.size >= this.limit;
   }
 
   /** Where the next row's values go in `room()`. */
   get next(): number {
-    return this.rows.size * this.outline.dim;
+    return this.values.next;
   }
 
-  /** The elements, with space for one more row. They last until the next allocation. */
+  /** Elements with space for one more row. They last until the next allocation. */
   room(): Float32Array {
-    const { dim, headerCount } = this.outline;
-    const needed = this.next + dim;
-    // Growth of unshared memory, which may have happened during a wait, leaves the old view empty.
-    if (this.elements.length < needed) {
-      // Stopping at the announced size lets a table that is loaded again fit where the last one lay.
-      const announced = headerCount !== null && headerCount > this.rows.size ? headerCount : Infinity;
-      const length = Math.min(2 * needed, needed + GROWTH_ELEMENTS, Math.min(this.limit, announced) * dim);
-      this.block.reserve(length * 4);
-      const { buffer, byteOffset } = this.block.bytes(0, length * 4);
-      this.elements = new Float32Array(buffer, byteOffset, length);
-    }
-    return this.elements;
+    return this.values.room();
   }
 
-  /** The key that lies in `bytes` from `start` to `end`. */
-  keyOf(bytes: Uint8Array, start: number, end: number): string {
+  /** Call between rows, every few milliseconds. */
+  *breathe(): Reading<void> {
+    yield* this.values.settle();
+    yield;
+  }
+
+  /** Bytes as text in the keys' encoding, or undefined if they are not that. */
+  textOf(bytes: Uint8Array): string | undefined {
+    try {
+      return this.decoder.decode(bytes);
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** The key that lies in `bytes` from `start` to `end`; undefined if its row is to be skipped. */
+  keyOf(bytes: Uint8Array, start: number, end: number): string | undefined {
     // A call to the decoder costs more than all else that a short row needs.
-    let key = "";
+    let key: string | undefined = "";
     let at = start;
     if (end - start <= SHORT_KEY_BYTES) while (at < end && bytes[at] < 0x80) key += String.fromCharCode(bytes[at++]);
     if (at < end) key = this.decode(bytes.subarray(start, end));
-    if (!this.outline.mayBeDl4j) return key;
+    if (this.outline.mayBeQuoted) return key?.replace(QUOTED, (_, inner) => inner.replaceAll('""', '"'));
+    if (key === undefined || !this.outline.mayBeDl4j) return key;
     const base64 = key.startsWith("B64:") ? DL4J_BASE64.exec(key) : null;
     if (base64) return this.decode(host.decodeBase64(base64[1]));
     return key.includes(DL4J_SPACE) ? key.replaceAll(DL4J_SPACE, " ") : key;
   }
 
   /** Keeps the values just written to `room()` under `key`, unless an earlier row has it. */
-  add(key: string): void {
-    const { rows } = this;
+  add(key: string | undefined): void {
+    const { keys } = this;
+    if (key !== undefined && keys.add(key)) {
+      this.values.keep();
+      this.characters += key.length;
+    } else if (key !== undefined) this.note("duplicates", key);
     this.rowsRead++;
-    if (rows.has(key)) {
-      this.note("duplicates", key);
-      return;
-    }
-    this.characters += key.length;
-    if (rows.size === MAX_STRINGS || this.characters > MAX_CHARACTERS) {
-      const excess = rows.size === MAX_STRINGS ? `${MAX_STRINGS} keys` : `${MAX_CHARACTERS} characters of keys`;
+    if (keys.size > MAX_STRINGS || this.characters > MAX_CHARACTERS) {
+      const excess = keys.size > MAX_STRINGS ? `${MAX_STRINGS} keys` : `${MAX_CHARACTERS} characters of keys`;
       throw this.cursor.refused("limit", `has over ${excess}; give a limit to read the first of them`);
     }
-    rows.set(key, rows.size);
   }
 
   note(quirk: Quirk, key: string): void {
@@ -139,17 +160,27 @@ export class Table {
     else
       this.quirks.set(quirk, {
         count: 1,
-        first: `${show(key)} in row ${this.rowsRead + (quirk === "duplicates" ? 0 : 1)}`,
+        first: `${show(key)} in row ${this.rowsRead + 1}`,
       });
   }
 
-  finish(): LoadedVectors {
-    const { format, dim, headerCount, doubt } = this.outline;
+  *finish(): Reading<LoadedVectors> {
+    const { format, headerCount, doubt } = this.outline;
     const rows = this.rowsRead;
+    if (headerCount !== null && rows < headerCount && !this.isFull) {
+      const advice =
+        rows > 0
+          ? `; it may have been cut short, and to read the rows that it has, give a limit of ${this.keys.size}`
+          : "";
+      throw this.cursor.damaged(
+        `expected the ${headerCount} rows that the header announces, but there are ${rows}${advice}`,
+        "its end",
+      );
+    }
     const warnings = [...this.quirks].map(
       ([quirk, { count, first }]) => `${QUIRKS[quirk]}: ${count}, the first being ${first}`,
     );
-    if (headerCount !== null && (rows > headerCount || (rows < headerCount && !this.isFull))) {
+    if (headerCount !== null && rows > headerCount) {
       warnings.unshift(`rows found and read: ${rows}, where the header announces ${headerCount}`);
     }
     if (doubt) warnings.unshift(doubt);
@@ -157,21 +188,32 @@ export class Table {
     const counts = {
       duplicates: countOf("duplicates"),
       invalidUtf8: countOf("invalidUtf8"),
+      invalidRows: countOf("invalidRows"),
       spacedKeys: countOf("spacedKeys"),
     };
-    const matrix = unscoped(() => this.block.toArray(TYPES.float32, packedLayout([this.rows.size, dim])));
-    return Object.assign(new LoadedVectors(this.rows, matrix), {
+    const matrix = yield* this.values.toMatrix();
+    return Object.assign(new LoadedVectors(this.keys, matrix), {
       report: { format, headerCount, rows, ...counts, warnings },
     });
   }
 
   [Symbol.dispose](): void {
-    this.block[Symbol.dispose]();
+    this.values[Symbol.dispose]();
   }
 
-  private decode(bytes: Uint8Array): string {
-    const key = utf8Text(bytes);
-    if (key.includes("\ufffd") && validUtf8Text(bytes) === undefined) this.note("invalidUtf8", key);
-    return key;
+  private decode(bytes: Uint8Array): string | undefined {
+    const text = this.textOf(bytes);
+    if (text !== undefined) return text;
+    const { encoding } = this.decoder;
+    const key = createDecoder(encoding, { ignoreBOM: true }).decode(bytes);
+    const isCut = encoding === "utf-8" && CUT_KEY.test(key);
+    if (isCut || this.skipsInvalid) {
+      this.note(isCut ? "invalidUtf8" : "invalidRows", key);
+      return isCut ? key : undefined;
+    }
+    const fault = `expected a key in ${encoding.toUpperCase()}, got ${show(key)}`;
+    const advice =
+      'name the encoding with the encoding option, as in "windows-1252", or drop such rows with skipInvalid';
+    throw this.cursor.damaged(`${fault}; ${advice}`, `row ${this.rowsRead + 1}`);
   }
 }

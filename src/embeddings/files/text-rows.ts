@@ -4,21 +4,25 @@ import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
 import { looksLikeValue, parseNumber, readDecimals } from "./decimal.js";
-import { checkRowBytes, fieldsOf, peekLines } from "./lines.js";
+import { checkRowBytes, fieldsOf, peekLines, STEP_BYTES } from "./lines.js";
 import type { Table } from "./table.js";
+
+const INTEGER = /^-?\d+$/;
+/** Enough to tell a column of values from one of keys. */
+const SAMPLED_KEYS = 10_000;
 
 /** Whether the keys are really a matrix's first column. Integers alone are ids. */
 function areValues(keys: Iterable<string>): boolean {
   let values = 0;
   for (const key of keys) {
     if (parseNumber(key) === undefined) return false;
-    if (!/^-?\d+$/.test(key)) values++;
+    if (!INTEGER.test(key)) values++;
   }
   return values > 1;
 }
 
 class TextRows {
-  /** The rows whose key has a number for its last word. */
+  /** The rows whose key ends in what could be a value. Under a header, which gives the width, an integer could not. */
   private numberedKeys = 0;
 
   constructor(
@@ -35,8 +39,10 @@ class TextRows {
       if (bytes.length === 0) break;
       const before = table.rowsRead;
       let at = 0;
-      for (; at < bytes.length && !table.isFull; this.line++)
-        at = this.readPlainRow(bytes, at) || this.readAnyRow(bytes, at);
+      while (at < bytes.length && !table.isFull) {
+        at = this.readRows(bytes, at, Math.min(at + STEP_BYTES, bytes.length));
+        yield* table.breathe();
+      }
       cursor.advance(at);
       if (table.rowsRead > before) lastRowEnd = cursor.position;
       checkRowBytes(cursor, cursor.position - lastRowEnd);
@@ -44,9 +50,16 @@ class TextRows {
     if (table.rowsRead > 1 && this.numberedKeys === table.rowsRead) {
       throw cursor.damaged(`expected a key and ${table.outline.dim} numbers, but there are more`, "every row");
     }
-    if (table.outline.headerCount === null && areValues(table.keys)) {
+    if (table.outline.headerCount === null && areValues(table.keys.list.slice(0, SAMPLED_KEYS))) {
       throw cursor.damaged("expected a key, but there are only numbers, as in a bare matrix", "every row");
     }
+  }
+
+  /** Reads the rows that start before `end`, and returns where the next starts. */
+  private readRows(bytes: Uint8Array, start: number, end: number): number {
+    let at = start;
+    for (; at < end && !this.table.isFull; this.line++) at = this.readPlainRow(bytes, at) || this.readAnyRow(bytes, at);
+    return at;
   }
 
   /** Nearly every row: one word and plain decimals. Returns where the next line starts, or 0 for any other row. */
@@ -85,11 +98,13 @@ class TextRows {
       ? [start, fields[0].start - 1]
       : [words[0].start, words[words.length - 1].end];
     const key = table.keyOf(bytes, keyStart, keyEnd);
-    if (words.length > 1) {
+    if (words.length > 1 && key !== undefined && !(table.outline.mayBeQuoted && words[0].text.startsWith('"'))) {
       if (words.slice(1).some(({ text }) => looksLikeValue(text))) {
         throw this.wrongRow(`but the line has ${fields.length} fields, and ${show(key)} is no likely key`);
       }
-      if (parseNumber(words[words.length - 1].text) !== undefined) this.numberedKeys++;
+      const { text } = words[words.length - 1];
+      if (parseNumber(text) !== undefined && !(table.outline.headerCount !== null && INTEGER.test(text)))
+        this.numberedKeys++;
       table.note("spacedKeys", key);
     }
     table.add(key);

@@ -1,11 +1,14 @@
 // Word vectors into word2vec's two formats.
-import { checkChoice, checkOptions } from "../../checks.js";
+
+import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { hasLoneSurrogate, joinBytes } from "../../io/bytes.js";
+import { finish, finishNow, type Reading } from "../../io/reading.js";
 import { checkPath, writeAtomically } from "../../io/sink.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { checkArray } from "../../ndarray/ndarray.js";
 import { bytesOf } from "../../ndarray/proxy.js";
-import { unscoped } from "../../ndarray/scope.js";
+import { Snapshot } from "../snapshot.js";
+import { forEachIndex } from "../steps.js";
 import { WordVectors } from "../vectors.js";
 import { Byte } from "./byte.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "./decimal.js";
@@ -36,17 +39,20 @@ export function canWriteKey(key: string, format: VectorFormat): boolean {
   return !UNWRITABLE[format].test(key) && !hasLoneSurrogate(key);
 }
 
-function checkWritableVectors(caller: string, vectors: unknown, format: VectorFormat): WordVectors {
+function checkVectors(caller: string, vectors: unknown): WordVectors {
   if (!(vectors instanceof WordVectors)) {
     throw new NdError("argument", `${caller}: expected word vectors, got ${show(vectors)}`);
   }
-  checkArray(`${caller}: the word vectors`, vectors.matrix);
-  const row = vectors.keys.findIndex((key) => !canWriteKey(key, format));
-  if (row >= 0) {
-    const rule = `word2vec ${format} cannot hold a key that is empty, has white space or U+0000, or is not well-formed`;
-    throw new NdError("format", `${caller}: row ${row} has the key ${show(vectors.keys[row])}, and ${rule}`);
-  }
+  checkArray(`${caller}: the word vectors`, vectors.table.array);
   return vectors;
+}
+
+function checkKeys(caller: string, keys: readonly string[], format: VectorFormat): Reading<void> {
+  return forEachIndex(keys.length, (row) => {
+    if (canWriteKey(keys[row], format)) return;
+    const rule = `word2vec ${format} cannot hold a key that is empty, has white space or U+0000, or is not well-formed`;
+    throw new NdError("format", `${caller}: row ${row} has the key ${show(keys[row])}, and ${rule}`);
+  });
 }
 
 function writeText(piece: Uint8Array, start: number, values: Float32Array): number {
@@ -64,14 +70,14 @@ function writeBinary(piece: Uint8Array, start: number, values: Float32Array): nu
   return start + 1 + values.byteLength;
 }
 
-function* piecesOf(keys: readonly string[], matrix: NDArray, format: VectorFormat): Iterable<Uint8Array> {
-  const [count, dim] = matrix.shape;
+function* piecesOf(keys: readonly string[], snapshot: Snapshot, format: VectorFormat): Iterable<Uint8Array> {
+  const [count, dim] = snapshot.table.shape;
   const encoder = new TextEncoder();
   const writeValues = format === "text" ? writeText : writeBinary;
   const mostBytesOf = (row: number): number => keys[row].length * 3 + dim * (MAX_DECIMAL_BYTES + 1) + 2;
   yield encoder.encode(`${count} ${dim}\n`);
   for (let row = 0; row < count; ) {
-    const values = matrix.data as Float32Array;
+    const values = snapshot.elements(0, count * dim);
     const piece = new Uint8Array(Math.max(PIECE_BYTES, mostBytesOf(row)));
     let end = 0;
     for (; row < count && end + mostBytesOf(row) <= piece.length; row++) {
@@ -84,19 +90,39 @@ function* piecesOf(keys: readonly string[], matrix: NDArray, format: VectorForma
 }
 
 /** The bytes of a word2vec file, binary by default. */
-export function encodeVectors(vectors: WordVectors, options: SaveVectorsOptions = {}): Uint8Array<ArrayBuffer> {
+export function encodeVectors(
+  vectors: WordVectors,
+  options: SaveVectorsOptions = {},
+  ...extra: []
+): Uint8Array<ArrayBuffer> {
+  checkNoMore("encodeVectors", extra);
   const { format = "binary" } = checkOptions("encodeVectors", options, ["format"]);
   checkChoice("encodeVectors: format", format, ["binary", "text"]);
-  const { keys, matrix } = checkWritableVectors("encodeVectors", vectors, format);
-  return joinBytes("encodeVectors", piecesOf(keys, matrix, format));
+  const { keys, table } = checkVectors("encodeVectors", vectors);
+  finishNow(checkKeys("encodeVectors", keys, format));
+  using snapshot = new Snapshot(table.array);
+  return joinBytes("encodeVectors", piecesOf(keys, snapshot, format));
 }
 
-/** Writes a word2vec file, whole or not at all. Unless `format` says otherwise, .bin is binary, .txt and .vec text. */
-export async function saveVectors(path: string, vectors: WordVectors, options: SaveVectorsOptions = {}): Promise<void> {
+/**
+ * Writes the vectors as they are at the call to a word2vec file, whole or not at all. Unless `format` says otherwise,
+ * .bin is binary, and .txt and .vec are text.
+ */
+export async function saveVectors(
+  path: string,
+  vectors: WordVectors,
+  options: SaveVectorsOptions = {},
+  ...extra: []
+): Promise<void> {
+  checkNoMore("saveVectors", extra);
   checkPath("saveVectors", path);
   const { format = vectorFormatOf(path) } = checkOptions("saveVectors", options, ["format"]);
   checkChoice("saveVectors: format", format, ["binary", "text"]);
-  const { keys, matrix } = checkWritableVectors("saveVectors", vectors, format);
-  using held = unscoped(() => matrix.view(matrix.layout));
-  await writeAtomically(path, piecesOf(keys, held, format));
+  const { keys, table } = checkVectors("saveVectors", vectors);
+  using snapshot = table.snapshot();
+  async function* pieces(): AsyncIterable<Uint8Array> {
+    await finish(checkKeys("saveVectors", keys, format));
+    yield* piecesOf(keys, snapshot, format);
+  }
+  await writeAtomically(path, pieces());
 }

@@ -1,4 +1,6 @@
 // The kernels' side of a search.
+
+import type { Reading } from "../../io/reading.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
@@ -15,7 +17,7 @@ export interface Found {
 }
 
 /** Queries in one pass over the table. Enough to make it a matrix product; few enough for their scores to be cached. */
-const QUERIES_PER_PASS = 384;
+export const QUERIES_PER_PASS = 384;
 const RESULTS_PER_PASS = 1 << 18;
 
 /** A row for each query: the sum of its terms' directions, at length one. */
@@ -75,4 +77,33 @@ export function nearestRows(
     results.push(...searchOnce(table, queries.slice(first, first + each), k, allowed));
   }
   return results;
+}
+
+/** Multiplications in a step of `nearestRowsInSteps`: about 10 ms on one core. */
+const PRODUCTS_PER_STEP = 1 << 27;
+/** With few queries the time goes in reading the table, and with short vectors in ranking. */
+const LEAST_QUERIES = 32;
+const LEAST_DIM = 32;
+
+/** `nearestRows` for up to a pass of queries. A step takes a run of the rows, so that it is still a matrix product. */
+export function* nearestRowsInSteps(
+  table: NDArray,
+  queries: readonly (readonly Term[])[],
+  wanted: number,
+): Reading<Found[][]> {
+  const [size, dim] = table.layout.shape;
+  const best: Found[][] = queries.map(() => []);
+  const step = Math.ceil(PRODUCTS_PER_STEP / (Math.max(queries.length, LEAST_QUERIES) * Math.max(dim, LEAST_DIM)));
+  for (let from = 0; from < size; from += step) {
+    using run = table.slice(`${from}:${from + step}`);
+    nearestRows(run, queries, wanted).forEach((found, query) => {
+      const worst = best[query][wanted - 1]?.score ?? -Infinity;
+      const better = found.filter(({ score }) => score > worst).map(({ row, score }) => ({ row: from + row, score }));
+      // The sort is stable, so ties go to the earlier row.
+      if (better.length > 0)
+        best[query] = [...best[query], ...better].sort((a, b) => b.score - a.score).slice(0, wanted);
+    });
+    yield;
+  }
+  return best;
 }

@@ -1,50 +1,40 @@
-// Keys that a caller may have meant.
+// Keys that a caller may have meant. Near spellings are looked up, so the cost does not grow with the table.
+import { type Keys, normalize } from "../keys.js";
 
 const SUGGESTIONS = 3;
-const LONGEST_COMPARED = 64;
+const LONGEST_RESPELT = 32;
+/** The letters of a table's language are taken from its first keys, which are the commonest words. */
+const SAMPLED_KEYS = 256;
+const MOST_LETTERS = 48;
 
-function fold(text: string): string {
-  return text.normalize("NFC").toLowerCase();
+function lettersOf({ list }: Keys): string[] {
+  const sample = list.slice(0, SAMPLED_KEYS).map((key) => key.slice(0, LONGEST_RESPELT));
+  return [...new Set(sample.join("").toLowerCase())].slice(0, MOST_LETTERS);
 }
 
-/** Each character of `b` that `a` lacks takes an edit, which rules most keys out at little cost. */
-function isClearlyFar(a: string, b: string, limit: number): boolean {
-  if (Math.abs(a.length - b.length) > limit) return true;
-  let lacking = 0;
-  for (let index = 0; index < b.length && lacking <= limit; index++) if (!a.includes(b[index])) lacking++;
-  return lacking > limit;
-}
-
-/** Insertions, deletions, replacements and swaps of neighbours, or anything above `limit` once it is past that. */
-function editDistance(a: string, b: string, limit: number): number {
-  if (isClearlyFar(a, b, limit)) return Infinity;
-  let earlier: number[] = [];
-  let previous = Array.from({ length: b.length + 1 }, (_, column) => column);
-  for (let row = 1; row <= a.length; row++) {
-    const current = [row];
-    for (let column = 1; column <= b.length; column++) {
-      const replaced = previous[column - 1] + Number(a[row - 1] !== b[column - 1]);
-      const isSwap = row > 1 && column > 1 && a[row - 1] === b[column - 2] && a[row - 2] === b[column - 1];
-      current.push(
-        Math.min(replaced, previous[column] + 1, current[column - 1] + 1, isSwap ? earlier[column - 2] + 1 : Infinity),
-      );
-    }
-    if (Math.min(...current) > limit) return Infinity;
-    [earlier, previous] = [previous, current];
+/** Each word that one insertion, deletion, replacement or swap of neighbours makes of `word`. */
+function editsOf(word: string, letters: readonly string[]): string[] {
+  const edits: string[] = [];
+  for (let at = 0; at <= word.length; at++) {
+    const [before, here, after] = [word.slice(0, at), word.slice(at, at + 1), word.slice(at + 1)];
+    edits.push(before + after, before + after.slice(0, 1) + here + after.slice(1));
+    for (const letter of letters) edits.push(before + letter + after, before + letter + here + after);
   }
-  return previous[b.length];
+  return edits;
 }
 
-/** The keys spelt most like `wanted`, ignoring case. Earlier keys, which are the commoner words, win ties. */
-export function nearSpellings(wanted: string, keys: readonly string[]): string[] {
-  if (wanted.length > LONGEST_COMPARED) return [];
-  const folded = fold(wanted);
-  const limit = folded.length > 4 ? 2 : 1;
-  const near: { key: string; distance: number }[] = [];
-  for (const key of keys) {
-    const distance = editDistance(folded, fold(key), limit);
-    if (distance <= limit) near.push({ key, distance });
-  }
-  near.sort((a, b) => a.distance - b.distance);
-  return near.slice(0, SUGGESTIONS).map(({ key }) => key);
+/** The keys that differ from `wanted` in case, and then those an edit away. Earlier keys, the commoner, come first. */
+export function nearSpellings(wanted: string, keys: Keys): string[] {
+  if (wanted.length > LONGEST_RESPELT) return [];
+  const written = normalize(wanted);
+  const lower = written.toLowerCase();
+  const rowsOf = (words: readonly string[]): number[] =>
+    words
+      .map((word) => keys.get(word))
+      .filter((row) => row !== undefined)
+      .sort((a, b) => a - b);
+  const cases = [lower, lower.toUpperCase(), lower.slice(0, 1).toUpperCase() + lower.slice(1)];
+  const letters = lettersOf(keys);
+  const edits = [...new Set([written, lower])].flatMap((word) => rowsOf(editsOf(word, letters)));
+  return [...new Set([...rowsOf(cases), ...edits])].slice(0, SUGGESTIONS).map((row) => keys.list[row]);
 }

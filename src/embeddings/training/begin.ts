@@ -1,11 +1,14 @@
 // The start of a run: afresh, from an earlier model, or from where a checkpoint stopped.
+
+import { unwrapBigInt } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
+import type { Reading } from "../../io/reading.js";
 import type { CountedCorpus } from "../corpus/blocks.js";
-import type { TextOptions } from "../corpus/tokenize.js";
+import type { TextOptions, TextSettings } from "../corpus/tokenize.js";
 import { checkSettings, defaultsFor, type Settings } from "./settings.js";
 import { extendTables, type State, startOfEpoch } from "./state.js";
 import { extendTree, isSoundTree } from "./tree.js";
-import { extendVocabulary, isVocabularyOf, NO_VOCABULARY } from "./vocabulary.js";
+import { extendVocabulary, isVocabularyOf } from "./vocabulary.js";
 
 /** What an earlier model's tables and keys were made for. */
 const BINDING = ["model", "loss", "dim", "trainWords", "tokenizer", "keepCase"];
@@ -17,12 +20,12 @@ export function resolveOptions(
   options: Partial<Settings> & TextOptions,
   earlier: State | undefined,
   isResumed: boolean,
-): { settings: Settings; text: TextOptions } {
+): { settings: Settings; text: Partial<TextSettings> } {
   const defaults = earlier
     ? { ...earlier.settings, ...earlier.text }
     : { ...defaultsFor(options.model ?? models[0], options.loss), tokenizer: undefined, keepCase: undefined };
   const chosen = Object.entries(defaults).map(([name, fallback]) => {
-    const value = options[name as keyof typeof options];
+    const value = unwrapBigInt(options[name as keyof typeof options]);
     const differs =
       value !== undefined && value !== fallback && !(typeof value === "function" && typeof fallback === "function");
     if (earlier && differs && (isResumed || BINDING.includes(name))) {
@@ -33,35 +36,35 @@ export function resolveOptions(
     }
     return [name, value === undefined ? fallback : value];
   });
-  const { tokenizer, keepCase, ...settings } = Object.fromEntries(chosen);
-  return { settings: checkSettings(caller, settings, models), text: { tokenizer, keepCase } };
+  const { tokenizer, keepCase, rules, ...settings } = Object.fromEntries(chosen);
+  return { settings: checkSettings(caller, settings, models), text: { tokenizer, keepCase, rules } };
 }
 
 /** A state with tables of its own. `earlier` is left as it is. */
-export function beginRun(
+export function* beginRun(
   caller: string,
   settings: Settings,
   text: State["text"],
   counted: CountedCorpus,
   earlier: State | undefined,
   isResumed: boolean,
-): State {
+): Reading<State> {
   const corpus = { words: counted.words, checksum: counted.checksum };
   const losses = [...(earlier?.losses ?? [])];
   if (earlier && isResumed) {
     const { vocabulary, position } = earlier;
     const isSame = corpus.words === earlier.corpus.words && corpus.checksum === earlier.corpus.checksum;
-    if (!isSame || !isVocabularyOf(vocabulary, counted, settings.minCount)) {
+    if (!isSame || !(yield* isVocabularyOf(vocabulary, counted, settings.minCount))) {
       const sizes = `it had ${earlier.corpus.words} words and this has ${corpus.words}`;
       throw new NdError(
         "argument",
         `${caller}: the checkpoint is of another corpus: ${sizes}; to train on new text, use from`,
       );
     }
-    const tables = extendTables(caller, earlier.tables, vocabulary, settings);
+    const tables = yield* extendTables(caller, earlier.tables, vocabulary, settings);
     return { ...earlier, text, tables, losses, position: { ...position } };
   }
-  const vocabulary = extendVocabulary(caller, earlier?.vocabulary ?? NO_VOCABULARY, counted, settings.minCount);
+  const vocabulary = yield* extendVocabulary(caller, earlier?.vocabulary, counted, settings.minCount);
   const tree = settings.loss === "hierarchical" ? extendTree(earlier?.tree, vocabulary.counts) : undefined;
   if (tree && !isSoundTree(tree)) {
     throw new NdError(
@@ -69,6 +72,6 @@ export function beginRun(
       `${caller}: the vocabulary has grown too many times for hierarchical softmax; train afresh`,
     );
   }
-  const tables = extendTables(caller, earlier?.tables, vocabulary, settings);
+  const tables = yield* extendTables(caller, earlier?.tables, vocabulary, settings);
   return { settings, text, vocabulary, tree, tables, losses, corpus, position: startOfEpoch(0) };
 }

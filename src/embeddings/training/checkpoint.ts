@@ -1,38 +1,46 @@
 // A model as an .npz. docs/embeddings.md has the layout.
+
 import { checkBoolean, checkChoice, checkFinite, checkInteger } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { messageOf, NdError } from "../../errors.js";
 import { utf8Bytes } from "../../io/bytes.js";
 import { checkJsonSize } from "../../io/json.js";
 import { loadAll } from "../../io/load.js";
-import { encodeAll, save } from "../../io/save.js";
-import { nameOf, type Source } from "../../io/source.js";
+import { npyPieces } from "../../io/npy.js";
+import { streamed } from "../../io/outgoing.js";
+import { finish, type Reading } from "../../io/reading.js";
+import { checkCanWrite, writeAtomically } from "../../io/sink.js";
+import { isRereadable, nameOf, readSource, type Source } from "../../io/source.js";
+import { zipPieces } from "../../io/zip/write.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
-import { type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
+import { bytesOf } from "../../ndarray/proxy.js";
+import { scope, unscoped } from "../../ndarray/scope.js";
+import { LATEST_RULES, type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
+import { type GuardedTable, Snapshot } from "../snapshot.js";
+import { ELEMENTS_PER_STEP, joinInSteps } from "../steps.js";
+import { parseKeys, stringifyKeys } from "./key-lists.js";
 import {
   checkSettings,
-  DEFAULTS,
   DOCUMENT_MODELS,
   hasDocuments,
   hasWordVectors,
   type Settings,
   WORD_MODELS,
 } from "./settings.js";
-import { areFinite, type Position, type State } from "./state.js";
+import { areFinite, type Position, type State, type Tables } from "./state.js";
 import { isSoundTree } from "./tree.js";
 
 const VERSION = 1;
-const HEADER = "ndwasm_model";
+export const HEADER = "ndwasm_model";
 /** Stands in a file for a tokenizer that was a function. */
 const OWN_TOKENIZER = "own";
 
 interface Header {
   version: number;
   settings: Settings;
-  text: { tokenizer: string; keepCase: boolean };
+  text: { tokenizer: string; keepCase: boolean; rules?: number };
   losses: number[];
   corpus: State["corpus"];
   position: Position;
@@ -46,33 +54,86 @@ function missingTokenizer(): never {
   );
 }
 
-/** NumPy pads every string to the longest, so lists of words are kept as JSON instead. */
-function jsonArray(value: unknown): NDArray {
-  return array(utf8Bytes(JSON.stringify(value)));
+/** The tables that a caller could change during a save. */
+type Exposed = Partial<Record<keyof Tables, GuardedTable>>;
+
+/** A state as it was at one moment, on its way into a file. */
+class Draft {
+  private readonly header: Uint8Array;
+  private readonly snapshots = new Map<string, Snapshot>();
+  private readonly arrays = new Map<string, NDArray>();
+
+  constructor(
+    private readonly state: State,
+    exposed: Exposed,
+  ) {
+    const { settings, text, tables, losses, corpus, position } = state;
+    const tokenizer = typeof text.tokenizer === "function" ? OWN_TOKENIZER : text.tokenizer;
+    const header: Header = { version: VERSION, settings, text: { ...text, tokenizer }, losses, corpus, position };
+    this.header = utf8Bytes(JSON.stringify(header));
+    try {
+      for (const [name, table] of Object.entries(tables))
+        this.snapshots.set(name, exposed[name as keyof Tables]?.snapshot() ?? new Snapshot(table));
+    } catch (error) {
+      this[Symbol.dispose]();
+      throw error;
+    }
+  }
+
+  /** Gives the file's pieces. */
+  *prepare(): Reading<Iterable<Uint8Array>> {
+    const { vocabulary, tree } = this.state;
+    const hold = (name: string, elements: Uint8Array | Int32Array | Float64Array): void => {
+      this.arrays.set(
+        name,
+        unscoped(() => array(elements)),
+      );
+    };
+    hold(HEADER, this.header);
+    hold("words", yield* stringifyKeys(vocabulary.words));
+    hold("tags", yield* stringifyKeys(vocabulary.tags));
+    yield;
+    hold("counts", vocabulary.counts);
+    if (tree) hold("tree", tree);
+    yield;
+    const members = [
+      ...[...this.arrays].map(([name, held]) => [`${name}.npy`, npyPieces(streamed(held, "c"))] as const),
+      ...[...this.snapshots].map(
+        ([name, snapshot]) =>
+          [`${name}.npy`, npyPieces({ ...streamed(snapshot.table, "c"), pieces: tablePieces(snapshot) })] as const,
+      ),
+    ];
+    return zipPieces("the model", members, false);
+  }
+
+  [Symbol.dispose](): void {
+    for (const part of [...this.arrays.values(), ...this.snapshots.values()]) part[Symbol.dispose]();
+  }
 }
 
-/** Call inside a scope. */
-function membersOf(state: State): Record<string, NDArray> {
-  const { settings, text, vocabulary, tree, tables, losses, corpus, position } = state;
-  const tokenizer = typeof text.tokenizer === "function" ? OWN_TOKENIZER : text.tokenizer;
-  const header: Header = { version: VERSION, settings, text: { ...text, tokenizer }, losses, corpus, position };
-  return {
-    [HEADER]: jsonArray(header),
-    words: jsonArray([...vocabulary.words.keys()]),
-    tags: jsonArray([...vocabulary.tags.keys()]),
-    counts: array(vocabulary.counts),
-    ...(tree && { tree: array(tree) }),
-    ...tables,
-  };
+function* tablePieces(snapshot: Snapshot): Iterable<Uint8Array> {
+  const { size } = snapshot.table;
+  for (let from = 0; from < size; from += ELEMENTS_PER_STEP) {
+    yield bytesOf(snapshot.elements(from, Math.min(from + ELEMENTS_PER_STEP, size)).slice());
+  }
 }
 
-export function encodeState(state: State): Uint8Array<ArrayBuffer> {
-  return scope(() => encodeAll(membersOf(state)));
+export function* encodeState(state: State): Reading<Uint8Array<ArrayBuffer>> {
+  using draft = new Draft(state, {});
+  const pieces: Uint8Array[] = [];
+  for (const piece of yield* draft.prepare()) {
+    pieces.push(piece);
+    yield;
+  }
+  return yield* joinInSteps(pieces);
 }
 
-export function saveState(path: string, state: State): Promise<void> {
-  // `save` takes its own hold on the arrays before it first waits.
-  return scope(() => [save(path, membersOf(state), { format: "npz" })])[0];
+export async function saveState(path: string, state: State, exposed: Exposed = {}): Promise<void> {
+  using draft = new Draft(state, exposed);
+  async function* pieces(): AsyncIterable<Uint8Array> {
+    yield* await finish(draft.prepare());
+  }
+  await writeAtomically(path, pieces());
 }
 
 function member(arrays: ReadonlyMap<string, NDArray>, name: string, dtype: DType, shape?: number[]): NDArray {
@@ -81,22 +142,12 @@ function member(arrays: ReadonlyMap<string, NDArray>, name: string, dtype: DType
   throw new Error(`it has no ${dtype} member "${name}"${shape ? ` of shape ${showShape(shape)}` : ""}`);
 }
 
-function parseJson(arrays: ReadonlyMap<string, NDArray>, name: string): unknown {
-  const text = new TextDecoder("utf-8", { fatal: true }).decode(member(arrays, name, "uint8").toTypedArray());
-  return JSON.parse(checkJsonSize(`a model's member "${name}"`, text));
-}
-
-function parseKeys(arrays: ReadonlyMap<string, NDArray>, name: string): Map<string, number> {
-  const keys = parseJson(arrays, name);
-  if (!Array.isArray(keys) || keys.some((key) => typeof key !== "string"))
-    throw new Error(`its ${name} are not strings`);
-  const rows = new Map(keys.map((key, row) => [key, row]));
-  if (rows.size < keys.length) throw new Error(`its ${name} repeat`);
-  return rows;
+function parseHeader(arrays: ReadonlyMap<string, NDArray>): Header {
+  const text = new TextDecoder("utf-8", { fatal: true }).decode(member(arrays, HEADER, "uint8").toTypedArray());
+  return JSON.parse(checkJsonSize(`a model's member "${HEADER}"`, text));
 }
 
 function checkHeader({ settings, text, losses, corpus, position }: Header): void {
-  checkSettings("settings", settings, [...WORD_MODELS, ...DOCUMENT_MODELS]);
   checkChoice("tokenizer", text.tokenizer, [...TOKENIZER_NAMES, OWN_TOKENIZER]);
   checkBoolean("keepCase", text.keepCase);
   for (const figure of [...losses, corpus.words, corpus.checksum, position.loss, position.predictions])
@@ -106,13 +157,17 @@ function checkHeader({ settings, text, losses, corpus, position }: Header): void
   checkInteger("the round", position.round, 0, 2 ** 31);
 }
 
-/** Everything that a kernel will trust is checked. Call inside a scope. */
-function stateOf(arrays: ReadonlyMap<string, NDArray>, header: Header, ownTokenizer: TextOptions["tokenizer"]): State {
+/** Everything that a kernel will trust is checked. */
+function* stateOf(
+  arrays: ReadonlyMap<string, NDArray>,
+  header: Header,
+  ownTokenizer: TextOptions["tokenizer"],
+): Reading<State> {
+  const settings = checkSettings("settings", header.settings, [...WORD_MODELS, ...DOCUMENT_MODELS]);
   checkHeader(header);
-  const names = Object.keys(DEFAULTS) as (keyof Settings)[];
-  const settings = Object.fromEntries(names.map((name) => [name, header.settings[name]])) as unknown as Settings;
-  const [words, tags] = ["words", "tags"].map((name) => parseKeys(arrays, name));
-  if (words.size === 0 || words.has("") || hasDocuments(settings) !== tags.size > 0)
+  const words = yield* parseKeys("words", member(arrays, "words", "uint8").toTypedArray() as Uint8Array);
+  const tags = yield* parseKeys("tags", member(arrays, "tags", "uint8").toTypedArray() as Uint8Array);
+  if (words.size === 0 || words.get("") !== undefined || hasDocuments(settings) !== tags.size > 0)
     throw new Error("it lacks words or tags");
   const counts = member(arrays, "counts", "float64", [words.size]).toTypedArray() as Float64Array;
   if (!counts.every((count) => Number.isSafeInteger(count) && count > 0))
@@ -123,18 +178,23 @@ function stateOf(arrays: ReadonlyMap<string, NDArray>, header: Header, ownTokeni
       : undefined;
   if (tree && !isSoundTree(tree)) throw new Error("its tree is not a tree");
 
-  const table = (name: string, rows: number): NDArray => {
-    const found = member(arrays, name, "float32", [rows, settings.dim]);
-    return found.layout.isPackedIn("c") ? found.view(found.layout) : found.copy();
-  };
-  const tables = {
+  yield;
+
+  const table = (name: string, rows: number): NDArray => member(arrays, name, "float32", [rows, settings.dim]);
+  const stored = {
     input: table("input", hasWordVectors(settings) ? words.size : 0),
     output: table("output", words.size),
     documents: table("documents", tags.size),
   };
-  if (!areFinite(tables)) throw new Error("its vectors are not finite");
+  if (!(yield* areFinite(stored))) throw new Error("its vectors are not finite");
+  const own = (found: NDArray): NDArray => (found.layout.isPackedIn("c") ? found.view(found.layout) : found.copy());
+  const tables = scope(() => ({
+    input: own(stored.input),
+    output: own(stored.output),
+    documents: own(stored.documents),
+  }));
   const saved = header.text.tokenizer === OWN_TOKENIZER ? (ownTokenizer ?? missingTokenizer) : header.text.tokenizer;
-  const text = { tokenizer: saved, keepCase: header.text.keepCase } as State["text"];
+  const text = { tokenizer: saved, keepCase: header.text.keepCase, rules: header.text.rules ?? 1 } as State["text"];
   const { losses, corpus, position } = header;
   return { settings, text, vocabulary: { words, counts, tags }, tree, tables, losses, corpus, position };
 }
@@ -145,14 +205,49 @@ export async function loadState(source: Source, ownTokenizer: TextOptions["token
   const name = nameOf(source);
   if (!arrays.has(HEADER)) throw new NdError("format", `${name} is not a saved model: it has no member "${HEADER}"`);
   try {
-    const header = parseJson(arrays, HEADER) as Header;
+    const header = parseHeader(arrays);
     if (checkInteger("the version", header.version, 1) > VERSION) {
       const versions = `version ${header.version}, and this release reads up to version ${VERSION}`;
       throw new NdError("unsupported", `${name} is a model of ${versions}; upgrade ndwasm`);
     }
-    return scope(() => stateOf(arrays, header, ownTokenizer));
+    if (checkInteger("the rules", header.text.rules ?? 1, 1) > LATEST_RULES) {
+      throw new NdError("unsupported", `${name} splits text by rules that are newer than this release; upgrade ndwasm`);
+    }
+    return await finish(stateOf(arrays, header, ownTokenizer));
   } catch (cause) {
     if (cause instanceof NdError && cause.code !== "argument") throw cause;
     throw new NdError("format", `${name} is a damaged model: ${messageOf(cause)}`, { cause });
+  }
+}
+
+/** The header of the model in a file, without its tables; undefined for any other file. */
+async function headerAt(path: string): Promise<Header | undefined> {
+  try {
+    using arrays = await loadAll(path, { names: [HEADER] });
+    const header = parseHeader(arrays);
+    return header.position && header.settings && header.corpus ? header : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+async function isEmpty(path: string): Promise<boolean> {
+  for await (const _ of readSource(path)) return false;
+  return true;
+}
+
+/**
+ * Refuses now a path that checkpoints cannot or must not be written to. They replace only a model, which no corpus is
+ * by any name, and an unfinished one only in a run that goes on from it, which `earlier` tells.
+ */
+export async function checkCheckpointPath(caller: string, path: string, earlier: State | undefined): Promise<void> {
+  await checkCanWrite(path);
+  if (!(await isRereadable(path)) || (await isEmpty(path))) return;
+  const header = await headerAt(path);
+  const refusal = (reason: string): NdError =>
+    new NdError("argument", `${caller}: the checkpoint would replace ${nameOf(path)}, ${reason}`);
+  if (header === undefined) throw refusal("which is no saved model; choose another path, or delete it");
+  if (header.position.epoch < header.settings.epochs && header.corpus.checksum !== earlier?.corpus.checksum) {
+    throw refusal("whose run is unfinished; finish that with the resume option, or delete it to start again");
   }
 }

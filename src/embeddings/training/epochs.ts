@@ -1,5 +1,7 @@
 // The outer loop of training: epochs, blocks, and slices short enough to stay responsive.
+
 import { Selected } from "../../../assembly/abi/training.js";
+import { pauseIfDue } from "../../io/pause.js";
 import { zeros } from "../../ndarray/create.js";
 import { engine } from "../../runtime/runtime.js";
 import { BLOCK_CAPACITY, type CountedCorpus } from "../corpus/blocks.js";
@@ -38,7 +40,8 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
   const fractionAt = (tokens: number): number => (state.position.epoch + Math.min(tokens / corpus.tokens, 1)) / epochs;
   const isContinued = state.losses.length > state.position.epoch;
   const worstLoss = isContinued && learningRate <= MODEST_RATE ? Infinity : DIVERGED_LOSS;
-  const mapper = new RowMapper(corpus, state.vocabulary);
+  const mapper = await monitor.run(RowMapper.of(corpus, state.vocabulary));
+  await pauseIfDue();
   using plan = new Plan(state, deterministic ? { averagedLanes } : "racing");
   using rows = zeros(BLOCK_CAPACITY, { dtype: "int32" });
   using words = zeros(BLOCK_CAPACITY * Selected.Words, { dtype: "uint32" });

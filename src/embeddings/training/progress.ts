@@ -1,6 +1,8 @@
 // Keeping long work polite: it reports, lets events through, and stops when asked.
+
 import { host } from "#host";
 import { NdError } from "../../errors.js";
+import { finish, type Reading } from "../../io/reading.js";
 
 /** Where training stands. */
 export interface Progress {
@@ -49,6 +51,11 @@ export class Monitor {
     });
   }
 
+  /** Finishes work that never waits, unless the signal fires. The error is then thrown inside it, so it can clean up. */
+  run<T>(work: Reading<T>): Promise<T> {
+    return finish(this.stoppable(work));
+  }
+
   /** Call as often as convenient; it gives something to await only when a pause is due. */
   counted(words: number): Promise<void> | undefined {
     if (performance.now() - this.lastPause < SLICE_MS) return undefined;
@@ -87,6 +94,15 @@ export class Monitor {
     await host.yieldToEvents();
     this.lastPause = performance.now();
     this.checkSignal();
+  }
+
+  private *stoppable<T>(work: Reading<T>): Reading<T> {
+    let step = work.next();
+    while (!step.done) {
+      yield;
+      step = this.signal?.aborted ? work.throw(this.abortError()) : work.next();
+    }
+    return step.value;
   }
 
   private seconds(): number {

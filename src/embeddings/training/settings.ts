@@ -75,10 +75,10 @@ export function defaultsFor(model: Settings["model"], loss: Settings["loss"] = D
   return settings;
 }
 
-function checkWithin(what: string, value: unknown, min: number, max: number): void {
+function checkWithin(what: string, value: unknown, min: number, max: number): number {
   const number = checkFinite(what, value);
-  if (number < min || number > max)
-    throw new NdError("argument", `${what} must be from ${min} to ${max}, got ${number}`);
+  if (number >= min && number <= max) return number;
+  throw new NdError("argument", `${what} must be from ${min} to ${max}, got ${number}`);
 }
 
 /** @internal */
@@ -87,23 +87,25 @@ export function checkLearningRate(caller: string, rate: unknown): number {
   throw new NdError("argument", `${caller}: learningRate must be above 0, got ${show(rate)}`);
 }
 
-/** @internal */
-export function checkSettings(caller: string, settings: Settings, models: readonly string[]): Settings {
-  checkChoice(`${caller}: model`, settings.model, models);
-  checkChoice(`${caller}: loss`, settings.loss, ["negative", "hierarchical"]);
-  checkInteger(`${caller}: dim`, settings.dim, 1);
-  if (settings.window !== "all")
-    checkInteger(`${caller}: window, unless it is "all",`, settings.window, 1, UNSPLIT_WORDS);
-  checkInteger(`${caller}: negatives`, settings.negatives, settings.loss === "negative" ? 1 : 0, MAX_NEGATIVES);
-  checkWithin(`${caller}: samplingExponent`, settings.samplingExponent, -2, 2);
-  checkInteger(`${caller}: minCount`, settings.minCount, 0);
-  checkWithin(`${caller}: sample`, settings.sample, 0, 1);
-  checkInteger(`${caller}: epochs`, settings.epochs, 1);
-  checkLearningRate(caller, settings.learningRate);
-  checkInteger(`${caller}: seed`, settings.seed, 0);
-  checkBoolean(`${caller}: deterministic`, settings.deterministic);
-  checkBoolean(`${caller}: trainWords`, settings.trainWords);
-  return settings;
+/** @internal The settings alone, with any bigint as a number. */
+export function checkSettings(caller: string, settings: Settings, models: readonly Settings["model"][]): Settings {
+  const { window, loss } = settings;
+  return {
+    model: checkChoice(`${caller}: model`, settings.model, models),
+    loss: checkChoice(`${caller}: loss`, loss, ["negative", "hierarchical"]),
+    dim: checkInteger(`${caller}: dim`, settings.dim, 1),
+    window:
+      window === "all" ? window : checkInteger(`${caller}: window, unless it is "all",`, window, 1, UNSPLIT_WORDS),
+    negatives: checkInteger(`${caller}: negatives`, settings.negatives, loss === "negative" ? 1 : 0, MAX_NEGATIVES),
+    samplingExponent: checkWithin(`${caller}: samplingExponent`, settings.samplingExponent, -2, 2),
+    minCount: checkInteger(`${caller}: minCount`, settings.minCount, 0),
+    sample: checkWithin(`${caller}: sample`, settings.sample, 0, 1),
+    epochs: checkInteger(`${caller}: epochs`, settings.epochs, 1),
+    learningRate: checkLearningRate(caller, settings.learningRate),
+    seed: checkInteger(`${caller}: seed`, settings.seed, 0),
+    deterministic: checkBoolean(`${caller}: deterministic`, settings.deterministic),
+    trainWords: checkBoolean(`${caller}: trainWords`, settings.trainWords),
+  };
 }
 
 /** @internal */

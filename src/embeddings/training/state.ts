@@ -1,14 +1,19 @@
 // All that a model is: what it has learnt, and how far its latest run has got.
+
 import { execute } from "../../aggregates/execute.js";
 import { Dot } from "../../aggregates/linear.js";
+import { TYPES } from "../../dtype.js";
 import { NdError, showBytes } from "../../errors.js";
-import { copyTo, zeros } from "../../ndarray/create.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
+import type { Reading } from "../../io/reading.js";
+import { packedLayout } from "../../layout/layout.js";
+import { copyTo } from "../../ndarray/create.js";
+import { NDArray } from "../../ndarray/ndarray.js";
+import { scope, unscoped } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
-import type { TextOptions } from "../corpus/tokenize.js";
+import type { TextSettings } from "../corpus/tokenize.js";
+import { ELEMENTS_PER_STEP, inRanges } from "../steps.js";
 import { hasWordVectors, type Settings } from "./settings.js";
-import { Stream, streamOf } from "./streams.js";
+import { afterDraws, Stream, streamOf } from "./streams.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** Packed float32. A table that a kind of model lacks has no rows. */
@@ -31,7 +36,7 @@ export interface Position {
 
 export interface State {
   readonly settings: Settings;
-  readonly text: Required<TextOptions>;
+  readonly text: TextSettings;
   readonly vocabulary: Vocabulary;
   readonly tree: Int32Array | undefined;
   readonly tables: Tables;
@@ -46,43 +51,66 @@ export function startOfEpoch(epoch: number): Position {
   return { epoch, block: 0, round: 0, loss: 0, predictions: 0 };
 }
 
-export function disposeTables(tables: Tables): void {
+export function disposeTables(tables: Partial<Tables>): void {
   for (const table of Object.values(tables)) table.dispose();
 }
 
-export function areFinite(tables: Partial<Tables>): boolean {
-  const squares = Object.values(tables).map((table) => new Dot({ x: table, y: table }));
-  execute(squares);
-  return squares.every(({ finalResult }) => Number.isFinite(finalResult));
+/** Calls `body`, inside a scope, on consecutive runs of a table's rows from `first` to `last`. */
+function inRuns(
+  table: NDArray,
+  first: number,
+  last: number,
+  body: (run: NDArray, from: number, to: number) => void,
+): Reading<void> {
+  return inRanges(last - first, Math.ceil(ELEMENTS_PER_STEP / table.shape[1]), (from, to) =>
+    scope(() => body(table.slice(`${first + from}:${first + to}`), first + from, first + to)),
+  );
+}
+
+export function* areFinite(tables: Partial<Tables>): Reading<boolean> {
+  let areAll = true;
+  for (const table of Object.values(tables)) {
+    yield* inRuns(table, 0, table.shape[0], (run) => {
+      const squares = new Dot({ x: run, y: run });
+      execute([squares]);
+      areAll &&= Number.isFinite(squares.finalResult);
+    });
+  }
+  return areAll;
 }
 
 /**
  * Tables for a vocabulary, whose first rows are copies of `old`. Something has to be noise for learning to start, but
  * never the documents: one with no known word then stays zero, and is near nothing.
  */
-export function extendTables(
+export function* extendTables(
   caller: string,
   old: Tables | undefined,
   vocabulary: Vocabulary,
   settings: Settings,
-): Tables {
+): Reading<Tables> {
   const { dim, seed } = settings;
   const words = vocabulary.words.size;
   const rows = { input: hasWordVectors(settings) ? words : 0, output: words, documents: vocabulary.tags.size };
   // Documents alone grow out of word2vec's faint noise so slowly that after ten epochs they are hard to tell apart.
   const [noisy, divisor] = hasWordVectors(settings) ? ["input", dim] : ["output", Math.sqrt(dim)];
-  const extend = (name: keyof Tables): NDArray => {
-    const table = zeros([rows[name], dim], { dtype: "float32" });
-    const kept = old?.[name].shape[0] ?? 0;
-    if (old) copyTo(table.slice(`:${kept}`), old[name]);
-    const stream = streamOf(seed, Stream.Noise, kept);
-    if (name === noisy)
-      engine().kernels.fillWithNoise(table.address + kept * dim * 4, table.size - kept * dim, divisor, stream);
-    return table;
-  };
+  const names = Object.keys(rows) as (keyof Tables)[];
+  const tables = {} as Record<keyof Tables, NDArray>;
   try {
-    return scope(() => ({ input: extend("input"), output: extend("output"), documents: extend("documents") }));
+    for (const name of names)
+      tables[name] = unscoped(() => NDArray.allocate(TYPES.float32, packedLayout([rows[name], dim])));
+    for (const name of names) {
+      const kept = old?.[name].shape[0] ?? 0;
+      const stream = streamOf(seed, Stream.Noise, kept);
+      if (old) yield* inRuns(tables[name], 0, kept, (run, from, to) => copyTo(run, old[name].slice(`${from}:${to}`)));
+      yield* inRuns(tables[name], kept, rows[name], (run, from) => {
+        if (name !== noisy) copyTo(run, 0);
+        else engine().kernels.fillWithNoise(run.address, run.size, divisor, afterDraws(stream, (from - kept) * dim));
+      });
+    }
+    return tables;
   } catch (cause) {
+    disposeTables(tables);
     if (!(cause instanceof NdError && cause.code === "out_of_memory")) throw cause;
     const bytes = showBytes((rows.input + rows.output + rows.documents) * dim * 4);
     const need = `the tables for ${words} words of ${dim} dimensions take ${bytes}`;

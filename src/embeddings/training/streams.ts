@@ -12,3 +12,11 @@ export const enum Stream {
 export function streamOf(seed: number, use: Stream, ...place: number[]): bigint {
   return [use, ...place].reduce((stream, name) => engine().kernels.deriveStream(stream, name), BigInt(seed));
 }
+
+/** What the kernels add to a stream for each draw: `GOLDEN_STEP` in assembly/embeddings/random.ts. */
+const DRAW_STEP = 0x9e3779b97f4a7c15n;
+
+/** A stream as it stands after so many draws. */
+export function afterDraws(stream: bigint, draws: number): bigint {
+  return BigInt.asUintN(64, stream + BigInt(draws) * DRAW_STEP);
+}

@@ -1,10 +1,10 @@
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
 import { expect, test } from "vitest";
-import { encodeVectors, loadVectors, WordVectors } from "../../../src/embeddings/index.js";
+import { encodeVectors, loadVectors, train, WordVectors } from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { bytes, streamOf } from "../../io/support.js";
-import { ndError, useMemoryLimit } from "../../support/helpers.js";
+import { ndError, seeded, useMemoryLimit } from "../../support/helpers.js";
 import { read } from "./support.js";
 
 const ROWS = "a 1 -2.5\nb 0.25 4\n";
@@ -51,6 +51,9 @@ test.each([
   ],
   ["3 2\na 1 2\n 3 4\n  5 6\n", ["a", "", " "]],
   ["2 2\n7 1 2\n8 3 4\n", ["7", "8"]],
+  ["2 2\nuser 1 0.1 0.2\nuser 2 0.3 0.4\n", ["user 1", "user 2"]],
+  ["a 0 1\nb 0.5 0.5\n", ["a", "b"]],
+  ["word 1 2 3\nb 4 5 6\n", ["word", "b"]],
   ["7 2\n8 3\n", ["7", "8"]],
   ["7 1 2\n8 3 4\n", ["7", "8"]],
   ["2 1 0\nB64:bmV3IHlvcms= 1\nB64:! 2\n", ["new york", "B64:!"]],
@@ -70,28 +73,92 @@ test("values that are not finite", async () => {
 });
 
 test("what was dropped or repaired is reported", async () => {
-  expect(await read(bytes("9 1\na 1\na 2\nb\xe9 3\nb\xe8 4\nc d 5\n"))).toEqual({
-    keys: ["a", "b\ufffd", "c d"],
+  const file = bytes("5 1\na 1\na 2\n\xc3\xa9\xc3 3\nb\xe8 4\nc d 5\n");
+  expect(await read(file, { skipInvalid: true })).toEqual({
+    keys: ["a", "é\ufffd", "c d"],
     rows: [[1], [3], [5]],
     report: {
-      ...{ format: "text", headerCount: 9, rows: 5, duplicates: 2, invalidUtf8: 2, spacedKeys: 1 },
+      ...{ format: "text", headerCount: 5, rows: 5, duplicates: 1, invalidUtf8: 1, invalidRows: 1, spacedKeys: 1 },
       warnings: [
-        expect.stringMatching(/read: 5, where the header announces 9/),
-        expect.stringMatching(/dropped.*: 2, the first being "a" in row 2/),
-        expect.stringMatching(/UTF-8.*: 2, .* row 3/),
+        expect.stringMatching(/dropped.*: 1, the first being "a" in row 2/),
+        expect.stringMatching(/UTF-8.*: 1, .* row 3/),
+        expect.stringMatching(/not valid text: 1, .* row 4/),
         expect.stringMatching(/space.*: 1, the first being "c d" in row 5/),
       ],
     },
   });
 });
 
-test.each([1, 3_000_000_000])("a header that counts %i rows is reported, and not obeyed", async (count) => {
-  for (const file of [`${count} 2\n${ROWS}`, binary(`${count} 2\n`, "\n", "a", "b")]) {
-    expect(await read(file)).toMatchObject({
-      ...TABLE,
-      report: { warnings: [expect.stringMatching(/found and read: 2,/)] },
-    });
+test("keys in another encoding are an error until it is named", async () => {
+  for (const keys of [
+    ["säde", "söde"],
+    ["café", "cafè"],
+  ]) {
+    const text = `2 2\n${keys[0]} 1 -2.5\n${keys[1]} 0.25 4\n`;
+    for (const file of [bytes(text), binary("2 2\n", "", ...keys)]) {
+      await expect(read(file)).rejects.toThrow(ndError("format", /row 1, expected a key in UTF-8.*encoding option/));
+      expect(await read(file, { encoding: "latin1" })).toMatchObject({ ...TABLE, keys, report: { warnings: [] } });
+    }
+    const utf16 = streamOf(Buffer.from(`\ufeff${text}`, "utf16le"), 3);
+    expect(await read(utf16, { encoding: "utf-16le" })).toMatchObject({ ...TABLE, keys });
   }
+});
+
+test("a header that counts too few rows is reported, and not obeyed", async () => {
+  for (const file of [`1 2\n${ROWS}`, binary("1 2\n", "\n", "a", "b")]) {
+    const report = { warnings: [expect.stringMatching(/found and read: 2,/)] };
+    expect(await read(file)).toMatchObject({ ...TABLE, report });
+  }
+});
+
+test.each([5, 3_000_000_000])("2 rows of a header's %i are an error, unless limit asks for no more", async (count) => {
+  for (const file of [`${count} 2\n${ROWS}`, binary(`${count} 2\n`, "\n", "a", "b")]) {
+    for (const limit of [undefined, 3]) {
+      await expect(read(file, { limit })).rejects.toThrow(ndError("format", /but there are 2.*a limit of 2/));
+    }
+    expect(await read(file, { limit: 2 })).toMatchObject({ ...TABLE, report: { warnings: [] } });
+  }
+});
+
+test.each(["", "30000 3\n", "20000 3\n"])("every row of a long table keeps its place under %j", async (header) => {
+  const rows = Array.from({ length: 30_000 }, (_, row) => [row, -1 - row, 0.5]);
+  expect((await read(header + rows.map((row) => `w${row[0]} ${row.join(" ")}\n`).join(""))).rows).toEqual(rows);
+});
+
+test.each(["word 0 1 2", " 0 1 2", "query 0 1 2", "token 1 2 3", "word d0 d1 d2", '"V1" "V2" "V3"', "word x y z"])(
+  "the column names %j are skipped, and reported",
+  async (names) => {
+    expect(await read(`${names}\ncat 0.5 1 2\n"to ""be"" 1.5" 3 4 5`)).toMatchObject({
+      keys: ["cat", 'to "be" 1.5'],
+      rows: [
+        [0.5, 1, 2],
+        [3, 4, 5],
+      ],
+      report: { warnings: [expect.stringMatching(/line 1 is read as the names of the columns/)] },
+    });
+  },
+);
+
+test.each(["", "\n"])("binary keys with spaces in them, and %j after each vector", async (end) => {
+  const random = seeded(1);
+  const phrases = ["to be", "the cat", "a b", "new york city", "route 66", "très bien", "ab cdefghi"];
+  for (const dim of [3, 4, 50]) {
+    const keys = Array.from({ length: 3000 }, (_, row) => (row % 3 === 1 ? `${row}${phrases[row % 7]}` : `w${row}`));
+    const rows = keys.map(() => Float32Array.from({ length: dim }, () => random() - 0.5));
+    const file = bytes(`3000 ${dim}\n`, ...keys.flatMap((key, row) => [Buffer.from(`${key} `), rows[row], end]));
+    const found = await read(file);
+    expect(found.keys).toEqual(keys);
+    expect([found.rows, found.report.spacedKeys]).toEqual([rows.map((row) => [...row]), 1000]);
+  }
+  expect(await read(binary("3 2\n", end, "cat", "to be", "dog"))).toMatchObject({
+    keys: ["cat", "to be", "dog"],
+    rows: [...TABLE.rows, TABLE.rows[0]],
+  });
+});
+
+test("a saved model is named", async () => {
+  using model = await train(["a b"], { minCount: 1, dim: 2 });
+  await expect(read(model.encode())).rejects.toThrow(ndError("format", /saved model.*loadModel/));
 });
 
 test.each(["", "\n"])("binary with %j after each vector", async (end) => {
@@ -127,7 +194,7 @@ test.each([
   ["2 2\na 0,1 0,2\nb 0,3 0,4\n", /"0,1" is not a number/],
   ["a 1 2\nb 0.1 0.2 0.3\n", /line 2.*4 fields, and "b 0.1" is no likely key/],
   ["a 0.5 2\nb 0.5 2 c 0.5 2\n", /line 2.*no likely key/],
-  ["2 1\na 1 2\nb 3 4\n", /every row, expected a key and 1 numbers, but there are more/],
+  ["2 1\na 1.5 2\nb 3.5 4\n", /every row, expected a key and 1 numbers, but there are more/],
   ["a 0.1 0.2\rb 0.3 0.4\r", /line feed/],
   ["a, 0.1, 0.2\n", /"0.1," is not a number/],
   ["a 0.1 NA 0.2\n", /line 1 .*"NA" is not a number/],
@@ -136,7 +203,6 @@ test.each([
   ["5 100\n", /5 rows that the header announces/],
   ["5 0\na\n", /at least one number/],
   [binary("2 2\n", "\n", "a", "b").subarray(0, -2), /binary file: at byte 14 \(row 2\), expected a key and 8 bytes/],
-  [binary("3 2\n", "\n", "a", "new york", "b"), /row 3.*a space in it/],
   [binary("2 1\n", "", "a", "b"), /row 2.*dim may be wrong/],
 ])("bad file %#", async (file, message) => {
   await expect(read(file)).rejects.toThrow(ndError("format", message));
@@ -199,3 +265,24 @@ test("a table that is loaded again fits where the last one lay", async () => {
   using second = await loadVectors(file);
   expect(second.size).toBe(keys.length);
 });
+
+test.each([true, false])(
+  "a table of most of the memory loads among other allocations; header: %s",
+  async (hasHeader) => {
+    const [count, dim] = [18_350, 256];
+    const row = " 1".repeat(dim);
+    useMemoryLimit(32 * 2 ** 20);
+    const others = [];
+    async function* file() {
+      if (hasHeader) yield bytes(`${count} ${dim}\n`);
+      for (let first = 0; first < count; first += 50) {
+        others.push(nd.zeros([384], { dtype: "float32" }));
+        yield bytes(Array.from({ length: 50 }, (_, index) => `w${first + index}${row}\n`).join(""));
+      }
+    }
+    using vectors = await loadVectors(file());
+    expect(nd.scope(() => nd.sum(vectors.matrix).item())).toBe(count * dim);
+    await expect(loadVectors(file())).rejects.toThrow(ndError("out_of_memory", /18350 vectors.*give a limit/));
+    for (const other of others) other.dispose();
+  },
+);

@@ -25,9 +25,10 @@ function vectorFiles(format) {
 async function readVectors(file, dice) {
   const format = dice.oneIn(10) ? dice.pick(["text", "binary"]) : undefined;
   const limit = dice.oneIn(10) ? dice.below(4) : undefined;
-  using vectors = await embeddings.loadVectors(sourceOf(dice, file), { format, limit });
+  using vectors = await embeddings.loadVectors(sourceOf(dice, file), { format, limit, skipInvalid: dice.oneIn(4) });
   const { keys, size, dim, report, matrix } = vectors;
-  if (matrix.shape[0] !== size || report.rows !== size + report.duplicates) throw new Error("the counts disagree");
+  if (matrix.shape[0] !== size || report.rows !== size + report.duplicates + report.invalidRows)
+    throw new Error("the counts disagree");
   if (size > 0 && dice.oneIn(8) && matrix.data.subarray(-dim).every(Number.isFinite)) vectors.similar(keys[size - 1]);
 }
 
@@ -76,8 +77,13 @@ function corpusReader(train, feedOf) {
     const encoding = dice.oneIn(8) ? dice.pick(["windows-1252", "utf-16le"]) : "utf-8";
     const source = sourceOf(dice, file);
     if (dice.oneIn(50)) return (await train(source, { ...SMALL, ...text, encoding })).dispose();
-    const feed = feedOf({ files: [{ source }] }, new Tokenizer("train", text), encoding, {});
-    await CountedCorpus.read(feed, false, () => undefined);
+    const feed = feedOf(
+      { files: [{ source }] },
+      new Tokenizer("train", text),
+      { encoding, skipInvalid: dice.oneIn(4) },
+      {},
+    );
+    await CountedCorpus.read(feed, false);
   };
 }
 
@@ -106,7 +112,7 @@ function questionReader(evaluate, files) {
   return {
     make: (dice) => mutateText(dice, utf8(dice.pick(files)), KEYS),
     run: (file, dice) => evaluate(table, sourceOf(dice, file), { keepCase: dice.oneIn(2), limit: 3 + dice.below(4) }),
-    refusals: REFUSALS,
+    refusals: [...REFUSALS, "argument"],
   };
 }
 

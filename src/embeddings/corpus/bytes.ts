@@ -1,0 +1,77 @@
+// The bytes of a text file, out of gzip or zip.
+import { NdError, show } from "../../errors.js";
+import { openPlainZip } from "../../io/contents.js";
+import type { Cursor } from "../../io/cursor.js";
+import { readFrom } from "../../io/input.js";
+import { finish, type Reading, wait } from "../../io/reading.js";
+import { isRereadable, nameOf, peek, readInflated, type Source } from "../../io/source.js";
+import { openMember, type Zip } from "../../io/zip/read.js";
+
+const PIECE_BYTES = 1 << 16;
+const HEAD_BYTES = 24;
+const ZIP = ["PK\x03\x04", "PK\x05\x06"];
+/** What is brought in a text's place, by its first bytes. A web page or UTF-16, which no array is, can be a corpus. */
+const NOT_TEXT: readonly (readonly [RegExp, string])[] = [
+  [/^BZh[1-9]1AY&SY/, "compressed with bzip2; unpack it first"],
+  [/^\xfd7zXZ/, "compressed with xz; unpack it first"],
+  [/^\(\xb5\/\xfd/, "compressed with zstd; unpack it first"],
+  [/^7z\xbc\xaf/, "a 7z archive; unpack it first"],
+  [/^version https:\/\/git-lfs/, "a Git LFS pointer, not the file that it stands for; run `git lfs pull`"],
+];
+/** What is zipped beside a text or a table and is never one. */
+export const COMPANIONS: RegExp = /(^|\/)(readme|licen[cs]e|copying|notice)[^/]*$|\.(json|md)$/i;
+
+function* openOnlyText(zip: Zip): Reading<Cursor> {
+  const members = [...zip.members.values()];
+  const texts = members.length === 1 ? members : members.filter(({ name }) => !COMPANIONS.test(name));
+  if (texts.length === 1) return yield* openMember(zip, texts[0]);
+  const names = show([...zip.members.keys()]);
+  throw new NdError("format", `${zip.subject} is a zip of ${names}, not of one text; unpack it first`);
+}
+
+async function* readZipped(source: Source): AsyncIterable<Uint8Array> {
+  // `readFrom` keeps the source open until its reader returns, so the reader lends its cursor out and waits.
+  let release = (): void => {};
+  const released = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  let closed: Promise<void> | undefined;
+  const text = await new Promise<Cursor>((lend, reject) => {
+    closed = readFrom("reading text", source, function* (cursor) {
+      lend(yield* openOnlyText(yield* openPlainZip(cursor)));
+      yield* wait(released);
+    }).catch(reject);
+  });
+  try {
+    yield* piecesOf(text);
+  } finally {
+    release();
+    await closed;
+  }
+}
+
+async function* piecesOf(cursor: Cursor): AsyncIterable<Uint8Array> {
+  while (!(await finish(cursor.isAtEnd()))) {
+    const piece = (await finish(cursor.peek(PIECE_BYTES))).slice(0, PIECE_BYTES);
+    cursor.advance(piece.length);
+    yield piece;
+  }
+}
+
+function lengthOf(chunks: readonly Uint8Array[]): number {
+  return chunks.reduce((total, { length }) => total + length, 0);
+}
+
+/** The bytes of a source that is plain, gzip, or a zip of one text. */
+export async function* readTextBytes(source: Source): AsyncIterable<Uint8Array> {
+  const { head, all } = await peek(readInflated(source), (chunks) => lengthOf(chunks) >= HEAD_BYTES);
+  const start = String.fromCharCode(...head.flatMap((chunk) => [...chunk.subarray(0, HEAD_BYTES)]));
+  const mistake = NOT_TEXT.find(([signature]) => signature.test(start))?.[1];
+  const isZip = ZIP.some((signature) => start.startsWith(signature));
+  if (mistake === undefined && !isZip) return yield* all;
+  // A zip's directory is at its end, so a stream has to be held whole. A file is opened again instead.
+  if (isZip && !(await isRereadable(source))) return yield* readZipped(all);
+  for await (const _ of all) break;
+  if (mistake) throw new NdError("unsupported", `${nameOf(source)} is ${mistake}`);
+  yield* readZipped(source);
+}
