@@ -81,7 +81,10 @@ export function readSurface() {
       if (!isPublic(node)) return;
       const found = node.kind === SyntaxKind.Identifier && checker.getSymbolAtLocation(node);
       const symbol = found && unalias(found);
-      if (symbol.flags & NAMED && !relative(TYPES, declarationsOf(symbol)[0].getSourceFile().fileName).startsWith(".."))
+      if (
+        symbol?.flags & NAMED &&
+        !relative(TYPES, declarationsOf(symbol)[0].getSourceFile().fileName).startsWith("..")
+      )
         reached.add(symbol);
       node.forEachChild(reachFrom);
     };

@@ -2,6 +2,7 @@ import { BATCH_CAPACITY, Header, Aggregate as Kind, Mode } from "../../assembly/
 import { checkNoMore } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
+import { currentMode, EAGER } from "../ndarray/dispatch.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation, partingCount } from "../runtime/allocation.js";
@@ -127,6 +128,7 @@ export class Batch extends Resource {
   /** @internal The block holds bare addresses, so this must pass before each run. */
   checkLive(): void {
     if (!this.block.isLive) throw this.block.goneError("execute: the batch");
+    if (currentMode() !== EAGER) for (const array of this.arrays) array.materialize();
     // Visiting a thousand arrays costs half as much as 512 small dots do.
     if (this.checkedAt === partingCount()) return;
     const { arrays } = this;

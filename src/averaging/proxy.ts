@@ -3,6 +3,7 @@ import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import { type Integer, type Layout, packedLayout, showShape } from "../layout/layout.js";
 import { sliceLayout } from "../layout/views.js";
+import { settle } from "../ndarray/dispatch.js";
 import { checkArray, checkWritable, NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
@@ -77,7 +78,9 @@ export class AveragingProxy extends Resource {
   /** @internal The record that kernels use. */
   get address(): number {
     if (!this.record.isLive) throw this.record.goneError("the averaging proxy");
-    checkArray("the averaging proxy's table", this.table);
+    checkArray("the averaging proxy's table", this.table).materialize();
+    // Recorded calls may have this round's copies as operands.
+    settle();
     return this.record.address;
   }
 
