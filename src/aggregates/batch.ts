@@ -128,7 +128,6 @@ export class Batch extends Resource {
   /** @internal The block holds bare addresses, so this must pass before each run. */
   checkLive(): void {
     if (!this.block.isLive) throw this.block.goneError("execute: the batch");
-    if (currentMode() !== EAGER) for (const array of this.arrays) array.materialize();
     // Visiting a thousand arrays costs half as much as 512 small dots do.
     if (this.checkedAt === partingCount()) return;
     const { arrays } = this;
@@ -152,6 +151,7 @@ export class Batch extends Resource {
 
   /** @internal */
   run(mode: Mode, keys = 1, firstKey = 0): void {
+    if (currentMode() !== EAGER) for (const array of this.arrays) array.materialize();
     const { members } = this;
     if (members.length === 0) return;
     if (this.isRouted && mode !== Mode.Averaged) {
