@@ -1,3 +1,3 @@
 // Vector and matrix products.
-// @module products
+// @module products relaxed
 export { gemm, multiplyMatrices } from "./gemm";

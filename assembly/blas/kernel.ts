@@ -1,5 +1,5 @@
 // The micro-kernel of every matrix product.
-import { multiplyAdd } from "../simd/lanes";
+import { multiplyAdd, relaxedMultiplyAdd } from "../simd/lanes";
 
 /** A tile of sums is this many rows of two vectors. With its operands it fills the vector registers of x64. */
 export const TILE_ROWS: u32 = 4;
@@ -90,72 +90,72 @@ export function multiplyStrip<T>(
       let factor: v128;
       if (tall) {
         factor = v128.load_splat<T>(a2);
-        low2 = multiplyAdd<T>(factor, low, low2);
-        high2 = multiplyAdd<T>(factor, high, high2);
+        low2 = relaxedMultiplyAdd<T>(factor, low, low2);
+        high2 = relaxedMultiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3);
-        low3 = multiplyAdd<T>(factor, low, low3);
-        high3 = multiplyAdd<T>(factor, high, high3);
+        low3 = relaxedMultiplyAdd<T>(factor, low, low3);
+        high3 = relaxedMultiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0);
-      low0 = multiplyAdd<T>(factor, low, low0);
-      high0 = multiplyAdd<T>(factor, high, high0);
+      low0 = relaxedMultiplyAdd<T>(factor, low, low0);
+      high0 = relaxedMultiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1);
-      low1 = multiplyAdd<T>(factor, low, low1);
-      high1 = multiplyAdd<T>(factor, high, high1);
+      low1 = relaxedMultiplyAdd<T>(factor, low, low1);
+      high1 = relaxedMultiplyAdd<T>(factor, high, high1);
       if (terms === 1) break;
 
       low = v128.load(at, 32);
       high = v128.load(at, 48);
       if (tall) {
         factor = v128.load_splat<T>(a2, sizeof<T>());
-        low2 = multiplyAdd<T>(factor, low, low2);
-        high2 = multiplyAdd<T>(factor, high, high2);
+        low2 = relaxedMultiplyAdd<T>(factor, low, low2);
+        high2 = relaxedMultiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3, sizeof<T>());
-        low3 = multiplyAdd<T>(factor, low, low3);
-        high3 = multiplyAdd<T>(factor, high, high3);
+        low3 = relaxedMultiplyAdd<T>(factor, low, low3);
+        high3 = relaxedMultiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0, sizeof<T>());
-      low0 = multiplyAdd<T>(factor, low, low0);
-      high0 = multiplyAdd<T>(factor, high, high0);
+      low0 = relaxedMultiplyAdd<T>(factor, low, low0);
+      high0 = relaxedMultiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1, sizeof<T>());
-      low1 = multiplyAdd<T>(factor, low, low1);
-      high1 = multiplyAdd<T>(factor, high, high1);
+      low1 = relaxedMultiplyAdd<T>(factor, low, low1);
+      high1 = relaxedMultiplyAdd<T>(factor, high, high1);
       if (terms === 2) break;
 
       low = v128.load(at, 64);
       high = v128.load(at, 80);
       if (tall) {
         factor = v128.load_splat<T>(a2, 2 * sizeof<T>());
-        low2 = multiplyAdd<T>(factor, low, low2);
-        high2 = multiplyAdd<T>(factor, high, high2);
+        low2 = relaxedMultiplyAdd<T>(factor, low, low2);
+        high2 = relaxedMultiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3, 2 * sizeof<T>());
-        low3 = multiplyAdd<T>(factor, low, low3);
-        high3 = multiplyAdd<T>(factor, high, high3);
+        low3 = relaxedMultiplyAdd<T>(factor, low, low3);
+        high3 = relaxedMultiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0, 2 * sizeof<T>());
-      low0 = multiplyAdd<T>(factor, low, low0);
-      high0 = multiplyAdd<T>(factor, high, high0);
+      low0 = relaxedMultiplyAdd<T>(factor, low, low0);
+      high0 = relaxedMultiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1, 2 * sizeof<T>());
-      low1 = multiplyAdd<T>(factor, low, low1);
-      high1 = multiplyAdd<T>(factor, high, high1);
+      low1 = relaxedMultiplyAdd<T>(factor, low, low1);
+      high1 = relaxedMultiplyAdd<T>(factor, high, high1);
       if (terms === 3) break;
 
       low = v128.load(at, 96);
       high = v128.load(at, 112);
       if (tall) {
         factor = v128.load_splat<T>(a2, 3 * sizeof<T>());
-        low2 = multiplyAdd<T>(factor, low, low2);
-        high2 = multiplyAdd<T>(factor, high, high2);
+        low2 = relaxedMultiplyAdd<T>(factor, low, low2);
+        high2 = relaxedMultiplyAdd<T>(factor, high, high2);
         factor = v128.load_splat<T>(a3, 3 * sizeof<T>());
-        low3 = multiplyAdd<T>(factor, low, low3);
-        high3 = multiplyAdd<T>(factor, high, high3);
+        low3 = relaxedMultiplyAdd<T>(factor, low, low3);
+        high3 = relaxedMultiplyAdd<T>(factor, high, high3);
       }
       factor = v128.load_splat<T>(a0, 3 * sizeof<T>());
-      low0 = multiplyAdd<T>(factor, low, low0);
-      high0 = multiplyAdd<T>(factor, high, high0);
+      low0 = relaxedMultiplyAdd<T>(factor, low, low0);
+      high0 = relaxedMultiplyAdd<T>(factor, high, high0);
       factor = v128.load_splat<T>(a1, 3 * sizeof<T>());
-      low1 = multiplyAdd<T>(factor, low, low1);
-      high1 = multiplyAdd<T>(factor, high, high1);
+      low1 = relaxedMultiplyAdd<T>(factor, low, low1);
+      high1 = relaxedMultiplyAdd<T>(factor, high, high1);
       if (terms === 4) break;
       a0 += 4 * sizeof<T>();
       a1 += 4 * sizeof<T>();

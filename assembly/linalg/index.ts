@@ -1,3 +1,3 @@
 // Factorizations of matrices.
-// @module linalg
+// @module linalg relaxed
 export { factorMatrices } from "./factor";

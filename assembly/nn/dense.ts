@@ -4,7 +4,7 @@ import { multiplyStrip, TILE_ROW_BYTES, TILE_ROWS } from "../blas/kernel";
 import { matrixAt } from "../blas/matrix";
 import { packedBytes, packPanels } from "../blas/pack";
 import { releaseScratch, scratchMark } from "../heap/scratch";
-import { multiplyAdd } from "../simd/lanes";
+import { relaxedMultiplyAdd } from "../simd/lanes";
 import { widthOfType } from "../simd/types";
 import { activationOf, finishRun } from "./activation";
 import { Block, Grid, gridOf } from "./grid";
@@ -54,14 +54,14 @@ function multiplyRow<T>(depth: u32, a: usize, b: usize, step: usize, adds: bool,
   for (const end = b + depth * TILE_ROW_BYTES; ; a += sizeof<T>()) {
     const factor = v128.load_splat<T>(a);
     const third = b + 2 * step;
-    low0 = multiplyAdd<T>(factor, v128.load(b), low0);
-    high0 = multiplyAdd<T>(factor, v128.load(b, 16), high0);
-    low1 = multiplyAdd<T>(factor, v128.load(b + step), low1);
-    high1 = multiplyAdd<T>(factor, v128.load(b + step, 16), high1);
-    low2 = multiplyAdd<T>(factor, v128.load(third), low2);
-    high2 = multiplyAdd<T>(factor, v128.load(third, 16), high2);
-    low3 = multiplyAdd<T>(factor, v128.load(third + step), low3);
-    high3 = multiplyAdd<T>(factor, v128.load(third + step, 16), high3);
+    low0 = relaxedMultiplyAdd<T>(factor, v128.load(b), low0);
+    high0 = relaxedMultiplyAdd<T>(factor, v128.load(b, 16), high0);
+    low1 = relaxedMultiplyAdd<T>(factor, v128.load(b + step), low1);
+    high1 = relaxedMultiplyAdd<T>(factor, v128.load(b + step, 16), high1);
+    low2 = relaxedMultiplyAdd<T>(factor, v128.load(third), low2);
+    high2 = relaxedMultiplyAdd<T>(factor, v128.load(third, 16), high2);
+    low3 = relaxedMultiplyAdd<T>(factor, v128.load(third + step), low3);
+    high3 = relaxedMultiplyAdd<T>(factor, v128.load(third + step, 16), high3);
     b += TILE_ROW_BYTES;
     if (b === end) break;
   }

@@ -1,6 +1,6 @@
 // Windows moved over a padded box of one plane, with a lane for each of several neighbouring places. Rows of results
 // are packed; a row's last vector runs on into the next row, which is written later, or into 16 bytes of slack.
-import { multiplyAdd, splat } from "../simd/lanes";
+import { relaxedMultiplyAdd, splat } from "../simd/lanes";
 import { evens, loadAlternate, loadSpaced, odds } from "./access";
 
 /** Vectors that `slideWindows` does at a time, so that their sums do not wait for each other. */
@@ -61,10 +61,10 @@ export function slideWindows<T>(
       }
       if (weights) {
         const weight = v128.load_splat<T>(weights + tap * sizeof<T>());
-        y0 = multiplyAdd<T>(x0, weight, y0);
-        y1 = multiplyAdd<T>(x1, weight, y1);
-        y2 = multiplyAdd<T>(x2, weight, y2);
-        y3 = multiplyAdd<T>(x3, weight, y3);
+        y0 = relaxedMultiplyAdd<T>(x0, weight, y0);
+        y1 = relaxedMultiplyAdd<T>(x1, weight, y1);
+        y2 = relaxedMultiplyAdd<T>(x2, weight, y2);
+        y3 = relaxedMultiplyAdd<T>(x3, weight, y3);
       } else {
         y0 = raise<T>(y0, x0);
         y1 = raise<T>(y1, x1);
@@ -81,7 +81,7 @@ export function slideWindows<T>(
 
 // @inline
 function weigh(x0: v128, x1: v128, x2: v128, w0: v128, w1: v128, w2: v128): v128 {
-  return multiplyAdd<f32>(x2, w2, multiplyAdd<f32>(x1, w1, f32x4.mul(x0, w0)));
+  return relaxedMultiplyAdd<f32>(x2, w2, relaxedMultiplyAdd<f32>(x1, w1, f32x4.mul(x0, w0)));
 }
 
 /**

@@ -1,5 +1,5 @@
 // Reductions.
-// @module reductions
+// @module reductions static=4096
 export { reduce, reduceRun } from "./reduce";
 export { scan } from "./scan";
 export { softmaxRows } from "./softmax";

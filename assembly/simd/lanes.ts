@@ -17,6 +17,16 @@ export function multiplyAdd<T>(a: v128, b: v128, c: v128): v128 {
   return v128.add<T>(v128.mul<T>(a, b), c);
 }
 
+/**
+ * `a * b + c`, which a module's relaxed build may round only once. The bits then differ between hosts, but not between
+ * threads. Every path that an element can take, depending on how its job is cut, must use the same one of the two.
+ */
+// @inline
+export function relaxedMultiplyAdd<T>(a: v128, b: v128, c: v128): v128 {
+  if (ASC_FEATURE_RELAXED_SIMD && isFloat<T>()) return v128.relaxed_madd<T>(a, b, c);
+  return multiplyAdd<T>(a, b, c);
+}
+
 /** Only the sign bit of each float. */
 // @inline
 export function signBits<T>(x: v128): v128 {

@@ -4,6 +4,7 @@ import { posix } from "node:path";
 import { parentPort } from "node:worker_threads";
 import { main as asc } from "assemblyscript/asc";
 import binaryen from "binaryen";
+import { hoistVectorConstants } from "./constants.js";
 
 const { Features } = binaryen;
 const FEATURES = [
@@ -44,6 +45,10 @@ function optimize(module, { level }) {
   module.runPasses(["reorder-functions-by-name"]);
 }
 
+function tooMuchData(label, range) {
+  return new Error(`${label} outgrows its ${range.end - range.start} bytes of static data: raise its "static="`);
+}
+
 /** A family that used one of the core's variables would get a zeroed copy of it. */
 function checkStateless(module, { label }) {
   // The start function only sets variables, such as those in the core's files that were read for their types.
@@ -61,24 +66,31 @@ function checkStateless(module, { label }) {
 function checkStaticData(text, { label, range }) {
   for (const [, offset, data] of text.matchAll(/^ \(data \S+ \(i32\.const (\d+)\) "(.*)"\)$/gm)) {
     const end = Number(offset) + data.replaceAll(/\\(?:[0-9a-f]{2}|.)/g, "-").length;
-    if (offset >= range.start && end <= range.end) continue;
-    throw new Error(`${label} outgrows its ${range.end - range.start} bytes of static data: raise its "static="`);
+    if (offset < range.middle || end > range.end) throw tooMuchData(label, range);
   }
 }
 
 parentPort.on("message", async (job) => {
   const { unoptimized, signatures } = await compile(job);
+  const features = job.isRelaxed ? FEATURES | Features.RelaxedSIMD : FEATURES;
   const module = binaryen.readBinary(unoptimized);
-  module.setFeatures(job.isRelaxed ? FEATURES | Features.RelaxedSIMD : FEATURES);
+  module.setFeatures(features);
   binaryen.setDebugInfo(true);
   // Before the optimizer, which would fold a variable that is only read into its first value.
   if (!job.isCore) checkStateless(module, job);
   optimize(module, job);
   const text = module.emitText();
-  checkStaticData(text, job);
-  const imported = Array.from(text.matchAll(/^ \(import "([1-9]\d*)"/gm), ([, key]) => Number(key));
-  binaryen.setDebugInfo(job.keepsNames);
-  const base64 = Buffer.from(module.emitBinary()).toString("base64");
   module.dispose();
+  checkStaticData(text, job);
+
+  const hoisted = hoistVectorConstants(text, job.range.start);
+  if (hoisted.end > job.range.middle) throw tooMuchData(job.label, job.range);
+  const finished = binaryen.parseText(hoisted.text);
+  finished.setFeatures(features);
+  if (!finished.validate()) throw new Error(`${job.label} is not valid`);
+  binaryen.setDebugInfo(job.keepsNames);
+  const base64 = Buffer.from(finished.emitBinary()).toString("base64");
+  finished.dispose();
+  const imported = Array.from(text.matchAll(/^ \(import "([1-9]\d*)"/gm), ([, key]) => Number(key));
   parentPort.postMessage({ base64, signatures, dependencies: [...new Set(imported)] });
 });
