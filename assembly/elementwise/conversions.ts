@@ -28,7 +28,7 @@ export function toOddSingle(x: v128): v128 {
 
 // @inline
 function truncate<D>(x: f64): i64 {
-  return isSigned<D>() || x < 0 ? i64(x) : i64(u64(x));
+  return isSigned<D>() ? i64(x) : select<i64>(i64(x), i64(u64(x)), x < 0);
 }
 
 /** From `f64` to `i64` or `u64`. A negative number wraps. */

@@ -61,11 +61,15 @@ export function moderateExpm1<T>(x: v128): v128 {
   return multiplyAdd<T>(excess<T>(x, n), scale, v128.sub<T>(scale, splat<T>(1)));
 }
 
+function withLargeExp<T>(x: v128, moderate: v128, large: v128): v128 {
+  return v128.bitselect(exp<T>(x), moderate, large);
+}
+
 // @inline
 export function expm1<T>(x: v128): v128 {
   const large = v128.gt<T>(x, splat<T>(80));
   const moderate = v128.or(moderateExpm1<T>(v128.pmax<T>(x, splat<T>(-80))), signBits<T>(x));
-  return v128.any_true(large) ? v128.bitselect(exp<T>(x), moderate, large) : moderate;
+  return v128.any_true(large) ? withLargeExp<T>(x, moderate, large) : moderate;
 }
 
 // @inline

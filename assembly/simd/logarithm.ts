@@ -51,16 +51,19 @@ function areOrdinary<T>(x: v128): v128 {
   return v128.and(v128.ge<T>(x, smallestNormal<T>()), v128.lt<T>(x, splat<T>(Infinity)));
 }
 
-// @inline
-function anyLog<T>(x: v128, base: Base): v128 {
+function unusualLog<T>(x: v128, base: Base): v128 {
   const zero = splat<T>(0);
-  if (i32x4.all_true(areOrdinary<T>(x))) return ordinaryLog<T>(x, zero, base);
   const subnormal = v128.lt<T>(x, smallestNormal<T>());
   const lifted = v128.bitselect(v128.mul<T>(x, splat<T>(18446744073709551616.0)), x, subnormal);
   const ordinary = ordinaryLog<T>(lifted, v128.and(subnormal, splat<T>(64)), base);
   // The square root is the answer for infinity, NaN and whatever is negative.
   const special = v128.bitselect(splat<T>(-Infinity), v128.sqrt<T>(x), v128.eq<T>(x, zero));
   return v128.bitselect(ordinary, special, areOrdinary<T>(lifted));
+}
+
+// @inline
+function anyLog<T>(x: v128, base: Base): v128 {
+  return i32x4.all_true(areOrdinary<T>(x)) ? ordinaryLog<T>(x, splat<T>(0), base) : unusualLog<T>(x, base);
 }
 
 // @inline

@@ -82,14 +82,17 @@ function farPair(kind: Circular, x: v128): v128 {
   return f64x2(farAngle(kind, f64x2.extract_lane(x, 0)), farAngle(kind, f64x2.extract_lane(x, 1)));
 }
 
+function mergeFarAngles<T>(kind: Circular, x: v128, near: v128, isFar: v128): v128 {
+  const far =
+    sizeof<T>() === 8 ? farPair(kind, x) : narrowPairs(farPair(kind, widenLow(x)), farPair(kind, widenHigh(x)));
+  return v128.bitselect(far, near, isFar);
+}
+
 /** `near`, except in lanes where `x` has too many quarter turns for `lessQuarters`. */
 // @inline
 function withFarAngles<T>(kind: Circular, x: v128, near: v128): v128 {
   const isFar = v128.gt<T>(v128.abs<T>(x), splatEither<T>(65536, 1048576));
-  if (!v128.any_true(isFar)) return near;
-  const far =
-    sizeof<T>() === 8 ? farPair(kind, x) : narrowPairs(farPair(kind, widenLow(x)), farPair(kind, widenHigh(x)));
-  return v128.bitselect(far, near, isFar);
+  return v128.any_true(isFar) ? mergeFarAngles<T>(kind, x, near, isFar) : near;
 }
 
 // @inline

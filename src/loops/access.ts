@@ -57,7 +57,7 @@ export function addressesOf(code: Builder, elements: readonly Address[]): Byte[]
   const vectors = times(Math.ceil(elements.length / 4), (index) => {
     const offsets = Int32Array.from(times(4, (lane) => elements[4 * index + lane]?.offset ?? 0));
     const bases = vectorOf(code, pointers.slice(16 * index, 16 * index + 16));
-    return code.value(ValueType.V128, i32x4.add(bases, code.constant(new Uint8Array(offsets.buffer))));
+    return code.value(ValueType.V128, i32x4.add(bases, code.constant([...new Uint8Array(offsets.buffer)])));
   });
   return bytesOf(vectors, pointers.length);
 }

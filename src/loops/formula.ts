@@ -1,7 +1,7 @@
 // Formulas as the build leaves them in build/formulas.ts, from the lists in assembly/elementwise/.
 import type { DType, TypeInfo } from "../dtype.js";
 
-/** A function that bodies call in rare cases. It has the same index, its `slot`, in every module. */
+/** A function that bodies call, for rare cases or for work on single lanes. It has the same index, its `slot`, in every module. */
 export interface Helper {
   readonly slot: number;
   readonly parameters: readonly number[];
@@ -11,11 +11,12 @@ export interface Helper {
 }
 
 /**
- * A formula for one lane type. `code` is an expression that gives a vector. It finds its inputs and then its
- * `constants` in the first registers, may overwrite any register, and touches nothing else. Both are in base64.
- * `cost` is about how many instructions it takes.
+ * A formula for one lane type, as a straight line of steps that each give a vector. Its values are its inputs, then its
+ * `constants`, which are in base64, and then its steps; the last is the result. `steps` is JSON, since a string costs
+ * nothing until it is used. Each step is a list of bytes of code, in which `~n` stands for value `n`. `cost` is about
+ * how many instructions it all takes.
  */
-export type Body = readonly [cost: number, code: string, constants?: readonly string[], helpers?: readonly Helper[]];
+export type Body = readonly [cost: number, steps: string, constants?: readonly string[], helpers?: readonly Helper[]];
 
 export interface Formula {
   readonly name: string;

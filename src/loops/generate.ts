@@ -64,7 +64,7 @@ export function generate(nest: Nest, writeRow: RowWriter): Uint8Array {
       return;
     }
     for (const { start, end, step } of sweepsOf(code, ranges[level], cut[level] === VECTOR_AXIS ? nest.steps : [1])) {
-      code.loop(start, end, i32.const(step), [], (index) => {
+      code.loop(start, end, step, [], (index) => {
         descend(level - 1, enter(place, cut[level], index, step));
         return [];
       });

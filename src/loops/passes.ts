@@ -85,7 +85,7 @@ class Pass {
         ...value,
         bytes: bytesOf(vectors.splice(0, Math.ceil(value.bytes.length / 16)), value.bytes.length),
       }));
-    const last = code.loop(start, end, i32.const(step), pack(values), (index, carried) => {
+    const last = code.loop(start, end, step, pack(values), (index, carried) => {
       const terms = body(index);
       return pack(unpack(carried).map((total, each) => this.join(each, total, terms[each])));
     });

@@ -28,8 +28,9 @@ export const VECTOR_AXIS = 0;
 export const SHORT_ROW = 16;
 /** Strides of up to this many elements are part of the code, so that neighbouring lanes can share a load. */
 const NEAR = 4;
-/** A step does up to four vectors at once, if that takes no more instructions than this. */
-const STEP_COST = 256;
+/** A step does several vectors at once, within these limits: more would overflow the registers, or be slow to compile. */
+const STEP_VECTORS = 4;
+const STEP_COST = 1536;
 /** The most instructions that inlaying an axis may make of a step. */
 const INLAID_COST = 2048;
 /** About 5 microseconds. A job of four chunks repays waking other threads. */
@@ -107,7 +108,8 @@ export function schedule(given: Task): Schedule {
   const widest = task.nodes.reduce((most, node, index) => (node ? Math.max(most, typeOf(task, index).bytes) : most), 1);
   const cost = stepCostOf(task);
   const abreast = VECTOR_BYTES / widest;
-  const unrolling = [4, 2].find((vectors) => vectors * cost <= STEP_COST) ?? 1;
+  const channels = axes.find(({ form }) => form === "inlaid")?.extent ?? 1;
+  const unrolling = [4, 2].find((times) => times * channels <= STEP_VECTORS && times * cost <= STEP_COST) ?? 1;
   const steps = [...new Set([unrolling * abreast, abreast, 1])];
   return { nest: { nodes: task.nodes, stores: task.stores, axes: nestAxes, steps }, axes, work: cost * widest };
 }

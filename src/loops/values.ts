@@ -72,12 +72,11 @@ export function apply(code: Builder, formula: Formula, given: readonly Value[], 
   const lanes = Math.max(...inputs.map(lanesOf));
   const width = formula.isPredicate ? inputs[0].width : type.bytes;
   const abreast = VECTOR_BYTES / Math.max(width, inputs[0].width);
-  const body = bodyOf(formula, inputs[0].type);
-  const bytes: Byte[] = [];
-  for (let lane = 0; lane < lanes; lane += abreast) {
-    const count = Math.min(abreast, lanes - lane);
-    const vectors = inputs.map((input) => vectorOf(code, cycle(input.bytes, lane * input.width, count * input.width)));
-    bytes.push(...bytesOf([code.splice(body, vectors)], count * width));
-  }
+  const count = Math.min(abreast, lanes);
+  const sets = times(Math.ceil(lanes / abreast), (set) =>
+    inputs.map((input) => vectorOf(code, cycle(input.bytes, set * abreast * input.width, count * input.width))),
+  );
+  const results = code.splice(bodyOf(formula, inputs[0].type), sets);
+  const bytes = results.flatMap((result) => bytesOf([result], count * width)).slice(0, lanes * width);
   return { type: formula.isPredicate ? TYPES.bool : type, bytes, width, repeats, isMask: formula.isPredicate };
 }

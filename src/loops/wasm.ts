@@ -5,37 +5,40 @@ export const enum ValueType {
   V128 = 0x7b,
 }
 
-/** A local variable. As code, it is its `local.get`. */
-export interface Local {
-  readonly index: number;
-  /** How many loops lie around the place where it is set. */
+export interface Code {
+  /** A character for each byte. Strings are joined and compared natively, which matters in code that runs cold. */
+  readonly bytes: string;
+  /** How many loops lie around the innermost local that it reads. */
   readonly depth: number;
 }
 
-/** Bytes and locals, nested in any way. */
-export type Code = number | Local | readonly Code[];
-
-function unsigned(value: number): Code {
-  return value < 128 ? value : [(value & 127) | 128, unsigned(value >>> 7)];
+/** A local variable. As code, it is its `local.get`. */
+export interface Local extends Code {
+  readonly index: number;
 }
 
-function signed(value: number): Code {
-  return value >= -64 && value < 64 ? value & 127 : [(value & 127) | 128, signed(value >> 7)];
-}
+/** Code, or bytes of it. */
+export type Part = Code | string | number;
 
-/** Appends the bytes of `code`, and returns the greatest depth of any local that it reads. */
-export function encode(code: Code, bytes: number[]): number {
-  if (typeof code === "number") {
-    bytes.push(code);
-    return 0;
-  }
-  if ("index" in code) {
-    encode([0x20, unsigned(code.index)], bytes);
-    return code.depth;
-  }
+export function sequence(parts: readonly Part[]): Code {
+  let bytes = "";
   let depth = 0;
-  for (let part = 0; part < code.length; part++) depth = Math.max(depth, encode(code[part], bytes));
-  return depth;
+  for (let index = 0; index < parts.length; index++) {
+    const part = parts[index];
+    if (typeof part !== "object") bytes += typeof part === "string" ? part : String.fromCharCode(part);
+    else bytes += part.bytes;
+    if (typeof part === "object" && part.depth > depth) depth = part.depth;
+  }
+  return { bytes, depth };
+}
+
+function unsigned(value: number): string {
+  return value < 128 ? String.fromCharCode(value) : String.fromCharCode((value & 127) | 128) + unsigned(value >>> 7);
+}
+
+function signed(value: number): string {
+  const isLast = value >= -64 && value < 64;
+  return isLast ? String.fromCharCode(value & 127) : String.fromCharCode((value & 127) | 128) + signed(value >> 7);
 }
 
 const END = 0x0b;
@@ -45,34 +48,35 @@ const NO_RESULT = 0x40;
 const UNALIGNED = 0;
 
 function instruction(...opcode: number[]): (...operands: Code[]) => Code {
-  return (...operands) => [operands, opcode];
+  return (...operands) => sequence([...operands, ...opcode]);
 }
 
 /** An access to memory. Its own offset cannot be negative, so such a one is added to the pointer. */
-function access(opcode: Code, pointer: Code, offset: number, value: Code = []): Code {
+function access(pointer: Code, offset: number, opcode: readonly Part[], lane: Part = ""): Code {
   const address = offset < 0 ? i32.add(pointer, i32.const(offset)) : pointer;
-  return [address, value, opcode, UNALIGNED, unsigned(Math.max(offset, 0))];
+  return sequence([address, ...opcode, UNALIGNED, unsigned(Math.max(offset, 0)), lane]);
 }
 
 export const local = {
-  set: (index: number, value: Code): Code => [value, 0x21, unsigned(index)],
+  get: (index: number, depth: number): Local => ({ bytes: `\x20${unsigned(index)}`, depth, index }),
+  set: (index: number, value: Code): Code => sequence([value, 0x21, unsigned(index)]),
 };
 
 export const global = {
-  get: (index: number): Code => [0x23, unsigned(index)],
+  get: (index: number): Code => sequence([0x23, unsigned(index)]),
 };
 
 export const select = instruction(0x1b);
 
 /** Runs `body` for as long as `condition` holds. */
-export function repeat(condition: Code, body: Code): Code {
+export function repeat(condition: Code, body: Part): Code {
   const [IF, LOOP, BR_IF] = [0x04, 0x03, 0x0d];
-  return [condition, IF, NO_RESULT, LOOP, NO_RESULT, body, condition, BR_IF, 0, END, END];
+  return sequence([condition, IF, NO_RESULT, LOOP, NO_RESULT, body, condition, BR_IF, 0, END, END]);
 }
 
 export const i32 = {
-  const: (value: number): Code => [0x41, signed(value | 0)],
-  load: (pointer: Code, offset: number): Code => access(0x28, pointer, offset),
+  const: (value: number): Code => sequence([0x41, signed(value | 0)]),
+  load: (pointer: Code, offset: number): Code => access(pointer, offset, [0x28]),
   lt_u: instruction(0x49),
   add: instruction(0x6a),
   sub: instruction(0x6b),
@@ -84,23 +88,21 @@ export const i32 = {
 
 /** Where an instruction comes in several sizes, `bytes` chooses. With 16, each is a plain load or store. */
 export const v128 = {
-  const: (bytes: readonly number[]): Code => [SIMD, 0x0c, bytes],
+  const: (bytes: string): Code => sequence([SIMD, 0x0c, bytes]),
   load_splat: (bytes: number, pointer: Code, offset: number): Code =>
-    access([SIMD, bytes === 16 ? 0x00 : 0x07 + Math.log2(bytes)], pointer, offset),
-  load_lane: (bytes: number, lane: number, pointer: Code, offset: number, vector: Code): Code => [
-    access([SIMD, 0x54 + Math.log2(bytes)], pointer, offset, vector),
-    lane,
-  ],
+    access(pointer, offset, [SIMD, bytes === 16 ? 0x00 : 0x07 + Math.log2(bytes)]),
+  load_lane: (bytes: number, lane: number, pointer: Code, offset: number, vector: Code): Code =>
+    access(pointer, offset, [vector, SIMD, 0x54 + Math.log2(bytes)], lane),
   store_lane: (bytes: number, lane: number, pointer: Code, offset: number, vector: Code): Code =>
     bytes === 16
-      ? access([SIMD, 0x0b], pointer, offset, vector)
-      : [access([SIMD, 0x58 + Math.log2(bytes)], pointer, offset, vector), lane],
+      ? access(pointer, offset, [vector, SIMD, 0x0b])
+      : access(pointer, offset, [vector, SIMD, 0x58 + Math.log2(bytes)], lane),
   and: instruction(SIMD, 0x4e),
   or: instruction(SIMD, 0x50),
 };
 
 export const i8x16 = {
-  shuffle: (lanes: readonly number[], low: Code, high: Code): Code => [low, high, SIMD, 0x0d, lanes],
+  shuffle: (lanes: readonly number[], low: Code, high: Code): Code => sequence([low, high, SIMD, 0x0d, ...lanes]),
   swizzle: instruction(SIMD, 0x0e),
   narrow_i16x8_s: instruction(SIMD, 0x65),
 };
@@ -110,25 +112,23 @@ export const i32x4 = {
   add: instruction(SIMD, 0xae, 0x01),
 };
 
-export function list(items: readonly Code[]): Code {
-  return [unsigned(items.length), items];
+function list(items: readonly Part[]): string {
+  return unsigned(items.length) + sequence(items).bytes;
 }
 
-/** The entry of the code section for a function with these counts of locals of each type. */
-export function functionCode(locals: readonly (readonly [number, number])[], body: Code): Code {
-  return [list(locals.map(([count, type]) => [unsigned(count), type])), body, END];
+function sized(bytes: string): string {
+  return unsigned(bytes.length) + bytes;
+}
+
+/** The entry of the code section for a function with locals of these types. */
+export function functionCode(locals: readonly ValueType[], body: string): string {
+  return sequence([list(locals.map((type) => String.fromCharCode(1, type))), body, END]).bytes;
 }
 
 export interface Func {
   readonly parameters: readonly number[];
   readonly results: readonly number[];
-  readonly code: Code;
-}
-
-function sized(code: Code): Code {
-  const bytes: number[] = [];
-  encode(code, bytes);
-  return list(bytes);
+  readonly code: string;
 }
 
 const enum Section {
@@ -141,18 +141,20 @@ const enum Section {
 }
 
 /** A module with one import and mutable vector globals, which exports its last function as `name`. */
-export function module(imported: Code, globals: readonly Code[], functions: readonly Func[], name: string): Uint8Array {
+export function module(imported: Part, globals: readonly Code[], functions: readonly Func[], name: string): Uint8Array {
   const [FUNCTION_TYPE, MUTABLE, FUNCTION] = [0x60, 1, 0];
-  const section = (id: Section, items: readonly Code[]): Code => [id, sized(list(items))];
-  const bytes = [0, 0x61, 0x73, 0x6d, 1, 0, 0, 0];
+  const section = (id: Section, items: readonly Part[]): Code => sequence([id, sized(list(items))]);
   // biome-ignore format: a section on each line
-  encode([
-    section(Section.Type, functions.map(({ parameters, results }) => [FUNCTION_TYPE, list(parameters), list(results)])),
+  const { bytes } = sequence([
+    "\0asm\x01\0\0\0",
+    section(Section.Type, functions.map(({ parameters, results }) => sequence([FUNCTION_TYPE, list(parameters), list(results)]))),
     section(Section.Import, [imported]),
-    section(Section.Function, functions.map((_, index) => index)),
-    section(Section.Global, globals.map((value) => [ValueType.V128, MUTABLE, value, END])),
-    section(Section.Export, [[list([...new TextEncoder().encode(name)]), FUNCTION, functions.length - 1]]),
+    section(Section.Function, functions.map((_, index) => unsigned(index))),
+    section(Section.Global, globals.map((value) => sequence([ValueType.V128, MUTABLE, value, END]))),
+    section(Section.Export, [sequence([sized(name), FUNCTION, unsigned(functions.length - 1)])]),
     section(Section.Code, functions.map(({ code }) => sized(code))),
-  ], bytes);
-  return new Uint8Array(bytes);
+  ]);
+  const binary = new Uint8Array(bytes.length);
+  for (let at = 0; at < bytes.length; at++) binary[at] = bytes.charCodeAt(at);
+  return binary;
 }
