@@ -9,7 +9,6 @@ import { Worker } from "node:worker_threads";
 import { piecesOf } from "./kernels/difference.js";
 import { listBinaries } from "./kernels/modules.js";
 import { sourcesOf } from "./kernels/sources.js";
-import { listOperations } from "./list-operations.js";
 
 const CACHE = "node_modules/.cache/ndwasm";
 const COMPILER = "./scripts/kernels/compile.js";
@@ -69,7 +68,6 @@ async function compileAll(jobs) {
 }
 
 async function buildBinaries(isCoreChecked) {
-  listOperations();
   const binaries = listBinaries();
   const results = await compileAll(binaries.map((each) => jobFor(each, binaries, isCoreChecked && each.isCore)));
   return binaries.map((each, index) => ({

@@ -15,7 +15,7 @@ const LAYERS = {
     "heap",
     "jobs",
     "copy",
-    "elementwise random stash",
+    "elementwise ramps random stash",
     "reduce indexing",
     "blas order",
     "linalg averaging nn",

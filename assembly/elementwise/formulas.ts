@@ -1,10 +1,10 @@
-// Every elementwise operation, one on a line. The build reads this list (scripts/list-operations.js), and makes of each
-// class a member of `Op` with the same name, and its kernels. A `@kernels` line says, for the classes under it:
-// - their types: `numbers`, `floats` or `integers`; or one lane type, in which every dtype is then taken;
-// - their loop, from loops.ts. `scalar` passes single elements, and the rest pass vectors;
-// - `costly`, if an element takes many cycles, so that threads pay off early.
+// Every elementwise formula, one on a line. The build (scripts/build-formulas.js) makes of each class an export of
+// build/formulas.ts with the same name. A `@formulas` line says, for the classes under it:
+// - their lane types: `numbers`, `floats`, `integers`, or a list;
+// - `scalar`, if they take single elements, and not vectors;
+// - `predicate`, `conditional` or `logical`, which are explained in src/loops/formula.ts.
 // biome-ignore-all format: a table
-// biome-ignore-all lint/correctness/noUnusedVariables: the loops pass `T` to every formula
+// biome-ignore-all lint/correctness/noUnusedVariables: every formula is given `T`
 import { cosh, erf, exp, expm1, sigmoid, sinh, tanh } from "../simd/exponential";
 import { areFinite, atMost, lessThan, maximum, minimum, multiplyAdd, signBits, splat } from "../simd/lanes";
 import { arccosh, arcsinh, arctanh, log, log1p, log2, log10 } from "../simd/logarithm";
@@ -15,23 +15,14 @@ import {
   reciprocal, rightShift, round, sign,
 } from "./arithmetic";
 import { Binary, Ternary, Unary } from "./kinds";
-import { Choice } from "./loops";
 
-// @kernels numbers hot
 // @formulas numbers
 export class Add extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.add<T>(x, y); } }
 export class Subtract extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.sub<T>(x, y); } }
 export class Multiply extends Binary { @inline of<T>(x: v128, y: v128): v128 { return multiply<T>(x, y); } }
 export class Maximum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return maximum<T>(x, y); } }
-
-// @kernels numbers rolled
-// @formulas numbers
 export class Minimum extends Binary { @inline of<T>(x: v128, y: v128): v128 { return minimum<T>(x, y); } }
 export class Clip extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return minimum<T>(maximum<T>(x, y), z); } }
-// @formulas numbers conditional
-/** `z ? x : y`. */
-export class Where extends Choice { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.bitselect(x, y, z); } }
-// @formulas numbers
 export class Copy extends Unary { @inline of<T>(x: v128): v128 { return x; } }
 export class Negative extends Unary { @inline of<T>(x: v128): v128 { return v128.neg<T>(x); } }
 export class Abs extends Unary { @inline of<T>(x: v128): v128 { return magnitude<T>(x); } }
@@ -39,7 +30,10 @@ export class Sign extends Unary { @inline of<T>(x: v128): v128 { return sign<T>(
 export class Square extends Unary { @inline of<T>(x: v128): v128 { return multiply<T>(x, x); } }
 export class Reciprocal extends Unary { @inline of<T>(x: v128): v128 { return reciprocal<T>(x); } }
 
-// @kernels numbers predicate
+// @formulas numbers conditional
+/** `z ? x : y`. */
+export class Where extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.bitselect(x, y, z); } }
+
 // @formulas numbers predicate
 export class Equal extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.eq<T>(x, y); } }
 export class NotEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.ne<T>(x, y); } }
@@ -48,12 +42,10 @@ export class LessEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { 
 export class Greater extends Binary { @inline of<T>(x: v128, y: v128): v128 { return lessThan<T>(y, x); } }
 export class GreaterEqual extends Binary { @inline of<T>(x: v128, y: v128): v128 { return atMost<T>(y, x); } }
 
-// @kernels numbers scalar costly
 // @formulas numbers scalar
 export class FloorDivide extends Binary { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
 export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
 
-// @kernels floats rolled
 // @formulas floats
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
 export class Copysign extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(v128.abs<T>(x), signBits<T>(y)); } }
@@ -65,15 +57,9 @@ export class Trunc extends Unary { @inline of<T>(x: v128): v128 { return v128.tr
 /** `x` to the nearest multiple of `z / y`, one of which is 1. */
 export class Round extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return round<T>(x, y, z); } }
 export class Tolerance extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return multiplyAdd<T>(v128.abs<T>(x), y, z); } }
-
-// @kernels floats unrolled costly
-// @formulas floats
 export class Exp extends Unary { @inline of<T>(x: v128): v128 { return exp<T>(x); } }
 export class Tanh extends Unary { @inline of<T>(x: v128): v128 { return tanh<T>(x); } }
 export class Sigmoid extends Unary { @inline of<T>(x: v128): v128 { return sigmoid<T>(x); } }
-
-// @kernels floats rolled costly
-// @formulas floats
 export class Expm1 extends Unary { @inline of<T>(x: v128): v128 { return expm1<T>(x); } }
 export class Log extends Unary { @inline of<T>(x: v128): v128 { return log<T>(x); } }
 export class Log1p extends Unary { @inline of<T>(x: v128): v128 { return log1p<T>(x); } }
@@ -95,7 +81,6 @@ export class Arctan2 extends Binary { @inline of<T>(x: v128, y: v128): v128 { re
 export class Hypot extends Binary { @inline of<T>(x: v128, y: v128): v128 { return hypot<T>(x, y); } }
 export class Power extends Binary { @inline of<T>(x: v128, y: v128): v128 { return power<T>(x, y); } }
 
-// @kernels floats predicate
 // @formulas floats predicate
 export class IsNan extends Unary { @inline of<T>(x: v128): v128 { return v128.ne<T>(x, x); } }
 export class IsInf extends Unary { @inline of<T>(x: v128): v128 { return v128.eq<T>(v128.abs<T>(x), splat<T>(Infinity)); } }
@@ -104,30 +89,23 @@ export class IsFinite extends Unary { @inline of<T>(x: v128): v128 { return areF
 export class IsClose extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return isClose<T>(x, y, z); } }
 export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.or(isClose<T>(x, y, z), v128.and(v128.ne<T>(x, x), v128.ne<T>(y, y))); } }
 
-// @kernels integers scalar costly
 // @formulas integers scalar
 export class IntegerPower extends Binary { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
-
-// @kernels integers scalar
-// @formulas integers scalar
 export class LeftShift extends Binary { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
 export class RightShift extends Binary { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
 
-// @kernels u8 rolled
 // @formulas integers
 export class Invert extends Unary { @inline of<T>(x: v128): v128 { return v128.not(x); } }
 export class BitwiseAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.and(x, y); } }
 export class BitwiseOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(x, y); } }
 export class BitwiseXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(x, y); } }
 
-// @kernels u8 predicate
 // @formulas u8 predicate logical
 export class LogicalNot extends Unary { @inline of<T>(x: v128): v128 { return v128.not(areTrue(x)); } }
 export class LogicalAnd extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(i8x16.min_u(x, y)); } }
 export class LogicalOr extends Binary { @inline of<T>(x: v128, y: v128): v128 { return areTrue(v128.or(x, y)); } }
 export class LogicalXor extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.xor(areTrue(x), areTrue(y)); } }
 
-// @kernels u64 predicate
 // @formulas u64 predicate
 /** Whether an `int64` stands to a `uint64` in one of the `Ordering`s in `z`. */
 export class CompareMixed extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return compareMixed(x, y, z); } }

@@ -5,7 +5,7 @@ import { main as asc } from "assemblyscript/asc";
 import binaryen from "binaryen";
 
 const LISTS = ["assembly/elementwise/formulas", "assembly/elementwise/steps"];
-const ARITIES = { Unary: 1, Binary: 2, Ternary: 3, Choice: 3 };
+const ARITIES = { Unary: 1, Binary: 2, Ternary: 3 };
 const FLOATS = ["f64", "f32"];
 const INTEGERS = ["i64", "i32", "i16", "i8", "u64", "u32", "u16", "u8"];
 const GROUPS = { floats: FLOATS, integers: INTEGERS, numbers: [...FLOATS, ...INTEGERS] };

@@ -1,8 +1,9 @@
 // The record that defines a primitive operation. Every other function is plain code over primitives.
-import type { Op as Formula } from "../../build/operations.js";
+
 import type { TypeInfo } from "../dtype.js";
 import { type Layout, type Order, packedLayout } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
+import type { Formula } from "../loops/formula.js";
 import type { NDArray } from "./ndarray.js";
 
 /** All that is known of an array before it is computed. */

@@ -1,6 +1,6 @@
 // Evenly spaced values.
 
-import { elementwise } from "../../../build/modules/elementwise.js";
+import { ramps } from "../../../build/modules/ramps.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -24,7 +24,7 @@ export interface LinspaceOptions extends RangeOptions {
 
 function floatRange(type: TypeInfo, count: number, start: number, step: number): NDArray {
   return createFilled(type, packedLayout([count]), ({ address }) =>
-    kernelsOf(elementwise).floatRamp(type.code, count, address, start, step),
+    kernelsOf(ramps).floatRamp(type.code, count, address, start, step),
   );
 }
 
@@ -36,7 +36,7 @@ function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
   const count = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
   if (count > 0) for (const end of [start, start + BigInt(count - 1) * step]) checkElement("arange", end, type);
   return createFilled(type, packedLayout([count]), ({ address }) =>
-    kernelsOf(elementwise).integerRamp(type.code, count, address, start, step),
+    kernelsOf(ramps).integerRamp(type.code, count, address, start, step),
   );
 }
 

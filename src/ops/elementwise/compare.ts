@@ -1,10 +1,11 @@
 // Comparisons, which are exact between any two integers, and closeness.
 
 import { Ordering } from "../../../assembly/abi/elementwise.js";
-import { Op as Formula } from "../../../build/operations.js";
+import * as formulas from "../../../build/formulas.js";
 import { checkBoolean, checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES } from "../../dtype.js";
 import { broadcastShapes } from "../../layout/views.js";
+import type { Formula } from "../../loops/formula.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import type { OutOptions } from "../output.js";
 import { quotientTypeFor, resultType } from "../promote.js";
@@ -29,7 +30,7 @@ export function comparison(name: string, op: Formula, accepted: number): BinaryF
     const type = resultType(operands);
     if (type.kind === "float") {
       // No integer dtype holds both uint64 and a signed one, and float64 would round them.
-      const mixed = { op: Formula.CompareMixed, type: TYPES.uint64 };
+      const mixed = { op: formulas.CompareMixed, type: TYPES.uint64 };
       if (isKind(a, "int") && isKind(b, "uint")) return applyMap(name, record, mixed, [a, b, accepted], out);
       if (isKind(a, "uint") && isKind(b, "int")) return applyMap(name, record, mixed, [b, a, mirrored(accepted)], out);
     } else if (operands.some((operand) => isScalar(operand) && !fitsType(operand, type))) {
@@ -57,7 +58,7 @@ const closeOp = mapOp("isclose");
 function closeness(caller: string, pair: unknown[], options: CloseOptions & OutOptions): NDArray {
   const { rtol = 1e-5, atol = 1e-8, equalNan = false, out } = options;
   const [a, b] = checkOperands(caller, pair);
-  const op = checkBoolean(`${caller}: equalNan`, equalNan) ? Formula.IsCloseOrNan : Formula.IsClose;
+  const op = checkBoolean(`${caller}: equalNan`, equalNan) ? formulas.IsCloseOrNan : formulas.IsClose;
   const terms = [b, checkFinite(`${caller}: rtol`, rtol), checkFinite(`${caller}: atol`, atol)];
   broadcastShapes(
     caller,
@@ -65,7 +66,7 @@ function closeness(caller: string, pair: unknown[], options: CloseOptions & OutO
   );
   const reference = isScalar(b) ? Number(b) : b.type.kind === "float" ? b : { type: TYPES.float64 };
   const type = quotientTypeFor(resultType([a, reference]));
-  using tolerance = applyMap(caller, closeOp, { op: Formula.Tolerance, type }, terms);
+  using tolerance = applyMap(caller, closeOp, { op: formulas.Tolerance, type }, terms);
   return applyMap(caller, closeOp, { op, type }, [a, b, tolerance], out);
 }
 

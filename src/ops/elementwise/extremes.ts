@@ -1,5 +1,5 @@
 // The lesser and the greater of two operands.
-import { Op as Formula } from "../../../build/operations.js";
+import * as formulas from "../../../build/formulas.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { type BinaryFunction, binary } from "./define.js";
 import type { Derivatives, Operand } from "./map.js";
@@ -21,12 +21,12 @@ export const EXTREME_DERIVATIVES: Derivatives = [
 /** The lesser of each pair, or NaN if either is. */
 export const minimum: BinaryFunction = binary(
   "minimum",
-  numeric(Formula.Minimum, Formula.LogicalAnd),
+  numeric(formulas.Minimum, formulas.LogicalAnd),
   EXTREME_DERIVATIVES,
 );
 /** The greater of each pair, or NaN if either is. */
 export const maximum: BinaryFunction = binary(
   "maximum",
-  numeric(Formula.Maximum, Formula.LogicalOr),
+  numeric(formulas.Maximum, formulas.LogicalOr),
   EXTREME_DERIVATIVES,
 );

@@ -1,67 +1,125 @@
-// Runs a formula over operands of any shapes, strides and dtypes.
-import { OpTrait } from "../../../assembly/abi/elementwise.js";
-import { elementwise } from "../../../build/modules/elementwise.js";
-import { TYPES, type TypeInfo } from "../../dtype.js";
-import { type Layout, packedLayout, SCALAR_LAYOUT, sameNumbers } from "../../layout/layout.js";
+// Runs a formula over operands of any shapes, strides and dtypes, as a generated loop of its own.
+import { type Layout, sameNumbers } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { stretch } from "../../layout/regions.js";
-import { writeElement } from "../../ndarray/elements.js";
-import { type Immediate, isImmediate, type PlacedCall } from "../../ndarray/op.js";
-import { withTemporary } from "../../ndarray/transfer.js";
-import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { inputTypeOf, type Step } from "./step.js";
+import type { Formula } from "../../loops/formula.js";
+import { type PackedLoop, prepareMap, preparePacked } from "../../loops/map.js";
+import type { Loop, Program, Term } from "../../loops/program.js";
+import { type Immediate, isImmediate, type PlacedCall, type Typed } from "../../ndarray/op.js";
+import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
 
 type FormulaCall = PlacedCall<Step, Region, Immediate>;
 
-/** The address of a source that is packed as `layout`, zero for a number that the kernel can take, and otherwise -1. */
-function packedAddress(source: Region | Immediate, type: TypeInfo, layout: Layout): number {
-  if (isImmediate(source)) return type.kind === "float" ? 0 : -1;
-  const own = source.layout;
-  const isAlike =
-    own === layout || (own.isContiguous && own.order === layout.order && sameNumbers(own.shape, layout.shape));
-  return isAlike && source.type === type ? source.address : -1;
+const MOST_INPUTS = 3;
+
+/** Operand 0 is the result. The input at each place is the next operand, or the number with that index. */
+function programOf({ inputs, outputs: [result], params }: FormulaCall): Program {
+  const terms: Term[] = [];
+  const add = (term: Term): number => terms.push(term) - 1;
+  const sources = inputs.map((input, place) => {
+    const type = inputTypeOf(params, place);
+    if (isImmediate(input)) return add({ kind: "number", type, index: place });
+    return add({ kind: "cast", type, input: add({ kind: "load", type: input.type, operand: place + 1 }) });
+  });
+  const computed = add({ kind: "formula", type: resultTypeOf(params), formula: params.op, inputs: sources });
+  return { terms, stores: [{ term: add({ kind: "cast", type: result.type, input: computed }), operand: 0 }] };
 }
 
-/** The common case, with no plan. False, with nothing done, for any other. */
-function runPacked({ inputs, outputs, params: { op, type } }: FormulaCall): boolean {
-  const result = outputs[0];
-  const { layout } = result;
-  if (inputs.length > 2 || type === TYPES.float16 || !layout.isContiguous) return false;
-  if (result.type !== (op & OpTrait.Predicate ? TYPES.bool : type)) return false;
-  const a = inputs[0];
-  const b = inputs[inputs.length - 1];
-  const x = packedAddress(a, type, layout);
-  const y = packedAddress(b, type, layout);
-  if (x < 0 || y < 0 || x + y === 0) return false;
-  kernelsOf(elementwise).applyPacked(
-    op,
-    type.code,
-    layout.size,
-    result.address,
-    x,
-    y,
-    (x === 0 ? a : y === 0 ? b : 0) as number,
+/** For each formula, by the dtype and by which inputs are numbers. */
+const packedLoops = new Map<Formula, PackedLoop[]>();
+
+function isPackedAs(own: Layout, layout: Layout): boolean {
+  return own === layout || (own.isContiguous && own.order === layout.order && sameNumbers(own.shape, layout.shape));
+}
+
+/** The loop for the common case: arrays that need no cast and are packed alike, whatever their length. */
+function packedLoopFor(call: FormulaCall): Loop | undefined {
+  const { inputs, params } = call;
+  const { type, layout } = call.outputs[0];
+  if (!layout.isContiguous || type !== resultTypeOf(params)) return undefined;
+  let numberBits = 0;
+  for (let place = 0; place < inputs.length; place++) {
+    const input = inputs[place];
+    if (isImmediate(input)) numberBits |= 1 << place;
+    else if (input.type !== inputTypeOf(params, place) || !isPackedAs(input.layout, layout)) return undefined;
+  }
+  let variants = packedLoops.get(params.op);
+  if (variants === undefined) {
+    variants = [];
+    packedLoops.set(params.op, variants);
+  }
+  const variant = params.type.code * 2 ** MOST_INPUTS + numberBits;
+  variants[variant] ??= preparePacked(programOf(call), inputs.length + 1);
+  variants[variant].resize(layout.size);
+  return variants[variant];
+}
+
+interface Prepared {
+  readonly step: Step;
+  /** Undefined for a number. */
+  readonly operands: readonly (Typed | undefined)[];
+  readonly loop: Loop;
+}
+
+/** Preparing a loop costs far more than a small operation does, so the latest for each hash is kept. */
+const recent: (Prepared | undefined)[] = [];
+const RECENT_SLOTS = 1021;
+
+function slotOf({ op }: Step, operands: Prepared["operands"]): number {
+  let hash = 0;
+  const mix = (number: number): void => {
+    hash = (Math.imul(hash, 31) + number) | 0;
+  };
+  for (let at = 0; at < op.name.length; at++) mix(op.name.charCodeAt(at));
+  for (const operand of operands) {
+    mix(operand?.type.code ?? -1);
+    operand?.layout.shape.forEach(mix);
+    operand?.layout.strides.forEach(mix);
+  }
+  return (hash >>> 0) % RECENT_SLOTS;
+}
+
+function areAlike(a: Typed | undefined, b: Typed | undefined): boolean {
+  if (a === undefined || b === undefined) return a === b;
+  return (
+    a.type === b.type && sameNumbers(a.layout.shape, b.layout.shape) && sameNumbers(a.layout.strides, b.layout.strides)
   );
-  return true;
 }
 
-export function runFormula(call: FormulaCall): void {
-  if (runPacked(call)) return;
+function stridedLoopFor(call: FormulaCall): Loop {
   const {
     caller,
     inputs,
     outputs: [result],
-    params,
+    params: step,
   } = call;
-  const write = (slots: number): void => {
-    const sources = inputs.map((input, place): Region => {
-      if (!isImmediate(input)) return stretch(caller, input, result.layout.shape);
-      const slot = { address: slots + place * 8, type: inputTypeOf(params, place), layout: SCALAR_LAYOUT };
-      writeElement(slot.type, slot.address, input);
-      return stretch(caller, slot, result.layout.shape);
-    });
-    kernelsOf(elementwise).applyStrided(engine().plan([result, ...sources]), params.op, params.type.code);
-  };
-  if (inputs.some(isImmediate)) withTemporary(TYPES.float64, packedLayout([3]), ({ address }) => write(address));
-  else write(0);
+  const operands = [result, ...inputs].map((each) =>
+    isImmediate(each) ? undefined : { type: each.type, layout: each.layout },
+  );
+  const slot = slotOf(step, operands);
+  const known = recent[slot];
+  const isKnown = known?.step.op === step.op && known.step.type === step.type;
+  if (isKnown && operands.every((operand, place) => areAlike(operand, known.operands[place]))) return known.loop;
+
+  const layouts = inputs.map(
+    (input) => (isImmediate(input) ? result : stretch(caller, input, result.layout.shape)).layout,
+  );
+  const loop = prepareMap(programOf(call), [result.layout, ...layouts]);
+  recent[slot] = { step, operands, loop };
+  return loop;
+}
+
+/** Every call passes its addresses in this list, and so makes no garbage. */
+const addresses = [0, 0, 0, 0];
+
+export function runFormula(call: FormulaCall): void {
+  const { inputs } = call;
+  const loop = packedLoopFor(call) ?? stridedLoopFor(call);
+  addresses[0] = call.outputs[0].address;
+  for (let place = 0; place < inputs.length; place++) {
+    const input = inputs[place];
+    if (!isImmediate(input)) addresses[place + 1] = input.address;
+  }
+  // The loop reads only the inputs that are numbers.
+  loop.run(addresses, inputs as readonly Immediate[]);
 }

@@ -1,13 +1,12 @@
 // The record that every elementwise op has: operands that broadcast, one formula, and a derivative for each operand.
-import { OpTrait } from "../../../assembly/abi/elementwise.js";
-import { checkElement, isScalar, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { checkElement, isScalar, type Scalar } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Layout, type Order, SCALAR_LAYOUT, sameNumbers } from "../../layout/layout.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { apply, checkArray, NDArray } from "../../ndarray/ndarray.js";
 import { type Call, type Immediate, isImmediate, type Op, packed, type Typed } from "../../ndarray/op.js";
 import { runFormula } from "./kernel.js";
-import { inputTypeOf, type Step } from "./step.js";
+import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
 
 /** An array, or a scalar that stands for every element. */
 export type Operand = NDArray | Scalar;
@@ -29,10 +28,6 @@ export const FLAT = undefined;
 
 /** @internal */
 export type MapOp = Op<Step, Typed, Immediate>;
-
-function resultTypeOf({ op, type }: Step): TypeInfo {
-  return op & OpTrait.Predicate ? TYPES.bool : type;
-}
 
 /** The layout that all the arrays have, if they are packed alike. That is the common case, and makes no garbage. */
 function sharedLayout(inputs: readonly (Typed | Immediate)[]): Layout | undefined {

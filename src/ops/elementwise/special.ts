@@ -1,6 +1,6 @@
 // The functions that need more than a row of the table.
 
-import { Op as Formula } from "../../../build/operations.js";
+import * as formulas from "../../../build/formulas.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -17,8 +17,8 @@ import { equal, less, log, multiply, reciprocal, sqrt, square, subtract } from "
 import { where } from "./where.js";
 
 function powerRule(type: TypeInfo): Step {
-  if (type.kind === "float") return { op: Formula.Power, type };
-  return { op: Formula.IntegerPower, type: type === TYPES.bool ? TYPES.int8 : type };
+  if (type.kind === "float") return { op: formulas.Power, type };
+  return { op: formulas.IntegerPower, type: type === TYPES.bool ? TYPES.int8 : type };
 }
 
 /** b aᵇ⁻¹, which is 0 for b = 0 even at a = 0. */
@@ -33,7 +33,7 @@ function slopeInExponent({ g, a, y }: Point): NDArray {
 }
 
 const anyPower = binary("power", powerRule, [slopeInBase, slopeInExponent]);
-const cube = unary("power", floating(Formula.Cube), [({ g, a }) => multiply(g, multiply(square(a), 3))]);
+const cube = unary("power", floating(formulas.Cube), [({ g, a }) => multiply(g, multiply(square(a), 3))]);
 
 /** The much cheaper function that some exponents of a float array have. */
 function shortcutFor(exponent: Operand): UnaryFunction | undefined {
@@ -79,21 +79,21 @@ export function round(a: Operand, options: RoundOptions = {}, ...extra: []): NDA
     return applyMap(
       "round",
       roundOp,
-      { op: Formula.Round, type: floatTypeFor(type) },
+      { op: formulas.Round, type: floatTypeFor(type) },
       decimals < 0 ? [a, 1, scale] : [a, scale, 1],
       out,
     );
   }
-  if (decimals >= 0) return applyMap("round", roundOp, { op: Formula.Copy, type }, [a], out);
+  if (decimals >= 0) return applyMap("round", roundOp, { op: formulas.Copy, type }, [a], out);
   return scope(() => {
     // float64 holds only the last digits of a 64-bit integer. The rest is an even multiple, so ties go the same way.
-    const last = fitsType(2 * scale, type) ? applyMap("round", roundOp, { op: Formula.Mod, type }, [a, 2 * scale]) : a;
-    const rounded = applyMap("round", roundOp, { op: Formula.Round, type: TYPES.float64 }, [last, 1, scale]);
+    const last = fitsType(2 * scale, type) ? applyMap("round", roundOp, { op: formulas.Mod, type }, [a, 2 * scale]) : a;
+    const rounded = applyMap("round", roundOp, { op: formulas.Round, type: TYPES.float64 }, [last, 1, scale]);
     return applyMap(
       "round",
       roundOp,
-      { op: Formula.Add, type },
-      [applyMap("round", roundOp, { op: Formula.Subtract, type }, [a, last]), rounded],
+      { op: formulas.Add, type },
+      [applyMap("round", roundOp, { op: formulas.Subtract, type }, [a, last]), rounded],
       out,
     );
   });
@@ -131,7 +131,7 @@ export function clip(
   const low = min == null || isLoose(min, type, -1) ? undefined : min;
   const high = max == null || isLoose(max, type, 1) ? undefined : max;
   if (low !== undefined && high !== undefined)
-    return applyMap("clip", clipOp, { op: Formula.Clip, type }, [a, low, high], out);
-  const step = { op: low === undefined ? Formula.Minimum : Formula.Maximum, type };
+    return applyMap("clip", clipOp, { op: formulas.Clip, type }, [a, low, high], out);
+  const step = { op: low === undefined ? formulas.Minimum : formulas.Maximum, type };
   return applyMap("clip", boundOp, step, [a, low ?? high ?? a], out);
 }

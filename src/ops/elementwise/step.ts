@@ -1,6 +1,7 @@
 // Which formula serves a function for its operands' dtypes, and in which dtype it is worked.
-import { Op as Formula } from "../../../build/operations.js";
+import * as formulas from "../../../build/formulas.js";
 import { TYPES, type TypeInfo } from "../../dtype.js";
+import type { Formula } from "../../loops/formula.js";
 import { floatTypeFor, promoteTypes, quotientTypeFor } from "../promote.js";
 
 /** A formula, and the dtype that its operands are cast to. */
@@ -9,9 +10,13 @@ export interface Step {
   readonly type: TypeInfo;
 }
 
+export function resultTypeOf({ op, type }: Step): TypeInfo {
+  return op.isPredicate ? TYPES.bool : type;
+}
+
 /** The condition of `Where` is the one operand that keeps a dtype of its own. */
 export function inputTypeOf({ op, type }: Step, place: number): TypeInfo {
-  return op === Formula.Where && place === 2 ? TYPES.bool : type;
+  return op.isConditional && place === op.arity - 1 ? TYPES.bool : type;
 }
 
 /** The step for operands whose common dtype is `type`, or undefined if they are refused. `own` are the arrays' dtypes. */
@@ -46,7 +51,7 @@ export function fractional(op: Formula): StepRule {
 
 /** Integers and `bool` are whole already. */
 export function rounding(op: Formula): StepRule {
-  return (type) => ({ op: type.kind === "float" ? op : Formula.Copy, type });
+  return (type) => ({ op: type.kind === "float" ? op : formulas.Copy, type });
 }
 
 /** Takes each operand as true or false. */

@@ -1,5 +1,5 @@
 // Choice between two operands.
-import { Op as Formula } from "../../../build/operations.js";
+import * as formulas from "../../../build/formulas.js";
 import { checkNoMore } from "../../checks.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { type OutOptions, outOf } from "../output.js";
@@ -13,5 +13,11 @@ const whereOp: MapOp = mapOp("where", [({ g, c }) => where(c, g, 0), ({ g, c }) 
 export function where(condition: Operand, a: Operand, b: Operand, options?: OutOptions, ...extra: []): NDArray {
   checkNoMore("where", extra);
   const operands = checkOperands("where", [a, b, condition]);
-  return applyMap("where", whereOp, { op: Formula.Where, type: resultType([a, b]) }, operands, outOf("where", options));
+  return applyMap(
+    "where",
+    whereOp,
+    { op: formulas.Where, type: resultType([a, b]) },
+    operands,
+    outOf("where", options),
+  );
 }

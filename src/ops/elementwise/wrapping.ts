@@ -1,6 +1,5 @@
 // JavaScript cannot tell 127.0 from 127, so a number beside 8- or 16-bit integers may be meant as a float. Where the
 // two readings give different values it is refused. A bigint can only be an integer, and wraps.
-import { Op as Formula } from "../../../build/operations.js";
 import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Region } from "../../layout/overlap.js";
@@ -10,14 +9,14 @@ import { exportRegion } from "../../ndarray/transfer.js";
 import type { Operand } from "./map.js";
 import type { Step } from "./step.js";
 
-/** The operations that can wrap, as they are without a limit. */
-const EXACT: Partial<Record<Formula, (a: number, b: number) => number>> = {
-  [Formula.Add]: (a, b) => a + b,
-  [Formula.Subtract]: (a, b) => a - b,
-  [Formula.Multiply]: (a, b) => a * b,
-  [Formula.FloorDivide]: (a, b) => (b === 0 ? 0 : Math.floor(a / b)),
-  [Formula.IntegerPower]: (a, b) => a ** b,
-  [Formula.LeftShift]: (a, b) => (a === 0 || b < 0 ? 0 : a * 2 ** b),
+/** The formulas that can wrap, as they are without a limit. Going by name keeps their code out of a bundle. */
+const EXACT: Partial<Record<string, (a: number, b: number) => number>> = {
+  Add: (a, b) => a + b,
+  Subtract: (a, b) => a - b,
+  Multiply: (a, b) => a * b,
+  FloorDivide: (a, b) => (b === 0 ? 0 : Math.floor(a / b)),
+  IntegerPower: (a, b) => a ** b,
+  LeftShift: (a, b) => (a === 0 || b < 0 ? 0 : a * 2 ** b),
 };
 
 /** @internal Whether `value` is a number that narrow integers would take as one of their own. */
@@ -59,7 +58,7 @@ const wrapCheck: Op<{ type: TypeInfo; number: number; resultOf(element: number):
 
 /** @internal */
 export function checkNoWrap(caller: string, { op, type }: Step, [a, b]: readonly Operand[]): void {
-  const exact = EXACT[op];
+  const exact = EXACT[op.name];
   const [array, number] = a instanceof NDArray ? [a, b] : [b, a];
   if (!exact || !mayWrapUnasked(type, number) || !(array instanceof NDArray) || array.size === 0) return;
   const resultOf = (element: number): number => (array === a ? exact(element, number) : exact(number, element));
