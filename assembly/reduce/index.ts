@@ -1,5 +1,5 @@
 // Reductions.
-// @module reductions static=4096
+// @module reductions
 export { reduce, reduceRun } from "./reduce";
 export { scan } from "./scan";
 export { softmaxRows } from "./softmax";
