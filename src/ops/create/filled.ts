@@ -1,9 +1,11 @@
 // Arrays of one value, or of none yet.
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, type Scalar, TYPES } from "../../dtype.js";
-import { checkOrder, checkShape, type Integer, packedLayout } from "../../layout/layout.js";
+import { checkOrder, checkShape, type Integer } from "../../layout/layout.js";
 import { type CreateOptions, createFull } from "../../ndarray/create.js";
-import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
+import { generate } from "./generate.js";
 
 /** A new array of ones, float64 by default. */
 export function ones(shape: readonly Integer[] | Integer, options: CreateOptions = {}, ...extra: []): NDArray {
@@ -13,10 +15,8 @@ export function ones(shape: readonly Integer[] | Integer, options: CreateOptions
 
 function createEmpty(caller: string, shape: unknown, options: CreateOptions): NDArray {
   const { dtype = "float64", order = "c" } = checkOptions(caller, options, ["dtype", "order"]);
-  return NDArray.allocate(
-    checkDType(caller, dtype),
-    packedLayout(checkShape(caller, shape), checkOrder(caller, order)),
-  );
+  const result = packed(checkDType(caller, dtype), checkShape(caller, shape), checkOrder(caller, order));
+  return generate(caller, result, () => {});
 }
 
 /** A new array whose elements are whatever its memory last held; float64 by default. */

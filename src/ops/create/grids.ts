@@ -1,14 +1,15 @@
 // Diagonal matrices and coordinate grids.
 
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { TYPES } from "../../dtype.js";
+import { checkDType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { type Integer, packedLayout, showShape } from "../../layout/layout.js";
-import { diagonalLayout } from "../../layout/views.js";
-import { type CreateOptions, copyTo, createFull } from "../../ndarray/create.js";
-import { checkArray, createFilled, type NDArray } from "../../ndarray/ndarray.js";
+import { checkOrder, checkShape, type Integer, showShape } from "../../layout/layout.js";
+import { broadcastLayout, diagonalLayout, type ViewRule } from "../../layout/views.js";
+import type { CreateOptions } from "../../ndarray/create.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
-import { copyRegion } from "../../ndarray/transfer.js";
+import { embedOp } from "../shape/embed.js";
 
 /** Options of `diag` and `eye`. */
 export interface DiagonalOptions {
@@ -16,21 +17,9 @@ export interface DiagonalOptions {
   k?: Integer;
 }
 
-function checkOffset(caller: string, k: unknown): number {
-  return checkInteger(`${caller}: k`, k, -(2 ** 32), 2 ** 32);
-}
-
-function diagonalOf(matrix: NDArray, k: number): NDArray {
-  const { layout, offset } = diagonalLayout(matrix.layout, k);
-  return matrix.view(layout, offset);
-}
-
-function withDiagonal(caller: string, shape: unknown, k: number, values: NDArray | 1, options: CreateOptions): NDArray {
-  return scope(() => {
-    const matrix = createFull(caller, shape, 0, options, TYPES.float64);
-    copyTo(diagonalOf(matrix, k), values);
-    return matrix;
-  });
+function checkDiagonal(caller: string, k: unknown): { offset: number; rule: ViewRule } {
+  const offset = checkInteger(`${caller}: k`, k, -(2 ** 32), 2 ** 32);
+  return { offset, rule: (matrix) => diagonalLayout(matrix, offset) };
 }
 
 /** A matrix with ones on a diagonal and zeros elsewhere. `size` is the side of a square, or `[rows, columns]`. */
@@ -40,24 +29,26 @@ export function eye(
   ...extra: []
 ): NDArray {
   checkNoMore("eye", extra);
-  const { k = 0, ...rest } = checkOptions("eye", options, ["k", "dtype", "order"]);
+  const { k = 0, dtype = "float64", order = "c" } = checkOptions("eye", options, ["k", "dtype", "order"]);
   const shape = Array.isArray(size) ? size : [size, size];
   if (shape.length !== 2) throw new NdError("shape", `eye: expected a size or [rows, columns], got ${show(size)}`);
-  return withDiagonal("eye", shape, checkOffset("eye", k), 1, rest);
+  const { rule } = checkDiagonal("eye", k);
+  const whole = packed(checkDType("eye", dtype), checkShape("eye", shape), checkOrder("eye", order));
+  return apply("eye", embedOp, [1], { whole, rule });
 }
 
 /** For a vector, a square matrix with it on a diagonal. For a matrix, a copy of that diagonal. */
 export function diag(a: NDArray, options: DiagonalOptions = {}, ...extra: []): NDArray {
   checkNoMore("diag", extra);
   const { shape } = checkArray("diag: the array", a).layout;
-  const { k: offset = 0 } = checkOptions("diag", options, ["k"]);
-  const k = checkOffset("diag", offset);
+  const { k = 0 } = checkOptions("diag", options, ["k"]);
+  const { offset, rule } = checkDiagonal("diag", k);
   if (shape.length === 1) {
-    const side = shape[0] + Math.abs(k);
-    return withDiagonal("diag", [side, side], k, a, { dtype: a.dtype });
+    const side = shape[0] + Math.abs(offset);
+    return apply("diag", embedOp, [a], { whole: packed(a.type, [side, side]), rule });
   }
   if (shape.length !== 2) throw new NdError("shape", `diag: expected one or two axes, got shape ${showShape(shape)}`);
-  using diagonal = diagonalOf(a, k);
+  using diagonal = a.viewBy(rule);
   return diagonal.copy();
 }
 
@@ -76,11 +67,11 @@ export function meshgrid(vectors: readonly NDArray[], options: MeshgridOptions =
   const swaps = checkChoice("meshgrid: indexing", indexing, ["xy", "ij"]) === "xy" && vectors.length > 1;
   const axisOf = (index: number): number => (swaps && index < 2 ? 1 - index : index);
   const sizes = Array.from(vectors, (vector) => checkArray("meshgrid: a vector", vector).size);
-  const layout = packedLayout(sizes.map((_, axis) => sizes[axisOf(axis)]));
+  const shape = sizes.map((_, axis) => sizes[axisOf(axis)]);
   return scope(() =>
     vectors.map((vector: NDArray, index) => {
-      using along = vector.reshape(layout.shape.map((extent, axis) => (axis === axisOf(index) ? extent : 1)));
-      return createFilled(vector.type, layout, (grid) => copyRegion("meshgrid", grid, along));
+      using along = vector.reshape(shape.map((extent, axis) => (axis === axisOf(index) ? extent : 1)));
+      return along.viewBy((base) => broadcastLayout("meshgrid", base, shape)).copy();
     }),
   );
 }

@@ -4,9 +4,12 @@ import { ramps } from "../../../build/modules/ramps.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { type Integer, packedLayout } from "../../layout/layout.js";
-import { createFilled, type NDArray } from "../../ndarray/ndarray.js";
+import type { Integer } from "../../layout/layout.js";
+import { writeElement } from "../../ndarray/elements.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { generate } from "./generate.js";
 
 type Bound = number | bigint;
 
@@ -22,12 +25,6 @@ export interface LinspaceOptions extends RangeOptions {
   endpoint?: boolean;
 }
 
-function floatRange(type: TypeInfo, count: number, start: number, step: number): NDArray {
-  return createFilled(type, packedLayout([count]), ({ address }) =>
-    kernelsOf(ramps).floatRamp(type.code, count, address, start, step),
-  );
-}
-
 function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
   if (type.kind === "bool" || !bounds.every((bound) => Number.isInteger(Number(bound)))) {
     throw new NdError("dtype", `arange: ${type.name} cannot hold a range with start, stop and step ${show(bounds)}`);
@@ -35,7 +32,7 @@ function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
   const [start, stop, step] = bounds.map(BigInt);
   const count = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
   if (count > 0) for (const end of [start, start + BigInt(count - 1) * step]) checkElement("arange", end, type);
-  return createFilled(type, packedLayout([count]), ({ address }) =>
+  return generate("arange", packed(type, [count]), ({ address }) =>
     kernelsOf(ramps).integerRamp(type.code, count, address, start, step),
   );
 }
@@ -58,8 +55,11 @@ export function arange(...values: unknown[]): NDArray {
   const [start, stop, step] = bounds.map(Number);
   if (step === 0) throw new NdError("argument", "arange: step must not be 0");
   if (type.kind !== "float") return integerRange(type, bounds);
+  const count = Math.max(0, Math.ceil((stop - start) / step));
   // NumPy steps by the distance between the first two values, and so gets these very bits.
-  return floatRange(type, Math.max(0, Math.ceil((stop - start) / step)), start, start + step - start);
+  return generate("arange", packed(type, [count]), ({ address }) =>
+    kernelsOf(ramps).floatRamp(type.code, count, address, start, start + step - start),
+  );
 }
 
 /** `count` evenly spaced floats from `start` to `stop`, float64 by default. */
@@ -77,7 +77,9 @@ export function linspace(
   const span = checkFinite("linspace: stop", stop) - checkFinite("linspace: start", start);
   const length = checkInteger("linspace: count", count, 0);
   const steps = length - Number(checkBoolean("linspace: endpoint", endpoint));
-  const result = floatRange(type, length, start, checkFinite("linspace: stop - start", span) / Math.max(steps, 1));
-  if (endpoint && length > 1) result.set(-1, stop);
-  return result;
+  const step = checkFinite("linspace: stop - start", span) / Math.max(steps, 1);
+  return generate("linspace", packed(type, [length]), ({ address }) => {
+    kernelsOf(ramps).floatRamp(type.code, length, address, start, step);
+    if (endpoint && length > 1) writeElement(type, address + (length - 1) * type.bytes, stop);
+  });
 }

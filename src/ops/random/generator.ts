@@ -4,13 +4,20 @@ import { random } from "../../../build/modules/random.js";
 import { checkBoolean, checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { checkShape, type Integer, packedLayout, showShape, sizeOf } from "../../layout/layout.js";
+import { checkShape, type Integer, showShape, sizeOf } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
 import { array } from "../../ndarray/create.js";
-import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
+import { withoutGradient } from "../../ndarray/dispatch.js";
+import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { gather, selectSlices } from "../shape/take.js";
+import { generate } from "../create/generate.js";
+import { gather } from "../shape/gather.js";
+import { SLICES } from "../shape/selection.js";
 
 type Shape = readonly Integer[] | Integer;
+
+type Draw = (key: bigint, result: Region, inputs: readonly Region[]) => void;
 
 const MAX_POPULATION = 2 ** 32 - 1;
 
@@ -78,7 +85,7 @@ function checkWeights(weights: NDArray, population: number): number {
   }
   let total = 0;
   let positive = 0;
-  for (const weight of weights.data as Float64Array) {
+  for (const weight of weights.elements as Float64Array) {
     if (!(weight >= 0)) throw new NdError("argument", `choice: a weight in p must be 0 or more, got ${weight}`);
     total += weight;
     positive += Number(weight > 0);
@@ -88,10 +95,10 @@ function checkWeights(weights: NDArray, population: number): number {
 }
 
 /** The items at `indices`, which it consumes. A number stands for the integers below it. */
-function itemsAt(items: NDArray | Integer, indices: NDArray): NDArray {
+function itemsAt(caller: string, items: NDArray | Integer, indices: NDArray): NDArray {
   if (!(items instanceof NDArray)) return indices;
   using picked = indices;
-  return gather("choice", items, selectSlices(items, picked, 0));
+  return gather(caller, items, picked, { selector: SLICES, axis: 0 });
 }
 
 /** A source of random arrays. The same seed and calls give the same values on every host and thread count. */
@@ -109,8 +116,12 @@ export class RandomGenerator {
     if (checkFinite("uniform: high - low", span) < 0) {
       throw new NdError("argument", `uniform: high must not be below low, got ${high} and ${low}`);
     }
-    return this.draw(checkFloatType("uniform", dtype), checkShape("uniform", shape), (key, { type, size, address }) =>
-      kernelsOf(random).randomUniform(key, type.code, size, address, low, high),
+    return this.draw(
+      "uniform",
+      checkFloatType("uniform", dtype),
+      checkShape("uniform", shape),
+      (key, { type, layout, address }) =>
+        kernelsOf(random).randomUniform(key, type.code, layout.size, address, low, high),
     );
   }
 
@@ -122,8 +133,12 @@ export class RandomGenerator {
     if (checkFinite("normal: scale", scale) < 0) {
       throw new NdError("argument", `normal: scale must be 0 or more, got ${scale}`);
     }
-    return this.draw(checkFloatType("normal", dtype), checkShape("normal", shape), (key, { type, size, address }) =>
-      kernelsOf(random).randomNormal(key, type.code, size, address, loc, scale),
+    return this.draw(
+      "normal",
+      checkFloatType("normal", dtype),
+      checkShape("normal", shape),
+      (key, { type, layout, address }) =>
+        kernelsOf(random).randomNormal(key, type.code, layout.size, address, loc, scale),
     );
   }
 
@@ -138,8 +153,8 @@ export class RandomGenerator {
     const [least, end] = [checkWhole("integers: low", low), checkWhole("integers: high", high)];
     if (least >= end) throw new NdError("argument", `integers: high must be above low, got ${high} and ${low}`);
     for (const extreme of [least, end - 1n]) checkElement("integers", extreme, type);
-    return this.draw(type, checkShape("integers", shape), (key, { size, address }) =>
-      kernelsOf(random).randomIntegers(key, type.code, size, address, least, end - least),
+    return this.draw("integers", type, checkShape("integers", shape), (key, { layout, address }) =>
+      kernelsOf(random).randomIntegers(key, type.code, layout.size, address, least, end - least),
     );
   }
 
@@ -147,7 +162,7 @@ export class RandomGenerator {
   permutation(items: NDArray | Integer, ...extra: []): NDArray {
     checkNoMore("permutation", extra);
     const population = populationOf("permutation", items);
-    return itemsAt(items, this.distinct([population], population));
+    return itemsAt("permutation", items, this.distinct("permutation", [population], population));
   }
 
   /** Draws along the first axis of an array, or from the int64 values below a number. */
@@ -156,33 +171,34 @@ export class RandomGenerator {
     const { shape = [], replace = true, p } = checkOptions("choice", options, ["shape", "replace", "p"]);
     const population = populationOf("choice", items);
     const extents = checkShape("choice", shape);
-    using weights = p === undefined ? undefined : array(p, { dtype: "float64" });
+    // A small change in the weights changes no draw.
+    using weights = p === undefined ? undefined : withoutGradient(() => array(p, { dtype: "float64" }));
     const available = weights ? checkWeights(weights, population) : population;
     const count = sizeOf(extents);
     if (available < (checkBoolean("choice: replace", replace) ? Math.min(count, 1) : count)) {
       const manner = replace ? "" : " without replacement";
       throw new NdError("argument", `choice: cannot draw ${count}${manner} from ${available} possible items`);
     }
-    if (!weights && !replace) return itemsAt(items, this.distinct(extents, population));
-    const indices = this.draw(TYPES.int64, extents, (key, { address }) => {
-      if (weights) kernelsOf(random).randomWeighted(key, count, address, population, weights.address, replace);
+    if (!weights && !replace) return itemsAt("choice", items, this.distinct("choice", extents, population));
+    const fill: Draw = (key, { address }, [given]) => {
+      if (given) kernelsOf(random).randomWeighted(key, count, address, population, given.address, replace);
       else kernelsOf(random).randomIntegers(key, TYPES.int64.code, count, address, 0n, BigInt(population));
-    });
-    return itemsAt(items, indices);
+    };
+    return itemsAt("choice", items, this.draw("choice", TYPES.int64, extents, fill, weights && [weights]));
   }
 
-  private distinct(shape: readonly number[], population: number): NDArray {
-    return this.draw(TYPES.int64, shape, (key, { size, address }) =>
-      kernelsOf(random).randomDistinct(key, size, address, population),
+  private distinct(caller: string, shape: readonly number[], population: number): NDArray {
+    return this.draw(caller, TYPES.int64, shape, (key, { layout, address }) =>
+      kernelsOf(random).randomDistinct(key, layout.size, address, population),
     );
   }
 
-  /** Each call has a stream of its own. */
-  private draw(type: TypeInfo, shape: readonly number[], fill: (key: bigint, result: NDArray) => void): NDArray {
-    return createFilled(type, packedLayout(shape), (result) => {
-      if (result.size > 0) fill(kernelsOf(random).randomKey(this.seed, this.draws), result);
-      this.draws++;
-    });
+  /** Each call has a stream of its own. It is chosen now, so it does not matter when the kernel runs, or whether. */
+  private draw(caller: string, type: TypeInfo, shape: readonly number[], fill: Draw, inputs?: NDArray[]): NDArray {
+    const key = kernelsOf(random).randomKey(this.seed, this.draws);
+    const drawn = generate(caller, packed(type, shape), (result, given) => fill(key, result, given), inputs);
+    this.draws++;
+    return drawn;
   }
 }
 

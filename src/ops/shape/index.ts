@@ -4,5 +4,6 @@ export { type ConcatenateOptions, concatenate, hstack, type JoinOptions, stack, 
 export { argwhere, booleanMask, compress, flatnonzero, nonzero } from "./mask.js";
 export { type PadOptions, type PerSide, pad } from "./pad.js";
 export { repeat, roll, tile } from "./repeat.js";
-export { putAlongAxis, scatterAdd, type TakeOptions, take, takeAlongAxis } from "./take.js";
+export { putAlongAxis, scatterAdd } from "./scatter.js";
+export { type TakeOptions, take, takeAlongAxis } from "./take.js";
 export { arraySplit, broadcastTo, expandDims, flip, moveaxis, ravel, split, squeeze, swapaxes } from "./views.js";

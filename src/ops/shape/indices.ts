@@ -1,10 +1,17 @@
 // Arguments that are indices or counts: arrays of integers, or plain lists.
+import { Finish, Fold } from "../../../assembly/abi/reduce.js";
+import { reductions } from "../../../build/modules/reductions.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { showShape } from "../../layout/layout.js";
+import { packedLayout, SCALAR_LAYOUT, showShape } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
+import { stretch } from "../../layout/regions.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
-import { checkArray, NDArray } from "../../ndarray/ndarray.js";
-import { rangeOf } from "../reduce/fold.js";
+import { readElement } from "../../ndarray/elements.js";
+import { apply, checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
+import { copyRegion, exportRegion, withTemporary } from "../../ndarray/transfer.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 
 /** An array of any integer dtype, or whole numbers: one, a typed array or nested lists. */
 export type Indices = ArrayData;
@@ -31,7 +38,7 @@ export function withIntegers<T>(what: string, value: unknown, use: (integers: ND
     if (integers.type === TYPES.bool || (integers.type.kind === "float" && integers === value)) {
       throw new NdError("dtype", `${what} must be integers, got ${integers.dtype}`);
     }
-    const floats = integers.type.kind === "float" ? (integers.data as Float64Array) : [];
+    const floats = integers.type.kind === "float" ? (integers.elements as Float64Array) : [];
     for (let index = 0; index < floats.length; index++) {
       if (!Number.isInteger(floats[index]))
         throw new NdError("index", `${what} must be integers, got ${show(floats[index])}`);
@@ -40,16 +47,36 @@ export function withIntegers<T>(what: string, value: unknown, use: (integers: ND
   });
 }
 
+/** @internal The elements in row-major order, as numbers. */
+export function numbersOf(integers: Region): Float64Array {
+  return withTemporary(TYPES.float64, packedLayout(integers.layout.shape), (floats) => {
+    copyRegion("astype", floats, integers);
+    return exportRegion(floats) as Float64Array;
+  });
+}
+
+/** Gives nothing. It is apart from the op that uses the indices, so that only they must be computed for the check. */
+const indexCheck: Op<{ readonly shape: readonly number[]; readonly axis: number }> = {
+  name: "indexCheck",
+  checksElements: true,
+  rule: () => packed(TYPES.bool, [0]),
+  kernel({ caller, inputs: [indices], params: { shape, axis } }) {
+    const type = indices.type;
+    withTemporary(type, SCALAR_LAYOUT, (extreme) => {
+      for (const fold of [Fold.Min, Fold.Max]) {
+        const plan = engine().plan([indices, stretch(caller, extreme, indices.layout.shape)]);
+        kernelsOf(reductions).reduce(plan, fold, Fold.None, type.code, Finish.None, 1);
+        const index = readElement(type, extreme.address);
+        if (Number(index) < -shape[axis] || Number(index) >= shape[axis]) {
+          const where = `axis ${axis} of shape ${showShape(shape)}`;
+          throw new NdError("index", `${caller}: index ${index} is out of range for ${where}`);
+        }
+      }
+    });
+  },
+};
+
 /** @internal Refuses indices that are out of range for an axis. Negative ones count from its end. */
 export function checkIndices(caller: string, indices: NDArray, shape: readonly number[], axis: number): void {
-  if (indices.size === 0) return;
-  const extent = shape[axis];
-  for (const index of rangeOf(caller, indices)) {
-    if (Number(index) < -extent || Number(index) >= extent) {
-      throw new NdError(
-        "index",
-        `${caller}: index ${index} is out of range for axis ${axis} of shape ${showShape(shape)}`,
-      );
-    }
-  }
+  if (indices.size > 0) apply(caller, indexCheck, [indices], { shape, axis }).dispose();
 }

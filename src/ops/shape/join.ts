@@ -2,12 +2,13 @@
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { castsWithinKind, checkDType, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxis, type Integer, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
-import type { Region } from "../../layout/overlap.js";
-import { rangeAlong, restride } from "../../layout/regions.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { checkAxis, conflictError, type Integer, type Layout, showShape, sizeOf } from "../../layout/layout.js";
+import { rangeAlong } from "../../layout/regions.js";
+import { reshapeLayout } from "../../layout/views.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
-import { type OutOptions, produce } from "../output.js";
+import type { OutOptions } from "../output.js";
 import { resultType } from "../promote.js";
 
 /** Options of the functions that join arrays, such as `stack`. */
@@ -33,7 +34,7 @@ function checkArrays(caller: string, arrays: unknown): NDArray[] {
   return Array.from(arrays, (array, index) => checkArray(`${caller}: item ${index}`, array));
 }
 
-function joinedType(caller: string, parts: readonly Region[], { dtype, out }: ConcatenateOptions): TypeInfo {
+function joinedType(caller: string, parts: readonly NDArray[], { dtype, out }: ConcatenateOptions): TypeInfo {
   const common = resultType(parts);
   const type = dtype === undefined ? (out?.type ?? common) : checkDType(caller, dtype);
   if (!castsWithinKind(common, type)) {
@@ -42,37 +43,61 @@ function joinedType(caller: string, parts: readonly Region[], { dtype, out }: Co
   return type;
 }
 
-function join(caller: string, parts: readonly Region[], axis: number, options: ConcatenateOptions): NDArray {
-  const first = parts[0].layout.shape;
-  let extent = 0;
-  for (const [index, { layout }] of parts.entries()) {
-    if (layout.shape.length !== first.length || !sameNumbers(layout.shape.with(axis, first[axis]), first)) {
-      const shapes = `shape ${showShape(layout.shape)}, and item 0 has ${showShape(first)}`;
-      throw new NdError("shape", `${caller}: item ${index} has ${shapes}; they may differ only along axis ${axis}`);
-    }
-    extent += layout.shape[axis];
-  }
-  const type = joinedType(caller, parts, options);
-  const shape = first.with(axis, extent);
-  return produce(caller, options.out, { type, shape, inputs: parts, writer: "strided" }, (destination) => {
-    let start = 0;
-    for (const part of parts) {
-      copyRegion(caller, rangeAlong(destination, axis, start, part.layout.shape[axis]), part);
-      start += part.layout.shape[axis];
-    }
-  });
+type Shape = readonly number[];
+
+/** The shape under which a part is joined: its own, that with axes of one added, or flat. */
+type Lift = (shape: Shape) => Shape;
+
+/** Throws what `describe` says unless the shapes agree along every axis but `free`. */
+function checkAgree(shape: Shape, first: Shape, free: number | undefined, describe: () => string): void {
+  if (shape.length !== first.length) throw new NdError("shape", describe());
+  const odd = shape.findIndex((extent, axis) => axis !== free && extent !== first[axis]);
+  if (odd >= 0) throw conflictError(describe(), shape[odd], first[odd]);
 }
 
-function joinFlat(parts: readonly Region[], options: ConcatenateOptions): NDArray {
-  const type = joinedType("concatenate", parts, options);
-  const shape = [parts.reduce((size, { layout }) => size + layout.size, 0)];
-  return produce("concatenate", options.out, { type, shape, inputs: parts }, ({ address }) => {
-    let next = address;
-    for (const part of parts) {
-      copyRegion("concatenate", { address: next, type, layout: packedLayout(part.layout.shape) }, part);
-      next += part.layout.size * type.bytes;
+const concatenateOp: Op<{ readonly type: TypeInfo; readonly axis: number; readonly lift: Lift }> = {
+  name: "concatenate",
+  writer: "strided",
+  rule({ caller, inputs, params: { type, axis, lift } }) {
+    const first = lift(inputs[0].layout.shape);
+    let extent = 0;
+    inputs.forEach(({ layout }, index) => {
+      const shape = lift(layout.shape);
+      checkAgree(shape, first, axis, () => {
+        const shapes = `shape ${showShape(shape)}, and item 0 has ${showShape(first)}`;
+        return `${caller}: item ${index} has ${shapes}; they may differ only along axis ${axis}`;
+      });
+      extent += shape[axis];
+    });
+    return packed(type, first.with(axis, extent));
+  },
+  kernel({ caller, inputs, outputs: [joined], params: { axis, lift } }) {
+    let start = 0;
+    for (const part of inputs) {
+      const { shape } = part.layout;
+      const lifted = lift(shape);
+      const { address, type, layout } = rangeAlong(joined, axis, start, lifted[axis]);
+      // Strides can always undo a lift.
+      const place = lifted === shape ? layout : (reshapeLayout(layout, shape) as Layout);
+      copyRegion(caller, { address, type, layout: place }, part);
+      start += lifted[axis];
     }
-  });
+  },
+  // dpart = the range of g that the part filled
+  gradient({ inputs, params: { axis, lift } }, [g]) {
+    const before = Array<string>(axis).fill(":");
+    let end = 0;
+    return inputs.map(({ layout: { shape } }) => {
+      const start = end;
+      end += lift(shape)[axis];
+      const range = `${start}:${end}`;
+      return () => g.slice(...before, range).reshape(shape);
+    });
+  },
+};
+
+function join(caller: string, parts: NDArray[], axis: number, lift: Lift, options: ConcatenateOptions): NDArray {
+  return apply(caller, concatenateOp, parts, { type: joinedType(caller, parts, options), axis, lift }, options.out);
 }
 
 /** Joins arrays along an axis that they have. Their other extents must agree. */
@@ -80,12 +105,8 @@ export function concatenate(arrays: readonly NDArray[], options: ConcatenateOpti
   checkNoMore("concatenate", extra);
   const parts = checkArrays("concatenate", arrays);
   const { axis = 0 } = checkOptions("concatenate", options, JOIN_OPTIONS);
-  if (axis === null) return joinFlat(parts, options);
-  return join("concatenate", parts, checkAxis("concatenate", axis, parts[0].ndim), options);
-}
-
-function withNewAxis(part: Region, axis: number): Region {
-  return restride(part, part.layout.shape.toSpliced(axis, 0, 1), part.layout.strides.toSpliced(axis, 0, 0));
+  if (axis === null) return join("concatenate", parts, 0, (shape) => [sizeOf(shape)], options);
+  return join("concatenate", parts, checkAxis("concatenate", axis, parts[0].ndim), (shape) => shape, options);
 }
 
 /** Joins arrays of one shape along a new axis. */
@@ -95,34 +116,30 @@ export function stack(arrays: readonly NDArray[], options: JoinOptions = {}, ...
   const { shape } = parts[0].layout;
   const { axis = 0 } = checkOptions("stack", options, JOIN_OPTIONS);
   const place = checkAxis("stack", axis, shape.length + 1);
-  const odd = parts.findIndex(({ layout }) => !sameNumbers(layout.shape, shape));
-  if (odd >= 0) {
-    const shapes = `shape ${showShape(parts[odd].layout.shape)}, but item 0 has ${showShape(shape)}`;
-    throw new NdError("shape", `stack: item ${odd} has ${shapes}`);
-  }
-  return join(
-    "stack",
-    parts.map((part) => withNewAxis(part, place)),
-    place,
-    options,
-  );
+  parts.forEach(({ layout }, index) => {
+    const describe = (): string =>
+      `stack: item ${index} has shape ${showShape(layout.shape)}, but item 0 has ${showShape(shape)}`;
+    checkAgree(layout.shape, shape, undefined, describe);
+  });
+  const lifted = shape.toSpliced(place, 0, 1);
+  return join("stack", parts, place, () => lifted, options);
 }
 
-function atLeast(rank: number, part: Region): Region {
-  return part.layout.shape.length < rank ? atLeast(rank, withNewAxis(part, 0)) : part;
+function atLeast(rank: number, shape: Shape): Shape {
+  return shape.length < rank ? atLeast(rank, [1, ...shape]) : shape;
 }
 
 /** Joins arrays along the first axis, taking vectors as rows. */
 export function vstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}, ...extra: []): NDArray {
   checkNoMore("vstack", extra);
-  const parts = checkArrays("vstack", arrays).map((part) => atLeast(2, part));
-  return join("vstack", parts, 0, checkOptions("vstack", options, ["dtype", "out"]));
+  const parts = checkArrays("vstack", arrays);
+  return join("vstack", parts, 0, (shape) => atLeast(2, shape), checkOptions("vstack", options, ["dtype", "out"]));
 }
 
 /** Joins arrays along the second axis, or vectors end to end. */
 export function hstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}, ...extra: []): NDArray {
   checkNoMore("hstack", extra);
-  const parts = checkArrays("hstack", arrays).map((part) => atLeast(1, part));
-  const axis = Math.min(parts[0].layout.shape.length - 1, 1);
-  return join("hstack", parts, axis, checkOptions("hstack", options, ["dtype", "out"]));
+  const parts = checkArrays("hstack", arrays);
+  const axis = parts[0].ndim > 1 ? 1 : 0;
+  return join("hstack", parts, axis, (shape) => atLeast(1, shape), checkOptions("hstack", options, ["dtype", "out"]));
 }

@@ -4,42 +4,46 @@ import { indexing } from "../../../build/modules/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { packedLayout, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
+import { packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
 import { runOf } from "../../layout/regions.js";
 import type { ArrayData } from "../../ndarray/create.js";
+import { withoutGradient } from "../../ndarray/dispatch.js";
 import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { withTemporary } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { floorDivide, mod } from "../elementwise/index.js";
-import { withAxis, withFlat, withShape } from "./flatten.js";
+import { alongAxis, withFlat } from "./flatten.js";
+import { gather } from "./gather.js";
 import { checkIndices, withArray } from "./indices.js";
 import { stack } from "./join.js";
-import { gather, selectSlices, type TakeOptions } from "./take.js";
+import { SLICES } from "./selection.js";
+import type { TakeOptions } from "./take.js";
 
 /** The int64 places of the elements that are not zero, counted in row-major order. */
 export function flatnonzero(a: NDArray, ...extra: []): NDArray {
   checkNoMore("flatnonzero", extra);
   const { size } = checkArray("flatnonzero: the array", a);
   if (size === 0) return NDArray.allocate(TYPES.int64, packedLayout([0]));
-  return withFlat(a, (flat) =>
-    withTemporary(TYPES.uint32, packedLayout([Math.ceil(size / MASK_CHUNK)]), ({ address: starts }) => {
-      const found = kernelsOf(indexing).countTrue(starts, ...runOf(flat), size);
-      return createFilled(TYPES.int64, packedLayout([found]), ({ address }) =>
-        kernelsOf(indexing).listTrue(address, starts, ...runOf(flat), size),
-      );
-    }),
+  return withoutGradient(() =>
+    withFlat(a, (flat) =>
+      withTemporary(TYPES.uint32, packedLayout([Math.ceil(size / MASK_CHUNK)]), ({ address: starts }) => {
+        const found = kernelsOf(indexing).countTrue(starts, ...runOf(flat), size);
+        return createFilled(TYPES.int64, packedLayout([found]), ({ address }) =>
+          kernelsOf(indexing).listTrue(address, starts, ...runOf(flat), size),
+        );
+      }),
+    ),
   );
 }
 
 function indicesOfTrue(caller: string, a: NDArray): NDArray[] {
   const { shape } = checkArray(`${caller}: the array`, a).layout;
   if (shape.length === 0) throw new NdError("shape", `${caller}: an array of no axes has no indices`);
-  const places = flatnonzero(a);
-  const indices = [places];
+  const indices = [flatnonzero(a)];
   for (let axis = shape.length - 1; axis > 0; axis--) {
-    indices.splice(1, 0, mod(places, shape[axis]));
-    floorDivide(places, shape[axis], { out: places });
+    using places = indices[0];
+    indices.splice(0, 1, floorDivide(places, shape[axis]), mod(places, shape[axis]));
   }
   return indices;
 }
@@ -73,9 +77,9 @@ export function booleanMask(a: NDArray, mask: ArrayData, ...extra: []): NDArray 
       const shapes = `${showShape(given.shape)} does not match the leading axes of ${showShape(shape)}`;
       throw new NdError("shape", `booleanMask: a mask of shape ${shapes}`);
     }
-    const joined = [sizeOf(given.shape), ...shape.slice(given.ndim)];
     using places = flatnonzero(given);
-    return withShape(a, joined, (source) => gather("booleanMask", source, selectSlices(source, places, 0)));
+    using joined = a.reshape([given.size, ...shape.slice(given.ndim)]);
+    return gather("booleanMask", joined, places, { selector: SLICES, axis: 0 });
   });
 }
 
@@ -89,9 +93,9 @@ export function compress(condition: ArrayData, a: NDArray, options: TakeOptions 
       throw new NdError("shape", `compress: the condition must have one axis, got shape ${showShape(given.shape)}`);
     }
     using places = flatnonzero(given);
-    return withAxis("compress", a, axis, (source, along) => {
+    return alongAxis("compress", a, axis, (source, along) => {
       checkIndices("compress", places, source.layout.shape, along);
-      return gather("compress", source, selectSlices(source, places, along), out);
+      return gather("compress", source, places, { selector: SLICES, axis: along }, out);
     });
   });
 }

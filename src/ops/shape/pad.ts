@@ -5,10 +5,14 @@ import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong } from "../../layout/regions.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { copyRegion, fill } from "../../ndarray/transfer.js";
 import { engine } from "../../runtime/runtime.js";
-import { type OutOptions, produce } from "../output.js";
+import { arange } from "../create/ranges.js";
+import type { OutOptions } from "../output.js";
+import { sumAt } from "./gather.js";
+import { SLICES } from "./selection.js";
 
 const MODES = ["constant", "edge", "reflect", "symmetric", "wrap"] as const;
 
@@ -58,34 +62,35 @@ function extend(region: Region, axis: number, extent: number, mode: PadOptions["
   while (filled < end) append(filled, 0, 1);
 }
 
-/** A copy with `padWidth` more elements on each side of each axis. */
-export function pad(a: NDArray, padWidth: PerSide<Integer>, options: PadOptions = {}, ...extra: []): NDArray {
-  checkNoMore("pad", extra);
-  const { type, layout } = checkArray("pad: the array", a);
-  const { mode = "constant", constantValues, out } = checkOptions("pad", options, ["mode", "constantValues", "out"]);
-  if (checkChoice("pad: mode", mode, MODES) !== "constant" && constantValues !== undefined) {
-    throw new NdError("argument", `pad: constantValues has no meaning in the mode ${show(mode)}`);
-  }
-  const inner = layout.shape;
-  const widths = checkPairs("padWidth", padWidth, inner.length, (width) => checkInteger("pad: a width", width, 0));
-  const values = checkPairs(
-    "constantValues",
-    constantValues === undefined ? 0 : constantValues,
-    inner.length,
-    (value) => checkElement("pad", value, type),
-  );
-  const shape = inner.map((extent, axis) => widths[axis][0] + extent + widths[axis][1]);
-  if (mode !== "constant" && inner.some((extent, axis) => extent === 0 && shape[axis] > 0)) {
-    throw new NdError("shape", `pad: the mode ${show(mode)} cannot extend an empty axis of shape ${showShape(inner)}`);
-  }
+/** `widths` and `values` have a pair for each axis. */
+interface Padding {
+  readonly mode: PadOptions["mode"];
+  readonly widths: readonly (readonly number[])[];
+  readonly values: readonly (readonly Scalar[])[];
+}
 
-  return produce("pad", out, { type, shape, inputs: [a], writer: "strided" }, (destination) => {
+const padOp: Op<Padding> = {
+  name: "pad",
+  writer: "strided",
+  rule({ inputs: [a], params: { mode, widths } }) {
+    const inner = a.layout.shape;
+    const shape = inner.map((extent, axis) => widths[axis][0] + extent + widths[axis][1]);
+    if (mode !== "constant" && inner.some((extent, axis) => extent === 0 && shape[axis] > 0)) {
+      throw new NdError(
+        "shape",
+        `pad: the mode ${show(mode)} cannot extend an empty axis of shape ${showShape(inner)}`,
+      );
+    }
+    return packed(a.type, shape);
+  },
+  kernel({ caller, inputs: [a], outputs: [destination], params: { mode, widths, values } }) {
+    const inner = a.layout.shape;
     // Each axis is padded across the borders of those before it, which fills the corners.
     const stages = [destination];
-    for (let axis = shape.length - 1; axis >= 0; axis--) {
+    for (let axis = inner.length - 1; axis >= 0; axis--) {
       stages.unshift(rangeAlong(stages[0], axis, widths[axis][0], inner[axis]));
     }
-    copyRegion("pad", stages[0], a);
+    copyRegion(caller, stages[0], a);
     widths.forEach(([before, after], axis) => {
       const extent = inner[axis];
       const sides = [
@@ -94,8 +99,36 @@ export function pad(a: NDArray, padWidth: PerSide<Integer>, options: PadOptions 
       ];
       sides.forEach((side, which) => {
         if (mode !== "constant") extend(side, axis, extent, mode);
-        else fill("pad", rangeAlong(side, axis, extent, widths[axis][which]), values[axis][which]);
+        else fill(caller, rangeAlong(side, axis, extent, widths[axis][which]), values[axis][which]);
       });
     });
-  });
+  },
+  // da[i] = the sum of g over every place that shows a[i]. Padding the indices of an axis tells which those are.
+  gradient: ({ caller, inputs: [a], params: { mode, widths } }, [g]) => [
+    () => {
+      const inner = a.layout.shape;
+      if (mode === "constant") return g.slice(...widths.map(([before], axis) => `${before}:${before + inner[axis]}`));
+      return widths.reduce((total, pair, axis) => {
+        if (total.layout.shape[axis] === inner[axis]) return total;
+        const sources = pad(arange(inner[axis], { dtype: "int32" }), pair, { mode });
+        return sumAt(caller, total.layout.shape.with(axis, inner[axis]), sources, total, { selector: SLICES, axis });
+      }, g);
+    },
+  ],
+};
+
+/** A copy with `padWidth` more elements on each side of each axis. */
+export function pad(a: NDArray, padWidth: PerSide<Integer>, options: PadOptions = {}, ...extra: []): NDArray {
+  checkNoMore("pad", extra);
+  const { type, layout } = checkArray("pad: the array", a);
+  const { mode = "constant", constantValues, out } = checkOptions("pad", options, ["mode", "constantValues", "out"]);
+  if (checkChoice("pad: mode", mode, MODES) !== "constant" && constantValues !== undefined) {
+    throw new NdError("argument", `pad: constantValues has no meaning in the mode ${show(mode)}`);
+  }
+  const rank = layout.shape.length;
+  const widths = checkPairs("padWidth", padWidth, rank, (width) => checkInteger("pad: a width", width, 0));
+  const values = checkPairs("constantValues", constantValues === undefined ? 0 : constantValues, rank, (value) =>
+    checkElement("pad", value, type),
+  );
+  return apply("pad", padOp, [a], { mode, widths, values }, out);
 }

@@ -1,46 +1,72 @@
 // Copies in which elements recur or move round.
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
+import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, checkShape, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong, restride } from "../../layout/regions.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
+import { apply, checkArray, createFilled, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
-import { bincount } from "../order/histogram.js";
-import { type OutOptions, outOf, produce } from "../output.js";
-import { type Axes, rangeOf } from "../reduce/fold.js";
-import { cumsum } from "../reduce/scan.js";
-import { withAxis } from "./flatten.js";
-import { type Indices, withIntegers } from "./indices.js";
-import { gather, selectSlices, type TakeOptions } from "./take.js";
+import { type OutOptions, outOf } from "../output.js";
+import type { Axes } from "../reduce/fold.js";
+import { sum } from "../reduce/sums.js";
+import { alongAxis, withFlat } from "./flatten.js";
+import { gather } from "./gather.js";
+import { type Indices, numbersOf, withIntegers } from "./indices.js";
+import { SLICES } from "./selection.js";
+import type { TakeOptions } from "./take.js";
 
-/** A result of `shape` that holds `source` as read along `axes`, pairs of an extent and a stride. */
-function unfold(caller: string, source: Region, axes: number[][], shape: number[], out: unknown): NDArray {
-  const { type } = source;
-  return produce(caller, out, { type, shape, inputs: [source] }, ({ address }) => {
-    const [extents, strides] = [0, 1].map((field) => axes.filter(([extent]) => extent > 1).map((axis) => axis[field]));
-    copyRegion(caller, { address, type, layout: packedLayout(extents) }, restride(source, extents, strides));
-  });
+/** One loop of a copy: along an axis of the input or, with no `axis`, over the same elements again. */
+interface Loop {
+  readonly extent: number;
+  readonly axis?: number;
+}
+
+/** A result of `shape` that holds the input as nested `loops` read it. */
+const unfoldOp: Op<{ readonly loops: readonly Loop[]; readonly shape: readonly number[] }> = {
+  name: "unfold",
+  rule: ({ inputs: [a], params }) => packed(a.type, params.shape),
+  kernel({ caller, inputs: [a], outputs: [{ address, type }], params: { loops } }) {
+    const extents = loops.map(({ extent }) => extent);
+    const strides = loops.map(({ axis }) => (axis === undefined ? 0 : a.layout.strides[axis]));
+    copyRegion(caller, { address, type, layout: packedLayout(extents) }, restride(a, extents, strides));
+  },
+  // da = the sum of g over the loops that repeat
+  gradient: ({ inputs: [a], params: { loops } }, [g]) => [
+    () => {
+      const repeating = [...loops.keys()].filter((place) => loops[place].axis === undefined);
+      return sum(g.reshape(loops.map(({ extent }) => extent)), { axis: repeating }).reshape(a.layout.shape);
+    },
+  ],
+};
+
+function unfold(caller: string, a: NDArray, loops: Loop[], shape: number[], out: unknown): NDArray {
+  return apply(caller, unfoldOp, [a], { loops: loops.filter(({ extent }) => extent !== 1), shape }, out);
 }
 
 /** The whole array, repeated `reps` times along each of the last axes. */
 export function tile(a: NDArray, reps: readonly Integer[] | Integer, options: OutOptions = {}, ...extra: []): NDArray {
   checkNoMore("tile", extra);
-  const { shape, strides } = checkArray("tile: the array", a).layout;
+  const { shape } = checkArray("tile: the array", a).layout;
   const counts = checkShape("tile", reps);
-  const axes: number[][] = [];
+  const loops: Loop[] = [];
   const tiled: number[] = [];
   for (let axis = -Math.max(shape.length, counts.length); axis < 0; axis++) {
-    axes.push([counts.at(axis) ?? 1, 0], [shape.at(axis) ?? 1, strides.at(axis) ?? 0]);
+    loops.push({ extent: counts.at(axis) ?? 1 }, { extent: shape.at(axis) ?? 1, axis: shape.length + axis });
     tiled.push((counts.at(axis) ?? 1) * (shape.at(axis) ?? 1));
   }
-  return unfold("tile", a, axes, tiled, outOf("tile", options));
+  return unfold("tile", a, loops, tiled, outOf("tile", options));
 }
 
-/** Each index, as many times as its count: a running total that steps up wherever a run ends. */
-function repeatedIndices(counts: NDArray): NDArray {
-  return cumsum(bincount(cumsum(counts, { dtype: "float64" }).astype("int64")).slice(":-1"));
+/** Each index, as many times as its count. */
+function repeatedIndices(counts: Float64Array): NDArray {
+  const total = counts.reduce((a, b) => a + b, 0);
+  return createFilled(TYPES.int32, packedLayout([total]), ({ elements }) => {
+    for (let index = 0, next = 0; index < counts.length; index++) {
+      for (const end = next + counts[index]; next < end; next++) elements[next] = index;
+    }
+  });
 }
 
 /** Each slice along an axis, repeated: by one count, or by one for each. By default, elements in row-major order. */
@@ -49,19 +75,28 @@ export function repeat(a: NDArray, repeats: Indices, options: TakeOptions = {}, 
   checkArray("repeat: the array", a);
   const { axis = null, out } = checkOptions("repeat", options, ["axis", "out"]);
   return withIntegers("repeat: the counts", repeats, (counts) =>
-    withAxis("repeat", a, axis, (source, along) => {
-      const { shape, strides } = source.layout;
+    alongAxis("repeat", a, axis, (source, along) => {
+      const { shape } = source.layout;
       if (counts.ndim > 1 || (counts.size !== 1 && counts.size !== shape[along])) {
         const shapes = `${showShape(counts.shape)} do not fit axis ${along} of shape ${showShape(shape)}`;
         throw new NdError("shape", `repeat: counts of shape ${shapes}`);
       }
-      const [least, most] = (counts.size > 0 ? rangeOf("repeat", counts) : [0, 0]).map((count) =>
-        checkInteger("repeat: a count", Number(count), 0),
+      const times = numbersOf(counts);
+      const [least, most] = [Math.min, Math.max].map((extreme) =>
+        checkInteger(
+          "repeat: a count",
+          times.reduce((a, b) => extreme(a, b), times[0] ?? 0),
+          0,
+        ),
       );
-      if (least < most)
-        return scope(() => gather("repeat", source, selectSlices(source, repeatedIndices(counts), along), out));
-      const axes = shape.map((extent, each) => [extent, strides[each]]).toSpliced(along + 1, 0, [least, 0]);
-      return unfold("repeat", source, axes, shape.with(along, shape[along] * least), out);
+      if (least < most) {
+        using indices = repeatedIndices(times);
+        return gather("repeat", source, indices, { selector: SLICES, axis: along }, out);
+      }
+      const loops = shape
+        .map((extent, each): Loop => ({ extent, axis: each }))
+        .toSpliced(along + 1, 0, { extent: least });
+      return unfold("repeat", source, loops, shape.with(along, shape[along] * least), out);
     }),
   );
 }
@@ -88,6 +123,25 @@ function copyRolled(destination: Region, source: Region, shifts: readonly number
   );
 }
 
+/** `shifts` are below their extents, and not negative. If `isFlat`, there is one, of the elements in row-major order. */
+const rollOp: Op<{ readonly shifts: readonly number[]; readonly isFlat: boolean }> = {
+  name: "roll",
+  rule: ({ inputs: [a] }) => packed(a.type, a.layout.shape),
+  kernel({ inputs: [a], outputs: [rolled], params: { shifts, isFlat } }) {
+    if (isFlat) withFlat(a, (flat) => copyRolled(restride(rolled, flat.layout.shape, [1]), flat, shifts, 0));
+    else copyRolled(rolled, a, shifts, 0);
+  },
+  // da = g, rolled back
+  gradient: ({ params: { shifts, isFlat } }, [g]) => [
+    () =>
+      roll(
+        g,
+        shifts.map((shift) => -shift),
+        { axis: isFlat ? null : [...shifts.keys()] },
+      ),
+  ],
+};
+
 /** A copy shifted along axes, with what falls off one end put back at the other. By default, in row-major order. */
 export function roll(
   a: NDArray,
@@ -96,22 +150,18 @@ export function roll(
   ...extra: []
 ): NDArray {
   checkNoMore("roll", extra);
-  const { type, layout } = checkArray("roll: the array", a);
+  const { layout } = checkArray("roll: the array", a);
   const { axis = null, out } = checkOptions("roll", options, ["axis", "out"]);
   const steps = [shift].flat().map((step) => checkInteger("roll: a shift", step, Number.MIN_SAFE_INTEGER));
   const axes = axis === null ? [0] : [axis].flat().map((each) => checkAxis("roll", each, a.ndim));
   if (steps.length !== axes.length && steps.length !== 1 && axes.length !== 1) {
     throw new NdError("argument", `roll: the shifts ${show(shift)} do not fit the axes ${show(axis)}`);
   }
-  return produce("roll", out, { type, shape: layout.shape, inputs: [a] }, ({ address }) =>
-    withAxis("roll", a, axis === null || a.ndim === 0 ? null : 0, (source) => {
-      const { shape } = source.layout;
-      const shifts = shape.map(() => 0);
-      for (let index = 0; index < (steps.length === 1 ? axes : steps).length; index++) {
-        const each = axes[index] ?? axes[0];
-        shifts[each] = (shifts[each] + ((steps[index] ?? steps[0]) % shape[each]) + shape[each]) % shape[each];
-      }
-      copyRolled({ address, type, layout: packedLayout(shape) }, source, shifts, 0);
-    }),
-  );
+  const shape = axis === null ? [layout.size] : layout.shape;
+  const shifts = shape.map(() => 0);
+  for (let index = 0; layout.size > 0 && index < (steps.length === 1 ? axes : steps).length; index++) {
+    const each = axes[index] ?? axes[0];
+    shifts[each] = (shifts[each] + ((steps[index] ?? steps[0]) % shape[each]) + shape[each]) % shape[each];
+  }
+  return apply("roll", rollOp, [a], { shifts, isFlat: axis === null }, out);
 }
