@@ -41,8 +41,9 @@ async function expectArrays(source, expected) {
 }
 
 async function expectVectors(source, expected) {
-  using vectors = await loadVectors(source);
   const { format, headerCount, count, dim, index } = expected;
+  // Some samples are the first lines of a larger file.
+  using vectors = await loadVectors(source, { limit: headerCount > count ? count : undefined });
   const invalidUtf8 = expected.invalidUtf8Rows?.length ?? 0;
   expect(vectors.report).toMatchObject({ format, headerCount, rows: count, duplicates: 0, invalidUtf8 });
   expect(vectors.matrix.shape).toEqual([count, dim]);

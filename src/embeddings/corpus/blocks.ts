@@ -60,7 +60,7 @@ class BlockWriter implements CorpusSink {
   word(text: Utf8Buffer, start: number, end: number): void {
     if (this.length === BLOCK_CAPACITY) this.endBlock();
     if (this.sentenceWords++ === 0 || this.length === 0) this.tokens[this.length++] = this.mark;
-    this.tokens[this.length++] = this.lexicon.idOf(text, start, end, true);
+    this.tokens[this.length++] = this.lexicon.idOf(text, start, end);
     this.words++;
   }
 

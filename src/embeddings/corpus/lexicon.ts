@@ -47,7 +47,7 @@ export class Lexicon {
   private starts = new Uint32Array(1025);
 
   /** The id of the word in a range of `text`, which is not empty. A new word is added, or else has the id -1. */
-  idOf(text: Utf8Buffer, start: number, end: number, addsNew: boolean): number {
+  idOf(text: Utf8Buffer, start: number, end: number, addsNew = true): number {
     // A short word is its own key, so most words are found without a look at their spelling.
     const length = end - start;
     const isExact = length < 8;

@@ -1,7 +1,6 @@
 // The outer loop of training: epochs, blocks, and slices short enough to stay responsive.
 
 import { Selected } from "../../../assembly/abi/training.js";
-import { pauseIfDue } from "../../io/pause.js";
 import { zeros } from "../../ndarray/create.js";
 import { engine } from "../../runtime/runtime.js";
 import { BLOCK_CAPACITY, type CountedCorpus } from "../corpus/blocks.js";
@@ -41,12 +40,14 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
   const isContinued = state.losses.length > state.position.epoch;
   const worstLoss = isContinued && learningRate <= MODEST_RATE ? Infinity : DIVERGED_LOSS;
   const mapper = await monitor.run(RowMapper.of(corpus, state.vocabulary));
-  await pauseIfDue();
+  // For a million words, the plan is a whole turn's work.
+  await monitor.letEventsThrough();
   using plan = new Plan(state, deterministic ? { averagedLanes } : "racing");
   using rows = zeros(BLOCK_CAPACITY, { dtype: "int32" });
   using words = zeros(BLOCK_CAPACITY * Selected.Words, { dtype: "uint32" });
   using totals = zeros(2);
   let sliceRounds = 1;
+  await monitor.letEventsThrough();
 
   async function trainBlock(block: Int32Array, tokensBefore: number): Promise<void> {
     const { position } = state;

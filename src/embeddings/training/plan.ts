@@ -46,7 +46,9 @@ function writePlan({ settings, vocabulary, tree, tables }: State, purpose: Purpo
   }
 
   const counts = array(vocabulary.counts).address;
-  const threshold = sample * vocabulary.counts.reduce((sum, count) => sum + count);
+  let total = 0;
+  for (let word = 0; word < size; word++) total += vocabulary.counts[word];
+  const threshold = sample * total;
   kernels.buildKeepChances(point(Setting.KeepChances, zeros(size, { dtype: "uint32" })), counts, size, threshold);
   if (tree) point(Setting.Tree, array(tree));
   else
