@@ -4,7 +4,7 @@ import { checkBoolean, checkInteger, checkNoMore, checkOptions } from "../checks
 import { NdError, show } from "../errors.js";
 import { pauseIfDue } from "../io/pause.js";
 import { finish, type Reading } from "../io/reading.js";
-import { nameOf, type Source } from "../io/source.js";
+import { nameOf, pinned, type Source } from "../io/source.js";
 import { array } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { scope, unscoped } from "../ndarray/scope.js";
@@ -165,9 +165,10 @@ export async function evaluateAnalogies(
 ): Promise<AnalogyReport> {
   checkNoMore("evaluateAnalogies", extra);
   using known = new Known("evaluateAnalogies", vectors, options);
+  const file = pinned(source);
   await finish(known.index());
   const sections: { name: string; total: number; questions: number[][] }[] = [];
-  for await (const [line, number] of readLines(source, known.encoding)) {
+  for await (const [line, number] of readLines(file, known.encoding)) {
     await pauseIfDue();
     const isHeading = /^:\s/.test(line);
     if (isHeading || sections.length === 0)
@@ -226,11 +227,12 @@ export async function evaluateWordPairs(
 ): Promise<WordPairReport> {
   checkNoMore("evaluateWordPairs", extra);
   using known = new Known("evaluateWordPairs", vectors, options);
+  const file = pinned(source);
   await finish(known.index());
   const expected: number[] = [];
   const cosines: number[] = [];
   let total = 0;
-  for await (const [first, second, score] of readWordPairs(source, known.encoding)) {
+  for await (const [first, second, score] of readWordPairs(file, known.encoding)) {
     await pauseIfDue();
     total++;
     const [a, b] = [first, second].map((word) => known.rowOf(word));

@@ -3,7 +3,7 @@
 import { host } from "#host";
 import { checkOptions, isRecord } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { bytesIn, isRereadable, peek, type Source } from "../../io/source.js";
+import { bytesIn, isRereadable, peek, pinned, type Source } from "../../io/source.js";
 import { outlastingGrowth } from "../../ndarray/transfer.js";
 import { type Decoding, readPassages } from "./text.js";
 
@@ -47,7 +47,9 @@ async function expand(source: Source, endings: readonly string[], isOnly: boolea
 }
 
 async function filesOf(sources: readonly Source[], endings: readonly string[]): Promise<Input> {
-  const files = (await Promise.all(sources.map((source) => expand(source, endings, sources.length === 1)))).flat();
+  const files = (
+    await Promise.all(sources.map((source) => expand(pinned(source), endings, sources.length === 1)))
+  ).flat();
   const again = await Promise.all(files.map(({ source }) => isRereadable(source)));
   return { files, isRereadable: again.every(Boolean) };
 }

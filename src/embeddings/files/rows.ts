@@ -14,6 +14,11 @@ const FIRST_PAGE_ELEMENTS = 1 << 12;
 /** A header's count is believed once this share of its rows has arrived. */
 const SHARE_TO_BELIEVE = 1 / 16;
 
+function checkLive(block: Allocation): Allocation {
+  if (!block.isLive) throw block.goneError("the table being read");
+  return block;
+}
+
 /**
  * A block that grew in linear memory would be hemmed in by whatever else is allocated meanwhile, and could not move
  * once it filled half the memory. So rows wait in pages outside it until their number is known, and then move in once.
@@ -69,7 +74,7 @@ export class Rows {
   /** No row may come after this. */
   *toMatrix(): Reading<NDArray> {
     if (this.block === undefined || this.count > this.blockRows) yield* this.moveIn(this.count);
-    const block = this.block as Allocation;
+    const block = checkLive(this.block as Allocation);
     const layout = packedLayout([this.count, this.dim]);
     engine().kernels.resize(block.address, layout.size * 4);
     return unscoped(() => new NDArray(block.hold(), block.address, TYPES.float32, layout, "owner"));
@@ -107,8 +112,7 @@ export class Rows {
   }
 
   private elementsOf(block: Allocation, rows: number): Float32Array {
-    if (!block.isLive) throw block.goneError("the table being read");
-    return engine().elements(TYPES.float32, block.address, rows * this.dim) as Float32Array;
+    return engine().elements(TYPES.float32, checkLive(block).address, rows * this.dim) as Float32Array;
   }
 
   private tooLarge(rows: number | string, cause?: unknown): NdError {
