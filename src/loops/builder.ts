@@ -20,22 +20,32 @@ export const CONTEXT: Local = /* @__PURE__ */ local.get(0, 0);
 export const CHUNK: Local = /* @__PURE__ */ local.get(1, 0);
 const PARAMETERS = [ValueType.I32, ValueType.I32];
 
-export class Builder {
-  /** The code so far of the function, and then of each open loop. */
-  private readonly blocks: string[] = [""];
-  private readonly locals: ValueType[] = [];
+/** The function, or the body of a loop. */
+class Block {
+  code = "";
   /** By their code. */
-  private readonly values = new Map<string, Local>();
+  readonly values = new Map<string, Local>();
+  /** How many locals of each type it has set. */
+  readonly used = { [ValueType.I32]: 0, [ValueType.V128]: 0 };
+}
+
+export class Builder {
+  /** The open ones, outermost first. */
+  private readonly blocks = [new Block()];
+  private readonly locals: ValueType[] = [];
+  /** The indices of the locals of each depth and type. Blocks of one depth never run together, and share them. */
+  private readonly pools: Record<ValueType, number[]>[] = [];
   /** The initial value of each global, and its index. */
   private readonly globals = new Map<string, number>();
   private readonly helpers: (Helper | undefined)[] = [];
 
   /** The value of pure `code`. A load is pure, as long as nothing that it reads has been stored to. */
   value(type: ValueType, code: Code): Local {
-    let value = this.values.get(code.bytes);
+    const { values } = this.blocks[code.depth];
+    let value = values.get(code.bytes);
     if (value === undefined) {
       value = this.define(type, code, code.depth);
-      this.values.set(code.bytes, value);
+      values.set(code.bytes, value);
     }
     return value;
   }
@@ -66,7 +76,7 @@ export class Builder {
 
   /** Adds a statement to the innermost open loop. */
   perform(code: Code): void {
-    this.blocks[this.blocks.length - 1] += code.bytes;
+    this.blocks[this.blocks.length - 1].code += code.bytes;
   }
 
   /**
@@ -82,21 +92,21 @@ export class Builder {
   ): Local[] {
     const counter = this.pin(ValueType.I32, start);
     const variables = carried.map((vector) => this.pin(ValueType.V128, vector));
-    this.blocks.push("");
+    this.blocks.push(new Block());
     const next = body(
       this.pin(ValueType.I32, counter),
       variables.map((variable) => this.pin(ValueType.V128, variable)),
     );
     for (const [place, { index }] of variables.entries()) this.perform(local.set(index, next[place]));
     this.perform(local.set(counter.index, i32.add(counter, i32.const(step))));
-    this.perform(repeat(i32.lt_u(counter, end), this.blocks.pop() as string));
+    this.perform(repeat(i32.lt_u(counter, end), (this.blocks.pop() as Block).code));
     return variables;
   }
 
   finish(): Uint8Array {
     const empty = { parameters: [], results: [], code: functionCode([], "") };
     const helpers = Array.from(this.helpers, (helper) => (helper ? { ...helper, code: atob(helper.code) } : empty));
-    const chunk = { parameters: PARAMETERS, results: [], code: functionCode(this.locals, this.blocks[0]) };
+    const chunk = { parameters: PARAMETERS, results: [], code: functionCode(this.locals, this.blocks[0].code) };
     return module(sequence(memoryImport()), Array.from(this.globals.keys(), v128.const), [...helpers, chunk], "chunk");
   }
 
@@ -106,8 +116,12 @@ export class Builder {
   }
 
   private define(type: ValueType, code: Code, depth: number): Local {
-    const index = PARAMETERS.length + this.locals.push(type) - 1;
-    this.blocks[depth] += local.set(index, code).bytes;
-    return local.get(index, depth);
+    const block = this.blocks[depth];
+    this.pools[depth] ??= { [ValueType.I32]: [], [ValueType.V128]: [] };
+    const pool = this.pools[depth][type];
+    const rank = block.used[type]++;
+    pool[rank] ??= PARAMETERS.length + this.locals.push(type) - 1;
+    block.code += local.set(pool[rank], code).bytes;
+    return local.get(pool[rank], depth);
   }
 }

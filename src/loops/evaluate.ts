@@ -6,7 +6,7 @@ import { cast, compute, unmask } from "./casts.js";
 import { AxisWord, ContextLayout } from "./context.js";
 import type { Store } from "./program.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
-import { changesAlong, type Node } from "./task.js";
+import { changesAlong, type Node, type Reduce } from "./task.js";
 import { constant, expand, fromBytes, type Value } from "./values.js";
 import { type Code, i32, type Local, ValueType } from "./wasm.js";
 
@@ -29,7 +29,9 @@ export class Evaluator {
   private readonly inlaid: number;
   readonly channels: number;
   /** For each axis and node. */
-  private readonly changes: boolean[][];
+  readonly changes: boolean[][];
+  /** The nodes that an earlier pass has left in an operand, from which they are now loaded. */
+  readonly parked = new Map<number, number>();
 
   constructor(
     readonly code: Builder,
@@ -76,7 +78,7 @@ export class Evaluator {
 
   /** The input of a fold, joined along its unrolled axes. */
   foldUnrolled(node: number, place: Place, position: Position): Value {
-    const { input, join } = this.nest.nodes[node] as Node & { kind: "reduce" };
+    const { input, join } = this.nest.nodes[node] as Reduce;
     const joinAll = (values: Value[]): Value => {
       const half = values.length >> 1;
       return half === 0
@@ -104,7 +106,9 @@ export class Evaluator {
 
   private derive(index: number, place: Place, position: Position): Value {
     const { code } = this;
-    const node = this.nest.nodes[index] as Node;
+    const given = this.nest.nodes[index] as Node;
+    const operand = this.parked.get(index);
+    const node: Node = operand === undefined ? given : { kind: "load", type: given.type, operand };
     switch (node.kind) {
       case "load":
       case "address": {

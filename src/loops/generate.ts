@@ -3,6 +3,7 @@ import { Builder, CHUNK } from "./builder.js";
 import { AxisWord } from "./context.js";
 import { Evaluator, type Place } from "./evaluate.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
+import { isKept } from "./task.js";
 import { type Code, i32, type Local, select, ValueType } from "./wasm.js";
 
 /** Makes the code at one place of the axes that are cut into chunks. */
@@ -56,7 +57,7 @@ function rangesOf(evaluator: Evaluator, axes: readonly number[]): Range[] {
 export function generate(nest: Nest, writeRow: RowWriter): Uint8Array {
   const code = new Builder();
   const evaluator = new Evaluator(code, nest);
-  const cut = nest.axes.flatMap(({ form, folds }, axis) => (form === "long" && folds.length === 0 ? axis : []));
+  const cut = nest.axes.flatMap((axis, index) => (isKept(axis) ? index : []));
   const ranges = rangesOf(evaluator, cut);
   const descend = (level: number, place: Place): void => {
     if (level < 0) {

@@ -11,6 +11,7 @@ import { lower } from "./lower.js";
 import { prepareMap } from "./map.js";
 import type { Loop, Program } from "./program.js";
 import { prepareTask } from "./stages.js";
+import { costOf } from "./task.js";
 
 export type { Formula } from "./formula.js";
 export { type PackedLoop, prepareMap, preparePacked } from "./map.js";
@@ -18,6 +19,8 @@ export type { FoldName, Loop, Program, Store, Term } from "./program.js";
 
 /** A longer program takes the host longer to compile than its pieces would, and runs no faster. */
 export const MOST_TERMS = 256;
+/** The same in instructions. Each is a local, of which a function may have 50,000. */
+const MOST_COST = 16384;
 
 function hasFolds({ terms }: Program): boolean {
   return terms.some(({ kind }) => kind === "fold");
@@ -25,7 +28,9 @@ function hasFolds({ terms }: Program): boolean {
 
 /** Whether `prepareLoop` covers a program, and it is worth doing in one loop. `lower` says what folds it covers. */
 export function canLoop(program: Program, layouts: readonly Layout[]): boolean {
-  return program.terms.length <= MOST_TERMS && (!hasFolds(program) || lower(program, layouts) !== undefined);
+  const { terms } = program;
+  if (terms.length > MOST_TERMS || terms.reduce((sum, term) => sum + costOf(term, terms), 0) > MOST_COST) return false;
+  return !hasFolds(program) || lower(program, layouts) !== undefined;
 }
 
 /**

@@ -7,7 +7,7 @@ import { AxisWord, ContextLayout } from "./context.js";
 import type { RowWriter } from "./generate.js";
 import type { Loop } from "./program.js";
 import { piecesOf, type Schedule, SPREAD_WORK } from "./schedule.js";
-import type { Axis } from "./task.js";
+import { type Axis, isLong } from "./task.js";
 import { writeNumber } from "./values.js";
 
 export class Kernel implements Loop {
@@ -27,11 +27,11 @@ export class Kernel implements Loop {
     this.layout = new ContextLayout(schedule.nest);
     let { work } = schedule;
     piecesOf(schedule, axes).forEach((piece, index) => {
-      const { extent, strides, form } = axes[index];
+      const { extent, strides } = axes[index];
       this.words.push(extent, piece);
       for (let operand = 0; operand < this.layout.operands; operand++) this.words.push(strides[operand] ?? 0);
       this.chunks *= Math.ceil(extent / piece);
-      if (form === "long") work *= extent;
+      if (isLong(axes[index])) work *= extent;
     });
     this.spreads = work >= SPREAD_WORK;
   }

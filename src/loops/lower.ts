@@ -11,9 +11,11 @@ import {
   axesOf,
   changesAlong,
   inputsOf,
+  isFolded,
+  isKept,
   joinAxes,
   type Node,
-  neededBy,
+  neededFor,
   type Task,
   widthsOf,
 } from "./task.js";
@@ -118,10 +120,7 @@ export function lower({ terms, stores: given }: Program, layouts: readonly Layou
     else nodeOf.push(lowering.add(term));
   }
   const stores = given.map(({ term, operand }) => ({ term: nodeOf[term], operand }));
-  const nodes = neededBy(
-    stores.map(({ term }) => term),
-    lowering.nodes,
-  );
+  const nodes = neededFor(stores, lowering.nodes);
   const widths = widthsOf({ nodes, stores });
 
   const used = lowering.layouts.filter((_, operand) => widths[operand]);
@@ -132,11 +131,10 @@ export function lower({ terms, stores: given }: Program, layouts: readonly Layou
   );
   const task = unrollShortFolds({ nodes, stores, axes: joinAxes(axesOf(widths, lowering.layouts, shape, foldsAlong)) });
 
-  const long = task.axes.filter(({ form }) => form === "long");
-  const folded = long.filter(({ folds }) => folds.length > 0);
+  const folded = task.axes.filter(isFolded);
   if (folded.some(({ folds }) => !sameNumbers(folds, folded[0].folds))) return undefined;
   // Whatever lacked a long axis would be computed again for each of its places.
-  const kept = long.filter(({ folds }) => folds.length === 0);
+  const kept = task.axes.filter(isKept);
   const isSpanned = folded[0]
     ? kept.every((axis) => folded[0].folds.every((fold) => changesAlong(task, axis)[fold]))
     : stores.some(({ operand }) => kept.every(({ strides }) => strides[operand] !== 0));

@@ -1,10 +1,11 @@
 // Loops for programs without folds. Eager operations need no more, so this file leaves the folds out of their download.
 import { type Layout, packedLayout, sameNumbers } from "../layout/layout.js";
+import { inTurn, shifted } from "./compose.js";
 import type { RowWriter } from "./generate.js";
 import { Kernel } from "./kernel.js";
 import type { Loop, Program, Store } from "./program.js";
-import { schedule } from "./schedule.js";
-import { axesOf, joinAxes, type Node, neededBy, widthsOf } from "./task.js";
+import { SHORT_ROW, schedule, stepCostOf } from "./schedule.js";
+import { type Axis, axesOf, everyNth, joinAxes, type Node, neededFor, type Task, widthsOf } from "./task.js";
 
 /** A loop over operands that are all packed alike, and have as many elements as `resize` last said. */
 export interface PackedLoop extends Loop {
@@ -13,25 +14,39 @@ export interface PackedLoop extends Loop {
 
 /** So many elements that the chunks get their full size. */
 const LONG_RUN = 2 ** 26;
+const BAND_ROWS = 4;
+/** A costlier step waits on its arithmetic, and not on memory. */
+const BANDED_COST = 256;
 
-export const storeAll: RowWriter = (evaluator, place) => evaluator.store(evaluator.nest.stores, place);
+const storeAll: RowWriter = (evaluator, place) => evaluator.store(evaluator.nest.stores, place);
 
-function kernelFor({ terms, stores }: Program, layouts: readonly Layout[]): Kernel {
-  const nodes = neededBy(
-    stores.map(({ term }) => term),
-    terms as readonly Node[],
-  );
-  const axes = joinAxes(axesOf(widthsOf({ nodes, stores }), layouts, layouts[stores[0].operand].shape));
-  return new Kernel(schedule({ nodes, stores, axes }), storeAll);
+function taskOf({ terms, stores }: Program, layouts: readonly Layout[]): Task {
+  const nodes = neededFor(stores, terms as readonly Node[]);
+  return {
+    nodes,
+    stores,
+    axes: joinAxes(axesOf(widthsOf({ nodes, stores }), layouts, layouts[stores[0].operand].shape)),
+  };
 }
 
-export function inTurn(loops: readonly Loop[]): Loop {
-  if (loops.length === 1) return loops[0];
-  return {
-    run(addresses, numbers) {
-      for (const loop of loops) loop.run(addresses, numbers);
-    },
-  };
+/** Where an operand is transposed, each step takes a band of rows, whose elements share that operand's cache lines. */
+function inBands(task: Task): Loop {
+  const plain = schedule(task);
+  const { crossing, axes } = plain;
+  if (crossing === undefined || crossing.extent < SHORT_ROW || stepCostOf(task) > BANDED_COST)
+    return new Kernel(plain, storeAll);
+  const remainder = crossing.extent % BAND_ROWS;
+  const whole = crossing.extent - remainder;
+  const replacing = (...others: Axis[]): Axis[] => axes.flatMap((axis) => (axis === crossing ? others : axis));
+  const bands = replacing(everyNth({ ...crossing, extent: whole }, BAND_ROWS), {
+    ...crossing,
+    extent: BAND_ROWS,
+    form: "unrolled",
+  });
+  const loops: Loop[] = [new Kernel(schedule({ ...task, axes: bands }), storeAll)];
+  if (remainder > 0)
+    loops.push(shifted(new Kernel(plain, storeAll, replacing({ ...crossing, extent: remainder })), crossing, whole));
+  return inTurn(loops);
 }
 
 /** As `prepareLoop`, for a program without folds. */
@@ -44,10 +59,10 @@ export function prepareMap({ terms, stores }: Program, layouts: readonly Layout[
     if (group) group.push(store);
     else groups.push([store]);
   }
-  return inTurn(groups.map((group) => kernelFor({ terms, stores: group }, layouts)));
+  return inTurn(groups.map((group) => inBands(taskOf({ terms, stores: group }, layouts))));
 }
 
 /** One loop for packed operands of any length, which spares small calls the cost of `prepareMap`. */
 export function preparePacked(program: Program, operands: number): PackedLoop {
-  return kernelFor(program, Array(operands).fill(packedLayout([LONG_RUN])));
+  return new Kernel(schedule(taskOf(program, Array(operands).fill(packedLayout([LONG_RUN])))), storeAll);
 }

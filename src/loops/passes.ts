@@ -7,17 +7,19 @@ import type { Evaluator, Place, Position } from "./evaluate.js";
 import { clamp, enter, type Range, sweepsOf } from "./generate.js";
 import type { Store } from "./program.js";
 import { VECTOR_AXIS } from "./schedule.js";
-import { inputsOf, type Node, type Task } from "./task.js";
+import { costOf, inputsOf, isFolded, neededFor, type Reduce, type Task, typeOf } from "./task.js";
 import { constant, expand, lanesOf, type Value } from "./values.js";
 import { i32, type Local } from "./wasm.js";
 
 /** A total takes this many steps in a row before it is joined to the one above, which bounds the error of a sum. */
 export const RUN_STEPS = 32;
+/** A value that takes more instructions than this is cheaper to store and load than to compute again. */
+const PARKING_COST = 24;
 
 /** One total that a pass keeps. */
 interface Total {
   readonly node: number;
-  readonly fold: Node & { kind: "reduce" };
+  readonly fold: Reduce;
   readonly position: Position;
 }
 
@@ -111,24 +113,57 @@ class Pass {
   }
 }
 
+/**
+ * A costly value that both `folds` and a store of the last pass need, such as the exponentials of a softmax, can wait
+ * in that store's operand. Gives the store that puts it there.
+ */
+function parkingFor(
+  { nest, changes, parked }: Evaluator,
+  axis: number,
+  folds: readonly number[],
+  last: readonly Store[],
+): Store[] {
+  const isKnown = (node: number): boolean => nest.axes[axis].folds.includes(node) || parked.has(node);
+  const nodes = nest.nodes.map((node, index): Task["nodes"][0] =>
+    node && isKnown(index) ? { kind: "number", type: node.type, index } : node,
+  );
+  const folded = neededFor(
+    folds.map((node) => ({ term: (nest.nodes[node] as Reduce).input })),
+    nodes,
+  );
+  for (const { term, operand } of last) {
+    const shared = neededFor([{ term }], nodes).findLastIndex(
+      (node, index) => node && folded[index] && changes[axis][index],
+    );
+    const isFree = ![...parked.values()].includes(operand) && nest.axes.every(({ strides }) => strides[operand] !== 0);
+    if (shared < 0 || !isFree || typeOf(nest, shared).bytes !== typeOf(nest, term).bytes) continue;
+    const cost = neededFor([{ term: shared }], nodes).reduce((sum, node) => sum + costOf(node, nodes), 0);
+    if (cost > PARKING_COST) return [{ term: shared, operand }];
+  }
+  return [];
+}
+
 /** The `RowWriter` for any nest. It has at most one long axis that is reduced along. */
 export function writePasses(evaluator: Evaluator, row: Place): void {
   const { nodes, axes, stores } = evaluator.nest;
-  const axis = axes.findIndex(({ form, folds }) => form === "long" && folds.length > 0);
-  const folds = axes[axis]?.folds ?? [];
-  const levels = levelsOf(nodes, folds);
+  const axis = axes.findIndex(isFolded);
+  const allFolds = axes[axis]?.folds ?? [];
+  const levels = levelsOf(nodes, allFolds);
+  const top = Math.max(...levels);
   const along = axis < 0 ? [] : stores.filter(({ operand }) => axes[axis].strides[operand] !== 0);
-  for (let level = 0; level <= Math.max(...levels); level++) {
-    const totals = folds
-      .filter((node) => levels[node] === level + 1)
-      .flatMap((node) =>
-        evaluator.positionsOf(node).map((position) => ({ node, fold: nodes[node] as Total["fold"], position })),
-      );
-    const due = along.filter(({ term }) => levels[term] === level);
-    if (totals.length > 0 || due.length > 0) new Pass(evaluator, axis, row, totals, due).write();
+  const dueAt = (level: number): Store[] => along.filter(({ term }) => levels[term] === level);
+
+  for (let level = 0; level < top; level++) {
+    const folds = allFolds.filter((node) => levels[node] === level + 1);
+    const totals = folds.flatMap((node) =>
+      evaluator.positionsOf(node).map((position) => ({ node, fold: nodes[node] as Reduce, position })),
+    );
+    const parking = parkingFor(evaluator, axis, folds, dueAt(top));
+    new Pass(evaluator, axis, row, totals, [...dueAt(level), ...parking]).write();
+    for (const { term, operand } of parking) evaluator.parked.set(term, operand);
   }
-  evaluator.store(
-    stores.filter((store) => !along.includes(store)),
-    row,
-  );
+  if (dueAt(top).length > 0) new Pass(evaluator, axis, row, [], dueAt(top)).write();
+  evaluator.parked.clear();
+  const outside = stores.filter((store) => !along.includes(store));
+  evaluator.store(outside, row);
 }

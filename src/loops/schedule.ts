@@ -1,6 +1,17 @@
 // Decides how a task's loops are nested and cut. Nothing here depends on the number of threads.
 import { VECTOR_BYTES } from "./bytes.js";
-import { ACCESS_COST, type Axis, changesAlong, costOf, type Task, typeOf, widthsOf } from "./task.js";
+import {
+  ACCESS_COST,
+  type Axis,
+  changesAlong,
+  costOf,
+  isFolded,
+  isKept,
+  isLong,
+  type Task,
+  typeOf,
+  widthsOf,
+} from "./task.js";
 
 /** All that the code of a loop depends on. Extents of long axes, and strides that are undefined here, are parameters. */
 export interface Nest extends Omit<Task, "axes"> {
@@ -18,6 +29,8 @@ export interface Nest extends Omit<Task, "axes"> {
 export interface Schedule {
   readonly nest: Nest;
   readonly axes: readonly Axis[];
+  /** A long axis along which some operand runs, while its elements along the vectors are far apart. */
+  readonly crossing: Axis | undefined;
   /** The work at one place of the long axes, as instructions times the bytes of a lane. */
   readonly work: number;
 }
@@ -26,6 +39,9 @@ export interface Schedule {
 export const VECTOR_AXIS = 0;
 /** Rows shorter than this would be mostly tail. */
 export const SHORT_ROW = 16;
+const LONG_ROW = 256;
+const GATHER_COST = 1;
+const SCATTER_COST = 1.5;
 /** Strides of up to this many elements are part of the code, so that neighbouring lanes can share a load. */
 const NEAR = 4;
 /** A step does several vectors at once, within these limits: more would overflow the registers, or be slow to compile. */
@@ -38,8 +54,8 @@ const CHUNK_WORK = 800_000;
 export const SPREAD_WORK: number = 4 * CHUNK_WORK;
 /** Where an operand runs across the vectors, a tile this wide keeps its cache lines from one row to the next. */
 const TILE_COLUMNS = 64;
-
-const isLong = ({ form }: Axis): boolean => form === "long";
+/** Elements this far apart are not fetched along with each other. */
+export const FAR_BYTES = 256;
 
 /** The instructions for one vector of each node, at every place of the short axes. */
 export function stepCostOf(task: Task): number {
@@ -52,13 +68,13 @@ export function stepCostOf(task: Task): number {
       1,
     );
   const storing = task.stores.reduce((sum, { term }) => sum + ACCESS_COST * copiesOf(term), 0);
-  return task.nodes.reduce((sum, node, index) => sum + costOf(task, node) * copiesOf(index), storing);
+  return task.nodes.reduce((sum, node, index) => sum + costOf(node, task.nodes) * copiesOf(index), storing);
 }
 
 /** Inlays the innermost axis, if it is short and nothing reduces along it. */
 function inlayShortRows(task: Task): readonly Axis[] {
   const [inner, ...outer] = task.axes;
-  const isShort = inner?.extent < SHORT_ROW && isLong(inner) && inner.folds.length === 0;
+  const isShort = inner?.extent < SHORT_ROW && isKept(inner);
   const pays = isShort && outer.some((axis) => isLong(axis) && axis.extent >= SHORT_ROW);
   return pays && inner.extent * stepCostOf(task) <= INLAID_COST ? [{ ...inner, form: "inlaid" }, ...outer] : task.axes;
 }
@@ -67,24 +83,25 @@ function inlayShortRows(task: Task): readonly Axis[] {
 function vectorAxisOf(task: Task, axes: readonly Axis[]): Axis {
   const widths = widthsOf(task);
   const inlaid = axes.find(({ form }) => form === "inlaid");
-  const folded = axes.find((axis) => isLong(axis) && axis.folds.length > 0);
-  const costAlong = (axis: Axis): number =>
-    axis.strides.reduce(
-      (cost, stride, operand) => {
-        const packed = widths[operand] * (inlaid?.strides[operand] ? inlaid.extent : 1);
-        const isFree = stride === 0 || Math.abs(stride) === packed || folded?.strides[operand] === 0;
-        return cost + (isFree ? 0 : task.stores.some((store) => store.operand === operand) ? 1.5 : 1);
-      },
-      ((axis === folded ? 2 : 1) * SHORT_ROW) / Math.min(axis.extent, 16 * SHORT_ROW),
-    );
+  const folded = axes.find(isFolded);
+  const costAlong = (axis: Axis): number => {
+    // A folded row also costs the joining of its lanes. Past some length neither counts, and the inner axis wins.
+    let cost = SHORT_ROW / Math.min(axis === folded ? axis.extent / 2 : axis.extent, LONG_ROW);
+    axis.strides.forEach((stride, operand) => {
+      const packed = widths[operand] * (inlaid?.strides[operand] ? inlaid.extent : 1);
+      const isOutsidePass = folded?.strides[operand] === 0;
+      if (stride === 0 || Math.abs(stride) === packed || isOutsidePass) return;
+      cost += task.stores.some((store) => store.operand === operand) ? SCATTER_COST : GATHER_COST;
+    });
+    return cost;
+  };
   return axes.filter(isLong).reduce((best, axis) => (costAlong(axis) < costAlong(best) ? axis : best));
 }
 
-/** Another long axis, along which some operand moves less than it does along the vectors. */
 function crossingOf(axes: readonly Axis[], vector: Axis): Axis | undefined {
   const crosses = (stride: number, operand: number): boolean =>
-    stride !== 0 && Math.abs(stride) < Math.abs(vector.strides[operand]);
-  return axes.find((axis) => isLong(axis) && axis.folds.length === 0 && axis.strides.some(crosses));
+    stride !== 0 && Math.abs(stride) < FAR_BYTES && Math.abs(vector.strides[operand]) >= FAR_BYTES;
+  return axes.find((axis) => isKept(axis) && axis.strides.some(crosses));
 }
 
 export function schedule(given: Task): Schedule {
@@ -92,7 +109,8 @@ export function schedule(given: Task): Schedule {
   if (!unordered.some(isLong))
     unordered.push({ extent: 1, strides: Array.from(widthsOf(given), () => 0), folds: [], form: "long" });
   const vector = vectorAxisOf(given, unordered);
-  const axes = [...new Set([vector, crossingOf(unordered, vector) ?? vector, ...unordered])];
+  const crossing = crossingOf(unordered, vector);
+  const axes = [...new Set([vector, crossing ?? vector, ...unordered])];
   const task = { ...given, axes };
 
   const widths = widthsOf(task);
@@ -108,20 +126,27 @@ export function schedule(given: Task): Schedule {
   const widest = task.nodes.reduce((most, node, index) => (node ? Math.max(most, typeOf(task, index).bytes) : most), 1);
   const cost = stepCostOf(task);
   const abreast = VECTOR_BYTES / widest;
-  const channels = axes.find(({ form }) => form === "inlaid")?.extent ?? 1;
-  const unrolling = [4, 2].find((times) => times * channels <= STEP_VECTORS && times * cost <= STEP_COST) ?? 1;
+  const vectors = axes.reduce(
+    (count, axis) => (isLong(axis) || axis.folds.length > 0 ? count : count * axis.extent),
+    1,
+  );
+  const unrolling = [4, 2].find((times) => times * vectors <= STEP_VECTORS && times * cost <= STEP_COST) ?? 1;
   const steps = [...new Set([unrolling * abreast, abreast, 1])];
-  return { nest: { nodes: task.nodes, stores: task.stores, axes: nestAxes, steps }, axes, work: cost * widest };
+  return {
+    nest: { nodes: task.nodes, stores: task.stores, axes: nestAxes, steps },
+    axes,
+    crossing,
+    work: cost * widest,
+  };
 }
 
 /** How many places of each axis a chunk takes. Only the long axes that nothing reduces along are cut. */
-export function piecesOf({ nest, work }: Schedule, axes: readonly Axis[]): number[] {
-  const isCut = (axis: Axis): boolean => isLong(axis) && axis.folds.length === 0;
-  let room = axes.reduce((left, axis) => (isLong(axis) && !isCut(axis) ? left / axis.extent : left), CHUNK_WORK / work);
+export function piecesOf({ nest, crossing, work }: Schedule, axes: readonly Axis[]): number[] {
+  let room = axes.reduce((left, axis) => (isFolded(axis) ? left / axis.extent : left), CHUNK_WORK / work);
   return axes.map((axis, index) => {
-    if (!isCut(axis)) return axis.extent;
+    if (!isKept(axis)) return axis.extent;
     const unit = index === VECTOR_AXIS ? nest.steps[0] : 1;
-    const most = index === VECTOR_AXIS && crossingOf(axes, axis) ? Math.max(TILE_COLUMNS, room / axes[1].extent) : room;
+    const most = index === VECTOR_AXIS && crossing ? Math.max(TILE_COLUMNS, room / axes[1].extent) : room;
     const piece = Math.ceil(axis.extent / Math.ceil(axis.extent / Math.min(most, room)) / unit) * unit;
     room /= piece;
     return Math.min(piece, axis.extent);

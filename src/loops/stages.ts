@@ -1,38 +1,42 @@
 // Folds that are too long for one pass, or too few to share among threads, are done in three stages: the totals of
-// parts of each row, then the totals of those, then whatever needs them. Each stage is a task like any other.
+// parts of each row, then the totals of those, then whatever needs them. Each stage is a task like any other. The cuts
+// depend on the layouts alone, so results are the same on any number of threads.
 import { engine } from "../runtime/runtime.js";
+import { times } from "./bytes.js";
+import { inTurn, shifted } from "./compose.js";
 import { Kernel } from "./kernel.js";
-import { inTurn } from "./map.js";
 import { levelsOf, RUN_STEPS, writePasses } from "./passes.js";
 import type { Loop, Store } from "./program.js";
-import { type Schedule, schedule, VECTOR_AXIS } from "./schedule.js";
-import { type Axis, changesAlong, joinAxes, type Node, neededBy, type Task, typeOf, widthsOf } from "./task.js";
+import { FAR_BYTES, type Schedule, schedule, VECTOR_AXIS } from "./schedule.js";
+import {
+  type Axis,
+  changesAlong,
+  everyNth,
+  isFolded,
+  joinAxes,
+  neededFor,
+  type Reduce,
+  type Task,
+  widthsOf,
+} from "./task.js";
 
 /** A pass joins no more runs than a run has steps. */
 const LONGEST_PASS = RUN_STEPS * RUN_STEPS;
 /** A pass down the columns of a matrix takes so few rows that the processor can follow them all across it. */
 const STREAMS = 16;
-/** Rows that are further apart than this are streams of their own. */
-const FAR_BYTES = 256;
-
-const isFolded = ({ form, folds }: Axis): boolean => form === "long" && folds.length > 0;
 
 /** How many places of `axis` one pass may take. */
 function reachAlong(axis: Axis, { nest, axes }: Schedule): number {
   const vector = axes[VECTOR_AXIS];
   if (axis === vector) return LONGEST_PASS * nest.steps[0];
-  const isStreamed = axis.strides.some(
-    (stride, operand) => Math.abs(stride) > FAR_BYTES && vector.strides[operand] !== 0,
-  );
-  return isStreamed ? STREAMS : LONGEST_PASS;
+  const isStream = (stride: number, operand: number): boolean =>
+    Math.abs(stride) >= FAR_BYTES && vector.strides[operand] !== 0;
+  return axis.strides.some(isStream) ? STREAMS : LONGEST_PASS;
 }
 
 /** The task for some stores, without the nodes, folds and axes that they do not need. */
 function prune(given: Task["nodes"], stores: readonly Store[], axes: readonly Axis[]): Task {
-  const nodes = neededBy(
-    stores.map(({ term }) => term),
-    given,
-  );
+  const nodes = neededFor(stores, given);
   const widths = widthsOf({ nodes, stores });
   const trimmed = axes.map((axis) => ({
     ...axis,
@@ -42,9 +46,14 @@ function prune(given: Task["nodes"], stores: readonly Store[], axes: readonly Ax
   return { nodes, stores, axes: trimmed.filter(({ strides, folds }) => folds.length > 0 || strides.some(Boolean)) };
 }
 
-/** Adds operands that last for one run, each packed along some axes. */
+/** An axis that temporaries can be added to. */
+type OpenAxis = Axis & { readonly strides: number[] };
+
+const open = (axis: Axis): OpenAxis => ({ ...axis, strides: [...axis.strides] });
+const unfolded = (axis: Axis): Axis => ({ ...axis, folds: [] });
+
+/** Operands that last for one run. They follow the task's own, and share one block of memory. */
 class Temporaries {
-  /** Of each, in one block. */
   private readonly offsets: number[] = [];
   private bytes = 0;
 
@@ -54,11 +63,11 @@ class Temporaries {
     return this.first + this.offsets.length;
   }
 
-  /** Gives its strides to `axes`, of which it has those that `has` accepts, and returns its index. */
-  add(width: number, axes: readonly (Axis & { strides: number[] })[], has: (axis: Axis) => boolean): number {
+  /** The index of a new operand that is packed along `axes`, which get its strides. */
+  add(width: number, axes: readonly OpenAxis[]): number {
     const operand = this.end;
     let stride = width;
-    for (const axis of axes.filter(has)) {
+    for (const axis of axes) {
       axis.strides[operand] = stride;
       stride *= axis.extent;
     }
@@ -73,8 +82,8 @@ class Temporaries {
         const running = engine();
         const block = running.allocate(this.bytes);
         try {
-          const given = Array.from({ length: this.first }, (_, operand) => addresses[operand] ?? 0);
-          loop.run([...given, ...this.offsets.map((offset) => block + offset)], numbers);
+          const own = times(this.first, (operand) => addresses[operand] ?? 0);
+          loop.run([...own, ...this.offsets.map((offset) => block + offset)], numbers);
         } finally {
           running.release(block);
         }
@@ -83,79 +92,81 @@ class Temporaries {
   }
 }
 
-/** `loop`, on operands that start `count` places along an axis. */
-function shifted(loop: Loop, { strides }: Axis, count: number): Loop {
-  return {
-    run: (addresses, numbers) =>
-      loop.run(
-        addresses.map((address, operand) => address + count * (strides[operand] ?? 0)),
-        numbers,
-      ),
-  };
-}
+/** Takes out of a task the folds that wait for no other, in parts of `length` places along the axis `cut`. */
+class Stages {
+  private readonly axes: OpenAxis[];
+  /** The axes along which the totals of parts lie: from one part of `cut` to the next, and the other folded axes. */
+  private readonly across: OpenAxis[];
+  private readonly temporaries: Temporaries;
+  /** For each fold, the operands that hold the totals of its parts, and its own. */
+  private readonly folds: { node: number; fold: Reduce; partial: number; total: number }[];
+  /** The stores that wait for no fold and have every folded axis, and so are done on the way. */
+  private readonly early: Store[];
 
-/** The loop for a task whose first folds take `reach` places of `cut` at a time. */
-function inStages(task: Task, cut: Axis, reach: number, operands: number): Loop {
-  const levels = levelsOf(task.nodes, cut.folds);
-  const folds = cut.folds.filter((node) => levels[node] === 1);
-  const copy = (axis: Axis): Axis & { strides: number[] } => ({ ...axis, strides: [...axis.strides] });
-  const whole = task.axes.map(copy);
-  const kept = whole.filter((axis) => !isFolded(axis));
-  const length = Math.min(reach, cut.extent);
-  const parts = copy({
-    ...cut,
-    extent: Math.ceil(cut.extent / length),
-    strides: cut.strides.map((stride) => stride * length),
-  });
-  const across = [parts, ...task.axes.filter((axis) => isFolded(axis) && axis !== cut).map(copy)];
+  constructor(
+    private readonly task: Task,
+    private readonly cut: Axis,
+    private readonly length: number,
+    operands: number,
+  ) {
+    const folded = task.axes.filter(isFolded);
+    const levels = levelsOf(task.nodes, cut.folds);
+    this.axes = task.axes.map(open);
+    this.across = [everyNth(cut, length), ...folded.filter((axis) => axis !== cut)].map(open);
+    this.temporaries = new Temporaries(operands);
+    this.early = task.stores.filter(
+      ({ term, operand }) => levels[term] === 0 && folded.every(({ strides }) => strides[operand]),
+    );
+    this.folds = cut.folds
+      .filter((node) => levels[node] === 1)
+      .map((node) => {
+        const fold = task.nodes[node] as Reduce;
+        const kept = this.axes.filter((axis, index) => !isFolded(axis) && changesAlong(task, task.axes[index])[node]);
+        const partial = this.temporaries.add(fold.type.bytes, [...kept, ...this.across]);
+        return { node, fold, partial, total: this.temporaries.add(fold.type.bytes, kept) };
+      });
+  }
 
-  const temporaries = new Temporaries(operands);
-  const results = folds.map((node) => {
-    const fold = task.nodes[node] as Node & { kind: "reduce" };
-    const has = (axis: Axis): boolean => isFolded(axis) || changesAlong(task, axis)[node];
-    const partial = temporaries.add(fold.type.bytes, [...kept, ...across], has);
-    return { node, fold, partial, total: temporaries.add(fold.type.bytes, kept, has) };
-  });
+  loop(): Loop {
+    const { cut, length, temporaries } = this;
+    const whole = Math.floor(cut.extent / length);
+    const remainder = cut.extent % length;
+    const stages = [this.foldParts(whole, length)];
+    if (remainder > 0) stages.push(shifted(this.foldParts(1, remainder), this.across[0], whole));
+    for (const task of [this.joinParts(), this.rest()])
+      stages.push(prepareTask({ ...task, axes: joinAxes(task.axes) }, temporaries.end));
+    return temporaries.around(inTurn(stages));
+  }
 
-  // A store that waits for no fold is done on the way, if it has every axis.
-  const early = task.stores.filter(
-    ({ term, operand }) => levels[term] === 0 && whole.every((axis) => !isFolded(axis) || axis.strides[operand]),
-  );
-  const partStores = [...early, ...results.map(({ node, partial }) => ({ term: node, operand: partial }))];
-  const partsOf = (extent: number, count: number): Loop => {
-    const outer = across.map((axis) => ({ ...axis, extent: axis === parts ? count : axis.extent, folds: [] }));
-    const inner = [...kept];
-    inner.splice(task.axes.slice(0, task.axes.indexOf(cut)).filter((axis) => !isFolded(axis)).length, 0, {
-      ...copy(cut),
-      extent,
-    });
-    return new Kernel(schedule(prune(task.nodes, partStores, [...inner, ...outer])), writePasses);
-  };
-  const count = Math.floor(cut.extent / length);
-  const first = [partsOf(length, count)];
-  if (count < parts.extent) first.push(shifted(partsOf(cut.extent - count * length, 1), parts, count));
+  private foldParts(count: number, length: number): Loop {
+    const { task, cut } = this;
+    const [parts, ...others] = this.across.map(unfolded);
+    const inner = this.axes.flatMap((axis, index) =>
+      task.axes[index] === cut ? { ...axis, extent: length } : isFolded(axis) ? [] : axis,
+    );
+    const stores = [...this.early, ...this.folds.map(({ node, partial }) => ({ term: node, operand: partial }))];
+    return new Kernel(
+      schedule(prune(task.nodes, stores, [...inner, { ...parts, extent: count }, ...others])),
+      writePasses,
+    );
+  }
 
-  const joins = results.flatMap(({ fold, partial }, index): Node[] => [
-    { kind: "load", type: fold.type, operand: partial },
-    { ...fold, input: 2 * index },
-  ]);
-  const joinStores = results.map(({ total }, index) => ({ term: 2 * index + 1, operand: total }));
-  const joinFolds = joinStores.map(({ term }) => term);
-  const second = prune(joins, joinStores, [
-    ...kept.map((axis) => ({ ...axis, folds: [] })),
-    ...across.map((axis) => ({ ...axis, folds: joinFolds })),
-  ]);
+  private joinParts(): Task {
+    const nodes = this.folds.flatMap(({ fold, partial }, index): Task["nodes"] => [
+      { kind: "load", type: fold.type, operand: partial },
+      { ...fold, input: 2 * index },
+    ]);
+    const stores = this.folds.map(({ total }, index) => ({ term: 2 * index + 1, operand: total }));
+    const across = this.across.map((axis) => ({ ...axis, folds: stores.map(({ term }) => term) }));
+    return prune(nodes, stores, [...this.axes.filter((axis) => !isFolded(axis)).map(unfolded), ...across]);
+  }
 
-  const rest = [...task.nodes];
-  for (const { node, total } of results) rest[node] = { kind: "load", type: typeOf(task, node), operand: total };
-  const third = prune(
-    rest,
-    task.stores.filter((store) => !early.includes(store)),
-    whole,
-  );
-
-  const later = [second, third].map((stage) => prepareTask({ ...stage, axes: joinAxes(stage.axes) }, temporaries.end));
-  return temporaries.around(inTurn([...first, ...later]));
+  private rest(): Task {
+    const nodes = [...this.task.nodes];
+    for (const { node, fold, total } of this.folds) nodes[node] = { kind: "load", type: fold.type, operand: total };
+    const stores = this.task.stores.filter((store) => !this.early.includes(store));
+    return prune(nodes, stores, this.axes);
+  }
 }
 
 /** The loop for a task from `lower`, which has no operand from `operands` on. */
@@ -165,6 +176,8 @@ export function prepareTask(task: Task, operands: number): Loop {
   const cut = folded.find((axis) => axis === scheduled.axes[VECTOR_AXIS]) ?? folded[0];
   const reach = cut && reachAlong(cut, scheduled);
   // A row is not cut for the sake of a short remainder.
-  if (folded.length > 1 || cut?.extent > 2 * reach) return inStages(task, cut, reach, operands);
-  return new Kernel(scheduled, writePasses);
+  const isStaged = folded.length > 1 || cut?.extent > 2 * reach;
+  return isStaged
+    ? new Stages(task, cut, Math.min(reach, cut.extent), operands).loop()
+    : new Kernel(scheduled, writePasses);
 }

@@ -1,5 +1,5 @@
 // A program together with the space that it runs over, which is what the passes rewrite.
-import type { TypeInfo } from "../dtype.js";
+import { TYPES, type TypeInfo } from "../dtype.js";
 import type { Layout } from "../layout/layout.js";
 import { times } from "./bytes.js";
 import { bodyOf, type Formula } from "./formula.js";
@@ -10,8 +10,16 @@ export type Node =
   | Exclude<Term, { kind: "fold" }>
   /** The address of an operand's element, as uint32. An operand at zero with strides of one byte counts places. */
   | { kind: "address"; type: TypeInfo; operand: number }
-  /** Joins its input, which has its type, along each axis that lists it. */
-  | { kind: "reduce"; type: TypeInfo; input: number; join: Formula; identity: number | bigint };
+  | Reduce;
+
+/** Joins its input, which has its type, along each axis that lists it. */
+export interface Reduce {
+  kind: "reduce";
+  type: TypeInfo;
+  input: number;
+  join: Formula;
+  identity: number | bigint;
+}
 
 export interface Axis {
   readonly extent: number;
@@ -38,14 +46,26 @@ export interface Task {
 const LONGEST_JOINED = 2 ** 32 - 1;
 /** Costs are in instructions. A load or a store counts for more, as it may wait on memory. */
 export const ACCESS_COST = 4;
+const HALF_CAST_COST = 16;
+
+export const isLong = ({ form }: Pick<Axis, "form">): boolean => form === "long";
+/** Whether an axis takes a pass. */
+export const isFolded = (axis: Pick<Axis, "form" | "folds">): boolean => isLong(axis) && axis.folds.length > 0;
+/** Whether an axis is cut into chunks. */
+export const isKept = (axis: Pick<Axis, "form" | "folds">): boolean => isLong(axis) && axis.folds.length === 0;
+
+/** The axis of the first places of the parts of `axis` that are `length` long. The last part may be shorter. */
+export function everyNth(axis: Axis, length: number): Axis {
+  return { ...axis, extent: Math.ceil(axis.extent / length), strides: axis.strides.map((stride) => stride * length) };
+}
 
 export function inputsOf(node: Node | Term): readonly number[] {
   return "inputs" in node ? node.inputs : "input" in node ? [node.input] : [];
 }
 
-/** `nodes`, less those that none of `roots` needs. */
-export function neededBy(roots: readonly number[], nodes: Task["nodes"]): Task["nodes"] {
-  const needed = new Set(roots);
+/** `nodes`, less those that none of the terms of `uses` needs. */
+export function neededFor(uses: readonly { readonly term: number }[], nodes: Task["nodes"]): Task["nodes"] {
+  const needed = new Set(uses.map(({ term }) => term));
   for (let index = nodes.length - 1; index >= 0; index--) {
     if (needed.has(index)) for (const input of inputsOf(nodes[index] as Node)) needed.add(input);
   }
@@ -65,9 +85,11 @@ export function widthsOf(task: Pick<Task, "nodes" | "stores">): number[] {
   return widths;
 }
 
-export function costOf(task: Task, node: Node | undefined): number {
+export function costOf(node: Node | Term | undefined, nodes: readonly (Node | Term | undefined)[]): number {
   if (node === undefined || node.kind === "number") return 0;
-  return node.kind === "formula" ? bodyOf(node.formula, typeOf(task, node.inputs[0]))[0] : ACCESS_COST;
+  const types = inputsOf(node).map((input) => (nodes[input] as Node).type);
+  const halves = [node.type, ...types].filter((type) => type === TYPES.float16).length;
+  return (node.kind === "formula" ? bodyOf(node.formula, types[0])[0] : ACCESS_COST) + halves * HALF_CAST_COST;
 }
 
 /** For each node, whether it changes along an axis. */
@@ -109,7 +131,7 @@ function compareSteps(a: Axis, b: Axis): number {
 }
 
 function followsOn(inner: Axis, outer: Axis): boolean {
-  const areAlike = inner.form === "long" && outer.form === "long" && `${inner.folds}` === `${outer.folds}`;
+  const areAlike = isLong(inner) && isLong(outer) && `${inner.folds}` === `${outer.folds}`;
   const stepEvenly = inner.strides.every((stride, operand) => stride * inner.extent === outer.strides[operand]);
   return areAlike && stepEvenly && inner.extent * outer.extent <= LONGEST_JOINED;
 }

@@ -51,6 +51,17 @@ test("so do programs that are cut into chunks for several threads", async () => 
     nd.scope(() => checkRandomMap(seed, [3, 4, 130, 301, 40_001], 170_000));
 });
 
+test.each([64, 67, 130])(
+  "a transposed operand of %i rows is read in bands, in place too",
+  scoped((rows) => {
+    const recorder = new Recorder(2);
+    const target = awkwardArray(seeded(1), [rows, 131], "float32");
+    const across = awkwardArray(seeded(2), [131, rows], "float32").transpose();
+    recorder.store(recorder.formula("Add", recorder.load(target), recorder.load(across)), target);
+    recorder.check();
+  }),
+);
+
 test.each(DTYPES)(
   "casts from %s give the bits of astype",
   scoped((from) => {
