@@ -13,12 +13,12 @@ import type { Walk } from "../io/named.js";
 import type { Reading } from "../io/reading.js";
 import { identify } from "../io/signatures.js";
 import { decodeModel, looksLikeModel, MAX_MODEL_BYTES, type ModelProto } from "../onnx/schema.js";
-import { parseNumber, sourceOf } from "./arguments.js";
+import { sourceOf } from "./arguments.js";
+import { givenVectorFlag, type VectorFlags, withVectorFlags } from "./open-vectors.js";
 
 /** Which part of a file a command is to read. */
-export interface Selection {
+export interface Selection extends VectorFlags {
   member?: string;
-  limit?: number;
 }
 
 /** What a command does with each family of file. A new family is a field here and a branch in `readAnyFile`. */
@@ -30,8 +30,15 @@ export interface Handlers<T> {
   model?(model: ModelProto): T;
 }
 
-function selecting(cursor: Cursor, walk: Walk, { member, limit }: Selection): Walk {
-  if (limit !== undefined) throw cursor.refused("argument", "holds arrays, and --limit is for word vectors");
+/** `what` says what the file is instead of word vectors. */
+function refuseVectorFlags(cursor: Cursor, what: string, selection: Selection): void {
+  const stray = givenVectorFlag(selection);
+  if (stray) throw cursor.refused("argument", `${what}, and ${stray} is for word vectors`);
+}
+
+function selecting(cursor: Cursor, walk: Walk, selection: Selection): Walk {
+  const { member } = selection;
+  refuseVectorFlags(cursor, "holds arrays", selection);
   if (member === undefined) return walk;
   return function* (visit) {
     const names: string[] = [];
@@ -45,9 +52,9 @@ function selecting(cursor: Cursor, walk: Walk, { member, limit }: Selection): Wa
   };
 }
 
-function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, { limit }: Selection): Reading<T> {
+function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, selection: Selection): Reading<T> {
   if (model === undefined) throw cursor.refused("unsupported", "is an ONNX model, which only inspect and run take");
-  if (limit !== undefined) throw cursor.refused("argument", "is an ONNX model, and --limit is for word vectors");
+  refuseVectorFlags(cursor, "is an ONNX model", selection);
   const bytes = yield* cursor.peek(MAX_MODEL_BYTES + 1);
   try {
     return model(decodeModel(bytes));
@@ -58,13 +65,13 @@ function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, { limit }: Select
 
 /** Word vectors have no signature, so they are what is left when no other family claims the file. */
 export function readAnyFile<T>(command: string, file: string, selection: Selection, handlers: Handlers<T>): Promise<T> {
-  const { member, limit } = selection;
+  const { member, limit, encoding, skipInvalid } = selection;
   if (limit !== undefined) checkInteger(`${command}: --limit`, limit, 0);
   return readFrom(command, sourceOf(file), function* (cursor) {
     const kind = yield* identify(cursor);
     const zip = kind === "zip" ? yield* openPlainZip(cursor) : undefined;
     if (zip && (isVectorModel(zip) || !(yield* holdsArrays(zip)))) {
-      return handlers.vectors(yield* readZippedVectors(zip, { member, limit }));
+      return handlers.vectors(yield* readZippedVectors(zip, { member, limit, encoding, skipInvalid }));
     }
     if (kind) {
       const sought = member === undefined ? undefined : new Set([member]);
@@ -74,13 +81,11 @@ export function readAnyFile<T>(command: string, file: string, selection: Selecti
     if (member !== undefined) throw noSuchMember(cursor, member, []);
     if (looksLikeModel(yield* cursor.peek(3))) return yield* readModel(cursor, handlers, selection);
     cursor.format = "file of arrays or of word vectors";
-    return handlers.vectors(yield* readVectorFile(cursor, { limit }));
+    return handlers.vectors(yield* readVectorFile(cursor, { limit, encoding, skipInvalid }));
   });
 }
 
 /** Adds the options of a `Selection`. */
 export function withSelection(command: Command): Command {
-  return command
-    .option("--member <name>", "read only this member of an archive")
-    .option("--limit <n>", "read only the first n word vectors", parseNumber);
+  return withVectorFlags(command.option("--member <name>", "read only this member of an archive"));
 }

@@ -6,16 +6,17 @@ import {
   type EvaluateOptions,
   evaluateAnalogies,
   evaluateWordPairs,
-  type WordPairReport,
 } from "../embeddings/evaluate.js";
 import { NdError } from "../errors.js";
 import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
-import { openVectors } from "./open-vectors.js";
+import { isModelPath, openVectors, skipInvalidOption } from "./open-vectors.js";
 import { jsonOption, report } from "./output.js";
 
 interface Flags extends EvaluateOptions {
   analogies?: string;
   pairs?: string;
+  vectorsEncoding?: string;
+  skipInvalid?: boolean;
   json?: boolean;
 }
 
@@ -27,28 +28,18 @@ function showAnalogies(name: string, score: AnalogyScore): string {
   return `${name}: accuracy ${score.accuracy.toFixed(4)}; ${showCoverage(score)}`;
 }
 
-function checkAnswered(file: string, items: string, { answered, skipped }: Coverage): void {
-  if (answered > 0) return;
-  const reason = skipped > 0 ? `all ${skipped} have a word that is not among the vectors' keys` : "it has none";
-  throw new NdError("argument", `evaluate: none of the ${items} in ${JSON.stringify(file)} can be scored: ${reason}`);
-}
-
-function checkCorrelated(file: string, pairs: WordPairReport): void {
-  checkAnswered(file, "pairs", pairs);
-  if (!Number.isNaN(pairs.spearman + pairs.pearson)) return;
-  const reason = `its scores or the cosines do not vary (${showCoverage(pairs)})`;
-  throw new NdError("argument", `evaluate: ${JSON.stringify(file)} gives no correlation: ${reason}`);
-}
-
 async function evaluate(path: string, flags: Flags): Promise<void> {
-  const { limit, keepCase, encoding } = flags;
+  const { limit, keepCase, encoding, vectorsEncoding, skipInvalid } = flags;
   const options = { limit, keepCase, encoding };
   if (!flags.analogies && !flags.pairs) throw new NdError("argument", "evaluate: give --analogies, --pairs or both");
-  const { vectors } = await openVectors(path, { words: true });
+  if (isModelPath(path) && vectorsEncoding !== undefined) {
+    throw new NdError("argument", "--vectors-encoding applies to a file of vectors, not to a model");
+  }
+  // Keys past the limit count as unknown, so they need not be read.
+  const reading = { limit: isModelPath(path) ? undefined : limit, encoding: vectorsEncoding, skipInvalid };
+  const { vectors } = await openVectors(path, { ...reading, words: true });
   const analogies = flags.analogies ? await evaluateAnalogies(vectors, sourceOf(flags.analogies), options) : undefined;
   const pairs = flags.pairs ? await evaluateWordPairs(vectors, sourceOf(flags.pairs), options) : undefined;
-  if (flags.analogies && analogies) checkAnswered(flags.analogies, "analogies", analogies);
-  if (flags.pairs && pairs) checkCorrelated(flags.pairs, pairs);
   const lines: string[] = [];
   if (analogies) {
     lines.push(showAnalogies("Analogies", analogies));
@@ -69,7 +60,9 @@ export function evaluateCommand(): Command {
     .option("--pairs <file>", "rows of two words and their similarity")
     .option("--limit <n>", "count only the first so many keys as known (default: 300000)", parseNumber)
     .option("--keep-case", "match words in their own case only")
-    .option("--encoding <name>", "the files' encoding (default: utf-8)")
+    .option("--encoding <name>", "the encoding of the analogies and the pairs (default: utf-8)")
+    .option("--vectors-encoding <name>", "the encoding of the word vectors' keys (default: utf-8)")
+    .addOption(skipInvalidOption())
     .addOption(threadsOption())
     .addOption(jsonOption())
     .addHelpText(

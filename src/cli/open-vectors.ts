@@ -1,11 +1,11 @@
 // The table that a command works on: from a file of vectors, or from a whole model.
-import { Option } from "commander";
+import { type Command, Option } from "commander";
 import { loadVectors } from "../embeddings/files/read.js";
 import { loadModel, type Model } from "../embeddings/model.js";
 import { hasDocuments } from "../embeddings/training/settings.js";
 import type { WordVectors } from "../embeddings/vectors.js";
 import { NdError } from "../errors.js";
-import { sourceOf } from "./arguments.js";
+import { parseNumber, sourceOf } from "./arguments.js";
 import { warn } from "./output.js";
 
 export function isModelPath(path: string): boolean {
@@ -16,20 +16,46 @@ export function wordsOption(): Option {
   return new Option("--words", "use the words of a model of documents");
 }
 
+/** How to read a file of word vectors. */
+export interface VectorFlags {
+  limit?: number;
+  encoding?: string;
+  skipInvalid?: boolean;
+}
+
+export function skipInvalidOption(): Option {
+  return new Option("--skip-invalid", "drop word vectors whose key is not valid text, which are otherwise an error");
+}
+
+export function withVectorFlags(command: Command): Command {
+  return command
+    .option("--limit <n>", "read only the first n word vectors", parseNumber)
+    .option("--encoding <name>", "the encoding of the word vectors' keys (default: utf-8)")
+    .addOption(skipInvalidOption());
+}
+
+/** One of those flags that was given, for the message when the file turns out to be of another kind. */
+export function givenVectorFlag({ limit, encoding, skipInvalid }: VectorFlags): string | undefined {
+  if (limit !== undefined) return "--limit";
+  if (encoding !== undefined) return "--encoding";
+  return skipInvalid ? "--skip-invalid" : undefined;
+}
+
 /** A command ends with its process, so nothing here is disposed. */
 export async function openVectors(
   path: string,
-  flags: { words?: boolean; limit?: number },
+  flags: VectorFlags & { words?: boolean },
 ): Promise<{ vectors: WordVectors; model?: Model }> {
+  const { limit, encoding, skipInvalid } = flags;
   if (isModelPath(path)) {
-    if (flags.limit !== undefined)
-      throw new NdError("argument", "--limit applies to a file of vectors, not to a model");
+    const stray = givenVectorFlag(flags);
+    if (stray) throw new NdError("argument", `${stray} applies to a file of vectors, not to a model`);
     const model = await loadModel(path);
     return hasDocuments(model.settings) && !flags.words
       ? { vectors: model.documents, model }
       : { vectors: model.vectors };
   }
-  const vectors = await loadVectors(sourceOf(path), { limit: flags.limit });
+  const vectors = await loadVectors(sourceOf(path), { limit, encoding, skipInvalid });
   vectors.report.warnings.forEach(warn);
   return { vectors };
 }

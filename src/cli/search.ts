@@ -6,20 +6,19 @@ import { loadModel } from "../embeddings/model.js";
 import { NdError } from "../errors.js";
 import { save } from "../io/save.js";
 import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
-import { openVectors, wordsOption } from "./open-vectors.js";
+import { openVectors, type VectorFlags, withVectorFlags, wordsOption } from "./open-vectors.js";
 import { jsonOption, report } from "./output.js";
 import { checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
 
 const TABLE = "a file of vectors, or a model (.npz)";
 
-interface SimilarFlags {
+interface SimilarFlags extends VectorFlags {
   negative?: string[];
   text?: string;
   tokenizer?: TextOptions["tokenizer"];
   k?: number;
   prefix?: string;
-  limit?: number;
   words?: boolean;
   json?: boolean;
 }
@@ -40,7 +39,7 @@ async function similar(path: string, keys: string[], flags: SimilarFlags): Promi
 }
 
 export function similarCommand(): Command {
-  return new Command("similar")
+  return withVectorFlags(new Command("similar"))
     .description("list the keys nearest to a key, an analogy or a text, by cosine")
     .argument("<vectors>", TABLE)
     .argument("[keys...]", "keys to be near")
@@ -49,7 +48,6 @@ export function similarCommand(): Command {
     .addOption(new Option("--tokenizer <name>", "how to split --text, as in training").choices(TOKENIZER_NAMES))
     .option("-k, --k <n>", "how many to list (default: 10)", parseNumber)
     .option("--prefix <text>", "list only keys that start with this")
-    .option("--limit <n>", "read only the first so many vectors", parseNumber)
     .addOption(wordsOption())
     .addOption(threadsOption())
     .addOption(jsonOption())
@@ -65,7 +63,7 @@ export function similarCommand(): Command {
 }
 
 export function similarityCommand(): Command {
-  return new Command("similarity")
+  return withVectorFlags(new Command("similarity"))
     .description("print the cosine of two keys")
     .argument("<vectors>", TABLE)
     .argument("<first>", "a key")

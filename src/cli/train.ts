@@ -103,12 +103,13 @@ async function run(job: Job, paths: string[], flags: Flags): Promise<void> {
   await (isModelPath(output) ? model.save(output) : saveVectors(output, vectors));
 
   const { size, dim } = vectors;
-  const { losses, settings } = model;
+  const { losses, settings, invalidCharacters } = model;
   const seconds = (performance.now() - start) / 1000;
+  if (invalidCharacters > 0) warn(`invalid characters dropped from the corpus: ${invalidCharacters}`);
   if (losses.every((loss) => loss === 0)) {
     warn("nothing was learnt: too few words had a neighbour on their line to learn from");
   }
-  report(json, { output, size, dim, seconds, losses, settings }, [
+  report(json, { output, size, dim, seconds, losses, settings, invalidCharacters }, [
     `Wrote ${size} vectors of ${dim} dimensions to ${output} in ${seconds.toFixed(1)} s.`,
     `Loss in each epoch: ${losses.map((loss) => loss.toFixed(4)).join(" ")}`,
   ]);
@@ -145,6 +146,7 @@ function withTrainingOptions(
     choice("--tokenizer <name>", "how text is split into words", TOKENIZER_NAMES),
     new Option("--keep-case", "do not lower-case the text"),
     new Option("--encoding <name>", "the text's encoding (default: utf-8)"),
+    new Option("--skip-invalid", "drop bytes that are not valid in the encoding, which are otherwise an error"),
     new Option("--extensions <list>", "take only such files from a folder, as in md,txt").argParser((list) =>
       list.split(/\s*,\s*/),
     ),
@@ -162,7 +164,7 @@ export function trainCommand(): Command {
     .description("train word or item vectors")
     .argument(
       "<corpus...>",
-      "text files, plain or gzip, with a sentence on each line; folders; or - for standard input",
+      "text files, plain, gzip or zip, with a sentence on each line; folders; or - for standard input",
     );
   return withTrainingOptions(command, WORD_MODELS, { epochs: "5", rate: "0.025; 0.05 for cbow with negatives" })
     .addHelpText(

@@ -199,6 +199,27 @@ test.skipIf(process.platform === "win32")("standard output is added to, and stan
   expect(String(read("v.vec"))).toBe(table);
 });
 
+test("every command that opens vectors reads their encoding, or skips what is invalid", () => {
+  write("v.vec", Buffer.from("3 2\ns\xe4de 1 0\ns\xf6de 1 1\ncat 0 1\n", "latin1"));
+  write("pairs.tsv", "säde\tsöde\t9\nsäde\tcat\t1\n");
+  const latin = ["--encoding", "latin1"];
+  expect(attempt(["similar", "v.vec", "cat"]).stderr).toMatch(/^error: .*encoding/);
+  expect(runForJson("similar", "v.vec", "säde", ...latin)[0].key).toBe("söde");
+  expect(runForJson("similarity", "v.vec", "säde", "cat", ...latin).score).toBe(0);
+  expect(runForJson("evaluate", "v.vec", "--pairs", "pairs.tsv", "--vectors-encoding", "latin1").pairs.answered).toBe(
+    2,
+  );
+  expect(runForJson("inspect", "v.vec", "--skip-invalid")).toMatchObject({ size: 1, report: { invalidRows: 2 } });
+  run(["convert", "v.vec", "utf8.vec", ...latin]);
+  expect(String(read("utf8.vec"))).toBe("3 2\nsäde 1 0\nsöde 1 1\ncat 0 1\n");
+
+  write("cut.txt", Buffer.concat([read("corpus.txt"), Buffer.of(0xc3)]));
+  expect(attempt(["train", "cut.txt", "-o", "cut.bin", "--skip-invalid", ...SMALL])).toMatchObject({
+    status: 0,
+    stderr: "warning: invalid characters dropped from the corpus: 1\n",
+  });
+});
+
 test("every command's help has an example of it", () => {
   const names = run(["--help"]).match(/(?<=^ {2})(?!help)[a-z][a-z-]+/gm);
   expect(names).toContain("train-documents");
