@@ -58,7 +58,7 @@ test("a file, a .gz and standard input train the same vectors, whose neighbours 
 
 test("a text is split by the tokenizer that is named", () => {
   write("languages.vec", "3 2\nC++ 1 0\nc 0 1\nrust 1 0.1\n");
-  const nearest = (...flags) => runForJson("similar", "languages.vec", "--text", "C++", ...flags)[0].key;
+  const nearest = (...flags) => runForJson("similar", "languages.vec", "--text", "c,c,c,c C++", ...flags)[0].key;
   expect([nearest(), nearest("--tokenizer", "whitespace")]).toEqual(["c", "C++"]);
 });
 
