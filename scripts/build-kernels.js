@@ -14,7 +14,7 @@ const CACHE = "node_modules/.cache/ndwasm";
 const COMPILER = "./scripts/kernels/compile.js";
 const TOOLS = [
   COMPILER,
-  "scripts/kernels/constants.js",
+  ...["constants", "interleave", "wat"].map((name) => `scripts/kernels/${name}.js`),
   "asconfig.json",
   "node_modules/assemblyscript/package.json",
   "node_modules/binaryen/package.json",

@@ -4,7 +4,9 @@ import { posix } from "node:path";
 import { parentPort } from "node:worker_threads";
 import { main as asc } from "assemblyscript/asc";
 import binaryen from "binaryen";
-import { hoistVectorConstants } from "./constants.js";
+import { ConstantTable, hoistConstants } from "./constants.js";
+import { interleaveChains } from "./interleave.js";
+import { rewriteFunctions } from "./wat.js";
 
 const { Features } = binaryen;
 const FEATURES = [
@@ -45,6 +47,17 @@ function optimize(module, { level }) {
   module.runPasses(["reorder-functions-by-name"]);
 }
 
+/** Comes after the optimizer, which would undo it. */
+function tuneForV8(text, { label, range }) {
+  const table = new ConstantTable(range.start);
+  const tuned = rewriteFunctions(text, (func, declare) => {
+    interleaveChains(func, declare);
+    hoistConstants(func, declare, table);
+  });
+  if (table.end > range.middle) throw tooMuchData(label, range);
+  return tuned.replace(/\)\s*$/, () => `${table.text})`);
+}
+
 function tooMuchData(label, range) {
   return new Error(`${label} outgrows its ${range.end - range.start} bytes of static data: raise its "static="`);
 }
@@ -83,10 +96,9 @@ parentPort.on("message", async (job) => {
   module.dispose();
   checkStaticData(text, job);
 
-  const hoisted = hoistVectorConstants(text, job.range.start);
-  if (hoisted.end > job.range.middle) throw tooMuchData(job.label, job.range);
-  const finished = binaryen.parseText(hoisted.text);
+  const finished = binaryen.parseText(tuneForV8(text, job));
   finished.setFeatures(features);
+  finished.runPasses(["coalesce-locals", "reorder-locals", "vacuum"]);
   if (!finished.validate()) throw new Error(`${job.label} is not valid`);
   binaryen.setDebugInfo(job.keepsNames);
   const base64 = Buffer.from(finished.emitBinary()).toString("base64");
