@@ -4,7 +4,6 @@ import { checkBlocks } from "./heap/guards";
 import { scratchMark } from "./heap/scratch";
 import { lock, unlock } from "./heap/sync";
 
-export { allocateWith } from "./heap/allocator";
 export { forceGrowth, refuseRequests, stopRefusing } from "./heap/sabotage";
 export { releaseAllScratch } from "./heap/scratch";
 

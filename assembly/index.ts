@@ -1,14 +1,13 @@
 // The core module's exports, for JavaScript and for the other modules. Only the core holds state.
 // Addresses reach JavaScript as signed integers, so callers apply `>>> 0`.
 
-export * from "./aggregates/index";
-export * from "./averaging/index";
 export { copyArray, copyMatrix, moveBytes } from "./copy/copy";
 export { copyRun } from "./copy/run";
 export * from "./embeddings/index";
 export {
   allocate,
   allocateForGood,
+  allocateWith,
   blockBytes,
   createHeap,
   release,

@@ -1,5 +1,6 @@
 // The long forms of the tests: `npm run stress -- [PART…]`. With no part named, it runs them all.
 import { spawnSync } from "node:child_process";
+import { buildFormulas } from "./build-formulas.js";
 import { buildKernels } from "./build-kernels.js";
 
 /** `tests` are Vitest's file filters. `env` says how to run them; with NDWASM_STRESS, `effort` picks the long form. */
@@ -34,7 +35,7 @@ function passes(name) {
   return spawnSync(process.execPath, command, { stdio: "inherit", env: { ...process.env, ...env } }).status === 0;
 }
 
-await buildKernels();
+await Promise.all([buildKernels(), buildFormulas()]);
 const failed = names.filter((name) => !passes(name));
 console.log(failed.length > 0 ? `Failed: ${failed.join(", ")}` : `Passed: ${names.join(", ")}`);
 process.exitCode = failed.length > 0 ? 1 : 0;

@@ -1,2 +1,3 @@
 // Batches of aggregates.
+// @module aggregates
 export { runBatch } from "./batch";

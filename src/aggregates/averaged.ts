@@ -1,12 +1,13 @@
 // Averaged execution: a proxy for each table, collapsed after each batch.
 import { Aggregate as Kind, Mode, StepArgument } from "../../assembly/abi/batch.js";
+import { averaging } from "../../build/modules/averaging.js";
 import { AveragingProxy } from "../averaging/proxy.js";
 import { NdError } from "../errors.js";
 import { Layout } from "../layout/layout.js";
 import { mayOverlap } from "../layout/overlap.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { engine } from "../runtime/runtime.js";
+import { kernelsOf } from "../runtime/runtime.js";
 import type { Aggregate } from "./aggregate.js";
 import { type Batch, KIND_NAMES } from "./batch.js";
 import { findClash, type Row, rowsOf } from "./rows.js";
@@ -80,7 +81,7 @@ export function runAveraged(batch: Batch, keys: number, firstKey: number): void 
     }
     batch.route((array) => proxies.get(identityOf.get(array))?.address ?? 0);
     batch.run(Mode.Averaged, keys, firstKey);
-    for (const proxy of proxies.values()) engine().kernels.prepareCollapse(proxy.address);
+    for (const proxy of proxies.values()) kernelsOf(averaging).prepareCollapse(proxy.address);
     for (const proxy of proxies.values()) proxy.collapseWrites();
   });
 }

@@ -1,4 +1,5 @@
 import { BATCH_CAPACITY, Header, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
+import { aggregates } from "../../build/modules/aggregates.js";
 import { checkNoMore } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
@@ -6,7 +7,7 @@ import { currentMode, EAGER } from "../ndarray/dispatch.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation, partingCount } from "../runtime/allocation.js";
-import { engine } from "../runtime/runtime.js";
+import { engine, kernelsOf } from "../runtime/runtime.js";
 import { Aggregate, type Call } from "./aggregate.js";
 
 /** Float32 multiplications from which a batch is worth waking threads for. One in float64 counts twice. */
@@ -164,7 +165,7 @@ export class Batch extends Resource {
     const spreads = this.work * (isDouble ? 2 : 1) >= SPREAD_FROM_WORK;
     // Dots write to no array, so their order cannot matter.
     const order = kind === Kind.Dot ? Mode.Parallel : mode;
-    engine().kernels.runBatch(block, kind, type.code, members.length, order, spreads, keys, firstKey);
+    kernelsOf(aggregates).runBatch(block, kind, type.code, members.length, order, spreads, keys, firstKey);
     if (kind !== Kind.Dot) return;
     const memory = engine().viewUpTo(block + this.bytes);
     for (let index = 0; index < members.length; index++) {

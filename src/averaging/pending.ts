@@ -1,11 +1,13 @@
 // A proxy's copies as plain data.
+
+import { averaging } from "../../build/modules/averaging.js";
 import { unwrapBigInt } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { packedLayout, sameNumbers, showShape, sizeOf } from "../layout/layout.js";
 import { createFilled, type NDArray } from "../ndarray/ndarray.js";
 import type { ArrayJson, ArrayProxy } from "../ndarray/proxy.js";
 import { fromProxy, toProxy } from "../ndarray/proxy-arrays.js";
-import { engine } from "../runtime/runtime.js";
+import { engine, kernelsOf } from "../runtime/runtime.js";
 
 /** The copies that an averaging proxy holds: `values[i]` is the copy of row `rows[i]` under key `keys[i]`. */
 export interface PendingWrites {
@@ -29,7 +31,7 @@ function rowBytesOf({ layout, type }: NDArray): number {
 
 /** @internal */
 export function readWrites(record: number, table: NDArray, keyCount: number): PendingWrites {
-  const { kernels } = engine();
+  const kernels = kernelsOf(averaging);
   const rows: number[] = [];
   const keys: number[] = [];
   for (let key = 0; key < keyCount; key++) {
@@ -41,7 +43,7 @@ export function readWrites(record: number, table: NDArray, keyCount: number): Pe
   const bytes = rowBytesOf(table);
   using values = createFilled(table.type, packedLayout(table.layout.shape.with(0, rows.length)), ({ address }) => {
     for (const [index, row] of rows.entries()) {
-      kernels.moveBytes(address + index * bytes, kernels.findCopy(record, row, keys[index]), bytes);
+      engine().kernels.moveBytes(address + index * bytes, kernels.findCopy(record, row, keys[index]), bytes);
     }
   });
   return { version: VERSION, shape: [...table.shape], rows, keys, values: toProxy(values) };
@@ -97,11 +99,11 @@ export function writeWrites(
     rowsByKey.set(key, seen.add(row));
   }
 
-  const { kernels } = engine();
+  const kernels = kernelsOf(averaging);
   const bytes = rowBytesOf(table);
   using values = given.copy();
   for (const [key, added] of rowsByKey) kernels.reserveCopies(record, key, added.size);
   for (const [index, row] of rows.entries()) {
-    kernels.moveBytes(kernels.writeableCopy(record, row, keys[index]), values.address + index * bytes, bytes);
+    engine().kernels.moveBytes(kernels.writeableCopy(record, row, keys[index]), values.address + index * bytes, bytes);
   }
 }

@@ -1,3 +1,4 @@
+import { averaging } from "../../build/modules/averaging.js";
 import { checkInteger, checkNoMore, unwrapBigInt } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
@@ -7,7 +8,7 @@ import { settle } from "../ndarray/dispatch.js";
 import { checkArray, checkWritable, NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
-import { engine } from "../runtime/runtime.js";
+import { engine, kernelsOf } from "../runtime/runtime.js";
 import { type PendingWrites, readWrites, writeWrites } from "./pending.js";
 
 /** @internal */
@@ -34,8 +35,8 @@ function createRecord(table: NDArray, keys: number): Allocation {
   }
   const runs = table.size === 0 ? 0 : shape.reduce((count, extent) => count * extent, 1);
 
-  const { kernels } = engine();
   const rowStride = table.layout.strides[0] * bytes;
+  const kernels = kernelsOf(averaging);
   const record = kernels.createProxy(keys, code, table.address, rowStride, runs, runLength, runStride) >>> 0;
   const offsets = engine().elements(TYPES.int32, kernels.proxyRunOffsets(record) >>> 0, runs) as Int32Array;
   for (let run = 0; run < runs; run++) {
@@ -96,7 +97,7 @@ export class AveragingProxy extends Resource {
   /** A view of the key's copy of a row, which the first call makes. It lasts until the next collapse. */
   writeable(row: Integer, key: Integer, ...extra: []): NDArray {
     checkNoMore("writeable", extra);
-    const copy = engine().kernels.writeableCopy(
+    const copy = kernelsOf(averaging).writeableCopy(
       this.address,
       this.checkRow("writeable", row),
       this.checkKey("writeable", key),
@@ -119,7 +120,7 @@ export class AveragingProxy extends Resource {
   /** Sets each written row to the mean of its copies, summed in key order, and drops them. False if there were none. */
   collapseWrites(...extra: []): boolean {
     checkNoMore("collapseWrites", extra);
-    const collapsed = Boolean(engine().kernels.collapseProxy(this.address));
+    const collapsed = Boolean(kernelsOf(averaging).collapseProxy(this.address));
     this.endLease("collapseWrites() has averaged this copy into the table; ask the proxy again");
     return collapsed;
   }
@@ -164,7 +165,7 @@ export class AveragingProxy extends Resource {
   }
 
   private find(caller: string, row: Integer, key: Integer): number {
-    return engine().kernels.findCopy(this.address, this.checkRow(caller, row), this.checkKey(caller, key)) >>> 0;
+    return kernelsOf(averaging).findCopy(this.address, this.checkRow(caller, row), this.checkKey(caller, key)) >>> 0;
   }
 
   private handle(copy: number, access: "view" | "read-only"): NDArray {

@@ -1,6 +1,5 @@
 // Modules as the build ships them, and their compiling.
 import { host } from "#host";
-import { messageOf, NdError } from "../errors.js";
 import { decodeBase64 } from "../platform/base64.js";
 
 /** One build of a module, as plain data that a bundler drops if nothing uses it. */
@@ -56,15 +55,6 @@ function bytesOf({ pieces, base, sharedFlagOffset }: Binary): Uint8Array<ArrayBu
   return bytes;
 }
 
-function compileShipped(bytes: Uint8Array<ArrayBuffer>): WebAssembly.Module {
-  try {
-    return new WebAssembly.Module(bytes);
-  } catch (cause) {
-    const message = `ndwasm needs WebAssembly with SIMD, which this host lacks or forbids: ${messageOf(cause)}`;
-    throw new NdError("unsupported", message, { cause });
-  }
-}
-
 /** Compiles a binary and those that it depends on, once for each thread. */
 export function compile(binary: Binary): Compiled {
   let compiled = compiledBinaries.get(binary);
@@ -74,7 +64,7 @@ export function compile(binary: Binary): Compiled {
       key: binary.key,
       dependencies: binary.dependencies.map(compile),
       bytes,
-      module: compileShipped(bytes),
+      module: new WebAssembly.Module(bytes),
     };
     compiledBinaries.set(binary, compiled);
   }

@@ -1,7 +1,7 @@
 // The memory, and what goes with it from thread to thread.
 import { host } from "#host";
 import { core, INITIAL_PAGES } from "../../build/kernels.js";
-import { NdError, showBytes } from "../errors.js";
+import { messageOf, NdError, showBytes } from "../errors.js";
 import { compile, hasRelaxedSimd } from "./binary.js";
 
 export const PAGE_BYTES = 65536;
@@ -21,10 +21,19 @@ export interface Machine {
   readonly relaxedSimd: boolean;
 }
 
+function compileCore(): WebAssembly.Module {
+  try {
+    return compile(core).module;
+  } catch (cause) {
+    const message = `ndwasm needs WebAssembly with SIMD, which this host lacks or forbids: ${messageOf(cause)}`;
+    throw new NdError("unsupported", message, { cause });
+  }
+}
+
 /** With no `maxMemory`, the limit is halved until the host accepts it: a phone reserves all of a shared one at once. */
 export function createMachine(maxMemory: number | undefined): Machine {
   const shared = host.whyNoSharedMemory() === undefined;
-  const { module } = compile(core);
+  const module = compileCore();
   for (let maximum = Math.floor((maxMemory ?? MAX_MEMORY) / PAGE_BYTES); ; maximum /= 2) {
     const limit = maximum * PAGE_BYTES;
     try {

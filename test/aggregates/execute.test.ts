@@ -1,6 +1,7 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { aggregates } from "../../build/modules/aggregates.js";
 import * as nd from "../../src/index.js";
-import { engine } from "../../src/runtime/runtime.js";
+import { kernelsOf } from "../../src/runtime/runtime.js";
 import {
   BLOCK_OVERHEAD,
   expectClose,
@@ -68,7 +69,7 @@ test.each([
 test(
   "each batch of a list is one call into WebAssembly, and the order is kept",
   scoped(() => {
-    const runBatch = vi.spyOn(engine().kernels, "runBatch");
+    const runBatch = vi.spyOn(kernelsOf(aggregates), "runBatch");
     onTestFinished(() => runBatch.mockRestore());
     const [one, sum] = [nd.array([1]), nd.array([0])];
     const add = new nd.Axpy({ alpha: 1, x: one, y: sum });

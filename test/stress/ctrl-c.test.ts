@@ -1,8 +1,9 @@
 // Ctrl-C in a REPL ends a call without running its `finally` blocks. Here it arrives at chosen points.
 import { runInNewContext } from "node:vm";
 import { expect, test, vi } from "vitest";
+import { aggregates } from "../../build/modules/aggregates.js";
 import * as nd from "../../src/index.js";
-import { engine } from "../../src/runtime/runtime.js";
+import { kernelsOf } from "../../src/runtime/runtime.js";
 import { collectGarbage, ndError } from "../support/helpers.js";
 
 function pressCtrlC() {
@@ -76,7 +77,7 @@ test("a batch that was cut short in averaged mode writes to its tables when it i
       negative: { table: negative, positive: 1, negatives: [] },
     });
     const batch = new nd.Batch([op]);
-    interruptedAt(engine().kernels, "runBatch", 1, () => nd.execute(batch, { mode: "averaged" }));
+    interruptedAt(kernelsOf(aggregates), "runBatch", 1, () => nd.execute(batch, { mode: "averaged" }));
     nd.execute(batch);
     expect(table.get([0, 0])).toBeCloseTo(0.025, 4);
   }));
