@@ -1,7 +1,7 @@
 // Arguments that are indices or counts: arrays of integers, or plain lists.
 import { Finish, Fold } from "../../../assembly/abi/reduce.js";
 import { reductions } from "../../../build/modules/reductions.js";
-import { TYPES } from "../../dtype.js";
+import { type Scalar, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, SCALAR_LAYOUT, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -55,24 +55,43 @@ export function numbersOf(integers: Region): Float64Array {
   });
 }
 
+/** Up to here, reading each element is quicker than two calls of a kernel. */
+const FEW = 32;
+
+/** @internal The least and greatest of one or more integers. */
+export function extremesOf(integers: Region): Scalar[] {
+  const { address, type, layout } = integers;
+  if (layout.isContiguous && layout.size <= FEW) {
+    let least = readElement(type, address);
+    let greatest = least;
+    for (let index = 1; index < layout.size; index++) {
+      const element = readElement(type, address + index * type.bytes);
+      if (element < least) least = element;
+      if (element > greatest) greatest = element;
+    }
+    return [least, greatest];
+  }
+  return withTemporary(type, SCALAR_LAYOUT, (extreme) =>
+    [Fold.Min, Fold.Max].map((fold) => {
+      const plan = engine().plan([integers, stretch("index", extreme, layout.shape)]);
+      kernelsOf(reductions).reduce(plan, fold, Fold.None, type.code, Finish.None, 1);
+      return readElement(type, extreme.address);
+    }),
+  );
+}
+
 /** Gives nothing. It is apart from the op that uses the indices, so that only they must be computed for the check. */
 const indexCheck: Op<{ readonly shape: readonly number[]; readonly axis: number }> = {
   name: "indexCheck",
   checksElements: true,
   rule: () => packed(TYPES.bool, [0]),
   kernel({ caller, inputs: [indices], params: { shape, axis } }) {
-    const type = indices.type;
-    withTemporary(type, SCALAR_LAYOUT, (extreme) => {
-      for (const fold of [Fold.Min, Fold.Max]) {
-        const plan = engine().plan([indices, stretch(caller, extreme, indices.layout.shape)]);
-        kernelsOf(reductions).reduce(plan, fold, Fold.None, type.code, Finish.None, 1);
-        const index = readElement(type, extreme.address);
-        if (Number(index) < -shape[axis] || Number(index) >= shape[axis]) {
-          const where = `axis ${axis} of shape ${showShape(shape)}`;
-          throw new NdError("index", `${caller}: index ${index} is out of range for ${where}`);
-        }
+    for (const index of extremesOf(indices)) {
+      if (Number(index) < -shape[axis] || Number(index) >= shape[axis]) {
+        const where = `axis ${axis} of shape ${showShape(shape)}`;
+        throw new NdError("index", `${caller}: index ${index} is out of range for ${where}`);
       }
-    });
+    }
   },
 };
 

@@ -13,7 +13,7 @@ import type { Axes } from "../reduce/fold.js";
 import { sum } from "../reduce/sums.js";
 import { alongAxis, withFlat } from "./flatten.js";
 import { gather } from "./gather.js";
-import { type Indices, numbersOf, withIntegers } from "./indices.js";
+import { extremesOf, type Indices, numbersOf, withIntegers } from "./indices.js";
 import { SLICES } from "./selection.js";
 import type { TakeOptions } from "./take.js";
 
@@ -59,13 +59,14 @@ export function tile(a: NDArray, reps: readonly Integer[] | Integer, options: Ou
   return unfold("tile", a, loops, tiled, outOf("tile", options));
 }
 
-/** Each index, as many times as its count. */
+/** Each index, as many times as its count: a running total that steps up wherever a run ends. */
 function repeatedIndices(counts: Float64Array): NDArray {
-  const total = counts.reduce((a, b) => a + b, 0);
+  let total = 0;
+  for (let index = 0; index < counts.length; index++) total += counts[index];
   return createFilled(TYPES.int32, packedLayout([total]), ({ elements }) => {
-    for (let index = 0, next = 0; index < counts.length; index++) {
-      for (const end = next + counts[index]; next < end; next++) elements[next] = index;
-    }
+    const indices = (elements as Int32Array).fill(0);
+    for (let index = 0, end = counts[0]; end < total; end += counts[++index]) indices[end]++;
+    for (let place = 1; place < total; place++) indices[place] += indices[place - 1];
   });
 }
 
@@ -81,16 +82,11 @@ export function repeat(a: NDArray, repeats: Indices, options: TakeOptions = {}, 
         const shapes = `${showShape(counts.shape)} do not fit axis ${along} of shape ${showShape(shape)}`;
         throw new NdError("shape", `repeat: counts of shape ${shapes}`);
       }
-      const times = numbersOf(counts);
-      const [least, most] = [Math.min, Math.max].map((extreme) =>
-        checkInteger(
-          "repeat: a count",
-          times.reduce((a, b) => extreme(a, b), times[0] ?? 0),
-          0,
-        ),
+      const [least, most] = (counts.size > 0 ? extremesOf(counts) : [0, 0]).map((count) =>
+        checkInteger("repeat: a count", Number(count), 0),
       );
       if (least < most) {
-        using indices = repeatedIndices(times);
+        using indices = repeatedIndices(numbersOf(counts));
         return gather("repeat", source, indices, { selector: SLICES, axis: along }, out);
       }
       const loops = shape
