@@ -2,10 +2,13 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { Bench } from "tinybench";
+import { round } from "./timing.js";
+
+export { geometricMean, median, round, timeCalls } from "./timing.js";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-export const CLI = resolve(ROOT, "dist/node/cli.js");
+export const DIST = resolve(ROOT, "dist");
+export const CLI = resolve(DIST, "node/cli.js");
 
 /** Where generated inputs are kept between runs. */
 export function cachePath(name) {
@@ -21,41 +24,6 @@ export function python() {
   const path = process.env.NDWASM_PYTHON ?? resolve(ROOT, ".cache/python/bin/python");
   if (!existsSync(path)) throw new Error("the Python peers are missing: run scripts/install-python.sh");
   return path;
-}
-
-export function median(values) {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
-
-export function geometricMean(values) {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
-}
-
-/** Repeats a call until it lasts long enough for the clock's own cost not to matter. */
-function repeatsFor(call) {
-  for (let repeats = 1; ; repeats *= 4) {
-    const start = performance.now();
-    for (let count = 0; count < repeats; count++) call();
-    if (performance.now() - start > 0.5) return repeats;
-  }
-}
-
-/** Median seconds for one call of each synchronous function. They take turns, so a noisy moment hits them all. */
-export function timeCalls(calls, { rounds = 3, milliseconds = 50 } = {}) {
-  const samples = Object.fromEntries(Object.keys(calls).map((name) => [name, []]));
-  for (let round = 0; round < rounds; round++) {
-    for (const [name, call] of Object.entries(calls)) {
-      const repeats = repeatsFor(call);
-      const warmup = { warmup: round === 0, warmupTime: milliseconds, warmupIterations: 2 };
-      const bench = new Bench({ time: milliseconds, iterations: 2, throws: true, ...warmup });
-      const repeated = () => {
-        for (let count = 0; count < repeats; count++) call();
-      };
-      const [task] = bench.add(name, repeated, { async: false }).runSync();
-      samples[name].push(task.result.latency.p50 / 1000 / repeats);
-    }
-  }
-  return Object.fromEntries(Object.entries(samples).map(([name, seconds]) => [name, median(seconds)]));
 }
 
 /** Runs a whole command under GNU time: its wall-clock seconds, peak resident megabytes and output. */
@@ -75,6 +43,24 @@ export function checkTarget(label, figure, { atLeast = -Infinity, atMost = Infin
   if (!met) process.exitCode = 1;
 }
 
-export function round(figure) {
-  return Number(figure.toPrecision(3));
+export function printRow(name, cells, nameWidth = 34) {
+  console.log(name.padEnd(nameWidth) + cells.map((cell) => `${cell}`.padStart(10)).join(""));
+}
+
+/** The cases whose names hold every word of `filters`, where "exp,tanh" means either. */
+export function choose(cases, filters = process.argv.slice(2)) {
+  const chosen = cases.filter(({ name }) =>
+    filters.every((words) => words.split(",").some((word) => name.includes(word))),
+  );
+  if (chosen.length > 0) return chosen;
+  throw new Error(`no case matches; the cases are:\n${cases.map(({ name }) => name).join("\n")}`);
+}
+
+/** The path in an environment variable that a case cannot run without. If there is none, it says so and fails the run. */
+export function pathFromEnvironment(variable, meaning) {
+  const path = process.env[variable];
+  if (path && existsSync(path)) return resolve(path);
+  console.log(`NOT RUN: set ${variable} to ${meaning}${path ? `; there is nothing at ${path}` : ""}`);
+  process.exitCode = 1;
+  return undefined;
 }

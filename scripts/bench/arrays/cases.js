@@ -39,9 +39,11 @@ const TABLE = [
   ["tiny product 4x4",          "matmul",     [[4, 4], [4, 4]]],
 ];
 
-export const CASES = TABLE.flatMap(([name, op, shapes, axis]) =>
-  ["float32", "float64"].map((dtype) => ({ name: `${name} ${dtype}`, op, shapes, axis, dtype })),
-);
+export function inBothFloatTypes([name, op, shapes, axis]) {
+  return ["float32", "float64"].map((dtype) => ({ name: `${name} ${dtype}`, op, shapes, axis, dtype }));
+}
+
+export const CASES = TABLE.flatMap(inBothFloatTypes);
 
 /** Seeded values in [-1, 1). A case's inputs are consecutive runs of them, from the start. */
 export const VALUES = new Float64Array(1 << 21);
@@ -50,12 +52,13 @@ for (let index = 0, state = 1; index < VALUES.length; index++) {
   VALUES[index] = state / 2 ** 30 - 1;
 }
 
-export function inputsOf({ shapes, dtype }) {
+export function inputsOf({ op, shapes, dtype }) {
   let end = 0;
   return shapes.map((shape) => {
     const start = end;
     end += shape.reduce((size, extent) => size * extent);
-    const values = VALUES.slice(start, end);
+    const drawn = VALUES.slice(start, end);
+    const values = op === "log" ? drawn.map(Math.abs) : drawn;
     return { shape, values: dtype === "float32" ? new Float32Array(values) : values };
   });
 }

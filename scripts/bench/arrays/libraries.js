@@ -1,31 +1,12 @@
-// Each JavaScript contender, used in its fastest ordinary way. Inputs are made beforehand, and a timed call computes a
+// Each JavaScript peer, used in its fastest ordinary way. Inputs are made beforehand, and a timed call computes a
 // new result in the library's own memory and disposes of it. No result is copied out.
 //
 // `bind` gives the function of a case, or undefined if the library lacks its operation or dtype.
-// biome-ignore-all lint/performance/noDynamicNamespaceImportAccess: nothing here is bundled
-import * as jax from "@jax-js/jax";
-import "@tensorflow/tfjs-backend-wasm";
-import * as tf from "@tensorflow/tfjs-core";
 import * as np from "numpy-ts/core";
-import * as nd from "../../../dist/node/index.js";
+import { jax, tf } from "../peers.js";
+import { copyOfView } from "./adapter.js";
 
 const REDUCTIONS = ["sum", "max", "argmax"];
-
-function copyOfView(view, copy) {
-  const result = copy(view);
-  view.dispose();
-  return result;
-}
-
-export const ndwasm = {
-  create: ({ values, shape }) => nd.array(values, { shape }),
-  read: (array) => array.toTypedArray(),
-  bind({ op, axis }) {
-    if (op === "transposed") return (a) => copyOfView(a.transpose(), (view) => view.copy());
-    const run = nd[op];
-    return axis === undefined ? run : (a) => run(a, { axis });
-  },
-};
 
 // The core entry point skips the wrapper that method chaining needs. A whole reduction gives a plain number.
 const numpyTs = {
@@ -43,7 +24,7 @@ const numpyTs = {
 };
 
 // Results are lazy. `blockUntilReady` computes one without the copy that `dataSync` makes, so its calls are awaited.
-// `jit` saves tracing on each call, and `ref` keeps an input from being consumed. Its threads need a web Worker.
+// `jit` saves tracing on each call, and `ref` keeps an input from being consumed.
 const jaxJs = {
   isLazy: true,
   create: ({ values, shape }, dtype) => jax.numpy.array(values, { shape, dtype }),
@@ -55,7 +36,7 @@ const jaxJs = {
   },
 };
 
-// It has neither float64 nor a sort, and turns its threads off in Node.
+// It has neither float64 nor a sort.
 const TF_NAMES = { matmul: "matMul", multiply: "mul", argmax: "argMax", transposed: "transpose" };
 const tensorFlow = {
   create: ({ values, shape }) => tf.tensor(values, shape),
@@ -66,12 +47,5 @@ const tensorFlow = {
     return axis === undefined ? run : (a) => run(a, axis);
   },
 };
-
-// jax-js tests `instanceof Float16Array` on its way to float64, and Node 20 has no such class.
-globalThis.Float16Array ??= class {};
-await jax.init("wasm");
-jax.defaultDevice("wasm");
-tf.enableProdMode();
-if (!(await tf.setBackend("wasm"))) throw new Error("TensorFlow.js's wasm back end did not start");
 
 export const PEERS = { "numpy-ts": numpyTs, "jax-js": jaxJs, tfjs: tensorFlow };

@@ -1,8 +1,9 @@
 // One library running one model, in a process of its own, so that neither library's threads or memory touch the other.
-// Arguments: the library, the thread count and the task's file. If it was forked, it sends the outputs and then times
-// runs for as many milliseconds as each message says. Otherwise it prints the seconds to its first result.
+// Arguments: the library, the thread count, the task's file and ndwasm's dist folder. If it was forked, it takes turns.
+// Otherwise it prints the seconds to its first result.
 import { readFileSync } from "node:fs";
 import { deserialize } from "node:v8";
+import { importBuild, takeTurns } from "../child.js";
 
 const RUNS_FOR_MEMORY = 3;
 
@@ -11,9 +12,9 @@ const mapValues = (object, change) =>
 
 /** Each gives a function from typed arrays to typed arrays, so that both pay for copying in and out. */
 const LIBRARIES = {
-  async ndwasm({ path, inputs }, threads) {
-    const nd = await import("../../../dist/node/index.js");
-    const { loadOnnx } = await import("../../../dist/node/onnx.js");
+  async ndwasm({ path, inputs }, threads, dist) {
+    const nd = await importBuild(dist);
+    const { loadOnnx } = await importBuild(dist, "onnx");
     nd.configure({ threads });
     const session = new nd.Session(await loadOnnx(path));
     return () =>
@@ -45,13 +46,11 @@ async function medianSeconds(run, milliseconds) {
   return samples.sort((a, b) => a - b)[samples.length >> 1];
 }
 
-const [library, threads, taskFile] = process.argv.slice(2);
-const run = await LIBRARIES[library](deserialize(readFileSync(taskFile)), Number(threads));
+const [library, threads, taskFile, dist] = process.argv.slice(2);
+const run = await LIBRARIES[library](deserialize(readFileSync(taskFile)), Number(threads), dist);
 const outputs = await run();
 if (process.send) {
-  process.on("message", async (milliseconds) => process.send(await medianSeconds(run, milliseconds)));
-  process.on("disconnect", () => process.exit());
-  process.send(outputs);
+  takeTurns(outputs, (milliseconds) => medianSeconds(run, milliseconds));
 } else {
   // The first result is timed from inside, so that a slow exit is not held against a library.
   const firstSeconds = performance.now() / 1000;

@@ -1,0 +1,42 @@
+// Contenders that cannot share a process. Each calls `takeTurns`, of child.js.
+import { fork } from "node:child_process";
+import { once } from "node:events";
+import { median } from "./timing.js";
+
+/** The next message of a contender, after sending it `request`, if there is one. */
+function ask(child, request) {
+  return new Promise((resolve, reject) => {
+    const fail = (code) => reject(new Error(`${child.spawnargs.join(" ")} exited with ${code}`));
+    child.once("exit", fail).once("message", (answer) => {
+      child.off("exit", fail);
+      resolve(answer);
+    });
+    if (request) child.send(request);
+  });
+}
+
+function dismiss(child) {
+  child.disconnect();
+  return once(child, "exit");
+}
+
+/**
+ * Median seconds for each of `{ command, execPath }`, once `check` has seen their results. Only one runs at a time, and
+ * they take turns, so that a noisy moment hits them all.
+ */
+export async function timeProcesses(contenders, check, { warmUpMs, turns, turnMs, serialization = "advanced" }) {
+  const children = contenders.map(({ command: [script, ...rest], execPath }) =>
+    fork(script, rest, { execPath, serialization }),
+  );
+  try {
+    check(await Promise.all(children.map((child) => ask(child))));
+    for (const child of children) await ask(child, warmUpMs);
+    const samples = children.map(() => []);
+    for (let turn = 0; turn < turns; turn++) {
+      for (const [at, child] of children.entries()) samples[at].push(await ask(child, turnMs));
+    }
+    return samples.map(median);
+  } finally {
+    await Promise.all(children.filter(({ connected }) => connected).map(dismiss));
+  }
+}

@@ -1,0 +1,72 @@
+// Attention with several heads: softmax(Q Kᵀ / √d) V.
+import { nn, numpy as np } from "@jax-js/jax";
+import * as nd from "../../../../dist/node/index.js";
+
+const HEADS = 6;
+const TOKENS = 128;
+const DEPTH = 64;
+const SCALE = 1 / Math.sqrt(DEPTH);
+
+export const isComputeBound = true;
+export const inputs = (draw) => [0, 1, 2].map(() => draw(Float32Array, [HEADS, TOKENS, DEPTH]));
+
+export function ndwasm(queries, keys, values) {
+  const scores = nd.multiply(nd.matmul(queries, keys.transpose(0, 2, 1)), SCALE);
+  return nd.matmul(nd.softmax(scores, { axis: -1 }), values);
+}
+
+export function jax(queries, keys, values) {
+  const scores = np.matmul(queries, keys.transpose([0, 2, 1])).mul(SCALE);
+  return np.matmul(nn.softmax(scores, -1), values);
+}
+
+export const loopResults = () => [new Float32Array(HEADS * TOKENS * DEPTH)];
+
+const weights = new Float64Array(TOKENS);
+
+// Both products keep four sums going, so that no addition waits for the one before it.
+export function loop(queries, keys, values, attended) {
+  for (let row = 0; row < HEADS * TOKENS; row++) {
+    const query = row * DEPTH;
+    const head = (row - (row % TOKENS)) * DEPTH;
+    let largest = -Infinity;
+    for (let token = 0; token < TOKENS; token++) {
+      const key = head + token * DEPTH;
+      let a = 0;
+      let b = 0;
+      let c = 0;
+      let d = 0;
+      for (let at = 0; at < DEPTH; at += 4) {
+        a += queries[query + at] * keys[key + at];
+        b += queries[query + at + 1] * keys[key + at + 1];
+        c += queries[query + at + 2] * keys[key + at + 2];
+        d += queries[query + at + 3] * keys[key + at + 3];
+      }
+      const score = (a + b + c + d) * SCALE;
+      weights[token] = score;
+      if (score > largest) largest = score;
+    }
+    let total = 0;
+    for (let token = 0; token < TOKENS; token++) {
+      weights[token] = Math.exp(weights[token] - largest);
+      total += weights[token];
+    }
+    for (let at = 0; at < DEPTH; at += 4) {
+      let a = 0;
+      let b = 0;
+      let c = 0;
+      let d = 0;
+      for (let token = 0, value = head + at; token < TOKENS; token++, value += DEPTH) {
+        const weight = weights[token];
+        a += weight * values[value];
+        b += weight * values[value + 1];
+        c += weight * values[value + 2];
+        d += weight * values[value + 3];
+      }
+      attended[query + at] = a / total;
+      attended[query + at + 1] = b / total;
+      attended[query + at + 2] = c / total;
+      attended[query + at + 3] = d / total;
+    }
+  }
+}

@@ -1,0 +1,85 @@
+// Timing that works on every host, pages included.
+import { Bench } from "tinybench";
+
+/** Calls are repeated until they last this long, so that the clock's own cost and grain do not matter. */
+const SHORTEST_SAMPLE_MS = 0.5;
+/** After this many turns, a peer that is this many times slower than another may rest. */
+const TRIAL_TURNS = 2;
+const HOPELESS = 4;
+/** A scheduler may keep two threads on one core until both have been busy for a while, so their turns are longer. */
+export const THREADED_MILLISECONDS = 80;
+
+export function median(values) {
+  return values.toSorted((a, b) => a - b)[values.length >> 1];
+}
+
+export function geometricMean(values) {
+  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
+}
+
+function repeatsFor(call) {
+  for (let repeats = 1; ; repeats *= 4) {
+    const start = performance.now();
+    for (let count = 0; count < repeats; count++) call();
+    if (performance.now() - start > SHORTEST_SAMPLE_MS) return repeats;
+  }
+}
+
+/** Median seconds for one call of each synchronous function. They take turns, so a noisy moment hits them all. */
+export function timeCalls(calls, { rounds = 3, milliseconds = 50 } = {}) {
+  const samples = Object.fromEntries(Object.keys(calls).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, call] of Object.entries(calls)) {
+      const repeats = repeatsFor(call);
+      const warmup = { warmup: round === 0, warmupTime: milliseconds, warmupIterations: 2 };
+      const bench = new Bench({ time: milliseconds, iterations: 2, throws: true, ...warmup });
+      const repeated = () => {
+        for (let count = 0; count < repeats; count++) call();
+      };
+      const [task] = bench.add(name, repeated, { async: false }).runSync();
+      samples[name].push(task.result.latency.p50 / 1000 / repeats);
+    }
+  }
+  return Object.fromEntries(Object.entries(samples).map(([name, seconds]) => [name, median(seconds)]));
+}
+
+/** Median seconds for one call of a function that has to be awaited. */
+async function timeLazyCall(call, milliseconds) {
+  let repeats = 1;
+  const repeated = async () => {
+    for (let count = 0; count < repeats; count++) await call();
+  };
+  for (; ; repeats *= 4) {
+    const start = performance.now();
+    await repeated();
+    if (performance.now() - start > SHORTEST_SAMPLE_MS) break;
+  }
+  const warmup = { warmupTime: milliseconds, warmupIterations: 1 };
+  const bench = new Bench({ time: milliseconds, iterations: 2, throws: true, ...warmup });
+  const [task] = await bench.add("call", repeated, { async: true }).run();
+  return task.result.latency.p50 / 1000 / repeats;
+}
+
+/**
+ * Median seconds for each of `{ name: { call, isLazy, beforeTurn } }`. They take many short turns, so that a change in
+ * the machine's speed reaches them all. With `slowPeersRest`, the first is ndwasm and only its fastest peer matters.
+ */
+export async function timeInTurns(contenders, { turns = 9, milliseconds = 8, slowPeersRest = false } = {}) {
+  const samples = Object.keys(contenders).map(() => []);
+  for (let turn = 0; turn < turns; turn++) {
+    const fastestPeer = Math.min(...samples.slice(1).flat());
+    for (const [index, { call, isLazy, beforeTurn }] of Object.values(contenders).entries()) {
+      const isHopeless = index > 0 && turn >= TRIAL_TURNS && Math.min(...samples[index]) > HOPELESS * fastestPeer;
+      if (slowPeersRest && isHopeless) continue;
+      await beforeTurn?.();
+      samples[index].push(
+        isLazy ? await timeLazyCall(call, milliseconds) : timeCalls({ call }, { rounds: 1, milliseconds }).call,
+      );
+    }
+  }
+  return Object.fromEntries(Object.keys(contenders).map((name, index) => [name, median(samples[index])]));
+}
+
+export function round(figure) {
+  return Number(figure.toPrecision(3));
+}
