@@ -11,7 +11,7 @@ import { scope, unscoped } from "../ndarray/scope.js";
 import { add, subtract } from "../ops/elementwise/index.js";
 import { matmul } from "../ops/linalg/matmul.js";
 import { searchsorted, sort } from "../ops/order/sort.js";
-import { mean } from "../ops/reduce/sums.js";
+import { mean } from "../ops/reduce/moments.js";
 import { createDecoder, readLines } from "./corpus/text.js";
 import { readWordPairs } from "./files/word-pairs.js";
 import { Keys, normalize } from "./keys.js";

@@ -4,15 +4,16 @@ import { products } from "../../../build/modules/products.js";
 import { checkNoMore } from "../../checks.js";
 import type { TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { showShape } from "../../layout/layout.js";
+import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { broadcastShapes } from "../../layout/views.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { fill } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { type OutOptions, outOf, produce } from "../output.js";
+import { type OutOptions, outOf } from "../output.js";
 import { promoteTypes } from "../promote.js";
-import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
+import { checkSide, cornersOf, strideFromEnd, transposeEach } from "./stack.js";
 
 /** `c = a b`, for operands that agree and a `c` that has elements. A vector has no axis in `c`. */
 function writeProduct(caller: string, c: Region, a: Region, b: Region): void {
@@ -48,8 +49,9 @@ function shapeOfProduct(caller: string, a: readonly number[], b: readonly number
   const columns = a[a.length - 1];
   const rows = b[Math.max(b.length - 2, 0)];
   if (a.length === 0 || b.length === 0 || columns !== rows) {
-    const cause = a.length && b.length ? `${columns} columns meet ${rows} rows` : "each needs at least one axis";
-    throw new NdError("shape", `${caller}: shapes ${showShape(a)} and ${showShape(b)} do not multiply: ${cause}`);
+    const refusal = `${caller}: shapes ${showShape(a)} and ${showShape(b)} do not multiply`;
+    if (a.length === 0 || b.length === 0) throw new NdError("shape", `${refusal}: each needs at least one axis`);
+    throw conflictError(`${refusal}: ${columns} columns meet ${rows} rows`, columns, rows);
   }
   checkSide(caller, columns);
   const stacked = a.length > 2 || b.length > 2;
@@ -59,10 +61,35 @@ function shapeOfProduct(caller: string, a: readonly number[], b: readonly number
   return shape;
 }
 
+/** `xᵀ y`, as the cotangent of `factor`. If that is one matrix, a single product also sums over the stack. */
+function crossProductFor(factor: NDArray, x: NDArray, y: NDArray): NDArray {
+  if (sizeOf(factor.layout.shape.slice(0, -2)) !== 1) return matmul(transposeEach(x), y);
+  const [left, right] = [x, y].map((each) => each.reshape(sizeOf(each.shape.slice(0, -1)), each.shape[each.ndim - 1]));
+  return matmul(left.transpose(), right);
+}
+
+const matmulOp: Op<{ readonly type: TypeInfo }> = {
+  name: "matmul",
+  writer: "strided",
+  rule: ({ caller, inputs: [a, b], params }) =>
+    packed(params.type, shapeOfProduct(caller, a.layout.shape, b.layout.shape)),
+  kernel: ({ caller, inputs: [a, b], outputs: [c] }) => writeProduct(caller, c, a, b),
+  // g bᵀ and aᵀ g, with a vector taken as the row or column that it stands for.
+  gradient({ inputs: [a, b] }, [cotangent]) {
+    const left = a.ndim === 1 ? a.slice(null) : a;
+    const right = b.ndim === 1 ? b.slice(":", null) : b;
+    const withColumns = b.ndim === 1 ? cotangent.slice("...", null) : cotangent;
+    const g = a.ndim === 1 ? withColumns.slice("...", null, ":") : withColumns;
+    return [
+      () => crossProductFor(left, transposeEach(g), transposeEach(right)),
+      () => (b.ndim === 1 ? crossProductFor(right, g, left) : crossProductFor(right, left, g)),
+    ];
+  },
+};
+
 /** @internal `matmul` of checked arrays, with a result of `type`, which holds the types of both. */
 export function multiplyAs(caller: string, type: TypeInfo, a: NDArray, b: NDArray, out?: unknown): NDArray {
-  const shape = shapeOfProduct(caller, a.layout.shape, b.layout.shape);
-  return produce(caller, out, { type, shape, inputs: [a, b], writer: "strided" }, (c) => writeProduct(caller, c, a, b));
+  return apply(caller, matmulOp, [a, b], { type }, out);
 }
 
 /**

@@ -2,6 +2,7 @@
 import { NdError } from "../../errors.js";
 import type { Region } from "../../layout/overlap.js";
 import { restride, stretch } from "../../layout/regions.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 
 /** Kernels count in 32 bits, and a broadcast view can be longer than memory. */
 const MAX_SIDE = 2 ** 31;
@@ -21,4 +22,10 @@ export function cornersOf(caller: string, region: Region, ownAxes: number, stack
 /** The stride in bytes of the axis that is `fromEnd` from the end, where 1 is the last. */
 export function strideFromEnd({ type, layout }: Region, fromEnd: number): number {
   return layout.strides[layout.strides.length - fromEnd] * type.bytes;
+}
+
+/** A view with each matrix transposed. */
+export function transposeEach(stack: NDArray): NDArray {
+  const leading = stack.layout.shape.slice(2).map((_, axis) => axis);
+  return stack.transpose([...leading, -1, -2]);
 }

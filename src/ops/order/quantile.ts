@@ -8,12 +8,13 @@ import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { restride } from "../../layout/regions.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
+import { apply, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { fill, withTemporary } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { produce } from "../output.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
-import { REDUCE_OPTIONS, type ReduceOptions, Reduction } from "../reduce/fold.js";
+import { type AxisSet, countOf, hasAxis, reducedShape } from "../reduce/fold.js";
+import { checkReduction, REDUCE_OPTIONS, type ReduceOptions, type Request } from "../reduce/reduction.js";
 import { withShape } from "../shape/flatten.js";
 import { withArray } from "../shape/indices.js";
 import { linesOf } from "./sort.js";
@@ -33,20 +34,30 @@ export interface QuantileOptions extends ReduceOptions {
   method?: keyof typeof METHODS;
 }
 
-const QUANTILE_OPTIONS = [...REDUCE_OPTIONS, "method"];
+const QUANTILE_OPTIONS = /* @__PURE__ */ (() => [...REDUCE_OPTIONS, "method"])();
+
+interface Ranking {
+  readonly reduced: AxisSet;
+  readonly keepDims: boolean;
+  /** Of the result. */
+  readonly type: TypeInfo;
+  /** Places in the sorted elements, which may fall between two. */
+  readonly ranks: readonly number[];
+  readonly ranksShape: readonly number[];
+}
 
 /** Fills `destination`, which is packed and has the ranks' axes first. */
-function writeRanks(reduction: Reduction, ranks: readonly number[], destination: Region): void {
-  const { caller, source, count } = reduction;
+function writeRanks(caller: string, destination: Region, source: Region, { reduced, ranks }: Ranking): void {
+  const count = countOf(source.layout.shape, reduced);
   if (count === 0) {
     fill(caller, destination, NaN);
     return;
   }
   const { shape, strides } = source.layout;
-  const kept = [...shape.keys()].filter((axis) => !reduction.reduces(axis));
+  const kept = [...shape.keys()].filter((axis) => !hasAxis(reduced, axis));
   // The order within a line is free, so it is the memory's: then a transposed array needs no copy.
-  const reduced = [...shape.keys()].filter((axis) => reduction.reduces(axis));
-  const axes = [...kept, ...reduced.sort((x, y) => Math.abs(strides[y]) - Math.abs(strides[x]))];
+  const joined = [...shape.keys()].filter((axis) => hasAxis(reduced, axis));
+  const axes = [...kept, ...joined.sort((x, y) => Math.abs(strides[y]) - Math.abs(strides[x]))];
   const moved = restride(
     source,
     axes.map((axis) => shape[axis]),
@@ -66,37 +77,42 @@ function writeRanks(reduction: Reduction, ranks: readonly number[], destination:
   );
 }
 
+const quantileOp: Op<Ranking> = {
+  name: "quantile",
+  // Workspace is taken as the lines are, so it can run out midway.
+  writer: "fresh",
+  rule: ({ inputs: [a], params: { type, ranksShape, reduced, keepDims } }) =>
+    packed(type, [...ranksShape, ...reducedShape(a.layout.shape, reduced, keepDims)]),
+  kernel: ({ caller, inputs: [a], outputs: [result], params }) => writeRanks(caller, result, a, params),
+};
+
 function atRanks(
-  reduction: Reduction,
+  caller: string,
+  a: NDArray,
+  { reduced, keepDims, out }: Request,
   type: TypeInfo,
   ranks: number[],
   ranksShape: readonly number[],
-  out: unknown,
 ): NDArray {
-  const shape = [...ranksShape, ...reduction.shape];
-  return produce(
-    reduction.caller,
-    out,
-    { type, shape, inputs: [reduction.source], writer: "fallible" },
-    (destination) => writeRanks(reduction, ranks, destination),
-  );
+  return apply(caller, quantileOp, [a], { reduced, keepDims, type, ranks, ranksShape }, out);
 }
 
 function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, options: QuantileOptions): NDArray {
-  const reduction = new Reduction(caller, a, options, QUANTILE_OPTIONS);
+  const request = checkReduction(caller, a, options, QUANTILE_OPTIONS);
+  const count = countOf(a.layout.shape, request.reduced);
   const { method = "linear" } = options;
   checkChoice(`${caller}: method`, method, Object.keys(METHODS) as (keyof typeof METHODS)[]);
-  if (reduction.count === 0) {
+  if (count === 0) {
     throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(a.shape)} has no quantiles`);
   }
   return withArray(`${caller}: q`, q, (shares) => {
     const ranks = Array.from<number | bigint, number>(shares.toTypedArray(), (given) => {
-      if (given >= 0 && given <= whole) return METHODS[method]((Number(given) / whole) * (reduction.count - 1));
+      if (given >= 0 && given <= whole) return METHODS[method]((Number(given) / whole) * (count - 1));
       throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(given)}`);
     });
     const blended = isScalar(q) ? quotientTypeFor(a.type) : quotientTypeFor(promoteTypes(a.type, shares.type));
     const type = method === "linear" || method === "midpoint" ? blended : a.type;
-    return atRanks(reduction, type, ranks, shares.layout.shape, options.out);
+    return atRanks(caller, a, request, type, ranks, shares.layout.shape);
   });
 }
 
@@ -115,6 +131,7 @@ export function percentile(a: NDArray, q: ArrayData, options: QuantileOptions = 
 /** The middle element, or the mean of the middle two. It is NaN if an element is, or if there are none. */
 export function median(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("median", extra);
-  const reduction = new Reduction("median", a, options);
-  return atRanks(reduction, quotientTypeFor(a.type), [(reduction.count - 1) / 2], [], options.out);
+  const request = checkReduction("median", a, options);
+  const middle = (countOf(a.layout.shape, request.reduced) - 1) / 2;
+  return atRanks("median", a, request, quotientTypeFor(a.type), [middle], []);
 }

@@ -3,86 +3,104 @@
 import { Fold } from "../../../assembly/abi/reduce.js";
 import { checkNoMore } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
-import { Layout } from "../../layout/layout.js";
-import type { Region } from "../../layout/overlap.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { comparedAs, type ReduceOptions, Reduction } from "./fold.js";
+import { equal } from "../elementwise/index.js";
+import { comparedAs } from "./fold.js";
+import { checkReduction, type ReduceOptions, type ReductionOp, reduce, reductionOp } from "./reduction.js";
+import { shareAmong, shareAmongTies } from "./shares.js";
 
-function extreme(caller: string, ofFloats: Fold, ofIntegers: Fold, a: NDArray, options: ReduceOptions): NDArray {
-  const reduction = new Reduction(caller, a, options);
-  const pass = { fold: a.type.kind === "float" ? ofFloats : ofIntegers, type: comparedAs(a.type) };
-  return reduction.produce(a.type, undefined, (destination) => reduction.run(destination, pass));
+function extremeOp(name: "min" | "max", fold: Fold): ReductionOp {
+  return reductionOp(name, {
+    pass: ({ source }) => ({ fold, type: comparedAs(source) }),
+    fuse:
+      ({ source }) =>
+      (loop) =>
+        loop.fold(name, source, loop.input(0, source)),
+    derivative: shareAmongTies,
+  });
 }
+
+function nanExtremeOp(name: string, ofFloats: Fold, ofIntegers: Fold): ReductionOp {
+  return reductionOp(name, {
+    pass: ({ source }) => ({ fold: source.kind === "float" ? ofFloats : ofIntegers, type: comparedAs(source) }),
+    derivative: ({ g, a, y, along }) => shareAmong(equal(a, y), g, along),
+  });
+}
+
+const minOp = /* @__PURE__ */ extremeOp("min", Fold.Min);
+const maxOp = /* @__PURE__ */ extremeOp("max", Fold.Max);
+const nanminOp = /* @__PURE__ */ nanExtremeOp("nanmin", Fold.NanMin, Fold.Min);
+const nanmaxOp = /* @__PURE__ */ nanExtremeOp("nanmax", Fold.NanMax, Fold.Max);
 
 /** The least element, or NaN if there is one. */
 export function min(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("min", extra);
-  return extreme("min", Fold.Min, Fold.Min, a, options);
+  return reduce(minOp, a, checkReduction("min", a, options), a.type);
 }
 
 /** The greatest element, or NaN if there is one. */
 export function max(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("max", extra);
-  return extreme("max", Fold.Max, Fold.Max, a, options);
+  return reduce(maxOp, a, checkReduction("max", a, options), a.type);
 }
 
 /** The least element that is not NaN, or NaN if all are. */
 export function nanmin(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("nanmin", extra);
-  return extreme("nanmin", Fold.NanMin, Fold.Min, a, options);
+  return reduce(nanminOp, a, checkReduction("nanmin", a, options), a.type);
 }
 
 /** The greatest element that is not NaN, or NaN if all are. */
 export function nanmax(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("nanmax", extra);
-  return extreme("nanmax", Fold.NanMax, Fold.Max, a, options);
+  return reduce(nanmaxOp, a, checkReduction("nanmax", a, options), a.type);
 }
 
-function truth(caller: string, fold: Fold, a: NDArray, options: ReduceOptions): NDArray {
-  const reduction = new Reduction(caller, a, options);
-  const type = TYPES.bool;
-  return reduction.produce(type, fold === Fold.Min, (destination) => reduction.run(destination, { fold, type }));
+function truthOp(name: "any" | "all", fold: Fold): ReductionOp {
+  return reductionOp(name, {
+    empty: name === "all",
+    pass: () => ({ fold, type: TYPES.bool }),
+    fuse: () => (loop) => loop.fold(name, TYPES.bool, loop.input(0, TYPES.bool)),
+  });
 }
+
+const anyOp = /* @__PURE__ */ truthOp("any", Fold.Max);
+const allOp = /* @__PURE__ */ truthOp("all", Fold.Min);
 
 /** Whether some element is not zero. */
 export function any(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("any", extra);
-  return truth("any", Fold.Max, a, options);
+  return reduce(anyOp, a, checkReduction("any", a, options), TYPES.bool);
 }
 
 /** Whether no element is zero. */
 export function all(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("all", extra);
-  return truth("all", Fold.Min, a, options);
+  return reduce(allOp, a, checkReduction("all", a, options), TYPES.bool);
 }
 
-/** A region of no memory, whose addresses count the reduced elements in row-major order. */
-function positionsOf(reduction: Reduction): Region {
-  const { shape } = reduction.source.layout;
-  const strides = shape.slice();
-  for (let axis = shape.length - 1, stride = 1; axis >= 0; axis--) {
-    strides[axis] = reduction.reduces(axis) ? stride : 0;
-    if (reduction.reduces(axis)) stride *= shape[axis];
-  }
-  return { address: 0, type: TYPES.uint8, layout: new Layout(shape, strides, "c") };
+function placeOp(name: "argmin" | "argmax", about: Fold): ReductionOp {
+  return reductionOp(name, {
+    pass({ source }) {
+      const compared = comparedAs(source);
+      return { fold: Fold.FindFirst, about, type: compared.bytes < 4 ? TYPES.int32 : compared };
+    },
+    fuse: ({ source }, axes) =>
+      axes.length === 1 ? (loop) => loop.fold(name, TYPES.int64, loop.input(0, source)) : undefined,
+  });
 }
 
-function placeOfExtreme(caller: string, fold: Fold, a: NDArray, options: ReduceOptions): NDArray {
-  const reduction = new Reduction(caller, a, options);
-  const compared = comparedAs(a.type);
-  const type = compared.bytes < 4 ? TYPES.int32 : compared;
-  const pass = { fold: Fold.FindFirst, about: fold, type, positions: positionsOf(reduction) };
-  return reduction.produce(TYPES.int64, undefined, (destination) => reduction.run(destination, pass));
-}
+const argminOp = /* @__PURE__ */ placeOp("argmin", Fold.Min);
+const argmaxOp = /* @__PURE__ */ placeOp("argmax", Fold.Max);
 
 /** The int64 index of the first least element, or of the first NaN. Over several axes it counts in row-major order. */
 export function argmin(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("argmin", extra);
-  return placeOfExtreme("argmin", Fold.Min, a, options);
+  return reduce(argminOp, a, checkReduction("argmin", a, options), TYPES.int64);
 }
 
 /** The int64 index of the first greatest element, or of the first NaN. Over several axes it counts in row-major order. */
 export function argmax(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("argmax", extra);
-  return placeOfExtreme("argmax", Fold.Max, a, options);
+  return reduce(argmaxOp, a, checkReduction("argmax", a, options), TYPES.int64);
 }

@@ -5,14 +5,37 @@ import { checkNoMore, unwrapBigInt } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxes, showShape } from "../../layout/layout.js";
+import { withoutGradient } from "../../ndarray/dispatch.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { abs, divide, isfinite, logicalAnd, multiply, type Operand, power, where } from "../elementwise/index.js";
-import { produceCopy } from "../output.js";
+import {
+  abs,
+  divide,
+  isfinite,
+  less,
+  logicalAnd,
+  multiply,
+  negative,
+  type Operand,
+  power,
+  where,
+} from "../elementwise/index.js";
+import { deliverTo } from "../output.js";
 import { quotientTypeFor } from "../promote.js";
 import { max, min } from "./extremes.js";
-import { REDUCE_OPTIONS, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
+import { workingFloat } from "./fold.js";
+import {
+  checkReduction,
+  type Point,
+  REDUCE_OPTIONS,
+  type ReduceOptions,
+  type ReductionOp,
+  type Request,
+  reduce,
+  reductionOp,
+} from "./reduction.js";
 import { runInRange } from "./rescale.js";
+import { shareAmongTies } from "./shares.js";
 import { sum } from "./sums.js";
 
 /** Options of `norm`. */
@@ -21,54 +44,88 @@ export interface NormOptions extends ReduceOptions {
   ord?: number | "fro";
 }
 
-const NORM_OPTIONS = [...REDUCE_OPTIONS, "ord"];
-const VECTOR_FOLDS = new Map([
-  [0, Fold.CountNonzero],
-  [1, Fold.SumAbs],
-  [2, Fold.SumSquares],
-  [Infinity, Fold.MaxAbs],
-  [-Infinity, Fold.MinAbs],
+const NORM_OPTIONS = /* @__PURE__ */ (() => [...REDUCE_OPTIONS, "ord"])();
+
+const countOp = /* @__PURE__ */ reductionOp("norm", {
+  empty: 0,
+  pass: () => ({ fold: Fold.CountNonzero, type: TYPES.float64 }),
+  derivative: () => undefined,
+});
+
+const euclideanOp = /* @__PURE__ */ reductionOp("norm", {
+  empty: 0,
+  pass: ({ result }) => ({ fold: Fold.SumSquares, type: workingFloat(result), finish: Finish.DivideAndRoot }),
+  run: runInRange,
+  derivative: ({ g, a, y }) => multiply(g, divide(a, y)),
+});
+
+/** A fold of magnitudes. `byMagnitude` is its derivative by them. */
+function magnitudeOp(fold: Fold, empty: number | undefined, byMagnitude: (point: Point) => NDArray): ReductionOp {
+  return reductionOp("norm", {
+    empty,
+    pass: ({ result }) => ({ fold, type: workingFloat(result) }),
+    derivative(point) {
+      const slopes = byMagnitude(point);
+      return where(less(point.a, 0), negative(slopes), slopes);
+    },
+  });
+}
+
+function shareAmongPeaks(point: Point): NDArray {
+  return shareAmongTies({ ...point, a: abs(point.a) });
+}
+
+const sumOfMagnitudesOp = /* @__PURE__ */ magnitudeOp(Fold.SumAbs, 0, ({ g }) => g);
+const greatestMagnitudeOp = /* @__PURE__ */ magnitudeOp(Fold.MaxAbs, 0, shareAmongPeaks);
+const leastMagnitudeOp = /* @__PURE__ */ magnitudeOp(Fold.MinAbs, undefined, shareAmongPeaks);
+
+const VECTOR_OPS = /* @__PURE__ */ new Map([
+  [0, countOp],
+  [1, sumOfMagnitudesOp],
+  [2, euclideanOp],
+  [Infinity, greatestMagnitudeOp],
+  [-Infinity, leastMagnitudeOp],
 ]);
 
-function foldNorm(reduction: Reduction, fold: Fold, result = quotientTypeFor(reduction.source.type)): NDArray {
-  const type = fold === Fold.CountNonzero ? TYPES.float64 : workingFloat(result);
-  const finish = fold === Fold.SumSquares ? Finish.DivideAndRoot : Finish.None;
-  const empty = fold === Fold.MinAbs ? undefined : 0;
-  const pass = { fold, type, finish };
-  return reduction.produce(result, empty, (destination) =>
-    fold === Fold.SumSquares ? runInRange(reduction, destination, pass) : reduction.run(destination, pass),
-  );
+function foldNorm(op: ReductionOp, a: NDArray, request: Request): NDArray {
+  return reduce(op, a, request, quotientTypeFor(a.type));
 }
 
-/** `unit · (Σ (|x| / unit)^p)^(1/p)`, where `unit` is the magnitude with the greatest power, so that none exceeds one. */
-function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: NormOptions): NDArray {
+/** The magnitude with the greatest power, where that can be divided by. The norm does not depend on it. */
+function unitFor(magnitudes: NDArray, ord: number, axis: number): Operand {
+  if (Math.abs(ord) < 1 || magnitudes.size === 0) return 1;
+  return withoutGradient(() => {
+    const peak = (ord > 0 ? max : min)(magnitudes, { axis, keepDims: true });
+    return where(logicalAnd(peak, isfinite(peak)), peak, 1);
+  });
+}
+
+/** `unit · (Σ (|x| / unit)^p)^(1/p)`, so that no power exceeds one. */
+function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: Request): NDArray {
   const type = quotientTypeFor(a.type);
-  const terms = a.astype(workingFloat(type).name);
-  abs(terms, { out: terms });
-  let unit: Operand = 1;
-  if (Math.abs(ord) >= 1 && terms.size > 0) {
-    const peak = (ord > 0 ? max : min)(terms, { axis, keepDims: true });
-    unit = where(logicalAnd(peak, isfinite(peak)), peak, 1);
-  }
-  power(divide(terms, unit, { out: terms }), ord, { out: terms });
-  const norms = multiply(power(sum(terms, { axis, keepDims: true }), 1 / ord), unit).astype(type.name);
-  return produceCopy("norm", out, keepDims ? norms : norms.reshape(a.shape.toSpliced(axis, 1)));
+  const working = workingFloat(type);
+  const magnitudes = scope(() => abs(a.type === working ? a : a.astype(working.name)));
+  const unit = unitFor(magnitudes, ord, axis);
+  const ratios = divide(magnitudes, unit);
+  magnitudes.dispose();
+  const norms = multiply(power(sum(power(ratios, ord), { axis, keepDims: true }), 1 / ord), unit);
+  return deliverTo("norm", out, (keepDims ? norms : norms.reshape(a.shape.toSpliced(axis, 1))).copyAs(type, "c"));
 }
 
-function matrixNorm(a: NDArray, ord: number, axes: number[], options: NormOptions): NDArray {
+function matrixNorm(a: NDArray, ord: number, axes: number[], request: Request): NDArray {
   const summed = axes[Math.abs(ord) === 1 ? 0 : 1];
-  const sums = foldNorm(new Reduction("norm", a, { axis: summed, keepDims: true }), Fold.SumAbs);
-  return foldNorm(new Reduction("norm", sums, options, NORM_OPTIONS), ord > 0 ? Fold.MaxAbs : Fold.MinAbs);
+  using sums = foldNorm(sumOfMagnitudesOp, a, { reduced: 1 << summed, keepDims: true, out: undefined });
+  return foldNorm(ord > 0 ? greatestMagnitudeOp : leastMagnitudeOp, sums, request);
 }
 
 /** As `numpy.linalg.norm`: the Euclidean norm over any axes, or with `ord` a norm of vectors or matrices. */
 export function norm(a: NDArray, options: NormOptions = {}, ...extra: []): NDArray {
   checkNoMore("norm", extra);
-  const reduction = new Reduction("norm", a, options, NORM_OPTIONS);
+  const request = checkReduction("norm", a, options, NORM_OPTIONS);
   const { axis } = options;
   const ord = unwrapBigInt(options.ord);
   const axes = checkAxes("norm", axis ?? [...a.shape.keys()], a.ndim);
-  if (ord === undefined || (ord === "fro" && axes.length === 2)) return foldNorm(reduction, Fold.SumSquares);
+  if (ord === undefined || (ord === "fro" && axes.length === 2)) return foldNorm(euclideanOp, a, request);
   if (typeof ord !== "number" || Number.isNaN(ord) || axes.length < 1 || axes.length > 2) {
     throw new NdError(
       "argument",
@@ -76,9 +133,9 @@ export function norm(a: NDArray, options: NormOptions = {}, ...extra: []): NDArr
     );
   }
   if (axes.length === 1) {
-    const fold = VECTOR_FOLDS.get(ord);
-    return fold === undefined ? scope(() => powerNorm(a, ord, axes[0], options)) : foldNorm(reduction, fold);
+    const op = VECTOR_OPS.get(ord);
+    return op ? foldNorm(op, a, request) : scope(() => powerNorm(a, ord, axes[0], request));
   }
-  if (Math.abs(ord) === 1 || Math.abs(ord) === Infinity) return scope(() => matrixNorm(a, ord, axes, options));
+  if (Math.abs(ord) === 1 || Math.abs(ord) === Infinity) return matrixNorm(a, ord, axes, request);
   throw new NdError("unsupported", `norm: a matrix's ord is "fro", ±1 or ±Infinity, got ${ord}; svd gives ±2`);
 }

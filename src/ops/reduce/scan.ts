@@ -2,12 +2,18 @@
 
 import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import type { DType } from "../../dtype.js";
-import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import type { DType, TypeInfo } from "../../dtype.js";
+import { checkAxis, type Integer, type Order, packedLayout, sizeOf } from "../../layout/layout.js";
+import { full } from "../../ndarray/create.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { type OutOptions, produce } from "../output.js";
+import { add, multiply } from "../elementwise/index.js";
+import type { OutOptions } from "../output.js";
+import { concatenate, stack } from "../shape/join.js";
+import { swapaxes } from "../shape/views.js";
+import { widened } from "./reduction.js";
 import { sumTypeOf } from "./sums.js";
 
 /** Options of `cumsum` and `cumprod`. */
@@ -18,38 +24,91 @@ export interface ScanOptions extends OutOptions {
   dtype?: DType;
 }
 
-function scan(caller: string, multiplies: boolean, a: NDArray, options: ScanOptions): NDArray {
-  const { layout } = checkArray(`${caller}: the array`, a);
-  const { axis = null, dtype, out } = checkOptions(caller, options, ["axis", "dtype", "out"]);
+interface Scan {
+  readonly type: TypeInfo;
+  /** `null` for all the elements in row-major order. */
+  readonly axis: number | null;
+  readonly order: Order;
+}
+
+/** `derivative` takes the cotangent and the input, with the scanned axis first. */
+function scanOp(name: string, multiplies: boolean, derivative: (g: NDArray, a: NDArray) => NDArray): Op<Scan> {
+  return {
+    name,
+    rule: ({ inputs: [{ layout }], params: { type, axis, order } }) =>
+      packed(type, axis === null ? [layout.size] : layout.shape, order),
+    kernel({ caller, inputs: [a], outputs: [{ address, layout }], params: { type, axis, order } }) {
+      const { shape } = layout;
+      const along = axis ?? 0;
+      const isReady = a.type === type && a.layout.isPackedIn(order);
+      if (!isReady) copyRegion(caller, { address, type, layout: packedLayout(a.layout.shape, order) }, a);
+      const sides = [sizeOf(shape.slice(0, along)), sizeOf(shape.slice(along + 1))];
+      const [slabs, columns] = order === "c" ? sides : sides.reverse();
+      const source = isReady ? a.address : address;
+      kernelsOf(reductions).scan(multiplies, type.code, address, source, slabs, shape[along], columns);
+    },
+    gradient({ inputs: [a], params: { axis } }, [g]) {
+      const swapped = (each: NDArray): NDArray => swapaxes(each, 0, axis ?? 0);
+      const pullBack = (): NDArray =>
+        swapped(derivative(swapped(widened(g)), swapped(a.reshape(g.shape)))).reshape(a.shape);
+      return [a.size > 0 ? pullBack : undefined];
+    },
+  };
+}
+
+/** Each row of the first axis moved one on, with `value` in the first. */
+function delayed(rows: NDArray, value: number): NDArray {
+  return concatenate([full(rows.shape.with(0, 1), value, { dtype: rows.dtype }), rows.slice(":-1")]);
+}
+
+/** @internal For each element, the product of those before it along the first axis. */
+export function productsBefore(rows: NDArray): NDArray {
+  return cumprod(delayed(rows, 1), { axis: 0 });
+}
+
+/** Solves `r[i] = terms[i] + factors[i] r[i - 1]` along the first axis, by joining steps in pairs, in linear time. */
+function recurrence(factors: NDArray, terms: NDArray): NDArray {
+  const [length, ...others] = terms.shape;
+  if (length === 1) return terms;
+  const step = (rows: string, before: NDArray): NDArray =>
+    add(terms.slice(rows), multiply(factors.slice(rows), before));
+  const [evens, odds] = [":-1:2", "1::2"];
+  const atOdds = recurrence(multiply(factors.slice(odds), factors.slice(evens)), step(odds, terms.slice(evens)));
+  const atEvens = concatenate([terms.slice(":1"), step("2::2", atOdds.slice(`:${(length - 1) >> 1}`))]);
+  const pairs = length >> 1;
+  const paired = stack([atEvens.slice(`:${pairs}`), atOdds], { axis: 1 }).reshape([2 * pairs, ...others]);
+  return length % 2 === 0 ? paired : concatenate([paired, atEvens.slice("-1:")]);
+}
+
+// Σ g[j] over j ≥ i
+const cumsumOp: Op<Scan> = /* @__PURE__ */ scanOp("cumsum", false, (g) =>
+  cumsum(g.slice("::-1"), { axis: 0 }).slice("::-1"),
+);
+
+// Σ g[j] Π a[k] over j ≥ i and k ≤ j but for i. Nothing is divided, so it holds at zeros.
+const cumprodOp: Op<Scan> = /* @__PURE__ */ scanOp("cumprod", true, (g, a) => {
+  const values = widened(a);
+  const after = recurrence(delayed(values.slice("::-1"), 0), g.slice("::-1")).slice("::-1");
+  return multiply(productsBefore(values), after);
+});
+
+function scan(op: Op<Scan>, a: NDArray, options: ScanOptions): NDArray {
+  const caller = op.name;
+  checkArray(`${caller}: the array`, a);
+  const { axis: given = null, dtype, out } = checkOptions(caller, options, ["axis", "dtype", "out"]);
   const type = sumTypeOf(caller, a.type, dtype);
-  const shape = axis === null ? [layout.size] : layout.shape;
-  const along = axis === null ? 0 : checkAxis(caller, axis, shape.length);
-  const order = axis === null ? "c" : (out?.order ?? layout.order);
-  return produce(caller, out, { type, shape, order, inputs: [a] }, ({ address }) => {
-    const ready = a.type === type && layout.isPackedIn(order);
-    if (!ready) copyRegion(caller, { address, type, layout: packedLayout(layout.shape, order) }, a);
-    const sides = [sizeOf(shape.slice(0, along)), sizeOf(shape.slice(along + 1))];
-    const [slabs, columns] = order === "c" ? sides : sides.reverse();
-    kernelsOf(reductions).scan(
-      multiplies,
-      type.code,
-      address,
-      ready ? a.address : address,
-      slabs,
-      shape[along],
-      columns,
-    );
-  });
+  const axis = given === null ? null : checkAxis(caller, given, a.ndim);
+  return apply(caller, op, [a], { type, axis, order: axis === null ? "c" : (out?.order ?? a.order) }, out);
 }
 
 /** The running sum. Integers and bools give 64-bit integers, which wrap. */
 export function cumsum(a: NDArray, options: ScanOptions = {}, ...extra: []): NDArray {
   checkNoMore("cumsum", extra);
-  return scan("cumsum", false, a, options);
+  return scan(cumsumOp, a, options);
 }
 
 /** The running product. Integers and bools give 64-bit integers, which wrap. */
 export function cumprod(a: NDArray, options: ScanOptions = {}, ...extra: []): NDArray {
   checkNoMore("cumprod", extra);
-  return scan("cumprod", true, a, options);
+  return scan(cumprodOp, a, options);
 }

@@ -1,17 +1,19 @@
 // Sums of exponentials, measured from the greatest element so that they cannot overflow.
 
 import { Finish, Fold, SOFTMAX_ROW_BYTES } from "../../../assembly/abi/reduce.js";
+import { Divide, Exp, Log, Subtract } from "../../../build/formulas.js";
 import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
-import { copyRegion } from "../../ndarray/transfer.js";
+import type { Region } from "../../layout/overlap.js";
+import { apply, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { divide, exp, log, subtract } from "../elementwise/index.js";
-import { type OutOptions, produce } from "../output.js";
+import { exp, multiply, subtract } from "../elementwise/index.js";
+import type { OutOptions } from "../output.js";
 import { quotientTypeFor } from "../promote.js";
-import { max } from "./extremes.js";
-import { type Axes, type ReduceOptions, Reduction, workingFloat } from "./fold.js";
+import { type Axes, type AxisSet, axesOf, comparedAs, countOf, hasAxis, withFolded, workingFloat } from "./fold.js";
+import { writeFormula } from "./formula.js";
+import { checkReduction, type Point, type ReduceOptions, reduce, reductionOp, widened } from "./reduction.js";
 import { sum } from "./sums.js";
 
 /** Options of `softmax` and `logSoftmax`. */
@@ -20,49 +22,94 @@ export interface SoftmaxOptions extends OutOptions {
   axis?: Axes;
 }
 
+const logsumexpOp = /* @__PURE__ */ reductionOp("logsumexp", {
+  empty: -Infinity,
+  pass: ({ source }) => ({ fold: Fold.SumExp, about: Fold.Max, type: workingFloat(source), finish: Finish.Log }),
+  // Not exp(a - y), in which large elements would round the logarithm away.
+  derivative: ({ g, a, along }) => multiply(g, softmax(widened(a), { axis: along.axis })),
+});
+
 /** `log(sum(exp(a)))`, without overflow. */
 export function logsumexp(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
   checkNoMore("logsumexp", extra);
-  const reduction = new Reduction("logsumexp", a, options);
-  const pass = { fold: Fold.SumExp, about: Fold.Max, type: workingFloat(a.type), finish: Finish.Log };
-  return reduction.produce(quotientTypeFor(a.type), -Infinity, (destination) => reduction.run(destination, pass));
+  return reduce(logsumexpOp, a, checkReduction("logsumexp", a, options), quotientTypeFor(a.type));
 }
 
 /** The general way: a few passes over the whole array, all within `result`. */
-function normalizeInPasses(logarithmic: boolean, a: NDArray, axis: Axes, result: NDArray): void {
-  const dtype = workingFloat(a.type).name;
-  const peaks = max(a, { axis, keepDims: true }).astype(dtype);
-  exp(subtract(a, peaks, { out: result }), { out: result });
-  const totals = sum(result, { axis, keepDims: true, dtype });
-  if (logarithmic) subtract(subtract(a, peaks, { out: result }), log(totals), { out: result });
-  else divide(result, totals, { out: result });
+function normalizeInPasses(logarithmic: boolean, result: Region, a: Region, reduced: AxisSet): void {
+  const type = workingFloat(a.type);
+  withFolded(type, a, reduced, { fold: Fold.Max, type: comparedAs(a.type) }, (peaks) => {
+    writeFormula(result, Subtract, type, a, peaks);
+    writeFormula(result, Exp, result.type, result);
+    withFolded(type, result, reduced, { fold: Fold.Sum, type }, (totals) => {
+      if (logarithmic) {
+        writeFormula(totals, Log, type, totals);
+        writeFormula(result, Subtract, type, a, peaks);
+      }
+      writeFormula(result, logarithmic ? Subtract : Divide, type, result, totals);
+    });
+  });
 }
 
-function normalize(caller: string, logarithmic: boolean, a: NDArray, options: SoftmaxOptions): NDArray {
-  const { axis = -1, out } = checkOptions(caller, options, ["axis", "out"]);
-  const reduction = new Reduction(caller, a, { axis });
-  const { count } = reduction;
-  const { shape, size } = a.layout;
-  const type = quotientTypeFor(a.type);
-  const hasRows = shape.every((_, each) => each === 0 || reduction.reduces(each) || !reduction.reduces(each - 1));
-  const fused =
-    a.type === workingFloat(a.type) && hasRows && a.layout.isPackedIn("c") && count * type.bytes <= SOFTMAX_ROW_BYTES;
-  return produce(caller, out, { type, shape, inputs: [a], writer: fused ? "packed" : "strided" }, (destination) => {
-    if (fused)
-      kernelsOf(reductions).softmaxRows(logarithmic, type.code, destination.address, a.address, size / count, count);
-    else if (destination instanceof NDArray) scope(() => normalizeInPasses(logarithmic, a, axis, destination));
-    else scope(() => copyRegion(caller, destination, normalize(caller, logarithmic, a, { axis })));
-  });
+/** Whether the elements that are normalized together are packed rows, which the kernel can do in one go. */
+function hasRows({ type, layout }: Region, reduced: AxisSet): boolean {
+  const areLast = layout.shape.every((_, axis) => axis === 0 || hasAxis(reduced, axis) || !hasAxis(reduced, axis - 1));
+  const fits = countOf(layout.shape, reduced) * type.bytes <= SOFTMAX_ROW_BYTES;
+  return type === workingFloat(type) && areLast && fits && layout.isPackedIn("c");
+}
+
+type NormalizeOp = Op<{ readonly reduced: AxisSet }>;
+
+function normalizeOp(
+  name: string,
+  logarithmic: boolean,
+  derivative: (g: NDArray, y: NDArray, along: Point["along"]) => NDArray,
+): NormalizeOp {
+  return {
+    name,
+    rule: ({ inputs: [a] }) => packed(quotientTypeFor(a.type), a.layout.shape),
+    kernel({ inputs: [a], outputs: [result], params: { reduced } }) {
+      if (!hasRows(a, reduced)) return normalizeInPasses(logarithmic, result, a, reduced);
+      const count = countOf(a.layout.shape, reduced);
+      kernelsOf(reductions).softmaxRows(
+        logarithmic,
+        a.type.code,
+        result.address,
+        a.address,
+        a.layout.size / count,
+        count,
+      );
+    },
+    gradient: ({ outputs: [y], params }, [g]) => [
+      () => derivative(widened(g), y, { axis: axesOf(y.shape, params.reduced), keepDims: true }),
+    ],
+  };
+}
+
+// y (g - Σ g y)
+const softmaxOp = /* @__PURE__ */ normalizeOp("softmax", false, (g, y, along) =>
+  multiply(y, subtract(g, sum(multiply(g, y), along))),
+);
+
+// g - exp(y) Σ g
+const logSoftmaxOp = /* @__PURE__ */ normalizeOp("logSoftmax", true, (g, y, along) =>
+  subtract(g, multiply(exp(y), sum(g, along))),
+);
+
+function normalize(op: NormalizeOp, a: NDArray, options: SoftmaxOptions): NDArray {
+  const { axis = -1, out } = checkOptions(op.name, options, ["axis", "out"]);
+  const { reduced } = checkReduction(op.name, a, { axis });
+  return apply(op.name, op, [a], { reduced }, out);
 }
 
 /** `exp(a) / sum(exp(a))`, without overflow. Integers and bools give float64. */
 export function softmax(a: NDArray, options: SoftmaxOptions = {}, ...extra: []): NDArray {
   checkNoMore("softmax", extra);
-  return normalize("softmax", false, a, options);
+  return normalize(softmaxOp, a, options);
 }
 
 /** The logarithm of `softmax`, accurate where that would underflow. */
 export function logSoftmax(a: NDArray, options: SoftmaxOptions = {}, ...extra: []): NDArray {
   checkNoMore("logSoftmax", extra);
-  return normalize("logSoftmax", true, a, options);
+  return normalize(logSoftmaxOp, a, options);
 }

@@ -1,0 +1,135 @@
+// The record that every reduction has: axes, one pass of the kernel, and a derivative.
+import { checkBoolean, checkOptions } from "../../checks.js";
+import { type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { checkAxes, showShape } from "../../layout/layout.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Fusion, type Op, packed } from "../../ndarray/op.js";
+import { fill } from "../../ndarray/transfer.js";
+import type { OutOptions } from "../output.js";
+import { ALL_AXES, type Axes, type AxisSet, axesOf, countOf, type Pass, reducedShape, runPass } from "./fold.js";
+
+/** Options of any reduction, such as `max`. */
+export interface ReduceOptions extends OutOptions {
+  /** The axes to reduce; all by default. */
+  axis?: Axes;
+  /** Keeps each reduced axis with an extent of one, so that the result broadcasts against the input. */
+  keepDims?: boolean;
+}
+
+/** @internal */
+export const REDUCE_OPTIONS = ["axis", "keepDims", "out"] as const;
+
+/** @internal Checked options. */
+export interface Request {
+  readonly reduced: AxisSet;
+  readonly keepDims: boolean;
+  readonly out: unknown;
+}
+
+/** @internal */
+export function checkReduction(
+  caller: string,
+  a: unknown,
+  options: ReduceOptions,
+  known: readonly string[] = REDUCE_OPTIONS,
+): Request {
+  const { ndim } = checkArray(`${caller}: the array`, a);
+  const { axis, keepDims, out } = checkOptions(caller, options, known as typeof REDUCE_OPTIONS);
+  const keeps = keepDims !== undefined && checkBoolean(`${caller}: keepDims`, keepDims);
+  const isWhole = axis === undefined || axis === null;
+  const reduced = isWhole ? ALL_AXES : checkAxes(caller, axis, ndim).reduce((bits, each) => bits | (1 << each), 0);
+  return { reduced, keepDims: keeps, out };
+}
+
+interface Params {
+  readonly reduced: AxisSet;
+  readonly keepDims: boolean;
+  /** Of the result. */
+  readonly type: TypeInfo;
+  readonly ddof: number;
+}
+
+/** @internal What the work of a call follows from. */
+export interface Job {
+  readonly source: TypeInfo;
+  readonly result: TypeInfo;
+  /** How many elements go into each result. */
+  readonly count: number;
+  /** The count less the degrees of freedom that the caller takes off. */
+  readonly divisor: number;
+}
+
+/** @internal What a derivative is written in. The cotangent `g` and the result `y` have the reduced axes. */
+export interface Point extends Job {
+  readonly g: NDArray;
+  readonly a: NDArray;
+  readonly y: NDArray;
+  /** The options for another reduction like this one. */
+  readonly along: { readonly axis: readonly number[]; readonly keepDims: true };
+}
+
+/** @internal What tells one reduction from another. */
+export interface Reducer {
+  /** The result of no elements. Without it they are refused. */
+  readonly empty?: Scalar;
+  pass(job: Job): Pass;
+  /** `runPass` by default. */
+  readonly run?: typeof runPass;
+  /** Undefined for a call that a generated loop cannot do as the kernel does. */
+  fuse?(job: Job, axes: readonly number[]): Fusion["build"] | undefined;
+  /** `g` times the derivative by each element, or undefined where that is zero wherever it exists. */
+  derivative?(point: Point): NDArray | undefined;
+}
+
+/** @internal */
+export type ReductionOp = Op<Params>;
+
+function jobOf(source: TypeInfo, count: number, { type, ddof }: Params): Job {
+  return { source, result: type, count, divisor: Math.max(count - ddof, 0) };
+}
+
+/** @internal float16 cannot hold a count, so derivatives are worked out in float32. */
+export function widened(a: NDArray): NDArray {
+  return a.type === TYPES.float16 ? a.astype("float32") : a;
+}
+
+/** @internal */
+export function reductionOp(name: string, { empty, pass, run = runPass, fuse, derivative }: Reducer): ReductionOp {
+  const op: ReductionOp = {
+    name,
+    writer: "strided",
+    rule({ caller, inputs, params: { reduced, keepDims, type } }) {
+      const { shape } = inputs[0].layout;
+      if (empty === undefined && countOf(shape, reduced) === 0) {
+        throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(shape)} has no element to choose`);
+      }
+      return packed(type, reducedShape(shape, reduced, keepDims));
+    },
+    kernel({ caller, inputs, outputs, params }) {
+      const source = inputs[0];
+      const count = countOf(source.layout.shape, params.reduced);
+      if (count === 0) fill(caller, outputs[0], empty);
+      else run(outputs[0], source, params.reduced, pass(jobOf(source.type, count, params)));
+    },
+    fuse({ inputs: [{ type, layout }], params }) {
+      const reduces = axesOf(layout.shape, params.reduced);
+      const build = fuse?.(jobOf(type, countOf(layout.shape, params.reduced), params), reduces);
+      return build && reduces.length > 0 ? { reduces, build } : undefined;
+    },
+    gradient({ inputs: [a], outputs: [result], params }, [cotangent]) {
+      const { shape, size } = a.layout;
+      const [g, y] = [cotangent, result].map((each) => each.reshape(reducedShape(shape, params.reduced, true)));
+      const along = { axis: axesOf(shape, params.reduced), keepDims: true } as const;
+      const job = jobOf(a.type, countOf(shape, params.reduced), params);
+      const slopes = size > 0 ? derivative?.({ ...job, g: widened(g), a, y, along }) : undefined;
+      return [slopes && (() => slopes)];
+    },
+  };
+  return { ...op, fuse: fuse && op.fuse, gradient: derivative && op.gradient };
+}
+
+/** @internal `a` has been checked, and `type` is the result's. */
+export function reduce(op: ReductionOp, a: NDArray, request: Request, type: TypeInfo, ddof = 0): NDArray {
+  return apply(op.name, op, [a], { reduced: request.reduced, keepDims: request.keepDims, type, ddof }, request.out);
+}
