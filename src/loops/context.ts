@@ -10,11 +10,19 @@ export const enum AxisWord {
   Strides,
 }
 
+export interface NumberSlot {
+  readonly node: number;
+  /** Among the numbers that `run` is given. */
+  readonly index: number;
+  /** A float16 is passed as a float64, and rounded by the loop. */
+  readonly type: TypeInfo;
+  readonly offset: number;
+}
+
 /** Offsets are in bytes. */
 export class ContextLayout {
   readonly operands: number;
-  /** The nodes that are numbers. A float16 is passed as a float64, and rounded by the loop. */
-  readonly numbers: { node: number; index: number; type: TypeInfo; offset: number }[] = [];
+  readonly numbers: NumberSlot[] = [];
   readonly addresses: number;
   readonly bytes: number;
 
@@ -33,6 +41,10 @@ export class ContextLayout {
       offset += 8;
     });
     this.bytes = offset;
+  }
+
+  numberAt(node: number): NumberSlot {
+    return this.numbers.find((slot) => slot.node === node) as NumberSlot;
   }
 
   offsetOf(axis: number, word: number): number {

@@ -117,17 +117,13 @@ export class Evaluator {
         return fromBytes(node.type, bytes, elements[1]?.lane ?? 1);
       }
       case "number": {
-        const { type, offset } = this.context.numbers.find(
-          (number) => number.node === index,
-        ) as ContextLayout["numbers"][0];
+        const { type, offset } = this.context.numberAt(index);
         return cast(code, fromBytes(type, load(code, [{ pointer: CONTEXT, offset }], type.bytes)), node.type);
       }
-      case "formula":
-        return compute(
-          code,
-          node.formula,
-          node.inputs.map((input) => this.valueAt(input, place, position)),
-        );
+      case "formula": {
+        const inputs = node.inputs.map((input) => this.valueAt(input, place, position));
+        return compute(code, node.formula, inputs);
+      }
       case "cast":
         return cast(code, this.valueAt(node.input, place, position), node.type);
       case "reduce": {

@@ -39,6 +39,7 @@ export class Kernel implements Loop {
   /** Changes the extent of a kernel's only axis, and keeps the size of its chunks. */
   resize(extent: number): void {
     const { words } = this;
+    if (words[AxisWord.Extent] === extent) return;
     words[AxisWord.Extent] = extent;
     this.chunks = Math.ceil(extent / words[AxisWord.Piece]);
     this.spreads = extent * this.schedule.work >= SPREAD_WORK;

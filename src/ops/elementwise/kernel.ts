@@ -33,25 +33,18 @@ function isPackedAs(own: Layout, layout: Layout): boolean {
 }
 
 /** The loop for the common case: arrays that need no cast and are packed alike, whatever their length. */
-function packedLoopFor(call: FormulaCall): Loop | undefined {
+function packedLoopFor(call: FormulaCall, numberBits: number, size: number): Loop {
   const { inputs, params } = call;
-  const { type, layout } = call.outputs[0];
-  if (!layout.isContiguous || type !== resultTypeOf(params)) return undefined;
-  let numberBits = 0;
-  for (let place = 0; place < inputs.length; place++) {
-    const input = inputs[place];
-    if (isImmediate(input)) numberBits |= 1 << place;
-    else if (input.type !== inputTypeOf(params, place) || !isPackedAs(input.layout, layout)) return undefined;
-  }
   let variants = packedLoops.get(params.op);
   if (variants === undefined) {
     variants = [];
     packedLoops.set(params.op, variants);
   }
-  const variant = params.type.code * 2 ** MOST_INPUTS + numberBits;
-  variants[variant] ??= preparePacked(programOf(call), inputs.length + 1);
-  variants[variant].resize(layout.size);
-  return variants[variant];
+  const variant = (params.type.code << MOST_INPUTS) | numberBits;
+  const loop = variants[variant] ?? preparePacked(programOf(call), inputs.length + 1);
+  variants[variant] = loop;
+  loop.resize(size);
+  return loop;
 }
 
 interface Prepared {
@@ -113,13 +106,21 @@ function stridedLoopFor(call: FormulaCall): Loop {
 const addresses = [0, 0, 0, 0];
 
 export function runFormula(call: FormulaCall): void {
-  const { inputs } = call;
-  const loop = packedLoopFor(call) ?? stridedLoopFor(call);
-  addresses[0] = call.outputs[0].address;
+  const { inputs, params } = call;
+  const { address, type, layout } = call.outputs[0];
+  let isPacked = layout.isContiguous && type === resultTypeOf(params);
+  let numberBits = 0;
+  addresses[0] = address;
   for (let place = 0; place < inputs.length; place++) {
     const input = inputs[place];
-    if (!isImmediate(input)) addresses[place + 1] = input.address;
+    if (typeof input === "object") {
+      addresses[place + 1] = input.address;
+      isPacked &&= input.type === inputTypeOf(params, place) && isPackedAs(input.layout, layout);
+    } else {
+      numberBits |= 1 << place;
+    }
   }
+  const loop = isPacked ? packedLoopFor(call, numberBits, layout.size) : stridedLoopFor(call);
   // The loop reads only the inputs that are numbers.
   loop.run(addresses, inputs as readonly Immediate[]);
 }

@@ -53,7 +53,7 @@ function rule({ caller, inputs, params }: Call<Step, Typed | Immediate>): Typed 
   const type = resultTypeOf(params);
   const layout = sharedLayout(inputs);
   if (layout) return { type, layout };
-  const layouts = inputs.flatMap((input) => (isImmediate(input) ? [] : input.layout));
+  const layouts = inputs.filter((input): input is Typed => !isImmediate(input)).map(({ layout }) => layout);
   const shapes = layouts.map(({ shape }) => shape);
   return packed(type, broadcastShapes(caller, shapes), orderOf(layouts));
 }
