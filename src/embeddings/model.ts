@@ -107,7 +107,7 @@ export class Model extends Resource {
 
   /** @internal */
   protected override release(): void {
-    for (const part of [this.words, this.tagged, this.inference]) part?.dispose();
+    for (const part of [this.words, this.tagged, this.inference]) part?.[Symbol.dispose]();
     disposeTables(this.own.tables);
   }
 
@@ -127,7 +127,7 @@ export class Model extends Resource {
     const starts = [0];
     for (const { length } of rows) starts.push((starts.at(-1) as number) + length);
 
-    this.inference ??= unscoped(() => new Plan(state, "inference"));
+    this.inference ??= finishNow(Plan.of(state, "inference"));
     const vectors = zeros([texts.length, dim], { dtype: "float32" });
     const [words, ends] = [rows.flat(), starts].map((list) => array(Uint32Array.from(list)).address);
     const stream = streamOf(settings.seed, Stream.Inference);

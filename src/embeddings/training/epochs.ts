@@ -40,14 +40,13 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
   const isContinued = state.losses.length > state.position.epoch;
   const worstLoss = isContinued && learningRate <= MODEST_RATE ? Infinity : DIVERGED_LOSS;
   const mapper = await monitor.run(RowMapper.of(corpus, state.vocabulary));
-  // For a million words, the plan is a whole turn's work.
+  using plan = await monitor.run(Plan.of(state, deterministic ? { averagedLanes } : "racing"));
+  // For a million words, the plan's last step is a whole turn's work.
   await monitor.letEventsThrough();
-  using plan = new Plan(state, deterministic ? { averagedLanes } : "racing");
   using rows = zeros(BLOCK_CAPACITY, { dtype: "int32" });
   using words = zeros(BLOCK_CAPACITY * Selected.Words, { dtype: "uint32" });
   using totals = zeros(2);
   let sliceRounds = 1;
-  await monitor.letEventsThrough();
 
   async function trainBlock(block: Int32Array, tokensBefore: number): Promise<void> {
     const { position } = state;

@@ -1,9 +1,11 @@
 // A model as the kernels see it.
+
 import { Architecture, Setting } from "../../../assembly/abi/training.js";
 import { AveragingProxy } from "../../averaging/proxy.js";
+import type { Reading } from "../../io/reading.js";
 import { array, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { Resource, scope, unscoped } from "../../ndarray/scope.js";
+import { type Resource, unscoped } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 import { hasDocuments, hasWordVectors } from "./settings.js";
@@ -14,14 +16,16 @@ export const MAX_LANES = 8;
 /** Training with no locks, training through proxies with a key for each of so many lanes, or inference. */
 export type Purpose = "racing" | { averagedLanes: number } | "inference";
 
-/** Call inside a scope. The first resource is the plan, and the others are what it points to. */
-function writePlan({ settings, vocabulary, tree, tables }: State, purpose: Purpose): [NDArray, ...Resource[]] {
-  const { kernels } = engine();
+/** Gives the plan's record. All that it points to is added to `parts`, and the plan itself too. */
+function* writePlan(
+  { settings, vocabulary, tree, tables }: State,
+  purpose: Purpose,
+  parts: Resource[],
+): Reading<NDArray> {
   const plan = new Uint32Array(Setting.Words);
-  const parts: Resource[] = [];
-  const point = (setting: Setting, part: NDArray | AveragingProxy): number => {
+  const keep = (make: () => NDArray | AveragingProxy): number => {
+    const part = unscoped(make);
     parts.push(part);
-    plan[setting] = part.address;
     return part.address;
   };
   const { model, window, sample, samplingExponent } = settings;
@@ -41,36 +45,50 @@ function writePlan({ settings, vocabulary, tree, tables }: State, purpose: Purpo
   ];
   if (hasDocuments(settings)) tableSettings.push([tables.documents, Setting.Documents, Setting.DocumentsProxy]);
   for (const [table, setting, proxySetting] of tableSettings) {
-    point(setting, table.view(table.layout));
-    if (typeof purpose === "object") point(proxySetting, new AveragingProxy(table, purpose.averagedLanes));
+    plan[setting] = keep(() => table.view(table.layout));
+    if (typeof purpose === "object") plan[proxySetting] = keep(() => new AveragingProxy(table, purpose.averagedLanes));
   }
 
-  const counts = array(vocabulary.counts).address;
+  using counts = unscoped(() => array(vocabulary.counts));
+  yield;
   let total = 0;
   for (let word = 0; word < size; word++) total += vocabulary.counts[word];
-  const threshold = sample * total;
-  kernels.buildKeepChances(point(Setting.KeepChances, zeros(size, { dtype: "uint32" })), counts, size, threshold);
-  if (tree) point(Setting.Tree, array(tree));
-  else
-    kernels.buildSampler(point(Setting.Sampler, zeros(2 * size, { dtype: "uint32" })), counts, size, samplingExponent);
-  return [array(plan), ...parts];
+  plan[Setting.KeepChances] = keep(() => zeros(size, { dtype: "uint32" }));
+  engine().kernels.buildKeepChances(plan[Setting.KeepChances], counts.address, size, sample * total);
+  yield;
+  if (tree) plan[Setting.Tree] = keep(() => array(tree));
+  else {
+    plan[Setting.Sampler] = keep(() => zeros(2 * size, { dtype: "uint32" }));
+    yield;
+    engine().kernels.buildSampler(plan[Setting.Sampler], counts.address, size, samplingExponent);
+  }
+  const record = unscoped(() => array(plan));
+  parts.push(record);
+  return record;
 }
 
-/** Make it outside any scope, or inside `unscoped`. */
-export class Plan extends Resource {
-  private readonly parts: [NDArray, ...Resource[]];
+/** It belongs to no scope. */
+export class Plan {
+  private constructor(
+    private readonly record: NDArray,
+    private readonly parts: readonly Resource[],
+  ) {}
 
-  constructor(state: State, purpose: Purpose) {
-    const parts = unscoped(() => scope(() => writePlan(state, purpose)));
-    super();
-    this.parts = parts;
+  static *of(state: State, purpose: Purpose): Reading<Plan> {
+    const parts: Resource[] = [];
+    try {
+      return new Plan(yield* writePlan(state, purpose, parts), parts);
+    } catch (error) {
+      for (const part of parts) part.dispose();
+      throw error;
+    }
   }
 
   get address(): number {
-    return this.parts[0].address;
+    return this.record.address;
   }
 
-  protected override release(): void {
+  [Symbol.dispose](): void {
     for (const part of this.parts) part.dispose();
   }
 }
