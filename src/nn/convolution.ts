@@ -1,118 +1,152 @@
-// Convolution and its transpose, over one to three spatial axes.
-
+// Convolution and its transpose, over one to three spatial axes. Their gradients are convolutions too.
 import { layers } from "../../build/modules/layers.js";
 import { checkInteger } from "../checks.js";
-import type { TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { showShape } from "../layout/layout.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { conflictError, showShape } from "../layout/layout.js";
+import { apply, type NDArray } from "../ndarray/ndarray.js";
+import { type Op, packed } from "../ndarray/op.js";
+import { scope } from "../ndarray/scope.js";
+import { sum } from "../ops/reduce/index.js";
+import { swapaxes } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { type Activation, type CurveArguments, curveOf } from "./activation.js";
-import { checkFloats, checkType, computeFloats, Layer, packedAs, packedIfGiven, workingType } from "./operands.js";
-import { type Axis, checkList, Window, type WindowOptions } from "./window.js";
+import { type Epilogue, NO_EPILOGUE } from "./activation.js";
+import { castTo, checkExactly, checkFloats, checkType, given, workable } from "./operands.js";
+import { type Axis, checkList, checkPlane, Window, type WindowOptions, withWindowRecord } from "./window.js";
 
 export interface ConvolutionOptions extends WindowOptions {
   groups?: number;
-  activation?: Activation;
-}
-
-export interface TransposedConvolutionOptions extends ConvolutionOptions {
+  activation?: Epilogue;
+  /** Weights are then `[channels, filters / groups, ...kernel]`, and not `[filters, channels / groups, ...kernel]`. */
+  transposed?: boolean;
+  /** Only if transposed. */
   outputPadding?: readonly number[];
-  /** The spatial extents of the result, which then decide the padding. */
+  /** Only if transposed: the spatial extents of the result, which then decide the padding. */
   outputShape?: readonly number[];
 }
 
-abstract class Filters extends Layer<{ weights: NDArray; bias?: NDArray }> {
-  protected readonly window: Window;
-  private readonly caller: string;
-  private readonly transposed: boolean;
-  private readonly type: TypeInfo;
-  private readonly groups: number;
-  /** The planes of one group, going in and coming out. */
-  private readonly channels: number;
-  private readonly filters: number;
-  private readonly curve: CurveArguments;
+export interface Convolution {
+  readonly transposed: boolean;
+  readonly groups: number;
+  /** If transposed, those of the convolution that it is the transpose of. */
+  readonly axes: readonly Axis[];
+  readonly activation?: Epilogue;
+}
 
-  constructor(transposed: boolean, weights: NDArray, bias: NDArray | undefined, options: ConvolutionOptions) {
-    const caller = transposed ? "convTranspose" : "conv";
-    const type = checkFloats(`${caller}: weights`, weights);
-    const { shape } = weights.layout;
-    const groups = checkInteger(`${caller}: groups`, options.groups ?? 1, 1);
-    if (shape.length < 3 || weights.size === 0 || shape[0] % groups !== 0) {
-      throw new NdError(
-        "shape",
-        `${caller}: weights of shape ${showShape(shape)} do not make ${groups} groups of kernels`,
-      );
+/** The planes of one group, going in and coming out. */
+function planesOf([first, second]: readonly number[], groups: number, transposed: boolean): [number, number] {
+  return transposed ? [first / groups, second] : [second, first / groups];
+}
+
+/** The inputs are `x`, the weights and perhaps a bias. */
+const activatedOp: Op<Convolution> = {
+  name: "conv",
+  rule({ caller, inputs: [x, weights], params: { transposed, groups, axes } }) {
+    const { shape } = x.layout;
+    const [channels, filters] = planesOf(weights.layout.shape, groups, transposed).map((count) => groups * count);
+    if (shape[1] !== channels) {
+      const message = `${caller}: x must have ${channels} channels, got shape ${showShape(shape)}`;
+      throw conflictError(message, shape[1], channels);
     }
-    const window = new Window(caller, shape.slice(2), options);
-    const [channels, filters] = transposed ? [shape[0] / groups, shape[1]] : [shape[1], shape[0] / groups];
-    super(() => ({
-      weights: packedAs(weights, workingType(type)),
-      bias: packedIfGiven(`${caller}: bias`, bias, type, [groups * filters]),
-    }));
-    this.window = window;
-    this.caller = caller;
-    this.transposed = transposed;
-    this.type = type;
-    this.groups = groups;
-    this.channels = channels;
-    this.filters = filters;
-    this.curve = curveOf(options.activation);
-  }
-
-  protected abstract axesFor(shape: readonly number[]): Axis[];
-
-  /** `activation(x * weights + bias)`. */
-  run(x: NDArray): NDArray {
-    const { caller, type, transposed, groups, channels, filters, curve } = this;
-    const { shape } = checkType(`${caller}: x`, x, type).layout;
-    const axes = this.axesFor(shape);
-    if (shape[1] !== groups * channels) {
-      throw new NdError("shape", `${caller}: x must have ${groups * channels} channels, got shape ${showShape(shape)}`);
-    }
-    const resultShape = [shape[0], groups * filters];
-    for (const axis of axes) resultShape.push(transposed ? axis.input : axis.output);
-    const { weights, bias } = this.parts;
-    using input = packedAs(x, weights.type);
-    return computeFloats(type, resultShape, (y) =>
-      this.window.withRecord(axes, (window) =>
-        // biome-ignore format: the counts, the arrays, the activation
-        kernelsOf(layers).convolve(
-          y.type.code, Number(transposed), window, shape[0], groups, channels, filters,
-          y.address, input.address, weights.address, bias?.address ?? 0,
-          curve[0], curve[1], curve[2],
-        ),
+    checkPlane(caller, axes);
+    return packed(x.type, [shape[0], filters, ...axes.map((axis) => (transposed ? axis.input : axis.output))]);
+  },
+  kernel({ inputs: [x, weights, bias], outputs: [y], params: { transposed, groups, axes, activation } }) {
+    const [channels, filters] = planesOf(weights.layout.shape, groups, transposed);
+    const { curve, alpha, beta } = activation ?? NO_EPILOGUE;
+    withWindowRecord(axes, (window) =>
+      // biome-ignore format: the counts, the arrays, the activation
+      kernelsOf(layers).convolve(
+        y.type.code, Number(transposed), window, x.layout.shape[0], groups, channels, filters,
+        y.address, x.address, weights.address, bias?.address ?? 0,
+        curve, alpha, beta,
       ),
     );
-  }
+  },
+};
+
+/** Without an activation it is linear in each input. */
+const linearOp: Op<Convolution> = {
+  name: "conv",
+  rule: (call) => activatedOp.rule(call),
+  kernel: (call) => activatedOp.kernel(call),
+  gradient({ caller, inputs: [x, weights], params }, [g]) {
+    if (g.size === 0) return [];
+    return [
+      () => applyConvolution(caller, { ...params, transposed: !params.transposed }, g, weights),
+      () => (params.transposed ? correlate(caller, params, g, x) : correlate(caller, params, x, g)),
+      () => sum(g, { axis: [0, ...params.axes.map((_, at) => at + 2)] }),
+    ];
+  },
+};
+
+/**
+ * The gradient of the weights: dw[f, c, k] = Σ g[n, f, o] x[n, c, o stride + k dilation] over n and o. That is a
+ * convolution of `x` by `g`, in which images and channels change places, as do outputs and taps.
+ */
+function correlate(caller: string, { groups, axes }: Convolution, x: NDArray, g: NDArray): NDArray {
+  const [images, channels, ...spatial] = x.layout.shape;
+  const grouped = x.reshape([images, groups, channels / groups, ...spatial]);
+  const byChannel = swapaxes(grouped, 0, 2).reshape([channels / groups, groups * images, ...spatial]);
+  const exchanged = axes.map((axis) => {
+    const { output, kernel, stride, dilation } = axis;
+    return { ...axis, output: kernel, kernel: output, stride: dilation, dilation: stride };
+  });
+  const convolution = { transposed: false, groups, axes: exchanged };
+  return swapaxes(applyConvolution(caller, convolution, byChannel, swapaxes(g, 0, 1)), 0, 1);
 }
 
-/** ONNX's Conv. Weights are `[filters, channels / groups, ...kernel]`; packed ones are shared and not copied. */
-export class Convolution extends Filters {
-  constructor(weights: NDArray, bias?: NDArray, options: ConvolutionOptions = {}) {
-    super(false, weights, bias, options);
-  }
-
-  protected override axesFor(shape: readonly number[]): Axis[] {
-    return this.window.over(shape);
-  }
+/** For operands that are known to fit. The result is in their working type. Call it inside a scope. */
+export function applyConvolution(
+  caller: string,
+  convolution: Convolution,
+  x: NDArray,
+  weights: NDArray,
+  bias?: NDArray,
+): NDArray {
+  return apply(
+    caller,
+    convolution.activation ? activatedOp : linearOp,
+    given(x, weights, bias).map(workable),
+    convolution,
+  );
 }
 
-/** ONNX's ConvTranspose. Weights are `[channels, filters / groups, ...kernel]`. */
-export class TransposedConvolution extends Filters {
-  private readonly outputPadding: readonly number[];
-  private readonly outputShape: readonly number[] | undefined;
+function callerOf({ transposed }: ConvolutionOptions): string {
+  return transposed ? "convTranspose" : "conv";
+}
 
-  constructor(weights: NDArray, bias?: NDArray, options: TransposedConvolutionOptions = {}) {
-    const rank = Math.max(weights.ndim - 2, 0);
-    const outputPadding = checkList("convTranspose: outputPadding", options.outputPadding, rank, 0);
-    const outputShape = options.outputShape && checkList("convTranspose: outputShape", options.outputShape, rank, 1);
-    super(true, weights, bias, options);
-    this.outputPadding = outputPadding;
-    this.outputShape = outputShape;
+/** Checks all that does not depend on the input, and gives the convolution for an input of any shape. */
+export function checkFilters(
+  weights: NDArray,
+  bias: NDArray | undefined,
+  options: ConvolutionOptions,
+): (shape: readonly number[]) => Convolution {
+  const { transposed = false, activation } = options;
+  const caller = callerOf(options);
+  const type = checkFloats(`${caller}: weights`, weights);
+  const { shape } = weights.layout;
+  const groups = checkInteger(`${caller}: groups`, options.groups ?? 1, 1);
+  if (shape.length < 3 || weights.size === 0 || shape[0] % groups !== 0) {
+    throw new NdError(
+      "shape",
+      `${caller}: weights of shape ${showShape(shape)} do not make ${groups} groups of kernels`,
+    );
   }
+  const rank = shape.length - 2;
+  const window = new Window(caller, shape.slice(2), options);
+  const extra = checkList(`${caller}: outputPadding`, options.outputPadding, rank, 0);
+  const extents = options.outputShape && checkList(`${caller}: outputShape`, options.outputShape, rank, 1);
+  if (bias) checkExactly(`${caller}: bias`, bias, type, [groups * planesOf(shape, groups, transposed)[1]]);
+  return (input) => {
+    const axes = transposed ? window.transposedOver(input, extra, extents) : window.over(input);
+    return { transposed, groups, axes, activation };
+  };
+}
 
-  protected override axesFor(shape: readonly number[]): Axis[] {
-    return this.window.transposedOver(shape, this.outputPadding, this.outputShape);
-  }
+/** ONNX's Conv and ConvTranspose, and then the activation. */
+export function convolve(x: NDArray, weights: NDArray, bias?: NDArray, options: ConvolutionOptions = {}): NDArray {
+  const caller = callerOf(options);
+  const convolutionFor = checkFilters(weights, bias, options);
+  const { type, layout } = checkType(`${caller}: x`, x, weights.type);
+  return scope(() => castTo(type, applyConvolution(caller, convolutionFor(layout.shape), x, weights, bias)));
 }

@@ -1,87 +1,84 @@
-// A dense layer, with its weights packed once.
-
+// A dense layer, whose weights are packed beforehand into the panels that its kernel reads.
 import { layers } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { packedLayout, showShape } from "../layout/layout.js";
-import { createFilled, type NDArray } from "../ndarray/ndarray.js";
+import { showShape } from "../layout/layout.js";
+import { stepOf } from "../layout/regions.js";
+import { apply, type NDArray } from "../ndarray/ndarray.js";
+import { type Op, packed, type Typed } from "../ndarray/op.js";
+import { scope } from "../ndarray/scope.js";
 import { multiply } from "../ops/elementwise/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { type Activation, type CurveArguments, curveOf } from "./activation.js";
-import { checkFloats, checkType, computeFloats, Layer, packedAs, vectorOf, workingType } from "./operands.js";
+import { type Epilogue, NO_EPILOGUE } from "./activation.js";
+import { castTo, checkFloats, checkType, given, vectorOf, workable, workingType } from "./operands.js";
 
-export interface DenseOptions {
-  activation?: Activation;
-  /** A factor for the weights. */
-  alpha?: number;
+/** What the panels of a matrix do not say of it. */
+export interface Dense {
+  readonly type: TypeInfo;
+  readonly depth: number;
+  readonly columns: number;
+  readonly activation?: Epilogue;
 }
 
-/** The extents of a dense layer's weights. */
-export function checkMatrix(caller: string, weights: NDArray): readonly number[] {
-  const { shape, size } = weights.layout;
-  if (shape.length === 2 && size > 0) return shape;
+/** `weights` are `[depth, columns]`. */
+export function describeDense(caller: string, { type, layout }: Typed, activation?: Epilogue): Dense {
+  const { shape, size } = layout;
+  if (shape.length === 2 && size > 0) return { type, depth: shape[0], columns: shape[1], activation };
   throw new NdError("shape", `${caller}: weights must be a matrix with elements, got shape ${showShape(shape)}`);
 }
 
-/** The shape of `x` times weights of `depth` by `columns`. */
-export function shapeOfRows(caller: string, x: NDArray, depth: number, columns: number): number[] {
-  const { shape } = x.layout;
-  if (shape[shape.length - 1] === depth) return shape.with(-1, columns);
+/** The shape of `x` times the layer's weights. */
+export function shapeOfRows(caller: string, { layout: { shape } }: Typed, { depth, columns }: Dense): number[] {
+  if (shape.at(-1) === depth) return shape.with(-1, columns);
   throw new NdError(
     "shape",
     `${caller}: shapes ${showShape(shape)} and ${showShape([depth, columns])} do not multiply`,
   );
 }
 
-function pack(weights: NDArray, type: TypeInfo): NDArray {
-  const [depth, columns] = weights.layout.shape;
-  const [row, column] = weights.layout.strides.map((stride) => stride * weights.type.bytes);
-  return createFilled(
-    TYPES.uint8,
-    packedLayout([kernelsOf(layers).denseBytes(type.code, depth, columns)]),
-    ({ address }) =>
-      kernelsOf(layers).packDense(type.code, depth, columns, address, weights.type.code, weights.address, row, column),
-  );
+const packOp: Op = {
+  name: "packDense",
+  rule({ caller, inputs: [weights] }) {
+    const { type, depth, columns } = describeDense(caller, weights);
+    return packed(TYPES.uint8, [kernelsOf(layers).denseBytes(workingType(type).code, depth, columns)]);
+  },
+  kernel({ inputs: [weights], outputs: [panels] }) {
+    const [depth, columns] = weights.layout.shape;
+    // biome-ignore format: the panels, the matrix
+    kernelsOf(layers).packDense(
+      workingType(weights.type).code, depth, columns, panels.address,
+      weights.type.code, weights.address, stepOf(weights, 0), stepOf(weights, 1),
+    );
+  },
+};
+
+/** The inputs are `x`, the panels and perhaps a bias. */
+const denseOp: Op<Dense> = {
+  name: "dense",
+  rule: ({ caller, inputs: [x], params }) => packed(x.type, shapeOfRows(caller, x, params)),
+  kernel({ inputs: [x, panels, bias], outputs: [y], params: { depth, columns, activation } }) {
+    const { curve, alpha, beta } = activation ?? NO_EPILOGUE;
+    // biome-ignore format: the counts, the arrays, the activation
+    kernelsOf(layers).applyDense(
+      y.type.code, x.layout.size / depth, columns, depth,
+      y.address, x.address, panels.address, bias?.address ?? 0, 0,
+      curve, alpha, beta,
+    );
+  },
+};
+
+/** The panels of `factor * weights`, as bytes. */
+export function packDense(weights: NDArray, factor = 1): NDArray {
+  checkFloats("dense: weights", weights);
+  return scope(() => apply("dense", packOp, [factor === 1 ? weights : multiply(workable(weights), factor)], undefined));
 }
 
-/** Weights are `[depth, columns]`, and the bias has `columns` elements or one. */
-export class Dense extends Layer<{ panels: NDArray; bias?: NDArray }> {
-  private readonly type: TypeInfo;
-  private readonly depth: number;
-  private readonly columns: number;
-  private readonly curve: CurveArguments;
-
-  constructor(weights: NDArray, bias?: NDArray, { activation, alpha = 1 }: DenseOptions = {}) {
-    const type = checkFloats("dense: weights", weights);
-    const working = workingType(type);
-    const [depth, columns] = checkMatrix("dense", weights);
-    super(() => ({
-      panels: pack(alpha === 1 ? weights : multiply(packedAs(weights, working), alpha), working),
-      bias: bias && vectorOf("dense: bias", checkType("dense: bias", bias, type), working, columns),
-    }));
-    this.type = type;
-    this.depth = depth;
-    this.columns = columns;
-    this.curve = curveOf(activation);
-  }
-
-  /** `activation(x weights + bias)`, where `x` is `[..., depth]`. */
-  run(x: NDArray): NDArray {
-    const { type, depth, curve } = this;
-    const shape = shapeOfRows("dense", checkType("dense: x", x, type), depth, this.columns);
-    using input = packedAs(x, workingType(type));
-    return computeFloats(type, shape, (y) =>
-      // biome-ignore format: the counts, the arrays, the activation
-      kernelsOf(layers).applyDense(
-        y.type.code, x.size / depth, this.columns, depth,
-        y.address, input.address, this.packedAddress, this.parts.bias?.address ?? 0, 0,
-        curve[0], curve[1], curve[2],
-      ),
-    );
-  }
-
-  /** Of the weights as `packDense` wrote them. */
-  get packedAddress(): number {
-    return this.parts.panels.address;
-  }
+/** `activation(x weights + bias)`, where `x` is `[..., depth]`, and the bias has `columns` elements or one. */
+export function dense(layer: Dense, x: NDArray, panels: NDArray, bias?: NDArray): NDArray {
+  const { type, columns } = layer;
+  checkType("dense: x", x, type);
+  return scope(() => {
+    const biases = bias && vectorOf("dense: bias", bias, workingType(type), columns);
+    return castTo(type, apply("dense", denseOp, given(workable(x), panels, biases), layer));
+  });
 }

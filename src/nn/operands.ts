@@ -1,11 +1,12 @@
-// Arrays as the layers' kernels take them: packed in C order, with float16 worked on as float32.
+// Arrays as the layers' kernels take them: packed in C order, with float16 worked on as float32. A layer's function
+// converts its operands before it applies its op, so a plan sees the conversions, and makes those of constants once.
+// Call these inside a scope: they give back the array itself where it will do.
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { packedLayout, sameNumbers, showShape } from "../layout/layout.js";
-import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
-import { Resource, scope, unscoped } from "../ndarray/scope.js";
-import { copyRegion } from "../ndarray/transfer.js";
+import { sameNumbers, showShape } from "../layout/layout.js";
+import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { clip } from "../ops/elementwise/index.js";
+import { broadcastTo } from "../ops/shape/index.js";
 
 export function workingType(type: TypeInfo): TypeInfo {
   return type === TYPES.float64 ? type : TYPES.float32;
@@ -27,62 +28,35 @@ export function checkExactly(what: string, array: NDArray, type: TypeInfo, shape
   throw new NdError("shape", `${what} must have shape ${showShape(shape)}, got ${showShape(array.shape)}`);
 }
 
-/** The same elements as `type`, packed: a view if they already are, and otherwise a copy. The caller disposes of it. */
 export function packedAs(array: NDArray, type: TypeInfo): NDArray {
-  return array.type === type && array.layout.isPackedIn("c") ? array.view(array.layout) : array.copyAs(type, "c");
+  return array.type === type && array.layout.isPackedIn("c") ? array : array.copyAs(type, "c");
 }
 
-/** An optional operand that has exactly `type` and `shape`, packed in the type that it is worked on as. */
-export function packedIfGiven(
-  what: string,
-  array: NDArray | undefined,
-  type: TypeInfo,
-  shape: readonly number[],
-): NDArray | undefined {
-  return array && packedAs(checkExactly(what, array, type, shape), workingType(type));
+/** Packed, in the type that it is worked on as. */
+export function workable(array: NDArray): NDArray {
+  return packedAs(array, workingType(array.type));
 }
 
-/** A new vector of `count` elements of `type`, from an array of as many or of one. */
+/** An op's inputs: those of `arrays` that are given. */
+export function given(...arrays: (NDArray | undefined)[]): NDArray[] {
+  return arrays.filter((array) => array !== undefined);
+}
+
+/** A packed vector of `count` elements of `type`, from an array of as many or of one. */
 export function vectorOf(what: string, array: NDArray, type: TypeInfo, count: number): NDArray {
   if (checkArray(what, array).size !== count && array.size !== 1) {
     throw new NdError("shape", `${what} must have ${count} elements or one, got shape ${showShape(array.shape)}`);
   }
-  using flat = array.reshape(-1);
-  return createFilled(type, packedLayout([count]), (vector) => copyRegion(what, vector, flat));
+  return packedAs(broadcastTo(array.reshape(-1), [count]), type);
 }
 
-/** Gives up `array` for one of `type`. */
-export function narrowTo(type: TypeInfo, array: NDArray): NDArray {
-  if (array.type === type) return array;
-  using wide = array;
-  return wide.copyAs(type, "c");
+export function castTo(type: TypeInfo, array: NDArray): NDArray {
+  return array.type === type ? array : array.copyAs(type, "c");
 }
 
-/** Gives up `whole`, which is floats without fractions, for the nearest values that an integer `type` holds. */
+/** The nearest values that an integer `type` holds to `whole`, which is floats without fractions. */
 export function saturate(whole: NDArray, type: TypeInfo): NDArray {
   const limit = 2 ** (8 * type.bytes - (type.kind === "int" ? 1 : 0));
   const greatest = Math.min(limit - 1, limit * (1 - 2 ** (whole.type === TYPES.float64 ? -53 : -24)));
-  return narrowTo(type, clip(whole, type.kind === "int" ? -limit : 0, greatest, { out: whole }));
-}
-
-/** A new array of a float `type`. If it has elements, `fill` writes them in the type that it is worked on as. */
-export function computeFloats(type: TypeInfo, shape: readonly number[], fill: (result: NDArray) => void): NDArray {
-  const layout = packedLayout(shape);
-  return narrowTo(type, createFilled(workingType(type), layout, layout.size > 0 ? fill : () => {}));
-}
-
-/** A layer that owns its prepared weights. */
-export abstract class Layer<Parts extends Record<string, Resource | readonly Resource[] | undefined>> extends Resource {
-  protected readonly parts: Parts;
-
-  /** Of the arrays that `prepare` makes, only those that it returns are kept, and none if it throws. */
-  constructor(prepare: () => Parts) {
-    const parts = unscoped(() => scope(prepare));
-    super();
-    this.parts = parts;
-  }
-
-  protected override release(): void {
-    for (const part of Object.values(this.parts).flat()) part?.dispose();
-  }
+  return castTo(type, clip(whole, type.kind === "int" ? -limit : 0, greatest));
 }

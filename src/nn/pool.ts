@@ -3,60 +3,101 @@ import { Pooling } from "../../assembly/abi/nn.js";
 import { layers } from "../../build/modules/layers.js";
 import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { sizeOf } from "../layout/layout.js";
-import { checkArray, createFilled, type NDArray } from "../ndarray/ndarray.js";
+import { packedLayout, sizeOf } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
+import { apply, checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { type Op, packed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
+import { withTemporary } from "../ndarray/transfer.js";
 import { max, mean } from "../ops/reduce/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { activate } from "./activation.js";
-import { checkFloats, computeFloats, narrowTo, packedAs, workingType } from "./operands.js";
-import { type Axis, untouched, Window, type WindowOptions } from "./window.js";
+import { castTo, checkFloats, saturate, workable } from "./operands.js";
+import { type Axis, checkPlane, untouched, Window, type WindowOptions, withWindowRecord } from "./window.js";
 
 export interface PoolOptions extends WindowOptions {
   kernelShape: readonly number[];
   ceilMode?: boolean;
 }
 
-/** What else to do with a pool's window, its result and its input, all as the kernels see them. */
-type Sequel = (window: number, planes: number, y: NDArray, x: NDArray) => void;
+interface Pool {
+  readonly pooling: Pooling;
+  readonly axes: readonly Axis[];
+}
+
+function pooledShape([images, channels]: readonly number[], axes: readonly Axis[]): number[] {
+  return [images, channels, ...axes.map(({ output }) => output)];
+}
+
+function planesIn({ layout: { shape } }: Region): number {
+  return shape[0] * shape[1];
+}
+
+function slide(pooling: Pooling, axes: readonly Axis[], y: Region, x: Region): void {
+  withWindowRecord(axes, (window) =>
+    kernelsOf(layers).pool(y.type.code, pooling, window, planesIn(x), y.address, x.address),
+  );
+}
+
+const poolOp: Op<Pool> = {
+  name: "pool",
+  rule({ caller, inputs: [x], params: { axes } }) {
+    checkPlane(caller, axes);
+    return packed(x.type, pooledShape(x.layout.shape, axes));
+  },
+  kernel({ inputs: [x], outputs: [y], params: { pooling, axes } }) {
+    const last = axes[axes.length - 1];
+    const lines = sizeOf(axes.map(({ kernel }) => kernel)) / last.kernel;
+    if (lines * last.kernel <= 2 * (lines + last.kernel)) {
+      slide(pooling, axes, y, x);
+      return;
+    }
+    // A large window goes over the rows first and then along them, which takes far fewer taps.
+    const overRows = axes.with(-1, untouched(last.input));
+    withTemporary(x.type, packedLayout(pooledShape(x.layout.shape, overRows)), (rows) => {
+      slide(pooling, overRows, rows, x);
+      slide(pooling, axes.map(({ output }) => untouched(output)).with(-1, last), y, rows);
+    });
+  },
+};
+
+/** The flat index in `x` of each of its `maxima`, the first of equals, or -1 for a window of nothing but padding. */
+const locateOp: Op<{ readonly axes: readonly Axis[]; readonly columnMajor: boolean }> = {
+  name: "locateMaxima",
+  rule: ({ inputs: [, maxima] }) => packed(TYPES.int64, maxima.layout.shape),
+  kernel: ({ inputs: [x, maxima], outputs: [indices], params: { axes, columnMajor } }) =>
+    withWindowRecord(axes, (window) =>
+      // biome-ignore format: the counts, the arrays
+      kernelsOf(layers).locateMaxima(
+        x.type.code, Number(columnMajor), window, planesIn(x),
+        indices.address, maxima.address, x.address,
+      ),
+    ),
+};
+
+/** Bytes are pooled as float32, which holds them exactly. A window of nothing but padding gives their least. */
+function narrowLike(x: NDArray, pooled: NDArray): NDArray {
+  return x.type.kind === "float" ? castTo(x.type, pooled) : saturate(pooled, x.type);
+}
+
+export function applyPool(caller: string, pooling: Pooling, axes: readonly Axis[], x: NDArray): NDArray {
+  return scope(() => narrowLike(x, apply(caller, poolOp, [workable(x)], { pooling, axes })));
+}
 
 function coversWhole({ input, output, kernel, dilation, before }: Axis): boolean {
   return output === 1 && kernel === input && dilation === 1 && before === 0;
 }
 
-/** The axes of each pass. A large window goes over the rows first and then along them, which takes far fewer taps. */
-function passesFor(axes: readonly Axis[]): (readonly Axis[])[] {
-  const last = axes[axes.length - 1];
-  const lines = sizeOf(axes.map(({ kernel }) => kernel)) / last.kernel;
-  if (lines * last.kernel <= 2 * (lines + last.kernel)) return [axes];
-  return [axes.with(-1, untouched(last.input)), axes.map(({ output }) => untouched(output)).with(-1, last)];
+function axesOf(caller: string, x: NDArray, options: PoolOptions): Axis[] {
+  return new Window(caller, options.kernelShape, options).over(x.layout.shape, options);
 }
 
-function pool(caller: string, pooling: Pooling, x: NDArray, options: PoolOptions, sequel?: Sequel): NDArray {
-  const { shape } = x.layout;
-  const window = new Window(caller, options.kernelShape, options);
-  const axes = window.over(shape, options);
-  if (!sequel && axes.every(coversWhole)) {
-    return (pooling === Pooling.Maximum ? max : mean)(x, { axis: axes.map((_, at) => at + 2), keepDims: true });
-  }
-  const planes = shape[0] * shape[1];
-  let result = packedAs(x, workingType(x.type));
-  for (const pass of sequel ? [axes] : passesFor(axes)) {
-    using input = result;
-    result = computeFloats(input.type, [shape[0], shape[1], ...pass.map((axis) => axis.output)], (y) =>
-      window.withRecord(pass, (record) => {
-        kernelsOf(layers).pool(y.type.code, pooling, record, planes, y.address, input.address);
-        sequel?.(record, planes, y, input);
-        // A window of nothing but padding gave -Infinity.
-        if (x.type.kind !== "float") activate(y, { kind: "clip", min: x.type === TYPES.int8 ? -128 : 0, max: 255 }, y);
-      }),
-    );
-  }
-  return narrowTo(x.type, result);
+function pool(caller: string, pooling: Pooling, x: NDArray, options: PoolOptions): NDArray {
+  const axes = axesOf(caller, x, options);
+  if (!axes.every(coversWhole)) return applyPool(caller, pooling, axes, x);
+  return (pooling === Pooling.Maximum ? max : mean)(x, { axis: axes.map((_, at) => at + 2), keepDims: true });
 }
 
-/** Bytes are pooled as float32, which holds them exactly. */
-function checkOrdered(x: NDArray): NDArray {
+export function checkOrdered(x: NDArray): NDArray {
   const { type } = checkArray("maxPool: x", x);
   if (type.kind === "float" || type === TYPES.int8 || type === TYPES.uint8) return x;
   throw new NdError("dtype", `maxPool: x must have a float dtype, int8 or uint8, got ${type.name}`);
@@ -69,15 +110,12 @@ export function maxPool(x: NDArray, options: PoolOptions): NDArray {
 
 /** Also gives the flat index in `x` of each maximum, the first of equals. `columnMajor` orders each plane's elements. */
 export function maxPoolWithIndices(x: NDArray, options: PoolOptions & { columnMajor?: boolean }): [NDArray, NDArray] {
-  const columnMajor = Number(options.columnMajor === true);
+  const axes = axesOf("maxPool", checkOrdered(x), options);
   return scope(() => {
-    let indices: NDArray | undefined;
-    const maxima = pool("maxPool", Pooling.Maximum, checkOrdered(x), options, (window, planes, y, input) => {
-      indices = createFilled(TYPES.int64, y.layout, ({ address }) =>
-        kernelsOf(layers).locateMaxima(y.type.code, columnMajor, window, planes, address, y.address, input.address),
-      );
-    });
-    return [maxima, indices ?? maxima.copyAs(TYPES.int64, "c")];
+    const floats = workable(x);
+    const maxima = applyPool("maxPool", Pooling.Maximum, axes, floats);
+    const indices = apply("maxPool", locateOp, [floats, maxima], { axes, columnMajor: options.columnMajor === true });
+    return [narrowLike(x, maxima), indices];
   });
 }
 

@@ -4,12 +4,17 @@ import { layers } from "../../build/modules/layers.js";
 import { checkInteger } from "../checks.js";
 import { type DType, TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { checkAxis, packedLayout, showShape } from "../layout/layout.js";
-import { createFilled, NDArray } from "../ndarray/ndarray.js";
+import { checkAxis, showShape } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
+import { zeros } from "../ndarray/create.js";
+import { readElement } from "../ndarray/elements.js";
+import { apply, type NDArray } from "../ndarray/ndarray.js";
+import { type Op, packed, type Typed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { add, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
+import { broadcastTo } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { checkExactly, checkFloats, checkType, narrowTo, packedAs, saturate, workingType } from "./operands.js";
+import { castTo, checkExactly, checkFloats, checkType, packedAs, saturate, workingType } from "./operands.js";
 
 export interface ScalingOptions {
   /** The axis along which the scale changes; 1 by default. */
@@ -20,72 +25,67 @@ export interface ScalingOptions {
   dtype?: DType;
 }
 
-const SCALAR = packedLayout([]);
-
-/** ONNX's DynamicQuantizeLinear: float32 as uint8, with the scale and the zero point that fit its range. */
-export function dynamicQuantizeLinear(x: NDArray): [y: NDArray, scale: NDArray, zeroPoint: NDArray] {
-  using input = packedAs(checkType("dynamicQuantizeLinear: x", x, TYPES.float32), TYPES.float32);
-  return scope(() => {
-    const y = NDArray.allocate(TYPES.uint8, packedLayout(x.layout.shape));
-    const scale = NDArray.allocate(TYPES.float32, SCALAR);
-    const zeroPoint = NDArray.allocate(TYPES.uint8, SCALAR);
-    kernelsOf(layers).quantize(x.size, y.address, input.address, scale.address, zeroPoint.address);
-    return [y, scale, zeroPoint];
-  });
+/** For a kernel: the one element of a scale or a zero point. */
+export function numberAt({ type, address }: Region): number {
+  return Number(readElement(type, address));
 }
 
-/** Changes `values` in place. The other two broadcast to it. */
-type Rescaling = (values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined) => void;
-
-function fromSteps(values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined): void {
-  if (zeroPoint) subtract(values, zeroPoint.copyAs(values.type, "c"), { out: values });
-  multiply(values, scale, { out: values });
+/** A zero point of one element, which is zero if it is absent. */
+export function singleOrZero(what: string, zeroPoint: NDArray | undefined, type: TypeInfo): NDArray {
+  if (zeroPoint === undefined || zeroPoint.size === 1) return zeroPoint ?? zeros([], { dtype: type.name });
+  throw new NdError("shape", `${what} must have one element, got shape ${showShape(zeroPoint.shape)}`);
 }
 
-function toSteps(values: NDArray, scale: NDArray, zeroPoint: NDArray | undefined): void {
-  const quotients = packedAs(values, scale.type);
-  round(divide(quotients, scale, { out: quotients }), { out: values });
-  if (zeroPoint) add(values, zeroPoint.copyAs(values.type, "c"), { out: values });
+const dynamicQuantizeOp: Op<undefined, readonly Typed[]> = {
+  name: "dynamicQuantizeLinear",
+  rule: ({ inputs: [x] }) => [packed(TYPES.uint8, x.layout.shape), packed(TYPES.float32, []), packed(TYPES.uint8, [])],
+  kernel: ({ inputs: [x], outputs: [y, scale, zeroPoint] }) =>
+    kernelsOf(layers).quantize(x.layout.size, y.address, x.address, scale.address, zeroPoint.address),
+};
+
+/** float32 as bytes, by one scale and one zero point. */
+const quantizeOp: Op = {
+  name: "quantizeLinear",
+  rule: ({ inputs: [x, , zeroPoint] }) => packed(zeroPoint.type, x.layout.shape),
+  kernel({ inputs: [x, scale, zeroPoint], outputs: [y] }) {
+    const signed = Number(y.type.kind === "int");
+    kernelsOf(layers).quantizeBy(x.layout.size, y.address, x.address, signed, numberAt(scale), numberAt(zeroPoint));
+  },
+};
+
+/** ONNX's DynamicQuantizeLinear: float32 as uint8, and then the scale and the zero point that fit its range. */
+export function dynamicQuantizeLinear(x: NDArray): NDArray[] {
+  const caller = "dynamicQuantizeLinear";
+  checkType(`${caller}: x`, x, TYPES.float32);
+  return scope(() => apply(caller, dynamicQuantizeOp, [packedAs(x, TYPES.float32)], undefined));
 }
 
-/** Applies `rescale` with one scale, one for each place along an axis, or one for each block along it. */
-function rescaleAll(
+/**
+ * Checks that there is one scale, one for each place along an axis, or one for each block along it. Gives what makes
+ * the scale, or the zero point, broadcast to `shape`.
+ */
+function alignerFor(
   caller: string,
-  rescale: Rescaling,
-  values: NDArray,
+  shape: readonly number[],
   scale: NDArray,
   zeroPoint: NDArray | undefined,
   { axis = 1, blockSize = 0 }: ScalingOptions,
-): void {
+): (array: NDArray) => NDArray {
   checkInteger(`${caller}: blockSize`, blockSize, 0);
-  if (scale.size === 1 && (zeroPoint?.size ?? 1) === 1) {
-    rescale(values, scale.reshape([]), zeroPoint?.reshape([]));
-    return;
-  }
-  const { shape } = values.layout;
+  if (scale.size === 1 && (zeroPoint?.size ?? 1) === 1) return (array) => array.reshape([]);
   if (zeroPoint) checkExactly(`${caller}: zeroPoint`, zeroPoint, zeroPoint.type, scale.layout.shape);
   const along = checkAxis(caller, axis, shape.length);
   const extent = shape[along];
-  const expected = blockSize > 0 ? shape.with(along, Math.ceil(extent / blockSize)) : [extent];
+  const blocks = Math.ceil(extent / blockSize);
+  const expected = blockSize > 0 ? shape.with(along, blocks) : [extent];
   checkExactly(`${caller}: the scale for shape ${showShape(shape)}`, scale, scale.type, expected);
-  if (blockSize === 0) {
-    const aligned = shape.map((_, index) => (index === along ? extent : 1));
-    rescale(values, scale.reshape(aligned), zeroPoint?.reshape(aligned));
-    return;
-  }
-  const whole = Math.floor(extent / blockSize);
-  // Whole blocks get an axis of their own; a short last block is done apart.
-  for (const [first, blocks, length] of [
-    [0, whole, blockSize],
-    [whole, 1, extent % blockSize],
-  ]) {
-    if (blocks * length === 0) continue;
-    const part = (array: NDArray, start: number, each: number): NDArray =>
-      array
-        .slice(...new Array(along).fill(":"), `${start}:${start + blocks * each}`)
-        .reshape(array.layout.shape.toSpliced(along, 1, blocks, each));
-    rescale(part(values, first * blockSize, length), part(scale, first, 1), zeroPoint && part(zeroPoint, first, 1));
-  }
+  if (blockSize === 0) return (array) => array.reshape(shape.map((_, each) => (each === along ? extent : 1)));
+  const length = Math.min(blockSize, extent);
+  // The last block may be short.
+  return (array) =>
+    broadcastTo(array.reshape(shape.toSpliced(along, 1, blocks, 1)), shape.toSpliced(along, 1, blocks, length))
+      .reshape(shape.with(along, blocks * length))
+      .slice(...new Array(along).fill(":"), `:${extent}`);
 }
 
 function checkSteps(what: string, type: TypeInfo, zeroPoint: NDArray | undefined): void {
@@ -106,10 +106,12 @@ export function dequantizeLinear(
   const scaleType = checkFloats(`${caller}: scale`, scale);
   const type = options.dtype ? TYPES[options.dtype] : scaleType;
   if (type.kind !== "float") throw new NdError("dtype", `${caller}: the result must be floats, got ${type.name}`);
+  const aligned = alignerFor(caller, x.layout.shape, scale, zeroPoint, options);
+  const working = workingType(type);
   return scope(() => {
-    const values = x.copyAs(workingType(type), "c");
-    rescaleAll(caller, fromSteps, values, scale, zeroPoint, options);
-    return narrowTo(type, values);
+    const steps = castTo(working, x);
+    const centred = zeroPoint ? subtract(steps, aligned(castTo(working, zeroPoint))) : steps;
+    return castTo(type, multiply(centred, aligned(scale)));
   });
 }
 
@@ -119,16 +121,13 @@ export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, 
   const type = TYPES[options.dtype ?? zeroPoint?.dtype ?? "uint8"];
   checkSteps(`${caller}: the result`, type, zeroPoint);
   const working = workingType(checkFloats(`${caller}: scale`, scale));
-  if (scale.type === TYPES.float32 && type.bytes === 1 && scale.size === 1) {
-    const [step, zero] = [Number(scale.item()), Number(zeroPoint?.item() ?? 0)];
-    using input = packedAs(x, working);
-    return createFilled(type, packedLayout(x.layout.shape), (y) =>
-      kernelsOf(layers).quantizeBy(x.size, y.address, input.address, Number(type.kind === "int"), step, zero),
-    );
-  }
+  const aligned = alignerFor(caller, x.layout.shape, scale, zeroPoint, options);
   return scope(() => {
-    const values = x.copyAs(working, "c");
-    rescaleAll(caller, toSteps, values, scale, zeroPoint, options);
-    return saturate(values, type);
+    if (scale.type === TYPES.float32 && type.bytes === 1 && scale.size === 1) {
+      const zero = singleOrZero(`${caller}: zeroPoint`, zeroPoint, type);
+      return apply(caller, quantizeOp, [packedAs(x, working), scale, zero], undefined);
+    }
+    const steps = castTo(working, round(divide(castTo(scale.type, x), aligned(scale))));
+    return saturate(zeroPoint ? add(steps, aligned(castTo(working, zeroPoint))) : steps, type);
   });
 }

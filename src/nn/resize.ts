@@ -1,17 +1,17 @@
 // Resizing by interpolation, one axis after another.
-
-import { layers } from "../../build/modules/layers.js";
 import { checkChoice, checkFinite, checkInteger } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { checkAxis, packedLayout, showShape, sizeOf } from "../layout/layout.js";
-import { array } from "../ndarray/create.js";
-import { checkArray, NDArray } from "../ndarray/ndarray.js";
+import { checkAxis, SCALAR_LAYOUT, showShape, sizeOf } from "../layout/layout.js";
+import { rangeAlong } from "../layout/regions.js";
+import { zeros } from "../ndarray/create.js";
+import { apply, checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { type Op, packed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
-import { copyRegion } from "../ndarray/transfer.js";
+import { copyRegion, fill, withTemporary } from "../ndarray/transfer.js";
 import { round } from "../ops/elementwise/index.js";
-import { kernelsOf } from "../runtime/runtime.js";
-import { narrowTo, packedAs, saturate, workingType } from "./operands.js";
+import { castTo, packedAs, saturate, workingType } from "./operands.js";
+import { resample } from "./resample.js";
 import {
   COORDINATES,
   cubicFilter,
@@ -89,25 +89,28 @@ function byCost(a: Stretch, b: Stretch): number {
   return rank(a) - rank(b);
 }
 
-function resample(y: NDArray, x: NDArray, axis: number, { taps, indices, weights }: Table): void {
-  const { shape } = x.layout;
-  using places = array(indices);
-  using shares = weights && array(weights, { dtype: x.dtype });
-  // biome-ignore format: the extents, the table, the arrays
-  kernelsOf(layers).resampleAxis(
-    x.type.code, sizeOf(shape.slice(0, axis)), shape[axis], y.layout.shape[axis], sizeOf(shape.slice(axis + 1)),
-    taps, places.address, shares?.address ?? 0,
-    y.address, x.address,
-  );
-}
+/** Puts a value at the places along an axis that lie outside the input. Coordinates run one way, so those are at the ends. */
+const extrapolateOp: Op<{ readonly stretch: Stretch; readonly value: number }> = {
+  name: "extrapolate",
+  writer: "update",
+  rule: ({ inputs: [y] }) => packed(y.type, y.layout.shape),
+  kernel({ caller, inputs: [y], outputs: [result], params: { stretch, value } }) {
+    const { axis, input, output } = stretch;
+    const coordinates = coordinatesOf(stretch, COORDINATES[CROP]);
+    const isInside = (coordinate: number): boolean => coordinate >= 0 && coordinate <= input - 1;
+    const end = coordinates.findLastIndex(isInside) + 1;
+    copyRegion(caller, result, y);
+    // By way of float64, it is cast to any dtype as `astype` casts.
+    withTemporary(TYPES.float64, SCALAR_LAYOUT, (filler) => {
+      fill(caller, filler, value);
+      copyRegion(caller, rangeAlong(result, axis, 0, Math.max(coordinates.findIndex(isInside), 0)), filler);
+      copyRegion(caller, rangeAlong(result, axis, end, output - end), filler);
+    });
+  },
+};
 
-/** Fills the places along an axis that lie outside the input. Coordinates run one way, so those are at the ends. */
-function extrapolate(y: NDArray, { axis, input }: Stretch, coordinates: Float64Array, value: number): void {
-  const isInside = (coordinate: number): boolean => coordinate >= 0 && coordinate <= input - 1;
-  const first = Math.max(coordinates.findIndex(isInside), 0);
-  for (const range of [`:${first}`, `${coordinates.findLastIndex(isInside) + 1}:`]) {
-    copyRegion("resize", y.slice(...new Array(axis).fill(":"), range), array(value));
-  }
+function coordinatesOf(stretch: Stretch, locate: (place: number, stretch: Stretch) => number): Float64Array {
+  return new Float64Array(stretch.output).map((_, place) => locate(place, stretch));
 }
 
 /** ONNX's Resize. The nearest mode copies any dtype exactly; the others round and saturate integers. */
@@ -121,31 +124,28 @@ export function resize(x: NDArray, options: ResizeOptions): NDArray {
   if (filter && type.kind === "bool") throw new NdError("dtype", `resize: the ${mode} mode cannot blend bool`);
   const stretches = stretchesOf(layout.shape, options);
   const shape = layout.shape.map((extent, axis) => stretches.find((each) => each.axis === axis)?.output ?? extent);
-  if (sizeOf(shape) === 0) return NDArray.allocate(type, packedLayout(shape));
+  if (sizeOf(shape) === 0) return zeros(shape, { dtype: type.name });
   const changes = stretches
     .filter(({ input, length, start, end }) => length !== input || start !== 0 || end !== 1)
     .sort(byCost);
   if (changes.length === 0) return x.copyAs(type, "c");
 
+  const { antialias, excludeOutside = false, extrapolationValue: value = 0 } = options;
+  const tableOf = (stretch: Stretch): Table => {
+    const { input, length } = stretch;
+    const coordinates = coordinatesOf(stretch, locate);
+    if (!filter) return nearestTable(coordinates, stretch, rounding);
+    return filterTable(coordinates, input, filter, antialias ? Math.max(input / length, 1) : 1, excludeOutside);
+  };
   return scope(() => {
     let y = packedAs(x, filter ? workingType(type.kind === "float" ? type : TYPES.float64) : type);
-    const coordinates = changes.map((stretch) => {
-      const { axis, input, output, length } = stretch;
-      using source = y;
-      // Allocated first, so that a result too large for memory is refused before its table is made.
-      y = NDArray.allocate(source.type, packedLayout(source.layout.shape.with(axis, output)));
-      const places = new Float64Array(output).map((_, place) => locate(place, stretch));
-      const widening = options.antialias ? Math.max(input / length, 1) : 1;
-      const table = filter
-        ? filterTable(places, input, filter, widening, options.excludeOutside === true)
-        : nearestTable(places, stretch, rounding);
-      resample(y, source, axis, table);
-      return places;
-    });
-    if (coordinateMode === CROP) {
-      for (const [at, stretch] of changes.entries())
-        extrapolate(y, stretch, coordinates[at], options.extrapolationValue ?? 0);
+    for (const stretch of changes) {
+      const source = y;
+      y = resample(source, { axis: stretch.axis, extent: stretch.output, table: () => tableOf(stretch) });
+      if (source !== x) source.dispose();
     }
-    return y.type.kind === type.kind ? narrowTo(type, y) : saturate(round(y, { out: y }), type);
+    if (coordinateMode === CROP)
+      for (const stretch of changes) y = apply("resize", extrapolateOp, [y], { stretch, value });
+    return y.type.kind === type.kind ? castTo(type, y) : saturate(round(y), type);
   });
 }

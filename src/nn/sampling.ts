@@ -108,3 +108,19 @@ export function filterTable(
   });
   return { taps, indices, weights };
 }
+
+/** The table that gives each of the `extent` places of the input its share of the places that read it. */
+export function transposedTable({ taps, indices, weights }: Table, extent: number): Table {
+  const readers = Array.from({ length: extent }, () => new Map<number, number>());
+  indices.forEach((index, at) => {
+    const [place, weight] = [Math.floor(at / taps), weights?.[at] ?? 1];
+    if (weight !== 0) readers[index].set(place, (readers[index].get(place) ?? 0) + weight);
+  });
+  const most = readers.reduce((count, { size }) => Math.max(count, size), 1);
+  const transposed = { taps: most, indices: new Int32Array(extent * most), weights: new Float64Array(extent * most) };
+  readers.forEach((shares, index) => {
+    transposed.indices.set([...shares.keys()], index * most);
+    transposed.weights.set([...shares.values()], index * most);
+  });
+  return transposed;
+}

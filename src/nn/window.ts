@@ -3,7 +3,7 @@ import { WINDOW_AXES, WindowAxis } from "../../assembly/abi/nn.js";
 import { checkInteger } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { packedLayout, showShape } from "../layout/layout.js";
+import { packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { withTemporary } from "../ndarray/transfer.js";
 import { engine } from "../runtime/runtime.js";
 
@@ -32,7 +32,7 @@ export interface Axis {
 const MAX_EXTENT = 2 ** 30;
 /** Of a padded plane, whose size in bytes has to fit 32 bits too. */
 const MAX_PLANE = 2 ** 28;
-const RECORD = packedLayout([WINDOW_AXES, WindowAxis.Words]);
+const RECORD = /* @__PURE__ */ packedLayout([WINDOW_AXES, WindowAxis.Words]);
 const ABSENT = /* @__PURE__ */ untouched(1);
 
 /** An axis along which a window leaves each element as it is. */
@@ -110,27 +110,6 @@ export class Window {
     });
   }
 
-  /** Lends `use` the address of the record that kernels read. */
-  withRecord(axes: readonly Axis[], use: (record: number) => void): void {
-    const padded = axes.map((axis) =>
-      Math.max(axis.before + axis.input, (axis.output - 1) * axis.stride + spanOf(axis)),
-    );
-    if (padded.reduce((size, extent) => size * extent) > MAX_PLANE) {
-      throw new NdError(
-        "limit",
-        `${this.caller}: a padded plane has at most ${MAX_PLANE} elements, got ${showShape(padded)}`,
-      );
-    }
-    withTemporary(TYPES.int32, RECORD, ({ address }) => {
-      const memory = engine().viewUpTo(address + RECORD.size * 4);
-      for (let index = 0; index < WINDOW_AXES; index++) {
-        const absent = WINDOW_AXES - axes.length;
-        writeAxis(memory, address + index * WindowAxis.Words * 4, index < absent ? ABSENT : axes[index - absent]);
-      }
-      use(address);
-    });
-  }
-
   private spatial(shape: readonly number[]): number[] {
     if (shape.length === this.kernel.length + 2) return shape.slice(2);
     const expected = `${this.kernel.length + 2} axes for a kernel of ${showShape(this.kernel)}`;
@@ -152,6 +131,24 @@ export class Window {
 
 function spanOf({ kernel, dilation }: Axis): number {
   return (kernel - 1) * dilation + 1;
+}
+
+export function checkPlane(caller: string, axes: readonly Axis[]): void {
+  const padded = axes.map((axis) => Math.max(axis.before + axis.input, (axis.output - 1) * axis.stride + spanOf(axis)));
+  if (sizeOf(padded) <= MAX_PLANE) return;
+  throw new NdError("limit", `${caller}: a padded plane has at most ${MAX_PLANE} elements, got ${showShape(padded)}`);
+}
+
+/** Lends `use` the address of the record that kernels read. */
+export function withWindowRecord(axes: readonly Axis[], use: (record: number) => void): void {
+  withTemporary(TYPES.int32, RECORD, ({ address }) => {
+    const memory = engine().viewUpTo(address + RECORD.size * 4);
+    const absent = WINDOW_AXES - axes.length;
+    for (let index = 0; index < WINDOW_AXES; index++) {
+      writeAxis(memory, address + index * WindowAxis.Words * 4, index < absent ? ABSENT : axes[index - absent]);
+    }
+    use(address);
+  });
 }
 
 function writeAxis(memory: DataView, at: number, axis: Axis): void {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { Convolution, TransposedConvolution } from "../../src/nn/index.js";
+import { convolve } from "../../src/nn/convolution.js";
 import { ndError, scoped } from "../support/helpers.js";
 import {
   drawActivation,
@@ -61,8 +61,8 @@ function check(draw, { transposed = false, dtype = "float32", images = 1, groups
   const expected = plainSums(transposed, x, weights, shape, options).map((sum, at) =>
     formula(sum + (biases?.[Math.floor(at / plane) % shape[1]] ?? 0)),
   );
-  const layer = new (transposed ? TransposedConvolution : Convolution)(weights, bias, { ...options, activation });
-  expectFloats(layer.run(x), dtype, shape, expected, 4 * channels * sizeOf(kernel));
+  const y = convolve(x, weights, bias, { ...options, transposed, activation });
+  expectFloats(y, dtype, shape, expected, 4 * channels * sizeOf(kernel));
 }
 
 function drawPlanes(draw) {
@@ -133,11 +133,11 @@ test("3 by 3 convolutions of many channels, which go by Winograd's tiles, match 
 test(
   "a NaN reaches only the results whose windows hold it",
   scoped(() => {
-    const layer = new Convolution(nd.full([4, 16, 3, 3], 1, { dtype: "float32" }));
+    const weights = nd.full([4, 16, 3, 3], 1, { dtype: "float32" });
     for (const [row, column] of indicesOf([2, 2])) {
       const x = nd.zeros([1, 16, 18, 26], { dtype: "float32" });
       x.set([0, 5, 8 + row, 8 + column], NaN);
-      const spoilt = nd.argwhere(nd.isnan(layer.run(x).slice(0, 0))).toArray();
+      const spoilt = nd.argwhere(nd.isnan(convolve(x, weights).slice(0, 0))).toArray();
       expect(spoilt).toEqual(indicesOf([3, 3]).map(([y, x]) => [6 + row + y, 6 + column + x].map(BigInt)));
     }
   }),
@@ -163,45 +163,36 @@ test.each([
 );
 
 test.each([
-  ["general", Convolution, [24, 16, 3, 2], PADDED],
-  ["by tiles", Convolution, [24, 16, 3, 3], PADDED],
-  ["pointwise", Convolution, [200, 16, 1, 1], {}],
-  ["few patches", Convolution, [200, 16, 19, 19], { strides: [9, 9] }],
-  ["depthwise", Convolution, [16, 1, 3, 3], { ...PADDED, groups: 16 }],
-  ["transposed", TransposedConvolution, [16, 24, 3, 3], DOUBLING],
-])("any number of threads gives the same bits: %s", (_name, Layer, shape, options) =>
-  expectSameOnAnyThreads((draw) => new Layer(draw.floats(shape), undefined, options).run(draw.floats([1, 16, 45, 51]))),
+  ["general", [24, 16, 3, 2], PADDED],
+  ["by tiles", [24, 16, 3, 3], PADDED],
+  ["pointwise", [200, 16, 1, 1], {}],
+  ["few patches", [200, 16, 19, 19], { strides: [9, 9] }],
+  ["depthwise", [16, 1, 3, 3], { ...PADDED, groups: 16 }],
+  ["transposed", [16, 24, 3, 3], { ...DOUBLING, transposed: true }],
+])("any number of threads gives the same bits: %s", (_name, shape, options) =>
+  expectSameOnAnyThreads((draw) => convolve(draw.floats([1, 16, 45, 51]), draw.floats(shape), undefined, options)),
 );
 
 test(
   "automatic padding puts an odd element at the end or at the start",
   scoped(() => {
     const [x, weights] = [nd.array([[[1, 2, 3]]]), nd.array([[[10, 1]]])];
-    const run = (Layer, options) => new Layer(weights, undefined, options).run(x).toArray()[0][0];
-    expect(run(Convolution, { autoPad: "SAME_UPPER" })).toEqual([12, 23, 30]);
-    expect(run(Convolution, { autoPad: "SAME_LOWER" })).toEqual([1, 12, 23]);
-    expect(run(Convolution, { autoPad: "SAME_LOWER", strides: [3] })).toEqual([12]);
-    expect(run(Convolution, { autoPad: "VALID", pads: [1, 1] })).toEqual([12, 23]);
-    expect(run(TransposedConvolution, { autoPad: "SAME_UPPER" })).toEqual([10, 21, 32]);
-    expect(run(TransposedConvolution, { autoPad: "SAME_LOWER" })).toEqual([21, 32, 3]);
-    expect(run(TransposedConvolution, { outputShape: [5] })).toEqual([10, 21, 32, 3, 0]);
+    const run = (options) => convolve(x, weights, undefined, options).toArray()[0][0];
+    expect(run({ autoPad: "SAME_UPPER" })).toEqual([12, 23, 30]);
+    expect(run({ autoPad: "SAME_LOWER" })).toEqual([1, 12, 23]);
+    expect(run({ autoPad: "SAME_LOWER", strides: [3] })).toEqual([12]);
+    expect(run({ autoPad: "VALID", pads: [1, 1] })).toEqual([12, 23]);
+    expect(run({ transposed: true, autoPad: "SAME_UPPER" })).toEqual([10, 21, 32]);
+    expect(run({ transposed: true, autoPad: "SAME_LOWER" })).toEqual([21, 32, 3]);
+    expect(run({ transposed: true, outputShape: [5] })).toEqual([10, 21, 32, 3, 0]);
   }),
 );
-
-test("a layer outlives its weights and the scope that it is returned from, and then frees them", () => {
-  const layer = nd.scope(() => new Convolution(nd.full([1, 1, 2], 3), nd.array([1])));
-  using x = nd.array([[[1, 2]]]);
-  using y = layer.run(x);
-  expect(y.item()).toBe(10);
-  layer.dispose();
-  expect(() => layer.run(x)).toThrow(ndError("disposed"));
-});
 
 test(
   "no images give no result, and what does not fit is refused",
   scoped(() => {
     const weights = nd.zeros([4, 2, 3]);
-    const run = (shape, options) => new Convolution(weights, undefined, options).run(nd.zeros(shape));
+    const run = (shape, options) => convolve(nd.zeros(shape), weights, undefined, options);
     expect(run([0, 2, 5]).shape).toEqual([0, 4, 3]);
     expect(() => run([1, 3, 5])).toThrow(ndError("shape", /2 channels.*\[1, 3, 5\]/));
     expect(() => run([1, 2, 2])).toThrow(ndError("shape", /window of 3/));
@@ -210,8 +201,8 @@ test(
     expect(() => run([1, 2, 5], { strides: [0] })).toThrow(ndError("argument", /strides/));
     expect(() => run([1, 2, 5], { pads: [1] })).toThrow(ndError("argument", /pads must have 2/));
     expect(() => run([1, 2, 5], { pads: [2 ** 30, 0], strides: [2 ** 30] })).toThrow(ndError("limit"));
-    expect(() => new Convolution(weights, nd.zeros([3]))).toThrow(ndError("shape", /bias/));
-    expect(() => new Convolution(weights).run(nd.zeros([1, 2, 5], { dtype: "float32" }))).toThrow(ndError("dtype"));
-    expect(() => new Convolution(nd.zeros([1, 1, 1, 1, 1, 1]))).toThrow(ndError("unsupported"));
+    expect(() => convolve(nd.zeros([1, 2, 5]), weights, nd.zeros([3]))).toThrow(ndError("shape", /bias/));
+    expect(() => convolve(nd.zeros([1, 2, 5], { dtype: "float32" }), weights)).toThrow(ndError("dtype"));
+    expect(() => convolve(nd.zeros([1]), nd.zeros([1, 1, 1, 1, 1, 1]))).toThrow(ndError("unsupported"));
   }),
 );

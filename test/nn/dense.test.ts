@@ -1,8 +1,9 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { Dense, matMulInteger, QuantizedDense } from "../../src/nn/index.js";
+import { describeDense } from "../../src/nn/dense.js";
+import { matMulInteger, packQuantizedDense, quantizedDense } from "../../src/nn/quantized-dense.js";
 import { expectClose, ndError, scoped } from "../support/helpers.js";
-import { drawActivation, drawing, expectFloats, expectSameOnAnyThreads, forSeeds } from "./support.js";
+import { drawActivation, drawing, expectFloats, expectSameOnAnyThreads, forSeeds, runDense } from "./support.js";
 
 const AROUND_TILES = [1, 2, 3, 4, 5, 7].flatMap((rows) =>
   [1, 2, 3, 4, 5, 7, 8, 9, 15, 17, 31, 32, 33, 70].map((columns) => [rows, 1 + ((rows * 5 + columns) % 19), columns]),
@@ -38,7 +39,7 @@ test.each(["float32", "float64", "float16"])(
       const alpha = draw.pick([1, -0.75]);
       const biasAt = cycling(bias);
       const expected = plainProduct(x, weights).map((sum, at) => formula(alpha * sum + biasAt(at)));
-      const y = new Dense(weights, bias, { activation, alpha }).run(x);
+      const y = runDense(x, weights, bias, { activation, alpha });
       expectFloats(y, dtype, [1, rows, columns], expected, 4 * depth);
     }
   }),
@@ -48,8 +49,8 @@ test(
   "a row's bits do not depend on the rows beside it",
   scoped(() => {
     const draw = drawing(2);
-    const [x, layer] = [draw.floats([4, 550]), new Dense(draw.floats([550, 70]))];
-    expect(layer.run(x.slice(2)).toArray()).toEqual(layer.run(x).toArray()[2]);
+    const [x, weights] = [draw.floats([4, 550]), draw.floats([550, 70])];
+    expect(runDense(x.slice(2), weights).toArray()).toEqual(runDense(x, weights).toArray()[2]);
   }),
 );
 
@@ -74,8 +75,14 @@ test.each([
       const bias = draw.maybe(() => draw.floats([columns]));
       const [activation, formula] = drawActivation(draw);
       const [scaleAt, biasAt] = [scale, bias].map(cycling);
-      const layer = new QuantizedDense(b, bZero, { scale, bias, activation });
-      const y = layer.runScaled(a, aZero, nd.array(2 ** -20, { dtype: "float32" }));
+      const rescaling = { inputScale: nd.array(2 ** -20, { dtype: "float32" }), scales: scale, bias };
+      const y = quantizedDense(
+        describeDense("dense", b, activation),
+        a,
+        aZero,
+        packQuantizedDense(b, bZero),
+        rescaling,
+      );
       const expected = sums.map((sum, at) => formula(sum * 2 ** -20 * scaleAt(at) + biasAt(at)));
       expectClose(y.toTypedArray(), expected, 1e-5);
     }
@@ -106,8 +113,8 @@ test("stacks of integer matrices take a zero point for each row and each column"
   }));
 
 test.each([
-  ["float", (draw) => new Dense(draw.floats([300, 210])).run(draw.floats([37, 300]))],
-  ["narrow", (draw) => new Dense(draw.floats([300, 40])).run(draw.floats([137, 300]))],
+  ["float", (draw) => runDense(draw.floats([37, 300]), draw.floats([300, 210]))],
+  ["narrow", (draw) => runDense(draw.floats([137, 300]), draw.floats([300, 40]))],
   ["integer", (draw) => matMulInteger(draw.bytes([137, 900], "uint8"), draw.bytes([900, 210], "int8"))],
 ])("any number of threads gives the same bits: %s", (_name, compute) => expectSameOnAnyThreads(compute));
 
@@ -115,9 +122,9 @@ test(
   "operands that do not agree are refused",
   scoped(() => {
     const bytes = (shape) => nd.zeros(shape, { dtype: "uint8" });
-    expect(() => new Dense(nd.zeros([3, 2])).run(nd.zeros([2]))).toThrow(ndError("shape", /\[2\] and \[3, 2\]/));
-    expect(() => new Dense(nd.zeros([3, 2]), nd.zeros([3]))).toThrow(ndError("shape", /bias/));
-    expect(() => new Dense(nd.zeros([3]))).toThrow(ndError("shape", /matrix/));
+    expect(() => runDense(nd.zeros([2]), nd.zeros([3, 2]))).toThrow(ndError("shape", /\[2\] and \[3, 2\]/));
+    expect(() => runDense(nd.zeros([3]), nd.zeros([3, 2]), nd.zeros([3]))).toThrow(ndError("shape", /bias/));
+    expect(() => runDense(nd.zeros([3]), nd.zeros([3]))).toThrow(ndError("shape", /matrix/));
     expect(() => matMulInteger(nd.zeros([2, 2]), bytes([2, 2]))).toThrow(ndError("dtype", /float64/));
     expect(() => matMulInteger(bytes([2, 2]), bytes([2, 2]), nd.zeros([]))).toThrow(ndError("dtype", /zero point/));
     expect(() => matMulInteger(bytes([2, 2]), bytes([2, 2]), undefined, bytes([3]))).toThrow(ndError("shape"));

@@ -1,10 +1,13 @@
 import { expect, test } from "vitest";
+import { Curve } from "../../assembly/abi/nn.js";
 import * as nd from "../../src/index.js";
-import { Lstm } from "../../src/nn/index.js";
-import { ndError, scoped } from "../support/helpers.js";
-import { ACTIVATIONS, expectFloats, expectSameOnAnyThreads, forSeeds } from "./support.js";
 
-const named = (kind) => ACTIVATIONS.find(([activation]) => activation.kind === kind);
+import { ndError, scoped } from "../support/helpers.js";
+import { ACTIVATIONS, expectFloats, expectSameOnAnyThreads, forSeeds, lstmOf } from "./support.js";
+
+const CURVES = { Sigmoid: Curve.Sigmoid, Tanh: Curve.Tanh, HardSigmoid: Curve.HardSigmoid, Clip: Curve.Clip };
+// The last clip is bounded on both sides.
+const named = (name) => ACTIVATIONS.findLast(([{ curve }]) => curve === CURVES[name]);
 const dot = (a, b) => a.reduce((sum, value, at) => sum + value * b[at], 0);
 
 /** One step of one sequence, from the equations of ONNX's specification. */
@@ -41,9 +44,9 @@ test("every combination of options follows the equations", () =>
     const initial = [0, 1].map(() => draw.maybe(() => floats(count, batch, size)));
     const lengths = draw.maybe(() => draw.list(batch, 0, steps));
     const chosen = draw.maybe(() =>
-      Array.from({ length: 3 * count }, () => named(draw.pick(["hardSigmoid", "tanh", "clip"]))),
+      Array.from({ length: 3 * count }, () => named(draw.pick(["HardSigmoid", "Tanh", "Clip"]))),
     );
-    const curves = (chosen ?? ["sigmoid", "tanh", "tanh", "sigmoid", "tanh", "tanh"].map(named)).map(
+    const curves = (chosen ?? ["Sigmoid", "Tanh", "Tanh", "Sigmoid", "Tanh", "Tanh"].map(named)).map(
       ([, curve]) => curve,
     );
     const settings = { clip: draw.maybe(() => 0.5), inputForget: draw.maybe(() => true) };
@@ -72,8 +75,8 @@ test("every combination of options follows the equations", () =>
     const batchFirst = draw.pick([false, true]);
     const laid = (array, axes = [1, 0, 2]) => (batchFirst ? array?.transpose(axes) : array);
     const activations = chosen?.map(([activation]) => activation);
-    const layer = new Lstm(w, r, bias, peepholes, { direction, batchFirst, activations, ...settings });
-    const results = layer.run(
+    const layer = lstmOf(w, r, bias, peepholes, { direction, batchFirst, activations, ...settings });
+    const results = layer(
       laid(x),
       lengths && nd.array(lengths, { dtype: "int32" }),
       laid(initial[0]),
@@ -88,14 +91,14 @@ test(
   "no steps leave the state as it was, and what does not fit is refused",
   scoped(() => {
     const [w, r] = [nd.zeros([1, 8, 3]), nd.zeros([1, 8, 2])];
-    const layer = new Lstm(w, r);
+    const layer = lstmOf(w, r);
     const x = nd.zeros([2, 1, 3]);
-    expect(layer.run(nd.zeros([0, 1, 3]), undefined, nd.array([[[4, 5]]]))[1].toArray()).toEqual([[[4, 5]]]);
-    expect(() => layer.run(nd.zeros([2, 1, 4]))).toThrow(ndError("shape", /3 features/));
-    expect(() => layer.run(x, nd.array([3], { dtype: "int32" }))).toThrow(ndError("argument", /0 to 2, got 3/));
-    expect(() => layer.run(x, undefined, nd.zeros([1, 2, 2]))).toThrow(ndError("shape", /initialH/));
-    expect(() => new Lstm(w, r, undefined, undefined, { direction: "bidirectional" })).toThrow(ndError("shape"));
-    expect(() => new Lstm(w, r, undefined, nd.zeros([1, 5]))).toThrow(ndError("shape", /peepholes/));
+    expect(layer(nd.zeros([0, 1, 3]), undefined, nd.array([[[4, 5]]]))[1].toArray()).toEqual([[[4, 5]]]);
+    expect(() => layer(nd.zeros([2, 1, 4]))).toThrow(ndError("shape", /3 features/));
+    expect(() => layer(x, nd.array([3], { dtype: "int32" }))).toThrow(ndError("argument", /0 to 2, got 3/));
+    expect(() => layer(x, undefined, nd.zeros([1, 2, 2]))).toThrow(ndError("shape", /initialH/));
+    expect(() => lstmOf(w, r, undefined, undefined, { direction: "bidirectional" })).toThrow(ndError("shape"));
+    expect(() => lstmOf(w, r, undefined, nd.zeros([1, 5]))).toThrow(ndError("shape", /peepholes/));
   }),
 );
 
@@ -106,7 +109,7 @@ test("any number of threads gives the same bits, whether they share the directio
   ]) {
     await expectSameOnAnyThreads(({ floats }) => {
       const [w, r] = [floats([2, 4 * size, 9]), floats([2, 4 * size, size])];
-      return new Lstm(w, r, undefined, undefined, { direction: "bidirectional" }).run(floats([12, batch, 9]))[0];
+      return lstmOf(w, r, undefined, undefined, { direction: "bidirectional" })(floats([12, batch, 9]))[0];
     });
   }
 });

@@ -2,54 +2,61 @@ import { expect, test } from "vitest";
 import { TYPES } from "../../src/dtype.js";
 import * as nd from "../../src/index.js";
 import { packedLayout } from "../../src/layout/layout.js";
-import * as nn from "../../src/nn/index.js";
+import { activations } from "../../src/nn/activation.js";
+import { convolve } from "../../src/nn/convolution.js";
+import { normalizeLayer } from "../../src/nn/normalization.js";
+import { averagePool, maxPoolWithIndices } from "../../src/nn/pool.js";
+import { dequantizeLinear, dynamicQuantizeLinear } from "../../src/nn/quantize.js";
+import { matMulInteger } from "../../src/nn/quantized-dense.js";
+import { resize } from "../../src/nn/resize.js";
 import { useMemoryLimit } from "../support/helpers.js";
-import { drawing } from "./support.js";
+import { drawing, lstmOf, runDense } from "./support.js";
 
 const PADDED = { pads: [1, 1, 1, 1] };
 
 /** Each gives a call and then its arguments. Sizes are such that scratch comes from the heap. */
 const LAYERS = {
   convolution: ({ floats }) => [
-    (x, w) => new nn.Convolution(w, undefined, PADDED).run(x),
+    (x, w) => convolve(x, w, undefined, PADDED),
     floats([2, 9, 40, 41]),
     floats([5, 9, 3, 2]),
   ],
   winograd: ({ floats }) => [
-    (x, w) => new nn.Convolution(w, undefined, PADDED).run(x),
+    (x, w) => convolve(x, w, undefined, PADDED),
     floats([1, 33, 21, 23]),
     floats([18, 33, 3, 3]),
   ],
   depthwise: ({ floats }) => [
-    (x, w) => new nn.Convolution(w, undefined, PADDED).run(x),
+    (x, w) => convolve(x, w, undefined, PADDED),
     floats([1, 1, 3, 6001]),
     floats([2, 1, 3, 3]),
   ],
   transposed: ({ floats }) => [
-    (x, w) => new nn.TransposedConvolution(w).run(x),
+    (x, w) => convolve(x, w, undefined, { transposed: true }),
     floats([1, 3, 30, 31]),
     floats([3, 2, 9, 9]),
   ],
-  maxPool: ({ floats }) => [
-    (x) => nn.maxPoolWithIndices(x, { kernelShape: [2] })[1],
-    floats([1, 2, 20_001], "float16"),
-  ],
-  averagePool: ({ floats }) => [(x) => nn.averagePool(x, { kernelShape: [3] }), floats([1, 2, 20_001])],
+  maxPool: ({ floats }) => [(x) => maxPoolWithIndices(x, { kernelShape: [2] })[1], floats([1, 2, 20_001], "float16")],
+  averagePool: ({ floats }) => [(x) => averagePool(x, { kernelShape: [3] }), floats([1, 2, 20_001])],
   dense: ({ floats }) => [
-    (x, w) => new nn.Dense(w, undefined, { activation: { kind: "gelu" } }).run(x),
+    (x, w) => runDense(x, w, undefined, { activation: activations.gelu() }),
     floats([301, 90]),
     floats([90, 70]),
   ],
-  integer: ({ bytes }) => [nn.matMulInteger, bytes([301, 190], "uint8"), bytes([190, 70], "int8")],
-  quantize: ({ floats }) => [(x) => nn.dequantizeLinear(...nn.dynamicQuantizeLinear(x)), floats([30_001])],
-  normalization: ({ floats }) => [nn.layerNormalization, floats([301, 90], "float16"), floats([90], "float16")],
+  integer: ({ bytes }) => [matMulInteger, bytes([301, 190], "uint8"), bytes([190, 70], "int8")],
+  quantize: ({ floats }) => [(x) => dequantizeLinear(...dynamicQuantizeLinear(x)), floats([30_001])],
+  normalization: ({ floats }) => [
+    (x, scale) => normalizeLayer(x, scale)[0],
+    floats([301, 90], "float16"),
+    floats([90], "float16"),
+  ],
   lstm: ({ floats }) => [
-    (x, w, r) => new nn.Lstm(w, r).run(x)[0],
+    (x, w, r) => lstmOf(w, r)(x)[0],
     floats([50, 3, 20]),
     floats([1, 160, 20]),
     floats([1, 160, 40]),
   ],
-  resize: ({ floats }) => [(x) => nn.resize(x, { mode: "linear", scales: [2, 1.5] }), floats([101, 90])],
+  resize: ({ floats }) => [(x) => resize(x, { mode: "linear", scales: [2, 1.5] }), floats([101, 90])],
 };
 
 const ballast = (bytes) => nd.NDArray.allocate(TYPES.uint8, packedLayout([bytes]));

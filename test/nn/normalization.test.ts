@@ -1,8 +1,11 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { ChannelScaling, layerNormalization, layerNormalizationWithStatistics } from "../../src/nn/index.js";
+import { scaleChannels } from "../../src/nn/channel-scaling.js";
+import { normalizeLayer } from "../../src/nn/normalization.js";
 import { expectClose, ndError, scoped } from "../support/helpers.js";
 import { drawActivation, expectFloats, expectSameOnAnyThreads, forSeeds, sizeOf } from "./support.js";
+
+const layerNormalization = (...args) => normalizeLayer(...args)[0];
 
 function stretched(array, shape) {
   const whole = nd.zeros(shape);
@@ -30,10 +33,11 @@ test("rows get a mean of 0 and a variance of 1, and then any scale and bias that
       return (value - means[row]) * inverses[row] * scales[at] + biases[at];
     });
     expectFloats(layerNormalization(x, scale, bias, options), dtype, shape, expected);
-    const [, mean, inverse] = layerNormalizationWithStatistics(x, scale, bias, options);
+    const [, mean, inverse] = normalizeLayer(x, scale, bias, options);
     const kept = shape.map((extent, at) => (at < axis ? extent : 1));
-    expectFloats(mean, "float32", kept, means);
-    expectFloats(inverse, "float32", kept, inverses);
+    const working = dtype === "float16" ? "float32" : dtype;
+    expectFloats(mean, working, kept, means);
+    expectFloats(inverse, working, kept, inverses);
   }));
 
 test(
@@ -66,5 +70,5 @@ test("each channel, or each element of an image, gets its own factor and shift, 
     const [a, b] = [factors, shifts].map((array) => stretched(array.reshape(aligned), shape));
     const [activation, formula] = drawActivation(draw);
     const expected = stretched(x, shape).map((value, at) => formula(value * a[at] + b[at]));
-    expectFloats(new ChannelScaling(factors, shifts, activation).run(x), dtype, shape, expected);
+    expectFloats(scaleChannels(x, factors, shifts, activation), dtype, shape, expected);
   }));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { averagePool, maxPool, maxPoolWithIndices } from "../../src/nn/index.js";
+import { averagePool, maxPool, maxPoolWithIndices } from "../../src/nn/pool.js";
 import { ndError, scoped } from "../support/helpers.js";
 import {
   drawWindow,

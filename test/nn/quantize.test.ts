@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear } from "../../src/nn/index.js";
+import { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear } from "../../src/nn/quantize.js";
 import { ndError, scoped } from "../support/helpers.js";
 import { drawing, expectFloats, forSeeds, indicesOf } from "./support.js";
 

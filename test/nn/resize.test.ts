@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { resize } from "../../src/nn/index.js";
+import { resize } from "../../src/nn/resize.js";
 import { expectClose, ndError, scoped } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
 import { drawing, expectSameOnAnyThreads, TOLERANCES } from "./support.js";

@@ -1,6 +1,9 @@
 // Plain references for the layers, in float64, and ways to draw their inputs.
 import { expect } from "vitest";
 import * as nd from "../../src/index.js";
+import { activations } from "../../src/nn/activation.js";
+import { dense, describeDense, packDense } from "../../src/nn/dense.js";
+import { lstm, packLstm } from "../../src/nn/lstm.js";
 import { expectClose, LAYOUTS, randomArray, scoped, seeded, useThreads } from "../support/helpers.js";
 
 export const TOLERANCES = { float64: 1e-13, float32: 2e-6, float16: 2e-3 };
@@ -79,17 +82,17 @@ function erf(x) {
 const clip = (x, low, high) => Math.min(Math.max(x, low), high);
 
 export const ACTIVATIONS = [
-  [{ kind: "relu" }, (x) => Math.max(x, 0)],
-  [{ kind: "clip", min: -0.25, max: 0.5 }, (x) => clip(x, -0.25, 0.5)],
-  [{ kind: "leakyRelu", alpha: 0.125 }, (x) => (x < 0 ? x / 8 : x)],
-  [{ kind: "hardSigmoid", alpha: 0.75, beta: 0.375 }, (x) => clip(0.75 * x + 0.375, 0, 1)],
-  [{ kind: "hardSwish" }, (x) => x * clip(x / 6 + 0.5, 0, 1)],
-  [{ kind: "gelu" }, (x) => (x / 2) * (1 + erf(x / Math.SQRT2))],
-  [{ kind: "geluTanh" }, (x) => (x / 2) * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3)))],
-  [{ kind: "swish", alpha: 1 }, (x) => x / (1 + Math.exp(-x))],
-  [{ kind: "swish", alpha: 1.75 }, (x) => x / (1 + Math.exp(-1.75 * x))],
-  [{ kind: "sigmoid" }, (x) => 1 / (1 + Math.exp(-x))],
-  [{ kind: "tanh" }, Math.tanh],
+  [activations.relu(), (x) => Math.max(x, 0)],
+  [activations.clip(-0.25, 0.5), (x) => clip(x, -0.25, 0.5)],
+  [activations.leakyRelu(0.125), (x) => (x < 0 ? x / 8 : x)],
+  [activations.hardSigmoid(0.75, 0.375), (x) => clip(0.75 * x + 0.375, 0, 1)],
+  [activations.hardSwish(), (x) => x * clip(x / 6 + 0.5, 0, 1)],
+  [activations.gelu(), (x) => (x / 2) * (1 + erf(x / Math.SQRT2))],
+  [activations.geluTanh(), (x) => (x / 2) * (1 + Math.tanh(Math.sqrt(2 / Math.PI) * (x + 0.044715 * x ** 3)))],
+  [activations.swish(1), (x) => x / (1 + Math.exp(-x))],
+  [activations.swish(1.75), (x) => x / (1 + Math.exp(-1.75 * x))],
+  [activations.sigmoid(), (x) => 1 / (1 + Math.exp(-x))],
+  [activations.tanh(), Math.tanh],
 ];
 
 /** An activation and its reference, or half the time none. */
@@ -116,4 +119,14 @@ export function tapsUnder(places, kernel, { strides, dilations, pads }) {
   return indicesOf(places).map((place) =>
     taps.map((tap) => tap.map((at, axis) => place[axis] * strides[axis] + at * dilations[axis] - pads[axis])),
   );
+}
+
+/** Packs the weights and runs the layer. */
+export const runDense = (x, weights, bias, { activation, alpha } = {}) =>
+  dense(describeDense("dense", weights, activation), x, packDense(weights, alpha), bias);
+
+/** Packs the weights, and gives the layer as a function of its other inputs. */
+export function lstmOf(...weights) {
+  const [layer, packed] = packLstm(...weights);
+  return (...inputs) => lstm(layer, packed, ...inputs);
 }

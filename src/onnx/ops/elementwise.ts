@@ -4,7 +4,6 @@ import { NdError } from "../../errors.js";
 import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import type { Activation } from "../../nn/index.js";
 import * as eager from "../../ops/elementwise/index.js";
 import { typeOfCode } from "../tensor.js";
 import {
@@ -19,63 +18,59 @@ import {
   widened,
 } from "./operator.js";
 
-type Options = eager.OutOptions | undefined;
+type Binary = (a: NDArray, b: NDArray) => NDArray;
 
-export function elementwise(run: (inputs: Inputs, options: Options) => NDArray, activation?: Activation): Work {
-  return { activation, run: (inputs) => run(inputs, undefined) };
+function unary(since: number, apply: (a: NDArray) => NDArray): Operator {
+  return operator(
+    since,
+    1,
+    () =>
+      ([a]) =>
+        apply(a),
+  );
 }
 
-export function unary(since: number, apply: eager.UnaryFunction, activation?: Activation): Operator {
-  return operator(since, 1, () => elementwise((inputs, options) => apply(inputs[0], options), activation));
+export function binary(since: number, apply: Binary): Operator {
+  return operator(
+    since,
+    2,
+    () =>
+      ([a, b]) =>
+        apply(a, b),
+  );
 }
 
-export function binary(since: number, apply: (a: NDArray, b: NDArray, options: Options) => NDArray): Operator {
-  return operator(since, 2, () => elementwise((inputs, options) => apply(inputs[0], inputs[1], options)));
+function combine(inputs: Inputs, apply: Binary): NDArray {
+  return scope(() => inputs.reduce((result, next) => apply(result, next)));
 }
 
-/** Only the last step may write over an input, since the earlier ones leave inputs unread. */
-function combine([first, ...rest]: Inputs, apply: eager.BinaryFunction, options: Options): NDArray {
-  if (rest.length === 0) return first;
-  let result = first;
-  rest.forEach((next, index) => {
-    const previous = result;
-    result = apply(previous, next, index === rest.length - 1 ? options : undefined);
-    if (previous !== first) previous.dispose();
-  });
-  return result;
-}
-
-function variadic(apply: eager.BinaryFunction): Operator {
-  return operator(6, [1, MANY], () => elementwise((inputs, options) => combine(inputs, apply, options)));
+function variadic(apply: Binary): Operator {
+  return operator(6, [1, MANY], () => (inputs) => combine(inputs, apply));
 }
 
 /** Integers round toward zero. */
-function divide(a: NDArray, b: NDArray, options: Options): NDArray {
-  if (a.type.kind === "float") return eager.divide(a, b, options);
+function divide(a: NDArray, b: NDArray): NDArray {
+  if (a.type.kind === "float") return eager.divide(a, b);
   return scope(() => {
     const floored = eager.floorDivide(a, b);
-    return eager.add(floored, eager.logicalAnd(eager.less(floored, 0), eager.mod(a, b)), options);
+    return eager.add(floored, eager.logicalAnd(eager.less(floored, 0), eager.mod(a, b)));
   });
 }
 
 /** The remainder with the sign of `a`, as in C. */
 function truncatedMod(a: NDArray, b: NDArray): NDArray {
   return scope(() => {
-    if (a.type.kind !== "float") return eager.subtract(a, eager.multiply(divide(a, b, undefined), b));
+    if (a.type.kind !== "float") return eager.subtract(a, eager.multiply(divide(a, b), b));
     const size = eager.mod(eager.abs(a), eager.abs(b));
     return eager.where(eager.equal(a, 0), eager.multiply(a, size), eager.multiply(eager.sign(a), size));
   });
 }
 
-function power(node: NodeContext): Work {
+function power(node: NodeContext): Work["run"] {
   const constant = node.constant(1);
   const exponent = constant?.ndim === 0 ? Number(constant.item()) : undefined;
-  return elementwise(([a, b], options) =>
-    // A number, unlike an array, lets `power` take a shortcut such as a square root.
-    a.type.kind === "float" && exponent !== undefined
-      ? eager.power(a, exponent, options)
-      : castLike(a, eager.power(a, b, a.type === b.type ? options : undefined)),
-  );
+  // A number, unlike an array, lets `power` take a shortcut such as a square root.
+  return ([a, b]) => castLike(a, eager.power(a, a.type.kind === "float" ? (exponent ?? b) : b));
 }
 
 function convert(a: NDArray, type: TypeInfo): NDArray {
@@ -114,7 +109,7 @@ export function elementwiseOperators(): Operators {
     Atanh: unary(9, eager.arctanh),
     BitShift: operator(11, 2, ({ attributes }) => {
       const shift = attributes.choice("direction", ["LEFT", "RIGHT"]) === "LEFT" ? eager.leftShift : eager.rightShift;
-      return elementwise(([a, b], options) => shift(a, b, options));
+      return ([a, b]) => shift(a, b);
     }),
     BitwiseAnd: binary(18, eager.bitwiseAnd),
     BitwiseNot: unary(18, eager.invert),
@@ -136,9 +131,7 @@ export function elementwiseOperators(): Operators {
     Div: binary(7, divide),
     Dropout: operator(7, [1, 3], dropout, 2),
     Equal: binary(7, eager.equal),
-    Erf: operator(9, 1, () =>
-      elementwise(([a], options) => (a.type.kind === "float" ? eager.erf(a, options) : castLike(a, eager.erf(a)))),
-    ),
+    Erf: unary(9, (a) => castLike(a, eager.erf(a))),
     Exp: unary(6, eager.exp),
     Floor: unary(6, eager.floor),
     Greater: binary(7, eager.greater),
@@ -153,9 +146,7 @@ export function elementwiseOperators(): Operators {
       6,
       [1, MANY],
       () => (inputs) =>
-        scope(() =>
-          castLike(inputs[0], eager.divide(combine(inputs.map(widened), eager.add, undefined), inputs.length)),
-        ),
+        scope(() => castLike(inputs[0], eager.divide(combine(inputs.map(widened), eager.add), inputs.length))),
     ),
     Min: variadic(eager.minimum),
     Mod: operator(10, 2, ({ attributes }) => {
@@ -176,7 +167,13 @@ export function elementwiseOperators(): Operators {
     Sub: binary(7, eager.subtract),
     Sum: variadic(eager.add),
     Tan: unary(7, eager.tan),
-    Where: operator(9, 3, () => elementwise(([condition, a, b], options) => eager.where(condition, a, b, options))),
+    Where: operator(
+      9,
+      3,
+      () =>
+        ([condition, a, b]) =>
+          eager.where(condition, a, b),
+    ),
     Xor: binary(7, eager.logicalXor),
   };
 }

@@ -1,4 +1,5 @@
 // Operators that choose elements by index, by rank or by condition.
+import { Access } from "../../../assembly/abi/indexing.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
 import { zeros } from "../../ndarray/create.js";
@@ -8,8 +9,12 @@ import { arange } from "../../ops/create/index.js";
 import { add, greaterEqual, lessEqual, where } from "../../ops/elementwise/index.js";
 import { topk } from "../../ops/order/index.js";
 import * as eager from "../../ops/shape/index.js";
+import { PUT_ALONG_AXIS, type Scatter, scatterCopy } from "../../ops/shape/scatter.js";
+import { SLICES } from "../../ops/shape/selection.js";
 import { sliceView } from "./movement.js";
 import { type Inputs, integersIn, type NodeContext, type Operators, operator, type Work } from "./operator.js";
+
+const PUT_SLICES: Scatter = { caller: "scatter", access: Access.Put, selector: SLICES, defaultAxis: 0 };
 
 function misfit(indices: NDArray, a: NDArray): NdError {
   return new NdError("shape", `indices of shape ${showShape(indices.shape)} do not fit shape ${showShape(a.shape)}`);
@@ -31,9 +36,11 @@ function scatterElements({ attributes }: NodeContext): Work["run"] {
   const axis = attributes.integer("axis", 0);
   return ([a, indices, updates]) =>
     scope(() => {
-      const result = a.copy();
-      eager.putAlongAxis(cornerFor(result, indices, axis), indices, updates, { axis });
-      return result;
+      if (cornerFor(a, indices, axis).size === a.size)
+        return scatterCopy(PUT_ALONG_AXIS, a, indices, updates, { axis });
+      const positions = arange(a.size, { dtype: "int64" }).reshape(a.shape);
+      const places = eager.takeAlongAxis(cornerFor(positions, indices, axis), indices, { axis });
+      return scatterCopy(PUT_SLICES, a.reshape([a.size]), places, updates).reshape(a.shape);
     });
 }
 
@@ -58,27 +65,22 @@ function locateSlices(a: NDArray, indices: NDArray, shared: number): [slices: ND
     return arange(0, count * step, step, { dtype: "int64" });
   };
   const batches = starts(sizeOf(shape.slice(0, shared)), shared);
-  const places = eager
-    .broadcastTo(batches.reshape(tuples.map((extent, axis) => (axis < shared ? extent : 1))), tuples)
-    .copy();
+  let places = eager.broadcastTo(batches.reshape(tuples.map((extent, axis) => (axis < shared ? extent : 1))), tuples);
   for (let axis = shared; axis < depth; axis++) {
     // Looking an index up checks it against its own axis, and counts a negative one from the end.
-    add(places, eager.take(starts(shape[axis], axis + 1), indices.slice("...", axis - shared)), { out: places });
+    places = add(places, eager.take(starts(shape[axis], axis + 1), indices.slice("...", axis - shared)));
   }
   return [a.reshape([sizeOf(shape.slice(0, depth)), ...shape.slice(depth)]), places];
 }
 
 function scatterSlices([a, indices, updates]: Inputs): NDArray {
-  const result = a.copy();
-  const [slices, places] = locateSlices(result, indices, 0);
+  const [slices, places] = locateSlices(a, indices, 0);
   const slice = slices.layout.shape.slice(1);
   if (!sameNumbers(updates.layout.shape, [...places.layout.shape, ...slice])) {
     const expected = showShape([...places.shape, ...slice]);
     throw new NdError("shape", `updates must have shape ${expected}, got ${showShape(updates.shape)}`);
   }
-  const column = places.reshape([places.size, ...slice.map(() => 1)]);
-  eager.putAlongAxis(slices, column, updates.reshape([places.size, ...slice]), { axis: 0 });
-  return result;
+  return scatterCopy(PUT_SLICES, slices, places, updates).reshape(a.shape);
 }
 
 function topK(node: NodeContext): Work["run"] {
@@ -99,7 +101,7 @@ function triangle({ attributes }: NodeContext): Work["run"] {
     scope(() => {
       if (a.ndim < 2) throw new NdError("shape", `expected matrices, got shape ${showShape(a.shape)}`);
       const [rows, columns] = a.layout.shape.slice(-2).map((extent) => arange(extent, { dtype: "float64" }));
-      const diagonal = add(eager.expandDims(rows, 1), Number(k?.item() ?? 0));
+      const diagonal = add(eager.expandDims(rows, 1), k?.reshape([]) ?? 0);
       return where(isKept(columns, diagonal), a, zeros([], { dtype: a.dtype }));
     });
 }

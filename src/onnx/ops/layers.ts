@@ -1,13 +1,20 @@
 // Products, convolutions, pools and the other layers of networks.
-import { NdError, show } from "../../errors.js";
+import { NdError } from "../../errors.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import * as nn from "../../nn/index.js";
+import type { Activation } from "../../nn/activation.js";
+import { type ConvolutionOptions, checkFilters, convolve } from "../../nn/convolution.js";
+import { type LstmOptions, lstm, packLstm } from "../../nn/lstm.js";
+import { castTo, checkType, workable } from "../../nn/operands.js";
+import { averagePool, maxPool, maxPoolWithIndices, type PoolOptions } from "../../nn/pool.js";
+import { resize } from "../../nn/resize.js";
+import type { WindowOptions } from "../../nn/window.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
 import { det, einsum, matmul } from "../../ops/linalg/index.js";
 import { broadcastTo } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
+import { activationNamed } from "./activations.js";
 import {
   castLike,
   layered,
@@ -20,7 +27,7 @@ import {
   widened,
 } from "./operator.js";
 
-function windowOf(attributes: Attributes): nn.WindowOptions {
+function windowOf(attributes: Attributes): WindowOptions {
   return {
     strides: attributes.integers("strides"),
     dilations: attributes.integers("dilations"),
@@ -29,14 +36,14 @@ function windowOf(attributes: Attributes): nn.WindowOptions {
   };
 }
 
-function poolOf(attributes: Attributes): nn.PoolOptions {
+function poolOf(attributes: Attributes): PoolOptions {
   const kernelShape = attributes.integers("kernel_shape");
   if (kernelShape === undefined) throw new NdError("format", "the attribute kernel_shape is missing");
   return { ...windowOf(attributes), kernelShape, ceilMode: attributes.flag("ceil_mode") };
 }
 
 /** The options of any kind of convolution, for the weights that it turns out to have. */
-export function filtersOf(attributes: Attributes): (weights: NDArray) => nn.ConvolutionOptions {
+export function filtersOf(attributes: Attributes): (weights: NDArray) => ConvolutionOptions {
   const options = { ...windowOf(attributes), groups: attributes.integer("group", 1) };
   const kernelShape = attributes.integers("kernel_shape");
   return ({ shape }) => {
@@ -46,26 +53,30 @@ export function filtersOf(attributes: Attributes): (weights: NDArray) => nn.Conv
   };
 }
 
-function convolution({ attributes }: NodeContext): Work {
-  const optionsFor = filtersOf(attributes);
+/** float16 weights are widened once. */
+function convolutionLayer(optionsFor: (weights: NDArray) => ConvolutionOptions): Work {
   return layered({
     weights: [1, 2],
-    prepare: ([w, bias], activation) => new nn.Convolution(w, bias, { ...optionsFor(w), activation }),
-    apply: (layer, inputs) => layer.run(inputs[0]),
+    pack([weights, bias], activation) {
+      const options = { ...optionsFor(weights), activation };
+      const { type } = weights;
+      const what = options.transposed ? "convTranspose: x" : "conv: x";
+      checkFilters(weights, bias, options);
+      return {
+        packed: [workable(weights), bias && workable(bias)],
+        run: ([x, w, b]) => scope(() => castTo(type, convolve(workable(checkType(what, x, type)), w, b, options))),
+      };
+    },
   });
 }
 
 function transposedConvolution({ attributes }: NodeContext): Work {
   const optionsFor = filtersOf(attributes);
   const [outputPadding, extents] = [attributes.integers("output_padding"), attributes.integers("output_shape")];
-  return layered({
-    weights: [1, 2],
-    prepare([w, bias], activation) {
-      // Some exporters write the whole shape, with the images and the channels.
-      const outputShape = extents?.length === w.ndim ? extents.slice(2) : extents;
-      return new nn.TransposedConvolution(w, bias, { ...optionsFor(w), outputPadding, outputShape, activation });
-    },
-    apply: (layer, inputs) => layer.run(inputs[0]),
+  return convolutionLayer((weights) => {
+    // Some exporters write the whole shape, with the images and the channels.
+    const outputShape = extents?.length === weights.ndim ? extents.slice(2) : extents;
+    return { ...optionsFor(weights), transposed: true, outputPadding, outputShape };
   });
 }
 
@@ -96,23 +107,20 @@ function gemm({ attributes }: NodeContext): Work["run"] {
 }
 
 /** Each takes the next of `activation_alpha` and `activation_beta` only if it has such a parameter. */
-function recurrentActivations(attributes: Attributes): nn.Activation[] | undefined {
-  const alphas = [...(attributes.floats("activation_alpha") ?? [])];
-  const betas = [...(attributes.floats("activation_beta") ?? [])];
-  return attributes.strings("activations")?.map((name) => {
-    const kind = name.toLowerCase();
-    if (kind === "relu" || kind === "tanh" || kind === "sigmoid") return { kind };
-    if (kind === "leakyrelu") return { kind: "leakyRelu", alpha: alphas.shift() ?? 0.01 };
-    if (kind === "hardsigmoid")
-      return { kind: "hardSigmoid", alpha: alphas.shift() ?? 0.2, beta: betas.shift() ?? 0.5 };
-    throw new NdError("unsupported", `the activation ${show(name)} is not supported`);
-  });
+function recurrentActivations(attributes: Attributes): Activation[] | undefined {
+  const lists = {
+    alpha: attributes.floats("activation_alpha")?.slice(),
+    beta: attributes.floats("activation_beta")?.slice(),
+  };
+  return attributes
+    .strings("activations")
+    ?.map((name) => activationNamed(name, (parameter, fallback) => lists[parameter]?.shift() ?? fallback));
 }
 
-function lstm({ attributes }: NodeContext): Work {
+function recurrence({ attributes }: NodeContext): Work {
   // The weights' shape says the same.
   attributes.ignore("hidden_size");
-  const options = {
+  const options: LstmOptions = {
     direction: attributes.choice("direction", ["forward", "reverse", "bidirectional"]),
     batchFirst: attributes.flag("layout"),
     clip: attributes.has("clip") ? attributes.float("clip") : undefined,
@@ -121,8 +129,13 @@ function lstm({ attributes }: NodeContext): Work {
   };
   return layered({
     weights: [1, 2, 3, 7],
-    prepare: ([w, r, bias, peepholes]) => new nn.Lstm(w, r, bias, peepholes, options),
-    apply: (layer, inputs) => layer.run(inputs[0], inputs[4], inputs[5], inputs[6]),
+    pack(weights) {
+      const [layer, packed] = packLstm(weights[0], weights[1], weights[2], weights[3], options);
+      return {
+        packed,
+        run: ([x, w, r, bias, lengths, h, c, peepholes]) => lstm(layer, [w, r, bias, peepholes], x, lengths, h, c),
+      };
+    },
   });
 }
 
@@ -136,10 +149,10 @@ function upsample({ attributes }: NodeContext): Work["run"] {
   const mode = attributes.choice("mode", ["nearest", "linear"]);
   const scales = attributes.floats("scales");
   const options = { mode, coordinateMode: "asymmetric", nearestMode: "simple" } as const;
-  return (inputs) => nn.resize(inputs[0], { ...options, scales: scales ?? optionalList("scales", inputs[1]) });
+  return (inputs) => resize(inputs[0], { ...options, scales: scales ?? optionalList("scales", inputs[1]) });
 }
 
-function resize(node: NodeContext): Work["run"] {
+function resizing(node: NodeContext): Work["run"] {
   if (node.opset < 11) return upsample(node);
   const { attributes } = node;
   const options = {
@@ -154,7 +167,7 @@ function resize(node: NodeContext): Work["run"] {
     antialias: attributes.flag("antialias"),
   };
   return ([x, roi, scales, sizes]) =>
-    nn.resize(x, {
+    resize(x, {
       ...options,
       roi: optionalList("roi", roi),
       scales: optionalList("scales", scales),
@@ -162,20 +175,20 @@ function resize(node: NodeContext): Work["run"] {
     });
 }
 
-function maxPool({ attributes, outputCount }: NodeContext): Work["run"] {
+function maxPooling({ attributes, outputCount }: NodeContext): Work["run"] {
   const options = poolOf(attributes);
   const columnMajor = attributes.flag("storage_order");
-  if (outputCount === 1) return (inputs) => nn.maxPool(inputs[0], options);
-  return (inputs) => nn.maxPoolWithIndices(inputs[0], { ...options, columnMajor });
+  if (outputCount === 1) return (inputs) => maxPool(inputs[0], options);
+  return (inputs) => maxPoolWithIndices(inputs[0], { ...options, columnMajor });
 }
 
 export function layerOperators(): Operators {
   return {
     AveragePool: operator(7, 1, ({ attributes }) => {
       const options = { ...poolOf(attributes), countIncludePad: attributes.flag("count_include_pad") };
-      return (inputs) => nn.averagePool(inputs[0], options);
+      return (inputs) => averagePool(inputs[0], options);
     }),
-    Conv: operator(1, [2, 3], convolution),
+    Conv: operator(1, [2, 3], ({ attributes }) => convolutionLayer(filtersOf(attributes))),
     ConvTranspose: operator(1, [2, 3], transposedConvolution),
     Det: operator(
       11,
@@ -189,10 +202,10 @@ export function layerOperators(): Operators {
       return (inputs) => einsum(equation, ...inputs);
     }),
     Gemm: operator(7, [2, 3], gemm),
-    LSTM: operator(7, [3, 8], lstm, 3),
+    LSTM: operator(7, [3, 8], recurrence, 3),
     MatMul: operator(1, 2, () => (inputs) => matmul(inputs[0], inputs[1])),
-    MaxPool: operator(1, 1, maxPool, 2),
-    Resize: operator(10, [1, 4], resize),
+    MaxPool: operator(1, 1, maxPooling, 2),
+    Resize: operator(10, [1, 4], resizing),
     Upsample: operator(7, [1, 2], upsample),
   };
 }

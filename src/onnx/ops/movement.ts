@@ -35,21 +35,24 @@ export function sliceView(a: NDArray, starts: number[], ends: number[], axes?: n
     const lists = [starts, ends, steps ?? []].map(show).join(", ");
     throw new NdError("argument", `starts, ends and steps must have one length, and no step of 0; got ${lists}`);
   }
-  const shape = a.layout.shape.slice();
-  const strides = a.layout.strides.slice();
-  let offset = 0;
-  axesFor(a, axes, starts.length).forEach((axis, index) => {
-    const extent = shape[axis];
-    const step = steps?.[index] ?? 1;
-    const last = step > 0 ? extent : extent - 1;
-    const start = clamp(starts[index] < 0 ? starts[index] + extent : starts[index], 0, last);
-    const end = clamp(ends[index] < 0 ? ends[index] + extent : ends[index], step > 0 ? 0 : -1, last);
-    shape[axis] = Math.max(Math.ceil((end - start) / step), 0);
-    offset += start * strides[axis];
-    if (shape[axis] > 1) strides[axis] = strides[axis] * step || 0;
+  const sliced = axesFor(a, axes, starts.length);
+  return a.viewBy((base) => {
+    const shape = base.shape.slice();
+    const strides = base.strides.slice();
+    let offset = 0;
+    sliced.forEach((axis, index) => {
+      const extent = shape[axis];
+      const step = steps?.[index] ?? 1;
+      const last = step > 0 ? extent : extent - 1;
+      const start = clamp(starts[index] < 0 ? starts[index] + extent : starts[index], 0, last);
+      const end = clamp(ends[index] < 0 ? ends[index] + extent : ends[index], step > 0 ? 0 : -1, last);
+      shape[axis] = Math.max(Math.ceil((end - start) / step), 0);
+      offset += start * strides[axis];
+      if (shape[axis] > 1) strides[axis] = strides[axis] * step || 0;
+    });
+    const layout = new Layout(shape, strides, base.order);
+    return { layout, offset: layout.size === 0 ? 0 : offset };
   });
-  const layout = new Layout(shape, strides, a.order);
-  return a.view(layout, layout.size === 0 ? 0 : offset);
 }
 
 function slice(node: NodeContext): Work["run"] {

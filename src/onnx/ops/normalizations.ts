@@ -1,12 +1,14 @@
 // Operators that give their input a set mean or size.
+import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkAxis, packedLayout, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
+import { checkAxis, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import * as nn from "../../nn/index.js";
-import { workingType } from "../../nn/operands.js";
-import { abs, add, divide, equal, multiply, sqrt, square, subtract, where } from "../../ops/elementwise/index.js";
-import { mean, sum } from "../../ops/reduce/index.js";
+import { scaleChannels } from "../../nn/channel-scaling.js";
+import { normalizeLayer } from "../../nn/normalization.js";
+import { castTo, workingType } from "../../nn/operands.js";
+import { add, divide, equal, hypot, multiply, sqrt, subtract, where } from "../../ops/elementwise/index.js";
+import { norm } from "../../ops/reduce/index.js";
 import type { Attributes } from "../attributes.js";
 import {
   castLike,
@@ -41,14 +43,10 @@ function batchNormalization({ attributes, outputCount }: NodeContext): Work {
   const epsilon = attributes.float("epsilon", 1e-5);
   return layered({
     weights: [1, 2, 3, 4],
-    prepare: (weights, activation) =>
-      scope(() => {
-        const [factor, shift] = affineOf(epsilon, weights).map((part) =>
-          part.astype(workingType(weights[0].type).name),
-        );
-        return new nn.ChannelScaling(factor, shift, activation);
-      }),
-    apply: (layer, inputs) => layer.run(inputs[0]),
+    pack: (statistics, activation) => ({
+      packed: affineOf(epsilon, statistics).map((part) => castTo(workingType(statistics[0].type), part)),
+      run: ([x, factors, shifts]) => scaleChannels(x, factors, shifts, activation),
+    }),
   });
 }
 
@@ -63,8 +61,11 @@ function layerNormalization({ attributes, outputCount }: NodeContext): Work["run
     throw new NdError("unsupported", "the mean and the deviation can be given only as float32");
   }
   const options = { axis: attributes.integer("axis", -1), epsilon: epsilonOf(attributes) };
-  const normalize = outputCount > 1 ? nn.layerNormalizationWithStatistics : nn.layerNormalization;
-  return ([x, scale, bias]) => normalize(x, scale, bias, options);
+  return ([x, scale, bias]) =>
+    scope(() => {
+      const [y, ...statistics] = normalizeLayer(x, scale, bias, options);
+      return [y, ...statistics.slice(0, outputCount - 1).map((statistic) => castTo(TYPES.float32, statistic))];
+    });
 }
 
 /** Without `groups`, each channel is one. */
@@ -77,8 +78,8 @@ function normalizeGroups(epsilon: number, groups?: number): Work["run"] {
         throw new NdError("shape", `shape ${showShape(x.shape)} does not have ${count} groups of channels`);
       }
       const rows = x.reshape([images, count, sizeOf(x.layout.shape.slice(1)) / count]);
-      const y = nn.layerNormalization(rows, undefined, undefined, { epsilon }).view(packedLayout(x.layout.shape));
-      return new nn.ChannelScaling(scale, bias).run(y);
+      const [y] = normalizeLayer(rows, undefined, undefined, { epsilon });
+      return scaleChannels(y.reshape(x.shape), scale, bias);
     });
 }
 
@@ -86,9 +87,11 @@ function rmsNormalization({ attributes }: NodeContext): Work["run"] {
   const [given, epsilon] = [attributes.integer("axis", -1), epsilonOf(attributes)];
   return ([x, scale]) =>
     scope(() => {
-      const axis = [...x.layout.shape.keys()].slice(checkAxis("axis", given, x.ndim));
+      const first = checkAxis("axis", given, x.ndim);
       const wide = widened(x);
-      const size = sqrt(add(mean(square(wide), { axis, keepDims: true }), epsilon));
+      // √(mean(x²) + epsilon), with no square that could overflow or vanish.
+      const length = norm(wide, { axis: [...x.layout.shape.keys()].slice(first), keepDims: true });
+      const size = hypot(divide(length, Math.sqrt(sizeOf(x.layout.shape.slice(first)))), Math.sqrt(epsilon));
       return multiply(castLike(scale, divide(wide, size)), scale);
     });
 }
@@ -100,7 +103,7 @@ function lpNormalization({ attributes }: NodeContext): Work["run"] {
   return ([x]) =>
     scope(() => {
       const wide = widened(x);
-      const size = p === 1 ? sum(abs(wide), options) : sqrt(sum(square(wide), options));
+      const size = norm(wide, { ...options, ord: p });
       return castLike(x, divide(wide, where(equal(size, 0), 1, size)));
     });
 }

@@ -4,18 +4,18 @@ import type { Operation } from "../../graph/node.js";
 import { showShape } from "../../layout/layout.js";
 import { readElement } from "../../ndarray/elements.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import type { Resource } from "../../ndarray/scope.js";
-import type { Activation } from "../../nn/index.js";
+import { scope } from "../../ndarray/scope.js";
+import type { Activation } from "../../nn/activation.js";
 import type { Attributes } from "../attributes.js";
 
 export type Inputs = readonly NDArray[];
 
-/** A node's work as a preparation of some inputs, done once if they are constant, and a use of what that gives. */
-export interface Layer<Prepared extends Resource = Resource> {
+/** A node whose weights are packed before it runs: once, at load, if they are constant. */
+export interface Layer {
   /** The places of those inputs. */
   readonly weights: readonly number[];
-  prepare(weights: Inputs, activation?: Activation): Prepared;
-  apply(prepared: Prepared, inputs: Inputs): NDArray | Inputs;
+  /** `run` takes the node's inputs with the `packed` arrays in those places. Call it inside a scope. */
+  pack(weights: Inputs, activation?: Activation): { packed: readonly (NDArray | undefined)[]; run: Work["run"] };
 }
 
 export interface Work extends Omit<Operation, "name"> {
@@ -55,13 +55,22 @@ export function operator(
   return { since, inputs: typeof inputs === "number" ? [inputs, inputs] : inputs, maxOutputs, build };
 }
 
-export function layered<Prepared extends Resource>(layer: Layer<Prepared>): Work {
+/** `inputs`, with `weights` in the places of the layer's own. */
+export function withWeights<T>(layer: Layer, inputs: readonly T[], weights: readonly (T | undefined)[]): T[] {
+  const replaced = inputs.slice();
+  for (const [at, place] of layer.weights.entries())
+    if (weights[at] || replaced[place]) replaced[place] = weights[at] as T;
+  return replaced;
+}
+
+export function layered(layer: Layer): Work {
   return {
     layer,
-    run(inputs) {
-      using prepared = layer.prepare(layer.weights.map((index) => inputs[index]));
-      return layer.apply(prepared, inputs);
-    },
+    run: (inputs) =>
+      scope(() => {
+        const { packed, run } = layer.pack(layer.weights.map((place) => inputs[place]));
+        return run(withWeights(layer, inputs, packed));
+      }),
   };
 }
 

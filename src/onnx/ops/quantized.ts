@@ -2,13 +2,15 @@
 import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import * as nn from "../../nn/index.js";
+import { checkFilters, convolve } from "../../nn/convolution.js";
+import { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear, type ScalingOptions } from "../../nn/quantize.js";
+import { matMulInteger } from "../../nn/quantized-dense.js";
 import type { Attributes } from "../attributes.js";
 import { typeOfCode } from "../tensor.js";
 import { filtersOf } from "./layers.js";
 import { layered, type NodeContext, type Operators, operator, type Work } from "./operator.js";
 
-function scalingOf(attributes: Attributes): nn.ScalingOptions {
+function scalingOf(attributes: Attributes): ScalingOptions {
   const code = attributes.integer("output_dtype", 0);
   return {
     axis: attributes.integer("axis", 1),
@@ -26,26 +28,28 @@ function quantize({ attributes, opset }: NodeContext): Work["run"] {
   const precision = code !== 0 ? typeOfCode(code).name : opset < 23 ? "float32" : undefined;
   return ([x, scale, zeroPoint]) =>
     scope(() =>
-      nn.quantizeLinear(
-        x,
-        precision && precision !== scale.dtype ? scale.astype(precision) : scale,
-        zeroPoint,
-        options,
-      ),
+      quantizeLinear(x, precision && precision !== scale.dtype ? scale.astype(precision) : scale, zeroPoint, options),
     );
 }
 
 /** Bytes less their zero point, as float64, whose products and sums are then exact. */
 function centred(bytes: NDArray, zeroPoint: NDArray | undefined): NDArray {
-  return nn.dequantizeLinear(bytes, full(zeroPoint?.shape ?? [], 1), zeroPoint, { axis: 0 });
+  return dequantizeLinear(bytes, full(zeroPoint?.shape ?? [], 1), zeroPoint, { axis: 0 });
 }
 
 function integerConvolution({ attributes }: NodeContext): Work {
   const optionsFor = filtersOf(attributes);
   return layered({
     weights: [1, 3],
-    prepare: ([w, zeroPoint]) => scope(() => new nn.Convolution(centred(w, zeroPoint), undefined, optionsFor(w))),
-    apply: (layer, [x, , zeroPoint]) => scope(() => layer.run(centred(x, zeroPoint?.reshape([]))).astype("int32")),
+    pack([bytes, zeroPoint]) {
+      const [weights, options] = [centred(bytes, zeroPoint), optionsFor(bytes)];
+      checkFilters(weights, undefined, options);
+      return {
+        packed: [weights],
+        run: ([x, w, zero]) =>
+          scope(() => convolve(centred(x, zero?.reshape([])), w, undefined, options).astype("int32")),
+      };
+    },
   });
 }
 
@@ -54,10 +58,10 @@ export function quantizedOperators(): Operators {
     ConvInteger: operator(10, [2, 4], integerConvolution),
     DequantizeLinear: operator(10, [2, 3], ({ attributes }) => {
       const options = scalingOf(attributes);
-      return ([x, scale, zeroPoint]) => nn.dequantizeLinear(x, scale, zeroPoint, options);
+      return ([x, scale, zeroPoint]) => dequantizeLinear(x, scale, zeroPoint, options);
     }),
-    DynamicQuantizeLinear: operator(11, 1, () => (inputs) => nn.dynamicQuantizeLinear(inputs[0]), 3),
-    MatMulInteger: operator(10, [2, 4], () => (inputs) => nn.matMulInteger(inputs[0], inputs[1], inputs[2], inputs[3])),
+    DynamicQuantizeLinear: operator(11, 1, () => (inputs) => dynamicQuantizeLinear(inputs[0]), 3),
+    MatMulInteger: operator(10, [2, 4], () => (inputs) => matMulInteger(inputs[0], inputs[1], inputs[2], inputs[3])),
     QuantizeLinear: operator(10, [2, 3], quantize),
   };
 }

@@ -3,7 +3,7 @@ import { checkAxis, sizeOf } from "../../layout/layout.js";
 import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { abs, log, sqrt, square, subtract } from "../../ops/elementwise/index.js";
+import { abs, add, floorDivide, less, log, logicalAnd, mod, square, subtract } from "../../ops/elementwise/index.js";
 import * as eager from "../../ops/reduce/index.js";
 import { flip, pad } from "../../ops/shape/index.js";
 import { sliceView } from "./movement.js";
@@ -39,6 +39,20 @@ function extreme(reduce: Reduce, isMaximum: boolean): Operator {
     return full(sums.shape, isMaximum ? low : high, { dtype: name });
   });
 }
+
+/**
+ * The mean of integers, rounded toward zero, where float64 would lose digits. Of n elements, it is the sum of their
+ * quotients by n, and the quotient of the sum of their remainders. Neither sum is out of range.
+ */
+const exactMean: Reduce = (a, options) => {
+  if (a.type.kind === "float" || a.size === 0) return eager.mean(a, options);
+  const { shape } = a.layout;
+  const count = BigInt(sizeOf(options.axis?.map((axis) => shape[checkAxis("axes", axis, a.ndim)]) ?? shape));
+  const wide = a.astype(a.type.kind === "int" ? "int64" : "uint64");
+  const remainders = eager.sum(mod(wide, count), options);
+  const floored = add(eager.sum(floorDivide(wide, count), options), floorDivide(remainders, count));
+  return add(floored, logicalAnd(less(floored, 0), mod(remainders, count)));
+};
 
 function position(find: typeof eager.argmax): Operator {
   return operator(1, 1, ({ attributes }) => {
@@ -101,15 +115,15 @@ export function reductionOperators(): Operators {
     GlobalMaxPool: globalPool(eager.max),
     LogSoftmax: normalization(eager.logSoftmax),
     ReduceL1: composite((a, options) => eager.sum(abs(a), options)),
-    ReduceL2: composite((a, options) => sqrt(eager.sum(square(widened(a)), options))),
-    ReduceLogSum: composite((a, options) => log(eager.sum(widened(a), options))),
+    ReduceL2: reduction(eager.norm),
+    ReduceLogSum: composite((a, options) => log(eager.sum(a, { ...options, dtype: "float64" }))),
     ReduceLogSumExp: reduction(eager.logsumexp),
     ReduceMax: extreme(eager.max, true),
-    ReduceMean: reduction(eager.mean),
+    ReduceMean: composite(exactMean),
     ReduceMin: extreme(eager.min, false),
     ReduceProd: reduction(eager.prod),
     ReduceSum: reduction(eager.sum),
-    ReduceSumSquare: composite((a, options) => eager.sum(square(a), options)),
+    ReduceSumSquare: composite((a, options) => eager.sum(square(a.type.kind === "float" ? widened(a) : a), options)),
     Softmax: normalization(eager.softmax),
   };
 }

@@ -49,7 +49,7 @@ function range([start, limit, delta]: Inputs): NDArray {
   const count = Math.max(Math.ceil(Number((to as number) - (from as number)) / Number(step)), 0);
   return scope(() => {
     const indices = arange(0, count, 1, { dtype: start.type.kind === "float" ? "float64" : "int64" });
-    return castLike(start, add(multiply(indices, step, { out: indices }), from, { out: indices }));
+    return castLike(start, add(multiply(indices, step), from));
   });
 }
 

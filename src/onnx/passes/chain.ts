@@ -1,8 +1,9 @@
-// A layer and the nodes after it that it can do on its way out.
+// Fuses a layer with the nodes that follow it: any that scale or shift each channel, and then an activation.
+// The scaling is folded into the layer's weights and bias, and the activation becomes the epilogue of its kernel.
 import type { Node, Value } from "../../graph/node.js";
 import { sameNumbers, sizeOf } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import type { Activation } from "../../nn/index.js";
+import type { Activation } from "../../nn/activation.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
 import { broadcastTo } from "../../ops/shape/index.js";
 import { affineOf } from "../ops/normalizations.js";
@@ -13,10 +14,16 @@ import { type Draft, type DraftNode, otherInput, rewrite, traitsOf } from "./dra
 export interface Channels {
   readonly count: number;
   readonly dtype: NDArray["dtype"];
-  /** The axes after theirs. */
+  /** How many axes come after theirs. */
   readonly trailing: number;
   /** That of the result, if it is known at load. */
   readonly rank?: number;
+}
+
+/** `x * factor + shift`, with an element for each channel. */
+interface Affine {
+  readonly factor?: NDArray;
+  readonly shift?: NDArray;
 }
 
 /** `constant` as one element for each channel, if that is how it broadcasts against the result. */
@@ -27,94 +34,110 @@ export function perChannel(constant: NDArray | undefined, channels: Channels): N
   return broadcastTo(constant.reshape([extent]), [channels.count]).copy();
 }
 
-/** Use it inside a scope. */
+/** An infinite factor would turn weights of zero into NaN. */
+function isFoldable({ factor }: Affine): boolean {
+  return factor === undefined || (factor.toArray() as number[]).every(Number.isFinite);
+}
+
+/** `run`, with axes of one element put before a result that has fewer than `rank`. */
+function withLeadingAxes(rank: number, run: Work["run"]): Work["run"] {
+  return (inputs) => {
+    const result = run(inputs) as NDArray;
+    if (result.ndim >= rank) return result;
+    using flat = result;
+    return flat.reshape([...new Array(rank - flat.ndim).fill(1), ...flat.shape]);
+  };
+}
+
+/** A layer, and the nodes that it is fused with so far. Use it inside a scope. */
 export class Chain {
   /** What the weights of each channel must be multiplied by, if anything. */
   factor: NDArray | undefined;
   activation: Activation | undefined;
-  /** The most axes of any constant taken in. A result with fewer would have gained them by broadcasting. */
-  private leastRank = 0;
-  private last: DraftNode;
-  private readonly types: string[];
+  /** The most axes of any fused constant. Unfused, a result with fewer would have gained them by broadcasting. */
+  private broadcastRank = 0;
+  private readonly nodes: DraftNode[];
 
   constructor(
     private readonly draft: Draft,
-    head: DraftNode,
+    layer: DraftNode,
     public bias?: NDArray,
   ) {
-    this.last = head;
-    this.types = [head.type];
+    this.nodes = [layer];
   }
 
-  /** The node that alone reads the result so far. */
-  get next(): DraftNode | undefined {
-    return this.draft.followerOf(this.last);
+  private get last(): DraftNode {
+    return this.nodes[this.nodes.length - 1];
   }
 
-  take(node: DraftNode): void {
-    this.last = node;
-    this.types.push(node.type);
+  /** The only node that it could be fused with next: the one that alone reads its result. */
+  get consumer(): DraftNode | undefined {
+    return this.draft.consumerOf(this.last);
   }
 
-  /** Takes in batch normalizations, and products and sums with a constant for each channel; then an activation. */
-  takeEpilogue(channels: Channels): void {
+  /** The caller makes the layer do the work of `nodes`. */
+  fuseWith(...nodes: DraftNode[]): void {
+    this.nodes.push(...nodes);
+  }
+
+  /** Fuses it with batch normalizations, and with products and sums by a constant for each channel. */
+  fuseAffines(channels: Channels): void {
     // float16 is too coarse to hold rescaled weights.
-    while (channels.dtype !== "float16" && this.next && this.takeAffine(this.next, channels)) this.take(this.next);
-    this.takeActivation();
+    if (channels.dtype === "float16") return;
+    for (let node = this.consumer; node; node = this.consumer) {
+      const affine = this.asAffine(node, channels);
+      if (!affine || !isFoldable(affine)) return;
+      this.fold(affine);
+      this.fuseWith(node);
+    }
   }
 
-  takeActivation(): void {
-    const { next } = this;
-    this.activation = next && traitsOf(next).activation;
-    if (next && this.activation) this.take(next);
+  fuseActivation(): void {
+    const { consumer } = this;
+    this.activation = consumer && traitsOf(consumer).activation;
+    if (consumer && this.activation) this.fuseWith(consumer);
   }
 
-  /** Makes the last node do the work of them all. */
-  replace(inputs: Node["inputs"], run: Work["run"]): void {
-    const { leastRank } = this;
-    const withLeadingAxes: Work["run"] = (arrays) => {
-      const result = run(arrays) as NDArray;
-      if (result.ndim >= leastRank) return result;
-      using flat = result;
-      return flat.reshape([...new Array(leastRank - flat.ndim).fill(1), ...flat.shape]);
-    };
-    rewrite(this.last, this.types.join("+"), inputs, { run: leastRank > 1 ? withLeadingAxes : run });
-  }
-
-  /** The constant that `value` is, by channel. */
+  /** The constant that `value` is, with an element for each channel. The caller fuses the node that reads it. */
   channelConstant(value: Value | undefined, channels: Channels): NDArray | undefined {
     const constant = this.draft.constants.read(value);
     const vector = perChannel(constant, channels);
-    if (constant && vector && channels.rank === undefined) this.leastRank = Math.max(this.leastRank, constant.ndim);
+    if (constant && vector && channels.rank === undefined)
+      this.broadcastRank = Math.max(this.broadcastRank, constant.ndim);
     return vector;
   }
 
-  private takeAffine(node: DraftNode, channels: Channels): boolean {
-    if (node.type === "BatchNormalization") return this.takeNormalization(node, channels);
-    if (node.type !== "Add" && node.type !== "Mul") return false;
-    const vector = this.channelConstant(otherInput(node, this.last), channels);
-    if (vector === undefined) return false;
-    return node.type === "Add" ? this.compose(undefined, vector) : this.compose(vector, undefined);
+  /** Replaces the nodes by one, which is named after them all. */
+  replaceWith(inputs: Node["inputs"], run: Work["run"]): void {
+    const name = this.nodes.map(({ type }) => type).join("+");
+    rewrite(this.last, name, inputs, { run: this.broadcastRank > 1 ? withLeadingAxes(this.broadcastRank, run) : run });
   }
 
-  private takeNormalization(node: DraftNode, channels: Channels): boolean {
+  private asAffine(node: DraftNode, channels: Channels): Affine | undefined {
+    if (node.type === "BatchNormalization") return this.normalizationAsAffine(node, channels);
+    if (node.type !== "Add" && node.type !== "Mul") return undefined;
+    const vector = this.channelConstant(otherInput(node, this.last), channels);
+    return vector && (node.type === "Add" ? { shift: vector } : { factor: vector });
+  }
+
+  private normalizationAsAffine(node: DraftNode, { count, dtype, trailing, rank }: Channels): Affine | undefined {
     const { constants } = this.draft;
     const statistics = node.inputs.slice(1);
-    if (channels.rank !== channels.trailing + 2 || !statistics.every((value) => constants.has(value))) return false;
-    const weights = statistics.map((value) => constants.read(value) as NDArray);
-    const [factor, shift] = affineOf(node.attributes.float("epsilon", 1e-5), weights);
-    if (!sameNumbers(factor.shape, [channels.count])) return false;
-    return this.compose(factor.astype(channels.dtype), shift.astype(channels.dtype));
+    // Its channels are always the second axis.
+    if (rank !== trailing + 2 || !statistics.every((value) => constants.has(value))) return undefined;
+    const arrays = statistics.map((value) => constants.read(value) as NDArray);
+    const [factor, shift] = affineOf(node.attributes.float("epsilon", 1e-5), arrays);
+    return sameNumbers(factor.shape, [count])
+      ? { factor: factor.astype(dtype), shift: shift.astype(dtype) }
+      : undefined;
   }
 
-  /** An infinite factor would turn weights of zero into NaN, and is left where it is. */
-  private compose(factor: NDArray | undefined, shift: NDArray | undefined): boolean {
+  /** (w x + bias) factor + shift = (w factor) x + (bias factor + shift). */
+  private fold({ factor, shift }: Affine): void {
     if (factor) {
-      if (!(factor.toArray() as number[]).every(Number.isFinite)) return false;
       this.factor = this.factor ? multiply(this.factor, factor) : factor;
       this.bias &&= multiply(this.bias, factor);
     }
     if (shift) this.bias = this.bias ? add(this.bias, shift) : shift;
-    return true;
   }
 }

@@ -44,7 +44,7 @@ export class Draft {
   }
 
   /** The node that alone reads the first result of `node`. */
-  followerOf(node: DraftNode): DraftNode | undefined {
+  consumerOf(node: DraftNode): DraftNode | undefined {
     return node.outputs[0] && this.soleReaders.get(node.outputs[0]);
   }
 }

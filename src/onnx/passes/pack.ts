@@ -1,28 +1,31 @@
-// Packs constant weights once, with the bias, normalization and activation that follow them.
+// Packs constant weights once, fusing each layer with the bias, normalization and activation that follow it.
 import type { Definition } from "../../graph/definition.js";
 import { blame, type Value } from "../../graph/node.js";
 import { sameNumbers } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { type Resource, scope } from "../../ndarray/scope.js";
-import { Dense, QuantizedDense } from "../../nn/index.js";
+import { scope } from "../../ndarray/scope.js";
+import { type Dense, dense, describeDense, packDense } from "../../nn/dense.js";
+import { workable } from "../../nn/operands.js";
+import { packQuantizedDense, quantizedDense } from "../../nn/quantized-dense.js";
 import { multiply } from "../../ops/elementwise/index.js";
 import { checkTwoAxes, gemmOf } from "../ops/layers.js";
-import type { Layer, Work } from "../ops/operator.js";
+import { type Layer, type Work, withWeights } from "../ops/operator.js";
 import { typeNameOf } from "../tensor.js";
 import { Chain, type Channels, perChannel } from "./chain.js";
 import { type Draft, type DraftNode, otherInput, traitsOf } from "./draft.js";
 
-// The graph keeps these three closures. Made inside a pass, they would keep its draft alive, and with it the whole file.
-function runLayer(layer: Layer, prepared: Resource): Work["run"] {
-  return (inputs) => layer.apply(prepared, inputs);
+// The graph keeps these two closures. Made inside a pass, they would keep its draft alive, and with it the whole file.
+function runDense(layer: Dense, isGemm: boolean): Work["run"] {
+  return ([x, panels, bias]) => dense(layer, isGemm ? checkTwoAxes("A", x) : x, panels, bias);
 }
 
-function runDense(dense: Dense, isGemm: boolean): Work["run"] {
-  return (inputs) => dense.run(isGemm ? checkTwoAxes("A", inputs[0]) : inputs[0]);
+function runQuantized(layer: Dense): Work["run"] {
+  return ([a, zeroPoint, panels, inputScale, scales, bias]) =>
+    quantizedDense(layer, a, zeroPoint, panels, inputScale && { inputScale, scales, bias });
 }
 
-function runQuantized(dense: QuantizedDense): Work["run"] {
-  return ([a, zeroPoint, scale]) => (scale ? dense.runScaled(a, zeroPoint, scale) : dense.run(a, zeroPoint));
+function constantOf(array: NDArray | undefined, owner: Definition): Value | undefined {
+  return array && { constant: owner.keep(array) };
 }
 
 /** The factor goes along the axis of output channels: the first, or the second within each group if transposed. */
@@ -34,7 +37,8 @@ function foldIntoConvolution(node: DraftNode, chain: Chain, weights: NDArray): N
   const isSound = ndim > 2 && weights.size > 0 && groups > 0 && shape[0] % groups === 0;
   // The layer is the one to report what is wrong.
   if (!isSound || (chain.bias && !sameNumbers(chain.bias.shape, [count]))) return weights;
-  chain.takeEpilogue({ count, dtype, trailing: ndim - 2, rank: ndim });
+  chain.fuseAffines({ count, dtype, trailing: ndim - 2, rank: ndim });
+  chain.fuseActivation();
   if (chain.factor === undefined) return weights;
   const factor = chain.factor.reshape(isTransposed ? [groups, 1, -1, 1] : [groups, -1, 1, 1]);
   return multiply(weights.reshape([groups, shape[0] / groups, shape[1], -1]), factor).reshape(shape);
@@ -48,14 +52,14 @@ function packLayer(draft: Draft, node: DraftNode, layer: Layer, owner: Definitio
   if (node.type === "Conv" || node.type === "ConvTranspose") {
     weights = [foldIntoConvolution(node, chain, weights[0]), chain.bias as NDArray];
   } else if (node.type === "BatchNormalization") {
-    chain.takeActivation();
+    chain.fuseActivation();
   }
-  const prepared = owner.own(() => layer.prepare(weights, chain.activation));
-  const others = node.inputs.map((value, index) => (layer.weights.includes(index) ? undefined : value));
-  chain.replace(others, runLayer(layer, prepared));
+  const { packed, run } = layer.pack(weights, chain.activation);
+  const constants = packed.map((array) => constantOf(array, owner));
+  chain.replaceWith(withWeights(layer, node.inputs, constants), run);
 }
 
-function packDense(draft: Draft, node: DraftNode, owner: Definition): void {
+function packProduct(draft: Draft, node: DraftNode, owner: Definition): void {
   const [x, b, c] = node.inputs;
   const isGemm = node.type === "Gemm";
   const { alpha, beta, transA, transB } = gemmOf(node.attributes);
@@ -66,10 +70,13 @@ function packDense(draft: Draft, node: DraftNode, owner: Definition): void {
   const bias = perChannel(draft.constants.read(c), channels);
   if (c && !bias) return;
   const chain = new Chain(draft, node, bias && beta !== 0 ? multiply(bias, beta) : undefined);
-  chain.takeEpilogue(channels);
+  chain.fuseAffines(channels);
+  chain.fuseActivation();
   const scaled = chain.factor ? multiply(weights, chain.factor) : weights;
-  const dense = owner.own(() => new Dense(scaled, chain.bias, { alpha, activation: chain.activation }));
-  chain.replace([x], runDense(dense, isGemm));
+  const packed = [packDense(scaled, alpha), chain.bias && workable(chain.bias)].map((array) =>
+    constantOf(array, owner),
+  );
+  chain.replaceWith([x, ...packed], runDense(describeDense("dense", weights, chain.activation), isGemm));
 }
 
 /** Whether `value` is known to have one element and no axes. */
@@ -79,24 +86,23 @@ function isSingle(draft: Draft, value: Value | undefined): boolean {
   return draft.constants.read(value)?.ndim === 0;
 }
 
-/** Takes in `Cast(sums) * (inputScale * weightScale)`, which is how quantizers return to floats. */
-function takeRescaling(draft: Draft, chain: Chain, channels: Channels): [Value, NDArray] | undefined {
-  const cast = chain.next;
+/** Fuses the chain with `Cast(sums) * (inputScale * weightScale)`, which is how quantizers return to floats. */
+function fuseRescaling(draft: Draft, chain: Chain, channels: Channels): [Value, NDArray] | undefined {
+  const cast = chain.consumer;
   if (cast?.type !== "Cast" || typeNameOf(cast.attributes.integer("to")) !== "float32") return undefined;
-  const product = draft.followerOf(cast);
+  const product = draft.consumerOf(cast);
   const scales = product?.type === "Mul" ? draft.producerOf(otherInput(product, cast)) : undefined;
   if (!product || scales?.type !== "Mul") return undefined;
   for (const [inputScale, weightScale] of [scales.inputs, scales.inputs.toReversed()]) {
     const vector = isSingle(draft, inputScale) && chain.channelConstant(weightScale, channels);
     if (!vector) continue;
-    chain.take(cast);
-    chain.take(product);
+    chain.fuseWith(cast, product);
     return [inputScale as Value, vector];
   }
   return undefined;
 }
 
-function packQuantizedDense(draft: Draft, node: DraftNode, owner: Definition): void {
+function packQuantizedProduct(draft: Draft, node: DraftNode, owner: Definition): void {
   const [a, b, aZeroPoint, bZeroPoint] = node.inputs;
   const weights = draft.constants.read(b);
   const zeroPoint = draft.constants.read(bZeroPoint);
@@ -104,18 +110,16 @@ function packQuantizedDense(draft: Draft, node: DraftNode, owner: Definition): v
   if ((bZeroPoint && !zeroPoint) || (aZeroPoint && !isSingle(draft, aZeroPoint))) return;
   const channels: Channels = { count: weights.shape[1], dtype: "float32", trailing: 0 };
   const chain = new Chain(draft, node);
-  const rescaling = takeRescaling(draft, chain, channels);
-  if (rescaling === undefined) {
-    const dense = owner.own(() => new QuantizedDense(weights, zeroPoint));
-    chain.replace([a, aZeroPoint], runQuantized(dense));
-    return;
+  const inputs = [a, aZeroPoint, constantOf(packQuantizedDense(weights, zeroPoint), owner)];
+  const rescaling = fuseRescaling(draft, chain, channels);
+  if (rescaling) {
+    const [inputScale, weightScale] = rescaling;
+    chain.fuseAffines(channels);
+    chain.fuseActivation();
+    const scales = chain.factor ? multiply(weightScale, chain.factor) : weightScale;
+    inputs.push(inputScale, constantOf(scales, owner), constantOf(chain.bias, owner));
   }
-  const [inputScale, weightScale] = rescaling;
-  chain.takeEpilogue(channels);
-  const { factor, bias, activation } = chain;
-  const scale = factor ? multiply(weightScale, factor) : weightScale;
-  const dense = owner.own(() => new QuantizedDense(weights, zeroPoint, { scale, bias, activation }));
-  chain.replace([a, aZeroPoint, inputScale], runQuantized(dense));
+  chain.replaceWith(inputs, runQuantized(describeDense("matMulInteger", weights, chain.activation)));
 }
 
 export function packWeights(draft: Draft, owner: Definition): void {
@@ -123,8 +127,8 @@ export function packWeights(draft: Draft, owner: Definition): void {
     const { layer } = traitsOf(node);
     try {
       if (layer) scope(() => packLayer(draft, node, layer, owner));
-      else if (node.type === "MatMul" || node.type === "Gemm") scope(() => packDense(draft, node, owner));
-      else if (node.type === "MatMulInteger") scope(() => packQuantizedDense(draft, node, owner));
+      else if (node.type === "MatMul" || node.type === "Gemm") scope(() => packProduct(draft, node, owner));
+      else if (node.type === "MatMulInteger") scope(() => packQuantizedProduct(draft, node, owner));
     } catch (cause) {
       throw blame(node.label, cause);
     }

@@ -1,8 +1,10 @@
 // Recognizes layers that exporters spell out in small operators.
+import { Curve } from "../../../assembly/abi/nn.js";
 import type { Value } from "../../graph/node.js";
 import { sameNumbers } from "../../layout/layout.js";
 import { scope } from "../../ndarray/scope.js";
-import { type Activation, layerNormalization } from "../../nn/index.js";
+import { type Activation, activations } from "../../nn/activation.js";
+import { normalizeLayer } from "../../nn/normalization.js";
 import { broadcastTo } from "../../ops/shape/index.js";
 import { activationWork } from "../ops/activations.js";
 import { type Draft, type DraftNode, rewrite, traitsOf } from "./draft.js";
@@ -54,12 +56,12 @@ function halfOfGated(gate: Pattern): Pattern[] {
 
 function isHardGate(node: DraftNode): boolean {
   const { activation } = traitsOf(node);
-  return activation?.kind === "hardSigmoid" && isNear(activation.alpha, 1 / 6) && activation.beta === 0.5;
+  return activation?.curve === Curve.HardSigmoid && isNear(activation.alpha, 1 / 6) && activation.beta === 0.5;
 }
 
 function isRelu6(node: DraftNode): boolean {
   const { activation } = traitsOf(node);
-  return activation?.kind === "clip" && activation.min === 0 && activation.max === 6;
+  return activation?.curve === Curve.Clip && activation.alpha === 0 && activation.beta === 6;
 }
 
 function activationPatterns(): [type: string, activation: Activation, forms: Pattern[]][] {
@@ -69,14 +71,14 @@ function activationPatterns(): [type: string, activation: Activation, forms: Pat
   ];
   const cubic: Pattern = ["Mul", ["Add", "x", ["Mul", ["Pow", "x", 3], 0.044715]], Math.sqrt(2 / Math.PI)];
   return [
-    ["Gelu", { kind: "gelu" }, scaled.flatMap((x) => halfOfGated(["Add", ["Erf", x], 1]))],
-    ["Gelu", { kind: "geluTanh" }, halfOfGated(["Add", ["Tanh", cubic], 1])],
-    ["Swish", { kind: "swish", alpha: 1 }, [["Mul", "x", ["Sigmoid", "x"]]]],
+    ["Gelu", activations.gelu(), scaled.flatMap((x) => halfOfGated(["Add", ["Erf", x], 1]))],
+    ["Gelu", activations.geluTanh(), halfOfGated(["Add", ["Tanh", cubic], 1])],
+    ["Swish", activations.swish(1), [["Mul", "x", ["Sigmoid", "x"]]]],
     // CLIP's quick GELU.
-    ["Swish", { kind: "swish", alpha: 1.702 }, [["Mul", "x", ["Sigmoid", ["Mul", "x", 1.702]]]]],
+    ["Swish", activations.swish(1.702), [["Mul", "x", ["Sigmoid", ["Mul", "x", 1.702]]]]],
     [
       "HardSwish",
-      { kind: "hardSwish" },
+      activations.hardSwish(),
       [
         ["Mul", "x", [isHardGate, "x"]],
         ["Div", ["Mul", "x", [isRelu6, ["Add", "x", 3]]], 6],
@@ -111,17 +113,18 @@ function fuseLayerNormalization(draft: Draft, node: DraftNode, { x, scale, bias,
     return;
   const options = { axis: -1, epsilon };
   rewrite(node, "LayerNormalization", [x, scale, bias], {
-    run([rows, factors, shifts]) {
-      // Spelt out, rows of one element broadcast to the scale.
-      using wide = rows.shape.at(-1) === 1 ? broadcastTo(rows, rows.shape.with(-1, factors.size)) : undefined;
-      return layerNormalization(wide ?? rows, factors, shifts, options);
-    },
+    run: ([rows, factors, shifts]) =>
+      scope(() => {
+        // Spelt out, rows of one element broadcast to the scale.
+        const wide = rows.shape.at(-1) === 1 ? broadcastTo(rows, rows.shape.with(-1, factors.size)) : rows;
+        return normalizeLayer(wide, factors, shifts, options)[0];
+      }),
   });
 }
 
 /** Replaces spelt-out GELU, swish, hard swish and layer normalization by one node each. */
 export function fusePatterns(draft: Draft): void {
-  const activations = activationPatterns();
+  const gates = activationPatterns();
   const normalizations = layerNormalizationPatterns();
   for (const node of draft.nodes) {
     const firstMatch = (forms: readonly Pattern[]): Bindings | undefined =>
@@ -130,7 +133,7 @@ export function fusePatterns(draft: Draft): void {
       const found = firstMatch(normalizations);
       if (found) fuseLayerNormalization(draft, node, found);
     } else if (node.type === "Mul" || node.type === "Div") {
-      for (const [type, activation, forms] of activations) {
+      for (const [type, activation, forms] of gates) {
         const found = firstMatch(forms);
         if (found) rewrite(node, type, [found.x], activationWork(activation));
       }
