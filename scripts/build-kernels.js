@@ -87,14 +87,14 @@ function sharedFlagOffset(bytes) {
 
 /** The source of a `Binary` (see src/runtime/binary.ts). */
 function binarySource(binary, binaries) {
-  const { name, key, isRelaxed, bytes, base64 } = binary;
+  const { name, key, isRelaxed, bytes } = binary;
   const plain = binaries.find((other) => other.name === name);
   const dependencies = binary.dependencies.map((wanted) => binaries.find((other) => other.key === wanted));
   return `{
   key: ${key},
   dependencies: [${dependencies.map(variableOf).join(", ")}],
   sharedFlagOffset: ${sharedFlagOffset(bytes)},${isRelaxed ? `\n  base: ${variableOf(plain)},` : ""}
-  pieces: ${JSON.stringify(isRelaxed ? piecesOf(bytes, plain.bytes) : [base64])},
+  pieces: ${JSON.stringify(isRelaxed ? piecesOf(bytes, plain.bytes) : [bytes.toString("latin1")])},
 }`;
 }
 

@@ -7,6 +7,7 @@ import { buildFormulas } from "./build-formulas.js";
 import { buildKernels } from "./build-kernels.js";
 import { buildReference } from "./build-reference.js";
 import { buildSample } from "./build-sample.js";
+import { annotateDefinitions } from "./purity.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
 const ENTRY_POINTS = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
@@ -48,8 +49,9 @@ async function buildForBundlers() {
   const { outputFiles } = await build({ ...options, entryPoints: { ...unpublished, ...published } });
   mkdirSync(options.outdir);
   for (const { path, text } of outputFiles) {
+    if (basename(path).startsWith("unpublished")) continue;
     // No chunk has a side effect, so none need be imported for that alone.
-    if (!basename(path).startsWith("unpublished")) writeFileSync(path, text.replaceAll(/^import "[^"]+";\n/gm, ""));
+    writeFileSync(path, annotateDefinitions(text.replaceAll(/^import "[^"]+";\n/gm, "")));
   }
 }
 

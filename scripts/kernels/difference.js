@@ -3,12 +3,12 @@
 /** A shorter match takes more text to refer to than to repeat. */
 const LEAST_MATCH = 32;
 
-/** Pieces that join up to `bytes`: base64, or a range [start, end] of `base`. */
+/** Pieces that join up to `bytes`: a string of bytes, or a range [start, end] of `base`. */
 export function piecesOf(bytes, base) {
   const pieces = [];
   let literalStart = 0;
   let expected = 0;
-  const endLiteral = (end) => end > literalStart && pieces.push(bytes.toString("base64", literalStart, end));
+  const endLiteral = (end) => end > literalStart && pieces.push(bytes.toString("latin1", literalStart, end));
   for (let at = 0; at + LEAST_MATCH <= bytes.length; at++) {
     const sought = bytes.subarray(at, at + LEAST_MATCH);
     const ahead = base.indexOf(sought, expected);

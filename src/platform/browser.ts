@@ -1,6 +1,5 @@
 // Pages and their workers.
 import { NdError, show } from "../errors.js";
-import { decodeBase64 } from "./base64.js";
 import type { Host } from "./host.js";
 
 export const host: Host = {
@@ -11,7 +10,12 @@ export const host: Host = {
       : "the page has no shared memory because it is not cross-origin isolated; serve it with the headers " +
         '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"',
   maySleep: () => "DedicatedWorkerGlobalScope" in globalThis,
-  decodeBase64,
+  decodeBase64(text) {
+    const binary = atob(text);
+    const bytes = new Uint8Array(binary.length);
+    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+    return bytes;
+  },
   startWorker(program, message, onError) {
     const source = `onmessage = ({ data }) => { (${program})(data); close(); };`;
     const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));

@@ -1,6 +1,5 @@
 // Modules as the build ships them, and their compiling.
 import { host } from "#host";
-import { decodeBase64 } from "../platform/base64.js";
 
 /** One build of a module, as plain data that a bundler drops if nothing uses it. */
 export interface Binary {
@@ -10,7 +9,10 @@ export interface Binary {
   readonly dependencies: readonly Binary[];
   /** The byte that says that the imported memory is shared. */
   readonly sharedFlagOffset: number;
-  /** Its bytes in order: base64, or a range of the bytes of `base`. */
+  /**
+   * Its bytes in order: a string with a character for each, or a range of the bytes of `base`. Base64 would hide the
+   * repeats from gzip, and add half to the download.
+   */
   readonly pieces: readonly (string | readonly [start: number, end: number])[];
   readonly base?: Binary;
 }
@@ -42,9 +44,17 @@ export function memoryFlags(): number {
   return host.whyNoSharedMemory() === undefined ? HAS_MAXIMUM | IS_SHARED : HAS_MAXIMUM;
 }
 
+function bytesOfString(text: string): Uint8Array {
+  const bytes = new Uint8Array(text.length);
+  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
+  return bytes;
+}
+
 function bytesOf({ pieces, base, sharedFlagOffset }: Binary): Uint8Array<ArrayBuffer> {
   const baseBytes = base ? bytesOf(base) : new Uint8Array(0);
-  const parts = pieces.map((piece) => (typeof piece === "string" ? decodeBase64(piece) : baseBytes.subarray(...piece)));
+  const parts = pieces.map((piece) =>
+    typeof piece === "string" ? bytesOfString(piece) : baseBytes.subarray(...piece),
+  );
   const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   let length = 0;
   for (const part of parts) {
