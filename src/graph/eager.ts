@@ -1,7 +1,7 @@
 // Every eager function as a graph op: its arguments are recorded, and it is traced with them for each set of shapes.
 import { type DType, isScalar, type TypedArray, typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { type Integer, MAX_RANK } from "../layout/layout.js";
+import { MAX_RANK } from "../layout/layout.js";
 import type { SliceSpec } from "../layout/views.js";
 import { array, full, zeros } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
@@ -11,26 +11,23 @@ import * as linalg from "../ops/linalg/index.js";
 import * as order from "../ops/order/index.js";
 import * as reduce from "../ops/reduce/index.js";
 import * as shape from "../ops/shape/index.js";
+import { PUT_ALONG_AXIS, SCATTER_ADD, type Scatter, scatterCopy } from "../ops/shape/scatter.js";
 
 /** What is not in a folder of ops: the plainest creators, and the methods of an array that give another. */
 const basics = {
   zeros,
   full,
-  reshape: (a: NDArray, ...shape: [shape: readonly Integer[]] | Integer[]): NDArray =>
-    checkArray("reshape: a", a).reshape(...(shape as Integer[])),
-  transpose: (a: NDArray, ...axes: [axes?: readonly Integer[]]): NDArray =>
+  reshape: (a: NDArray, ...extents: Parameters<NDArray["reshape"]>): NDArray =>
+    checkArray("reshape: a", a).reshape(...extents),
+  transpose: (a: NDArray, ...axes: Parameters<NDArray["transpose"]>): NDArray =>
     checkArray("transpose: a", a).transpose(...axes),
   slice: (a: NDArray, ...specs: SliceSpec[]): NDArray => checkArray("slice: a", a).slice(...specs),
-  astype: (a: NDArray, ...dtype: [dtype: DType]): NDArray => checkArray("astype: a", a).astype(...dtype),
+  astype: (a: NDArray, ...dtype: [DType]): NDArray => checkArray("astype: a", a).astype(...dtype),
 };
 
-/** No op may change its input, so a function that does is given a copy, which is the op's result. */
-function onCopy(update: (a: NDArray, ...rest: never[]) => void): (a: NDArray, ...rest: never[]) => NDArray {
-  return (a, ...rest) => {
-    const copy = checkArray("a", a).copy();
-    update(copy, ...rest);
-    return copy;
-  };
+/** No op may change its input, so for a function that does, the op gives a changed copy. */
+function onCopy(kind: Scatter): typeof shape.scatterAdd {
+  return (...values) => scatterCopy(kind, ...values);
 }
 
 /** What a graph's ops are derived from. */
@@ -48,7 +45,7 @@ export type EagerFunction = (...values: unknown[]) => unknown;
 /** @internal */
 export function eagerFunctions(): [string, EagerFunction][] {
   const all = { ...basics, ...create, ...elementwise, ...linalg, ...order, ...reduce, ...shape };
-  const updates = { scatterAdd: onCopy(shape.scatterAdd), putAlongAxis: onCopy(shape.putAlongAxis) };
+  const updates = { scatterAdd: onCopy(SCATTER_ADD), putAlongAxis: onCopy(PUT_ALONG_AXIS) };
   return Object.entries({ ...all, ...updates }) as [string, EagerFunction][];
 }
 

@@ -1,7 +1,8 @@
 // The planner: from a trace to a flat list of kernel calls, with the life of each temporary buffer.
 import { hasWork } from "../ndarray/op.js";
 import { DependencyTracker } from "./dependency-tracker.js";
-import { coincide, kernelTask, type Task } from "./task.js";
+import { fuse } from "./fusion/fuse.js";
+import { coincide, type Task } from "./task.js";
 import type { Instruction, Operand } from "./trace.js";
 
 export interface Step {
@@ -85,6 +86,6 @@ function assignBuffers(tasks: readonly Task[], isTemporary: IsTemporary, bytes: 
 /** `bytes` has, by buffer, the size of each temporary, and `NOT_TEMPORARY` for those that whoever runs the plan supplies. */
 export function planTrace(instructions: readonly Instruction[], bytes: readonly number[]): Plan {
   const isTemporary = (buffer: number): boolean => bytes[buffer] !== NOT_TEMPORARY;
-  const tasks = withoutDeadCode(instructions, isTemporary).map(kernelTask);
+  const tasks = fuse(withoutDeadCode(instructions, isTemporary), isTemporary);
   return { steps: assignBuffers(tasks, isTemporary, bytes), bytes };
 }

@@ -249,7 +249,7 @@ export class Stage {
       } catch (cause) {
         throw blame(this.makersOf(step)[0].label, cause);
       }
-      observe?.(this.makersOf(step), performance.now() - start, step.task.writes[0]);
+      observe?.(this.makersOf(step), performance.now() - start, step.task.results[0]);
     };
   }
 }

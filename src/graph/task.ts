@@ -1,7 +1,7 @@
 // One kernel call of a plan, with its operands worked out and its addresses left open.
 import { sameNumbers } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
-import type { Application, Immediate } from "../ndarray/op.js";
+import type { Application, Immediate, Typed } from "../ndarray/op.js";
 import type { Instruction, Operand } from "./trace.js";
 
 export interface Task {
@@ -9,6 +9,8 @@ export interface Task {
   readonly calls: readonly number[];
   readonly reads: readonly Operand[];
   readonly writes: readonly Operand[];
+  /** What the writes are to the calls. */
+  readonly results: readonly Typed[];
   /** The reads whose very elements a write may replace. */
   readonly overwritable: readonly Operand[];
   /** `addresses` are by buffer. `calls` supply the numbers, and may be of any trace that has the plan's structure. */
@@ -45,6 +47,7 @@ export function kernelTask({ index, op, inputs, outputs }: Instruction): Task {
     calls: [index],
     reads,
     writes: outputs,
+    results: outputs,
     overwritable: op.writer === "elementwise" ? reads : updates ? [first] : [],
     launch(addresses, calls) {
       const recorded = calls[index];

@@ -18,7 +18,7 @@ export class Explanation {
   addPlan({ steps }: Plan, calls: readonly Application[]): void {
     for (const { task } of steps) {
       const names = task.calls.map((index) => calls[index].caller);
-      this.add(names, names.length > 1 ? "fused" : "", task.reads, task.writes);
+      this.add(names, names.length > 1 ? "fused" : "", task.reads, task.results);
     }
   }
 

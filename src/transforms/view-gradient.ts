@@ -2,26 +2,9 @@
 import { Layout, packedLayout } from "../layout/layout.js";
 import { placementOf, type ViewRule } from "../layout/views.js";
 import { apply, type NDArray } from "../ndarray/ndarray.js";
-import { type Op, packed } from "../ndarray/op.js";
-import { copyRegion, fill } from "../ndarray/transfer.js";
+import { packed } from "../ndarray/op.js";
 import { sum } from "../ops/reduce/sums.js";
-
-interface Embedding {
-  readonly shape: readonly number[];
-  readonly rule: ViewRule;
-}
-
-/** Zeros of `shape`, with the input where `rule` would view them. */
-const embed: Op<Embedding> = {
-  name: "embed",
-  rule: ({ inputs: [part], params }) => packed(part.type, params.shape),
-  kernel({ caller, inputs: [part], outputs: [whole], params }) {
-    const { layout, offset } = placementOf(params.rule, whole.layout);
-    fill(caller, whole, 0);
-    copyRegion(caller, { address: whole.address + offset * whole.type.bytes, type: whole.type, layout }, part);
-  },
-  gradient: ({ params }, [g]) => [() => g.viewBy(params.rule)],
-};
+import { embedOp } from "../ops/shape/embed.js";
 
 /** The cotangent of an array of `shape`, from the cotangent `g` of the view that `rule` takes of it. */
 export function pullBackView(g: NDArray, shape: readonly number[], rule: ViewRule): NDArray {
@@ -38,5 +21,5 @@ export function pullBackView(g: NDArray, shape: readonly number[], rule: ViewRul
     const placement = placementOf(rule, any);
     return { ...placement, layout: new Layout(total.layout.shape, placement.layout.strides, "c") };
   };
-  return apply("grad", embed, [total], { shape, rule: once });
+  return apply("grad", embedOp, [total], { whole: packed(total.type, shape), rule: once });
 }

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import * as elementwise from "../../src/ops/elementwise/index.js";
 import { ndError, scoped } from "../support/helpers.js";
 
 function evaluate(x, build) {
@@ -8,19 +7,6 @@ function evaluate(x, build) {
   graph.output("y", build(graph, graph.input("x")));
   return new nd.Session(graph).run({ x }).y;
 }
-
-test(
-  "every elementwise function gives the same as an op, where it may overwrite its input",
-  scoped(() => {
-    for (const [name, eager] of Object.entries(elementwise)) {
-      const x = nd.array([1, 2, 3], { dtype: /^bitwise|Shift$|invert/.test(name) ? "int32" : "float32" });
-      const count = name.endsWith("close") ? 2 : Math.max(eager.length - 1, 1);
-      const expected = nd.array(eager(...Array(count).fill(x)));
-      const actual = evaluate(x, (graph, input) => graph.slice(graph[name](...Array(count).fill(graph.abs(input)))));
-      expect([name, actual.dtype, actual.toArray()]).toEqual([name, expected.dtype, expected.toArray()]);
-    }
-  }),
-);
 
 test(
   "values stand for arrays in lists, and parts are picked from results that have several",

@@ -53,11 +53,62 @@ test(
 );
 
 test(
-  "elementwise ops work in place where there is one reader",
+  "a chain of elementwise ops is fused, and a loop works in place where it is the last reader",
   scoped(() => {
-    const session = sessionOf(chain(50, (graph, x) => graph.negative(graph.add(x, x))));
-    expect(session.run({ x: nd.full([128], 1) }).y.get(5)).toBe(2 ** 50);
-    expect(session.stats()).toMatchObject({ misses: 1, peakBytes: 1024, nodesRun: 100, nodesInPlace: 98 });
+    const session = sessionOf(chain(200, (graph, x) => graph.negative(graph.add(x, x))));
+    expect(session.run({ x: nd.full([128], 1) }).y.get(5)).toBe(2 ** 200);
+    const loops = session.profile({ x: nd.zeros([128]) }, { by: "node" }).length;
+    expect(loops).toBeLessThan(10);
+    expect(session.stats()).toMatchObject({ peakBytes: 1024, nodesRun: 400, nodesInPlace: loops - 2 });
+  }),
+);
+
+test(
+  "sessions share a cache, which they do not own",
+  scoped(() => {
+    const cache = new nd.BufferCache();
+    const x = randomArray(seeded(1), [20, 30]);
+    const [first, second] = [0, 1].map(() => sessionOf(chain(3, gram), { cache }));
+    first.run({ x });
+    const { misses, hits, peakBytes } = first.stats();
+    first.dispose();
+    second.run({ x });
+    expect(second.stats()).toMatchObject({ misses: 0, hits: hits + misses, peakBytes });
+    expect(cache.stats()).toMatchObject({ misses, hits: 2 * hits + misses, peakBytes });
+    expect(() => sessionOf(chain(1, gram), { cache, cacheBytes: 1 })).toThrow(ndError("argument", /not both/));
+    cache.dispose();
+    expect(() => second.run({ x })).toThrow(ndError("disposed", /cache/));
+  }),
+);
+
+test(
+  "a shape that depends on the data is planned for as it comes",
+  scoped(() => {
+    const session = sessionOf((graph, x) => {
+      const doubled = graph.multiply(x, 2);
+      const kept = graph.booleanMask(doubled, graph.greater(x, 0));
+      return { y: graph.add(graph.negative(kept), graph.sum(doubled)) };
+    });
+    const run = (values) => session.run({ x: nd.array(values) }).y.toArray();
+    expect(
+      [
+        [1, -2, 3],
+        [1, 2, 3],
+        [-1, -2, -3],
+        [4, -2, 3],
+      ].map(run),
+    ).toEqual([[2, -2], [10, 8, 6], [], [2, 4]]);
+  }),
+);
+
+test(
+  "a graph may have 24,000 inputs and outputs",
+  scoped(() => {
+    const graph = new nd.Graph();
+    const names = Array.from({ length: 24_000 }, (_, index) => `v${index}`);
+    for (const name of names) graph.output(name, graph.negative(graph.input(name, { dtype: "float64", shape: [] })));
+    const feeds = new Map(names.map((name, index) => [name, nd.array(index)]));
+    expect(new nd.Session(graph).run(feeds, { outputs: names }).v23999.item()).toBe(-23_999);
   }),
 );
 
@@ -71,7 +122,8 @@ test("any graph of views, casts, broadcasts and shared values gives what eager c
     (ops, a) => ops.divide(a, 3),
     (ops, a) => ops.clip(a, -1),
     (ops, a) => ops.negative(a),
-    (ops, a) => ops.sum(a, { axis: 0, keepDims: true }),
+    // Whole numbers add up alike in any order.
+    (ops, a) => ops.sum(ops.floor(ops.clip(a, -99, 99)), { axis: 0, keepDims: true }),
     (ops, a) => ops.transpose(a),
     (ops, a) => ops.slice(a, "::-1"),
     (ops, a) => ops.slice(a, ":1"),
@@ -147,12 +199,15 @@ test("ten thousand runs on varying shapes stay within the bound", () => {
 test(
   "a failed run names the node, leaks nothing and leaves the session usable",
   scoped(() => {
-    const session = sessionOf((graph, x) => ({ early: graph.abs(x), y: graph.matmul(graph.exp(x), graph.sin(x)) }), {
-      cacheBytes: 0,
+    const build = (graph, x) => ({
+      early: graph.abs(x),
+      y: graph.take(graph.matmul(x, graph.sin(x)), graph.astype(x, "int8")),
     });
-    const x = nd.zeros([2, 3]);
+    const session = sessionOf(build, { cacheBytes: 0 });
+    const [oblong, far] = [nd.zeros([2, 3]), nd.full([2, 2], 9)];
     const before = nd.memory().usedBytes;
-    expect(() => session.run({ x })).toThrow(ndError("shape", /^node 3 \(matmul\).*\[2, 3\]/));
+    expect(() => session.run({ x: oblong })).toThrow(ndError("shape", /^node 2 \(matmul\).*\[2, 3\]/));
+    expect(() => session.run({ x: far })).toThrow(ndError("index", /^node 4 \(take\).*index 9/));
     expect(nd.memory().usedBytes).toBe(before);
     expect(session.run({ x: nd.zeros([1, 1]) }).y.toArray()).toEqual([[0]]);
   }),
@@ -161,7 +216,7 @@ test(
 test("idle buffers give way when memory is short", () => {
   useMemoryLimit(32 << 20);
   nd.scope(() => {
-    const session = sessionOf((graph, x) => ({ y: graph.sum(graph.exp(x)) }));
+    const session = sessionOf((graph, x) => ({ y: graph.nansum(graph.exp(x)) }));
     const zero = nd.zeros([]);
     const run = (mebibytes) => nd.scope(() => session.run({ x: nd.broadcastTo(zero, [mebibytes << 17]) }).y.item());
     for (const mebibytes of [16, 20, 12]) expect(run(mebibytes)).toBe(mebibytes << 17);
@@ -171,8 +226,10 @@ test("idle buffers give way when memory is short", () => {
 });
 
 test("a session's cache and constants belong to no scope, and outlive the graph", () => {
-  using session = nd.scope(() => sessionOf((graph, x) => ({ y: graph.add(graph.exp(x), graph.exp(nd.zeros([2]))) })));
-  for (const misses of [1, 0]) {
+  using session = nd.scope(() =>
+    sessionOf((graph, x) => ({ y: graph.add(graph.cumprod(graph.add(x, 1)), graph.exp(nd.zeros([2]))) })),
+  );
+  for (const misses of [2, 0]) {
     nd.scope(() => expect(session.run({ x: nd.zeros([2]) }).y.toArray()).toEqual([2, 2]) ?? null);
     expect(session.stats().misses).toBe(misses);
   }

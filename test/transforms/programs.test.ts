@@ -1,0 +1,131 @@
+// Seeded random programs, compiled against eager.
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
+import { DTYPES, LAYOUTS, scoped, seeded, useThreads } from "../support/helpers.js";
+
+const axisOf = (a, n) => n % Math.max(a.ndim, 1);
+const along = (a, n, spec) => a.slice(...Array(axisOf(a, n)).fill(":"), spec);
+const over = (a, n) => ({ axis: n % 5 === 4 || a.ndim === 0 ? null : axisOf(a, n), keepDims: n % 3 > 0 });
+/** Sums of small whole numbers are exact in any order, so a fused reduction must give the eager bits too. */
+const whole = (a) => nd.clip(nd.floor(a.astype("float64")), -9, 9);
+
+/** Each takes two earlier values and a number. One that throws must throw when compiled too. */
+const LINES = [
+  ...[
+    "add",
+    "subtract",
+    "multiply",
+    "divide",
+    "maximum",
+    "minimum",
+    "less",
+    "equal",
+    "logicalAnd",
+    "bitwiseXor",
+    "mod",
+  ].map((name) => (a, b) => nd[name](a, b)),
+  ...["negative", "abs", "sqrt", "exp", "tanh", "sin", "floor", "isnan", "square"].map((name) => (a) => nd[name](a)),
+  (a, _, n) => nd.add(a, n),
+  (a, _, n) => nd.multiply(n / 4, a),
+  (a, b, n) => nd.where(nd.greater(a, n % 3), a, b),
+  (a, b) => nd.clip(a, b, 2),
+  (a, _, n) => a.astype(DTYPES[n % DTYPES.length]),
+  (a, _, n) => a.copy({ order: n % 2 ? "c" : "f" }),
+  (a, _, n) => nd.fullLike(a, n % 2),
+  (a) => a.transpose(),
+  (a) => a.reshape(-1),
+  (a, b) => a.reshape(b.shape),
+  (a, b) => nd.broadcastTo(a, b.shape),
+  (a, _, n) => nd.expandDims(a, axisOf(a, n)),
+  ...["::-1", "1:", ":-1", "::2", ":1", "-1:", "0:0", 0].map((spec) => (a, _, n) => along(a, n, spec)),
+  (a, _, n) => nd.subtract(along(a, n, "1:"), along(a, n, ":-1")),
+  (a, _, n) => nd.sum(whole(a), over(a, n)),
+  (a, _, n) => nd.subtract(a, nd.max(a, { ...over(a, n), keepDims: true })),
+  ...["max", "min", "any", "all", "argmax", "argmin", "countNonzero"].map(
+    (name) => (a, _, n) => nd[name](a, over(a, n)),
+  ),
+  (a, b) => nd.matmul(whole(a), whole(b).transpose()),
+  (a, _, n) => nd.take(a, [0, n % 4], { axis: axisOf(a, n) }),
+  (a, b) => nd.concatenate([a, b]),
+  (a, b) => nd.add(a, b, { out: a }),
+  (a, b) => nd.multiply(b, 2n, { out: a }),
+  (a, b) => nd.copyTo(a, b) ?? a,
+  (a, _, n) => nd.copyTo(along(a, n, "1:"), nd.abs(along(a, n, ":-1"))) ?? a,
+  (a, _, n) => nd.copyTo(along(a, n, "::2"), n % 2) ?? a,
+  (a, b) => (a.size > 0 && a.get(a.shape.map(() => 0)) > 0 ? a : b),
+  (a, _, n) =>
+    a.set(
+      a.shape.map(() => -1),
+      n % 2,
+    ) ?? a,
+];
+
+function inputOf(shape, [dtype, layout, seed]) {
+  const random = seeded(seed + 1);
+  const special = [NaN, 0, Infinity, -1];
+  const length = shape.reduce((a, b) => a * b, 1);
+  const values = Float64Array.from({ length }, () =>
+    seed % 4 === 0 && random() < 0.05 ? special[(seed % 7) & 3] : random() * 9 - 3,
+  );
+  return LAYOUTS[layout](nd.array(values, { shape, dtype }));
+}
+
+function run(lines, picks, inputs) {
+  const values = [...inputs];
+  const errors = [];
+  const recent = (back) => values.at(-1 - (back % values.length));
+  for (const [line, a, b, n] of lines) {
+    try {
+      const value = LINES[line](recent(a), recent(b), n);
+      if (value.size <= 1 << 18) values.push(value);
+    } catch (error) {
+      if (!(error instanceof nd.NdError) || error.code === "internal") throw error;
+      errors.push(error.message);
+    }
+  }
+  return { results: picks.map(recent), errors };
+}
+
+/** Every NaN counts as one, and -0 as 0: which of two equal extremes a reduction keeps is open. */
+function describe(a) {
+  const elements = a.toTypedArray();
+  const canonical = a.dtype.startsWith("float") ? elements.map((x) => (Number.isNaN(x) ? NaN : x + 0)) : elements;
+  return [a.dtype, a.shape, a.strides, Buffer.from(canonical.buffer).toString("base64")];
+}
+
+function check(shapes, numRuns) {
+  const input = fc.tuple(
+    fc.oneof(fc.constantFrom("float32", "float64"), fc.constantFrom(...DTYPES)),
+    fc.oneof(fc.constant("c"), fc.constantFrom(...Object.keys(LAYOUTS))),
+    fc.nat(99),
+  );
+  const line = fc.tuple(fc.noBias(fc.nat(LINES.length - 1)), fc.nat(2), fc.nat(5), fc.nat(23));
+  const property = fc.property(
+    fc.constantFrom(...shapes),
+    fc.tuple(input, input),
+    fc.array(line, { maxLength: 16, size: "max" }),
+    fc.array(fc.nat(4), { minLength: 1, maxLength: 3 }),
+    scoped((shape, forms, lines, picks) => {
+      const outcomeOf = (call) => {
+        const inputs = forms.map((form) => inputOf(shape, form));
+        const { results, errors } = call(lines, picks, inputs);
+        return { errors, arrays: [...results, ...inputs].map(describe) };
+      };
+      const expected = outcomeOf(run);
+      // The second call finds the plan of the first.
+      for (const compiled of Array(2).fill(nd.compile(run))) expect(outcomeOf(compiled)).toEqual(expected);
+    }),
+  );
+  fc.assert(property, { numRuns });
+}
+
+test("a compiled program gives what it gives eagerly, and changes its inputs alike", () => {
+  check([[], [1], [5], [67], [0, 3], [3, 3], [19, 19], [33, 4], [2, 37], [18, 17, 3], [3, 1, 20]], effort(400, 20_000));
+});
+
+test("so it does on several threads", async () => {
+  await useThreads(3);
+  check([[150_001], [301, 301], [40_000, 3], [5, 30_000]], effort(15, 1000));
+});
