@@ -1,6 +1,7 @@
 // The stash's kernels.
 export { disposeStash, openStash, stashExists } from "./directory";
 export {
+  borrowEntries,
   borrowEntry,
   deleteEntry,
   hasEntry,

@@ -60,6 +60,22 @@ export function borrowEntry(handle: u64, key: usize): usize {
   return entry;
 }
 
+/** A count and then every entry, least recently used first. The caller owns the list, and shares each entry. */
+export function borrowEntries(handle: u64): usize {
+  const stash = enter(handle);
+  if (!stash) return Answer.Gone;
+  const bytes = 4 * (stash.count + 1);
+  const list = allocate(bytes);
+  if (!list) leaveOutOfMemory(bytes);
+  store<u32>(list, stash.count);
+  for (let to = list + 4, entry = leastRecentlyUsed(stash); to < list + bytes; to += 4, entry = usedAfter(entry)) {
+    retain(entry);
+    store<usize>(to, entry);
+  }
+  leave(stash);
+  return list;
+}
+
 export function hasEntry(handle: u64, key: usize): usize {
   const stash = enter(handle);
   if (!stash) return Answer.Gone;

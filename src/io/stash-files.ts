@@ -2,7 +2,7 @@
 import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { unscoped } from "../ndarray/scope.js";
+import type { HeldEntries } from "../stash/held.js";
 import type { StashKey } from "../stash/keys.js";
 import { Stash } from "../stash/stash.js";
 import { joinBytes } from "./bytes.js";
@@ -38,29 +38,8 @@ function checkStash(caller: string, stash: unknown): Stash {
   return stash;
 }
 
-/** The entries of one moment, least recently used first. An entry never changes, so holding it takes no copy. */
-interface Held extends Disposable {
-  keys(): Iterable<StashKey>;
-  values(): Iterable<NDArray>;
-}
-
-/** Taking them in order leaves the order of use as it was. */
-function hold(stash: Stash): Held {
-  const views = new Map<StashKey, NDArray>();
-  for (const key of stash.keys()) {
-    const view = unscoped(() => stash.peek(key));
-    // Otherwise it has just expired, or another thread has removed it.
-    if (view) views.set(key, view);
-  }
-  return Object.assign(views, {
-    [Symbol.dispose](): void {
-      for (const view of views.values()) view.dispose();
-    },
-  });
-}
-
 /** Adds a name for each entry to `names`, and then gives the index. Until then its pieces are empty, to allow pauses. */
-function* indexPieces(caller: string, held: Held, names: Set<string>): Iterable<Uint8Array> {
+function* indexPieces(caller: string, held: HeldEntries, names: Set<string>): Iterable<Uint8Array> {
   const index = new LongString(`${caller}: the list of keys`);
   const isFree = (name: string): boolean => name !== INDEX && !names.has(name);
   let part = [`{"version":${VERSION},"entries":[`];
@@ -81,7 +60,7 @@ function* indexPieces(caller: string, held: Held, names: Set<string>): Iterable<
 }
 
 /** The files of the zip, made one at a time. */
-function* filesOf(caller: string, held: Held): Iterable<[string, Iterable<Uint8Array>]> {
+function* filesOf(caller: string, held: HeldEntries): Iterable<[string, Iterable<Uint8Array>]> {
   const names = new Set<string>();
   yield [`${INDEX}.npy`, indexPieces(caller, held, names)];
   const unused = names.values();
@@ -140,7 +119,7 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
       `has ${bytes} bytes, and the stash ${show(stash.name)} has a maxBytes of ${stash.maxBytes}`,
     );
   }
-  stash.moveIn("loading a stash", entries);
+  yield* stash.moveIn("loading a stash", entries);
   return stash;
 }
 
@@ -148,7 +127,7 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
 export function encodeStash(stash: Stash, options: SaveStashOptions = {}, ...extra: []): Uint8Array<ArrayBuffer> {
   checkNoMore("encodeStash", extra);
   const compress = isCompressed("encodeStash", options);
-  using held = hold(checkStash("encodeStash", stash));
+  using held = checkStash("encodeStash", stash).hold("encodeStash");
   return joinBytes("encodeStash", zipPieces("encodeStash", filesOf("encodeStash", held), compress));
 }
 
@@ -162,7 +141,7 @@ export async function saveStash(
   checkNoMore("saveStash", extra);
   checkPath("saveStash", path);
   const compress = isCompressed("saveStash", options);
-  using held = hold(checkStash("saveStash", stash));
+  using held = checkStash("saveStash", stash).hold("saveStash");
   await writeAtomically(path, zipPieces("saveStash", filesOf("saveStash", held), compress));
 }
 

@@ -46,7 +46,8 @@ export function passKey(key: StashKey): number {
   return address;
 }
 
-function readKey(address: number): StashKey {
+/** @internal */
+export function readKey(address: number): StashKey {
   const body = address + Key.Body;
   const units = engine()
     .viewUpTo(body)

@@ -2,11 +2,13 @@
 import { Answer, Measure } from "../../assembly/abi/stash.js";
 import type { Kernels } from "../../build/kernels.js";
 import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import { array as arrayOf } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { currentEra, engine, releaseFrom } from "../runtime/runtime.js";
 import { entrySize, viewEntry, writeEntry } from "./entry.js";
+import { HeldEntries } from "./held.js";
 import { checkKey, passKey, readKeyList, type StashKey } from "./keys.js";
 
 /** A stash's limits, fixed when it is made. Both default to `Infinity`. */
@@ -74,16 +76,33 @@ export class Stash {
     }
   }
 
-  /** @internal Puts every entry or none, and disposes each array once it is copied. Together they fit `maxBytes`. */
-  moveIn(caller: string, entries: readonly (readonly [StashKey, NDArray])[]): void {
-    const kernels = this.kernels(caller);
+  /** @internal Every entry at this moment. It does not count as a use. */
+  hold(caller: string): HeldEntries {
+    const list = this.checkAnswer(caller, this.kernels(caller).borrowEntries(this.handle));
+    const [count] = engine().elements(TYPES.uint32, list, 1) as Uint32Array;
+    const entries = engine()
+      .elements(TYPES.uint32, list + 4, count)
+      .slice() as Uint32Array;
+    releaseFrom(this.era, list);
+    return new HeldEntries(entries);
+  }
+
+  /**
+   * @internal Puts every entry or none, and disposes each array once it is copied. Together they fit `maxBytes`.
+   * It yields wherever it may pause.
+   */
+  *moveIn(caller: string, entries: readonly (readonly [StashKey, NDArray])[]): Generator<undefined, void> {
     const words = new Uint32Array(2 * entries.length);
+    let kernels = this.kernels(caller);
     try {
-      entries.forEach(([key, array], index) => {
+      for (const [index, [key, array]] of entries.entries()) {
         words.set([engine().allocate(entrySize(key, array)), array.size * array.type.bytes], 2 * index);
         writeEntry(words[2 * index], checkKey(caller, key), array);
         array.dispose();
-      });
+        yield;
+        // This throws if there was a shutdown() during the pause.
+        kernels = this.kernels(caller);
+      }
       using list = arrayOf(words);
       this.checkAnswer(caller, kernels.putEntries(this.handle, list.address, entries.length));
     } catch (error) {

@@ -62,3 +62,14 @@ test(
     expect(stash.keys()).toEqual(["kept"]);
   }),
 );
+
+test("a save that fails lets go of the entries that it held", async () => {
+  using stash = nd.stash("held");
+  const { usedBytes } = nd.memory();
+  nd.scope(() => stash.put(1, nd.zeros(100_000)));
+  const saving = nd.saveStash(join(temporaryFolder(), "absent/cache"), stash);
+  stash.purge();
+  expect(nd.memory().usedBytes).toBeGreaterThan(usedBytes + 800_000);
+  await expect(saving).rejects.toThrow(ndError("io"));
+  expect(nd.memory().usedBytes).toBeLessThan(usedBytes + 100_000);
+});
