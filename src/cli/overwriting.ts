@@ -1,9 +1,8 @@
 // What a command must never replace: a file that it reads, by whatever name, or a run that has yet to be finished.
 import { fstatSync, statSync } from "node:fs";
 import process from "node:process";
+import { headerAt } from "../embeddings/training/checkpoint.js";
 import { NdError } from "../errors.js";
-import { utf8Text } from "../io/bytes.js";
-import { load } from "../io/load.js";
 import { checkCanWrite } from "../io/sink.js";
 import { nameOf, pathOf, type Source } from "../io/source.js";
 
@@ -43,17 +42,9 @@ export function checkIsNoInput(output: string, inputs: readonly Source[]): void 
   throw cannotWrite(output, `it is also an input${alias}`);
 }
 
-/** Reads only a model's header, since its tables may be huge. docs/embeddings.md has the layout. */
 async function isUnfinishedCheckpoint(path: string): Promise<boolean> {
-  if (identityOf(path) === undefined) return false;
-  try {
-    using header = await load(path, { name: "ndwasm_model" });
-    const { position, settings } = JSON.parse(utf8Text(header.toTypedArray() as Uint8Array));
-    return position.epoch < settings.epochs;
-  } catch {
-    // It is no model, or one too damaged to resume.
-    return false;
-  }
+  const header = identityOf(path) === undefined ? undefined : await headerAt(path);
+  return header !== undefined && header.position.epoch < header.settings.epochs;
 }
 
 /** Refuses now, before any work, an output that cannot or must not be written. */

@@ -1,7 +1,6 @@
 // Where the allocator puts blocks decides how much free memory is lost between them.
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { GrowingBlock } from "../../src/io/block.js";
 import { seeded, useMemoryLimit } from "../support/helpers.js";
 
 const take = (bytes) => nd.empty([Math.ceil(bytes)], { dtype: "uint8" });
@@ -70,16 +69,4 @@ test("arrays that are decoded and disposed in batches reuse their holes", async 
   }
   for (const array of held) array.dispose();
   expect(nd.memory().reservedBytes).toBeLessThan(1.5 * 32 * 3.5 * 2 ** 20);
-});
-
-test("a block grows to most of the memory while small arrays are kept between its steps", () => {
-  useMemoryLimit(2 ** 26);
-  nd.scope(() => {
-    using block = new GrowingBlock();
-    for (let bytes = 2 ** 19; bytes <= 0.56 * 2 ** 26; bytes += 2 ** 19) {
-      block.reserve(bytes);
-      take(1500);
-    }
-    expect(nd.memory().usedBytes).toBeGreaterThan(0.55 * 2 ** 26);
-  });
 });

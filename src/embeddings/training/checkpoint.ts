@@ -221,7 +221,7 @@ export async function loadState(source: Source, ownTokenizer: TextOptions["token
 }
 
 /** The header of the model in a file, without its tables; undefined for any other file. */
-async function headerAt(path: string): Promise<Header | undefined> {
+export async function headerAt(path: string): Promise<Header | undefined> {
   try {
     using arrays = await loadAll(path, { names: [HEADER] });
     const header = parseHeader(arrays);
