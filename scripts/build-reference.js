@@ -15,6 +15,7 @@ const TOPICS = {
   "ops/shape": "Shaping and indexing",
   "ops/order": "Sorting and counting",
   "ops/linalg": "Linear algebra",
+  transforms: "Compiling and gradients",
   aggregates: "Aggregates",
   averaging: "Aggregates",
   stash: "The stash",
@@ -26,6 +27,7 @@ const TOPICS = {
   "embeddings/training": "Training and search",
   "embeddings/files": "Vector files",
   onnx: "Loading models",
+  nn: "Layers",
 };
 
 function topicOf({ name, folder }) {
