@@ -1,4 +1,5 @@
-// The most float32 arithmetic that one core does in 128-bit vectors, which is all that WebAssembly has.
+// The most float32 arithmetic that one core does in 128-bit vectors, with separate multiplies and adds.
+// A product with relaxed SIMD fuses them, and so may exceed it.
 import binaryen from "binaryen";
 
 /** Seven chains of products and seven of sums hide every latency, and with their operand still fit the registers. */

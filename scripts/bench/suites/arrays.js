@@ -27,7 +27,7 @@ async function reportPeak(task) {
   for (const [which, pick] of Object.entries({ median, best: (seconds) => Math.min(...seconds) })) {
     const ours = (2 * m * n * k) / pick(turns.map(({ product }) => product)) / 1e9;
     const most = PEAK.operations / pick(turns.map(({ peak }) => peak)) / 1e9;
-    const share = `${Math.round((100 * ours) / most)}% of the 128-bit multiply-add peak of ${round(most)}`;
+    const share = `${Math.round((100 * ours) / most)}% of the unfused 128-bit peak of ${round(most)}`;
     console.log(`${task.name}, ${which} turn: ${round(ours)} GFLOP/s on one thread, ${share}`);
   }
 }

@@ -1,5 +1,5 @@
 // This build against another, whose dist folder NDWASM_BASELINE names: a tiny call, the ONNX models and training.
-// Arguments choose cases by name.
+// That folder must lie where its dependencies are installed, as in a checkout. Arguments choose cases by name.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CASES } from "../arrays/cases.js";
