@@ -6,7 +6,7 @@ import { cast, compute, unmask } from "./casts.js";
 import { AxisWord, ContextLayout } from "./context.js";
 import type { Store } from "./program.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
-import { changesAlong, type Node, type Reduce } from "./task.js";
+import { changesAlong, isFloatSum, type Node, type Reduce } from "./task.js";
 import { constant, expand, fromBytes, type Value } from "./values.js";
 import { type Code, i32, type Local, ValueType } from "./wasm.js";
 
@@ -129,8 +129,7 @@ export class Evaluator {
       case "reduce": {
         const total = this.foldUnrolled(index, place, position);
         // A sum starts from +0, and so is never -0.
-        const isFloatSum = node.identity === 0 && node.type.kind === "float";
-        return isFloatSum ? compute(code, node.join, [total, constant(code, node.type, 0)]) : total;
+        return isFloatSum(node) ? compute(code, node.join, [total, constant(code, node.type, 0)]) : total;
       }
     }
   }

@@ -7,12 +7,12 @@ import type { Evaluator, Place, Position } from "./evaluate.js";
 import { clamp, enter, type Range, sweepsOf } from "./generate.js";
 import type { Store } from "./program.js";
 import { VECTOR_AXIS } from "./schedule.js";
-import { costOf, inputsOf, isFolded, neededFor, type Reduce, type Task, typeOf } from "./task.js";
+import { costOf, inputsOf, isFloatSum, isFolded, neededFor, type Reduce, type Task, typeOf } from "./task.js";
 import { constant, expand, lanesOf, type Value } from "./values.js";
 import { i32, type Local } from "./wasm.js";
 
-/** A total takes this many steps in a row before it is joined to the one above, which bounds the error of a sum. */
-export const RUN_STEPS = 32;
+/** A sum of floats joins this many steps into a run, and as many runs into a longer one, which bounds its error. */
+export const RUN_STEPS = 8;
 /** A value that takes more instructions than this is cheaper to store and load than to compute again. */
 const PARKING_COST = 24;
 
@@ -55,17 +55,20 @@ class Pass {
         bytes: cycle(value.bytes, 0, (axis === VECTOR_AXIS ? main.step : row.step) * channels * value.width),
       };
     });
-    let values = totals.length > 0 ? this.sweepInRuns(main, nothing) : this.sweep(main, nothing);
+    let values = this.sweepInRuns(main, totals.some(({ fold }) => isFloatSum(fold)) ? RUN_STEPS ** 2 : 1, nothing);
     for (const tail of tails) values = this.sweep(tail, this.collapse(values, tail.step * channels));
     for (const [index, { node, position }] of totals.entries())
       row.known.set(evaluator.keyOf(node, position), values[index]);
   }
 
-  private sweepInRuns({ start, end, step }: Range & { step: number }, nothing: Value[]): Value[] {
-    const length = RUN_STEPS * step;
-    return this.carry({ start, end }, length, nothing, (first) =>
-      this.sweep({ start: first, end: clamp(this.evaluator.code, first, i32.const(length), end), step }, nothing),
-    );
+  /** Joins runs of `count` steps, each of which starts from `nothing`. */
+  private sweepInRuns(range: Range & { step: number }, count: number, nothing: Value[]): Value[] {
+    if (count === 1) return this.sweep(range, nothing);
+    const length = count * range.step;
+    return this.carry(range, length, nothing, (start) => {
+      const end = clamp(this.evaluator.code, start, i32.const(length), range.end);
+      return this.sweepInRuns({ ...range, start, end }, count / RUN_STEPS, nothing);
+    });
   }
 
   private sweep(range: Range & { step: number }, values: Value[]): Value[] {

@@ -20,8 +20,8 @@ import {
   widthsOf,
 } from "./task.js";
 
-/** A pass joins no more runs than a run has steps. */
-const LONGEST_PASS = RUN_STEPS * RUN_STEPS;
+/** In steps. A pass joins no more of its longer runs than a run has steps. */
+const LONGEST_PASS = RUN_STEPS ** 3;
 /** A pass down the columns of a matrix takes so few rows that the processor can follow them all across it. */
 const STREAMS = 16;
 

@@ -54,6 +54,10 @@ export const isFolded = (axis: Pick<Axis, "form" | "folds">): boolean => isLong(
 /** Whether an axis is cut into chunks. */
 export const isKept = (axis: Pick<Axis, "form" | "folds">): boolean => isLong(axis) && axis.folds.length === 0;
 
+export function isFloatSum({ type, identity }: Reduce): boolean {
+  return type.kind === "float" && identity === 0;
+}
+
 /** The axis of the first places of the parts of `axis` that are `length` long. The last part may be shorter. */
 export function everyNth(axis: Axis, length: number): Axis {
   return { ...axis, extent: Math.ceil(axis.extent / length), strides: axis.strides.map((stride) => stride * length) };

@@ -114,7 +114,7 @@ test.each([
     );
     recorder.run();
     const exact = Math.fround(0.1) * shape[axis];
-    expectClose(result.toTypedArray(), Array(result.size).fill(exact), exact * 1e-6);
+    expectClose(result.toTypedArray(), Array(result.size).fill(exact), exact * 3e-7);
   }),
 );
 
