@@ -1,9 +1,21 @@
 // No public call ignores an argument or an option.
-import { expect, test } from "vitest";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { catalogue, failureOf, withOptions } from "./calls/catalogue.js";
 
-const CALLS = await catalogue();
+// The examples save files under relative names.
+const folder = mkdtempSync(join(tmpdir(), "ndwasm-"));
+process.chdir(folder);
+afterAll(() => {
+  process.chdir(tmpdir());
+  rmSync(folder, { recursive: true });
+});
+
+// JSON.stringify passes toJSON a key.
+const CALLS = (await catalogue()).filter(({ name }) => name !== ".toJSON");
 /** More than any function has parameters. */
 const LAST_PLACE = 6;
 

@@ -10,6 +10,7 @@ const NOT_CONSTRUCTED = ["Aggregate", "Model", "NDArray", "NdError", "Stash", "W
 function partsOf(value) {
   if (value instanceof nd.Aggregate) return value.arguments;
   if (value instanceof nd.AveragingProxy) return [value.table];
+  if (value?.pullback) return [value.value];
   if (value instanceof Map) return value.values();
   return Array.isArray(value) || value?.constructor === Object ? Object.values(value) : [];
 }

@@ -146,7 +146,10 @@ export const METHODS = [
     },
   ],
   [() => new nd.BufferCache(), usual("acquire stats resetStats clear dispose")],
-  [() => new nd.DependencyTracker(), usual("add addView markSatisfied isSatisfied waitingFor takeFree clear")],
+  [
+    () => new nd.DependencyTracker(),
+    { ...usual("add markSatisfied isSatisfied waitingFor takeFree clear"), addView: () => ["row", "table"] },
+  ],
   [graph, { ...usual("input constant dispose add sum"), output: (made) => ["z", made.input("w")] }],
   [
     () => new nd.Session(graph()),
