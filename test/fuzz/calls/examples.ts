@@ -148,7 +148,11 @@ export const METHODS = [
   [() => new nd.BufferCache(), usual("acquire stats resetStats clear dispose")],
   [
     () => new nd.DependencyTracker(),
-    { ...usual("add markSatisfied isSatisfied waitingFor takeFree clear"), addView: () => ["row", "table"] },
+    {
+      ...usual("markSatisfied isSatisfied waitingFor takeFree clear"),
+      add: () => ["row", ["reader"]],
+      addView: () => ["row", "table"],
+    },
   ],
   [graph, { ...usual("input constant dispose add sum"), output: (made) => ["z", made.input("w")] }],
   [
