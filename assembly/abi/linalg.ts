@@ -6,6 +6,8 @@ export const enum Routine {
   Solve,
   /** determinant, a, [exponent]. With an exponent, the first is what is left after dividing by two to that power. */
   Determinant,
+  /** cofactors, a. */
+  Cofactors,
   /** u, a. Reads the upper triangle. */
   Cholesky,
   /** r (kept×n), a, [q (m×kept)]. */

@@ -6,7 +6,7 @@ import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scr
 import { countOf, locate, typeOf } from "../jobs/plan";
 import { forEachChunk, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { cholesky, determinant, eigh, qr, solve, svd } from "./routines";
+import { cholesky, cofactors, determinant, eigh, qr, solve, svd } from "./routines";
 
 /** Multiply-adds in a chunk, roughly; a matrix counts for at least `MATRIX_WORK`, the cost of handling it at all. */
 const CHUNK_WORK: u64 = 32768;
@@ -42,6 +42,8 @@ function runRoutine(job: Stack, result: Matrix, a: Matrix, third: Matrix, fourth
       return solve(job.m, job.kept, result, a, third);
     case Routine.Determinant:
       return determinant(job.m, result, a, third);
+    case Routine.Cofactors:
+      return cofactors(job.m, result, a);
     case Routine.Cholesky:
       return cholesky(job.m, result, a);
     case Routine.Qr:

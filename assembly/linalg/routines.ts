@@ -4,6 +4,7 @@ import { TypeCode } from "../abi/core";
 import { Outcome } from "../abi/linalg";
 import { Matrix } from "../blas/matrix";
 import { copyMatrix } from "../copy/copy";
+import { adjugate } from "./adjugate";
 import { factorCholesky } from "./cholesky";
 import { equilibrateRow, isNearlySingular } from "./condition";
 import { get, keepUpperTriangle, multiplyRun, normalize, scratchIdentity, scratchMatrix, set, twoToThe } from "./dense";
@@ -82,6 +83,11 @@ export function determinant(size: u32, result: Matrix, a: Matrix, exponent: Matr
   else
     for (let left = abs(steps); left > 0; left--) significand *= twoToThe(steps > 0 ? EXPONENT_STEP : -EXPONENT_STEP);
   writeNumber(result, significand);
+  return Outcome.Done;
+}
+
+export function cofactors(size: u32, result: Matrix, a: Matrix): Outcome {
+  write(size, size, result, adjugate(size, read(size, size, a)), 8, size * 8);
   return Outcome.Done;
 }
 

@@ -1,11 +1,11 @@
 // Sums of products over labelled axes: what `dot`, `tensordot` and `einsum` all come to. Call these inside a scope.
 import type { TypeInfo } from "../../dtype.js";
-import { packedLayout, sameNumbers, sizeOf } from "../../layout/layout.js";
+import { sameNumbers, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";
 import { full } from "../../ndarray/create.js";
-import { NDArray } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { multiply } from "../elementwise/index.js";
-import { produceCopy } from "../output.js";
+import { deliverTo } from "../output.js";
 import { promoteTypes } from "../promote.js";
 import { multiplyAs } from "./matmul.js";
 
@@ -32,6 +32,12 @@ function labelsInMemory({ array, labels }: Term): number[] {
   return labels.toSorted((one, other) => stepOf(other) - stepOf(one));
 }
 
+/** A new result under another shape, still the owner of its memory. */
+function reshapedResult(result: NDArray, shape: readonly number[]): NDArray {
+  using view = result.reshape(shape);
+  return view.asOwner();
+}
+
 /** The product of two terms, in a new array of `type`, summed over the labels that they share and are not `kept`. */
 export function contract(caller: string, type: TypeInfo, a: Term, b: Term, kept: readonly number[]): Term {
   const isShared = (label: number): boolean => a.labels.includes(label) && b.labels.includes(label);
@@ -44,21 +50,18 @@ export function contract(caller: string, type: TypeInfo, a: Term, b: Term, kept:
   if (summed.length === 0) {
     labels.sort((one, other) => kept.indexOf(one) - kept.indexOf(other));
     const [x, y] = [a, b].map((term) => arrange(term, labels, extentsOf(term, labels)));
-    const shape = x.shape.map((extent, axis) => (extent === 1 ? y.shape[axis] : extent));
-    const out = NDArray.allocate(type, packedLayout(shape));
-    if (promoteTypes(x.type, y.type) === type) return { array: multiply(x, y, { out }), labels };
+    if (promoteTypes(x.type, y.type) === type) return { array: multiply(x, y), labels };
     // Only a third operand can have raised the type, and then the product must not wrap or round in a narrower one.
-    multiplyAs(caller, type, x.slice("...", null, null), y.slice("...", null, null), out.slice("...", null, null));
-    return { array: out, labels };
+    using product = multiplyAs(caller, type, x.slice("...", null, null), y.slice("...", null, null));
+    return { array: reshapedResult(product, product.shape.slice(0, -2)), labels };
   }
 
   const stack = extentsOf(a, stacked);
   const [m, k, n] = [extentsOf(a, rows), extentsOf(a, summed), extentsOf(b, columns)].map(sizeOf);
-  const array = NDArray.allocate(type, packedLayout([...stack, ...extentsOf(a, rows), ...extentsOf(b, columns)]));
   using left = arrange(a, [...stacked, ...rows, ...summed], [...stack, m, k]);
   using right = arrange(b, [...stacked, ...summed, ...columns], [...stack, k, n]);
-  multiplyAs(caller, type, left, right, array.reshape([...stack, m, n]));
-  return { array, labels };
+  using product = multiplyAs(caller, type, left, right);
+  return { array: reshapedResult(product, [...stack, ...extentsOf(a, rows), ...extentsOf(b, columns)]), labels };
 }
 
 /** The term summed in `type` over the labels that are not `kept`, as a product with ones. */
@@ -73,6 +76,7 @@ export function sumAlone(caller: string, type: TypeInfo, term: Term, kept: reado
 /** The term as a result, with its axes in the order of `labels`. A term that is not a view is given up for it. */
 export function deliver(caller: string, term: Term, labels: readonly number[], out: unknown): NDArray {
   const { array } = term;
-  if (out === undefined && !array.isView && sameNumbers(term.labels, labels)) return array;
-  return produceCopy(caller, out, arrange(term, labels, extentsOf(term, labels)));
+  if (!array.isView && array.order === "c" && sameNumbers(term.labels, labels)) return deliverTo(caller, out, array);
+  const arranged = arrange(term, labels, extentsOf(term, labels));
+  return out === undefined ? arranged.copy() : deliverTo(caller, out, arranged);
 }

@@ -1,9 +1,9 @@
 // Factors of each matrix in a stack. All are worked out in float64, as NumPy's are.
 import { Routine } from "../../../assembly/abi/linalg.js";
 import { checkBoolean, checkChoice, checkNoMore, checkOptions } from "../../checks.js";
-import type { TypeInfo } from "../../dtype.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
+import { NdError } from "../../errors.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import type { Op, Typed } from "../../ndarray/op.js";
 import {
   asMatrices,
   asVectors,
@@ -14,6 +14,8 @@ import {
   type Matrices,
   resultFor,
 } from "./factor.js";
+import { pullBackCholesky, pullBackEigh, pullBackQr, pullBackSvd } from "./factor-gradients.js";
+import { transposeEach } from "./stack.js";
 
 /** What `qr` gives. */
 export interface QrResult {
@@ -47,6 +49,29 @@ export interface SvdResult {
   vh: NDArray;
 }
 
+/** Any vectors that complete a basis would do, so they have no derivative. */
+function refuseCompletion(caller: string, factorName: string, remedy: string): never {
+  throw new NdError(
+    "unsupported",
+    `${caller}: the extra vectors of a square ${factorName} have no gradient; use ${remedy}`,
+  );
+}
+
+const choleskyOp: Op<{ readonly lower: boolean }> = {
+  name: "cholesky",
+  writer: "fresh",
+  checksElements: true,
+  rule({ caller, inputs: [a] }) {
+    const { stack, n } = checkSquare(caller, a);
+    return resultFor(factorTypeOf(caller, a), stack, n, n);
+  },
+  kernel: ({ caller, inputs: [a], outputs: [root], params: { lower } }) =>
+    factor(caller, Routine.Cholesky, checkSquare(caller, a), [asMatrices(root, lower), asMatrices(a, lower)]),
+  gradient: ({ outputs: [root], params: { lower } }, [g]) => [
+    () => (lower ? pullBackCholesky(root, g) : pullBackCholesky(transposeEach(root), transposeEach(g))),
+  ],
+};
+
 /**
  * The lower triangular `l` for which `a` is `l lᵀ`, from the lower triangle of `a`; or with `upper` its transpose, from
  * the upper triangle. Throws the code `"singular"` unless `a` is positive definite.
@@ -55,13 +80,31 @@ export function cholesky(a: NDArray, options: { upper?: boolean } = {}, ...extra
   checkNoMore("cholesky", extra);
   const { upper = false } = checkOptions("cholesky", options, ["upper"]);
   const lower = !checkBoolean("cholesky: upper", upper);
-  const matrices = checkSquare("cholesky", a);
-  return scope(() => {
-    const root = resultFor(factorTypeOf("cholesky", a), matrices.stack, matrices.n, matrices.n);
-    factor("cholesky", Routine.Cholesky, matrices, [asMatrices(root, lower), asMatrices(a, lower)]);
-    return root;
-  });
+  return apply("cholesky", choleskyOp, [checkArray("cholesky: a", a)], { lower });
 }
+
+/** Gives `r`, and then `q` unless the mode is `"r"`. */
+const qrOp: Op<{ readonly mode: string }, readonly Typed[]> = {
+  name: "qr",
+  rule({ caller, inputs: [a], params: { mode } }) {
+    const { stack, m, n } = checkMatrices(caller, a);
+    const type = factorTypeOf(caller, a);
+    const kept = mode === "complete" ? m : Math.min(m, n);
+    const r = resultFor(type, stack, kept, n);
+    return mode === "r" ? [r] : [r, resultFor(type, stack, m, kept)];
+  },
+  kernel({ caller, inputs: [a], outputs: [r, ...q] }) {
+    const operands = [r, a, ...q].map((each) => asMatrices(each));
+    factor(caller, Routine.Qr, checkMatrices(caller, a), operands, checkMatrices(caller, r).m);
+  },
+  gradient({ caller, inputs: [a], outputs, params: { mode } }, [gr, gq]) {
+    const { m, n } = checkMatrices(caller, a);
+    const hasExtra = mode === "complete" && m > n;
+    if (hasExtra && gq) refuseCompletion(caller, "q", 'the mode "reduced"');
+    const [r, q] = hasExtra || mode === "r" ? apply(caller, qrOp, [a], { mode: "reduced" }) : outputs;
+    return [() => pullBackQr(q, r, gq, gr?.slice("...", `:${n}`, ":"))];
+  },
+};
 
 /**
  * `q`, with orthonormal columns, and the upper triangular `r`, whose product is `a`. For `m` by `n` matrices `q` has
@@ -73,32 +116,34 @@ export function qr(a: NDArray, options: { mode?: string } = {}, ...extra: []): Q
   checkNoMore("qr", extra);
   const { mode = "reduced" } = checkOptions("qr", options, ["mode"]);
   checkChoice("qr: mode", mode, ["reduced", "complete", "r"]);
-  const matrices = checkMatrices("qr", a);
-  const { stack, m, n } = matrices;
-  const type = factorTypeOf("qr", a);
-  const kept = mode === "complete" ? m : Math.min(m, n);
-  return scope(() => {
-    const r = resultFor(type, stack, kept, n);
-    const q = mode === "r" ? undefined : resultFor(type, stack, m, kept);
-    factor("qr", Routine.Qr, matrices, [asMatrices(r), asMatrices(a), ...(q ? [asMatrices(q)] : [])], kept);
-    return q ? { q, r } : r;
-  });
+  const [r, q] = apply("qr", qrOp, [checkArray("qr: a", a)], { mode });
+  return q ? { q, r } : r;
 }
 
-/** The eigenvalues, and if wanted the eigenvectors. */
+/** Gives the eigenvalues, and if wanted the eigenvectors. */
+const eighOp: Op<{ readonly lower: boolean; readonly withVectors: boolean }, readonly Typed[]> = {
+  name: "eigh",
+  checksElements: true,
+  rule({ caller, inputs: [a], params }) {
+    const { stack, n } = checkSquare(caller, a);
+    const type = factorTypeOf(caller, a);
+    const values = resultFor(type, stack, n);
+    return params.withVectors ? [values, resultFor(type, stack, n, n)] : [values];
+  },
+  kernel({ caller, inputs: [a], outputs: [values, ...vectors], params }) {
+    const operands = [asVectors(values), asMatrices(a, params.lower), ...vectors.map((each) => asMatrices(each))];
+    factor(caller, Routine.Eigh, checkSquare(caller, a), operands);
+  },
+  gradient({ caller, inputs, outputs, params }, [gw, gv]) {
+    const [w, v] = params.withVectors ? outputs : apply(caller, eighOp, inputs, { ...params, withVectors: true });
+    return [() => pullBackEigh(w, v, gw, gv)];
+  },
+};
+
 function decomposeSymmetric(caller: string, a: NDArray, options: EighOptions, withVectors: boolean): NDArray[] {
   const { uplo = "L" } = checkOptions(caller, options, ["uplo"]);
   const lower = checkChoice(`${caller}: uplo`, uplo, ["L", "U"]) === "L";
-  const matrices = checkSquare(caller, a);
-  const { stack, n } = matrices;
-  const type = factorTypeOf(caller, a);
-  return scope(() => {
-    const values = resultFor(type, stack, n);
-    const vectors = withVectors ? [resultFor(type, stack, n, n)] : [];
-    const operands = [asVectors(values), asMatrices(a, lower), ...vectors.map((array) => asMatrices(array))];
-    factor(caller, Routine.Eigh, matrices, operands);
-    return [values, ...vectors];
-  });
+  return apply(caller, eighOp, [checkArray(`${caller}: a`, a)], { lower, withVectors });
 }
 
 /** The eigenvalues and orthonormal eigenvectors of symmetric matrices, of which one triangle is read. */
@@ -119,19 +164,45 @@ function tallOf({ stack, m, n }: Matrices): Matrices {
   return { stack, m: Math.max(m, n), n: Math.min(m, n) };
 }
 
-/** @internal `svd`, with results of `type`. */
-export function svdAs(caller: string, type: TypeInfo, a: NDArray, full: boolean): SvdResult {
-  const matrices = checkMatrices(caller, a);
-  const { stack, m, n } = matrices;
-  const tall = tallOf(matrices);
-  return scope(() => {
-    const u = resultFor(type, stack, m, full ? m : tall.n);
-    const s = resultFor(type, stack, tall.n);
-    const vh = resultFor(type, stack, full ? n : tall.n, n);
-    const operands = (m < n ? [a, vh, u] : [a, u, vh]).map((array) => asMatrices(array, m < n));
-    factor(caller, Routine.Svd, tall, [asVectors(s), ...operands], full ? tall.m : tall.n);
-    return { u, s, vh };
-  });
+/** Gives `s`, and then `u` and `vh` if there are to be vectors. */
+const svdOp: Op<{ readonly vectors: "none" | "reduced" | "full" }, readonly Typed[]> = {
+  name: "svd",
+  checksElements: true,
+  rule({ caller, inputs: [a], params: { vectors } }) {
+    const { stack, m, n } = checkMatrices(caller, a);
+    const type = factorTypeOf(caller, a);
+    const k = Math.min(m, n);
+    const s = resultFor(type, stack, k);
+    if (vectors === "none") return [s];
+    return [
+      s,
+      resultFor(type, stack, m, vectors === "full" ? m : k),
+      resultFor(type, stack, vectors === "full" ? n : k, n),
+    ];
+  },
+  kernel({ caller, inputs: [a], outputs: [s, ...vectors], params }) {
+    const matrices = checkMatrices(caller, a);
+    const tall = tallOf(matrices);
+    const isWide = matrices.m < matrices.n;
+    const operands = [a, ...(isWide ? vectors.toReversed() : vectors)].map((each) => asMatrices(each, isWide));
+    const kept = { none: 0, reduced: tall.n, full: tall.m }[params.vectors];
+    factor(caller, Routine.Svd, tall, [asVectors(s), ...operands], kept);
+  },
+  gradient({ caller, inputs: [a], outputs, params: { vectors } }, [gs, gu, gvh]) {
+    const { m, n } = checkMatrices(caller, a);
+    if (vectors === "full" && m > n && gu) refuseCompletion(caller, "u", "fullMatrices: false");
+    if (vectors === "full" && m < n && gvh) refuseCompletion(caller, "vh", "fullMatrices: false");
+    // Slices of full factors would do, but the next derivative would take them for a use of the extra vectors.
+    const isReduced = vectors === "reduced" || (vectors === "full" && m === n);
+    const [s, u, vh] = isReduced ? outputs : apply(caller, svdOp, [a], { vectors: "reduced" });
+    return [() => pullBackSvd([u, s, vh], [gu, gs, gvh])];
+  },
+};
+
+/** @internal `svd` of a checked array. */
+export function svdFor(caller: string, a: NDArray, full: boolean): SvdResult {
+  const [s, u, vh] = apply(caller, svdOp, [a], { vectors: full ? "full" : "reduced" });
+  return { u, s, vh };
 }
 
 /**
@@ -141,18 +212,11 @@ export function svdAs(caller: string, type: TypeInfo, a: NDArray, full: boolean)
 export function svd(a: NDArray, options: { fullMatrices?: boolean } = {}, ...extra: []): SvdResult {
   checkNoMore("svd", extra);
   const { fullMatrices = true } = checkOptions("svd", options, ["fullMatrices"]);
-  const type = factorTypeOf("svd", checkArray("svd: a", a));
-  return svdAs("svd", type, a, checkBoolean("svd: fullMatrices", fullMatrices));
+  return svdFor("svd", checkArray("svd: a", a), checkBoolean("svd: fullMatrices", fullMatrices));
 }
 
 /** The singular values that `svd` gives, in a fraction of the time. */
 export function svdvals(a: NDArray, ...extra: []): NDArray {
   checkNoMore("svdvals", extra);
-  const matrices = checkMatrices("svdvals", a);
-  const tall = tallOf(matrices);
-  return scope(() => {
-    const s = resultFor(factorTypeOf("svdvals", a), tall.stack, tall.n);
-    factor("svdvals", Routine.Svd, tall, [asVectors(s), asMatrices(a, matrices.m < matrices.n)]);
-    return s;
-  });
+  return apply("svdvals", svdOp, [checkArray("svdvals: a", a)], { vectors: "none" })[0];
 }

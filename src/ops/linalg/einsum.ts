@@ -1,7 +1,7 @@
 // Einstein summation, as a series of matrix products.
 import { checkOptions } from "../../checks.js";
 import { NdError } from "../../errors.js";
-import { Layout, showShape, sizeOf } from "../../layout/layout.js";
+import { conflictError, Layout, showShape, sizeOf } from "../../layout/layout.js";
 import { checkArray, NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import type { OutOptions } from "../output.js";
@@ -24,7 +24,8 @@ function measureLabels(arrays: readonly NDArray[], inputs: readonly (readonly nu
       const known = first < axis ? shape[first] : (extents.get(label) ?? 1);
       if (known !== shape[axis] && (first < axis || (known !== 1 && shape[axis] !== 1))) {
         const shapes = arrays.map((array) => showShape(array.shape)).join(" and ");
-        throw new NdError("shape", `einsum: ${showLabel(label)} is both ${known} and ${shape[axis]} long in ${shapes}`);
+        const message = `einsum: ${showLabel(label)} is both ${known} and ${shape[axis]} long in ${shapes}`;
+        throw conflictError(message, known, shape[axis]);
       }
       if ((extents.get(label) ?? 1) === 1) extents.set(label, shape[axis]);
     }
@@ -34,18 +35,17 @@ function measureLabels(arrays: readonly NDArray[], inputs: readonly (readonly nu
 
 /** A view with one axis for each label, along the diagonal where it repeats, and none for those that broadcast. */
 function termOf(array: NDArray, given: readonly number[], extents: Extents): Term {
-  const { shape, strides, order } = array.layout;
-  const steps = new Map<number, number>();
-  for (const [axis, label] of given.entries()) {
-    if (shape[axis] === extents.get(label)) steps.set(label, (steps.get(label) ?? 0) + strides[axis]);
-  }
-  const labels = [...steps.keys()];
-  const layout = new Layout(
-    labels.map((label) => shape[given.indexOf(label)]),
-    [...steps.values()],
-    order,
-  );
-  return { array: array.view(layout), labels };
+  const { shape } = array.layout;
+  const axes = [...given.keys()].filter((axis) => shape[axis] === extents.get(given[axis]));
+  const labels = [...new Set(axes.map((axis) => given[axis]))];
+  const own = labels.map((label) => shape[given.indexOf(label)]);
+  const view = array.viewBy(({ strides, order }) => {
+    const steps = labels.map((label) =>
+      axes.reduce((step, axis) => (given[axis] === label ? step + strides[axis] : step), 0),
+    );
+    return new Layout(own, steps, order);
+  });
+  return { array: view, labels };
 }
 
 /** The labels that the output and the terms other than `excluded` have. */

@@ -1,10 +1,11 @@
-// The way from checked arrays to the factorization kernels, and from their failures to errors.
+// The way from arrays to the factorization kernels, and from their failures to errors.
 import { OUTCOMES, Outcome, type Routine } from "../../../assembly/abi/linalg.js";
 import { linalg } from "../../../build/modules/linalg.js";
 import { TYPES, type TypeInfo } from "../../dtype.js";
 import { type ErrorCode, NdError } from "../../errors.js";
-import { packedLayout, showShape, sizeOf } from "../../layout/layout.js";
-import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
+import { packed, type Typed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
 
@@ -17,21 +18,21 @@ export interface Matrices {
 
 /** An array whose last `ownAxes` axes are a matrix, a row or a number. */
 interface Operand {
-  readonly array: NDArray;
+  readonly array: Region;
   readonly ownAxes: number;
   readonly transposed: boolean;
 }
 
-export function asMatrices(array: NDArray, transposed = false): Operand {
+export function asMatrices(array: Region, transposed = false): Operand {
   return { array, ownAxes: 2, transposed };
 }
 
 /** Rows, or columns if `transposed`. */
-export function asVectors(array: NDArray, transposed = false): Operand {
+export function asVectors(array: Region, transposed = false): Operand {
   return { array, ownAxes: 1, transposed };
 }
 
-export function asNumbers(array: NDArray): Operand {
+export function asNumbers(array: Region): Operand {
   return { array, ownAxes: 0, transposed: false };
 }
 
@@ -42,8 +43,8 @@ const FAILURES: Record<number, [ErrorCode, string]> = {
   [Outcome.NotConverged]: ["diverged", "did not converge"],
 };
 
-export function checkMatrices(caller: string, a: unknown): Matrices {
-  const { shape } = checkArray(`${caller}: a`, a).layout;
+export function checkMatrices(caller: string, a: Typed): Matrices {
+  const { shape } = a.layout;
   if (shape.length < 2) {
     throw new NdError("shape", `${caller}: expected a matrix or a stack of them, got shape ${showShape(shape)}`);
   }
@@ -51,25 +52,25 @@ export function checkMatrices(caller: string, a: unknown): Matrices {
   return { stack: shape.slice(0, -2), m, n };
 }
 
-export function checkSquare(caller: string, a: unknown): Matrices {
+export function checkSquare(caller: string, a: Typed): Matrices {
   const matrices = checkMatrices(caller, a);
   const { stack, m, n } = matrices;
   if (m !== n)
-    throw new NdError("shape", `${caller}: expected square matrices, got shape ${showShape([...stack, m, n])}`);
+    throw conflictError(`${caller}: expected square matrices, got shape ${showShape([...stack, m, n])}`, m, n);
   return matrices;
 }
 
 /** As in NumPy: float32 if every input is, and otherwise float64. */
-export function factorTypeOf(caller: string, ...inputs: NDArray[]): TypeInfo {
+export function factorTypeOf(caller: string, ...inputs: Typed[]): TypeInfo {
   if (inputs.some(({ type }) => type === TYPES.float16)) {
     throw new NdError("dtype", `${caller}: float16 is not supported; use astype("float32")`);
   }
   return inputs.every(({ type }) => type === TYPES.float32) ? TYPES.float32 : TYPES.float64;
 }
 
-/** An uninitialized result. Make it in a scope, which frees it if the factorization fails. */
-export function resultFor(type: TypeInfo, stack: readonly number[], ...own: number[]): NDArray {
-  return NDArray.allocate(type, packedLayout([...stack, ...own]));
+/** What a rule gives for a stack of results, each with the `own` extents. */
+export function resultFor(type: TypeInfo, stack: readonly number[], ...own: number[]): Typed {
+  return packed(type, [...stack, ...own]);
 }
 
 function stridesOf(operand: Operand | undefined): [row: number, column: number] {
@@ -80,7 +81,7 @@ function stridesOf(operand: Operand | undefined): [row: number, column: number] 
   return transposed ? [column, row] : [row, column];
 }
 
-function failureOf(caller: string, { stack, m, n }: Matrices, result: NDArray, failure: number): NdError {
+function failureOf(caller: string, { stack, m, n }: Matrices, result: Region, failure: number): NdError {
   const [code, cause] = FAILURES[failure % OUTCOMES];
   const offset = (Math.floor(failure / OUTCOMES) - result.address) / result.type.bytes;
   const index = stack.map((extent, axis) => Math.floor(offset / result.layout.strides[axis]) % extent);
@@ -98,7 +99,7 @@ export function factor(
 ): void {
   const { stack, m, n } = matrices;
   // A stack of empty matrices takes no memory, and so may be far too long to go through.
-  if (sizeOf(stack) === 0 || operands.every(({ array }) => array.size === 0)) return;
+  if (sizeOf(stack) === 0 || operands.every(({ array }) => array.layout.size === 0)) return;
   const plan = engine().plan(operands.map(({ array, ownAxes }) => cornersOf(caller, array, ownAxes, stack)));
   const [first, second, third, fourth] = [0, 1, 2, 3].map((operand) => stridesOf(operands[operand]));
   const failure = kernelsOf(linalg).factorMatrices(routine, m, n, kept, plan, ...first, ...second, ...third, ...fourth);

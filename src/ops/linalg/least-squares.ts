@@ -1,17 +1,22 @@
 // Least squares, through the singular value decomposition, so that any shape and any rank will do.
 import { checkFinite, checkNoMore, checkOptions } from "../../checks.js";
-import { TYPES } from "../../dtype.js";
+import type { TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
 import { zeros } from "../../ndarray/create.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { withoutGradient } from "../../ndarray/dispatch.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
-import { abs, divide, greater, multiply, subtract, where } from "../elementwise/index.js";
+import { copyRegion } from "../../ndarray/transfer.js";
+import { abs, divide, greater, multiply, negative, subtract, where } from "../elementwise/index.js";
 import { any } from "../reduce/index.js";
-import { svdAs } from "./decompose.js";
+import { svdFor } from "./decompose.js";
 import { einsum } from "./einsum.js";
 import { checkMatrices, factorTypeOf, type Matrices } from "./factor.js";
+import { pullBackPinv, pullBackSvd, totalOf } from "./factor-gradients.js";
 import { matmul } from "./matmul.js";
+import { transposeEach } from "./stack.js";
 
 /** Options of `lstsq` and `pinv`. */
 export interface RankOptions {
@@ -48,16 +53,83 @@ function scaleDown(a: NDArray, axis: number[]): { scaled: NDArray; scale: NDArra
   return { scaled: multiply(values, scale), scale };
 }
 
-function transposeEach(stack: NDArray): NDArray {
-  const leading = stack.shape.slice(2).map((_, axis) => axis);
-  return stack.transpose([...leading, -1, -2]);
+interface Finishing {
+  readonly type: TypeInfo;
+  readonly rcond: number;
+}
+
+/**
+ * An op whose inputs are some arguments and then the results that were worked out from them, which it casts. It gives
+ * them a gradient in closed form, because that of the singular vectors has poles where theirs has none.
+ */
+function finishingOp(
+  name: string,
+  argumentCount: number,
+  gradient: Op<Finishing>["gradient"],
+): Op<Finishing, readonly Typed[]> {
+  return {
+    name,
+    rule: ({ inputs, params }) => inputs.slice(argumentCount).map(({ layout }) => packed(params.type, layout.shape)),
+    kernel({ caller, inputs, outputs }) {
+      for (const [place, output] of outputs.entries()) copyRegion(caller, output, inputs[argumentCount + place]);
+    },
+    gradient,
+  };
+}
+
+// x is pinv(a) b. The residuals are at their least, so their derivative is that of ‖a x - b‖² with x held still.
+const lstsqOp = /* @__PURE__ */ finishingOp(
+  "lstsq",
+  2,
+  ({ inputs: [a, b], outputs: [solution], params }, cotangents) => {
+    const asColumns = (each: NDArray): NDArray => (each.ndim === 1 ? each.slice(":", null) : each);
+    const [gSolution, gResiduals, gs] = cotangents;
+    const [x, sides] = [solution, b].map(asColumns);
+    const gx = gSolution && asColumns(gSolution);
+    const inverse = gx && pinv(a.astype(params.type.name), { rcond: params.rcond });
+    const gErrors = gResiduals?.size > 0 ? multiply(subtract(matmul(a, x), sides), multiply(gResiduals, 2)) : undefined;
+    const throughValues = (): NDArray => {
+      const { u, s, vh } = svdFor("lstsq", a.astype(params.type.name), false);
+      return pullBackSvd([u, s, vh], [undefined, gs]);
+    };
+    const ofMatrix = (): NDArray =>
+      totalOf(
+        gx && pullBackPinv(a, inverse, matmul(gx, sides.transpose())),
+        gErrors && matmul(gErrors, x.transpose()),
+        gs && throughValues(),
+      );
+    const ofSides = (): NDArray =>
+      totalOf(gx && matmul(inverse.transpose(), gx), gErrors && negative(gErrors)).reshape(b.shape);
+    return [(gx || gErrors || gs) && ofMatrix, (gx || gErrors) && ofSides];
+  },
+);
+
+/** `lstsq` in float64. Call it inside a scope. */
+function solveByValues(a: NDArray, b: NDArray, rcond: number): LstsqResult {
+  const [m, n] = a.shape;
+  const left = scaleDown(a, [0, 1]);
+  const right = scaleDown(b.ndim === 1 ? b.slice(":", null) : b, [0]);
+  const { u, s, vh } = svdFor("lstsq", left.scaled, false);
+  const values = s.toTypedArray() as Float64Array;
+  const rank = values.filter((value) => value > rcond * values[0]).length;
+  const kept = `:${rank}`;
+  const weights = divide(matmul(u.slice(":", kept).transpose(), right.scaled), s.slice(kept, null));
+  const x = matmul(vh.slice(kept).transpose(), weights);
+  const hasResiduals = rank === n && m > n;
+  const errors = hasResiduals ? divide(subtract(matmul(left.scaled, x), right.scaled), right.scale) : zeros([0, 0]);
+  return {
+    x: multiply(x, divide(left.scale, right.scale)).reshape([n, ...b.shape.slice(1)]),
+    residuals: einsum("ij,ij->j", errors, errors),
+    rank,
+    s: divide(s, left.scale.slice(0)),
+  };
 }
 
 /** The shortest `x` that brings `matmul(a, x)` nearest to `b`, for one matrix `a`, and a vector or matrix `b`. */
 export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}, ...extra: []): LstsqResult {
   checkNoMore("lstsq", extra);
-  const matrices = checkMatrices("lstsq", a);
-  const { stack, m, n } = matrices;
+  const matrices = checkMatrices("lstsq", checkArray("lstsq: a", a));
+  const { stack, m } = matrices;
   const { shape } = checkArray("lstsq: b", b);
   if (stack.length > 0 || shape.length > 2 || shape[0] !== m) {
     const shapes = `${showShape(a.shape)} and ${showShape(shape)}`;
@@ -67,40 +139,30 @@ export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}, ...extr
     );
   }
   const rcond = checkCutoff("lstsq", options, matrices);
-  const { name: dtype } = factorTypeOf("lstsq", a, b);
+  const type = factorTypeOf("lstsq", a, b);
   return scope(() => {
-    const left = scaleDown(a, [0, 1]);
-    const right = scaleDown(shape.length === 1 ? b.slice(":", null) : b, [0]);
-    const { u, s, vh } = svdAs("lstsq", TYPES.float64, left.scaled, false);
-    const values = s.toTypedArray() as Float64Array;
-    const rank = values.filter((value) => value > rcond * values[0]).length;
-    const kept = `:${rank}`;
-    const weights = divide(matmul(u.slice(":", kept).transpose(), right.scaled), s.slice(kept, null));
-    const x = matmul(vh.slice(kept).transpose(), weights);
-    const hasResiduals = rank === n && m > n;
-    const errors = hasResiduals ? divide(subtract(matmul(left.scaled, x), right.scaled), right.scale) : zeros([0, 0]);
-    const residuals = einsum("ij,ij->j", errors, errors);
-    return {
-      x: multiply(x, divide(left.scale, right.scale))
-        .reshape([n, ...shape.slice(1)])
-        .astype(dtype),
-      residuals: residuals.astype(dtype),
-      rank,
-      s: divide(s, left.scale.slice(0)).astype(dtype),
-    };
+    const found = withoutGradient(() => solveByValues(a, b, rcond));
+    const [x, residuals, s] = apply("lstsq", lstsqOp, [a, b, found.x, found.residuals, found.s], { type, rcond });
+    return { x, residuals, rank: found.rank, s };
   });
+}
+
+const pinvOp = /* @__PURE__ */ finishingOp("pinv", 1, ({ inputs: [a], outputs: [p] }, [g]) => [
+  () => pullBackPinv(a, p, g),
+]);
+
+/** `pinv` in float64. Call it inside a scope. */
+function invertByValues(a: NDArray, rcond: number): NDArray {
+  const { scaled, scale } = scaleDown(a, [-2, -1]);
+  const { u, s, vh } = svdFor("pinv", scaled, false);
+  const inverses = where(greater(s, multiply(s.slice("...", ":1"), rcond)), divide(1, s), 0);
+  return multiply(matmul(transposeEach(vh), multiply(inverses.slice("...", null), transposeEach(u))), scale);
 }
 
 /** The Moore-Penrose pseudo-inverse of each matrix. */
 export function pinv(a: NDArray, options: RankOptions = {}, ...extra: []): NDArray {
   checkNoMore("pinv", extra);
-  const rcond = checkCutoff("pinv", options, checkMatrices("pinv", a));
-  const { name: dtype } = factorTypeOf("pinv", a);
-  return scope(() => {
-    const { scaled, scale } = scaleDown(a, [-2, -1]);
-    const { u, s, vh } = svdAs("pinv", TYPES.float64, scaled, false);
-    const inverses = where(greater(s, multiply(s.slice("...", ":1"), rcond)), divide(1, s), 0);
-    const inverse = matmul(transposeEach(vh), multiply(inverses.slice("...", null), transposeEach(u)));
-    return multiply(inverse, scale).astype(dtype);
-  });
+  const rcond = checkCutoff("pinv", options, checkMatrices("pinv", checkArray("pinv: a", a)));
+  const type = factorTypeOf("pinv", a);
+  return scope(() => apply("pinv", pinvOp, [a, withoutGradient(() => invertByValues(a, rcond))], { type, rcond })[0]);
 }

@@ -1,7 +1,7 @@
 // NumPy's products of two arrays other than `matmul`, and the trace.
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxis, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
+import { checkAxis, conflictError, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
 import { diagonalLayout } from "../../layout/views.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
@@ -36,7 +36,10 @@ function sumOver(caller: string, a: NDArray, aAxes: number[], b: NDArray, bAxes:
       `${showShape(aAxes)} of shape ${showShape(a.shape)}`,
       `${showShape(bAxes)} of shape ${showShape(b.shape)}`,
     ];
-    throw new NdError("shape", `${caller}: axes ${left} do not match axes ${right}`);
+    const message = `${caller}: axes ${left} do not match axes ${right}`;
+    if (aAxes.length !== bAxes.length) throw new NdError("shape", message);
+    const odd = aExtents.findIndex((extent, pair) => extent !== bExtents[pair]);
+    throw conflictError(message, aExtents[odd], bExtents[odd]);
   }
   const aLabels = a.shape.map((_, axis) => axis);
   const bLabels = b.shape.map((_, axis) => aAxes[bAxes.indexOf(axis)] ?? a.ndim + axis);
@@ -106,7 +109,6 @@ export function trace(a: NDArray, options: TraceOptions = {}, ...extra: []): NDA
   const [rows, columns] = [axis1, axis2].map((axis) => checkAxis("trace", axis, ndim));
   if (rows === columns) throw new NdError("index", `trace: axis1 and axis2 are both axis ${rows}`);
   const k = checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
-  const { layout, offset: start } = diagonalLayout(a.layout, k, rows, columns);
-  using diagonal = a.view(layout, start);
+  using diagonal = a.viewBy((base) => diagonalLayout(base, k, rows, columns));
   return sum(diagonal, { axis: -1 });
 }

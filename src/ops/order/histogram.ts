@@ -5,18 +5,23 @@ import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { type Integer, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
+import { conflictError, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
 import { runOf } from "../../layout/regions.js";
-import { type ArrayData, array } from "../../ndarray/create.js";
-import { checkArray, createFilled, NDArray } from "../../ndarray/ndarray.js";
+import { type ArrayData, array, zeros } from "../../ndarray/create.js";
+import { apply, checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
+import { exportRegion } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { divide, subtract } from "../elementwise/index.js";
+import { divide, equal, subtract, where } from "../elementwise/index.js";
 import { rangeOf } from "../reduce/fold.js";
 import { sum } from "../reduce/sums.js";
 import { withFlat } from "../shape/flatten.js";
+import { gather } from "../shape/gather.js";
 import { type Indices, withArray, withIntegers } from "../shape/indices.js";
-import { comparedType } from "./sort.js";
+import { concatenate } from "../shape/join.js";
+import { SLICES } from "../shape/selection.js";
+import { comparedType, searchsorted } from "./sort.js";
 
 /** Options of `bincount`. */
 export interface BincountOptions {
@@ -39,31 +44,65 @@ export interface HistogramOptions extends Pick<BincountOptions, "weights"> {
 /** Edges are worked out in a typed array of the host's, so a mistaken count must not reach it. */
 const MAX_EVEN_BINS = 2 ** 26;
 
-/** `edges` are packed, in a dtype of 64 bits. */
+interface Tally {
+  readonly bins: number;
+  readonly binning: Binning;
+  readonly isWeighted: boolean;
+}
+
+/** The inputs of a tally: the values, the edges unless the values are indices, and any weights. */
+function operandsOf<T>(inputs: readonly T[], { binning, isWeighted }: Tally): { values: T; edges?: T; weights?: T } {
+  const edges = binning === Binning.Index ? undefined : inputs[1];
+  return { values: inputs[0], edges, weights: isWeighted ? inputs[inputs.length - 1] : undefined };
+}
+
+/** For each value, the element of `byBin` for its bin, or zero if it is in none. */
+function lookUp(caller: string, byBin: NDArray, values: NDArray, edges: NDArray | undefined): NDArray {
+  const selection = { selector: SLICES, axis: 0 };
+  if (edges === undefined) return gather(caller, byBin, values.astype("int64"), selection);
+  const edgesBelow = where(equal(values, edges.slice(-1)), byBin.size, searchsorted(edges, values, { side: "right" }));
+  const outside = zeros(1, { dtype: byBin.dtype });
+  return gather(caller, concatenate([outside, byBin, outside]), edgesBelow, selection);
+}
+
+/** The edges are packed, in a dtype of 64 bits. */
+const tallyOp: Op<Tally> = {
+  name: "tally",
+  rule({ caller, inputs, params }) {
+    const { values, weights = values } = operandsOf(inputs, params);
+    const [own, given] = [values.layout.shape, weights.layout.shape];
+    if (sameNumbers(own, given)) return packed(params.isWeighted ? TYPES.float64 : TYPES.int64, [params.bins]);
+    const message = `${caller}: the weights have shape ${showShape(given)}, but the values have ${showShape(own)}`;
+    const odd = own.findIndex((extent, axis) => extent !== given[axis]);
+    throw own.length === given.length ? conflictError(message, own[odd], given[odd]) : new NdError("shape", message);
+  },
+  kernel({ inputs, outputs: [{ address }], params }) {
+    const { values, edges, weights } = operandsOf(inputs, params);
+    const bins = [params.bins, params.binning, edges?.type.code ?? 0, edges?.address ?? 0] as const;
+    const run = (weightRun: [number, number, number]): void =>
+      withFlat(values, (flat) =>
+        kernelsOf(ordering).tally(address, ...bins, flat.layout.size, ...runOf(flat), ...weightRun),
+      );
+    if (weights) withFlat(weights, (flat) => run(runOf(flat)));
+    else run([0, 0, 0]);
+  },
+  // A weight has its bin's cotangent. The totals are flat in the values and the edges.
+  gradient({ caller, inputs, params }, [g]) {
+    const { values, edges } = operandsOf(inputs, params);
+    return [...inputs.slice(1).map(() => undefined), () => lookUp(caller, g, values, edges)];
+  },
+};
+
 function tally(
   caller: string,
-  values: NDArray,
+  operands: readonly NDArray[],
   weights: unknown,
   bins: number,
   binning: Binning,
-  edges?: NDArray,
 ): NDArray {
-  const type = weights === undefined ? TYPES.int64 : TYPES.float64;
-  const edgeRun = [edges?.type.code ?? 0, edges?.address ?? 0] as const;
-  const run = (weightRun: [number, number, number]): NDArray =>
-    createFilled(type, packedLayout([bins]), ({ address }) =>
-      withFlat(values, (flat) =>
-        kernelsOf(ordering).tally(address, bins, binning, ...edgeRun, values.size, ...runOf(flat), ...weightRun),
-      ),
-    );
-  if (weights === undefined) return run([0, 0, 0]);
-  return withArray(`${caller}: weights`, weights, (given) => {
-    if (!sameNumbers(given.layout.shape, values.layout.shape)) {
-      const shapes = `${showShape(given.shape)}, but the values have ${showShape(values.shape)}`;
-      throw new NdError("shape", `${caller}: the weights have shape ${shapes}`);
-    }
-    return withFlat(given, (flat) => run(runOf(flat)));
-  });
+  const params = { bins, binning, isWeighted: weights !== undefined };
+  if (weights === undefined) return apply(caller, tallyOp, operands, params);
+  return withArray(`${caller}: weights`, weights, (given) => apply(caller, tallyOp, [...operands, given], params));
 }
 
 /** How often each integer from zero up occurs in a vector, as int64. */
@@ -77,7 +116,7 @@ export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []
     }
     const [least, greatest] = values.size > 0 ? rangeOf("bincount", values) : [0, -1];
     if (Number(least) < 0) throw new NdError("index", `bincount: the values must not be negative, got ${least}`);
-    return tally("bincount", values, weights, Math.max(Number(greatest) + 1, fewest), Binning.Index);
+    return tally("bincount", [values], weights, Math.max(Number(greatest) + 1, fewest), Binning.Index);
   };
   const isMask = x instanceof NDArray && x.type === TYPES.bool;
   return (isMask ? withArray : withIntegers)("bincount: the values", x, count);
@@ -107,6 +146,23 @@ function evenEdges(a: NDArray, bins: number, range: unknown): NDArray {
   return edges;
 }
 
+/** Gives nothing, and throws unless the edges ascend. */
+const ascentCheck: Op = {
+  name: "ascentCheck",
+  checksElements: true,
+  rule: () => packed(TYPES.bool, [0]),
+  kernel({ caller, inputs: [edges] }) {
+    const points = exportRegion(edges);
+    for (let index = 1; index < points.length; index++) {
+      if (points[index - 1] <= points[index]) continue;
+      throw new NdError(
+        "argument",
+        `${caller}: the edges must ascend, got ${points[index - 1]} before ${points[index]}`,
+      );
+    }
+  },
+};
+
 function givenEdges(bins: unknown): NDArray {
   const edges = withArray("histogram: bins", bins, (given) => given.copy());
   if (edges.ndim !== 1 || edges.size < 2) {
@@ -115,11 +171,7 @@ function givenEdges(bins: unknown): NDArray {
       `histogram: bins must be a number or two or more edges, got shape ${showShape(edges.shape)}`,
     );
   }
-  const points = edges.toTypedArray();
-  for (let index = 1; index < points.length; index++) {
-    if (points[index - 1] <= points[index]) continue;
-    throw new NdError("argument", `histogram: the edges must ascend, got ${points[index - 1]} before ${points[index]}`);
-  }
+  apply("histogram", ascentCheck, [edges], undefined).dispose();
   return edges;
 }
 
@@ -143,10 +195,10 @@ export function histogram(
   }
   return scope(() => {
     const edges = typeof bins === "number" ? evenEdges(a, bins, range) : givenEdges(bins);
-    const { kind } = comparedType("histogram", a, edges);
+    const { kind } = comparedType("histogram", a.type, edges);
     const points = edges.astype(kind === "int" || kind === "uint" ? `${kind}64` : "float64");
     const binning = typeof bins === "number" ? Binning.Even : Binning.Uneven;
-    const counts = tally("histogram", a, weights, edges.size - 1, binning, points);
+    const counts = tally("histogram", [a, points], weights, edges.size - 1, binning);
     if (!density) return { counts, edges };
     const widths = subtract(points.slice("1:"), points.slice(":-1"));
     // The difference of ascending integers may wrap, but not as an unsigned one.

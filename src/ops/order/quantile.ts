@@ -7,17 +7,20 @@ import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { restride } from "../../layout/regions.js";
-import type { ArrayData } from "../../ndarray/create.js";
+import { type ArrayData, array } from "../../ndarray/create.js";
 import { apply, type NDArray } from "../../ndarray/ndarray.js";
 import { type Op, packed } from "../../ndarray/op.js";
 import { fill, withTemporary } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
+import { isnan, multiply, where } from "../elementwise/index.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
-import { type AxisSet, countOf, hasAxis, reducedShape } from "../reduce/fold.js";
+import { type AxisSet, axesOf, countOf, hasAxis, reducedShape } from "../reduce/fold.js";
 import { checkReduction, REDUCE_OPTIONS, type ReduceOptions, type Request } from "../reduce/reduction.js";
 import { withShape } from "../shape/flatten.js";
+import { gather, sumAt } from "../shape/gather.js";
 import { withArray } from "../shape/indices.js";
-import { linesOf } from "./sort.js";
+import { ELEMENTS, SLICES } from "../shape/selection.js";
+import { argsort, linesOf } from "./sort.js";
 
 /** Where each method moves a rank that falls between two elements. */
 const METHODS = {
@@ -77,6 +80,21 @@ function writeRanks(caller: string, destination: Region, source: Region, { reduc
   );
 }
 
+/** Each cotangent goes to the two elements around its rank, as they were blended. A result of NaN gives them NaN. */
+function pullBackRanks(caller: string, a: NDArray, y: NDArray, g: NDArray, { reduced, ranks }: Ranking): NDArray {
+  const { shape } = a.layout;
+  const order = [...axesOf(shape, reduced), ...axesOf(shape, ~reduced)];
+  const moved = a.transpose(order);
+  const lines = moved.reshape(countOf(shape, reduced), -1);
+  const places = array([ranks.map(Math.floor), ranks.map(Math.ceil)], { dtype: "int64" });
+  const indices = gather(caller, argsort(lines, { axis: 0 }), places, { selector: SLICES, axis: 0 });
+  const weights = array([ranks.map((rank) => 1 - (rank % 1)), ranks.map((rank) => rank % 1)], { dtype: g.dtype });
+  const parts = multiply(weights.slice("...", null), where(isnan(y), NaN, g).reshape(ranks.length, -1));
+  const [at, values] = [indices, parts].map((each) => each.reshape(2 * ranks.length, -1));
+  const slopes = sumAt(caller, lines.layout.shape, at, values, { selector: ELEMENTS, axis: 0 });
+  return slopes.reshape(moved.shape).transpose(order.map((_, axis) => order.indexOf(axis)));
+}
+
 const quantileOp: Op<Ranking> = {
   name: "quantile",
   // Workspace is taken as the lines are, so it can run out midway.
@@ -84,6 +102,9 @@ const quantileOp: Op<Ranking> = {
   rule: ({ inputs: [a], params: { type, ranksShape, reduced, keepDims } }) =>
     packed(type, [...ranksShape, ...reducedShape(a.layout.shape, reduced, keepDims)]),
   kernel: ({ caller, inputs: [a], outputs: [result], params }) => writeRanks(caller, result, a, params),
+  gradient: ({ caller, inputs: [a], outputs: [y], params }, [g]) => [
+    a.size > 0 && y.size > 0 ? () => pullBackRanks(caller, a, y, g, params) : undefined,
+  ],
 };
 
 function atRanks(

@@ -8,15 +8,17 @@ import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { runOf, stepOf, withoutAxis } from "../../layout/regions.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { type OutOptions, produce } from "../output.js";
+import type { OutOptions } from "../output.js";
 import { promoteTypes } from "../promote.js";
 import { rangeOf } from "../reduce/fold.js";
-import { withAxis, withFlat } from "../shape/flatten.js";
+import { alongAxis, withFlat } from "../shape/flatten.js";
+import { gather, sumAt } from "../shape/gather.js";
 import { withArray } from "../shape/indices.js";
-import { gather, selectElements } from "../shape/take.js";
+import { ELEMENTS } from "../shape/selection.js";
 
 /** Options of `sort` and `argsort`. */
 export interface SortOptions extends OutOptions {
@@ -49,45 +51,52 @@ export function linesOf(
   return [plan, source.layout.shape[axis], stepOf(source, axis), stepOf(destination, toAxis)];
 }
 
-function alongLines(caller: string, a: NDArray, options: SortOptions, run: typeof sortedLines): NDArray {
+interface Ordering {
+  readonly axis: number;
+  readonly descending: boolean;
+}
+
+// Workspace is taken as the lines are, so it can run out midway: hence "fresh".
+const sortOp: Op<Ordering> = {
+  name: "sort",
+  writer: "fresh",
+  rule: ({ inputs: [a] }) => packed(a.type, a.layout.shape),
+  kernel: ({ inputs: [a], outputs: [sorted], params: { axis, descending } }) =>
+    kernelsOf(ordering).sortLines(...linesOf(a, axis, sorted), descending),
+  // Each cotangent goes to the element that a stable sort puts there.
+  gradient: ({ caller, inputs: [a], params }, [g]) => [
+    () => sumAt(caller, a.layout.shape, argsort(a, params), g, { selector: ELEMENTS, axis: params.axis }),
+  ],
+};
+
+/** Gives the first `wanted` indices of each line, or all. */
+const argsortOp: Op<Ordering & { readonly wanted?: number }> = {
+  name: "argsort",
+  writer: "fresh",
+  rule: ({ inputs: [{ layout }], params: { axis, wanted = layout.shape[axis] } }) =>
+    packed(TYPES.int64, layout.shape.with(axis, wanted)),
+  kernel: ({ inputs: [a], outputs: [indices], params: { axis, descending } }) =>
+    kernelsOf(ordering).argsortLines(...linesOf(a, axis, indices), descending, indices.layout.shape[axis]),
+};
+
+function alongLines(op: Op<Ordering>, a: NDArray, options: SortOptions): NDArray {
+  const caller = op.name;
   checkArray(`${caller}: the array`, a);
   const { axis = -1, descending = false, out } = checkOptions(caller, options, ["axis", "descending", "out"]);
   checkBoolean(`${caller}: descending`, descending);
-  return withAxis(caller, a, axis, (source, along) => run(caller, source, along, descending, out));
-}
-
-// Workspace is taken as the lines are, so it can run out midway: hence "fallible".
-function sortedLines(caller: string, source: Region, axis: number, descending: boolean, out: unknown): NDArray {
-  const { type, layout } = source;
-  return produce(caller, out, { type, shape: layout.shape, inputs: [source], writer: "fallible" }, (destination) =>
-    kernelsOf(ordering).sortLines(...linesOf(source, axis, destination), descending),
-  );
-}
-
-function orderOfLines(
-  caller: string,
-  source: Region,
-  axis: number,
-  descending: boolean,
-  out: unknown,
-  wanted = source.layout.shape[axis],
-): NDArray {
-  const shape = source.layout.shape.with(axis, wanted);
-  return produce(caller, out, { type: TYPES.int64, shape, inputs: [source], writer: "fallible" }, (destination) =>
-    kernelsOf(ordering).argsortLines(...linesOf(source, axis, destination), descending, wanted),
-  );
+  return alongAxis(caller, a, axis, (source, along) => apply(caller, op, [source], { axis: along, descending }, out));
 }
 
 /** A sorted copy, with NaN last. No values make it slow. */
 export function sort(a: NDArray, options: SortOptions = {}, ...extra: []): NDArray {
   checkNoMore("sort", extra);
-  return alongLines("sort", a, options, sortedLines);
+  return alongLines(sortOp, a, options);
 }
 
 /** The int64 indices that sort the array. The sort is stable: equal elements keep their order, in either direction. */
 export function argsort(a: NDArray, options: SortOptions = {}, ...extra: []): NDArray {
   checkNoMore("argsort", extra);
-  return alongLines("argsort", a, options, orderOfLines);
+  return alongLines(argsortOp, a, options);
 }
 
 /**
@@ -105,37 +114,43 @@ export function topk(
   const { axis = -1, largest = true } = checkOptions("topk", options, ["axis", "largest"]);
   checkBoolean("topk: largest", largest);
   return scope(() =>
-    withAxis("topk", a, axis, (source, along) => {
+    alongAxis("topk", a, axis, (source, along) => {
       const wanted = checkInteger("topk: k", k, 0, source.layout.shape[along]);
-      const indices = orderOfLines("topk", source, along, largest, undefined, wanted);
-      return { values: gather("topk", source, selectElements("topk", source, indices, along)), indices };
+      const indices = apply("topk", argsortOp, [source], { axis: along, descending: largest, wanted });
+      return { values: gather("topk", source, indices, { selector: ELEMENTS, axis: along }), indices };
     }),
   );
 }
 
-/** @internal The dtype in which `a` is compared with `values`: their common one, unless that rounds integers needlessly. */
-export function comparedType(caller: string, a: NDArray, values: NDArray): TypeInfo {
-  const common = promoteTypes(a.type, values.type);
-  const rounds = common.kind === "float" && a.type.kind !== "float" && values.type.kind !== "float" && values.size > 0;
-  return rounds && rangeOf(caller, values).every((value) => fitsType(value, a.type)) ? a.type : common;
+/** @internal The dtype in which elements of `own` are compared with `values`: their common one, unless that rounds integers needlessly. */
+export function comparedType(caller: string, own: TypeInfo, values: Region): TypeInfo {
+  const common = promoteTypes(own, values.type);
+  const rounds =
+    common.kind === "float" && own.kind !== "float" && values.type.kind !== "float" && values.layout.size > 0;
+  return rounds && rangeOf(caller, values).every((value) => fitsType(value, own)) ? own : common;
 }
+
+const searchOp: Op<{ readonly right: boolean }> = {
+  name: "searchsorted",
+  rule({ caller, inputs: [{ layout }, sought] }) {
+    if (layout.shape.length === 1) return packed(TYPES.int64, sought.layout.shape);
+    throw new NdError("shape", `${caller}: the array must have one axis, got shape ${showShape(layout.shape)}`);
+  },
+  kernel({ caller, inputs: [a, sought], outputs: [{ address, layout }], params: { right } }) {
+    const { code } = comparedType(caller, a.type, sought);
+    withFlat(sought, (flat) =>
+      kernelsOf(ordering).searchSorted(address, code, right, ...runOf(a), a.layout.size, ...runOf(flat), layout.size),
+    );
+  },
+};
 
 /** For each of `values`, the int64 index at which it would keep the ascending vector `a` in order. */
 export function searchsorted(a: NDArray, values: ArrayData, options: SearchOptions = {}, ...extra: []): NDArray {
   checkNoMore("searchsorted", extra);
-  const { layout } = checkArray("searchsorted: the array", a);
+  checkArray("searchsorted: the array", a);
   const { side = "left", out } = checkOptions("searchsorted", options, ["side", "out"]);
   const right = checkChoice("searchsorted: side", side, ["left", "right"]) === "right";
-  if (layout.shape.length !== 1) {
-    throw new NdError("shape", `searchsorted: the array must have one axis, got shape ${showShape(layout.shape)}`);
-  }
-  return withArray("searchsorted: the values", values, (sought) => {
-    const common = comparedType("searchsorted", a, sought).code;
-    const result = { type: TYPES.int64, shape: sought.layout.shape, inputs: [a, sought] };
-    return produce("searchsorted", out, result, ({ address }) =>
-      withFlat(sought, (flat) =>
-        kernelsOf(ordering).searchSorted(address, common, right, ...runOf(a), layout.size, ...runOf(flat), sought.size),
-      ),
-    );
-  });
+  return withArray("searchsorted: the values", values, (sought) =>
+    apply("searchsorted", searchOp, [a, sought], { right }, out),
+  );
 }

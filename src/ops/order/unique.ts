@@ -35,12 +35,10 @@ const UNIQUE_OPTIONS = ["returnIndex", "returnInverse", "returnCounts"] as const
 
 /** Where each run of equal elements starts. NaN is last, so nothing after one starts a run. */
 function startsOfRuns(sorted: NDArray): NDArray {
-  const starts = full(sorted.size, true);
   const [earlier, later] = [sorted.slice(":-1"), sorted.slice("1:")];
-  const out = starts.slice("1:");
-  notEqual(earlier, later, { out });
-  if (sorted.type.kind === "float") logicalAnd(out, equal(earlier, earlier), { out });
-  return flatnonzero(starts);
+  const differs = notEqual(earlier, later);
+  const starts = sorted.type.kind === "float" ? logicalAnd(differs, equal(earlier, earlier)) : differs;
+  return flatnonzero(concatenate([full(Math.min(sorted.size, 1), true), starts]));
 }
 
 /** The distinct elements, sorted, with one NaN at most. If an option asks for more, it is an object of arrays. */

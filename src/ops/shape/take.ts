@@ -1,13 +1,12 @@
 // Reading elements by index along an axis.
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { type Integer, sizeOf } from "../../layout/layout.js";
-import type { Region } from "../../layout/overlap.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { type OutOptions, produce } from "../output.js";
+import type { OutOptions } from "../output.js";
 import { alongAxis } from "./flatten.js";
-import { gather as gatherArray } from "./gather.js";
+import { gather } from "./gather.js";
 import { checkIndices, type Indices, withIntegers } from "./indices.js";
-import { ELEMENTS, gatherRegion, SLICES, selectedShape } from "./selection.js";
+import { ELEMENTS, SLICES, selectedShape } from "./selection.js";
 
 /** Options of `take`, `takeAlongAxis`, `compress` and `repeat`. */
 export interface TakeOptions extends OutOptions {
@@ -26,7 +25,7 @@ export function take(a: NDArray, indices: Indices, options: TakeOptions = {}, ..
   return withIntegers("take: the indices", indices, (integers) =>
     alongAxis("take", a, axis, (source, along) => {
       checkIndices("take", integers, source.layout.shape, along);
-      return gatherArray("take", source, integers, { selector: SLICES, axis: along }, out);
+      return gather("take", source, integers, { selector: SLICES, axis: along }, out);
     }),
   );
 }
@@ -42,19 +41,7 @@ export function takeAlongAxis(a: NDArray, indices: Indices, options: TakeOptions
       const selection = { selector: ELEMENTS, axis: along };
       const shape = selectedShape(caller, source.layout.shape, integers.layout.shape, selection);
       if (sizeOf(shape) > 0) checkIndices(caller, integers, source.layout.shape, along);
-      return gatherArray(caller, source, integers, selection, out);
+      return gather(caller, source, integers, selection, out);
     }),
-  );
-}
-
-/** @internal For `topk`, until it is a record. */
-export function selectElements(_caller: string, _source: Region, indices: Region, axis: number): [Region, number] {
-  return [indices, axis];
-}
-
-/** @internal For `topk`, until it is a record. */
-export function gather(caller: string, source: Region, [indices, axis]: [Region, number]): NDArray {
-  return produce(caller, undefined, { type: source.type, shape: indices.layout.shape, inputs: [] }, (result) =>
-    gatherRegion(result, source, indices, { selector: ELEMENTS, axis }),
   );
 }
