@@ -1,17 +1,14 @@
 // Arguments that are indices or counts: arrays of integers, or plain lists.
-import { Finish, Fold } from "../../../assembly/abi/reduce.js";
-import { reductions } from "../../../build/modules/reductions.js";
 import { type Scalar, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { packedLayout, SCALAR_LAYOUT, showShape } from "../../layout/layout.js";
+import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
-import { stretch } from "../../layout/regions.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
 import { apply, checkArray, NDArray } from "../../ndarray/ndarray.js";
 import { type Op, packed } from "../../ndarray/op.js";
 import { copyRegion, exportRegion, withTemporary } from "../../ndarray/transfer.js";
-import { engine, kernelsOf } from "../../runtime/runtime.js";
+import { rangeOf } from "../reduce/fold.js";
 
 /** An array of any integer dtype, or whole numbers: one, a typed array or nested lists. */
 export type Indices = ArrayData;
@@ -61,23 +58,15 @@ const FEW = 32;
 /** @internal The least and greatest of one or more integers. */
 export function extremesOf(integers: Region): Scalar[] {
   const { address, type, layout } = integers;
-  if (layout.isContiguous && layout.size <= FEW) {
-    let least = readElement(type, address);
-    let greatest = least;
-    for (let index = 1; index < layout.size; index++) {
-      const element = readElement(type, address + index * type.bytes);
-      if (element < least) least = element;
-      if (element > greatest) greatest = element;
-    }
-    return [least, greatest];
+  if (!layout.isContiguous || layout.size > FEW) return rangeOf("index", integers);
+  let least = readElement(type, address);
+  let greatest = least;
+  for (let index = 1; index < layout.size; index++) {
+    const element = readElement(type, address + index * type.bytes);
+    if (element < least) least = element;
+    if (element > greatest) greatest = element;
   }
-  return withTemporary(type, SCALAR_LAYOUT, (extreme) =>
-    [Fold.Min, Fold.Max].map((fold) => {
-      const plan = engine().plan([integers, stretch("index", extreme, layout.shape)]);
-      kernelsOf(reductions).reduce(plan, fold, Fold.None, type.code, Finish.None, 1);
-      return readElement(type, extreme.address);
-    }),
-  );
+  return [least, greatest];
 }
 
 /** Gives nothing. It is apart from the op that uses the indices, so that only they must be computed for the check. */

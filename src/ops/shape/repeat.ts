@@ -1,19 +1,22 @@
 // Copies in which elements recur or move round.
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, checkShape, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong, restride } from "../../layout/regions.js";
-import { apply, checkArray, createFilled, type NDArray } from "../../ndarray/ndarray.js";
+import { EAGER, inMode } from "../../ndarray/dispatch.js";
+import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { type Op, packed } from "../../ndarray/op.js";
+import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
+import { bincount } from "../order/histogram.js";
 import { type OutOptions, outOf } from "../output.js";
 import type { Axes } from "../reduce/fold.js";
+import { cumsum } from "../reduce/scan.js";
 import { sum } from "../reduce/sums.js";
 import { alongAxis, withFlat } from "./flatten.js";
 import { gather } from "./gather.js";
-import { extremesOf, type Indices, numbersOf, withIntegers } from "./indices.js";
+import { extremesOf, type Indices, withIntegers } from "./indices.js";
 import { SLICES } from "./selection.js";
 import type { TakeOptions } from "./take.js";
 
@@ -60,14 +63,12 @@ export function tile(a: NDArray, reps: readonly Integer[] | Integer, options: Ou
 }
 
 /** Each index, as many times as its count: a running total that steps up wherever a run ends. */
-function repeatedIndices(counts: Float64Array): NDArray {
-  let total = 0;
-  for (let index = 0; index < counts.length; index++) total += counts[index];
-  return createFilled(TYPES.int32, packedLayout([total]), ({ elements }) => {
-    const indices = (elements as Int32Array).fill(0);
-    for (let index = 0, end = counts[0]; end < total; end += counts[++index]) indices[end]++;
-    for (let place = 1; place < total; place++) indices[place] += indices[place - 1];
-  });
+function repeatedIndices(counts: NDArray): NDArray {
+  // They decide a shape, so they are computed now. Of constant counts, a plan keeps them as a constant.
+  counts.materialize();
+  return inMode(EAGER, () =>
+    scope(() => cumsum(bincount(cumsum(counts, { dtype: "float64" }).astype("int64")).slice(":-1"))),
+  );
 }
 
 /** Each slice along an axis, repeated: by one count, or by one for each. By default, elements in row-major order. */
@@ -86,7 +87,7 @@ export function repeat(a: NDArray, repeats: Indices, options: TakeOptions = {}, 
         checkInteger("repeat: a count", Number(count), 0),
       );
       if (least < most) {
-        using indices = repeatedIndices(numbersOf(counts));
+        using indices = repeatedIndices(counts);
         return gather("repeat", source, indices, { selector: SLICES, axis: along }, out);
       }
       const loops = shape
