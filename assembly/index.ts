@@ -3,7 +3,6 @@
 
 export { copyArray, copyMatrix, moveBytes } from "./copy/copy";
 export { copyRun } from "./copy/run";
-export * from "./embeddings/index";
 export {
   allocate,
   allocateForGood,

@@ -1,7 +1,6 @@
-// Training and searching embeddings.
-
+// Training embeddings.
+// @module training relaxed
 export { inferDocuments } from "./infer";
 export { deriveStream, fillWithNoise } from "./random";
 export { roundsFor, trainRounds } from "./rounds";
 export { buildKeepChances, buildSampler, selectWords } from "./sampling";
-export { addDirection, findNearest } from "./search";

@@ -9,7 +9,7 @@ import { posix } from "node:path";
 /** Binaryen takes the addresses below this to be unused. */
 const FIRST_ADDRESS = 1024;
 const USUAL_STATIC_BYTES = 4096;
-const CORE = { name: "core", entry: "assembly/index.ts", options: ["static=8192"] };
+const CORE = { name: "core", entry: "assembly/index.ts", options: [] };
 
 export function pathOfImport(importer, specifier) {
   return `${posix.join(posix.dirname(importer), specifier)}.ts`;

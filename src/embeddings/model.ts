@@ -1,3 +1,4 @@
+import { training } from "../../build/modules/training.js";
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { finishNow } from "../io/reading.js";
@@ -6,7 +7,7 @@ import type { Source } from "../io/source.js";
 import { array, zeros } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
-import { engine } from "../runtime/runtime.js";
+import { plainKernelsOf } from "../runtime/runtime.js";
 import { KnownWords } from "./corpus/known-words.js";
 import { type Sentence, type TextOptions, TOKENIZER_NAMES } from "./corpus/tokenize.js";
 import type { Keys } from "./keys.js";
@@ -131,7 +132,7 @@ export class Model extends Resource {
     const vectors = zeros([texts.length, dim], { dtype: "float32" });
     const [words, ends] = [rows.flat(), starts].map((list) => array(Uint32Array.from(list)).address);
     const stream = streamOf(settings.seed, Stream.Inference);
-    engine().kernels.inferDocuments(
+    plainKernelsOf(training).inferDocuments(
       this.inference.address,
       words,
       ends,

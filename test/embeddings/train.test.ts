@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { training } from "../../build/modules/training.js";
 import { train } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
-import { engine } from "../../src/runtime/runtime.js";
+import { plainKernelsOf } from "../../src/runtime/runtime.js";
 import { expectClose, ndError, scoped, useMemoryLimit, useThreads } from "../support/helpers.js";
 import { digestOfTraining, MODES, plantedSentences, purity, QUICK } from "./corpora.js";
 
@@ -112,7 +113,7 @@ test.each([0.75, 0, -1])(
   scoped((exponent) => {
     const counts = [5000, 900, 900, 70, 8, 1, 1];
     const table = nd.zeros([counts.length, 2], { dtype: "uint32" });
-    engine().kernels.buildSampler(table.address, nd.array(counts).address, counts.length, exponent);
+    plainKernelsOf(training).buildSampler(table.address, nd.array(counts).address, counts.length, exponent);
     const shares = counts.map(() => 0);
     table.toArray().forEach(([chance, alias], word) => {
       shares[word] += chance / 2 ** 32 / counts.length;

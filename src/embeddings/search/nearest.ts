@@ -1,9 +1,10 @@
 // The kernels' side of a search.
 
+import { search } from "../../../build/modules/search.js";
 import type { Reading } from "../../io/reading.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 
 /** A float32 vector in linear memory, and how much its direction counts in a query. */
 export interface Term {
@@ -22,13 +23,13 @@ const RESULTS_PER_PASS = 1 << 18;
 
 /** A row for each query: the sum of its terms' directions, at length one. */
 export function directionsOf(queries: readonly (readonly Term[])[], dim: number): NDArray {
-  const { kernels } = engine();
   using sums = zeros([queries.length, dim], { dtype: "float32" });
   const directions = zeros([queries.length, dim], { dtype: "float32" });
   queries.forEach((terms, query) => {
     const offset = query * dim * 4;
-    for (const { address, weight } of terms) kernels.addDirection(sums.address + offset, address, dim, weight);
-    kernels.addDirection(directions.address + offset, sums.address + offset, dim, 1);
+    for (const { address, weight } of terms)
+      kernelsOf(search).addDirection(sums.address + offset, address, dim, weight);
+    kernelsOf(search).addDirection(directions.address + offset, sums.address + offset, dim, 1);
   });
   return directions;
 }
@@ -39,7 +40,7 @@ function searchOnce(table: NDArray, queries: readonly (readonly Term[])[], k: nu
   using rows = zeros([queries.length, k], { dtype: "int32" });
   using scores = zeros([queries.length, k], { dtype: "float32" });
   const mask = allowed?.address ?? 0;
-  engine().kernels.findNearest(
+  kernelsOf(search).findNearest(
     table.address,
     size,
     dim,

@@ -1,8 +1,9 @@
 // The outer loop of training: epochs, blocks, and slices short enough to stay responsive.
 
 import { Selected } from "../../../assembly/abi/training.js";
+import { training } from "../../../build/modules/training.js";
 import { zeros } from "../../ndarray/create.js";
-import { engine } from "../../runtime/runtime.js";
+import { kernelsOf, plainKernelsOf } from "../../runtime/runtime.js";
 import { BLOCK_CAPACITY, type CountedCorpus } from "../corpus/blocks.js";
 import { MAX_LANES, Plan } from "./plan.js";
 import { type Monitor, SLICE_MS } from "./progress.js";
@@ -47,27 +48,28 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
   using words = zeros(BLOCK_CAPACITY * Selected.Words, { dtype: "uint32" });
   using totals = zeros(2);
   let sliceRounds = 1;
+  // Asked for at each call, since the runtime may be shut down during a pause.
+  const kernelsNow = () => (deterministic ? plainKernelsOf(training) : kernelsOf(training));
 
   async function trainBlock(block: Int32Array, tokensBefore: number): Promise<void> {
     const { position } = state;
-    const { kernels } = engine();
     const place = [state.losses.length, position.block];
     const stream = streamOf(seed, Stream.Windows, ...place);
     mapper.map(block, rows.data as Int32Array);
-    const count = kernels.selectWords(
+    const count = kernelsNow().selectWords(
       plan.address,
       rows.address,
       block.length,
       words.address,
       streamOf(seed, Stream.Subsampling, ...place),
     );
-    const rounds = kernels.roundsFor(plan.address, count);
+    const rounds = kernelsNow().roundsFor(plan.address, count);
     const [first, last] = [tokensBefore, tokensBefore + block.length].map((tokens) => rateAt(fractionAt(tokens)));
     do {
       const slice = Math.max(0, Math.min(sliceRounds, rounds - position.round));
       const start = performance.now();
       (totals.data as Float64Array).set([position.loss, position.predictions]);
-      engine().kernels.trainRounds(
+      kernelsNow().trainRounds(
         plan.address,
         words.address,
         count,

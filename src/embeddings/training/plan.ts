@@ -1,12 +1,13 @@
 // A model as the kernels see it.
 
 import { Architecture, Setting } from "../../../assembly/abi/training.js";
+import { training } from "../../../build/modules/training.js";
 import { AveragingProxy } from "../../averaging/proxy.js";
 import type { Reading } from "../../io/reading.js";
 import { array, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { type Resource, unscoped } from "../../ndarray/scope.js";
-import { engine } from "../../runtime/runtime.js";
+import { plainKernelsOf } from "../../runtime/runtime.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 import { hasDocuments, hasWordVectors } from "./settings.js";
 import type { State } from "./state.js";
@@ -54,13 +55,13 @@ function* writePlan(
   let total = 0;
   for (let word = 0; word < size; word++) total += vocabulary.counts[word];
   plan[Setting.KeepChances] = keep(() => zeros(size, { dtype: "uint32" }));
-  engine().kernels.buildKeepChances(plan[Setting.KeepChances], counts.address, size, sample * total);
+  plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, sample * total);
   yield;
   if (tree) plan[Setting.Tree] = keep(() => array(tree));
   else {
     plan[Setting.Sampler] = keep(() => zeros(2 * size, { dtype: "uint32" }));
     yield;
-    engine().kernels.buildSampler(plan[Setting.Sampler], counts.address, size, samplingExponent);
+    plainKernelsOf(training).buildSampler(plan[Setting.Sampler], counts.address, size, samplingExponent);
   }
   const record = unscoped(() => array(plan));
   parts.push(record);

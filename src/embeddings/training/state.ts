@@ -1,5 +1,6 @@
 // All that a model is: what it has learnt, and how far its latest run has got.
 
+import { training } from "../../../build/modules/training.js";
 import { execute } from "../../aggregates/execute.js";
 import { Dot } from "../../aggregates/linear.js";
 import { TYPES } from "../../dtype.js";
@@ -9,7 +10,7 @@ import { packedLayout } from "../../layout/layout.js";
 import { copyTo } from "../../ndarray/create.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope, unscoped } from "../../ndarray/scope.js";
-import { engine } from "../../runtime/runtime.js";
+import { engine, plainKernelsOf } from "../../runtime/runtime.js";
 import type { TextSettings } from "../corpus/tokenize.js";
 import { ELEMENTS_PER_STEP, inRanges } from "../steps.js";
 import { hasWordVectors, type Settings } from "./settings.js";
@@ -105,7 +106,13 @@ export function* extendTables(
       if (old) yield* inRuns(tables[name], 0, kept, (run, from, to) => copyTo(run, old[name].slice(`${from}:${to}`)));
       yield* inRuns(tables[name], kept, rows[name], (run, from) => {
         if (name !== noisy) copyTo(run, 0);
-        else engine().kernels.fillWithNoise(run.address, run.size, divisor, afterDraws(stream, (from - kept) * dim));
+        else
+          plainKernelsOf(training).fillWithNoise(
+            run.address,
+            run.size,
+            divisor,
+            afterDraws(stream, (from - kept) * dim),
+          );
       });
     }
     return tables;

@@ -1,4 +1,5 @@
-import { engine } from "../../runtime/runtime.js";
+import { training } from "../../../build/modules/training.js";
+import { plainKernelsOf } from "../../runtime/runtime.js";
 
 /** The uses of randomness. Each has streams of its own, so none depends on how much another has drawn. */
 export const enum Stream {
@@ -10,7 +11,7 @@ export const enum Stream {
 
 /** The random stream for a use at one place in a run, such as an epoch and a block. */
 export function streamOf(seed: number, use: Stream, ...place: number[]): bigint {
-  return [use, ...place].reduce((stream, name) => engine().kernels.deriveStream(stream, name), BigInt(seed));
+  return [use, ...place].reduce((stream, name) => plainKernelsOf(training).deriveStream(stream, name), BigInt(seed));
 }
 
 /** What the kernels add to a stream for each draw: `GOLDEN_STEP` in assembly/embeddings/random.ts. */

@@ -1,0 +1,3 @@
+// Searching embeddings, which needs none of the trainer.
+// @module search relaxed
+export { addDirection, findNearest } from "./search";
