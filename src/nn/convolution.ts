@@ -2,12 +2,12 @@
 import { layers } from "../../build/modules/layers.js";
 import { checkInteger } from "../checks.js";
 import { NdError } from "../errors.js";
-import { conflictError, showShape } from "../layout/layout.js";
+import { conflictError, showShape, sizeOf } from "../layout/layout.js";
 import { apply, type NDArray } from "../ndarray/ndarray.js";
 import { type Op, packed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { sum } from "../ops/reduce/index.js";
-import { swapaxes } from "../ops/shape/index.js";
+import { flip, swapaxes } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { type Epilogue, NO_EPILOGUE } from "./activation.js";
 import { castTo, checkExactly, checkFloats, checkType, given, workable } from "./operands.js";
@@ -31,6 +31,11 @@ export interface Convolution {
   readonly axes: readonly Axis[];
   readonly activation?: Epilogue;
 }
+
+/** How many times the work of a transposed convolution its plain form may take, and still be the quicker. */
+const MAX_GROWTH = 2;
+/** With fewer, the plain form leaves the rows of its tiles empty, unless it is depthwise. */
+const FEWEST_CHANNELS = 4;
 
 /** The planes of one group, going in and coming out. */
 function planesOf([first, second]: readonly number[], groups: number, transposed: boolean): [number, number] {
@@ -72,12 +77,35 @@ const linearOp: Op<Convolution> = {
   gradient({ caller, inputs: [x, weights], params }, [g]) {
     if (g.size === 0) return [];
     return [
-      () => applyConvolution(caller, { ...params, transposed: !params.transposed }, g, weights),
+      () => applyTranspose(caller, params, g, weights),
       () => (params.transposed ? correlate(caller, params, g, x) : correlate(caller, params, x, g)),
       () => sum(g, { axis: [0, ...params.axes.map((_, at) => at + 2)] }),
     ];
   },
 };
+
+/**
+ * The gradient of `x`. Without strides, the transpose of a convolution is a convolution too, by weights that are flipped
+ * and whose channels and filters change places. That form has the faster kernels.
+ */
+function applyTranspose(caller: string, convolution: Convolution, g: NDArray, weights: NDArray): NDArray {
+  const { transposed, groups, axes } = convolution;
+  const mirrored = axes.map((axis) => {
+    const reach = (axis.kernel - 1) * axis.dilation;
+    return { ...axis, input: axis.output, output: axis.input, before: reach - axis.before, after: reach - axis.after };
+  });
+  const isPlain = mirrored.every(({ stride, before, after }) => stride === 1 && before >= 0 && after >= 0);
+  const growth = sizeOf(axes.map(({ input, output }) => input / output));
+  const [filters, channels, ...kernel] = weights.layout.shape;
+  const isQuicker = growth <= MAX_GROWTH && (channels >= FEWEST_CHANNELS || filters === groups);
+  if (transposed || !isPlain || !isQuicker) {
+    return applyConvolution(caller, { transposed: !transposed, groups, axes }, g, weights);
+  }
+  const flipped = flip(weights, { axis: kernel.map((_, at) => at + 2) });
+  const exchanged = swapaxes(flipped.reshape([groups, filters / groups, channels, ...kernel]), 1, 2);
+  const mirror = { transposed: false, groups, axes: mirrored };
+  return applyConvolution(caller, mirror, g, exchanged.reshape([groups * channels, filters / groups, ...kernel]));
+}
 
 /**
  * The gradient of the weights: dw[f, c, k] = Σ g[n, f, o] x[n, c, o stride + k dilation] over n and o. That is a

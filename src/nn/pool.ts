@@ -5,12 +5,17 @@ import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { packedLayout, sizeOf } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
+import { array, full } from "../ndarray/create.js";
 import { apply, checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { type Op, packed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { withTemporary } from "../ndarray/transfer.js";
+import { multiply } from "../ops/elementwise/index.js";
 import { max, mean } from "../ops/reduce/index.js";
+import { sumAt } from "../ops/shape/gather.js";
+import { SLICES } from "../ops/shape/selection.js";
 import { kernelsOf } from "../runtime/runtime.js";
+import { applyConvolution } from "./convolution.js";
 import { castTo, checkFloats, saturate, workable } from "./operands.js";
 import { type Axis, checkPlane, untouched, Window, type WindowOptions, withWindowRecord } from "./window.js";
 
@@ -58,7 +63,45 @@ const poolOp: Op<Pool> = {
       slide(pooling, axes.map(({ output }) => untouched(output)).with(-1, last), y, rows);
     });
   },
+  gradient({ caller, inputs: [x], outputs: [y], params }, [g]) {
+    if (g.size === 0) return [];
+    return [
+      () => (params.pooling === Pooling.Maximum ? routeToMaxima(caller, params, x, y, g) : spread(caller, params, g)),
+    ];
+  },
 };
+
+/** Each window's cotangent goes to the first of its greatest elements. */
+function routeToMaxima(caller: string, { axes }: Pool, x: NDArray, maxima: NDArray, g: NDArray): NDArray {
+  const indices = apply(caller, locateOp, [x, maxima], { axes, columnMajor: false });
+  // A spare last place takes what a window of nothing but padding sends to -1.
+  return sumAt(caller, [x.size + 1], indices, g, { selector: SLICES, axis: 0 })
+    .slice(":-1")
+    .reshape(x.shape);
+}
+
+/** For each window along an axis, one over the number of its taps that count toward a mean. */
+function sharesAlong({ input, output, kernel, stride, dilation, before, after }: Axis, pooling: Pooling): Float64Array {
+  const [start, end] = pooling === Pooling.PaddedMean ? [-before, input + after] : [0, input];
+  return new Float64Array(output).map((_, place) => {
+    const tapsBefore = (limit: number): number =>
+      Math.min(Math.max(Math.ceil((limit + before - place * stride) / dilation), 0), kernel);
+    return 1 / (tapsBefore(end) - tapsBefore(start));
+  });
+}
+
+/** A mean is a convolution of each plane by ones, and then a division, so its gradient is the transpose of that. */
+function spread(caller: string, { pooling, axes }: Pool, g: NDArray): NDArray {
+  const { dtype } = g;
+  const [images, channels, ...places] = g.layout.shape;
+  const shares = axes
+    .map((axis, at) => array(sharesAlong(axis, pooling), { dtype, shape: places.slice(at).fill(1, 1) }))
+    .reduce((product, factors) => multiply(product, factors));
+  const planes = multiply(g, shares).reshape([images * channels, 1, ...places]);
+  const ones = full([1, 1, ...axes.map(({ kernel }) => kernel)], 1, { dtype });
+  const totals = applyConvolution(caller, { transposed: true, groups: 1, axes }, planes, ones);
+  return totals.reshape([images, channels, ...axes.map(({ input }) => input)]);
+}
 
 /** The flat index in `x` of each of its `maxima`, the first of equals, or -1 for a window of nothing but padding. */
 const locateOp: Op<{ readonly axes: readonly Axis[]; readonly columnMajor: boolean }> = {

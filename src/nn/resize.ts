@@ -45,6 +45,11 @@ function choose<T>(name: string, key: string, choices: Record<string, T>): T {
   return choices[checkChoice(`resize: ${name}`, key, Object.keys(choices))];
 }
 
+/** Scales are float32, and so is their product in ONNX Runtime: 0.7 of 10 is 7. A whole length keeps all its digits. */
+export function scaledExtent(length: number): number {
+  return Number.isInteger(length) ? length : Math.floor(Math.fround(length));
+}
+
 function stretchesOf(shape: readonly number[], options: ResizeOptions): Stretch[] {
   const { scales, sizes, mode = "nearest", aspectPolicy = "stretch" } = options;
   const axes = options.axes?.map((axis) => checkAxis("resize", axis, shape.length)) ?? shape.map((_, axis) => axis);
@@ -73,8 +78,7 @@ function stretchesOf(shape: readonly number[], options: ResizeOptions): Stretch[
       throw new NdError("argument", `resize: scales must be positive, got ${show(scales)}`);
     }
     const length = sizes && !policy ? sizes[at] : input * (scales?.[at] ?? policy?.(...ratios) ?? 1);
-    // Scales are float32, and so is their product in ONNX Runtime: 0.7 of 10 is 7.
-    const output = sizes ? Math.round(length) : Math.floor(Math.fround(length));
+    const output = sizes ? Math.round(length) : scaledExtent(length);
     if (input === 0 && output !== 0)
       throw new NdError("shape", `resize: axis ${axis} of shape ${showShape(shape)} is empty`);
     const start = checkFinite("resize: roi", roi?.[at] ?? 0);

@@ -29,7 +29,7 @@ export interface Axis {
 }
 
 /** Kernels count places in 32 bits, with room to tell one before the start from one past the end. */
-const MAX_EXTENT = 2 ** 30;
+export const MAX_EXTENT = 2 ** 30;
 /** Of a padded plane, whose size in bytes has to fit 32 bits too. */
 const MAX_PLANE = 2 ** 28;
 const RECORD = /* @__PURE__ */ packedLayout([WINDOW_AXES, WindowAxis.Words]);

@@ -1,11 +1,12 @@
 // Operators that combine elements along axes.
-import { checkAxis, sizeOf } from "../../layout/layout.js";
+import { checkAxes, checkAxis, sizeOf } from "../../layout/layout.js";
 import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { abs, add, floorDivide, less, log, logicalAnd, mod, square, subtract } from "../../ops/elementwise/index.js";
+import { abs, log, square, subtract } from "../../ops/elementwise/index.js";
 import * as eager from "../../ops/reduce/index.js";
 import { flip, pad } from "../../ops/shape/index.js";
+import { integerMean, integerNorm } from "./integer-reductions.js";
 import { sliceView } from "./movement.js";
 import { castLike, listOf, type Operator, type Operators, operator, widened } from "./operator.js";
 
@@ -27,6 +28,20 @@ function composite(reduce: Reduce): Operator {
   return reduction((a, options) => scope(() => reduce(a, options)));
 }
 
+/** ONNX gives integers for integers, of which a float64 result would hold only the first digits. */
+function exactForIntegers(inFloats: Reduce, exactly: (rows: NDArray) => NDArray): Operator {
+  return composite((a, options) => {
+    if (a.type.kind === "float" || a.size === 0) return inFloats(a, options);
+    const { shape } = a.layout;
+    const axes = [...shape.keys()];
+    const reduced = checkAxes("axes", options.axis ?? axes, a.ndim);
+    const kept = axes.filter((axis) => !reduced.includes(axis));
+    const rows = a.transpose([...kept, ...reduced]).reshape([sizeOf(kept.map((axis) => shape[axis])), -1]);
+    const extents = shape.flatMap((extent, axis) => (kept.includes(axis) ? extent : options.keepDims ? 1 : []));
+    return exactly(rows.astype(a.type.kind === "int" ? "int64" : "uint64")).reshape(extents);
+  });
+}
+
 /** Of no elements, where NumPy refuses, ONNX gives the dtype's value at the other end. */
 function extreme(reduce: Reduce, isMaximum: boolean): Operator {
   return reduction((a, options) => {
@@ -39,20 +54,6 @@ function extreme(reduce: Reduce, isMaximum: boolean): Operator {
     return full(sums.shape, isMaximum ? low : high, { dtype: name });
   });
 }
-
-/**
- * The mean of integers, rounded toward zero, where float64 would lose digits. Of n elements, it is the sum of their
- * quotients by n, and the quotient of the sum of their remainders. Neither sum is out of range.
- */
-const exactMean: Reduce = (a, options) => {
-  if (a.type.kind === "float" || a.size === 0) return eager.mean(a, options);
-  const { shape } = a.layout;
-  const count = BigInt(sizeOf(options.axis?.map((axis) => shape[checkAxis("axes", axis, a.ndim)]) ?? shape));
-  const wide = a.astype(a.type.kind === "int" ? "int64" : "uint64");
-  const remainders = eager.sum(mod(wide, count), options);
-  const floored = add(eager.sum(floorDivide(wide, count), options), floorDivide(remainders, count));
-  return add(floored, logicalAnd(less(floored, 0), mod(remainders, count)));
-};
 
 function position(find: typeof eager.argmax): Operator {
   return operator(1, 1, ({ attributes }) => {
@@ -115,11 +116,11 @@ export function reductionOperators(): Operators {
     GlobalMaxPool: globalPool(eager.max),
     LogSoftmax: normalization(eager.logSoftmax),
     ReduceL1: composite((a, options) => eager.sum(abs(a), options)),
-    ReduceL2: reduction(eager.norm),
+    ReduceL2: exactForIntegers(eager.norm, integerNorm),
     ReduceLogSum: composite((a, options) => log(eager.sum(a, { ...options, dtype: "float64" }))),
     ReduceLogSumExp: reduction(eager.logsumexp),
     ReduceMax: extreme(eager.max, true),
-    ReduceMean: composite(exactMean),
+    ReduceMean: exactForIntegers(eager.mean, integerMean),
     ReduceMin: extreme(eager.min, false),
     ReduceProd: reduction(eager.prod),
     ReduceSum: reduction(eager.sum),

@@ -1,0 +1,64 @@
+// node examples/fit-curve.js [POINTS.npy]
+// Fits a damped wave, amplitude exp(-decay t) cos(frequency t + phase), to the rows [t, y] of a matrix, by Newton's
+// method with Levenberg's damping. With no file it makes up noisy points from 2.5, 0.3, 4 and 0.8.
+import process from "node:process";
+import * as nd from "ndwasm";
+
+const NAMES = ["amplitude", "decay", "frequency", "phase"];
+const MAX_STEPS = 200;
+
+function wave(parameters, t) {
+  const [amplitude, decay, frequency, phase] = NAMES.map((_, at) => parameters.slice(at));
+  const envelope = nd.multiply(amplitude, nd.exp(nd.negative(nd.multiply(decay, t))));
+  return nd.multiply(envelope, nd.cos(nd.add(nd.multiply(frequency, t), phase)));
+}
+
+function madeUpPoints() {
+  const t = nd.linspace(0, 10, 500);
+  const noise = nd.defaultRng(1).normal(t.shape, { scale: 0.05 });
+  return nd.stack([t, nd.add(wave(nd.array([2.5, 0.3, 4, 0.8]), t), noise)], { axis: 1 });
+}
+
+const path = process.argv[2];
+const points = (path ? await nd.load(path) : madeUpPoints()).astype("float64");
+if (points.ndim !== 2 || points.shape[1] !== 2 || points.shape[0] < NAMES.length) {
+  throw new Error(`expected at least ${NAMES.length} rows of [t, y], got shape [${points.shape}]`);
+}
+const [t, y] = [points.slice(":", 0), points.slice(":", 1)];
+
+/** A wave has a local best fit in every cycle, so start from the strongest frequency that the points can show. */
+function firstGuess() {
+  const spacing = (Number(nd.max(t).item()) - Number(nd.min(t).item())) / t.size;
+  const frequencies = nd.linspace(0, Math.PI / spacing, 4 * t.size);
+  const waveAt = nd.compile((frequency) => {
+    const angles = nd.multiply(t, frequency);
+    const [c, s] = [nd.cos(angles), nd.sin(angles)].map((part) => 2 * Number(nd.mean(nd.multiply(part, y)).item()));
+    return [Math.hypot(c, s), 0, frequency, Math.atan2(-s, c)];
+  });
+  const waves = Array.from(frequencies, (frequency) => waveAt(Number(frequency)));
+  return nd.array(waves.reduce((best, next) => (next[0] > best[0] ? next : best)));
+}
+
+const loss = (parameters) => nd.mean(nd.square(nd.subtract(wave(parameters, t), y)));
+const gradient = nd.grad(loss);
+// Each row of the Hessian is the gradient of one element of the gradient.
+const hessian = (parameters) => nd.stack(NAMES.map((_, at) => nd.grad((p) => gradient(p).slice(at))(parameters)));
+
+const step = nd.compile((parameters, damping) => {
+  const curvature = nd.add(hessian(parameters), nd.multiply(nd.eye(NAMES.length), damping));
+  return nd.subtract(parameters, nd.lstsq(curvature, gradient(parameters)).x);
+});
+const errorOf = nd.compile((parameters) => Math.sqrt(Number(loss(parameters).item())));
+
+let best = nd.scope(firstGuess);
+// A step that helps is kept, and the next is bolder. It ends when even the most timid step does not help.
+for (let damping = 1, count = 0; damping < 1e12 && count < MAX_STEPS; count++) {
+  const tried = step(best, damping);
+  const helps = errorOf(tried) < errorOf(best);
+  (helps ? best : tried).dispose();
+  if (helps) best = tried;
+  damping *= helps ? 0.3 : 10;
+}
+
+for (const [at, name] of NAMES.entries()) console.log(`${name} ${Number(best.get(at)).toFixed(3)}`);
+console.log(`root mean square error ${errorOf(best).toFixed(3)}`);
