@@ -22,11 +22,6 @@ export function withFlat<T>(source: Region, use: (flat: Region) => T): T {
 }
 
 /** Lends `use` an array and its checked axis, or for an axis of `null` its elements as one axis. */
-export function withAxis<T>(caller: string, a: NDArray, axis: unknown, use: (source: Region, axis: number) => T): T {
-  return axis === null ? withFlat(a, (flat) => use(flat, 0)) : use(a, checkAxis(caller, axis, a.ndim));
-}
-
-/** @internal As `withAxis`, for code that applies ops. */
 export function alongAxis<T>(caller: string, a: NDArray, axis: unknown, use: (source: NDArray, axis: number) => T): T {
   if (axis !== null) return use(a, checkAxis(caller, axis, a.ndim));
   using flat = a.ndim === 1 ? undefined : a.reshape(a.size);
