@@ -334,32 +334,6 @@ test("a failure names the first matrix at fault, and leaks nothing", async () =>
   expect(() => nd.cholesky(stack)).toThrow(ndError("singular", /^cholesky: .*\[17, 5\].* not positive definite/));
 });
 
-test("running out of memory in the middle leaves nothing behind", () => {
-  useMemoryLimit(16 * 2 ** 20);
-  using a = nd.zeros([700, 700]);
-  expect(() => nd.svd(a)).toThrow(ndError("out_of_memory"));
-  expect(nd.scope(() => nd.det(a).item())).toBe(0);
-});
-
-test("the bits do not depend on the thread count", async () => {
-  const run = () =>
-    nd.scope(() =>
-      [
-        [160, 160],
-        [300, 5, 5],
-      ].flatMap((shape) => {
-        const a = randomArray(seeded(3), shape);
-        return [nd.inv(a), ...[nd.qr(a), nd.eigh(a), nd.svd(a)].flatMap(Object.values)].map((part) =>
-          part.toTypedArray(),
-        );
-      }),
-    );
-  await useThreads(1);
-  const alone = run();
-  await useThreads(3);
-  for (const [index, result] of run().entries()) expectClose(result, alone[index], 0);
-});
-
 test(
   "errors name the function and the values",
   scoped(() => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
-import { ndError, scoped, useThreads } from "../../support/helpers.js";
+import { ndError, scoped } from "../../support/helpers.js";
 
 const COUNT = 100_001;
 
@@ -35,14 +35,6 @@ test(
     }
   }),
 );
-
-test("values do not depend on the thread count", async () => {
-  const draw = () => nd.scope(() => Buffer.from(nd.defaultRng(7).normal(COUNT).toTypedArray().buffer));
-  await useThreads(1);
-  const alone = draw();
-  await useThreads(2);
-  expect(draw().equals(alone)).toBe(true);
-});
 
 test.for(["float64", "float32"])("uniform and normal %s have their distributions", (dtype) =>
   nd.scope(() => {

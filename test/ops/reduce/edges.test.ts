@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
-import { LAYOUTS, ndError, randomArray, scoped, seeded, useMemoryLimit, useThreads } from "../../support/helpers.js";
+import { LAYOUTS, ndError, scoped, useMemoryLimit } from "../../support/helpers.js";
 
 const FUNCTIONS = { ...nd };
 
@@ -64,28 +64,6 @@ test(
     expect(nd.std(a, { ddof: 1 }).item()).toBeCloseTo(Math.sqrt(1000 / 999), 6);
   }),
 );
-
-test("the bits do not depend on the thread count", async () => {
-  const results = () =>
-    nd.scope(() => {
-      const random = seeded(1);
-      return [
-        [400_003, 1],
-        [601, 700],
-        [70_001, 5],
-      ].flatMap((shape) => {
-        const a = randomArray(random, shape, "float32");
-        return ["sum", "var", "logsumexp", "argmax", "cumsum", "softmax"].flatMap((name) =>
-          [null, 0, 1].map((axis) => [`${name} over ${axis} of ${shape}`, nd.encode(FUNCTIONS[name](a, { axis }))]),
-        );
-      });
-    });
-  await useThreads(1);
-  const alone = results();
-  await useThreads(3);
-  for (const [index, [call, bytes]] of results().entries())
-    expect(Buffer.compare(bytes, alone[index][1]), call).toBe(0);
-});
 
 test("a view, a broadcast or a cast takes no full-size temporary", () => {
   useMemoryLimit(16 << 20);

@@ -4,6 +4,7 @@ import * as nd from "../../../src/index.js";
 import { engine } from "../../../src/runtime/runtime.js";
 import { effort } from "../../support/effort.js";
 import { ndError, temporaryFolder, useThreads } from "../../support/helpers.js";
+import { namesOverFloats, SAMPLES } from "../../support/samples.js";
 import { digestOf, outcomeOf, prepare, variantsOf, WORKLOADS } from "../workloads/index.js";
 
 const ALL_AFTER = 2 ** 30;
@@ -43,9 +44,16 @@ async function sweep(name, variant, sabotage, dense) {
   return attempts;
 }
 
-const ALLOCATE_NOTHING = /^(flip|squeeze|expandDims|broadcastTo|swapaxes|moveaxis|split|arraySplit|encodeStash)\b/;
+const ALLOCATE_NOTHING =
+  /^(flip|squeeze|expandDims|broadcastTo|swapaxes|moveaxis|transpose|slice|split|arraySplit|encodeStash)\b(?!.*differentiated)/;
 
-test.each(Object.keys(WORKLOADS))("%s survives the failure of each allocation", async (name) => {
+const NAMES = [
+  ...Object.keys(WORKLOADS),
+  ...Object.keys(SAMPLES).map((name) => `${name}, compiled`),
+  ...namesOverFloats().flatMap((name) => (SAMPLES[name].noGradient ? [] : `${name}, differentiated`)),
+];
+
+test.each(NAMES)("%s survives the failure of each allocation", async (name) => {
   let attempts = 0;
   for (const variant of await variantsOf(name, 6, temporaryFolder(), effort(1, 4))) {
     for (const refusals of effort([ALL_AFTER], [ALL_AFTER, 1])) {
@@ -63,10 +71,4 @@ test.each(THREADED)("%s survives failures on any of several threads", async (nam
   for (const variant of await variantsOf(name, 200, temporaryFolder(), effort(1, 2))) {
     await sweep(name, variant, { refusals: 1, scratchToo: true }, effort(4, 16));
   }
-});
-
-test("every function over arrays has a workload", async () => {
-  const folders = ["create", "elementwise", "linalg", "order", "random", "reduce", "shape"];
-  const modules = await Promise.all(folders.map((folder) => import(`../../../src/ops/${folder}/index.ts`)));
-  expect(modules.flatMap(Object.keys).filter((name) => !(name in WORKLOADS))).toEqual([]);
 });

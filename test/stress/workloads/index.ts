@@ -6,20 +6,13 @@ import { join } from "node:path";
 import { Model, WordVectors } from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { LAYOUTS, seeded } from "../../support/helpers.js";
+import { FORMS, refusesDType } from "../../support/samples.js";
 import { AGGREGATE_WORKLOADS } from "./aggregates.js";
-import { ARRAY_WORKLOADS } from "./arrays.js";
+import { ARRAY_WORKLOADS, TRANSFORMED_WORKLOADS } from "./arrays.js";
 import { FILE_WORKLOADS } from "./files.js";
 import { MODEL_WORKLOADS } from "./models.js";
 
 export const WORKLOADS = { ...ARRAY_WORKLOADS, ...AGGREGATE_WORKLOADS, ...FILE_WORKLOADS, ...MODEL_WORKLOADS };
-
-/** The likeliest to need temporaries come first. */
-const FORMS = [
-  ["float16", "strided"],
-  ["int32", "reversed"],
-  ["float64", "f"],
-  ["float32", "c"],
-];
 
 /** Feeds `hash` all that is in a value, and disposes whatever in it owns memory. */
 function consume(hash, value) {
@@ -54,6 +47,7 @@ export async function prepare(name, { side, dtype, layout, folder }) {
   };
   const tools = {
     side,
+    variant: { side, dtype, layout },
     keep,
     input,
     random: seeded(1),
@@ -68,7 +62,7 @@ export async function prepare(name, { side, dtype, layout, folder }) {
   const valuesOf = (arrays) => arrays.map((array) => array.toTypedArray());
   try {
     return {
-      call: await WORKLOADS[name](tools),
+      call: await (WORKLOADS[name] ?? TRANSFORMED_WORKLOADS[name])(tools),
       inputs: () => digestOf(valuesOf(inputs.filter((array) => !targets.has(array)))),
       state: () => digestOf([valuesOf([...targets]), watchers.map((read) => read())]),
       [Symbol.dispose]: dispose,
@@ -93,12 +87,12 @@ export async function run(name, variant) {
 export async function variantsOf(name, side, folder, most = FORMS.length) {
   const variants = [];
   const refusals = [];
-  for (const [dtype, layout] of FORMS) {
+  for (const { dtype, layout } of FORMS) {
     const variant = { side, dtype, layout, folder };
     try {
       if (variants.push({ ...variant, expected: await run(name, variant) }) === most) break;
     } catch (error) {
-      if (!["dtype", "unsupported", "singular"].includes(error.code)) throw error;
+      if (!refusesDType(error)) throw error;
       refusals.push(error);
     }
   }
