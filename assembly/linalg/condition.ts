@@ -4,6 +4,8 @@ import { EPSILON, get, multiplyRun, scratchMatrix, set, twoToThe } from "./dense
 
 /** From here on, a change of a unit or two in the last place of each element can make the matrix singular. */
 const SINGULAR_CONDITION: f64 = 0.25 / EPSILON;
+/** With more, not even the identity passes `hasSafePivots`. */
+const MOST_SAFE_ROWS: u32 = 20;
 
 /**
  * Scales an equation of `columns` numbers by a power of two, which brings the largest of its first `size` near one, so
@@ -59,12 +61,28 @@ function measureTerms(size: u32, lu: usize, pitch: usize, x: usize): void {
 }
 
 /**
+ * Whether the pivots alone rule singularity out, as they do for nearly any small matrix. No multiplier exceeds one, so
+ * with `M` the largest magnitude in `U`, the condition number is at most `size² Π (4 M / |pivot|)`.
+ */
+function hasSafePivots(size: u32, lu: usize, pitch: usize): bool {
+  let largest: u64 = 0;
+  for (let i: u32 = 0; i < size; i++) {
+    for (let j = i; j < size; j++) largest = max(largest, load<u64>(lu + i * pitch + j * 8) << 1);
+  }
+  const growth = 4 * reinterpret<f64>(largest >> 1);
+  let bound = f64(size) * f64(size);
+  for (let i: u32 = 0; i < size; i++) bound *= growth / abs(get(lu + i * pitch, i));
+  return bound < SINGULAR_CONDITION;
+}
+
+/**
  * `lu` holds what `factorLu` left, with no pivot of zero. This estimates the spectral radius of `|A⁻¹| |A|`, which is the
  * least condition number that any scaling of the rows and columns gives (Bauer, 1963), by a step of the power method.
  * If the matrix is nearly singular, `x` and `y` come out along its null vectors, and with the signs of `y` nothing
  * cancels in the step. A matrix that holds a NaN is not singular.
  */
 export function isNearlySingular(size: u32, lu: usize, pitch: usize): bool {
+  if (size <= MOST_SAFE_ROWS && hasSafePivots(size, lu, pitch)) return false;
   const x = scratchMatrix(3, size);
   const y = x + size * 8;
   const step = y + size * 8;

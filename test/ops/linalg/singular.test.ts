@@ -89,3 +89,15 @@ test(
       expect(largest(nd.subtract(nd.multiply(inverse.slice(":", 0), 1800), nd.array([1, 2, -1])))).toBeLessThan(1e-11);
   }),
 );
+
+test.each(SIZES)("the Laplacian of a sparse graph is singular, with %i rows", (n) => {
+  const rng = nd.defaultRng(n);
+  for (let trial = 0; trial < trialsOf(n); trial++) {
+    nd.scope(() => {
+      const kept = nd.logicalOr(nd.less(rng.uniform([n, n]), 1 / n), nd.eye(n, { k: 1 }));
+      const edges = nd.multiply(kept, rng.uniform([n, n]));
+      const weights = nd.multiply(nd.add(edges, edges.transpose()), nd.subtract(1, nd.eye(n)));
+      expectSingular(nd.subtract(nd.diag(nd.sum(weights, { axis: 1 })), weights));
+    });
+  }
+});
