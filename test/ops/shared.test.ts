@@ -78,9 +78,11 @@ function expectConsistent(values, results, named = {}) {
 }
 
 test("every array function has a row", () => {
-  const families = Object.values(import.meta.glob("../../src/ops/*/index.ts", { eager: true }));
+  const families = Object.values(
+    import.meta.glob(["../../src/ops/*/index.ts", "../../src/nn/index.ts"], { eager: true }),
+  );
   const names = [...families.flatMap(Object.keys), ...eagerFunctions().map(([name]) => name), "array", "copyTo"];
-  expect(names).toEqual(expect.arrayContaining(["add", "defaultRng", "reshape"]));
+  expect(names).toEqual(expect.arrayContaining(["add", "defaultRng", "reshape", "conv"]));
   expect(names.filter((name) => !(name in SAMPLES))).toEqual([]);
 });
 

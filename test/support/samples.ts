@@ -9,12 +9,14 @@
 // - `isComposite`: it is several calls, and needs a scope;
 // - `largeSide`: the side at which threads share its work, if the usual one would be slow.
 import * as nd from "../../src/index.js";
+import * as nn from "../../src/nn/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, scatterCopy } from "../../src/ops/shape/scatter.js";
 import { LAYOUTS } from "./helpers.js";
 
-/** The eager counterpart of each of a graph's methods. */
+/** Every function, with the eager counterpart of each of a graph's methods. */
 export const FUNCTIONS = {
   ...nd,
+  ...nn,
   reshape: (a, shape) => a.reshape(shape),
   transpose: (a) => a.transpose(),
   slice: (a, ...specs) => a.slice(...specs),
@@ -216,6 +218,20 @@ const CREATION = {
   ),
 };
 
+const LAYER = { ...EAGER_ONLY, largeSide: 160 };
+const images = between(-1, 1, (side) => [2, 3, side, side]);
+const filters = between(-1, 1, () => [3, 3, 3, 3]);
+const biases = between(-1, 1, () => [3]);
+
+const LAYERS = {
+  ...each("relu gelu silu", [matrix], ofOne, EAGER_ONLY),
+  ...each("conv convTranspose", [images, filters, biases], (op, x, w, b) => op(x, w, b, { padding: 1 }), LAYER),
+  ...each("maxPool averagePool", [images], (op, x) => op(x, 3, { stride: 2, padding: 1 }), LAYER),
+  resize: row([images], (f, x) => f.resize(x, { scaleFactor: 1.5, mode: "bilinear" }), LAYER),
+  layerNorm: row([matrix, vector, vector], (f, x, weight, bias) => f.layerNorm(x, weight, bias), EAGER_ONLY),
+  crossEntropy: row([matrix, indices], (f, logits, classes) => f.crossEntropy(logits, classes), EAGER_ONLY),
+};
+
 /** A row whose `call(a, flipped, other)` writes to `a`, and reads a view that overlaps it. */
 function overwriting(other, call) {
   const withView = (_, a, b) => {
@@ -234,7 +250,15 @@ const IN_PLACE = {
   "cumsum, over its operand": overwriting(vector, (a, flipped) => nd.cumsum(flipped, { axis: 0, out: a })),
 };
 
-export const SAMPLES = { ...ELEMENTWISE, ...REDUCTIONS, ...LINEAR_ALGEBRA, ...SHAPES, ...CREATION, ...IN_PLACE };
+export const SAMPLES = {
+  ...ELEMENTWISE,
+  ...REDUCTIONS,
+  ...LINEAR_ALGEBRA,
+  ...SHAPES,
+  ...CREATION,
+  ...LAYERS,
+  ...IN_PLACE,
+};
 
 /** The same values each time. They are the caller's, and nothing else is left allocated. */
 export function inputsOf(sample, { side, dtype, layout }) {
