@@ -1,5 +1,6 @@
 // Operators on inputs that they were not made for, and in corners that the oracles in test/oracles do not reach.
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Stage } from "../../src/graph/stage.js";
 import * as nd from "../../src/index.js";
 import { operatorFor, supportedTypes } from "../../src/onnx/ops/table.js";
 import { drawing, sizeOf } from "../nn/support.js";
@@ -29,7 +30,13 @@ function drawArray(draw, common) {
   return nd.array(Float64Array.from(values), { shape }).astype(dtype);
 }
 
-test("whatever its inputs, an operator gives a result or an error of ours, and never changes them", async () => {
+/** Those for which the elements of some input decide a shape, an axis or a mode, or are checked, as an integer exponent is. */
+const READ_ELEMENTS =
+  /^(Compress|ConstantOfShape|Cum.*|Dropout|Expand|NonZero|Pad|Pow|Range|Reduce.*|Reshape|Resize|Slice|Split|Squeeze|Tile|TopK|Unsqueeze|Upsample)$/;
+
+test("whatever its inputs, an operator can be planned, gives a result or an error of ours, and never changes them", async () => {
+  const planning = vi.spyOn(Stage, "trace");
+  onTestFinished(() => planning.mockRestore());
   const faults = new Map();
   for (const type of supportedTypes().filter(operatorFor)) {
     const [least, most] = operatorFor(type).inputs;
@@ -55,6 +62,9 @@ test("whatever its inputs, an operator gives a result or an error of ours, and n
         }
       }).catch(note);
     }
+    const isSplit = planning.mock.results.some(({ value }) => value.end === 0);
+    if (isSplit && !READ_ELEMENTS.test(type)) faults.set(type, "it needs elements to be planned");
+    planning.mockClear();
   }
   expect(Object.fromEntries(faults)).toEqual({});
 });
