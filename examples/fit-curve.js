@@ -30,7 +30,7 @@ const [t, y] = [points.slice(":", 0), points.slice(":", 1)];
 function firstGuess() {
   const spacing = (Number(nd.max(t).item()) - Number(nd.min(t).item())) / t.size;
   const frequencies = nd.linspace(0, Math.PI / spacing, 4 * t.size);
-  const waveAt = nd.compile((frequency) => {
+  const waveAt = nd.compile((/** @type {number} */ frequency) => {
     const angles = nd.multiply(t, frequency);
     const [c, s] = [nd.cos(angles), nd.sin(angles)].map((part) => 2 * Number(nd.mean(nd.multiply(part, y)).item()));
     return [Math.hypot(c, s), 0, frequency, Math.atan2(-s, c)];
@@ -39,16 +39,23 @@ function firstGuess() {
   return nd.array(waves.reduce((best, next) => (next[0] > best[0] ? next : best)));
 }
 
+/** @param {nd.NDArray} parameters */
 const loss = (parameters) => nd.mean(nd.square(nd.subtract(wave(parameters, t), y)));
 const gradient = nd.grad(loss);
-// Each row of the Hessian is the gradient of one element of the gradient.
-const hessian = (parameters) => nd.stack(NAMES.map((_, at) => nd.grad((p) => gradient(p).slice(at))(parameters)));
 
-const step = nd.compile((parameters, damping) => {
-  const curvature = nd.add(hessian(parameters), nd.multiply(nd.eye(NAMES.length), damping));
+/** Each row of the Hessian is the gradient of one element of the gradient. */
+function hessianRow(parameters, at) {
+  return nd.grad((/** @type {nd.NDArray} */ point) => gradient(point).slice(at))(parameters);
+}
+
+function newtonStep(parameters, damping) {
+  const hessian = nd.stack(NAMES.map((_, at) => hessianRow(parameters, at)));
+  const curvature = nd.add(hessian, nd.multiply(nd.eye(NAMES.length), damping));
   return nd.subtract(parameters, nd.lstsq(curvature, gradient(parameters)).x);
-});
-const errorOf = nd.compile((parameters) => Math.sqrt(Number(loss(parameters).item())));
+}
+
+const step = nd.compile(newtonStep);
+const errorOf = (parameters) => nd.scope(() => Math.sqrt(Number(loss(parameters).item())));
 
 let best = nd.scope(firstGuess);
 // A step that helps is kept, and the next is bolder. It ends when even the most timid step does not help.

@@ -28,13 +28,17 @@ const [unseen, training] = [shuffled.slice(`:${HELD_OUT}`), shuffled.slice(`${HE
 const drawn = (shape, terms) => random.normal(shape, { scale: Math.sqrt(2 / terms), dtype: "float32" });
 const zeros = (count) => nd.zeros([count], { dtype: "float32" });
 
-function predict([w1, b1, w2, b2, w3, b3], x) {
+function predict(weights, x) {
+  const [w1, b1, w2, b2, w3, b3] = weights;
   const edges = relu(maxPool(conv(x, w1, b1), 2)); // [batch, 8, 12, 12]
   const parts = relu(maxPool(conv(edges, w2, b2), 2)); // [batch, 16, 4, 4]
   return nd.add(nd.matmul(parts.reshape([-1, 256]), w3), b3);
 }
 
-const lossAndGradient = nd.valueAndGrad((weights, x, y) => crossEntropy(predict(weights, x), y));
+/** @param {nd.NDArray[]} weights */
+function lossOf(weights, rows) {
+  return crossEntropy(predict(weights, nd.take(images, rows, { axis: 0 })), nd.take(labels, rows));
+}
 
 /** Adam's step number `t` for one array, with the running means of its gradient and of that squared. */
 function adam({ weight, mean, meanSquare }, gradient, rate, t) {
@@ -47,16 +51,17 @@ function adam({ weight, mean, meanSquare }, gradient, rate, t) {
 
 const weightsOf = (state) => state.map(({ weight }) => weight);
 
-const step = nd.compile((state, rows, rate, t) => {
-  const { value, grad } = lossAndGradient(weightsOf(state), nd.take(images, rows, { axis: 0 }), nd.take(labels, rows));
-  return { loss: value, next: state.map((each, at) => adam(each, grad[at], rate, t)) };
-});
+function descend(state, rows, rate, t) {
+  const { value, grad } = nd.valueAndGrad(lossOf)(weightsOf(state), rows);
+  return { loss: Number(value.item()), next: state.map((each, at) => adam(each, grad[at], rate, t)) };
+}
 
-const accuracyOf = nd.compile((state, rows) => {
+function accuracyOf(state, rows) {
   const guesses = nd.argmax(predict(weightsOf(state), nd.take(images, rows, { axis: 0 })), { axis: 1 });
   return Number(nd.mean(nd.equal(guesses, nd.take(labels, rows))).item());
-});
+}
 
+const step = nd.compile(descend);
 const first = [
   drawn([8, 1, 5, 5], 25),
   zeros(8),
@@ -76,12 +81,12 @@ for (let epoch = 0; epoch < EPOCHS; epoch++) {
     const rows = order.slice(`${batch * BATCH}:${(batch + 1) * BATCH}`);
     // The rate falls to zero by the end.
     const { loss, next } = step(state, rows, 0.01 * (1 - done / (EPOCHS * batches)), done + 1);
-    total += loss.item();
-    for (const array of [rows, loss, ...state.flatMap(Object.values)]) array.dispose();
+    total += loss;
+    for (const array of [rows, ...state.flatMap(Object.values)]) array.dispose();
     state = next;
   }
   order.dispose();
-  const percent = (100 * accuracyOf(state, unseen)).toFixed(1);
+  const percent = (100 * nd.scope(() => accuracyOf(state, unseen))).toFixed(1);
   console.log(
     `epoch ${epoch + 1}: loss ${(total / batches).toFixed(3)}, ${percent}% right of ${HELD_OUT} unseen digits`,
   );
