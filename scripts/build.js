@@ -10,7 +10,13 @@ import { buildSample } from "./build-sample.js";
 import { annotateDefinitions } from "./purity.js";
 
 const manifest = JSON.parse(readFileSync("package.json", "utf8"));
-const ENTRY_POINTS = { index: "src/index.ts", embeddings: "src/embeddings/index.ts", onnx: "src/onnx/index.ts" };
+/** The source of each entry point in the manifest: src/NAME/index.ts for "ndwasm/NAME". */
+const ENTRY_POINTS = Object.fromEntries([
+  ["index", "src/index.ts"],
+  ...Object.keys(manifest.exports).flatMap((path) =>
+    /^\.\/\w+$/.test(path) ? [[basename(path), `src/${basename(path)}/index.ts`]] : [],
+  ),
+]);
 const SCRIPTS = { "ndwasm.min": "src/script.ts", "ndwasm.core.min": "src/index.ts" };
 const HOSTS = { "host-node": "src/platform/node.ts", "host-browser": "src/platform/browser.ts" };
 /** A few functions of each are bundled: loading them whole is slow, and a page cannot import a package by name. */
@@ -44,7 +50,9 @@ async function buildForBundlers() {
   const published = { ...ENTRY_POINTS, ...HOSTS };
   const { metafile } = await build({ ...options, entryPoints: published, metafile: true });
   // Making each source an entry point gives it a chunk of its own. Those entry points are then left out.
-  const sources = Object.keys(metafile.inputs).filter((path) => /^(src|build)\//.test(path));
+  const sources = Object.keys(metafile.inputs).filter(
+    (path) => /^(src|build)\//.test(path) && !Object.values(published).includes(path),
+  );
   const unpublished = Object.fromEntries(sources.map((path, index) => [`unpublished-${index}`, path]));
   const { outputFiles } = await build({ ...options, entryPoints: { ...unpublished, ...published } });
   mkdirSync(options.outdir);
@@ -62,7 +70,9 @@ async function buildCommonJs() {
   const stdin = { contents, resolveDir: "." };
   await build({ ...compact, platform: "node", format: "cjs", stdin, outfile: "dist/commonjs/all.cjs" });
   for (const [name] of entries) {
-    writeFileSync(`dist/commonjs/${name}.cjs`, `module.exports = { ...require("./all.cjs").${name} };\n`);
+    // Deno can require ES modules, but its older versions do not say so by the "module-sync" condition.
+    const value = `"Deno" in globalThis ? require("../node/${name}.js") : { ...require("./all.cjs").${name} }`;
+    writeFileSync(`dist/commonjs/${name}.cjs`, `module.exports = ${value};\n`);
   }
 }
 

@@ -1,4 +1,5 @@
 // What the classic script puts in the global `nd`.
 export * as embeddings from "./embeddings/index.js";
 export * from "./index.js";
+export * as nn from "./nn/index.js";
 export * as onnx from "./onnx/index.js";

@@ -1,14 +1,12 @@
-// Activation functions, alone and as the last step of a layer. In every run, `to` is apart from each source or the
+// Activation functions, as the last step of a layer. In every run, `to` is apart from each source or the
 // same; any alignment will do, and nothing outside the runs is touched.
 
-import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
-import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { scratchRecord } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
 import { sigmoidRun, tanhRun } from "../simd/runs";
 import { loadUpTo, storeUpTo } from "./access";
 import { gatedRun } from "./gated";
-import { forEachRange } from "./work";
 
 @unmanaged
 export class Activation {
@@ -111,31 +109,4 @@ export function activateRun<T>(activation: Activation, count: u32, to: usize, fr
   // Adding -0 changes nothing, not even the sign of a zero.
   if (activation.curve === Curve.Clip) finishRun<T>(activation, count, to, from, <T>-0.0, 0, 0);
   else curveRun<T>(activation, count, to, from);
-}
-
-@unmanaged
-class Pass {
-  type: i32;
-  activation: Activation;
-  to: usize;
-  from: usize;
-}
-
-function activateRange(context: usize, first: u32, end: u32): void {
-  const job = changetype<Pass>(context);
-  const count = end - first;
-  if (job.type === TypeCode.Float32) activateRun<f32>(job.activation, count, job.to + first * 4, job.from + first * 4);
-  else activateRun<f64>(job.activation, count, job.to + first * 8, job.from + first * 8);
-}
-
-/** Applies an activation to at least one element. `to` may be `from`. */
-export function activate(type: i32, count: u32, to: usize, from: usize, curve: i32, alpha: f64, beta: f64): void {
-  const mark = scratchMark();
-  const job = scratchRecord<Pass>();
-  job.type = type;
-  job.activation = activationOf(curve, alpha, beta);
-  job.to = to;
-  job.from = from;
-  forEachRange(activateRange, changetype<usize>(job), count, curve >= Curve.Gelu ? 32 : 4);
-  releaseScratch(mark);
 }

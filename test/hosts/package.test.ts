@@ -65,14 +65,16 @@ test.for([
   ["Deno", DENO, ["run", "--allow-read"]],
 ])("on %s, import and require give the same exports, and so one runtime", async ([, command, flags]) => {
   const program = `
+    import { createRequire } from "node:module";
+    const require = createRequire(import.meta.url);
     (async () => {
-      for (const name of ["ndwasm", "ndwasm/embeddings", "ndwasm/onnx"]) {
+      for (const name of ["ndwasm", "ndwasm/embeddings", "ndwasm/nn", "ndwasm/onnx"]) {
         require("node:assert").deepStrictEqual({ ...require(name) }, { ...(await import(name)) });
       }
       const a = require("ndwasm").zeros([1024]);
       console.log((await import("ndwasm")).memory().usedBytes >= 8192, (await import("ndwasm")).sum(a).item());
     })();`;
-  const output = await runCommand(command, [...flags, "main.cjs"], userSubfolder({ "main.cjs": program }));
+  const output = await runCommand(command, [...flags, "main.js"], userSubfolder({ "main.js": program }));
   expect(output).toEqual({ stdout: "true 0\n", stderr: "" });
 });
 
