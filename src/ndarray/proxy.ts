@@ -1,5 +1,4 @@
 // The forms of an array that depend on no runtime: a plain object, and JSON.
-import { strFromU8 } from "fflate";
 import { type DType, TYPES, type TypedArray } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
 import type { Order } from "../layout/layout.js";
@@ -34,7 +33,16 @@ export const JSON_VERSION = 1;
 
 /** Its Base64 just fits in the longest string that V8 allows. */
 const MAX_JSON_BYTES = 383 << 20;
-const AS_LATIN_1 = true;
+/** Few enough to pass as arguments, and a multiple of 3, so that only the last piece is padded. */
+const BASE64_PIECE_BYTES = 3 << 12;
+
+function base64Of(bytes: Uint8Array): string {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += BASE64_PIECE_BYTES) {
+    text += btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(at, at + BASE64_PIECE_BYTES)));
+  }
+  return text;
+}
 
 /** @internal The bytes under a typed array. One that has been transferred has none. */
 export function bytesOf(data: ArrayBufferView): Uint8Array {
@@ -64,7 +72,7 @@ export function jsonOfProxy({ shape, length, ordering, dtype, data }: ArrayProxy
     throw new NdError("argument", `toJSON: the proxy's data has ${counts}; it may have been transferred`);
   }
   checkFitsJson(data.byteLength);
-  return { version: JSON_VERSION, shape, length, ordering, dtype, data: btoa(strFromU8(bytesOf(data), AS_LATIN_1)) };
+  return { version: JSON_VERSION, shape, length, ordering, dtype, data: base64Of(bytesOf(data)) };
 }
 
 /** @internal What `JSON.stringify` writes for a region. */
