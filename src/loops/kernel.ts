@@ -15,7 +15,7 @@ export class Kernel implements Loop {
   /** The start of the context, which describes the axes. */
   private readonly words: number[] = [];
   private chunks = 1;
-  private spreads: boolean;
+  private readonly spreads: boolean;
   private entry: CacheEntry | undefined;
 
   /** `axes` may differ from the schedule's in the extents of the long ones. */
@@ -36,19 +36,8 @@ export class Kernel implements Loop {
     this.spreads = work >= SPREAD_WORK;
   }
 
-  /** Changes the extent of a kernel's only axis, and keeps the size of its chunks. */
-  resize(extent: number): void {
-    const { words } = this;
-    if (words[AxisWord.Extent] === extent) return;
-    words[AxisWord.Extent] = extent;
-    this.chunks = Math.ceil(extent / words[AxisWord.Piece]);
-    this.spreads = extent * this.schedule.work >= SPREAD_WORK;
-  }
-
   run(addresses: readonly number[], numbers: readonly (number | bigint)[]): void {
-    if (this.entry?.module === undefined) this.entry = entryFor(this.schedule.nest, this.writeRow);
-    this.entry.isRecent = true;
-    const module = this.entry.module as GeneratedModule;
+    const module = this.module();
     const running = engine();
     // A context lasts for one call, like the plan of a walk, and takes its place if it fits.
     const isSmall = this.layout.bytes <= 4 * MAX_PLAN_WORDS;
@@ -59,6 +48,34 @@ export class Kernel implements Loop {
     } finally {
       if (!isSmall) running.release(context);
     }
+  }
+
+  /** As `PackedLoop` has it, for a kernel of one axis. Its strides are part of its code. */
+  runPacked(count: number, to: number, first: number, last: number, number: number | bigint): void {
+    const module = this.module();
+    const running = engine();
+    const { layout } = this;
+    const context = running.planAddress;
+    const words = running.planWords();
+    const piece = this.words[AxisWord.Piece];
+    const addresses = layout.addresses >> 2;
+    words[AxisWord.Extent] = count;
+    words[AxisWord.Piece] = piece;
+    words[addresses] = to;
+    words[addresses + 1] = first;
+    words[addresses + 2] = last;
+    if (layout.numbers.length > 0) {
+      const { offset, type } = layout.numbers[0];
+      writeNumber(running.viewUpTo(context + layout.bytes), context + offset, type, number);
+    }
+    if (count <= piece) module.runChunks(context, 1, false);
+    else module.runChunks(context, Math.ceil(count / piece), count * this.schedule.work >= SPREAD_WORK);
+  }
+
+  private module(): GeneratedModule {
+    if (this.entry?.module === undefined) this.entry = entryFor(this.schedule.nest, this.writeRow);
+    this.entry.isRecent = true;
+    return this.entry.module as GeneratedModule;
   }
 
   private writeContext(

@@ -7,9 +7,10 @@ import type { Loop, Program, Store } from "./program.js";
 import { SHORT_ROW, schedule, stepCostOf } from "./schedule.js";
 import { type Axis, axesOf, everyNth, joinAxes, type Node, neededFor, type Task, widthsOf } from "./task.js";
 
-/** A loop over operands that are all packed alike, and have as many elements as `resize` last said. */
-export interface PackedLoop extends Loop {
-  resize(count: number): void;
+/** A loop for a result and one or two inputs that are all packed alike, whatever their length. */
+export interface PackedLoop {
+  /** Takes the addresses of the result and of the first and last input. `number` stands for an input that is one. */
+  runPacked(count: number, to: number, first: number, last: number, number: number | bigint): void;
 }
 
 /** So many elements that the chunks get their full size. */

@@ -25,7 +25,7 @@ import { engine } from "../runtime/runtime.js";
 import { refuseBrackets } from "./brackets.js";
 import { copyOp } from "./copy.js";
 import { checkHolds, takesDirectly } from "./destination.js";
-import { announceAccess, announceView, dispatch, withoutGradient } from "./dispatch.js";
+import { announceAccess, announceView, currentMode, dispatch, EAGER, withoutGradient } from "./dispatch.js";
 import { readElement, writeElement } from "./elements.js";
 import { recordLoan } from "./loans.js";
 import type { AnyOp, Immediate, Op, Typed } from "./op.js";
@@ -404,6 +404,17 @@ export function apply(
   inputs: readonly (NDArray | Immediate)[],
   params: unknown,
   out?: unknown,
+): NDArray | NDArray[] {
+  const quick = op.shortcut !== undefined && currentMode() === EAGER ? op.shortcut(inputs, params, out) : undefined;
+  return quick ?? applyRecord(caller, op, inputs, params, out);
+}
+
+function applyRecord(
+  caller: string,
+  op: AnyOp,
+  inputs: readonly (NDArray | Immediate)[],
+  params: unknown,
+  out: unknown,
 ): NDArray | NDArray[] {
   const call = { caller, op, inputs, params, outputs: NO_OUTPUTS };
   const results = op.rule(call);

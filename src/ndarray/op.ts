@@ -76,6 +76,11 @@ export interface Op<Params = undefined, Results extends Typed | readonly Typed[]
   rule(call: Call<Params, Typed | Extra>): Results;
   /** Fills the outputs. It is not called if they are all empty, unless `checksElements`. */
   kernel(call: PlacedCall<Params, Region, Extra>): void;
+  /**
+   * Does the whole of an eager call that is too small to bear the cost of the general way, and gives its result. It gives
+   * undefined, having done nothing, for any call that it does not cover, mistakes included.
+   */
+  shortcut?(inputs: readonly (NDArray | Extra)[], params: Params, out: unknown): NDArray | undefined;
   /** `"packed"` by default. */
   readonly writer?: Writer;
   /** The kernel throws for some elements, such as an index out of range, so it runs even if nothing reads the result. */

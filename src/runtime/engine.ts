@@ -16,6 +16,18 @@ import { addPressure } from "./pressure.js";
 /** About how much of dropped memories may wait for the collector. */
 const ROOM_FOR_DROPPED = 2 ** 29;
 
+/** A module that was written at run time. */
+export interface Generated extends Compiled {
+  /** Its one export, while an engine has it linked. */
+  chunk: ((context: number, index: number) => void) | undefined;
+}
+
+function failureOf(kernel: string, cause: unknown): unknown {
+  // A full stack is the caller's doing, and is reported as it would be anywhere else.
+  if (cause instanceof NdError || cause instanceof RangeError) return cause;
+  return new NdError("internal", `the kernel ${kernel} trapped: ${messageOf(cause)}`, { cause });
+}
+
 export class Engine {
   /** The core's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
   readonly kernels: Kernels;
@@ -33,12 +45,13 @@ export class Engine {
   private readonly linker: Linker;
   /** The guarded exports of the other modules, by key. Shipped keys are small, so an array finds them fastest. */
   private readonly shipped: (Exports | undefined)[] = [];
-  private readonly generated = new Map<number, Exports>();
+  /** The generated modules that this thread has linked. */
+  private readonly generated = new Set<Generated>();
   /** Between calls, true only if the last was cut short and has not been wound up, as after Ctrl-C in a REPL. */
   isCalling = false;
   /** Room for the parameters of the very next call: the plan of a walk, or the context of a generated loop. */
   readonly planAddress: number;
-  private planWords = new Int32Array(0);
+  private words = new Int32Array(0);
   private wholeMemory = new Uint8Array(0) as Uint8Array;
   private wholeView: DataView = new DataView(new ArrayBuffer(0));
 
@@ -75,6 +88,7 @@ export class Engine {
 
   /** Stops the workers, and gives this thread's arrays and records back to any others that share the memory. */
   close(): void {
+    for (const compiled of this.generated) compiled.chunk = undefined;
     this.pool.close();
     // The collector takes a shared memory for a small object, and would leave a dropped one resident.
     addPressure(this.unguarded.reservedBytes(), ROOM_FOR_DROPPED);
@@ -90,28 +104,25 @@ export class Engine {
     return this.shipped[binary.key] as Exports;
   }
 
-  /** The same for a generated module. */
-  link(compiled: Compiled): Exports {
-    let exports = this.generated.get(compiled.key);
-    if (exports === undefined) {
-      exports = this.guardAll(this.linker.link(compiled));
-      this.generated.set(compiled.key, exports);
-    }
-    return exports;
-  }
-
-  unlink({ key }: Compiled): void {
+  unlink(compiled: Generated): void {
+    const { key } = compiled;
     // Workers may still be on their way into a job that was cut short.
     if (this.isCalling && !this.failure) this.windUp();
-    this.generated.delete(key);
+    this.generated.delete(compiled);
+    compiled.chunk = undefined;
     this.linker.unlink(key);
     this.pool.withdraw(key);
   }
 
-  runGenerated(compiled: Compiled, context: number, chunks: number, spread: boolean): void {
-    const { chunk } = this.link(compiled);
+  runGenerated(compiled: Generated, context: number, chunks: number, spread: boolean): void {
+    const chunk = compiled.chunk ?? this.link(compiled);
     if (spread && chunks > 1 && this.kernels.spreadJob(compiled.key, GENERATED_TASK, context, chunks)) return;
-    for (let index = 0; index < chunks; index++) chunk(context, index);
+    // A generated chunk takes no lock and no scratch, so one that is cut short leaves nothing to wind up.
+    try {
+      for (let index = 0; index < chunks; index++) chunk(context, index);
+    } catch (cause) {
+      throw failureOf("chunk", cause);
+    }
   }
 
   /** The address of `bytes` uninitialized bytes, aligned to 16. */
@@ -147,13 +158,18 @@ export class Engine {
     return this.wholeView;
   }
 
+  /** The words at `planAddress`. They last as long as `elements`. */
+  planWords(): Int32Array {
+    if (this.words.length === 0) {
+      const { buffer } = this.viewUpTo(this.planAddress + MAX_PLAN_WORDS * 4);
+      this.words = new Int32Array(buffer as ArrayBuffer, this.planAddress, MAX_PLAN_WORDS);
+    }
+    return this.words;
+  }
+
   /** Writes the plan of a walk over `operands` and returns its address, for the very next kernel call. */
   plan(operands: readonly Region[], inOrder = false): number {
-    if (this.planWords.length === 0) {
-      const { buffer } = this.viewUpTo(this.planAddress + MAX_PLAN_WORDS * 4);
-      this.planWords = new Int32Array(buffer as ArrayBuffer, this.planAddress, MAX_PLAN_WORDS);
-    }
-    writePlan(this.planWords, operands, inOrder);
+    writePlan(this.planWords(), operands, inOrder);
     return this.planAddress;
   }
 
@@ -174,6 +190,13 @@ export class Engine {
     if (this.failure) throw this.failure;
     this.unguarded.recover(Fault.Trap, 0);
     this.isCalling = false;
+  }
+
+  private link(compiled: Generated): NonNullable<Generated["chunk"]> {
+    const { chunk } = this.linker.link(compiled);
+    this.generated.add(compiled);
+    compiled.chunk = chunk;
+    return chunk;
   }
 
   private fail(fault: Fault, detail: number): never {
@@ -205,9 +228,7 @@ export class Engine {
         return result;
       } catch (cause) {
         this.windUp();
-        // A full stack is the caller's doing, and is reported as it would be anywhere else.
-        if (cause instanceof NdError || cause instanceof RangeError) throw cause;
-        throw new NdError("internal", `the kernel ${name} trapped: ${messageOf(cause)}`, { cause });
+        throw failureOf(name, cause);
       }
     };
   }

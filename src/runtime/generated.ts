@@ -1,15 +1,11 @@
 // Modules that are written at run time. They share the memory and the pool with the shipped ones.
 import { LAST_SHIPPED_KEY } from "../../build/kernels.js";
 import { messageOf, NdError } from "../errors.js";
-import { type Compiled, memoryFlags } from "./binary.js";
+import { memoryFlags } from "./binary.js";
+import type { Generated } from "./engine.js";
 import { engine, runningEngine } from "./runtime.js";
 
-/** Each is guarded like a shipped kernel. */
-export type GeneratedExports = Readonly<Record<string, (...values: (number | bigint)[]) => number>>;
-
 export interface GeneratedModule {
-  /** For direct calls on this thread. Read it afresh for each call, as it changes with `shutdown()`. */
-  readonly exports: GeneratedExports;
   /** Calls `chunk(context, index)` for each index below `chunks`, in any order, and with `spread` on every thread. */
   runChunks(context: number, chunks: number, spread: boolean): void;
   /** Lets every thread drop the module. Do not use it afterwards. */
@@ -26,10 +22,10 @@ export function memoryImport(): number[] {
   return [...names, memoryKind, memoryFlags(), 0, 0x80, 0x80, 0x04];
 }
 
-function compileGenerated(bytes: Uint8Array): Compiled {
+function compileGenerated(bytes: Uint8Array): Generated {
   const own = bytes.slice();
   try {
-    return { key: ++lastKey, dependencies: [], bytes: own, module: new WebAssembly.Module(own) };
+    return { key: ++lastKey, dependencies: [], bytes: own, module: new WebAssembly.Module(own), chunk: undefined };
   } catch (cause) {
     throw new NdError("internal", `a generated module does not compile: ${messageOf(cause)}`, { cause });
   }
@@ -41,9 +37,6 @@ export function linkGenerated(bytes: Uint8Array): GeneratedModule {
   engine();
   const compiled = compileGenerated(bytes);
   return {
-    get exports() {
-      return engine().link(compiled) as GeneratedExports;
-    },
     runChunks: (context, chunks, spread) => engine().runGenerated(compiled, context, chunks, spread),
     dispose: () => runningEngine()?.unlink(compiled),
   };

@@ -61,15 +61,10 @@ function expectWorkerToRun(module, value) {
 /** Meets the other thread, and then stores `value` in the word after the chunk's own. */
 const meetingAndStoring = (value) => [...MEETING, ...storing(value).slice(0, -1), 4];
 
-test("a generated module is called directly, or a chunk at a time, and outlasts shutdown", () => {
+test("a generated module is called a chunk at a time, and outlasts shutdown", () => {
   const module = link(storing(7));
   for (const spread of [false, true]) {
     expectFill(module, 7, spread);
-    nd.scope(() => {
-      const words = nd.zeros([2], { dtype: "int32" });
-      module.exports.chunk(words.address, 1);
-      expect(words.toArray()).toEqual([0, 7]);
-    });
     nd.shutdown();
   }
 });

@@ -52,7 +52,7 @@ export function unary(name: string, stepRule: StepRule, derivatives?: Derivative
   const stepFor = remembered(stepRule);
   const general = promoting(stepRule);
   return (a, options, ...extra: []) => {
-    checkNoMore(name, extra);
+    if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const step = a instanceof NDArray && !a.isDisposed && stepFor(a.type);
     return step ? apply(name, op, [a], step, out) : general(op, checkOperands(name, [a]), out);
@@ -69,7 +69,7 @@ export function binary(
   const op = mapOp(name, derivatives);
   const stepFor = remembered(stepRule);
   return (a, b, options, ...extra: []) => {
-    checkNoMore(name, extra);
+    if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const type = a instanceof NDArray ? a.type : b instanceof NDArray ? b.type : undefined;
     const step = type && isReady(a, type) && isReady(b, type) && stepFor(type);

@@ -1,19 +1,17 @@
 // Runs a formula over operands of any shapes, strides and dtypes, as a generated loop of its own.
-import { type Layout, sameNumbers } from "../../layout/layout.js";
+import type { TypeInfo } from "../../dtype.js";
+import { sameNumbers } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { stretch } from "../../layout/regions.js";
-import type { Formula } from "../../loops/formula.js";
-import { type PackedLoop, prepareMap, preparePacked } from "../../loops/map.js";
+import { prepareMap } from "../../loops/map.js";
 import type { Loop, Program, Term } from "../../loops/program.js";
 import { type Immediate, isImmediate, type PlacedCall, type Typed } from "../../ndarray/op.js";
 import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
 
 type FormulaCall = PlacedCall<Step, Region, Immediate>;
 
-const MOST_INPUTS = 3;
-
 /** Operand 0 is the result. The input at each place is the next operand, or the number with that index. */
-function programOf({ inputs, outputs: [result], params }: FormulaCall): Program {
+export function programOf(params: Step, inputs: readonly (Typed | Immediate)[], stored: TypeInfo): Program {
   const terms: Term[] = [];
   const add = (term: Term): number => terms.push(term) - 1;
   const sources = inputs.map((input, place) => {
@@ -22,29 +20,7 @@ function programOf({ inputs, outputs: [result], params }: FormulaCall): Program 
     return add({ kind: "cast", type, input: add({ kind: "load", type: input.type, operand: place + 1 }) });
   });
   const computed = add({ kind: "formula", type: resultTypeOf(params), formula: params.op, inputs: sources });
-  return { terms, stores: [{ term: add({ kind: "cast", type: result.type, input: computed }), operand: 0 }] };
-}
-
-/** For each formula, by the dtype and by which inputs are numbers. */
-const packedLoops = new Map<Formula, PackedLoop[]>();
-
-function isPackedAs(own: Layout, layout: Layout): boolean {
-  return own === layout || (own.isContiguous && own.order === layout.order && sameNumbers(own.shape, layout.shape));
-}
-
-/** The loop for the common case: arrays that need no cast and are packed alike, whatever their length. */
-function packedLoopFor(call: FormulaCall, numberBits: number, size: number): Loop {
-  const { inputs, params } = call;
-  let variants = packedLoops.get(params.op);
-  if (variants === undefined) {
-    variants = [];
-    packedLoops.set(params.op, variants);
-  }
-  const variant = (params.type.code << MOST_INPUTS) | numberBits;
-  const loop = variants[variant] ?? preparePacked(programOf(call), inputs.length + 1);
-  variants[variant] = loop;
-  loop.resize(size);
-  return loop;
+  return { terms, stores: [{ term: add({ kind: "cast", type: stored, input: computed }), operand: 0 }] };
 }
 
 interface Prepared {
@@ -79,7 +55,7 @@ function areAlike(a: Typed | undefined, b: Typed | undefined): boolean {
   );
 }
 
-function stridedLoopFor(call: FormulaCall): Loop {
+function loopFor(call: FormulaCall): Loop {
   const {
     caller,
     inputs,
@@ -97,30 +73,15 @@ function stridedLoopFor(call: FormulaCall): Loop {
   const layouts = inputs.map(
     (input) => (isImmediate(input) ? result : stretch(caller, input, result.layout.shape)).layout,
   );
-  const loop = prepareMap(programOf(call), [result.layout, ...layouts]);
+  const loop = prepareMap(programOf(step, inputs, result.type), [result.layout, ...layouts]);
   recent[slot] = { step, operands, loop };
   return loop;
 }
 
-/** Every call passes its addresses in this list, and so makes no garbage. */
-const addresses = [0, 0, 0, 0];
-
 export function runFormula(call: FormulaCall): void {
-  const { inputs, params } = call;
-  const { address, type, layout } = call.outputs[0];
-  let isPacked = layout.isContiguous && type === resultTypeOf(params);
-  let numberBits = 0;
-  addresses[0] = address;
-  for (let place = 0; place < inputs.length; place++) {
-    const input = inputs[place];
-    if (typeof input === "object") {
-      addresses[place + 1] = input.address;
-      isPacked &&= input.type === inputTypeOf(params, place) && isPackedAs(input.layout, layout);
-    } else {
-      numberBits |= 1 << place;
-    }
-  }
-  const loop = isPacked ? packedLoopFor(call, numberBits, layout.size) : stridedLoopFor(call);
+  const { inputs, outputs } = call;
+  const addresses = [outputs[0].address];
+  for (const input of inputs) addresses.push(isImmediate(input) ? 0 : input.address);
   // The loop reads only the inputs that are numbers.
-  loop.run(addresses, inputs as readonly Immediate[]);
+  loopFor(call).run(addresses, inputs as readonly Immediate[]);
 }

@@ -6,6 +6,7 @@ import { broadcastShapes } from "../../layout/views.js";
 import { apply, checkArray, NDArray } from "../../ndarray/ndarray.js";
 import { type Call, type Immediate, isImmediate, type Op, packed, type Typed } from "../../ndarray/op.js";
 import { runFormula } from "./kernel.js";
+import { runPacked } from "./packed.js";
 import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
 
 /** An array, or a scalar that stands for every element. */
@@ -73,7 +74,15 @@ export function mapOp(name: string, derivatives?: Derivatives): MapOp {
     const [a, b, c] = inputs as (NDArray | number)[];
     return (derivatives as Derivatives).map((derivative) => derivative && (() => derivative({ g, a, b, c, y })));
   };
-  return { name, writer: "elementwise", rule, kernel: runFormula, fuse, gradient: derivatives && gradient };
+  return {
+    name,
+    writer: "elementwise",
+    rule,
+    kernel: runFormula,
+    shortcut: runPacked,
+    fuse,
+    gradient: derivatives && gradient,
+  };
 }
 
 /** @internal */
