@@ -35,6 +35,8 @@ interface StandIns {
 const FIRST: StandIns = { type: TYPES.float32, rank: 2, extent: (nth) => 24 * (5 + 2 * nth) };
 const SECOND: StandIns = { type: TYPES.int32, rank: 3, extent: (nth) => 24 * (7 + 4 * nth) };
 const ONES: StandIns = { type: TYPES.float64, rank: 1, extent: () => 1 };
+/** For a dtype, when an index or a count is too large for all of those. */
+const HUGE: StandIns = { ...FIRST, extent: () => 2 ** 24 };
 
 /** How often a trial adjusts its stand-ins to what an op demands of them. */
 const MAX_ADJUSTMENTS = 8;
@@ -159,7 +161,8 @@ export function infer<Part>(inputs: readonly Value[], evaluate: Evaluate<Part>):
   if (first.needsElements) return inferFromSample(inputs, evaluate);
 
   const results = new Map<Part, Known>();
-  for (const [part, { type }] of trials.find(({ results }) => results)?.results ?? []) {
+  const succeeded = trials.find(({ results }) => results) ?? new Trial(HUGE, inputs, evaluate);
+  for (const [part, { type }] of succeeded.results ?? []) {
     const isTypeSure = hasTypes || trials.every((trial) => trial.results?.get(part)?.type === type);
     results.set(part, { type: isTypeSure ? type : undefined, shape: hasRanks ? agreedShape(part, trials) : undefined });
   }

@@ -6,7 +6,8 @@ import { full } from "../ndarray/create.js";
 import { currentMode, inMode, withoutGradient } from "../ndarray/dispatch.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope } from "../ndarray/scope.js";
-import { GradientTape, type Variable } from "./tape.js";
+import type { Cotangents, Variable } from "./cotangents.js";
+import { GradientTape } from "./tape.js";
 import { type ArrayTree, leavesOf, mapTree } from "./tree.js";
 
 /** Options of `grad`. */
@@ -64,10 +65,10 @@ function recording<T>(tape: GradientTape, body: () => T): T {
 }
 
 /** The gradients of a watched tree, each in memory of its own. One that nothing depends on is zeros. */
-function gradientsOf<T>(tree: T, tape: GradientTape, cotangents: ReadonlyMap<Variable, NDArray>): T {
+function gradientsOf<T>(tree: T, tape: GradientTape, cotangents: Cotangents): T {
   const taken = new Set<unknown>();
   return mapTree("the gradient", tree, (leaf) => {
-    const g = cotangents.get(tape.variableOf(leaf) as Variable);
+    const g = cotangents.take(tape.variableOf(leaf) as Variable);
     if (g === undefined) return full(leaf.layout.shape, 0, { dtype: leaf.dtype });
     const { allocation, layout, type } = g;
     const isWhole = layout.isPackedIn("c") && layout.size * type.bytes === allocation.bytes;

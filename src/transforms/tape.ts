@@ -1,19 +1,13 @@
 // Reverse-mode differentiation: a record of the calls that depend on some arrays, and the walk back along it.
 import { NdError, show } from "../errors.js";
-import { sameNumbers } from "../layout/layout.js";
 import type { ViewRule } from "../layout/views.js";
 import { currentMode, inMode, type Tape } from "../ndarray/dispatch.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { type Application, type Immediate, isImmediate, type Typed } from "../ndarray/op.js";
+import { type Application, type Immediate, isImmediate } from "../ndarray/op.js";
 import { scope, unscoped } from "../ndarray/scope.js";
-import { add } from "../ops/elementwise/table.js";
-import { sum } from "../ops/reduce/sums.js";
-import { broadcastTo } from "../ops/shape/views.js";
 import type { Allocation } from "../runtime/allocation.js";
-import { pullBackView } from "./view-gradient.js";
-
-/** A value that carries a gradient. It has an identity of its own, since several arrays may be handles on it. */
-export type Variable = Typed;
+import { Cotangents, type Variable } from "./cotangents.js";
+import { type Part, pullBackView } from "./views.js";
 
 /** An operand that a gradient may read. It is swapped for a copy before anything can change its elements. */
 interface Saved {
@@ -25,26 +19,15 @@ interface Entry {
   readonly inputs: readonly (Variable | undefined)[];
   readonly outputs: readonly (Variable | undefined)[];
   readonly saved: readonly (Saved | Immediate)[];
-  pullBack(cotangents: readonly NDArray[]): readonly ((() => NDArray) | undefined)[];
-}
-
-/** `g`, summed over the axes along which the variable was broadcast, in the variable's shape and dtype. */
-function fitted(g: NDArray, { type, layout: { shape } }: Variable): NDArray {
-  let result = g;
-  if (!sameNumbers(g.layout.shape, shape)) {
-    const added = g.ndim - shape.length;
-    const axis = [...g.layout.shape.keys()].filter(
-      (each) => (shape[each - added] ?? 1) === 1 && g.layout.shape[each] !== 1,
-    );
-    if (axis.length > 0) result = sum(result, { axis, keepDims: true });
-    if (added > 0) result = result.reshape(result.layout.shape.slice(added));
-  }
-  if (result.type !== type) result = result.astype(type.name);
-  return sameNumbers(result.layout.shape, shape) ? result : broadcastTo(result, shape);
+  pullBack(cotangents: readonly NDArray[]): readonly ((() => NDArray | Part) | undefined)[];
 }
 
 function arrayOf(operand: Saved | Immediate): NDArray | Immediate {
   return isImmediate(operand) ? operand : operand.array;
+}
+
+function disposeAll(saved: readonly (Saved | Immediate)[]): void {
+  for (const operand of saved) if (!isImmediate(operand)) operand.array.dispose();
 }
 
 function noGradient(name: string): never {
@@ -134,40 +117,29 @@ export class GradientTape implements Tape {
   }
 
   /**
-   * Walks back from the `seeds`, and gives the cotangent of each of `wanted` that they depend on. With `isLast`, what
-   * was saved is freed on the way. Call it inside a scope, with the tape no longer recording.
+   * Walks back from the `seeds`, and gives the cotangents of the watched arrays. With `isLast`, what was saved is freed
+   * on the way. Call it inside a scope, with the tape no longer recording.
    */
-  backward(seeds: readonly (readonly [Variable, NDArray])[], isLast: boolean): ReadonlyMap<Variable, NDArray> {
-    const cotangents = new Map<Variable | undefined, NDArray>();
-    /** Gives the new total, which is a handle of its own. */
-    const accumulate = (variable: Variable, g: NDArray): NDArray => {
-      using earlier = cotangents.get(variable);
-      const total = earlier ? add(earlier, g) : g.view(g.layout);
-      cotangents.set(variable, total);
-      return total;
-    };
-    for (const [variable, seed] of seeds) accumulate(variable, seed);
+  backward(seeds: readonly (readonly [Variable, NDArray])[], isLast: boolean): Cotangents {
+    const cotangents = new Cotangents();
+    for (const [variable, seed] of seeds) cotangents.add(variable, seed);
     for (const { inputs, outputs, saved, pullBack } of this.entries.toReversed()) {
-      const given = outputs.map((output) => cotangents.get(output) as NDArray);
-      if (given.some(Boolean)) {
-        scope(() => {
-          const pullbacks = pullBack(given);
-          return inputs.map((input, index) => {
-            const g = input && pullbacks[index]?.();
-            return g && accumulate(input, fitted(g, input));
-          });
+      scope(() => {
+        const given = outputs.map((output) => (output && cotangents.take(output)) as NDArray);
+        if (!given.some(Boolean)) return;
+        const pullbacks = pullBack(given);
+        inputs.forEach((input, index) => {
+          const g = input && pullbacks[index]?.();
+          if (g) cotangents.add(input, g);
         });
-      }
-      for (const g of given) g?.dispose();
-      if (isLast) for (const operand of saved) if (!isImmediate(operand)) operand.array.dispose();
+      });
+      if (isLast) disposeAll(saved);
     }
-    return cotangents as Map<Variable, NDArray>;
+    return cotangents;
   }
 
   release(): void {
-    for (const { saved } of this.entries.splice(0)) {
-      for (const operand of saved) if (!isImmediate(operand)) operand.array.dispose();
-    }
+    for (const { saved } of this.entries.splice(0)) disposeAll(saved);
   }
 
   private save(array: NDArray): Saved {

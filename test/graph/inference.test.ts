@@ -61,6 +61,7 @@ test.each([
   [[["n", 4]], (g, a) => g.slice(a, ":5"), "float32", [null, 4]],
   [[["n", 1, 4]], (g, a) => g.squeeze(a), "float32", undefined],
   [[["n", 4]], (g, a) => g.topk(a, 2).pick("indices"), "int64", ["n", 2]],
+  [[["n", 4]], (g, a) => g.take(a, [5000], { axis: 0 }), "float32", undefined],
   [[[3, 4]], (g, a) => g.argwhere(a), "int64", [null, null]],
   [[undefined], (g, a) => g.sum(g.astype(a, "int8"), { axis: 0 }), "int64", undefined],
 ])(

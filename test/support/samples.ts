@@ -104,9 +104,7 @@ const ELEMENTWISE = {
   "power, by an array": row([aboveOne, (random, side) => fractions(random, side, "float64")], (f, a, b) =>
     f.power(a, b),
   ),
-  "power, of integers": row([indexMatrix, indices], (f, a, b) => f.power(a, b), {
-    needsElements: "it looks for a negative exponent",
-  }),
+  "power, of integers": row([indexMatrix, indices], (f, a, b) => f.power(a, b)),
   round: row([matrix], (f, a) => f.round(a, { decimals: 1 })),
   clip: row([matrix, matrix], (f, a, b) => f.clip(a, 0, b)),
   where: row([mask, matrix], (f, condition, a) => f.where(condition, a, 1)),

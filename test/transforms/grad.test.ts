@@ -171,3 +171,18 @@ test(
     expect(() => nd.valueAndGrad(squares, { hasAux: true })(x)).toThrow(ndError("argument", /\[value, aux\]/));
   }),
 );
+
+test(
+  "a loop over the rows of an array writes its gradient once, and not once for each row",
+  scoped(() => {
+    const f = (x) => Array.from(x, squares).reduce((a, b) => nd.add(a, b));
+    const x = nd.ones([50, 1000]);
+    expect(nd.all(nd.equal(nd.grad(f)(x), 2)).item()).toBe(true);
+    expect(
+      nd
+        .compile(nd.grad(f))
+        .explain(x)
+        .match(/float64 \[50, 1000\]/g),
+    ).toHaveLength(1);
+  }),
+);

@@ -5,8 +5,10 @@ import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Integer } from "../../layout/layout.js";
-import { NDArray } from "../../ndarray/ndarray.js";
+import { apply, NDArray } from "../../ndarray/ndarray.js";
+import { type Op, packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
+import { engine } from "../../runtime/runtime.js";
 import { type OutOptions, outOf } from "../output.js";
 import { floatTypeFor, resultType } from "../promote.js";
 import { binary, type UnaryFunction, unary } from "./define.js";
@@ -42,11 +44,27 @@ function shortcutFor(exponent: Operand): UnaryFunction | undefined {
   return exponent === 0.5 ? sqrt : exponent === -1 ? reciprocal : undefined;
 }
 
-function hasNegative(exponent: Operand): boolean {
-  if (isScalar(exponent)) return Number(exponent) < 0;
-  if (exponent.type.kind !== "int") return false;
-  using negative = less(exponent, 0);
-  return (negative.elements as Uint8Array).includes(1);
+function refuseNegative(type: TypeInfo): never {
+  throw new NdError("argument", `power: ${type.name} cannot be raised to a negative power; convert it to a float`);
+}
+
+/** Gives nothing, and throws if its packed input, which says where exponents are negative, has a true element. */
+const exponentCheck: Op<TypeInfo> = {
+  name: "exponentCheck",
+  checksElements: true,
+  rule: () => packed(TYPES.bool, [0]),
+  kernel({ inputs: [{ address, layout }], params }) {
+    if ((engine().elements(TYPES.bool, address, layout.size) as Uint8Array).includes(1)) refuseNegative(params);
+  },
+};
+
+function checkExponent(exponent: Operand, type: TypeInfo): void {
+  if (isScalar(exponent)) {
+    if (Number(exponent) < 0) refuseNegative(type);
+  } else if (exponent.type.kind === "int") {
+    using negative = less(exponent, 0);
+    apply("power", exponentCheck, [negative], type).dispose();
+  }
 }
 
 /** `a` to the power `b`. Integers wrap, and their exponents may not be negative. */
@@ -55,9 +73,7 @@ export function power(a: Operand, b: Operand, options?: OutOptions, ...extra: []
   outOf("power", options);
   if (a instanceof NDArray && a.type.kind === "float") return shortcutFor(b)?.(a, options) ?? anyPower(a, b, options);
   const type = resultType(checkOperands("power", [a, b]));
-  if (type.kind === "int" && (isScalar(a) || a.size > 0) && hasNegative(b)) {
-    throw new NdError("argument", `power: ${type.name} cannot be raised to a negative power; convert it to a float`);
-  }
+  if (type.kind === "int" && (isScalar(a) || a.size > 0)) checkExponent(b, type);
   return anyPower(a, b, options);
 }
 

@@ -114,7 +114,7 @@ export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []
     if (values.ndim !== 1) {
       throw new NdError("shape", `bincount: the values must have one axis, got shape ${showShape(values.shape)}`);
     }
-    const [least, greatest] = values.size > 0 ? rangeOf("bincount", values) : [0, -1];
+    const [least, greatest] = values.size > 0 ? rangeOf(values) : [0, -1];
     if (Number(least) < 0) throw new NdError("index", `bincount: the values must not be negative, got ${least}`);
     return tally("bincount", [values], weights, Math.max(Number(greatest) + 1, fewest), Binning.Index);
   };
@@ -123,7 +123,7 @@ export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []
 }
 
 function checkRange(a: NDArray, range: unknown): number[] {
-  const ends = range === undefined ? (a.size > 0 ? rangeOf("histogram", a).map(Number) : [0, 1]) : range;
+  const ends = range === undefined ? (a.size > 0 ? rangeOf(a).map(Number) : [0, 1]) : range;
   if (!Array.isArray(ends) || ends.length !== 2 || ends[0] > ends[1]) {
     throw new NdError("argument", `histogram: range must be [low, high], got ${show(range)}`);
   }
@@ -195,7 +195,7 @@ export function histogram(
   }
   return scope(() => {
     const edges = typeof bins === "number" ? evenEdges(a, bins, range) : givenEdges(bins);
-    const { kind } = comparedType("histogram", a.type, edges);
+    const { kind } = comparedType(a.type, edges);
     const points = edges.astype(kind === "int" || kind === "uint" ? `${kind}64` : "float64");
     const binning = typeof bins === "number" ? Binning.Even : Binning.Uneven;
     const counts = tally("histogram", [a, points], weights, edges.size - 1, binning);

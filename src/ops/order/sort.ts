@@ -123,11 +123,11 @@ export function topk(
 }
 
 /** @internal The dtype in which elements of `own` are compared with `values`: their common one, unless that rounds integers needlessly. */
-export function comparedType(caller: string, own: TypeInfo, values: Region): TypeInfo {
+export function comparedType(own: TypeInfo, values: Region): TypeInfo {
   const common = promoteTypes(own, values.type);
   const rounds =
     common.kind === "float" && own.kind !== "float" && values.type.kind !== "float" && values.layout.size > 0;
-  return rounds && rangeOf(caller, values).every((value) => fitsType(value, own)) ? own : common;
+  return rounds && rangeOf(values).every((value) => fitsType(value, own)) ? own : common;
 }
 
 const searchOp: Op<{ readonly right: boolean }> = {
@@ -136,8 +136,8 @@ const searchOp: Op<{ readonly right: boolean }> = {
     if (layout.shape.length === 1) return packed(TYPES.int64, sought.layout.shape);
     throw new NdError("shape", `${caller}: the array must have one axis, got shape ${showShape(layout.shape)}`);
   },
-  kernel({ caller, inputs: [a, sought], outputs: [{ address, layout }], params: { right } }) {
-    const { code } = comparedType(caller, a.type, sought);
+  kernel({ inputs: [a, sought], outputs: [{ address, layout }], params: { right } }) {
+    const { code } = comparedType(a.type, sought);
     withFlat(sought, (flat) =>
       kernelsOf(ordering).searchSorted(address, code, right, ...runOf(a), a.layout.size, ...runOf(flat), layout.size),
     );

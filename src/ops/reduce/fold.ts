@@ -115,7 +115,7 @@ export function withFolded<T>(
 }
 
 /** @internal The least and greatest of one or more elements. */
-export function rangeOf(_caller: string, source: Region): [Scalar, Scalar] {
+export function rangeOf(source: Region): [Scalar, Scalar] {
   const type = comparedAs(source.type);
   return withTemporary(type, packedLayout([]), (extreme) => {
     const [least, greatest] = [Fold.Min, Fold.Max].map((fold) => {

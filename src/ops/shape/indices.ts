@@ -58,7 +58,7 @@ const FEW = 32;
 /** @internal The least and greatest of one or more integers. */
 export function extremesOf(integers: Region): Scalar[] {
   const { address, type, layout } = integers;
-  if (!layout.isContiguous || layout.size > FEW) return rangeOf("index", integers);
+  if (!layout.isContiguous || layout.size > FEW) return rangeOf(integers);
   let least = readElement(type, address);
   let greatest = least;
   for (let index = 1; index < layout.size; index++) {
