@@ -9,13 +9,8 @@ export type { SliceSpec } from "./layout/views.js";
 export { type ArrayData, type ArrayOptions, array, type CreateOptions, copyTo, full, zeros } from "./ndarray/create.js";
 export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";
 export { scope } from "./ndarray/scope.js";
-export * from "./ops/create/index.js";
-export * from "./ops/elementwise/index.js";
-export * from "./ops/linalg/index.js";
-export * from "./ops/order/index.js";
+export * from "./ops/index.js";
 export * from "./ops/random/index.js";
-export * from "./ops/reduce/index.js";
-export * from "./ops/shape/index.js";
 export {
   type Configuration,
   configure,

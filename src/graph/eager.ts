@@ -5,12 +5,7 @@ import { MAX_RANK } from "../layout/layout.js";
 import type { SliceSpec } from "../layout/views.js";
 import { array, full, zeros } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
-import * as create from "../ops/create/index.js";
-import * as elementwise from "../ops/elementwise/index.js";
-import * as linalg from "../ops/linalg/index.js";
-import * as order from "../ops/order/index.js";
-import * as reduce from "../ops/reduce/index.js";
-import * as shape from "../ops/shape/index.js";
+import * as ops from "../ops/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, type Scatter, scatterCopy } from "../ops/shape/scatter.js";
 
 /** What is not in a folder of ops: the plainest creators, and the methods of an array that give another. */
@@ -26,27 +21,20 @@ const basics = {
 };
 
 /** No op may change its input, so for a function that does, the op gives a changed copy. */
-function onCopy(kind: Scatter): typeof shape.scatterAdd {
+function onCopy(kind: Scatter): typeof ops.scatterAdd {
   return (...values) => scatterCopy(kind, ...values);
 }
 
 /** What a graph's ops are derived from. */
-export type EagerFunctions = typeof basics &
-  typeof create &
-  typeof elementwise &
-  typeof linalg &
-  typeof order &
-  typeof reduce &
-  typeof shape;
+export type EagerFunctions = typeof basics & typeof ops;
 
 /** @internal */
 export type EagerFunction = (...values: unknown[]) => unknown;
 
 /** @internal */
 export function eagerFunctions(): [string, EagerFunction][] {
-  const all = { ...basics, ...create, ...elementwise, ...linalg, ...order, ...reduce, ...shape };
   const updates = { scatterAdd: onCopy(SCATTER_ADD), putAlongAxis: onCopy(PUT_ALONG_AXIS) };
-  return Object.entries({ ...all, ...updates }) as [string, EagerFunction][];
+  return Object.entries({ ...basics, ...ops, ...updates }) as [string, EagerFunction][];
 }
 
 /** @internal Which part of an op's result: an index, a property, or undefined for the whole. */

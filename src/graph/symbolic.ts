@@ -1,7 +1,7 @@
 // Runs library code on arrays that have a dtype and a layout but no elements, and records what it would do.
 import type { Tracer } from "../ndarray/dispatch.js";
 import { NDArray } from "../ndarray/ndarray.js";
-import { type Application, isImmediate, type Typed } from "../ndarray/op.js";
+import { type Application, type Handle, isImmediate, type Typed } from "../ndarray/op.js";
 import { Trace } from "./trace.js";
 
 /** Results of constants up to this size are computed while tracing. Larger ones, such as masks, are intermediates. */
@@ -16,7 +16,7 @@ export function placeholder(like: Typed): NDArray {
   return deferred.view(like.layout, 0, true);
 }
 
-export function isConstant(array: NDArray): boolean {
+export function isConstant(array: Handle): boolean {
   return !array.allocation.isDeferred;
 }
 
@@ -35,7 +35,7 @@ export class SymbolicTracer implements Tracer {
     return true;
   }
 
-  beforeAccess(array: NDArray): void {
+  beforeAccess(array: Handle): void {
     if (!isConstant(array)) throw NEEDS_ELEMENTS;
   }
 }

@@ -1,6 +1,5 @@
 // A record of calls that have not run, and of the buffers that they read and write.
-import type { NDArray } from "../ndarray/ndarray.js";
-import { type AnyOp, type Application, isImmediate, type Typed } from "../ndarray/op.js";
+import { type AnyOp, type Application, type Handle, isImmediate, type Typed } from "../ndarray/op.js";
 import type { Allocation } from "../runtime/allocation.js";
 
 /** An array as a plan sees it. `offset` is in bytes, from the first array that the trace met in the same buffer. */
@@ -25,7 +24,7 @@ export interface Instruction {
 export class Trace {
   readonly calls: Application[] = [];
   /** For each buffer, the first array that was met in it. */
-  readonly origins: NDArray[] = [];
+  readonly origins: Handle[] = [];
   private readonly isWritten: boolean[] = [];
 
   /** The number of an allocation's buffer, or -1 if no call has touched it. */
@@ -34,7 +33,7 @@ export class Trace {
   }
 
   /** The number of the buffer of `array`, which is added if it is new. */
-  enter(array: NDArray): number {
+  enter(array: Handle): number {
     const { allocation } = array;
     if (this.find(allocation) < 0) {
       allocation.hold().tracedAs = this.origins.push(array) - 1;
@@ -57,7 +56,7 @@ export class Trace {
     );
   }
 
-  operandOf(array: NDArray): Operand {
+  operandOf(array: Handle): Operand {
     const buffer = this.enter(array);
     return { buffer, offset: array.offset - this.origins[buffer].offset, type: array.type, layout: array.layout };
   }

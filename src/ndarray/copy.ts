@@ -1,11 +1,18 @@
 // The two ops that an array needs for itself.
 import type { TypeInfo } from "../dtype.js";
 import type { Order } from "../layout/layout.js";
-import { type Immediate, type Op, packed, type Typed } from "./op.js";
+import { type Immediate, type OpRecord, packed, type Typed } from "./op.js";
 import { copyRegion, fill } from "./transfer.js";
 
+/** These lie below `NDArray`, so they are written for any kind of array. */
+type Plain<Params, Extra> = Omit<OpRecord<never, Params, Typed, Extra>, "shortcut" | "gradient">;
+
+interface Passing {
+  gradient<Tensor>(call: unknown, cotangents: readonly Tensor[]): (() => Tensor)[];
+}
+
 /** A copy, cast as by `astype`. */
-export const copyOp: Op<{ readonly type: TypeInfo; readonly order: Order }> = {
+export const copyOp: Plain<{ readonly type: TypeInfo; readonly order: Order }, never> & Passing = {
   name: "copy",
   writer: "anywhere",
   rule: ({ inputs: [a], params }) => packed(params.type, a.layout.shape, params.order),
@@ -15,7 +22,7 @@ export const copyOp: Op<{ readonly type: TypeInfo; readonly order: Order }> = {
 };
 
 /** An array of the dtype and layout in its params, with its one input, a number, in every element. */
-export const fillOp: Op<Typed, Typed, Immediate> = {
+export const fillOp: Plain<Typed, Immediate> = {
   name: "fill",
   writer: "anywhere",
   rule: ({ params }) => params,

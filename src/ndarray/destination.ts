@@ -3,8 +3,7 @@ import { castsWithinKind } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { sameNumbers, showShape } from "../layout/layout.js";
 import { isSameRegion, mayOverlap, type Region } from "../layout/overlap.js";
-import type { NDArray } from "./ndarray.js";
-import { type Immediate, isImmediate, type Typed, type Writer } from "./op.js";
+import { type Handle, type Immediate, isImmediate, type Typed, type Writer } from "./op.js";
 
 function broadcastsTo(shape: readonly number[], target: readonly number[]): boolean {
   const added = target.length - shape.length;
@@ -25,23 +24,23 @@ export function checkHolds(caller: string, out: Typed, result: Typed, stretches:
 }
 
 /** Where an array lies, or will lie in its own buffer, found without computing it. */
-function placeOf({ allocation, offset, type, layout }: NDArray): Region {
+function placeOf({ allocation, offset, type, layout }: Handle): Region {
   return { address: allocation.address + offset, type, layout };
 }
 
-function isApart(out: NDArray, input: NDArray): boolean {
+function isApart(out: Handle, input: Handle): boolean {
   return out.allocation !== input.allocation || !mayOverlap(placeOf(out), placeOf(input));
 }
 
-function isSame(out: NDArray, input: NDArray): boolean {
+function isSame(out: Handle, input: Handle): boolean {
   return out === input || (out.allocation === input.allocation && isSameRegion(placeOf(out), placeOf(input)));
 }
 
 export function takesDirectly(
   writer: Writer,
-  out: NDArray,
+  out: Handle,
   result: Typed,
-  inputs: readonly (NDArray | Immediate)[],
+  inputs: readonly (Handle | Immediate)[],
 ): boolean {
   if (writer === "anywhere") return true;
   if (writer === "fresh" || (writer !== "elementwise" && out.type !== result.type)) return false;

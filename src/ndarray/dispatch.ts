@@ -1,15 +1,14 @@
 // Whether a call runs now or is recorded. Nothing else in the library knows the difference.
 import type { ViewRule } from "../layout/views.js";
 import { afterTask } from "../runtime/task.js";
-import type { NDArray } from "./ndarray.js";
-import { type Application, hasWork } from "./op.js";
+import { type Application, type Handle, hasWork } from "./op.js";
 
 /** Takes calls in place of running them, so that they can be planned together. */
 export interface Tracer {
   /** Whether it has taken the call. If not, the call runs now. */
   defer(call: Application): boolean;
   /** Someone is about to read or write the elements of `array`. */
-  beforeAccess(array: NDArray): void;
+  beforeAccess(array: Handle): void;
   /** Runs all that it has taken, if it can. */
   flush?(): void;
 }
@@ -20,8 +19,8 @@ export interface Tape {
   beforeOverwrite(call: Application): void;
   recordCall(call: Application): void;
   /** `rule` is undefined for a view that was made from strides alone. */
-  recordView(view: NDArray, base: NDArray, rule: ViewRule | undefined): void;
-  beforeAccess(array: NDArray): void;
+  recordView(view: Handle, base: Handle, rule: ViewRule | undefined): void;
+  beforeAccess(array: Handle): void;
 }
 
 export interface Mode {
@@ -78,11 +77,11 @@ export function dispatch(call: Application, overwrites: boolean): void {
   for (const tape of tapes) tape.recordCall(call);
 }
 
-export function announceView(view: NDArray, base: NDArray, rule: ViewRule | undefined): void {
+export function announceView(view: Handle, base: Handle, rule: ViewRule | undefined): void {
   if (mode !== EAGER) for (const tape of mode.tapes) tape.recordView(view, base, rule);
 }
 
-export function announceAccess(array: NDArray): void {
+export function announceAccess(array: Handle): void {
   if (mode === EAGER) return;
   for (const tape of mode.tapes) tape.beforeAccess(array);
   mode.tracer?.beforeAccess(array);

@@ -28,7 +28,7 @@ import { checkHolds, takesDirectly } from "./destination.js";
 import { announceAccess, announceView, currentMode, dispatch, EAGER, withoutGradient } from "./dispatch.js";
 import { readElement, writeElement } from "./elements.js";
 import { recordLoan } from "./loans.js";
-import type { AnyOp, Immediate, Op, Typed } from "./op.js";
+import type { AnyOp, Immediate, OpRecord, Typed } from "./op.js";
 import { printRegion } from "./print.js";
 import { type ArrayJson, jsonOf } from "./proxy.js";
 import { Resource } from "./scope.js";
@@ -380,6 +380,17 @@ export class NDArray extends Resource {
   }
 }
 
+/** @internal */
+export type Op<Params = undefined, Results extends Typed | readonly Typed[] = Typed, Extra = never> = OpRecord<
+  NDArray,
+  Params,
+  Results,
+  Extra
+>;
+
+/** @internal What an op's `gradient` gives. */
+export type Pullbacks = ReturnType<NonNullable<Op["gradient"]>>;
+
 /**
  * @internal Applies an op to checked inputs, now or as part of a record. The result is `out`, if that is given for an op
  * of one result, and otherwise new. If it throws, nothing is left allocated.
@@ -400,7 +411,7 @@ export function apply<Params, Extra extends Immediate = never>(
 ): NDArray[];
 export function apply(
   caller: string,
-  op: AnyOp,
+  op: AnyOp<NDArray>,
   inputs: readonly (NDArray | Immediate)[],
   params: unknown,
   out?: unknown,
@@ -411,7 +422,7 @@ export function apply(
 
 function applyRecord(
   caller: string,
-  op: AnyOp,
+  op: AnyOp<NDArray>,
   inputs: readonly (NDArray | Immediate)[],
   params: unknown,
   out: unknown,

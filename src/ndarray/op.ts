@@ -4,12 +4,18 @@ import type { TypeInfo } from "../dtype.js";
 import { type Layout, type Order, packedLayout } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import type { Formula } from "../loops/formula.js";
-import type { NDArray } from "./ndarray.js";
+import type { Allocation } from "../runtime/allocation.js";
 
 /** All that is known of an array before it is computed. */
 export interface Typed {
   readonly type: TypeInfo;
   readonly layout: Layout;
+}
+
+/** An array as dispatch sees it: a place in a buffer, which may have no memory yet. */
+export interface Handle extends Region {
+  readonly allocation: Allocation;
+  readonly offset: number;
 }
 
 /** An input that stands for every element. It is a parameter of a plan, so a new value needs no new plan. */
@@ -39,12 +45,6 @@ export interface PlacedCall<Params, Operand, Extra = never> extends Call<Params,
  */
 export type Writer = "packed" | "strided" | "update" | "elementwise" | "anywhere" | "fresh";
 
-/**
- * For each input, a function that gives its cotangent, or undefined if it has none, as an index does. What a function
- * gives is summed or broadcast to the input's shape, and cast to its dtype.
- */
-export type Pullbacks = readonly ((() => NDArray) | undefined)[];
-
 /** A value in a generated loop, at one place of the op's index space. */
 export type Term = number;
 
@@ -69,8 +69,11 @@ export interface Fusion {
   build(loop: LoopBuilder): Term;
 }
 
-/** `Results` is a list for an op of several results. `Extra` is `Immediate` for one that takes numbers as inputs. */
-export interface Op<Params = undefined, Results extends Typed | readonly Typed[] = Typed, Extra = never> {
+/**
+ * `Results` is a list for an op of several results. `Extra` is `Immediate` for one that takes numbers as inputs.
+ * `Tensor` is `NDArray`, which is itself built on this file; `Op`, beside `apply`, fills it in.
+ */
+export interface OpRecord<Tensor, Params, Results extends Typed | readonly Typed[], Extra> {
   readonly name: string;
   /** The dtypes and packed layouts of the results. It throws if the inputs do not fit, and sees no element. */
   rule(call: Call<Params, Typed | Extra>): Results;
@@ -80,7 +83,7 @@ export interface Op<Params = undefined, Results extends Typed | readonly Typed[]
    * Does the whole of an eager call that is too small to bear the cost of the general way, and gives its result. It gives
    * undefined, having done nothing, for any call that it does not cover, mistakes included.
    */
-  shortcut?(inputs: readonly (NDArray | Extra)[], params: Params, out: unknown): NDArray | undefined;
+  shortcut?(inputs: readonly (Tensor | Extra)[], params: Params, out: unknown): Tensor | undefined;
   /** `"packed"` by default. */
   readonly writer?: Writer;
   /** The kernel throws for some elements, such as an index out of range, so it runs even if nothing reads the result. */
@@ -89,16 +92,21 @@ export interface Op<Params = undefined, Results extends Typed | readonly Typed[]
   fuse?(call: Call<Params, Typed | Extra>): Fusion | undefined;
   /**
    * The derivative in reverse mode, written with other ops. There is a cotangent for each float result, and undefined
-   * for one that nothing depends on; of a single result it is always there.
+   * for one that nothing depends on; of a single result it is always there. It gives, for each input, a function that
+   * gives its cotangent, or undefined if it has none, as an index does. What such a function gives is then summed or
+   * broadcast to the input's shape, and cast to its dtype.
    */
-  gradient?(call: PlacedCall<Params, NDArray, Extra>, cotangents: readonly NDArray[]): Pullbacks;
+  gradient?(
+    call: PlacedCall<Params, Tensor, Extra>,
+    cotangents: readonly Tensor[],
+  ): readonly ((() => Tensor) | undefined)[];
 }
 
-export type AnyOp = Op<unknown, Typed | readonly Typed[], Immediate>;
+export type AnyOp<Tensor = Handle> = OpRecord<Tensor, unknown, Typed | readonly Typed[], Immediate>;
 
 /** A call as `apply` hands it on. */
-export interface Application extends PlacedCall<unknown, NDArray, Immediate> {
-  readonly op: AnyOp;
+export interface Application<Tensor = Handle> extends PlacedCall<unknown, Tensor, Immediate> {
+  readonly op: AnyOp<Tensor>;
 }
 
 /** What a rule gives for a result of `shape`, which it keeps without copying. */

@@ -2,8 +2,8 @@
 import { layers } from "../../build/modules/layers.js";
 import { NdError } from "../errors.js";
 import { sameNumbers, showShape, sizeOf } from "../layout/layout.js";
-import { apply, type NDArray } from "../ndarray/ndarray.js";
-import { type Op, packed } from "../ndarray/op.js";
+import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
+import { packed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { type Epilogue, NO_EPILOGUE } from "./activation.js";

@@ -2,8 +2,8 @@
 import { layers } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { packedLayout, sizeOf } from "../layout/layout.js";
-import { apply, type NDArray } from "../ndarray/ndarray.js";
-import { type Op, packed } from "../ndarray/op.js";
+import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
+import { packed } from "../ndarray/op.js";
 import { withTemporary } from "../ndarray/transfer.js";
 import { engine, kernelsOf } from "../runtime/runtime.js";
 import { workable } from "./operands.js";

@@ -5,8 +5,7 @@ import type { BlockSource } from "../graph/buffer-cache.js";
 import { execute } from "../graph/executor.js";
 import { Trace } from "../graph/trace.js";
 import { currentMode, EAGER, inMode, settle, type Tracer } from "../ndarray/dispatch.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { type Application, isImmediate } from "../ndarray/op.js";
+import { type Application, type Handle, isImmediate } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 import { Explanation } from "./explanation.js";
@@ -46,7 +45,7 @@ class LazyTracer implements Tracer {
     return false;
   }
 
-  beforeAccess({ allocation }: NDArray): void {
+  beforeAccess({ allocation }: Handle): void {
     if (this.trace.find(allocation) >= 0) this.flush();
   }
 

@@ -2,8 +2,7 @@
 import { NOT_TEMPORARY, type Plan, planTrace } from "../graph/plan.js";
 import type { Instruction, Operand, Trace } from "../graph/trace.js";
 import { sameNumbers } from "../layout/layout.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { type Immediate, isImmediate } from "../ndarray/op.js";
+import { type Handle, type Immediate, isImmediate } from "../ndarray/op.js";
 
 /** The cache holds plans until they have this many calls in all, each plan counting as at least `LEAST_CALLS`. */
 const MAX_CALLS = 1 << 16;
@@ -22,7 +21,7 @@ let cachedCalls = 0;
 let clock = 0;
 
 /** A buffer is a temporary if it has no elements yet, and nothing but the trace can reach it. */
-function temporaryBytes({ allocation }: NDArray): number {
+function temporaryBytes({ allocation }: Handle): number {
   return allocation.isDeferred && !allocation.isShared ? allocation.bytes : NOT_TEMPORARY;
 }
 
@@ -47,7 +46,7 @@ function sameParams(a: unknown, b: unknown): boolean {
 
 function sameOperands(
   { origins }: Trace,
-  given: readonly (NDArray | Immediate)[],
+  given: readonly (Handle | Immediate)[],
   planned: readonly (Operand | undefined)[],
 ): boolean {
   if (given.length !== planned.length) return false;

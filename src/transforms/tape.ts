@@ -65,7 +65,7 @@ export class GradientTape implements Tape {
     this.snapshot(array.allocation);
   }
 
-  beforeOverwrite({ caller, inputs, outputs: [out] }: Application): void {
+  beforeOverwrite({ caller, inputs, outputs: [out] }: Application<NDArray>): void {
     if (this.guarded.has(out.allocation)) {
       const remedy = "make a new array, or write to stopGradient() of it";
       throw new NdError("argument", `${caller}: an array that carries a gradient cannot be overwritten; ${remedy}`);
@@ -77,7 +77,7 @@ export class GradientTape implements Tape {
     this.snapshot(out.allocation);
   }
 
-  recordCall({ op, caller, params, inputs, outputs }: Application): void {
+  recordCall({ op, caller, params, inputs, outputs }: Application<NDArray>): void {
     const sources = inputs.map((input) => (isImmediate(input) ? undefined : this.variables.get(input)));
     if (!sources.some(Boolean) || !outputs.some(({ type }) => type.kind === "float")) return;
     const results = outputs.map((output) => (output.type.kind === "float" ? this.watch(output) : undefined));

@@ -2,8 +2,8 @@
 import * as formulas from "../../build/formulas.js";
 import { Layout, packedLayout } from "../layout/layout.js";
 import { placementOf, type ViewRule } from "../layout/views.js";
-import { apply, type NDArray } from "../ndarray/ndarray.js";
-import { type Op, packed } from "../ndarray/op.js";
+import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
+import { packed } from "../ndarray/op.js";
 import { fill } from "../ndarray/transfer.js";
 import { runFormula } from "../ops/elementwise/kernel.js";
 import { sum } from "../ops/reduce/sums.js";

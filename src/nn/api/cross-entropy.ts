@@ -3,8 +3,8 @@ import { checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } fro
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, sameNumbers, showShape } from "../../layout/layout.js";
-import { apply, NDArray } from "../../ndarray/ndarray.js";
-import { type Op, packed } from "../../ndarray/op.js";
+import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import {
   add,

@@ -1,7 +1,7 @@
 // Arrays that follow from numbers alone.
 import type { Region } from "../../layout/overlap.js";
-import { apply, type NDArray } from "../../ndarray/ndarray.js";
-import type { Op, Typed } from "../../ndarray/op.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { Typed } from "../../ndarray/op.js";
 
 /** @internal Fills a packed result that has elements. It may run after the call, so it holds no array and nothing that changes. */
 export type Fill = (result: Region, inputs: readonly Region[]) => void;

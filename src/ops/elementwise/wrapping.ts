@@ -3,8 +3,8 @@
 import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Region } from "../../layout/overlap.js";
-import { apply, NDArray } from "../../ndarray/ndarray.js";
-import { type Op, packed } from "../../ndarray/op.js";
+import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { exportRegion } from "../../ndarray/transfer.js";
 import type { Operand } from "./map.js";
 import type { Step } from "./step.js";

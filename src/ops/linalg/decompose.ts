@@ -2,8 +2,8 @@
 import { Routine } from "../../../assembly/abi/linalg.js";
 import { checkBoolean, checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError } from "../../errors.js";
-import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import type { Op, Typed } from "../../ndarray/op.js";
+import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { Typed } from "../../ndarray/op.js";
 import {
   asMatrices,
   asVectors,

@@ -1,6 +1,7 @@
 // The reverse of taking a view.
 import { placementOf, type ViewRule } from "../../layout/views.js";
-import { type Immediate, isImmediate, type Op, type Typed } from "../../ndarray/op.js";
+import type { Op } from "../../ndarray/ndarray.js";
+import { type Immediate, isImmediate, type Typed } from "../../ndarray/op.js";
 import { copyRegion, fill } from "../../ndarray/transfer.js";
 
 /** @internal Zeros of the dtype and layout of `whole`, with the input, an array or a number, where `rule` would view them. */

@@ -5,8 +5,8 @@ import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
-import { apply, checkArray, NDArray } from "../../ndarray/ndarray.js";
-import { type Op, packed } from "../../ndarray/op.js";
+import { apply, checkArray, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { copyRegion, exportRegion, withTemporary } from "../../ndarray/transfer.js";
 import { rangeOf } from "../reduce/fold.js";
 

@@ -5,8 +5,8 @@ import { checkAxis, checkShape, type Integer, packedLayout, showShape } from "..
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong, restride } from "../../layout/regions.js";
 import { EAGER, inMode } from "../../ndarray/dispatch.js";
-import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
-import { type Op, packed } from "../../ndarray/op.js";
+import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { bincount } from "../order/histogram.js";

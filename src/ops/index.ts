@@ -1,0 +1,7 @@
+// Every function of arrays that is the same at each call. The package exports them, and a graph has them as methods.
+export * from "./create/index.js";
+export * from "./elementwise/index.js";
+export * from "./linalg/index.js";
+export * from "./order/index.js";
+export * from "./reduce/index.js";
+export * from "./shape/index.js";
