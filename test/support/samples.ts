@@ -12,6 +12,7 @@ import * as nd from "../../src/index.js";
 import * as nn from "../../src/nn/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, scatterCopy } from "../../src/ops/shape/scatter.js";
 import { LAYOUTS } from "./helpers.js";
+import { selectionSamples } from "./samples-selection.js";
 
 /** Every function, with the eager counterpart of each of a graph's methods. */
 export const FUNCTIONS = {
@@ -256,6 +257,7 @@ export const SAMPLES = {
   ...CREATION,
   ...LAYERS,
   ...IN_PLACE,
+  ...selectionSamples({ row, each, between, matrix, vector, indices, mask, ascending, definite }),
 };
 
 /** The same values each time. They are the caller's, and nothing else is left allocated. */

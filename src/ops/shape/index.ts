@@ -7,3 +7,4 @@ export { repeat, roll, tile } from "./repeat.js";
 export { putAlongAxis, scatterAdd } from "./scatter.js";
 export { type TakeOptions, take, takeAlongAxis } from "./take.js";
 export { arraySplit, broadcastTo, expandDims, flip, moveaxis, ravel, split, squeeze, swapaxes } from "./views.js";
+export { type SlidingWindowOptions, slidingWindowView } from "./windows.js";
