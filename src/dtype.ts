@@ -2,29 +2,58 @@ import { TypeCode } from "../assembly/abi/core.js";
 import { NdError, show } from "./errors.js";
 
 /** The typed array that holds each dtype's memory. */
-interface Containers {
-  float64: Float64Array;
-  float32: Float32Array;
-  float16: Uint16Array;
-  int64: BigInt64Array;
-  int32: Int32Array;
-  int16: Int16Array;
-  int8: Int8Array;
-  uint64: BigUint64Array;
-  uint32: Uint32Array;
-  uint16: Uint16Array;
-  uint8: Uint8Array;
-  bool: Uint8Array;
+interface Containers<Memory extends ArrayBufferLike = ArrayBufferLike> {
+  float64: Float64Array<Memory>;
+  float32: Float32Array<Memory>;
+  float16: Uint16Array<Memory>;
+  int64: BigInt64Array<Memory>;
+  int32: Int32Array<Memory>;
+  int16: Int16Array<Memory>;
+  int8: Int8Array<Memory>;
+  uint64: BigUint64Array<Memory>;
+  uint32: Uint32Array<Memory>;
+  uint16: Uint16Array<Memory>;
+  uint8: Uint8Array<Memory>;
+  bool: Uint8Array<Memory>;
 }
 
 /** The type of an array's elements. */
-export type DType = keyof Containers;
+export type DType = RealDType;
+
+/** The dtypes of real numbers and truth values. */
+export type RealDType =
+  FloatDType | "int64" | "int32" | "int16" | "int8" | "uint64" | "uint32" | "uint16" | "uint8" | "bool";
+
+/** The dtypes of real numbers with a fraction. */
+export type FloatDType = "float64" | "float32" | "float16";
+
+/** `D`, except that an array of which the compiler knows nothing is presumed to be real. */
+export type Presumed<D> = DType extends D ? RealDType : D;
 
 /** Any typed array that can hold an array's elements. */
 export type TypedArray = Containers[DType];
 
 /** One element: 64-bit integers are `bigint`, and `bool` is `boolean`. */
 export type Scalar = number | bigint | boolean;
+
+// `NDArray` uses its dtype only through the conditional types below, which the compiler relates in both directions.
+// So an array of unknown dtype passes for one of any dtype, while two dtypes that are known to differ do not mix.
+
+/** The name of a dtype, as `dtype` gives it. */
+export type NameOf<D> = D extends infer Name extends DType ? Name : never;
+
+/** One element of a dtype, as `item` gives it. */
+export type ElementOf<D> = [D] extends [infer Name] ? ElementFor<Presumed<Name>> : never;
+
+type ElementFor<D> = D extends "bool" ? boolean : D extends "int64" | "uint64" ? bigint : number;
+
+/** The typed array over a dtype's memory, as `data` gives it. */
+export type DataOf<D> = D extends infer Name extends DType ? Containers[Name] : never;
+
+/** The typed array that `toTypedArray` gives for a dtype. */
+export type TypedArrayOf<D> = D extends infer Name extends DType
+  ? Containers<ArrayBuffer>[Name extends "float16" ? "float32" : Name]
+  : never;
 
 interface ContainerClass {
   new (length: number): TypedArray;

@@ -1,12 +1,13 @@
 export * from "./aggregates/index.js";
 export * from "./averaging/index.js";
-export type { DType, Scalar, TypedArray } from "./dtype.js";
+export type { DataOf, DType, ElementOf, FloatDType, RealDType, Scalar, TypedArray, TypedArrayOf } from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
 export * from "./graph/index.js";
 export * from "./io/index.js";
 export type { Integer, Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";
 export { type ArrayData, type ArrayOptions, array, type CreateOptions, copyTo, full, zeros } from "./ndarray/create.js";
+export type { CommonOf, DTypeOf, FloatOf, Promote, QuotientOf, SumOf } from "./ndarray/dtype-of.js";
 export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";
 export { scope } from "./ndarray/scope.js";
 export * from "./ops/index.js";

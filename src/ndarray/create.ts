@@ -26,23 +26,24 @@ import type { Region } from "../layout/overlap.js";
 import { broadcastLayout, checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
 import { copyOp, fillOp } from "./copy.js";
+import type { DTypeOf } from "./dtype-of.js";
 import { apply, checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
 import { bytesOf } from "./proxy.js";
 import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 
-/** What `array` accepts: a scalar, a typed array, an array, or evenly nested lists of scalars and typed arrays. */
+/** What may be given where an array is read: an array, a scalar, a typed array, or evenly nested lists of the last two. */
 export type ArrayData = Scalar | TypedArray | Uint8ClampedArray | NDArray | readonly ArrayData[];
 
 /** Options of the functions that make an array, such as `zeros`. */
-export interface CreateOptions {
+export interface CreateOptions<D extends DType = DType> {
   /** The type of the elements. */
-  dtype?: DType;
+  dtype?: D;
   /** How the elements lie in memory. It never changes which element has which index. */
   order?: Order;
 }
 
 /** Options of `array`. */
-export interface ArrayOptions extends CreateOptions {
+export interface ArrayOptions<D extends DType = DType> extends CreateOptions<D> {
   /** A shape to give the elements, which are read in row-major order. One extent may be -1. */
   shape?: readonly Integer[] | Integer;
 }
@@ -54,7 +55,8 @@ interface Supply {
   write(region: Region): void;
 }
 
-function isList(value: unknown): value is ArrayLike<unknown> {
+/** @internal */
+export function isList(value: unknown): value is ArrayLike<unknown> {
   return Array.isArray(value) || typeOfTypedArray(value) !== undefined;
 }
 
@@ -146,7 +148,11 @@ function copyOf(source: NDArray, type: TypeInfo | undefined, shape: unknown, ord
  * A new array holding a copy of `data`. Numbers default to float64, bigints to int64 and booleans to bool; a typed
  * array keeps its type, and is cast as by `astype` if `dtype` differs.
  */
-export function array(data: ArrayData, options: ArrayOptions = {}, ...extra: []): NDArray {
+export function array<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  data: A,
+  options: ArrayOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("array", extra);
   const { dtype, shape, order = "c" } = checkOptions("array", options, ["dtype", "shape", "order"]);
   const requested = dtype === undefined ? undefined : checkDType("array", dtype);
@@ -180,18 +186,22 @@ export function createFull(
 }
 
 /** A new array of zeros, float64 by default. */
-export function zeros(shape: readonly Integer[] | Integer, options: CreateOptions = {}, ...extra: []): NDArray {
+export function zeros<D extends DType = "float64">(
+  shape: readonly Integer[] | Integer,
+  options: CreateOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("zeros", extra);
   return createFull("zeros", shape, 0, options, TYPES.float64);
 }
 
 /** A new array with `value` in every element. The dtype defaults to the value's, as in `array`. */
-export function full(
+export function full<Value extends Scalar, D extends DType = DTypeOf<Value>>(
   shape: readonly Integer[] | Integer,
-  value: Scalar,
-  options: CreateOptions = {},
+  value: Value,
+  options: CreateOptions<D> = {},
   ...extra: []
-): NDArray {
+): NDArray<NoInfer<D>> {
   checkNoMore("full", extra);
   return createFull("full", shape, value, options, typeOfScalar(value));
 }

@@ -1,5 +1,16 @@
 import { checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
-import { checkDType, checkElement, type DType, type Scalar, type TypedArray, type TypeInfo } from "../dtype.js";
+import {
+  checkDType,
+  checkElement,
+  type DataOf,
+  type DType,
+  type ElementOf,
+  type NameOf,
+  type Scalar,
+  type TypedArray,
+  type TypedArrayOf,
+  type TypeInfo,
+} from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import {
   checkIndex,
@@ -35,7 +46,7 @@ import { Resource } from "./scope.js";
 import { exportRegion } from "./transfer.js";
 
 /** Elements as nested JavaScript arrays; an array of no axes is a bare scalar. */
-export type Nested = Scalar | Nested[];
+export type Nested<Element = Scalar> = Element | Nested<Element>[];
 
 /** A place along one axis: a number, a bigint, or an integer array of no axes such as `argmax` gives. */
 export type Index = Integer | NDArray;
@@ -65,8 +76,11 @@ function checkFitsLists(shape: readonly number[]): void {
 
 const NO_OUTPUTS: NDArray[] = [];
 
-/** An n-dimensional array in linear memory. Make one with `array`, `zeros` or `full`. */
-export class NDArray extends Resource {
+/**
+ * An n-dimensional array in linear memory. Make one with `array`, `zeros` or `full`. `D` is its dtype, as far as the
+ * compiler knows it; a plain `NDArray` may have any.
+ */
+export class NDArray<D extends DType = DType> extends Resource {
   /** @internal */ readonly allocation: Allocation;
   /** @internal */ readonly type: TypeInfo;
   /** @internal */ readonly layout: Layout;
@@ -127,8 +141,8 @@ export class NDArray extends Resource {
   }
 
   /** The type of the elements. */
-  get dtype(): DType {
-    return this.type.name;
+  get dtype(): NameOf<D> {
+    return this.type.name as NameOf<D>;
   }
 
   /** How the elements lie in memory; for a view that is not contiguous, the nearer of the two orders. */
@@ -161,16 +175,16 @@ export class NDArray extends Resource {
    * shared memory, until the next allocation, so read it afresh. From then on only `dispose` or a scope frees the
    * array, and never the garbage collector. A read-only array gives a copy.
    */
-  get data(): TypedArray {
+  get data(): DataOf<D> {
     const { elements } = this;
     if (this.isReadOnly) {
       const snapshot = snapshots.get(this) ?? elements.slice();
       if (this.access === "constant") snapshots.set(this, snapshot);
-      return snapshot;
+      return snapshot as DataOf<D>;
     }
     this.allocation.lend();
     recordLoan(elements);
-    return elements;
+    return elements as DataOf<D>;
   }
 
   /** @internal As `data`, for code that keeps the array for as long as it uses the result. It lends nothing. */
@@ -184,9 +198,9 @@ export class NDArray extends Resource {
   }
 
   /** The element at one index for each axis. Negative indices count from the end. */
-  get(index: readonly Index[] | Index, ...extra: []): Scalar {
+  get(index: readonly Index[] | Index, ...extra: []): ElementOf<D> {
     if (extra.length > 0) checkNoMore("get", extra);
-    return readElement(this.type, this.addressOf("get", index));
+    return readElement(this.type, this.addressOf("get", index)) as ElementOf<D>;
   }
 
   /** Writes one element. A value outside an integer dtype's range is refused. */
@@ -197,32 +211,37 @@ export class NDArray extends Resource {
   }
 
   /** The only element of an array of size one. */
-  item(...extra: []): Scalar {
+  item(...extra: []): ElementOf<D> {
     checkNoMore("item", extra);
     const { address } = this;
     if (this.size !== 1) throw new NdError("shape", `item: expected one element, got shape ${showShape(this.shape)}`);
-    return readElement(this.type, address);
+    return readElement(this.type, address) as ElementOf<D>;
   }
 
   /** A writable view, as NumPy's `a[1:, ::-1, 2]` is: `a.slice("1:", "::-1", 2)`. */
-  slice(...specs: (SliceSpec | Index)[]): NDArray {
+  slice(...specs: (SliceSpec | Index)[]): NDArray<D> {
     for (let at = 0; at < specs.length; at++) specs[at] = unwrapIndex(specs[at]);
     return this.viewBy((base) => sliceLayout(base, specs as SliceSpec[]));
   }
 
   /** A writable view with the axes in the given order, as a list or one by one; reversed by default. */
-  transpose(...axes: [(readonly Integer[])?] | Integer[]): NDArray {
+  transpose(...axes: [(readonly Integer[])?] | Integer[]): NDArray<D> {
     const order = axes.length > 1 || typeof axes[0] === "number" || typeof axes[0] === "bigint" ? axes : axes[0];
     // A gradient uses the rule again, by when the caller may have changed the list.
     const kept = Array.isArray(order) ? [...order] : order;
     return this.viewBy((base) => transposeLayout(base, kept as Integer[] | undefined));
   }
 
+  /** A writable view with the axes reversed, as `transpose()` gives. */
+  get T(): NDArray<D> {
+    return this.transpose();
+  }
+
   /**
    * The same elements, read in row-major order, under a new shape, given as a list or one by one. One extent may be -1.
    * As in NumPy, it is a writable view when strides can express it and a copy otherwise; `isView` tells which.
    */
-  reshape(...shape: [readonly Integer[] | Integer] | Integer[]): NDArray {
+  reshape(...shape: [readonly Integer[] | Integer] | Integer[]): NDArray<D> {
     const extents = checkNewShape("reshape", this.layout.shape, shape.length > 1 ? shape : shape[0]);
     const rule: ViewRule = (base) => reshapeLayout(base, extents) as Layout;
     const layout = reshapeLayout(this.layout, extents);
@@ -232,26 +251,26 @@ export class NDArray extends Resource {
   }
 
   /** An independent, contiguous copy, in C order by default. */
-  copy(options: { order?: Order } = {}, ...extra: []): NDArray {
+  copy(options: { order?: Order } = {}, ...extra: []): NDArray<D> {
     checkNoMore("copy", extra);
     const { order = "c" } = checkOptions("copy", options, ["order"]);
     return this.copyAs(this.type, checkOrder("copy", order));
   }
 
   /** A copy with another dtype. Integers wrap, floats truncate toward zero, and NaN becomes 0. */
-  astype(dtype: DType, ...extra: []): NDArray {
+  astype<To extends DType>(dtype: To, ...extra: []): NDArray<To> {
     checkNoMore("astype", extra);
     return this.copyAs(checkDType("astype", dtype), this.order);
   }
 
   /** A copy of the elements in row-major order. float16 comes out as a `Float32Array`. */
-  toTypedArray(...extra: []): TypedArray {
+  toTypedArray(...extra: []): TypedArrayOf<D> {
     checkNoMore("toTypedArray", extra);
-    return exportRegion(checkArray("toTypedArray: the array", this));
+    return exportRegion(checkArray("toTypedArray: the array", this)) as TypedArrayOf<D>;
   }
 
   /** A copy of the elements as nested JavaScript arrays. */
-  toArray(...extra: []): Nested {
+  toArray(...extra: []): Nested<ElementOf<D>> {
     checkNoMore("toArray", extra);
     const { shape } = this.layout;
     checkFitsLists(shape);
@@ -263,7 +282,7 @@ export class NDArray extends Resource {
       for (let index = 0; index < shape[axis]; index++) items.push(build(axis + 1));
       return items;
     };
-    return build(0);
+    return build(0) as Nested<ElementOf<D>>;
   }
 
   /** What `JSON.stringify` writes: lossless, and read by `fromProxy`. */
@@ -278,7 +297,7 @@ export class NDArray extends Resource {
   }
 
   /** Goes along the first axis: the elements of a vector, and otherwise a view of each row. */
-  *[Symbol.iterator](): IterableIterator<Scalar | NDArray> {
+  *[Symbol.iterator](): IterableIterator<ElementOf<D> | NDArray<D>> {
     const { shape } = checkArray("iteration: the array", this).layout;
     if (shape.length === 0) throw new NdError("shape", "iteration: an array of shape [] has no axis; use item()");
     for (let index = 0; index < shape[0]; index++) yield shape.length === 1 ? this.get(index) : this.slice(index);
@@ -291,7 +310,7 @@ export class NDArray extends Resource {
       const remedy = "use a function such as add or less on its elements, or String() to print it";
       throw new NdError("shape", `${show(this)} is not a single number; ${remedy}`);
     }
-    const element = this.item();
+    const element: Scalar = this.item();
     // Arithmetic refuses to mix a bigint with a number, so one stays a bigint only to keep its digits.
     return typeof element === "bigint" ? unwrapBigInt(element) : Number(element);
   }

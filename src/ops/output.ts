@@ -1,16 +1,17 @@
 // Where a result goes: into a new array, or into the caller's `out`.
 import { checkOptions } from "../checks.js";
+import type { DType } from "../dtype.js";
 import { copyOp } from "../ndarray/copy.js";
 import { checkHolds } from "../ndarray/destination.js";
 import { apply, checkWritable, type NDArray } from "../ndarray/ndarray.js";
 
 /** Options of any function that can write into an array of yours. */
-export interface OutOptions {
+export interface OutOptions<D extends DType = DType> {
   /**
    * An array to write the result into and return. It has the result's shape, and a dtype of the same kind or a higher
    * one. It may be any writable view, and may overlap the inputs.
    */
-  out?: NDArray;
+  out?: NDArray<D>;
 }
 
 /** @internal The `out` of options that may hold nothing else. */

@@ -7,6 +7,7 @@ import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { restride } from "../../layout/regions.js";
+import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
@@ -18,7 +19,6 @@ import { type AxisSet, axesOf, countOf, hasAxis, reducedShape } from "../reduce/
 import { checkReduction, REDUCE_OPTIONS, type ReduceOptions, type Request } from "../reduce/reduction.js";
 import { withShape } from "../shape/flatten.js";
 import { gather, sumAt } from "../shape/gather.js";
-import { withArray } from "../shape/indices.js";
 import { ELEMENTS, SLICES } from "../shape/selection.js";
 import { argsort, linesOf } from "./sort.js";
 

@@ -7,6 +7,7 @@ import { NdError } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { runOf, stepOf, withoutAxis } from "../../layout/regions.js";
+import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
@@ -17,7 +18,6 @@ import { promoteTypes } from "../promote.js";
 import { rangeOf } from "../reduce/fold.js";
 import { alongAxis, withFlat } from "../shape/flatten.js";
 import { gather, sumAt } from "../shape/gather.js";
-import { withArray } from "../shape/indices.js";
 import { ELEMENTS } from "../shape/selection.js";
 
 /** Options of `sort` and `argsort`. */

@@ -1,6 +1,6 @@
 // The record that every reduction has: axes, one pass of the kernel, and a derivative.
 import { checkBoolean, checkOptions } from "../../checks.js";
-import { type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { type DType, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxes, showShape } from "../../layout/layout.js";
 import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
@@ -10,7 +10,7 @@ import type { OutOptions } from "../output.js";
 import { ALL_AXES, type Axes, type AxisSet, axesOf, countOf, type Pass, reducedShape, runPass } from "./fold.js";
 
 /** Options of any reduction, such as `max`. */
-export interface ReduceOptions extends OutOptions {
+export interface ReduceOptions<D extends DType = DType> extends OutOptions<D> {
   /** The axes to reduce; all by default. */
   axis?: Axes;
   /** Keeps each reduced axis with an extent of one, so that the result broadcasts against the input. */

@@ -4,6 +4,9 @@ import { Fold } from "../../../assembly/abi/reduce.js";
 import { checkNoMore } from "../../checks.js";
 import { checkDType, type DType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { SumOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { isnan, where } from "../elementwise/index.js";
 import { workingFloat } from "./fold.js";
@@ -19,9 +22,9 @@ import {
 } from "./reduction.js";
 
 /** Options of the reductions that accumulate, such as `sum`, `prod` and `mean`. */
-export interface SumOptions extends ReduceOptions {
+export interface SumOptions<D extends DType = DType> extends ReduceOptions<D> {
   /** The dtype of the result, and the least precision of the work. */
-  dtype?: DType;
+  dtype?: D;
 }
 
 /** @internal */
@@ -50,8 +53,10 @@ export function fuseTotal(fold: "sum" | "prod"): Reducer["fuse"] {
 }
 
 /** @internal */
-export function total(op: ReductionOp, a: NDArray, options: SumOptions): NDArray {
-  return reduce(op, a, checkReduction(op.name, a, options, SUM_OPTIONS), sumTypeOf(op.name, a.type, options.dtype));
+export function total(op: ReductionOp, a: ArrayData, options: SumOptions): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) =>
+    reduce(op, a, checkReduction(op.name, a, options, SUM_OPTIONS), sumTypeOf(op.name, a.type, options.dtype)),
+  );
 }
 
 const sumOp = /* @__PURE__ */ reductionOp("sum", {
@@ -62,7 +67,11 @@ const sumOp = /* @__PURE__ */ reductionOp("sum", {
 });
 
 /** The sum, taken pairwise along every axis. Integers and bools give 64-bit integers, which wrap. */
-export function sum(a: NDArray, options: SumOptions = {}, ...extra: []): NDArray {
+export function sum<A extends ArrayData, D extends DType = SumOf<A>>(
+  a: A,
+  options: SumOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("sum", extra);
   return total(sumOp, a, options);
 }

@@ -3,31 +3,16 @@ import { type Scalar, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
-import { type ArrayData, array } from "../../ndarray/create.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
-import { apply, checkArray, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion, exportRegion, withTemporary } from "../../ndarray/transfer.js";
 import { rangeOf } from "../reduce/fold.js";
 
 /** An array of any integer dtype, or whole numbers: one, a typed array or nested lists. */
 export type Indices = ArrayData;
-
-/** @internal Lends `use` an array, or a temporary one made from plain values. `what` names the function and argument. */
-export function withArray<T>(what: string, value: unknown, use: (array: NDArray) => T): T {
-  if (value instanceof NDArray) return use(checkArray(what, value));
-  let made: NDArray;
-  try {
-    made = array(value as ArrayData);
-  } catch (cause) {
-    throw cause instanceof NdError ? new NdError(cause.code, `${what}: ${cause.message}`, { cause }) : cause;
-  }
-  try {
-    return use(made);
-  } finally {
-    made.dispose();
-  }
-}
 
 /** @internal As `withArray`, for whole numbers. Those from plain values may be held as floats. */
 export function withIntegers<T>(what: string, value: unknown, use: (integers: NDArray) => T): T {

@@ -109,7 +109,7 @@ test(
       [() => nd.argmin(nd.ones([0, 3]), { axis: 0, out }), "shape", /^argmin: an empty axis of shape \[0, 3\]/],
       [() => nd.sum(a, { keepdims: true }), "argument", /^sum: unknown option "keepdims"/],
       [() => nd.sum(a, 0), "argument", /^sum: options must be an object, got 0/],
-      [() => nd.sum([1, 2]), "argument", /^sum: the array must be an ndwasm array/],
+      [() => nd.sum("1, 2"), "argument", /^sum: the array must be an ndwasm array/],
       [() => nd.cumsum(a, { dtype: "int32" }), "dtype", /^cumsum: .*float64.*int32/],
       [() => nd.var(a, { ddof: NaN }), "argument", /^var: ddof .*NaN/],
       [() => nd.softmax(a, { axis: -3 }), "index", /^softmax: axis -3/],
