@@ -51,9 +51,12 @@ type ElementFor<D> = D extends "bool" ? boolean : D extends "int64" | "uint64" ?
 export type DataOf<D> = D extends infer Name extends DType ? Containers[Name] : never;
 
 /** The typed array that `toTypedArray` gives for a dtype. */
-export type TypedArrayOf<D> = D extends infer Name extends DType
-  ? Containers<ArrayBuffer>[Name extends "float16" ? "float32" : Name]
+export type TypedArrayOf<D> = [D] extends [infer Name extends DType]
+  ? Listable<Containers<ArrayBuffer>[Name extends "float16" ? "float32" : Name]>
   : never;
+
+/** `Array.from` finds no element type for a typed array that may hold numbers or bigints, unless it is told. */
+type Listable<T> = [T] extends [Iterable<number>] | [Iterable<bigint>] ? T : T & Iterable<number | bigint>;
 
 interface ContainerClass {
   new (length: number): TypedArray;

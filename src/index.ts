@@ -6,10 +6,11 @@ export * from "./graph/index.js";
 export * from "./io/index.js";
 export type { Integer, Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";
-export { type ArrayData, type ArrayOptions, array, type CreateOptions, copyTo, full, zeros } from "./ndarray/create.js";
+export { copyTo } from "./ndarray/copy-to.js";
+export { type ArrayData, type ArrayOptions, array, type CreateOptions, full, zeros } from "./ndarray/create.js";
 export type { CommonOf, DTypeOf, FloatOf, Promote, QuotientOf, SumOf } from "./ndarray/dtype-of.js";
 export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";
-export { scope } from "./ndarray/scope.js";
+export { keep, scope } from "./ndarray/scope.js";
 export * from "./ops/index.js";
 export * from "./ops/random/index.js";
 export {

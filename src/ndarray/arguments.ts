@@ -1,15 +1,15 @@
 // Wherever an array is read, a list, a typed array or a scalar may stand for it.
-import { isScalar } from "../dtype.js";
+import { type DType, isScalar } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { type ArrayData, array, isList } from "./create.js";
 import { checkArray, NDArray } from "./ndarray.js";
 
-function temporaryOf(what: string, value: unknown): NDArray {
+function temporaryOf(what: string, value: unknown, dtype?: DType): NDArray {
   if (!isList(value) && !isScalar(value)) {
     throw new NdError("argument", `${what} must be an ndwasm array, a list or a typed array, got ${show(value)}`);
   }
   try {
-    return array(value as ArrayData);
+    return array(value as ArrayData, { dtype });
   } catch (cause) {
     if (!(cause instanceof NdError)) throw cause;
     throw new NdError(cause.code, `${what}: ${cause.message.replace(/^array: /, "")}`, { cause });
@@ -18,11 +18,11 @@ function temporaryOf(what: string, value: unknown): NDArray {
 
 /**
  * @internal Lends `use` the caller's array, checked, or a temporary one that `array` makes of the caller's values. `use`
- * may return a view of it, but not the array itself. `what` names the function and the argument.
+ * may return a view of it, but not the array itself. `what` names the function and the argument, and `dtype` is the temporary's.
  */
-export function withArray<T>(what: string, value: unknown, use: (array: NDArray) => T): T {
+export function withArray<T>(what: string, value: unknown, use: (array: NDArray) => T, dtype?: DType): T {
   if (value instanceof NDArray) return use(checkArray(what, value));
-  using temporary = temporaryOf(what, value);
+  using temporary = temporaryOf(what, value, dtype);
   return use(temporary);
 }
 
@@ -45,7 +45,8 @@ export function withEach<T, Kept = never>(
     return use(arrays);
   } finally {
     for (let place = arrays.length - 1; place >= 0; place--) {
-      if (arrays[place] !== values[place]) (arrays[place] as NDArray).dispose();
+      const lent = arrays[place];
+      if (lent instanceof NDArray && lent !== values[place]) lent.dispose();
     }
   }
 }

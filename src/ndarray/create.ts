@@ -4,7 +4,6 @@ import {
   checkDType,
   checkElement,
   type DType,
-  isScalar,
   type Scalar,
   TYPES,
   type TypedArray,
@@ -23,11 +22,11 @@ import {
   showShape,
 } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
-import { broadcastLayout, checkNewShape } from "../layout/views.js";
+import { checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
-import { copyOp, fillOp } from "./copy.js";
+import { fillOp } from "./copy.js";
 import type { DTypeOf } from "./dtype-of.js";
-import { apply, checkArray, checkWritable, createFilled, NDArray } from "./ndarray.js";
+import { apply, checkArray, createFilled, NDArray } from "./ndarray.js";
 import { bytesOf } from "./proxy.js";
 import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 
@@ -204,21 +203,4 @@ export function full<Value extends Scalar, D extends DType = DTypeOf<Value>>(
 ): NDArray<NoInfer<D>> {
   checkNoMore("full", extra);
   return createFull("full", shape, value, options, typeOfScalar(value));
-}
-
-/**
- * Writes `source`, an array or a scalar, into `destination`, broadcasting it and casting as `astype` does. The two may
- * overlap: the result is as if all of `source` were read first.
- */
-export function copyTo(destination: NDArray, source: NDArray | Scalar, ...extra: []): void {
-  checkNoMore("copyTo", extra);
-  checkWritable("copyTo: the destination", destination);
-  const { type, layout } = destination;
-  if (isScalar(source)) {
-    apply("copyTo", fillOp, [checkElement("copyTo", source, type)], { type, layout }, destination);
-    return;
-  }
-  checkArray("copyTo: the source", source);
-  using stretched = source.viewBy((base) => broadcastLayout("copyTo", base, layout.shape));
-  apply("copyTo", copyOp, [stretched], { type, order: "c" }, destination);
 }

@@ -4,7 +4,9 @@ import { checkChoice, checkNoMore } from "../checks.js";
 import { checkDType, TYPES, type TypeInfo, typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkShape, packedLayout, showShape } from "../layout/layout.js";
-import { checkArray, createFilled, NDArray } from "./ndarray.js";
+import { withArray } from "./arguments.js";
+import type { ArrayData } from "./create.js";
+import { createFilled, NDArray } from "./ndarray.js";
 import { type ArrayJson, type ArrayProxy, bytesOf, JSON_VERSION, jsonOfProxy, proxyOf } from "./proxy.js";
 import { outlastingGrowth } from "./transfer.js";
 
@@ -16,10 +18,10 @@ function toJSON(this: ArrayProxy): ArrayJson {
  * A copy of an array as plain data; a view is compacted in its own ordering. It survives `structuredClone`,
  * `postMessage` (transfer `data.buffer`) and `JSON.stringify` without loss.
  */
-export function toProxy(array: NDArray, ...extra: []): ArrayProxy {
+export function toProxy(array: ArrayData, ...extra: []): ArrayProxy {
   checkNoMore("toProxy", extra);
   // Cloning passes over a property that is not enumerable, where it would refuse a function.
-  return Object.defineProperty(proxyOf(checkArray("toProxy: the array", array)), "toJSON", { value: toJSON });
+  return Object.defineProperty(withArray("toProxy: the array", array, proxyOf), "toJSON", { value: toJSON });
 }
 
 function malformed(fault: string): NdError {

@@ -21,10 +21,13 @@ const NO_DEPENDENCIES: readonly unknown[] = [];
 /** Something that owns linear memory. It belongs to the scope in which it was made, if any. */
 export abstract class Resource {
   /** @internal */
-  protected released: boolean;
+  released: boolean;
+  /** @internal Whether `keep` has taken it out of its scope. */
+  isKept: boolean;
 
   constructor() {
     this.released = false;
+    this.isKept = false;
     made?.push(this);
   }
 
@@ -116,7 +119,7 @@ function settle(inner: readonly Resource[], result: unknown, outer: Resource[] |
   const reached = isSimple || inner.length === 0 ? undefined : reachableFrom(result as object);
   for (const resource of inner) {
     if (resource === result || reached?.has(resource)) outer?.push(resource);
-    else resource.dispose();
+    else if (!resource.isKept) resource.dispose();
   }
   if (reached) checkNoneStranded(reached, inner);
 }
@@ -140,9 +143,23 @@ export function scope<T>(body: () => T, ...extra: []): T {
     return result;
   } catch (error) {
     made = outer;
-    for (const resource of inner) resource.dispose();
+    for (const resource of inner) if (!resource.isKept) resource.dispose();
     throw error;
   }
+}
+
+/**
+ * Takes an array out of every scope, so that it lives until it is disposed, and returns it. It takes all that a scope
+ * would spare in a result: lists, objects, maps and sets of arrays too.
+ */
+export function keep<T extends object>(value: T, ...extra: []): T {
+  checkNoMore("keep", extra);
+  if (!isObject(value) || ArrayBuffer.isView(value) || kindOf(value) === "Promise") {
+    throw new NdError("argument", `keep: expected an array, or lists and objects of them, got ${show(value)}`);
+  }
+  if (value instanceof Resource && value.released) throw new NdError("disposed", `keep: ${show(value)} was disposed`);
+  for (const reached of reachableFrom(value)) if (reached instanceof Resource) reached.isKept = true;
+  return value;
 }
 
 /** @internal Runs `body` outside every scope, for what another resource will own. */

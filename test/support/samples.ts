@@ -99,6 +99,7 @@ const ELEMENTWISE = {
   ),
   ...each("divide floorDivide mod", [matrix, fractions], ofTwo),
   allclose: row([matrix, matrix], (f, a, b) => f.allclose(a, b), { needsElements: "it gives a boolean" }),
+  arrayEqual: row([matrix, matrix], (f, a, b) => f.arrayEqual(a, b), { needsElements: "it gives a boolean" }),
   "add, of a number": row([matrix], (f, a) => f.add(a, 2)),
   "multiply, by a row": row([matrix, vector], (f, a, b) => f.multiply(a, b)),
   power: row([matrix], (f, a) => f.power(a, 3)),

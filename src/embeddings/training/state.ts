@@ -7,7 +7,7 @@ import { TYPES } from "../../dtype.js";
 import { NdError, showBytes } from "../../errors.js";
 import type { Reading } from "../../io/reading.js";
 import { packedLayout } from "../../layout/layout.js";
-import { copyTo } from "../../ndarray/create.js";
+import { copyTo } from "../../ndarray/copy-to.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope, unscoped } from "../../ndarray/scope.js";
 import { engine, plainKernelsOf } from "../../runtime/runtime.js";

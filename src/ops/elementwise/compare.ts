@@ -3,14 +3,15 @@
 import { Ordering } from "../../../assembly/abi/elementwise.js";
 import * as formulas from "../../../build/formulas.js";
 import { checkBoolean, checkFinite, checkNoMore, checkOptions } from "../../checks.js";
-import { fitsType, isScalar, TYPES } from "../../dtype.js";
+import { type DType, fitsType, isScalar, TYPES } from "../../dtype.js";
 import { broadcastShapes } from "../../layout/views.js";
 import type { Formula } from "../../loops/formula.js";
+import type { ArrayData } from "../../ndarray/create.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import type { OutOptions } from "../output.js";
 import { quotientTypeFor, resultType } from "../promote.js";
-import { type BinaryFunction, binary, type General } from "./define.js";
-import { applyMap, checkOperands, mapOp, type Operand } from "./map.js";
+import { type Binary, binary, type General } from "./define.js";
+import { applyMap, mapOp, type Operand, withOperands } from "./map.js";
 
 function isKind(operand: Operand, kind: "int" | "uint"): boolean {
   return operand instanceof NDArray && operand.type.kind === kind;
@@ -22,7 +23,7 @@ function mirrored(accepted: number): number {
 }
 
 /** @internal `accepted` holds the `Ordering`s for which `op` is true. */
-export function comparison(name: string, op: Formula, accepted: number): BinaryFunction {
+export function comparison(name: string, op: Formula, accepted: number): Binary {
   const general: General = (record, operands, out) => {
     const [a, b] = operands;
     // No dtype holds every pair of bigints, but their difference keeps its sign as a float.
@@ -55,9 +56,8 @@ export interface CloseOptions {
 
 const closeOp = mapOp("isclose");
 
-function closeness(caller: string, pair: unknown[], options: CloseOptions & OutOptions): NDArray {
+function closeness(caller: string, [a, b]: Operand[], options: CloseOptions & OutOptions): NDArray {
   const { rtol = 1e-5, atol = 1e-8, equalNan = false, out } = options;
-  const [a, b] = checkOperands(caller, pair);
   const op = checkBoolean(`${caller}: equalNan`, equalNan) ? formulas.IsCloseOrNan : formulas.IsClose;
   const terms = [b, checkFinite(`${caller}: rtol`, rtol), checkFinite(`${caller}: atol`, atol)];
   broadcastShapes(
@@ -71,14 +71,21 @@ function closeness(caller: string, pair: unknown[], options: CloseOptions & OutO
 }
 
 /** Where `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself. */
-export function isclose(a: Operand, b: Operand, options: CloseOptions & OutOptions = {}, ...extra: []): NDArray {
+export function isclose<D extends DType = "bool">(
+  a: ArrayData,
+  b: ArrayData,
+  options: CloseOptions & OutOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("isclose", extra);
-  return closeness("isclose", [a, b], checkOptions("isclose", options, ["rtol", "atol", "equalNan", "out"]));
+  checkOptions("isclose", options, ["rtol", "atol", "equalNan", "out"]);
+  return withOperands("isclose", [a, b], (pair) => closeness("isclose", pair, options));
 }
 
 /** Whether `isclose` holds for every element. */
-export function allclose(a: Operand, b: Operand, options: CloseOptions = {}, ...extra: []): boolean {
+export function allclose(a: ArrayData, b: ArrayData, options: CloseOptions = {}, ...extra: []): boolean {
   checkNoMore("allclose", extra);
-  using close = closeness("allclose", [a, b], checkOptions("allclose", options, ["rtol", "atol", "equalNan"]));
+  checkOptions("allclose", options, ["rtol", "atol", "equalNan"]);
+  using close = withOperands("allclose", [a, b], (pair) => closeness("allclose", pair, options));
   return !(close.elements as Uint8Array).includes(0);
 }

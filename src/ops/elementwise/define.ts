@@ -1,19 +1,64 @@
 // Turns a row of the table into a function, which checks its arguments and applies its op.
 import { checkNoMore } from "../../checks.js";
-import type { TypeInfo } from "../../dtype.js";
+import type { DType, Scalar, TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { CommonOf, DTypeOf, FloatOf, Promote, QuotientOf, Replace } from "../../ndarray/dtype-of.js";
 import { apply, NDArray } from "../../ndarray/ndarray.js";
 import { type OutOptions, outOf } from "../output.js";
 import { resultType } from "../promote.js";
-import { applyMap, checkOperands, type Derivatives, type MapOp, mapOp, type Operand } from "./map.js";
+import { applyMap, type Derivatives, type MapOp, mapOp, type Operand, withOperands } from "./map.js";
 import type { Step, StepRule } from "./step.js";
 import { checkNoWrap } from "./wrapping.js";
 
-/** A function of each element of an array. */
+/** A function of each element of an array, whatever dtype it gives. */
 export type UnaryFunction = (a: Operand, options?: OutOptions) => NDArray;
 
-/** A function of each pair of elements, after broadcasting and promotion. */
+/** A function of each pair of elements, whatever dtype it gives. */
 export type BinaryFunction = (a: Operand, b: Operand, options?: OutOptions) => NDArray;
+
+/** The dtype that each family of functions of one operand gives. */
+interface UnaryDTypes<A> {
+  any: DType;
+  same: DTypeOf<A>;
+  number: Replace<A, "bool", "int8">;
+  float: FloatOf<A>;
+  bool: "bool";
+}
+
+/** The dtype that each family of functions of two operands gives. */
+interface BinaryDTypes<A, B> {
+  any: DType;
+  same: Promote<A, B>;
+  number: Replace<Promote<A, B>, "bool", "int8">;
+  quotient: QuotientOf<Promote<A, B>>;
+  float: A extends Scalar
+    ? FloatOf<Promote<A, B>>
+    : B extends Scalar
+      ? FloatOf<Promote<A, B>>
+      : CommonOf<FloatOf<A>, FloatOf<B>>;
+  bool: "bool";
+}
+
+/** A function of each element of an array. `Gives` names the rule for the dtype of its result. */
+export type Unary<Gives extends keyof UnaryDTypes<unknown> = "any"> = <
+  A extends ArrayData,
+  D extends DType = UnaryDTypes<A>[Gives],
+>(
+  a: A,
+  options?: OutOptions<D>,
+) => NDArray<NoInfer<D>>;
+
+/** A function of each pair of elements, after broadcasting and promotion. `Gives` is as in `Unary`. */
+export type Binary<Gives extends keyof BinaryDTypes<unknown, unknown> = "any"> = <
+  A extends ArrayData,
+  B extends ArrayData,
+  D extends DType = BinaryDTypes<A, B>[Gives],
+>(
+  a: A,
+  b: B,
+  options?: OutOptions<D>,
+) => NDArray<NoInfer<D>>;
 
 /** @internal What a function does with checked operands that need promoting or converting. */
 export type General = (op: MapOp, operands: readonly Operand[], out: NDArray | undefined) => NDArray;
@@ -34,6 +79,11 @@ export function promoting(stepRule: StepRule): General {
   };
 }
 
+/** Apart from its callers, so that a call with arrays that are ready does not pay for the closure. */
+function applyGeneral(general: General, op: MapOp, given: readonly unknown[], out: NDArray | undefined): NDArray {
+  return withOperands(op.name, given, (operands) => general(op, operands, out));
+}
+
 /** `stepRule`, worked out once for each dtype. */
 function remembered(stepRule: StepRule): StepRule {
   const steps: (Step | undefined)[] = [];
@@ -47,15 +97,15 @@ function isReady(operand: unknown, type: TypeInfo): operand is NDArray | number 
 }
 
 /** @internal */
-export function unary(name: string, stepRule: StepRule, derivatives?: Derivatives): UnaryFunction {
+export function unary(name: string, stepRule: StepRule, derivatives?: Derivatives): Unary {
   const op = mapOp(name, derivatives);
   const stepFor = remembered(stepRule);
   const general = promoting(stepRule);
-  return (a, options, ...extra: []) => {
+  return (a: ArrayData, options?: OutOptions, ...extra: []): NDArray => {
     if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const step = a instanceof NDArray && !a.isDisposed && stepFor(a.type);
-    return step ? apply(name, op, [a], step, out) : general(op, checkOperands(name, [a]), out);
+    return step ? apply(name, op, [a], step, out) : applyGeneral(general, op, [a], out);
   };
 }
 
@@ -65,16 +115,14 @@ export function binary(
   stepRule: StepRule,
   derivatives?: Derivatives,
   general: General = promoting(stepRule),
-): BinaryFunction {
+): Binary {
   const op = mapOp(name, derivatives);
   const stepFor = remembered(stepRule);
-  return (a, b, options, ...extra: []) => {
+  return (a: ArrayData, b: ArrayData, options?: OutOptions, ...extra: []): NDArray => {
     if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const type = a instanceof NDArray ? a.type : b instanceof NDArray ? b.type : undefined;
     const step = type && isReady(a, type) && isReady(b, type) && stepFor(type);
-    return step && step.type === type
-      ? apply(name, op, [a, b], step, out)
-      : general(op, checkOperands(name, [a, b]), out);
+    return step && step.type === type ? apply(name, op, [a, b], step, out) : applyGeneral(general, op, [a, b], out);
   };
 }

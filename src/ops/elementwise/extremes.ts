@@ -1,7 +1,7 @@
 // The lesser and the greater of two operands.
 import * as formulas from "../../../build/formulas.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { type BinaryFunction, binary } from "./define.js";
+import { type Binary, binary } from "./define.js";
 import type { Derivatives, Operand } from "./map.js";
 import { numeric } from "./step.js";
 import { equal, multiply } from "./table.js";
@@ -19,13 +19,13 @@ export const EXTREME_DERIVATIVES: Derivatives = [
 ];
 
 /** The lesser of each pair, or NaN if either is. */
-export const minimum: BinaryFunction = binary(
+export const minimum: Binary<"same"> = binary(
   "minimum",
   numeric(formulas.Minimum, formulas.LogicalAnd),
   EXTREME_DERIVATIVES,
 );
 /** The greater of each pair, or NaN if either is. */
-export const maximum: BinaryFunction = binary(
+export const maximum: Binary<"same"> = binary(
   "maximum",
   numeric(formulas.Maximum, formulas.LogicalOr),
   EXTREME_DERIVATIVES,

@@ -1,5 +1,6 @@
 // The public names of this folder.
 export type { OutOptions } from "../output.js";
+export { arrayEqual } from "./array-equal.js";
 export { allclose, type CloseOptions, isclose } from "./compare.js";
 export type { BinaryFunction, UnaryFunction } from "./define.js";
 export { maximum, minimum } from "./extremes.js";

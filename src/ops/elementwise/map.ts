@@ -1,9 +1,9 @@
 // The record that every elementwise op has: operands that broadcast, one formula, and a derivative for each operand.
 import { checkElement, isScalar, type Scalar } from "../../dtype.js";
-import { NdError, show } from "../../errors.js";
 import { type Layout, type Order, SCALAR_LAYOUT, sameNumbers } from "../../layout/layout.js";
 import { broadcastShapes } from "../../layout/views.js";
-import { apply, checkArray, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withEach } from "../../ndarray/arguments.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { type Call, type Immediate, isImmediate, packed, type Typed } from "../../ndarray/op.js";
 import { runFormula } from "./kernel.js";
 import { runPacked } from "./packed.js";
@@ -85,13 +85,9 @@ export function mapOp(name: string, derivatives?: Derivatives): MapOp {
   };
 }
 
-/** @internal */
-export function checkOperands(caller: string, operands: readonly unknown[]): Operand[] {
-  return operands.map((operand) => {
-    if (isScalar(operand)) return operand;
-    if (operand instanceof NDArray) return checkArray(`${caller}: an operand`, operand);
-    throw new NdError("argument", `${caller}: an operand must be an ndwasm array or a scalar, got ${show(operand)}`);
-  });
+/** @internal As `withArray`, except that a scalar stays one. */
+export function withOperands<T>(caller: string, given: readonly unknown[], use: (operands: Operand[]) => T): T {
+  return withEach(() => `${caller}: an operand`, given, use, isScalar);
 }
 
 /** @internal `operands` have been checked. Scalars must fit the step's dtype. */

@@ -2,18 +2,20 @@
 
 import * as formulas from "../../../build/formulas.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { type DType, fitsType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Integer } from "../../layout/layout.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { DTypeOf, Promote, Replace } from "../../ndarray/dtype-of.js";
 import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
 import { type OutOptions, outOf } from "../output.js";
 import { floatTypeFor, resultType } from "../promote.js";
-import { binary, type UnaryFunction, unary } from "./define.js";
+import { binary, type Unary, unary } from "./define.js";
 import { EXTREME_DERIVATIVES, maximum, shareOfExtreme } from "./extremes.js";
-import { applyMap, checkOperands, FLAT, mapOp, type Operand, type Point } from "./map.js";
+import { applyMap, FLAT, mapOp, type Operand, type Point, withOperands } from "./map.js";
 import { floating, type Step } from "./step.js";
 import { equal, less, log, multiply, reciprocal, sqrt, square, subtract } from "./table.js";
 import { where } from "./where.js";
@@ -38,7 +40,7 @@ const anyPower = binary("power", powerRule, [slopeInBase, slopeInExponent]);
 const cube = unary("power", floating(formulas.Cube), [({ g, a }) => multiply(g, multiply(square(a), 3))]);
 
 /** The much cheaper function that some exponents of a float array have. */
-function shortcutFor(exponent: Operand): UnaryFunction | undefined {
+function shortcutFor(exponent: unknown): Unary | undefined {
   if (exponent === 2) return square;
   if (exponent === 3) return cube;
   return exponent === 0.5 ? sqrt : exponent === -1 ? reciprocal : undefined;
@@ -68,28 +70,32 @@ function checkExponent(exponent: Operand, type: TypeInfo): void {
 }
 
 /** `a` to the power `b`. Integers wrap, and their exponents may not be negative. */
-export function power(a: Operand, b: Operand, options?: OutOptions, ...extra: []): NDArray {
+export function power<
+  A extends ArrayData,
+  B extends ArrayData,
+  D extends DType = Replace<Promote<A, B>, "bool", "int8">,
+>(a: A, b: B, options?: OutOptions<D>, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("power", extra);
   outOf("power", options);
   if (a instanceof NDArray && a.type.kind === "float") return shortcutFor(b)?.(a, options) ?? anyPower(a, b, options);
-  const type = resultType(checkOperands("power", [a, b]));
-  if (type.kind === "int" && (isScalar(a) || a.size > 0)) checkExponent(b, type);
-  return anyPower(a, b, options);
+  return withOperands("power", [a, b], ([base, exponent]) => {
+    const type = resultType([base, exponent]);
+    if (type.kind === "int" && (isScalar(base) || base.size > 0)) checkExponent(exponent, type);
+    return anyPower(base, exponent, options);
+  });
 }
 
 const roundOp = mapOp("round", [FLAT, FLAT, FLAT]);
 
 /** Options of `round`. */
-export interface RoundOptions extends OutOptions {
+export interface RoundOptions<D extends DType = DType> extends OutOptions<D> {
   /** Digits to keep after the point, or if negative to clear before it; 0 by default. */
   decimals?: Integer;
 }
 
-/** Rounds to the nearest, and halves to even. */
-export function round(a: Operand, options: RoundOptions = {}, ...extra: []): NDArray {
-  checkNoMore("round", extra);
+function roundOperand(a: Operand, options: RoundOptions): NDArray {
   const { decimals = 0, out } = checkOptions("round", options, ["decimals", "out"]);
-  const type = resultType(checkOperands("round", [a]));
+  const type = resultType([a]);
   const scale = Number(`1e${Math.abs(checkInteger("round: decimals", decimals, -308, 308))}`);
   if (type.kind === "float" || type.kind === "bool") {
     return applyMap(
@@ -115,6 +121,16 @@ export function round(a: Operand, options: RoundOptions = {}, ...extra: []): NDA
   });
 }
 
+/** Rounds to the nearest, and halves to even. */
+export function round<A extends ArrayData, D extends DType = Replace<A, "bool", "float16">>(
+  a: A,
+  options: RoundOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
+  checkNoMore("round", extra);
+  return withOperands("round", [a], ([operand]) => roundOperand(operand, options));
+}
+
 /** Whether a bound lies past the end of an integer dtype, on the side where it limits nothing. */
 function isLoose(bound: Operand, type: TypeInfo, side: -1 | 1): boolean {
   return isScalar(bound) && !fitsType(bound, type) && Math.sign(Number(bound)) === side;
@@ -133,21 +149,31 @@ const clipOp = mapOp("clip", [
 ]);
 const boundOp = mapOp("clip", EXTREME_DERIVATIVES);
 
+type Bound = ArrayData | null | undefined;
+
+type Bounded<A, Limit> = Limit extends null | undefined ? A : Promote<A, Limit>;
+
+/** The dtype of `clip`. Promotion is not associative, so the bounds are taken in both orders. */
+type Clipped<A, Min, Max> = DTypeOf<Bounded<Bounded<A, Min>, Max> | Bounded<Bounded<A, Max>, Min>>;
+
 /** `minimum(maximum(a, min), max)` in one pass. A bound of `null` or `undefined` is no bound. */
-export function clip(
-  a: Operand,
-  min?: Operand | null,
-  max?: Operand | null,
-  options?: OutOptions,
-  ...extra: []
-): NDArray {
+export function clip<
+  A extends ArrayData,
+  Min extends Bound = null,
+  Max extends Bound = null,
+  D extends DType = Clipped<A, Min, Max>,
+>(a: A, min?: Min, max?: Max, options?: OutOptions<D>, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("clip", extra);
-  const type = resultType(checkOperands("clip", [a, min ?? a, max ?? a]));
-  const out = outOf("clip", options);
-  const low = min == null || isLoose(min, type, -1) ? undefined : min;
-  const high = max == null || isLoose(max, type, 1) ? undefined : max;
-  if (low !== undefined && high !== undefined)
-    return applyMap("clip", clipOp, { op: formulas.Clip, type }, [a, low, high], out);
-  const step = { op: low === undefined ? formulas.Minimum : formulas.Maximum, type };
-  return applyMap("clip", boundOp, step, [a, low ?? high ?? a], out);
+  // A boolean is the one operand that changes no dtype.
+  return withOperands("clip", [a, min ?? false, max ?? false], (operands) => {
+    const [values, least, greatest] = operands;
+    const type = resultType(operands);
+    const out = outOf("clip", options);
+    const low = min == null || isLoose(least, type, -1) ? undefined : least;
+    const high = max == null || isLoose(greatest, type, 1) ? undefined : greatest;
+    if (low !== undefined && high !== undefined)
+      return applyMap("clip", clipOp, { op: formulas.Clip, type }, operands, out);
+    const step = { op: low === undefined ? formulas.Minimum : formulas.Maximum, type };
+    return applyMap("clip", boundOp, step, [values, low ?? high ?? values], out);
+  });
 }

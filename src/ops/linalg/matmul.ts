@@ -2,12 +2,15 @@
 
 import { products } from "../../../build/modules/products.js";
 import { checkNoMore } from "../../checks.js";
-import type { TypeInfo } from "../../dtype.js";
+import type { DType, TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { broadcastShapes } from "../../layout/views.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArrays } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { CommonOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { fill } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
@@ -96,10 +99,15 @@ export function multiplyAs(caller: string, type: TypeInfo, a: NDArray, b: NDArra
  * The matrix product over the last two axes; leading axes broadcast. A vector counts as a row on the left and as a
  * column on the right, and that axis is left out of the result.
  */
-export function matmul(a: NDArray, b: NDArray, options?: OutOptions, ...extra: []): NDArray {
+export function matmul<A extends ArrayData, B extends ArrayData, D extends DType = CommonOf<A, B>>(
+  a: A,
+  b: B,
+  options?: OutOptions<D>,
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("matmul", extra);
-  const out = outOf("matmul", options);
-  checkArray("matmul: a", a);
-  checkArray("matmul: b", b);
-  return multiplyAs("matmul", promoteTypes(a.type, b.type), a, b, out);
+  return withArrays("matmul", { a, b }, (a, b) => {
+    const out = outOf("matmul", options);
+    return multiplyAs("matmul", promoteTypes(a.type, b.type), a, b, out);
+  });
 }

@@ -6,9 +6,11 @@ import { checkDType, checkElement, type DType, TYPES, type TypeInfo } from "../.
 import { NdError, show } from "../../errors.js";
 import { checkShape, type Integer, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
-import { array } from "../../ndarray/create.js";
+import { withArray } from "../../ndarray/arguments.js";
+import { type ArrayData, array } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
-import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { generate } from "../create/generate.js";
@@ -17,38 +19,43 @@ import { SLICES } from "../shape/selection.js";
 
 type Shape = readonly Integer[] | Integer;
 
+type DrawnFloat = "float64" | "float32";
+
+/** What `permutation` and `choice` give: a number stands for the int64 values below it. */
+type Picked<Items> = NDArray<Items extends Integer ? "int64" : DTypeOf<Items>>;
+
 type Draw = (key: bigint, result: Region, inputs: readonly Region[]) => void;
 
 const MAX_POPULATION = 2 ** 32 - 1;
 
 /** Options of a generator's `uniform`. */
-export interface UniformOptions {
+export interface UniformOptions<D extends DrawnFloat = DrawnFloat> {
   /** The least value; 0 by default. */
   low?: number;
   /** Every value is below this; 1 by default. */
   high?: number;
   /** float64 by default. */
-  dtype?: "float64" | "float32";
+  dtype?: D;
 }
 
 /** Options of a generator's `normal`. */
-export interface NormalOptions {
+export interface NormalOptions<D extends DrawnFloat = DrawnFloat> {
   /** The mean; 0 by default. */
   loc?: number;
   /** The standard deviation; 1 by default. */
   scale?: number;
   /** float64 by default. */
-  dtype?: "float64" | "float32";
+  dtype?: D;
 }
 
 /** Options of a generator's `integers`. */
-export interface IntegersOptions {
+export interface IntegersOptions<D extends DType = DType> {
   /** The least value; 0 by default. */
   low?: number | bigint;
   /** Every value is below this. */
   high: number | bigint;
   /** int64 by default. */
-  dtype?: DType;
+  dtype?: D;
 }
 
 /** Options of a generator's `choice`. */
@@ -58,7 +65,7 @@ export interface ChoiceOptions {
   /** Whether an item can be drawn again; true by default. */
   replace?: boolean;
   /** A weight for each item. They need not sum to one. */
-  p?: NDArray | readonly number[];
+  p?: ArrayData;
 }
 
 function checkFloatType(caller: string, dtype: unknown): TypeInfo {
@@ -70,12 +77,15 @@ function checkWhole(what: string, value: unknown): bigint {
   throw new NdError("argument", `${what} must be an integer, got ${show(value)}`);
 }
 
-function populationOf(caller: string, items: unknown): number {
-  if (typeof items === "number" || typeof items === "bigint")
-    return checkInteger(`${caller}: the population`, items, 0, MAX_POPULATION);
-  const { shape } = checkArray(`${caller}: the population`, items).layout;
-  if (shape.length === 0) throw new NdError("shape", `${caller}: the population must have an axis, got shape []`);
-  return shape[0];
+/** The items at the indices that `pick` draws from a population of their number. A number stands for the integers below it. */
+function pickFrom(caller: string, items: unknown, pick: (population: number) => NDArray): NDArray {
+  const what = `${caller}: the population`;
+  if (typeof items === "number" || typeof items === "bigint") return pick(checkInteger(what, items, 0, MAX_POPULATION));
+  return withArray(what, items, (source) => {
+    if (source.ndim === 0) throw new NdError("shape", `${what} must have an axis, got shape []`);
+    using indices = pick(source.layout.shape[0]);
+    return gather(caller, source, indices, { selector: SLICES, axis: 0 });
+  });
 }
 
 /** How many of the weights are positive. */
@@ -94,13 +104,6 @@ function checkWeights(weights: NDArray, population: number): number {
   return positive;
 }
 
-/** The items at `indices`, which it consumes. A number stands for the integers below it. */
-function itemsAt(caller: string, items: NDArray | Integer, indices: NDArray): NDArray {
-  if (!(items instanceof NDArray)) return indices;
-  using picked = indices;
-  return gather(caller, items, picked, { selector: SLICES, axis: 0 });
-}
-
 /** A source of random arrays. The same seed and calls give the same values on every host and thread count. */
 export class RandomGenerator {
   private draws = 0;
@@ -109,7 +112,11 @@ export class RandomGenerator {
   constructor(private readonly seed: bigint) {}
 
   /** Floats spread evenly from `low` up to but without `high`. */
-  uniform(shape: Shape, options: UniformOptions = {}, ...extra: []): NDArray {
+  uniform<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: UniformOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
     checkNoMore("uniform", extra);
     const { low = 0, high = 1, dtype = "float64" } = checkOptions("uniform", options, ["low", "high", "dtype"]);
     const span = checkFinite("uniform: high", high) - checkFinite("uniform: low", low);
@@ -126,7 +133,11 @@ export class RandomGenerator {
   }
 
   /** Floats from a normal distribution. */
-  normal(shape: Shape, options: NormalOptions = {}, ...extra: []): NDArray {
+  normal<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: NormalOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
     checkNoMore("normal", extra);
     const { loc = 0, scale = 1, dtype = "float64" } = checkOptions("normal", options, ["loc", "scale", "dtype"]);
     checkFinite("normal: loc", loc);
@@ -143,7 +154,7 @@ export class RandomGenerator {
   }
 
   /** Integers from `low` up to but without `high`, each as likely as any other. */
-  integers(shape: Shape, options: IntegersOptions, ...extra: []): NDArray {
+  integers<D extends DType = "int64">(shape: Shape, options: IntegersOptions<D>, ...extra: []): NDArray<NoInfer<D>> {
     checkNoMore("integers", extra);
     const { low = 0, high, dtype = "int64" } = checkOptions("integers", options, ["low", "high", "dtype"]);
     const type = checkDType("integers", dtype);
@@ -159,17 +170,19 @@ export class RandomGenerator {
   }
 
   /** A copy of an array, shuffled along its first axis; or the int64 values below a number, shuffled. */
-  permutation(items: NDArray | Integer, ...extra: []): NDArray {
+  permutation<Items extends ArrayData>(items: Items, ...extra: []): Picked<Items> {
     checkNoMore("permutation", extra);
-    const population = populationOf("permutation", items);
-    return itemsAt("permutation", items, this.distinct("permutation", [population], population));
+    return pickFrom("permutation", items, (population) => this.distinct("permutation", [population], population));
   }
 
   /** Draws along the first axis of an array, or from the int64 values below a number. */
-  choice(items: NDArray | Integer, options: ChoiceOptions = {}, ...extra: []): NDArray {
+  choice<Items extends ArrayData>(items: Items, options: ChoiceOptions = {}, ...extra: []): Picked<Items> {
     checkNoMore("choice", extra);
-    const { shape = [], replace = true, p } = checkOptions("choice", options, ["shape", "replace", "p"]);
-    const population = populationOf("choice", items);
+    checkOptions("choice", options, ["shape", "replace", "p"]);
+    return pickFrom("choice", items, (population) => this.chooseIndices(population, options));
+  }
+
+  private chooseIndices(population: number, { shape = [], replace = true, p }: ChoiceOptions): NDArray {
     const extents = checkShape("choice", shape);
     // A small change in the weights changes no draw.
     using weights = p === undefined ? undefined : withoutGradient(() => array(p, { dtype: "float64" }));
@@ -179,12 +192,12 @@ export class RandomGenerator {
       const manner = replace ? "" : " without replacement";
       throw new NdError("argument", `choice: cannot draw ${count}${manner} from ${available} possible items`);
     }
-    if (!weights && !replace) return itemsAt("choice", items, this.distinct("choice", extents, population));
+    if (!weights && !replace) return this.distinct("choice", extents, population);
     const fill: Draw = (key, { address }, [given]) => {
       if (given) kernelsOf(random).randomWeighted(key, count, address, population, given.address, replace);
       else kernelsOf(random).randomIntegers(key, TYPES.int64.code, count, address, 0n, BigInt(population));
     };
-    return itemsAt("choice", items, this.draw("choice", TYPES.int64, extents, fill, weights && [weights]));
+    return this.draw("choice", TYPES.int64, extents, fill, weights && [weights]);
   }
 
   private distinct(caller: string, shape: readonly number[], population: number): NDArray {

@@ -2,11 +2,13 @@
 
 import { Fold } from "../../../assembly/abi/reduce.js";
 import { checkNoMore } from "../../checks.js";
-import { TYPES } from "../../dtype.js";
+import { type DType, TYPES } from "../../dtype.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { equal } from "../elementwise/index.js";
 import { comparedAs } from "./fold.js";
-import { checkReduction, type ReduceOptions, type ReductionOp, reduce, reductionOp } from "./reduction.js";
+import { type ReduceOptions, type ReductionOp, reduceData, reductionOp } from "./reduction.js";
 import { shareAmong, shareAmongTies } from "./shares.js";
 
 function extremeOp(name: "min" | "max", fold: Fold): ReductionOp {
@@ -33,27 +35,43 @@ const nanminOp = /* @__PURE__ */ nanExtremeOp("nanmin", Fold.NanMin, Fold.Min);
 const nanmaxOp = /* @__PURE__ */ nanExtremeOp("nanmax", Fold.NanMax, Fold.Max);
 
 /** The least element, or NaN if there is one. */
-export function min(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function min<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("min", extra);
-  return reduce(minOp, a, checkReduction("min", a, options), a.type);
+  return reduceData(minOp, a, options, (type) => type);
 }
 
 /** The greatest element, or NaN if there is one. */
-export function max(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function max<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("max", extra);
-  return reduce(maxOp, a, checkReduction("max", a, options), a.type);
+  return reduceData(maxOp, a, options, (type) => type);
 }
 
 /** The least element that is not NaN, or NaN if all are. */
-export function nanmin(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function nanmin<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("nanmin", extra);
-  return reduce(nanminOp, a, checkReduction("nanmin", a, options), a.type);
+  return reduceData(nanminOp, a, options, (type) => type);
 }
 
 /** The greatest element that is not NaN, or NaN if all are. */
-export function nanmax(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function nanmax<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("nanmax", extra);
-  return reduce(nanmaxOp, a, checkReduction("nanmax", a, options), a.type);
+  return reduceData(nanmaxOp, a, options, (type) => type);
 }
 
 function truthOp(name: "any" | "all", fold: Fold): ReductionOp {
@@ -68,15 +86,23 @@ const anyOp = /* @__PURE__ */ truthOp("any", Fold.Max);
 const allOp = /* @__PURE__ */ truthOp("all", Fold.Min);
 
 /** Whether some element is not zero. */
-export function any(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function any<D extends DType = "bool">(
+  a: ArrayData,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("any", extra);
-  return reduce(anyOp, a, checkReduction("any", a, options), TYPES.bool);
+  return reduceData(anyOp, a, options, () => TYPES.bool);
 }
 
 /** Whether no element is zero. */
-export function all(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function all<D extends DType = "bool">(
+  a: ArrayData,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("all", extra);
-  return reduce(allOp, a, checkReduction("all", a, options), TYPES.bool);
+  return reduceData(allOp, a, options, () => TYPES.bool);
 }
 
 function placeOp(name: "argmin" | "argmax", about: Fold): ReductionOp {
@@ -94,13 +120,21 @@ const argminOp = /* @__PURE__ */ placeOp("argmin", Fold.Min);
 const argmaxOp = /* @__PURE__ */ placeOp("argmax", Fold.Max);
 
 /** The int64 index of the first least element, or of the first NaN. Over several axes it counts in row-major order. */
-export function argmin(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function argmin<D extends DType = "int64">(
+  a: ArrayData,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("argmin", extra);
-  return reduce(argminOp, a, checkReduction("argmin", a, options), TYPES.int64);
+  return reduceData(argminOp, a, options, () => TYPES.int64);
 }
 
 /** The int64 index of the first greatest element, or of the first NaN. Over several axes it counts in row-major order. */
-export function argmax(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function argmax<D extends DType = "int64">(
+  a: ArrayData,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("argmax", extra);
-  return reduce(argmaxOp, a, checkReduction("argmax", a, options), TYPES.int64);
+  return reduceData(argmaxOp, a, options, () => TYPES.int64);
 }

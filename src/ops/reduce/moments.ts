@@ -2,9 +2,12 @@
 
 import { Finish, Fold } from "../../../assembly/abi/reduce.js";
 import { checkFinite, checkNoMore, unwrapBigInt } from "../../checks.js";
-import { checkDType, type TypeInfo } from "../../dtype.js";
+import { checkDType, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Integer } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { divide, equal, multiply, subtract } from "../elementwise/index.js";
 import { quotientTypeFor } from "../promote.js";
@@ -15,7 +18,7 @@ import { shareAmong } from "./shares.js";
 import { SUM_OPTIONS, type SumOptions } from "./sums.js";
 
 /** Options of `variance` and `std`. */
-export interface VarianceOptions extends SumOptions {
+export interface VarianceOptions<D extends DType = DType> extends SumOptions<D> {
   /** The sum of squares is divided by the count less this: 0 by default, and 1 for a sample's variance. */
   ddof?: Integer;
 }
@@ -34,8 +37,10 @@ function narrows({ source, result }: Job): boolean {
   return source.kind === "float" && source.bytes > workingFloat(result).bytes;
 }
 
-function average(op: ReductionOp, a: NDArray, options: SumOptions): NDArray {
-  return reduce(op, a, checkReduction(op.name, a, options, SUM_OPTIONS), meanTypeOf(op.name, a.type, options.dtype));
+function average(op: ReductionOp, a: ArrayData, options: SumOptions): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) =>
+    reduce(op, a, checkReduction(op.name, a, options, SUM_OPTIONS), meanTypeOf(op.name, a.type, options.dtype)),
+  );
 }
 
 const meanOp = /* @__PURE__ */ reductionOp("mean", {
@@ -51,7 +56,11 @@ const meanOp = /* @__PURE__ */ reductionOp("mean", {
 });
 
 /** The mean, NaN for no elements. Integers and bools give float64. */
-export function mean(a: NDArray, options: SumOptions = {}, ...extra: []): NDArray {
+export function mean<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: SumOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("mean", extra);
   return average(meanOp, a, options);
 }
@@ -69,7 +78,11 @@ const nanmeanOp = /* @__PURE__ */ reductionOp("nanmean", {
 });
 
 /** The mean of the elements that are not NaN, or NaN if there are none. */
-export function nanmean(a: NDArray, options: SumOptions = {}, ...extra: []): NDArray {
+export function nanmean<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: SumOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("nanmean", extra);
   return average(nanmeanOp, a, options);
 }
@@ -92,11 +105,13 @@ function dispersionOp(name: string, finish: Finish, derivative: (point: Point) =
   });
 }
 
-function dispersion(op: ReductionOp, a: NDArray, options: VarianceOptions): NDArray {
-  const request = checkReduction(op.name, a, options, VARIANCE_OPTIONS);
-  const type = meanTypeOf(op.name, a.type, options.dtype);
-  const { ddof = 0 } = options;
-  return reduce(op, a, request, type, checkFinite(`${op.name}: ddof`, unwrapBigInt(ddof)));
+function dispersion(op: ReductionOp, a: ArrayData, options: VarianceOptions): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) => {
+    const request = checkReduction(op.name, a, options, VARIANCE_OPTIONS);
+    const type = meanTypeOf(op.name, a.type, options.dtype);
+    const { ddof = 0 } = options;
+    return reduce(op, a, request, type, checkFinite(`${op.name}: ddof`, unwrapBigInt(ddof)));
+  });
 }
 
 function deviationsOf({ a, along }: Point): NDArray {
@@ -110,7 +125,11 @@ const varianceOp = /* @__PURE__ */ dispersionOp("var", Finish.Divide, (point) =>
 );
 
 /** The variance, in two passes, so that a large mean costs no precision. */
-export function variance(a: NDArray, options: VarianceOptions = {}, ...extra: []): NDArray {
+export function variance<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: VarianceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("var", extra);
   return dispersion(varianceOp, a, options);
 }
@@ -121,7 +140,11 @@ const stdOp = /* @__PURE__ */ dispersionOp("std", Finish.DivideAndRoot, (point) 
 );
 
 /** The standard deviation: the square root of `var`. */
-export function std(a: NDArray, options: VarianceOptions = {}, ...extra: []): NDArray {
+export function std<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: VarianceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("std", extra);
   return dispersion(stdOp, a, options);
 }

@@ -2,10 +2,13 @@
 
 import { Finish, Fold } from "../../../assembly/abi/reduce.js";
 import { checkNoMore, unwrapBigInt } from "../../checks.js";
-import { TYPES } from "../../dtype.js";
+import { type DType, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxes, showShape } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
+import type { QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import {
@@ -39,7 +42,7 @@ import { shareAmongTies } from "./shares.js";
 import { sum } from "./sums.js";
 
 /** Options of `norm`. */
-export interface NormOptions extends ReduceOptions {
+export interface NormOptions<D extends DType = DType> extends ReduceOptions<D> {
   /** Over one axis, any p. Over two, `"fro"`, ±1 (by columns) or ±Infinity (by rows). Euclidean by default. */
   ord?: number | "fro";
 }
@@ -118,9 +121,7 @@ function matrixNorm(a: NDArray, ord: number, axes: number[], request: Request): 
   return foldNorm(ord > 0 ? greatestMagnitudeOp : leastMagnitudeOp, sums, request);
 }
 
-/** As `numpy.linalg.norm`: the Euclidean norm over any axes, or with `ord` a norm of vectors or matrices. */
-export function norm(a: NDArray, options: NormOptions = {}, ...extra: []): NDArray {
-  checkNoMore("norm", extra);
+function normOf(a: NDArray, options: NormOptions): NDArray {
   const request = checkReduction("norm", a, options, NORM_OPTIONS);
   const { axis } = options;
   const ord = unwrapBigInt(options.ord);
@@ -138,4 +139,14 @@ export function norm(a: NDArray, options: NormOptions = {}, ...extra: []): NDArr
   }
   if (Math.abs(ord) === 1 || Math.abs(ord) === Infinity) return matrixNorm(a, ord, axes, request);
   throw new NdError("unsupported", `norm: a matrix's ord is "fro", ±1 or ±Infinity, got ${ord}; svd gives ±2`);
+}
+
+/** As `numpy.linalg.norm`: the Euclidean norm over any axes, or with `ord` a norm of vectors or matrices. */
+export function norm<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: NormOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
+  checkNoMore("norm", extra);
+  return withArray("norm: the array", a, (a) => normOf(a, options));
 }

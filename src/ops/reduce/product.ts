@@ -2,6 +2,9 @@
 
 import { Fold } from "../../../assembly/abi/reduce.js";
 import { checkNoMore } from "../../checks.js";
+import type { DType } from "../../dtype.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { SumOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { multiply } from "../elementwise/index.js";
 import { type Point, reductionOp, widened } from "./reduction.js";
@@ -25,7 +28,11 @@ const prodOp = /* @__PURE__ */ reductionOp("prod", {
 });
 
 /** The product. Integers and bools give 64-bit integers, which wrap. */
-export function prod(a: NDArray, options: SumOptions = {}, ...extra: []): NDArray {
+export function prod<A extends ArrayData, D extends DType = SumOf<A>>(
+  a: A,
+  options: SumOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("prod", extra);
   return total(prodOp, a, options);
 }

@@ -3,7 +3,9 @@ import { checkBoolean, checkOptions } from "../../checks.js";
 import { type DType, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxes, showShape } from "../../layout/layout.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { type Fusion, packed } from "../../ndarray/op.js";
 import { fill } from "../../ndarray/transfer.js";
 import type { OutOptions } from "../output.js";
@@ -30,11 +32,10 @@ export interface Request {
 /** @internal */
 export function checkReduction(
   caller: string,
-  a: unknown,
+  { ndim }: NDArray,
   options: ReduceOptions,
   known: readonly string[] = REDUCE_OPTIONS,
 ): Request {
-  const { ndim } = checkArray(`${caller}: the array`, a);
   const { axis, keepDims, out } = checkOptions(caller, options, known as typeof REDUCE_OPTIONS);
   const keeps = keepDims !== undefined && checkBoolean(`${caller}: keepDims`, keepDims);
   const isWhole = axis === undefined || axis === null;
@@ -127,6 +128,18 @@ export function reductionOp(name: string, { empty, pass, run = runPass, fuse, de
     },
   };
   return { ...op, fuse: fuse && op.fuse, gradient: derivative && op.gradient };
+}
+
+/** @internal A reduction that has only the usual options. `typeFor` gives the result's dtype from that of `a`. */
+export function reduceData(
+  op: ReductionOp,
+  a: ArrayData,
+  options: ReduceOptions,
+  typeFor: (source: TypeInfo) => TypeInfo,
+): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) =>
+    reduce(op, a, checkReduction(op.name, a, options), typeFor(a.type)),
+  );
 }
 
 /** @internal `a` has been checked, and `type` is the result's. */

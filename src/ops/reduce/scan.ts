@@ -4,8 +4,10 @@ import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import type { DType, TypeInfo } from "../../dtype.js";
 import { checkAxis, type Integer, type Order, packedLayout, sizeOf } from "../../layout/layout.js";
-import { full } from "../../ndarray/create.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import { type ArrayData, full } from "../../ndarray/create.js";
+import type { SumOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
@@ -17,11 +19,11 @@ import { widened } from "./reduction.js";
 import { sumTypeOf } from "./sums.js";
 
 /** Options of `cumsum` and `cumprod`. */
-export interface ScanOptions extends OutOptions {
+export interface ScanOptions<D extends DType = DType> extends OutOptions<D> {
   /** By default the elements are taken in row-major order, and the result has one axis. */
   axis?: Integer | null;
   /** The dtype of the running total. */
-  dtype?: DType;
+  dtype?: D;
 }
 
 interface Scan {
@@ -92,23 +94,32 @@ const cumprodOp: Op<Scan> = /* @__PURE__ */ scanOp("cumprod", true, (g, a) => {
   return multiply(productsBefore(values), after);
 });
 
-function scan(op: Op<Scan>, a: NDArray, options: ScanOptions): NDArray {
-  const caller = op.name;
-  checkArray(`${caller}: the array`, a);
-  const { axis: given = null, dtype, out } = checkOptions(caller, options, ["axis", "dtype", "out"]);
-  const type = sumTypeOf(caller, a.type, dtype);
-  const axis = given === null ? null : checkAxis(caller, given, a.ndim);
-  return apply(caller, op, [a], { type, axis, order: axis === null ? "c" : (out?.order ?? a.order) }, out);
+function scan(op: Op<Scan>, a: ArrayData, options: ScanOptions): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) => {
+    const caller = op.name;
+    const { axis: given = null, dtype, out } = checkOptions(caller, options, ["axis", "dtype", "out"]);
+    const type = sumTypeOf(caller, a.type, dtype);
+    const axis = given === null ? null : checkAxis(caller, given, a.ndim);
+    return apply(caller, op, [a], { type, axis, order: axis === null ? "c" : (out?.order ?? a.order) }, out);
+  });
 }
 
 /** The running sum. Integers and bools give 64-bit integers, which wrap. */
-export function cumsum(a: NDArray, options: ScanOptions = {}, ...extra: []): NDArray {
+export function cumsum<A extends ArrayData, D extends DType = SumOf<A>>(
+  a: A,
+  options: ScanOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("cumsum", extra);
   return scan(cumsumOp, a, options);
 }
 
 /** The running product. Integers and bools give 64-bit integers, which wrap. */
-export function cumprod(a: NDArray, options: ScanOptions = {}, ...extra: []): NDArray {
+export function cumprod<A extends ArrayData, D extends DType = SumOf<A>>(
+  a: A,
+  options: ScanOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("cumprod", extra);
   return scan(cumprodOp, a, options);
 }

@@ -4,7 +4,11 @@ import { Finish, Fold, SOFTMAX_ROW_BYTES } from "../../../assembly/abi/reduce.js
 import { Divide, Exp, Log, Subtract } from "../../../build/formulas.js";
 import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
+import type { DType } from "../../dtype.js";
 import type { Region } from "../../layout/overlap.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { QuotientOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
@@ -13,11 +17,11 @@ import type { OutOptions } from "../output.js";
 import { quotientTypeFor } from "../promote.js";
 import { type Axes, type AxisSet, axesOf, comparedAs, countOf, hasAxis, withFolded, workingFloat } from "./fold.js";
 import { writeFormula } from "./formula.js";
-import { checkReduction, type Point, type ReduceOptions, reduce, reductionOp, widened } from "./reduction.js";
+import { checkReduction, type Point, type ReduceOptions, reduceData, reductionOp, widened } from "./reduction.js";
 import { sum } from "./sums.js";
 
 /** Options of `softmax` and `logSoftmax`. */
-export interface SoftmaxOptions extends OutOptions {
+export interface SoftmaxOptions<D extends DType = DType> extends OutOptions<D> {
   /** The axes over which the results add up to one; the last by default. */
   axis?: Axes;
 }
@@ -30,9 +34,13 @@ const logsumexpOp = /* @__PURE__ */ reductionOp("logsumexp", {
 });
 
 /** `log(sum(exp(a)))`, without overflow. */
-export function logsumexp(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function logsumexp<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("logsumexp", extra);
-  return reduce(logsumexpOp, a, checkReduction("logsumexp", a, options), quotientTypeFor(a.type));
+  return reduceData(logsumexpOp, a, options, quotientTypeFor);
 }
 
 /** The general way: a few passes over the whole array, all within `result`. */
@@ -96,20 +104,30 @@ const logSoftmaxOp = /* @__PURE__ */ normalizeOp("logSoftmax", true, (g, y, alon
   subtract(g, multiply(exp(y), sum(g, along))),
 );
 
-function normalize(op: NormalizeOp, a: NDArray, options: SoftmaxOptions): NDArray {
-  const { axis = -1, out } = checkOptions(op.name, options, ["axis", "out"]);
-  const { reduced } = checkReduction(op.name, a, { axis });
-  return apply(op.name, op, [a], { reduced }, out);
+function normalize(op: NormalizeOp, a: ArrayData, options: SoftmaxOptions): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) => {
+    const { axis = -1, out } = checkOptions(op.name, options, ["axis", "out"]);
+    const { reduced } = checkReduction(op.name, a, { axis });
+    return apply(op.name, op, [a], { reduced }, out);
+  });
 }
 
 /** `exp(a) / sum(exp(a))`, without overflow. Integers and bools give float64. */
-export function softmax(a: NDArray, options: SoftmaxOptions = {}, ...extra: []): NDArray {
+export function softmax<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: SoftmaxOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("softmax", extra);
   return normalize(softmaxOp, a, options);
 }
 
 /** The logarithm of `softmax`, accurate where that would underflow. */
-export function logSoftmax(a: NDArray, options: SoftmaxOptions = {}, ...extra: []): NDArray {
+export function logSoftmax<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: SoftmaxOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("logSoftmax", extra);
   return normalize(logSoftmaxOp, a, options);
 }

@@ -18,6 +18,7 @@ import {
   type Reducer,
   type ReductionOp,
   reduce,
+  reduceData,
   reductionOp,
 } from "./reduction.js";
 
@@ -83,7 +84,11 @@ const nansumOp = /* @__PURE__ */ reductionOp("nansum", {
 });
 
 /** As `sum`, with NaN counted as zero. */
-export function nansum(a: NDArray, options: SumOptions = {}, ...extra: []): NDArray {
+export function nansum<A extends ArrayData, D extends DType = SumOf<A>>(
+  a: A,
+  options: SumOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("nansum", extra);
   return total(nansumOp, a, options);
 }
@@ -95,7 +100,11 @@ const countOp = /* @__PURE__ */ reductionOp("countNonzero", {
 });
 
 /** How many elements are not zero, as int64. NaN is not zero. */
-export function countNonzero(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function countNonzero<D extends DType = "int64">(
+  a: ArrayData,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("countNonzero", extra);
-  return reduce(countOp, a, checkReduction("countNonzero", a, options), TYPES.int64);
+  return reduceData(countOp, a, options, () => TYPES.int64);
 }
