@@ -14,5 +14,7 @@ export {
 export { einsum } from "./einsum.js";
 export { type LstsqResult, lstsq, pinv, type RankOptions } from "./least-squares.js";
 export { matmul } from "./matmul.js";
+export { cond, type MatrixRankOptions, matrixPower, matrixRank } from "./matrices.js";
 export { dot, outer, type TensordotOptions, type TraceOptions, tensordot, trace } from "./products.js";
 export { det, inv, slogdet, solve } from "./solve.js";
+export { cross, inner, kron, vdot, vecdot } from "./vectors.js";

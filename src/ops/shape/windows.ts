@@ -4,8 +4,11 @@ import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, type Integer, Layout, showShape } from "../../layout/layout.js";
 import { rangeAlong, withoutAxis } from "../../layout/regions.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
 import { currentMode, withoutGradient } from "../../ndarray/dispatch.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { fill } from "../../ndarray/transfer.js";
@@ -74,19 +77,9 @@ function slide(a: NDArray, params: Sliding): NDArray {
   return windows;
 }
 
-/**
- * A read-only view of every window of the given extents, whose axes come last. Nothing is copied, so the windows
- * share elements, and an element's gradient is the sum over the windows that hold it.
- */
-export function slidingWindowView(
-  a: NDArray,
-  windowShape: Integer | readonly Integer[],
-  options: SlidingWindowOptions = {},
-  ...extra: []
-): NDArray {
+function windowsOf(a: NDArray, windowShape: unknown, options: SlidingWindowOptions): NDArray {
   const caller = "slidingWindowView";
-  checkNoMore(caller, extra);
-  const { shape } = checkArray(`${caller}: the array`, a).layout;
+  const { shape } = a.layout;
   const { axis = [...shape.keys()], step = 1 } = checkOptions(caller, options, ["axis", "step"]);
   const [widths, axes] = [windowShape, axis].map((each) => (Array.isArray(each) ? Array.from(each) : [each]));
   const steps = Array.isArray(step) ? step : axes.map(() => step);
@@ -108,4 +101,18 @@ export function slidingWindowView(
     const excess = `shape ${showShape(windows.shape)} has more than ${MAX_VIEW_SIZE} elements`;
     throw new NdError("limit", `${caller}: ${excess}; take fewer windows with the option step`);
   });
+}
+
+/**
+ * A read-only view of every window of the given extents, whose axes come last. Nothing is copied, so the windows
+ * share elements, and an element's gradient is the sum over the windows that hold it.
+ */
+export function slidingWindowView<A extends ArrayData>(
+  a: A,
+  windowShape: Integer | readonly Integer[],
+  options: SlidingWindowOptions = {},
+  ...extra: []
+): NDArray<DTypeOf<A>> {
+  checkNoMore("slidingWindowView", extra);
+  return withArray("slidingWindowView: the array", a, (given) => windowsOf(given, windowShape, options));
 }

@@ -1,0 +1,105 @@
+// Products of vectors, and the Kronecker product.
+import { checkNoMore, checkOptions } from "../../checks.js";
+import { checkAxis, conflictError, type Integer } from "../../layout/layout.js";
+import { broadcastShapes } from "../../layout/views.js";
+import { withArrays } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { CommonOf } from "../../ndarray/dtype-of.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { onBehalfOf } from "../behalf.js";
+import { multiply, subtract } from "../elementwise/table.js";
+import { stack } from "../shape/join.js";
+import { moveaxis } from "../shape/views.js";
+import { einsum } from "./einsum.js";
+import { dot, tensordot } from "./products.js";
+
+/** Lends `use` both arrays inside a scope. */
+function ofPair(caller: string, a: unknown, b: unknown, use: (a: NDArray, b: NDArray) => NDArray): NDArray {
+  return withArrays(caller, { a, b }, (left, right) => scope(() => use(left, right)));
+}
+
+/** Views with the vectors along the last axis, whose other axes broadcast. */
+function vectorsOf(caller: string, a: NDArray, b: NDArray, axis: unknown): NDArray[] {
+  const both = [a, b].map((each): NDArray => moveaxis(each, checkAxis(caller, axis, each.ndim), -1));
+  const [one, other] = both.map(({ layout }) => layout.shape[layout.shape.length - 1]);
+  if (one !== other) throw conflictError(`${caller}: the vectors have ${one} and ${other} elements`, one, other);
+  broadcastShapes(
+    caller,
+    both.map(({ layout }) => layout.shape),
+  );
+  return both;
+}
+
+/** The cross products of vectors of three elements, which lie along the last axis by default. The others broadcast. */
+export function cross<A extends ArrayData, B extends ArrayData>(
+  a: A,
+  b: B,
+  options: { axis?: Integer } = {},
+  ...extra: []
+): NDArray<CommonOf<A, B>> {
+  checkNoMore("cross", extra);
+  const { axis = -1 } = checkOptions("cross", options, ["axis"]);
+  return ofPair("cross", a, b, (left, right) => {
+    const [u, v] = vectorsOf("cross", left, right, axis).map((vectors) => {
+      const length = vectors.layout.shape[vectors.ndim - 1];
+      if (length !== 3) throw conflictError(`cross: the vectors must have 3 elements, got ${length}`, length, 3);
+      return [0, 1, 2].map((index) => vectors.slice("...", index));
+    });
+    const minor = (i: number, j: number): NDArray => scope(() => subtract(multiply(u[i], v[j]), multiply(u[j], v[i])));
+    return onBehalfOf("cross", "subtract", () => stack([minor(1, 2), minor(2, 0), minor(0, 1)], { axis }));
+  });
+}
+
+/** The dot products of matching vectors, which lie along the last axis by default. The other axes broadcast. */
+export function vecdot<A extends ArrayData, B extends ArrayData>(
+  a: A,
+  b: B,
+  options: { axis?: Integer } = {},
+  ...extra: []
+): NDArray<CommonOf<A, B>> {
+  checkNoMore("vecdot", extra);
+  const { axis = -1 } = checkOptions("vecdot", options, ["axis"]);
+  return ofPair("vecdot", a, b, (left, right) => einsum("...i,...i->...", ...vectorsOf("vecdot", left, right, axis)));
+}
+
+/** The dot product of all the elements of two arrays, each read in row-major order. */
+export function vdot<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
+  checkNoMore("vdot", extra);
+  return ofPair("vdot", a, b, (left, right) => {
+    const [u, v] = vectorsOf("vdot", left.reshape(left.size), right.reshape(right.size), 0);
+    return dot(u, v);
+  });
+}
+
+/** The dot product of every vector along the last axis of `a` with every one of `b`: for matrices, `a bᵀ`. */
+export function inner<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
+  checkNoMore("inner", extra);
+  return ofPair("inner", a, b, (left, right) => {
+    if (left.ndim === 0 || right.ndim === 0) return multiply(left, right);
+    return onBehalfOf("inner", "tensordot", () => tensordot(left, right, { axes: [-1, -1] }));
+  });
+}
+
+/** The Kronecker product: a block for each element of `a`, which is that element times `b`. */
+export function kron<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
+  checkNoMore("kron", extra);
+  return ofPair("kron", a, b, (left, right) => {
+    const rank = Math.max(left.ndim, right.ndim);
+    const [outer, within] = [left, right].map(({ shape }) => [...Array<number>(rank - shape.length).fill(1), ...shape]);
+    // Inputs in C order give a product in C order, which the last reshape need not copy.
+    const spread = (each: NDArray, shape: number[]): NDArray =>
+      (each.layout.isPackedIn("c") ? each : each.copy()).reshape(shape);
+    const blocks = multiply(
+      spread(
+        left,
+        outer.flatMap((extent) => [extent, 1]),
+      ),
+      spread(
+        right,
+        within.flatMap((extent) => [1, extent]),
+      ),
+    );
+    return blocks.reshape(outer.map((extent, axis) => extent * within[axis])).asOwner();
+  });
+}

@@ -1,0 +1,54 @@
+// Sorting by several keys.
+import { checkNoMore, checkOptions } from "../../checks.js";
+import { NdError } from "../../errors.js";
+import { checkAxis, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import { withoutGradient } from "../../ndarray/dispatch.js";
+import { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { onBehalfOf } from "../behalf.js";
+import { unstack } from "../shape/arrange.js";
+import { gather } from "../shape/gather.js";
+import { withList } from "../shape/lists.js";
+import { ELEMENTS } from "../shape/selection.js";
+import { argsort } from "./sort.js";
+
+/** A stable sort by each key in turn leaves the last in charge. */
+function orderBy(keys: readonly NDArray[], given: unknown): NDArray {
+  const { shape } = keys[0].layout;
+  const odd = keys.find(({ layout }) => !sameNumbers(layout.shape, shape));
+  if (odd) {
+    throw new NdError(
+      "shape",
+      `lexsort: the keys must have one shape, got ${showShape(shape)} and ${showShape(odd.shape)}`,
+    );
+  }
+  const axis = checkAxis("lexsort", given, shape.length);
+  const arranged = (a: NDArray, order: NDArray): NDArray => gather("lexsort", a, order, { selector: ELEMENTS, axis });
+  return keys.slice(1).reduce(
+    (earlier, key) => {
+      using order = earlier;
+      return scope(() => arranged(order, argsort(arranged(key, order), { axis })));
+    },
+    argsort(keys[0], { axis }),
+  );
+}
+
+/**
+ * The int64 indices that sort by several keys, along the last axis by default. As in NumPy the last key comes first,
+ * and the one before it breaks its ties. The keys are a list of arrays, or the rows of one.
+ */
+export function lexsort(
+  keys: readonly ArrayData[] | NDArray,
+  options: { axis?: Integer } = {},
+  ...extra: []
+): NDArray<"int64"> {
+  checkNoMore("lexsort", extra);
+  const { axis = -1 } = checkOptions("lexsort", options, ["axis"]);
+  return withoutGradient(() =>
+    scope(() => {
+      const list = keys instanceof NDArray ? onBehalfOf("lexsort", "unstack", () => unstack(keys)) : keys;
+      return withList("lexsort", list, (arrays) => orderBy(arrays, axis));
+    }),
+  );
+}

@@ -1,0 +1,144 @@
+// Copies with slices added or taken out.
+import { checkNoMore, checkOptions } from "../../checks.js";
+import { castsWithinKind, isScalar } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import { checkIndex, type Integer } from "../../layout/layout.js";
+import { withArray, withArrays } from "../../ndarray/arguments.js";
+import { type ArrayData, array } from "../../ndarray/create.js";
+import type { DTypeOf, Promote } from "../../ndarray/dtype-of.js";
+import { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { onBehalfOf } from "../behalf.js";
+import { resultType } from "../promote.js";
+import { joinFor, withRank } from "./arrange.js";
+import { alongAxis } from "./flatten.js";
+import { gather } from "./gather.js";
+import { type Indices, numbersOf, withIntegers } from "./indices.js";
+import { SLICES } from "./selection.js";
+import { broadcastTo, moveaxis } from "./views.js";
+
+/** Options of `append`, `insert` and `delete`. */
+export interface EditOptions {
+  /** With `null`, the default, the elements are taken in row-major order, as one axis. */
+  axis?: Integer | null;
+}
+
+function rangeOfAxis(a: NDArray, axis: number, range: string): NDArray {
+  return a.slice(...Array<string>(axis).fill(":"), range);
+}
+
+function slicesAt(caller: string, a: NDArray, axis: number, places: Uint32Array): NDArray {
+  return gather(caller, a, array(places), { selector: SLICES, axis });
+}
+
+/** Lends `use` the array along its axis, and the indices as numbers with their rank, inside a scope. */
+function editing(
+  caller: string,
+  given: unknown,
+  indices: Indices,
+  options: EditOptions,
+  use: (a: NDArray, axis: number, places: Float64Array, rank: number) => NDArray,
+): NDArray {
+  const { axis = null } = checkOptions(caller, options, ["axis"]);
+  const [places, rank] =
+    typeof indices === "number" && Number.isInteger(indices)
+      ? [Float64Array.of(indices), 0]
+      : withIntegers(`${caller}: the indices`, indices, (integers) => [numbersOf(integers), integers.ndim] as const);
+  return withArray(`${caller}: the array`, given, (whole) =>
+    alongAxis(caller, whole, axis, (a, along) => scope(() => use(a, along, places, rank))),
+  );
+}
+
+/** A copy with `values` joined to its end. One number takes the array's dtype, as it does in arithmetic. */
+export function append<A extends ArrayData, B extends ArrayData>(
+  a: A,
+  values: B,
+  options: EditOptions = {},
+  ...extra: []
+): NDArray<Promote<A, B>> {
+  checkNoMore("append", extra);
+  const { axis = null } = checkOptions("append", options, ["axis"]);
+  return withArrays("append", { a, values }, (start, end) => {
+    if (!isScalar(values)) return joinFor("append", [start, end], axis);
+    using last = onBehalfOf("append", "array", () => array(values, { dtype: resultType([start, values]).name }));
+    return joinFor("append", [start, last], axis);
+  });
+}
+
+/** The values in the array's dtype. Plain ones may be whole numbers for an array of integers. Call it inside a scope. */
+function insertedValues(a: NDArray, values: ArrayData): NDArray {
+  return withArray("insert: the values", values, (given) => {
+    const isPlain = !(values instanceof NDArray);
+    const isInteger = a.type.kind.endsWith("int");
+    if (isPlain && isInteger && numbersOf(given).every(Number.isInteger)) {
+      return onBehalfOf("insert", "array", () => array(values, { dtype: a.dtype }));
+    }
+    if (castsWithinKind(given.type, a.type)) return given.astype(a.dtype);
+    throw new NdError("dtype", `insert: an array of ${a.dtype} cannot hold values of ${given.dtype}`);
+  });
+}
+
+/** For each slice of the result, which it is of the array's `extent` slices and then the inserted ones. */
+function mergedOrder(extent: number, places: Float64Array): Uint32Array {
+  const byPlace = Uint32Array.from(places.keys()).sort((one, other) => places[one] - places[other] || one - other);
+  const order = new Uint32Array(extent + places.length);
+  for (let at = 0, inserted = 0; at < order.length; at++) {
+    const isNew = inserted < places.length && places[byPlace[inserted]] === at - inserted;
+    order[at] = isNew ? extent + byPlace[inserted++] : at - inserted;
+  }
+  return order;
+}
+
+/**
+ * A copy with `values` put in before the slices at `indices`. They broadcast to a slice for each index, and a single
+ * index takes any number of slices.
+ */
+export function insert<A extends ArrayData>(
+  a: A,
+  indices: Indices,
+  values: ArrayData,
+  options: EditOptions = {},
+  ...extra: []
+): NDArray<DTypeOf<A>> {
+  checkNoMore("insert", extra);
+  return editing("insert", a, indices, options, (source, axis, given, rank) => {
+    const { shape } = source.layout;
+    if (rank > 1) throw new NdError("shape", `insert: the indices must have at most one axis, got ${rank}`);
+    const places = given.map((index) => (index === shape[axis] ? index : checkIndex("insert", index, shape, axis)));
+    const lifted = withRank(insertedValues(source, values), shape.length);
+    // One index, not in a list, stands for a whole slice: the values then list such slices along their first axis.
+    const slices = rank === 0 ? moveaxis(lifted, 0, axis) : lifted;
+    const count = places.length === 1 ? slices.layout.shape[axis] : places.length;
+    const added = onBehalfOf("insert", "broadcastTo", () => broadcastTo(slices, shape.with(axis, count)));
+    if (places.length !== 1) {
+      return slicesAt("insert", joinFor("insert", [source, added], axis), axis, mergedOrder(shape[axis], places));
+    }
+    const [before, after] = [`:${places[0]}`, `${places[0]}:`].map((range) => rangeOfAxis(source, axis, range));
+    return joinFor("insert", [before, added, after], axis);
+  });
+}
+
+/** A copy without the slices at `indices`. Negative ones count from the end. */
+export function remove<A extends ArrayData>(
+  a: A,
+  indices: Indices,
+  options: EditOptions = {},
+  ...extra: []
+): NDArray<DTypeOf<A>> {
+  checkNoMore("delete", extra);
+  return editing("delete", a, indices, options, (source, axis, given) => {
+    const { shape } = source.layout;
+    const places = given.map((index) => checkIndex("delete", index, shape, axis)).sort();
+    if (places.length === 1) {
+      const parts = [`:${places[0]}`, `${places[0] + 1}:`].map((range) => rangeOfAxis(source, axis, range));
+      return joinFor("delete", parts, axis);
+    }
+    const kept = new Uint32Array(shape[axis]);
+    let [count, next] = [0, 0];
+    for (const place of [...places, shape[axis]]) {
+      while (next < place) kept[count++] = next++;
+      next = place + 1;
+    }
+    return slicesAt("delete", source, axis, kept.subarray(0, count));
+  });
+}
