@@ -15,7 +15,7 @@ const LAYERS = {
     "heap",
     "jobs",
     "copy",
-    "elementwise ramps random stash",
+    "distance elementwise interpolation ramps random signal stash",
     "reduce indexing",
     "blas order",
     "linalg averaging nn",

@@ -55,6 +55,13 @@ function truncatedRemainder(x: f64, y: f64): f64 {
   return copysign(rest < 0 ? rest + divisor : rest, x);
 }
 
+/** The remainder with the sign of `x`. An integer divisor of 0 gives 0. */
+// @inline
+export function fmod<T>(x: T, y: T): T {
+  if (isFloat<T>()) return <T>truncatedRemainder(x, y);
+  else return y === 0 ? <T>0 : <T>(x % y);
+}
+
 /** The remainder with the sign of `y`. An integer divisor of 0 gives 0. */
 // @inline
 export function mod<T>(x: T, y: T): T {
@@ -91,6 +98,56 @@ export function integerPower(base: u64, exponent: u64): u64 {
   let result: u64 = 1;
   for (; exponent !== 0; exponent >>= 1, base *= base) if (exponent & 1) result *= base;
   return result;
+}
+
+// @inline
+function unsignedMagnitude<T>(x: T): u64 {
+  return isSigned<T>() ? u64(abs(i64(x))) : u64(x);
+}
+
+/** Stein's algorithm, which needs no division. */
+function commonDivisor(x: u64, y: u64): u64 {
+  if (x === 0 || y === 0) return x | y;
+  const twos = ctz(x | y);
+  x >>= ctz(x);
+  do {
+    y >>= ctz(y);
+    const lesser = min(x, y);
+    y = max(x, y) - lesser;
+    x = lesser;
+  } while (y !== 0);
+  return x << twos;
+}
+
+// @inline
+export function gcd<T>(x: T, y: T): T {
+  return <T>commonDivisor(unsignedMagnitude<T>(x), unsignedMagnitude<T>(y));
+}
+
+// @inline
+export function lcm<T>(x: T, y: T): T {
+  const first = unsignedMagnitude<T>(x);
+  const second = unsignedMagnitude<T>(y);
+  return first === 0 ? <T>0 : <T>((first / commonDivisor(first, second)) * second);
+}
+
+/** `chosen`, unless `x` or `y` is NaN: then the other one. */
+// @inline
+export function ignoringNan<T>(chosen: v128, x: v128, y: v128): v128 {
+  return v128.bitselect(v128.bitselect(chosen, x, v128.eq<T>(y, y)), y, v128.eq<T>(x, x));
+}
+
+// @inline
+export function heaviside<T>(x: v128, atZero: v128): v128 {
+  const zero = splat<T>(0);
+  const step = v128.or(v128.and(splat<T>(1), v128.gt<T>(x, zero)), v128.ne<T>(x, x));
+  return v128.bitselect(atZero, step, v128.eq<T>(x, zero));
+}
+
+// @inline
+export function replaceInfinities<T>(x: v128, positive: v128, negative: v128): v128 {
+  const below = v128.bitselect(negative, x, v128.eq<T>(x, splat<T>(-Infinity)));
+  return v128.bitselect(positive, below, v128.eq<T>(x, splat<T>(Infinity)));
 }
 
 /** A count that is negative, or the width or more, shifts every bit out. */

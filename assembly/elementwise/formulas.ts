@@ -5,14 +5,15 @@
 // - `predicate`, `conditional` or `logical`, which are explained in src/loops/formula.ts.
 // biome-ignore-all format: a table
 // biome-ignore-all lint/correctness/noUnusedVariables: every formula is given `T`
-import { cosh, erf, exp, expm1, sigmoid, sinh, tanh } from "../simd/exponential";
-import { areFinite, atMost, lessThan, maximum, minimum, multiplyAdd, signBits, splat } from "../simd/lanes";
+import { cosh, erf, exp, exp2, expm1, sigmoid, sinh, tanh } from "../simd/exponential";
+import { areFinite, atMost, hasSignBit, lessThan, maximum, minimum, multiplyAdd, signBits, splat } from "../simd/lanes";
 import { arccosh, arcsinh, arctanh, log, log1p, log2, log10 } from "../simd/logarithm";
 import { power } from "../simd/power";
-import { arccos, arcsin, arctan, arctan2, cos, hypot, sin, tan } from "../simd/trigonometry";
+import { besselI, cbrt, logAddExp, logAddExp2 } from "../simd/special";
+import { arccos, arcsin, arctan, arctan2, cos, hypot, sin, sinc, tan } from "../simd/trigonometry";
 import {
-  areTrue, compareMixed, floorDivide, integerPower, isClose, leftShift, magnitude, mod, multiply,
-  reciprocal, rightShift, round, sign,
+  areTrue, compareMixed, floorDivide, fmod, gcd, heaviside, ignoringNan, integerPower, isClose, lcm, leftShift,
+  magnitude, mod, multiply, reciprocal, replaceInfinities, rightShift, round, sign,
 } from "./arithmetic";
 import { Binary, Ternary, Unary } from "./kinds";
 
@@ -29,6 +30,7 @@ export class Abs extends Unary { @inline of<T>(x: v128): v128 { return magnitude
 export class Sign extends Unary { @inline of<T>(x: v128): v128 { return sign<T>(x); } }
 export class Square extends Unary { @inline of<T>(x: v128): v128 { return multiply<T>(x, x); } }
 export class Reciprocal extends Unary { @inline of<T>(x: v128): v128 { return reciprocal<T>(x); } }
+export class MultiplyAdd extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.add<T>(multiply<T>(x, y), z); } }
 
 // @formulas numbers conditional
 /** `z ? x : y`. */
@@ -45,6 +47,7 @@ export class GreaterEqual extends Binary { @inline of<T>(x: v128, y: v128): v128
 // @formulas numbers scalar
 export class FloorDivide extends Binary { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
 export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
+export class Fmod extends Binary { @inline of<T>(x: T, y: T): T { return fmod<T>(x, y); } }
 
 // @formulas floats
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
@@ -80,11 +83,28 @@ export class Erf extends Unary { @inline of<T>(x: v128): v128 { return erf<T>(x)
 export class Arctan2 extends Binary { @inline of<T>(x: v128, y: v128): v128 { return arctan2<T>(x, y); } }
 export class Hypot extends Binary { @inline of<T>(x: v128, y: v128): v128 { return hypot<T>(x, y); } }
 export class Power extends Binary { @inline of<T>(x: v128, y: v128): v128 { return power<T>(x, y); } }
+export class Exp2 extends Unary { @inline of<T>(x: v128): v128 { return exp2<T>(x); } }
+export class Cbrt extends Unary { @inline of<T>(x: v128): v128 { return cbrt<T>(x); } }
+export class Sinc extends Unary { @inline of<T>(x: v128): v128 { return sinc<T>(x); } }
+export class Radians extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(x, splat<T>(Math.PI / 180)); } }
+export class Degrees extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(x, splat<T>(180 / Math.PI)); } }
+export class LogAddExp extends Binary { @inline of<T>(x: v128, y: v128): v128 { return logAddExp<T>(x, y); } }
+export class LogAddExp2 extends Binary { @inline of<T>(x: v128, y: v128): v128 { return logAddExp2<T>(x, y); } }
+export class Fmax extends Binary { @inline of<T>(x: v128, y: v128): v128 { return ignoringNan<T>(maximum<T>(x, y), x, y); } }
+export class Fmin extends Binary { @inline of<T>(x: v128, y: v128): v128 { return ignoringNan<T>(minimum<T>(x, y), x, y); } }
+export class Heaviside extends Binary { @inline of<T>(x: v128, y: v128): v128 { return heaviside<T>(x, y); } }
+export class ReplaceNan extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.bitselect(x, y, v128.eq<T>(x, x)); } }
+export class ReplaceInfinities extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return replaceInfinities<T>(x, y, z); } }
+export class Slope extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.div<T>(v128.sub<T>(x, y), z); } }
+
+// @formulas floats scalar
+export class BesselI extends Binary { @inline of<T>(x: T, y: T): T { return <T>besselI(x, y); } }
 
 // @formulas floats predicate
 export class IsNan extends Unary { @inline of<T>(x: v128): v128 { return v128.ne<T>(x, x); } }
 export class IsInf extends Unary { @inline of<T>(x: v128): v128 { return v128.eq<T>(v128.abs<T>(x), splat<T>(Infinity)); } }
 export class IsFinite extends Unary { @inline of<T>(x: v128): v128 { return areFinite<T>(x); } }
+export class SignBit extends Unary { @inline of<T>(x: v128): v128 { return hasSignBit<T>(x); } }
 /** Whether `x` equals `y`, or is within `z` of a finite `y`. */
 export class IsClose extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return isClose<T>(x, y, z); } }
 export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.or(isClose<T>(x, y, z), v128.and(v128.ne<T>(x, x), v128.ne<T>(y, y))); } }
@@ -93,6 +113,8 @@ export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v
 export class IntegerPower extends Binary { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
 export class LeftShift extends Binary { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
 export class RightShift extends Binary { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
+export class Gcd extends Binary { @inline of<T>(x: T, y: T): T { return gcd<T>(x, y); } }
+export class Lcm extends Binary { @inline of<T>(x: T, y: T): T { return lcm<T>(x, y); } }
 
 // @formulas integers
 export class Invert extends Unary { @inline of<T>(x: v128): v128 { return v128.not(x); } }

@@ -25,13 +25,27 @@ function doublings<T>(x: v128): v128 {
   return v128.nearest<T>(v128.mul<T>(x, splat<T>(Math.LOG2E)));
 }
 
+/** `exp(r) - 1` for |r| up to ln(2) / 2. */
+// @inline
+function nearExpm1<T>(r: v128): v128 {
+  return multiplyAdd<T>(v128.mul<T>(r, r), expSeries<T>(r), r);
+}
+
+/** `(1 + rest) * 2^(n + shift)`. That power may be out of range where the result is not, so it is applied as two factors. */
+// @inline
+function doubled<T>(rest: v128, n: v128, shift: i32): v128 {
+  const exponents = inLowBits<T>(n, 2 * exponentBias<T>() + shift);
+  const first = shiftLeft<T>(shiftRight<T>(exponents, 1), fractionBits<T>());
+  const second = subtractBits<T>(shiftLeft<T>(exponents, fractionBits<T>()), first);
+  return v128.mul<T>(v128.mul<T>(v128.add<T>(rest, splat<T>(1)), first), second);
+}
+
 /** `exp(x) / 2^n - 1`. */
 // @inline
 function excess<T>(x: v128, n: v128): v128 {
   // ln 2 comes in two parts. The first has few enough bits that its product with any exponent is exact.
   const rough = multiplyAdd<T>(n, splatEither<T>(-0.693145751953125, -0.6931471805601177), x);
-  const r = multiplyAdd<T>(n, splatEither<T>(-1.4286068e-6, 1.7239444525614835e-13), rough);
-  return multiplyAdd<T>(v128.mul<T>(r, r), expSeries<T>(r), r);
+  return nearExpm1<T>(multiplyAdd<T>(n, splatEither<T>(-1.4286068e-6, 1.7239444525614835e-13), rough));
 }
 
 /** `exp(x) * 2^shift`, for a shift of 0 or -1. */
@@ -41,16 +55,19 @@ function shiftedExp<T>(x: v128, shift: i32): v128 {
   // that underflows is slow, and masked scores are common.
   const bounded = v128.pmin<T>(v128.pmax<T>(x, splatEither<T>(-176, -1418)), splatEither<T>(90, 711));
   const n = doublings<T>(bounded);
-  // 2^n may be out of range where the result is not, so it is applied as two factors.
-  const exponents = inLowBits<T>(n, 2 * exponentBias<T>() + shift);
-  const first = shiftLeft<T>(shiftRight<T>(exponents, 1), fractionBits<T>());
-  const second = subtractBits<T>(shiftLeft<T>(exponents, fractionBits<T>()), first);
-  return v128.mul<T>(v128.mul<T>(v128.add<T>(excess<T>(bounded, n), splat<T>(1)), first), second);
+  return doubled<T>(excess<T>(bounded, n), n, shift);
 }
 
 // @inline
 export function exp<T>(x: v128): v128 {
   return shiftedExp<T>(x, 0);
+}
+
+// @inline
+export function exp2<T>(x: v128): v128 {
+  const bounded = v128.pmin<T>(v128.pmax<T>(x, splatEither<T>(-254, -2046)), splatEither<T>(129, 1025));
+  const n = v128.nearest<T>(bounded);
+  return doubled<T>(nearExpm1<T>(v128.mul<T>(v128.sub<T>(bounded, n), splat<T>(Math.LN2))), n, 0);
 }
 
 /** `exp(x) - 1` for |x| up to 80, where 2^n is a normal float. */

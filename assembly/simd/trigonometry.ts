@@ -185,3 +185,15 @@ export function hypot<T>(x: v128, y: v128): v128 {
   const length = v128.mul<T>(v128.sqrt<T>(multiplyAdd<T>(a, a, v128.mul<T>(b, b))), scale);
   return v128.bitselect(infinity, length, v128.or(v128.eq<T>(across, infinity), v128.eq<T>(up, infinity)));
 }
+
+/** `sin(πx) / (πx)`. Whole turns are taken off before π comes in, so that it is exactly zero at the integers. */
+// @inline
+export function sinc<T>(x: v128): v128 {
+  const pi = splat<T>(Math.PI);
+  const whole = v128.nearest<T>(x);
+  const half = v128.mul<T>(whole, splat<T>(0.5));
+  const signIfOddWhole = v128.and(v128.ne<T>(half, v128.nearest<T>(half)), splat<T>(-0.0));
+  const sine = v128.xor(nearSin<T>(v128.mul<T>(v128.sub<T>(x, whole), pi)), signIfOddWhole);
+  const quotient = v128.add<T>(v128.div<T>(sine, v128.mul<T>(x, pi)), splat<T>(0));
+  return v128.bitselect(splat<T>(1), quotient, v128.eq<T>(x, splat<T>(0)));
+}

@@ -5,7 +5,7 @@ import { eagerFunctions } from "../../src/graph/eager.js";
 import { Stage } from "../../src/graph/stage.js";
 import * as nd from "../../src/index.js";
 import { expectGradients } from "../support/gradients.js";
-import { ndError, scoped, useThreads } from "../support/helpers.js";
+import { expectClose, ndError, scoped, useThreads } from "../support/helpers.js";
 import {
   FORMS,
   functionOf,
@@ -27,6 +27,19 @@ const LARGE_SIDE = 370;
 
 const asArray = (leaf) => (leaf instanceof nd.NDArray ? leaf : nd.array(leaf));
 const described = (array) => ({ dtype: array.dtype, shape: array.shape, values: array.toTypedArray() });
+
+const LAST_DIGITS = { float64: 1e-14, float32: 4e-6, float16: 2e-3 };
+
+/** Planned results have the eager bits, unless a sum within the function may be fused and add in another order. */
+function expectEagerResults(sample, actual, expected, label) {
+  const [ours, theirs] = [actual, expected].map((results) => results.map(described));
+  for (const [place, { dtype, values }] of theirs.entries()) {
+    if (!sample.fusesSums || !(dtype in LAST_DIGITS)) continue;
+    expectClose(ours[place].values, values, LAST_DIGITS[dtype] * Math.max(...values.map(Math.abs)));
+    ours[place].values = values;
+  }
+  expect(ours, label).toEqual(theirs);
+}
 
 /** The arrays that a row gives or writes, when `transform` is applied to it. Call it inside a scope. */
 function resultsOf(sample, variant, transform = (call) => call) {
@@ -106,7 +119,7 @@ describe("in a graph", () => {
         if (!sample.needsElements) expect(values.map(({ shape }) => shape)).toEqual(expected.map(({ shape }) => shape));
 
         tracing.mockClear();
-        for (const pass of ["cold", "warm"]) expect(run(inputs).map(described), pass).toEqual(expected.map(described));
+        for (const pass of ["cold", "warm"]) expectEagerResults(sample, run(inputs), expected, pass);
         const [[nodes]] = tracing.mock.calls;
         expect(tracing.mock.results[0].value.end === nodes.length, "is one stage").toBe(!sample.needsElements);
       });
@@ -127,7 +140,7 @@ describe("in a graph", () => {
         const expected = leavesOf(functionOf(sample, variant)(...arrays)).map(asArray);
         const extents = shapes.flatMap((shape, place) => shape.map((each, axis) => [each, arrays[place].shape[axis]]));
         expectConsistent(values, expected, Object.fromEntries(extents));
-        expect(run(arrays).map(described)).toEqual(expected.map(described));
+        expectEagerResults(sample, run(arrays), expected, "run");
       }
     }),
   );
@@ -138,9 +151,9 @@ test.each(NAMES)(
   scoped((name) => {
     const sample = SAMPLES[name];
     for (const variant of variantsOf(sample, SIDE)) {
-      const expected = resultsOf(sample, variant).map(described);
+      const expected = resultsOf(sample, variant);
       for (const pass of ["cold", "warm"]) {
-        expect(resultsOf(sample, variant, nd.compile).map(described), `${variant.dtype}, ${pass}`).toEqual(expected);
+        expectEagerResults(sample, resultsOf(sample, variant, nd.compile), expected, `${variant.dtype}, ${pass}`);
       }
     }
   }),

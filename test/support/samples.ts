@@ -7,11 +7,13 @@
 // - `eagerOnly`: no graph has the call;
 // - `writes`: it changes its first input, and gives nothing;
 // - `isComposite`: it is several calls, and needs a scope;
+// - `fusesSums`: it has a sum or product within, which a plan may take in another order;
 // - `largeSide`: the side at which threads share its work, if the usual one would be slow.
 import * as nd from "../../src/index.js";
 import * as nn from "../../src/nn/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, scatterCopy } from "../../src/ops/shape/scatter.js";
 import { LAYOUTS } from "./helpers.js";
+import { NUMERICS } from "./samples-numerics.js";
 import { selectionSamples } from "./samples-selection.js";
 
 /** Every function, with the eager counterpart of each of a graph's methods. */
@@ -256,6 +258,7 @@ export const SAMPLES = {
   ...LINEAR_ALGEBRA,
   ...SHAPES,
   ...CREATION,
+  ...NUMERICS,
   ...LAYERS,
   ...IN_PLACE,
   ...selectionSamples({ row, each, between, matrix, vector, indices, mask, ascending, definite }),

@@ -1,0 +1,3 @@
+// Distances between points.
+// @module distances
+export { pairDistances } from "./pairs";

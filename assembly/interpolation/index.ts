@@ -1,0 +1,3 @@
+// Values between known points.
+// @module interpolation
+export { firstDescent, interpolate } from "./linear";

@@ -1,0 +1,3 @@
+// Sliding products of vectors.
+// @module signals relaxed
+export { correlate } from "./correlate";

@@ -1,0 +1,110 @@
+// Convolution and correlation of vectors, by direct sums.
+import { signals } from "../../../build/modules/signals.js";
+import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
+import { TYPES, type TypeInfo } from "../../dtype.js";
+import { NdError } from "../../errors.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { CommonOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
+import { kernelsOf } from "../../runtime/runtime.js";
+import { asType, checkVector, composite, withPacked } from "../composite.js";
+import { promoteTypes } from "../promote.js";
+
+const MODES = ["full", "same", "valid"] as const;
+
+/** Options of `convolve` and `correlate`. */
+export interface ConvolveOptions {
+  /**
+   * `"full"` gives every overlap of the vectors, `"same"` the middle ones, as many as the longer has elements, and
+   * `"valid"` those where one lies wholly within the other.
+   */
+  mode?: (typeof MODES)[number];
+}
+
+/** The kernel adds two lengths in a signed word. */
+const LONGEST = 2 ** 29;
+
+interface Stretch {
+  /** The place in the signal of the first result's first tap. It is negative if that tap lies before the signal. */
+  readonly first: number;
+  readonly count: number;
+}
+
+function workingType({ kind, bytes }: TypeInfo): TypeInfo {
+  if (kind === "float") return bytes === 8 ? TYPES.float64 : TYPES.float32;
+  return bytes === 8 ? TYPES.int64 : TYPES.int32;
+}
+
+// y[i] = Σ signal[first + i + j] taps[j]
+const slideOp: Op<Stretch> = {
+  name: "correlate",
+  rule: ({ inputs: [signal, taps], params }) =>
+    packed(workingType(promoteTypes(signal.type, taps.type)), [params.count]),
+  kernel({ inputs: [signal, taps], outputs: [{ type, address }], params: { first, count } }) {
+    const [length, tapCount] = [signal.layout.size, taps.layout.size];
+    withPacked(signal, type, (signal) =>
+      withPacked(taps, type, (taps) =>
+        kernelsOf(signals).correlate(type.code, address, count, first, signal, length, taps, tapCount),
+      ),
+    );
+  },
+  // dsignal[p] = Σ g[p − first − j] taps[j], and dtaps[j] = Σ signal[first + j + i] g[i]
+  gradient: ({ caller, inputs: [signal, taps], params: { first } }, [g]) => [
+    () => apply(caller, slideOp, [g, taps.slice("::-1")], { first: 1 - taps.size - first, count: signal.size }),
+    () => apply(caller, slideOp, [signal, g], { first, count: taps.size }),
+  ],
+};
+
+/** `count` elements of the full convolution, after the first `skipped`. The shorter vector slides along the longer. */
+function convolution(caller: string, a: NDArray, v: NDArray, skipped: number, count: number): NDArray {
+  const [signal, taps] = a.size >= v.size ? [a, v] : [v, a];
+  const sums = apply(caller, slideOp, [signal, taps.slice("::-1")], { first: skipped + 1 - taps.size, count });
+  return asType(sums, promoteTypes(a.type, v.type));
+}
+
+/** @internal `convolve`, of checked vectors. Call it inside a scope. */
+export function convolveFully(caller: string, a: NDArray, v: NDArray): NDArray {
+  return convolution(caller, a, v, 0, a.size + v.size - 1);
+}
+
+function slide(caller: "convolve" | "correlate", a: ArrayData, v: ArrayData, options: ConvolveOptions): NDArray {
+  const correlates = caller === "correlate";
+  const { mode = correlates ? "valid" : "full" } = checkOptions(caller, options, ["mode"]);
+  checkChoice(`${caller}: mode`, mode, MODES);
+  return composite(caller, { a, v }, (a, v) => {
+    checkVector(`${caller}: a`, a.layout);
+    checkVector(`${caller}: v`, v.layout);
+    const [shorter, longer] = [Math.min(a.size, v.size), Math.max(a.size, v.size)];
+    if (shorter === 0) throw new NdError("shape", `${caller}: ${a.size === 0 ? "a" : "v"} must not be empty`);
+    if (longer > LONGEST)
+      throw new NdError("limit", `${caller}: a vector may have at most ${LONGEST} elements, got ${longer}`);
+    const other = correlates ? v.slice("::-1") : v;
+    if (mode === "full") return convolveFully(caller, a, other);
+    if (mode === "valid") return convolution(caller, a, other, shorter - 1, longer - shorter + 1);
+    // NumPy correlates with a longer `v` backwards, so an even length is centred the other way.
+    return convolution(caller, a, other, (correlates && a.size < v.size ? shorter : shorter - 1) >> 1, longer);
+  });
+}
+
+/** The convolution of two vectors, `Σ a[k − j] v[j]`. The mode is `"full"` by default. */
+export function convolve<A extends ArrayData, V extends ArrayData>(
+  a: A,
+  v: V,
+  options: ConvolveOptions = {},
+  ...extra: []
+): NDArray<CommonOf<A, V>> {
+  checkNoMore("convolve", extra);
+  return slide("convolve", a, v, options);
+}
+
+/** The cross-correlation of two vectors, `Σ a[k + j] v[j]`. The mode is `"valid"` by default. */
+export function correlate<A extends ArrayData, V extends ArrayData>(
+  a: A,
+  v: V,
+  options: ConvolveOptions = {},
+  ...extra: []
+): NDArray<CommonOf<A, V>> {
+  checkNoMore("correlate", extra);
+  return slide("correlate", a, v, options);
+}
