@@ -1,4 +1,6 @@
 // Rows of the table in samples.ts, which hands over its builders and inputs: windows, sets, indices and matrices.
+import * as nd from "../../src/index.js";
+
 export function selectionSamples({ row, each, between, matrix, vector, indices, mask, ascending, definite }) {
   const [ofOne, ofTwo] = [(op, a) => op(a), (op, a, b) => op(a, b)];
   const triples = between(-1, 1, (side) => [side * side, 3]);
@@ -49,5 +51,30 @@ export function selectionSamples({ row, each, between, matrix, vector, indices, 
     "matrixPower, of the inverse": row([definite], (f, a) => f.matrixPower(a, -2), cubic),
     ...each("matrixRank cond", [definite], ofOne, cubic),
     "cond, by columns": row([definite], (f, a) => f.cond(a, { p: 1 }), cubic),
+
+    "defaultRng, of other distributions": row(
+      [],
+      (_, { side }) => {
+        const [random, shape] = [nd.defaultRng(1), [side, side]];
+        return [
+          random.gamma(shape, { a: 0.5, dtype: "float32" }),
+          random.poisson(shape, { lam: nd.arange(side) }),
+          random.dirichlet(shape, { alpha: [1, 2] }),
+          random.multinomial(shape, { n: 99, pvals: [0.5, 0.2, 0.3] }),
+          random.multivariateNormal(shape, {
+            mean: [0, 1],
+            cov: [
+              [2, 1],
+              [1, 2],
+            ],
+          }),
+        ];
+      },
+      { eagerOnly: true, isComposite: true },
+    ),
+    "shuffle, in place": row([matrix], (_, a) => nd.defaultRng(1).shuffle(a, { axis: 1 }), {
+      eagerOnly: true,
+      writes: true,
+    }),
   };
 }

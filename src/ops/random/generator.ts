@@ -1,30 +1,34 @@
 // The seeded random generator.
 
 import { random } from "../../../build/modules/random.js";
-import { checkBoolean, checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
+import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, checkElement, type DType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { checkShape, type Integer, showShape, sizeOf } from "../../layout/layout.js";
-import type { Region } from "../../layout/overlap.js";
+import { checkAxis, checkShape, type Integer, showShape, sizeOf } from "../../layout/layout.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
+import { checkWritable, type NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { generate } from "../create/generate.js";
 import { gather } from "../shape/gather.js";
 import { SLICES } from "../shape/selection.js";
+import {
+  type DrawnFloat,
+  drawFrom,
+  type FloatOptions,
+  type LocationOptions,
+  type ScaleOptions,
+} from "./distributions.js";
+import { checkFloatType, type Draw, type Source } from "./parameters.js";
+import { drawDirichlet, drawMultinomial, drawMultivariateNormal } from "./vectors.js";
 
 type Shape = readonly Integer[] | Integer;
 
-type DrawnFloat = "float64" | "float32";
-
 /** What `permutation` and `choice` give: a number stands for the int64 values below it. */
 type Picked<Items> = NDArray<Items extends Integer ? "int64" : DTypeOf<Items>>;
-
-type Draw = (key: bigint, result: Region, inputs: readonly Region[]) => void;
 
 const MAX_POPULATION = 2 ** 32 - 1;
 
@@ -68,10 +72,6 @@ export interface ChoiceOptions {
   p?: ArrayData;
 }
 
-function checkFloatType(caller: string, dtype: unknown): TypeInfo {
-  return TYPES[checkChoice(`${caller}: dtype`, dtype, ["float64", "float32"])];
-}
-
 function checkWhole(what: string, value: unknown): bigint {
   if (typeof value === "bigint" || Number.isInteger(value)) return BigInt(value as number | bigint);
   throw new NdError("argument", `${what} must be an integer, got ${show(value)}`);
@@ -107,6 +107,7 @@ function checkWeights(weights: NDArray, population: number): number {
 /** A source of random arrays. The same seed and calls give the same values on every host and thread count. */
 export class RandomGenerator {
   private draws = 0;
+  private readonly source: Source = (...given) => this.draw(...given);
 
   /** @internal */
   constructor(private readonly seed: bigint) {}
@@ -167,6 +168,180 @@ export class RandomGenerator {
     return this.draw("integers", type, checkShape("integers", shape), (key, { layout, address }) =>
       kernelsOf(random).randomIntegers(key, type.code, layout.size, address, least, end - least),
     );
+  }
+
+  /** Waiting times whose mean is `scale`. */
+  exponential<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: ScaleOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("exponential", extra);
+    return drawFrom(this.source, "exponential", shape, options);
+  }
+
+  /** Floats from the gamma distribution of shape `a`, whose mean is `a` times `scale`. */
+  gamma<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: ScaleOptions<D> & { a: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("gamma", extra);
+    return drawFrom(this.source, "gamma", shape, options);
+  }
+
+  /** Floats from 0 to 1, from the beta distribution whose mean is `a / (a + b)`. */
+  beta<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { a: ArrayData; b: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("beta", extra);
+    return drawFrom(this.source, "beta", shape, options);
+  }
+
+  /** Floats from the χ² distribution with `df` degrees of freedom. */
+  chisquare<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { df: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("chisquare", extra);
+    return drawFrom(this.source, "chisquare", shape, options);
+  }
+
+  /** Floats from Student's t distribution with `df` degrees of freedom. With one, it is Cauchy's. */
+  standardT<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { df: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("standardT", extra);
+    return drawFrom(this.source, "standardT", shape, options);
+  }
+
+  /** Floats whose logarithms are normal, with `mean` (0 by default) and the standard deviation `sigma` (1). */
+  lognormal<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { mean?: ArrayData; sigma?: ArrayData } = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("lognormal", extra);
+    return drawFrom(this.source, "lognormal", shape, options);
+  }
+
+  /** Floats from Laplace's distribution, which falls off exponentially on both sides of `loc`. */
+  laplace<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: LocationOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("laplace", extra);
+    return drawFrom(this.source, "laplace", shape, options);
+  }
+
+  /** Floats from the logistic distribution. */
+  logistic<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: LocationOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("logistic", extra);
+    return drawFrom(this.source, "logistic", shape, options);
+  }
+
+  /** Floats from Gumbel's distribution of maxima. */
+  gumbel<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: LocationOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("gumbel", extra);
+    return drawFrom(this.source, "gumbel", shape, options);
+  }
+
+  /** Floats from Weibull's distribution of shape `a`. */
+  weibull<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { a: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("weibull", extra);
+    return drawFrom(this.source, "weibull", shape, options);
+  }
+
+  /** Floats from Pareto's distribution of shape `a`, less one, so that they start at zero as NumPy's do. */
+  pareto<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { a: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("pareto", extra);
+    return drawFrom(this.source, "pareto", shape, options);
+  }
+
+  /** The lengths of vectors in a plane whose coordinates are normal, with the standard deviation `scale`. */
+  rayleigh<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: ScaleOptions<D> = {},
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("rayleigh", extra);
+    return drawFrom(this.source, "rayleigh", shape, options);
+  }
+
+  /** Counts of events whose mean is `lam`, 1 by default. */
+  poisson(shape: Shape, options: { lam?: ArrayData } = {}, ...extra: []): NDArray<"int64"> {
+    checkNoMore("poisson", extra);
+    return drawFrom(this.source, "poisson", shape, options);
+  }
+
+  /** Counts of successes in `n` trials that each have the chance `p`. */
+  binomial(shape: Shape, options: { n: ArrayData; p: ArrayData }, ...extra: []): NDArray<"int64"> {
+    checkNoMore("binomial", extra);
+    return drawFrom(this.source, "binomial", shape, options);
+  }
+
+  /** Counts of trials with the chance `p`, up to and with the first success. */
+  geometric(shape: Shape, options: { p: ArrayData }, ...extra: []): NDArray<"int64"> {
+    checkNoMore("geometric", extra);
+    return drawFrom(this.source, "geometric", shape, options);
+  }
+
+  /** Shares that sum to one along a new last axis, in proportion to `alpha` on average. */
+  dirichlet<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { alpha: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("dirichlet", extra);
+    return drawDirichlet(this.source, shape, options);
+  }
+
+  /** Along a new last axis, how many of `n` trials had each outcome. The chances `pvals` sum to one. */
+  multinomial(shape: Shape, options: { n: Integer; pvals: ArrayData }, ...extra: []): NDArray<"int64"> {
+    checkNoMore("multinomial", extra);
+    return drawMultinomial(this.source, shape, options);
+  }
+
+  /** Normal vectors along a new last axis. The covariance `cov` is symmetric and positive semidefinite. */
+  multivariateNormal<D extends DrawnFloat = "float64">(
+    shape: Shape,
+    options: FloatOptions<D> & { mean: ArrayData; cov: ArrayData },
+    ...extra: []
+  ): NDArray<NoInfer<D>> {
+    checkNoMore("multivariateNormal", extra);
+    return drawMultivariateNormal(this.source, shape, options);
+  }
+
+  /** Shuffles an array in place along an axis, the first by default, as `permutation` shuffles a copy. */
+  shuffle(a: NDArray, options: { axis?: Integer } = {}, ...extra: []): void {
+    checkNoMore("shuffle", extra);
+    const { shape } = checkWritable("shuffle: the array", a).layout;
+    const { axis: given = 0 } = checkOptions("shuffle", options, ["axis"]);
+    const axis = checkAxis("shuffle", given, shape.length);
+    using order = this.distinct("shuffle", [shape[axis]], shape[axis]);
+    gather("shuffle", a, order, { selector: SLICES, axis }, a);
   }
 
   /** A copy of an array, shuffled along its first axis; or the int64 values below a number, shuffled. */

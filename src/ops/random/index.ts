@@ -1,4 +1,6 @@
 // The public names of this folder.
+
+export type { FloatOptions, LocationOptions, ScaleOptions } from "./distributions.js";
 export {
   type ChoiceOptions,
   defaultRng,
