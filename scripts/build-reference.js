@@ -12,6 +12,7 @@ const TOPICS = {
   ops: "Elementwise",
   "ops/elementwise": "Elementwise",
   "ops/maths": "Elementwise",
+  "ops/complex": "Complex numbers",
   "ops/reduce": "Reductions",
   "ops/shape": "Shaping and indexing",
   "ops/order": "Sorting and counting",

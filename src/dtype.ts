@@ -1,7 +1,7 @@
 import { TypeCode } from "../assembly/abi/core.js";
 import { NdError, show } from "./errors.js";
 
-/** The typed array that holds each dtype's memory. */
+/** The typed array that holds each dtype's memory. A complex element takes two places in it, the real part first. */
 interface Containers<Memory extends ArrayBufferLike = ArrayBufferLike> {
   float64: Float64Array<Memory>;
   float32: Float32Array<Memory>;
@@ -15,10 +15,15 @@ interface Containers<Memory extends ArrayBufferLike = ArrayBufferLike> {
   uint16: Uint16Array<Memory>;
   uint8: Uint8Array<Memory>;
   bool: Uint8Array<Memory>;
+  complex128: Float64Array<Memory>;
+  complex64: Float32Array<Memory>;
 }
 
 /** The type of an array's elements. */
-export type DType = RealDType;
+export type DType = RealDType | ComplexDType;
+
+/** The dtypes of complex numbers: pairs of float64, or of float32. */
+export type ComplexDType = "complex128" | "complex64";
 
 /** The dtypes of real numbers and truth values. */
 export type RealDType =
@@ -45,7 +50,13 @@ export type NameOf<D> = D extends infer Name extends DType ? Name : never;
 /** One element of a dtype, as `item` gives it. */
 export type ElementOf<D> = [D] extends [infer Name] ? ElementFor<Presumed<Name>> : never;
 
-type ElementFor<D> = D extends "bool" ? boolean : D extends "int64" | "uint64" ? bigint : number;
+type ElementFor<D> = D extends "bool"
+  ? boolean
+  : D extends "int64" | "uint64"
+    ? bigint
+    : D extends ComplexDType
+      ? Complex
+      : number;
 
 /** The typed array over a dtype's memory, as `data` gives it. */
 export type DataOf<D> = D extends infer Name extends DType ? Containers[Name] : never;
@@ -58,6 +69,14 @@ export type TypedArrayOf<D> = [D] extends [infer Name extends DType]
 /** `Array.from` finds no element type for a typed array that may hold numbers or bigints, unless it is told. */
 type Listable<T> = [T] extends [Iterable<number>] | [Iterable<bigint>] ? T : T & Iterable<number | bigint>;
 
+/** One element of `complex64` or `complex128`. */
+export interface Complex {
+  /** The real part. */
+  re: number;
+  /** The imaginary part. */
+  im: number;
+}
+
 interface ContainerClass {
   new (length: number): TypedArray;
   new (buffer: ArrayBufferLike, byteOffset: number, length: number): TypedArray;
@@ -68,13 +87,16 @@ interface ContainerClass {
 export interface TypeInfo {
   readonly name: DType;
   readonly code: TypeCode;
-  readonly kind: "float" | "int" | "uint" | "bool";
+  readonly kind: "float" | "int" | "uint" | "bool" | "complex";
   readonly bytes: number;
+  /** The places that one element takes in its `Container`. */
+  readonly parts: 1 | 2;
   readonly Container: ContainerClass;
 }
 
 function row(name: DType, code: TypeCode, kind: TypeInfo["kind"], Container: ContainerClass): TypeInfo {
-  return { name, code, kind, bytes: Container.BYTES_PER_ELEMENT, Container };
+  const parts = kind === "complex" ? 2 : 1;
+  return { name, code, kind, bytes: parts * Container.BYTES_PER_ELEMENT, parts, Container };
 }
 
 export const TYPES: Readonly<Record<DType, TypeInfo>> = {
@@ -90,7 +112,46 @@ export const TYPES: Readonly<Record<DType, TypeInfo>> = {
   uint16: row("uint16", TypeCode.Uint16, "uint", Uint16Array),
   uint8: row("uint8", TypeCode.Uint8, "uint", Uint8Array),
   bool: row("bool", TypeCode.Bool, "bool", Uint8Array),
+  complex128: row("complex128", TypeCode.Complex128, "complex", Float64Array),
+  complex64: row("complex64", TypeCode.Complex64, "complex", Float32Array),
 };
+
+/** A set of dtypes, with a bit for each code. */
+export type DTypeSet = number;
+
+export const ALL_DTYPES: DTypeSet = -1;
+export const REAL_DTYPES: DTypeSet = (1 << TypeCode.Complex128) - 1;
+
+export function isAmong(type: TypeInfo, dtypes: DTypeSet): boolean {
+  return ((dtypes >> type.code) & 1) === 1;
+}
+
+/** The error for a dtype that a function does not take. */
+export function unsupportedType(caller: string, type: TypeInfo): NdError {
+  const remedy = type.kind === "complex" ? "take real(), imag() or abs() first" : "convert with astype()";
+  return new NdError("dtype", `${caller}: ${type.name} is not supported; ${remedy}`);
+}
+
+/** For a function that has no meaning for complex numbers, where no op is there to refuse them. */
+export function checkReal(caller: string, type: TypeInfo): TypeInfo {
+  if (type.kind === "complex") throw unsupportedType(caller, type);
+  return type;
+}
+
+/** Whether `type` is a float or complex. Only those have fractions, NaN and gradients. */
+export function isInexact({ kind }: TypeInfo): boolean {
+  return kind === "float" || kind === "complex";
+}
+
+/** The dtype of each part of a complex dtype. Any other is its own real part. */
+export function partTypeOf(type: TypeInfo): TypeInfo {
+  return type === TYPES.complex128 ? TYPES.float64 : type === TYPES.complex64 ? TYPES.float32 : type;
+}
+
+/** The smallest complex dtype that NumPy considers to hold `type`. */
+export function complexTypeFor(type: TypeInfo): TypeInfo {
+  return partTypeOf(type).bytes <= (isInexact(type) ? 4 : 2) ? TYPES.complex64 : TYPES.complex128;
+}
 
 export function checkDType(caller: string, dtype: unknown): TypeInfo {
   if (typeof dtype === "string" && Object.hasOwn(TYPES, dtype)) return TYPES[dtype as DType];
@@ -111,8 +172,14 @@ export function isScalar(value: unknown): value is Scalar {
   return typeof value === "number" || typeof value === "bigint" || typeof value === "boolean";
 }
 
+export function isComplex(value: unknown): value is Complex {
+  if (typeof value !== "object" || value === null) return false;
+  return typeof (value as Complex).re === "number" && typeof (value as Complex).im === "number";
+}
+
 /** The dtype that a JavaScript value has by default. */
-export function typeOfScalar(value: Scalar): TypeInfo {
+export function typeOfScalar(value: Scalar | Complex): TypeInfo {
+  if (isComplex(value)) return TYPES.complex128;
   if (typeof value === "boolean") return TYPES.bool;
   if (typeof value === "bigint") return value < 2n ** 63n ? TYPES.int64 : TYPES.uint64;
   return TYPES.float64;
@@ -120,20 +187,22 @@ export function typeOfScalar(value: Scalar): TypeInfo {
 
 /** False only for a value outside the range of an integer dtype. */
 export function fitsType(value: Scalar, type: TypeInfo): boolean {
-  if (type.kind === "float" || type.kind === "bool" || typeof value === "boolean") return true;
+  if (isInexact(type) || type.kind === "bool" || typeof value === "boolean") return true;
   const end = 2 ** (type.bytes * 8 - (type.kind === "int" ? 1 : 0));
   return value < end && value >= (type.kind === "int" ? -end : 0);
 }
 
 /**
- * A caller's value as the number or bigint that `type` stores. As in NumPy 2, an integer dtype drops a fraction but
+ * A caller's real value as the number or bigint that `type` stores. As in NumPy 2, an integer dtype drops a fraction but
  * refuses what is out of its range, where a typed array would wrap.
  */
 export function checkElement(caller: string, value: unknown, type: TypeInfo): number | bigint {
   if (!isScalar(value)) {
-    throw new NdError("dtype", `${caller}: an element must be a number, bigint or boolean, got ${show(value)}`);
+    const expected = type.kind === "complex" ? "a number or { re, im }" : "a number, bigint or boolean";
+    const found = isComplex(value) ? "a complex number" : show(value);
+    throw new NdError("dtype", `${caller}: an element must be ${expected}, got ${found}`);
   }
-  if (type.kind === "float") return Number(value);
+  if (isInexact(type)) return Number(value);
   if (type.kind === "bool") return Number(Number(value) !== 0);
   const whole = typeof value === "bigint" ? value : Math.trunc(Number(value));
   if (!fitsType(whole, type)) {
@@ -142,8 +211,20 @@ export function checkElement(caller: string, value: unknown, type: TypeInfo): nu
   return type.bytes === 8 ? BigInt(whole) : Number(whole);
 }
 
+/** As `checkElement`, for any value: the one number of a real value, or the two of a complex one. */
+export function checkParts(caller: string, value: unknown, type: TypeInfo): [re: number | bigint, im?: number] {
+  return type.kind === "complex" && isComplex(value) ? [value.re, value.im] : [checkElement(caller, value, type)];
+}
+
+/** Refuses a cast that would drop imaginary parts, of which NumPy only warns. */
+export function checkCast(caller: string, from: TypeInfo, to: TypeInfo): TypeInfo {
+  if (from.kind !== "complex" || to.kind === "complex" || to.kind === "bool") return to;
+  const loss = `a cast from ${from.name} to ${to.name} would drop the imaginary parts`;
+  throw new NdError("dtype", `${caller}: ${loss}; take real(), imag() or abs() first`);
+}
+
 /** A `same_kind` cast may narrow, but never moves down this order. */
-export const KIND_ORDER = { bool: 0, uint: 1, int: 2, float: 3 } as const;
+export const KIND_ORDER = { bool: 0, uint: 1, int: 2, float: 3, complex: 4 } as const;
 
 /** Whether NumPy's `same_kind` rule allows the cast. */
 export function castsWithinKind(from: TypeInfo, to: TypeInfo): boolean {

@@ -1,6 +1,17 @@
 export * from "./aggregates/index.js";
 export * from "./averaging/index.js";
-export type { DataOf, DType, ElementOf, FloatDType, RealDType, Scalar, TypedArray, TypedArrayOf } from "./dtype.js";
+export type {
+  Complex,
+  ComplexDType,
+  DataOf,
+  DType,
+  ElementOf,
+  FloatDType,
+  RealDType,
+  Scalar,
+  TypedArray,
+  TypedArrayOf,
+} from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
 export * from "./graph/index.js";
 export * from "./io/index.js";

@@ -13,6 +13,9 @@ export const enum TypeCode {
   Uint16,
   Uint8,
   Bool,
+  /** Two floats, the real part first. These come last. */
+  Complex128,
+  Complex64,
 }
 
 /** Why a kernel gave up. */

@@ -23,7 +23,7 @@ export function copyMatrix(
 ): void {
   const width = isize(widthOfType(toType));
   const crossed = toColumn === width && fromRow === width && fromColumn !== width && fromColumn !== 0;
-  if (crossed && toType === fromType && rows >= 4 && columns >= 4) {
+  if (crossed && toType === fromType && width <= 8 && rows >= 4 && columns >= 4) {
     const height = rows & ~3;
     const across = columns & ~3;
     transposeBlocks(width, height, across, to, toRow, from, fromColumn);

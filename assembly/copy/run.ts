@@ -1,6 +1,6 @@
 // Copies of one run of elements: contiguous, strided, filling and casting.
 import { TypeCode } from "../abi/core";
-import { f16, widthOf, widthOfType } from "../simd/types";
+import { f16, isComplexType, partOfType, widthOf, widthOfType } from "../simd/types";
 import { convertFour, convertOne, convertsFour } from "./convert";
 
 /**
@@ -55,6 +55,10 @@ function moveRun<T>(count: usize, to: usize, toStride: isize, from: usize, fromS
   for (; count > 0; count--, to += toStride, from += fromStride) store<T>(to, load<T>(from));
 }
 
+function moveVectors(count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+  for (; count > 0; count--, to += toStride, from += fromStride) v128.store(to, v128.load(from));
+}
+
 function convertRun<D, S>(count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
   if (convertsFour<D, S>() && toStride === isize(widthOf<D>()) && fromStride === isize(widthOf<S>())) {
     for (; count >= 4; count -= 4, to += 4 * widthOf<D>(), from += 4 * widthOf<S>()) convertFour<D, S>(to, from);
@@ -77,9 +81,47 @@ function convertRunFrom<D>(type: i32, count: usize, to: usize, toStride: isize, 
   else convertRun<D, bool>(count, to, toStride, from, fromStride);
 }
 
+/** Casts anything to a complex type, a part at a time. */
+function convertToComplex(
+  count: usize,
+  toType: i32,
+  to: usize,
+  toStride: isize,
+  fromType: i32,
+  from: usize,
+  fromStride: isize,
+): void {
+  const part = partOfType(toType);
+  const half = widthOfType(part);
+  if (!isComplexType(fromType)) {
+    copyRun(count, part, to, toStride, fromType, from, fromStride);
+    for (to += half; count > 0; count--, to += toStride) {
+      if (half === 8) store<f64>(to, 0);
+      else store<f32>(to, 0);
+    }
+    return;
+  }
+  const fromPart = partOfType(fromType);
+  const fromHalf = widthOfType(fromPart);
+  if (toStride === isize(2 * half) && fromStride === isize(2 * fromHalf)) {
+    copyRun(2 * count, part, to, half, fromPart, from, fromHalf);
+  } else {
+    copyRun(count, part, to, toStride, fromPart, from, fromStride);
+    copyRun(count, part, to + half, toStride, fromPart, from + fromHalf, fromStride);
+  }
+}
+
+/** True where either part, a `T`, is not zero. */
+function complexToBool<T>(count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+  for (; count > 0; count--, to += toStride, from += fromStride) {
+    store<bool>(to, load<T>(from) !== 0 || load<T>(from, sizeof<T>()) !== 0);
+  }
+}
+
 /**
  * Copies `count` elements from one `TypeCode` to another. Strides are in bytes, of any sign; a source stride of zero
- * fills. The runs are apart. Any alignment; touches nothing outside them.
+ * fills. A complex source goes only to a complex type or to `bool`. The runs are apart. Any alignment;
+ * touches nothing outside them.
  */
 export function copyRun(
   count: usize,
@@ -95,10 +137,16 @@ export function copyRun(
     if (width === 8) moveRun<u64>(count, to, toStride, from, fromStride);
     else if (width === 4) moveRun<u32>(count, to, toStride, from, fromStride);
     else if (width === 2) moveRun<u16>(count, to, toStride, from, fromStride);
-    else moveRun<u8>(count, to, toStride, from, fromStride);
+    else if (width === 1) moveRun<u8>(count, to, toStride, from, fromStride);
+    else moveVectors(count, to, toStride, from, fromStride);
   } else if (fromStride === 0 && count > 1) {
     copyRun(1, toType, to, 0, fromType, from, 0);
     copyRun(count - 1, toType, to + toStride, toStride, toType, to, 0);
+  } else if (isComplexType(toType)) {
+    convertToComplex(count, toType, to, toStride, fromType, from, fromStride);
+  } else if (isComplexType(fromType)) {
+    if (fromType === TypeCode.Complex128) complexToBool<f64>(count, to, toStride, from, fromStride);
+    else complexToBool<f32>(count, to, toStride, from, fromStride);
   } else {
     if (toType === TypeCode.Float64) convertRunFrom<f64>(fromType, count, to, toStride, from, fromStride);
     else if (toType === TypeCode.Float32) convertRunFrom<f32>(fromType, count, to, toStride, from, fromStride);

@@ -128,7 +128,7 @@ function accessTile(tile: Tile, context: usize): void {
   const job = changetype<Indexing>(context);
   const mark = scratchMark();
   const indices = scratch(BLOCK * 4);
-  const buffer = scratch(BLOCK * 8);
+  const buffer = scratch(BLOCK * 16);
   if (tile.columnStride(Indexed.Indices) === 0) accessRows(job, tile, indices, buffer);
   else accessElements(job, tile, indices, buffer);
   releaseScratch(mark);

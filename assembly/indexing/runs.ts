@@ -31,7 +31,8 @@ export function gatherRun(
   if (width === 8) gatherAs<u64>(count, to, toStride, array, arrayStride, indices, step);
   else if (width === 4) gatherAs<u32>(count, to, toStride, array, arrayStride, indices, step);
   else if (width === 2) gatherAs<u16>(count, to, toStride, array, arrayStride, indices, step);
-  else gatherAs<u8>(count, to, toStride, array, arrayStride, indices, step);
+  else if (width === 1) gatherAs<u8>(count, to, toStride, array, arrayStride, indices, step);
+  else gatherAs<v128>(count, to, toStride, array, arrayStride, indices, step);
 }
 
 function scatterAs<T>(
@@ -56,6 +57,25 @@ function scatterAs<T>(
     if (!adds) store<T>(to, load<T>(values));
     else if (isBoolean<T>()) store<u8>(to, load<u8>(to) | load<u8>(values));
     else store<T>(to, load<T>(to) + load<T>(values));
+  }
+}
+
+/** As `scatterAs`, for complex elements whose parts are `T`. */
+function scatterPairs<T>(
+  adds: bool,
+  count: u32,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+  values: usize,
+): void {
+  for (let at = indices; count; count--, at += 4, array += arrayStride, values += 2 * sizeof<T>()) {
+    const to = array + load<u32>(at) * step;
+    const re = load<T>(values);
+    const im = load<T>(values, sizeof<T>());
+    store<T>(to, adds ? load<T>(to) + re : re);
+    store<T>(to, adds ? load<T>(to, sizeof<T>()) + im : im, sizeof<T>());
   }
 }
 
@@ -101,6 +121,8 @@ export function scatterRun(
   if (type === TypeCode.Float64) scatterAs<f64>(adds, count, array, arrayStride, indices, step, values);
   else if (type === TypeCode.Float32) scatterAs<f32>(adds, count, array, arrayStride, indices, step, values);
   else if (type === TypeCode.Bool) scatterAs<bool>(adds, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Complex128) scatterPairs<f64>(adds, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Complex64) scatterPairs<f32>(adds, count, array, arrayStride, indices, step, values);
   else if (width === 8) scatterAs<u64>(adds, count, array, arrayStride, indices, step, values);
   else if (width === 4) scatterAs<u32>(adds, count, array, arrayStride, indices, step, values);
   else if (width === 2) scatterAs<u16>(adds, count, array, arrayStride, indices, step, values);

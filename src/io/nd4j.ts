@@ -1,6 +1,6 @@
 // The stream of ND4J's `Nd4j.write`: two big-endian buffer records, the shape information and then the data.
 import { type DType, TYPES } from "../dtype.js";
-import { show } from "../errors.js";
+import { NdError, show } from "../errors.js";
 import { Layout, MAX_RANK, packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { type Field, pack, swapBytes, utf8Bytes, utf8Text, viewOf } from "./bytes.js";
 import type { Cursor } from "./cursor.js";
@@ -25,7 +25,7 @@ const EMPTY = 8;
 const UNSIGNED = 1 << 23;
 
 /** Each dtype's name in a data record, and its bits in the "extras" word of the shape information. */
-const ND4J_TYPES: Readonly<Record<DType, readonly [name: string, extras: number]>> = {
+const ND4J_TYPES: Readonly<Partial<Record<DType, readonly [name: string, extras: number]>>> = {
   float64: ["DOUBLE", 1 << 14],
   float32: ["FLOAT", 1 << 13],
   float16: ["HALF", 1 << 12],
@@ -115,7 +115,7 @@ export function* openNd4j(cursor: Cursor, name: string): Reading<Entry> {
   if (typeName === "UTF8") return { name, kind: "other", reason: "holds ND4J's UTF8 strings, not numbers" };
   if (extras & SPARSE) return { name, kind: "other", reason: "is a sparse ND4J array; save a dense one instead" };
   const isBfloat16 = typeName === "BFLOAT16";
-  const type = isBfloat16 ? TYPES.float32 : Object.values(TYPES).find((one) => ND4J_TYPES[one.name][0] === typeName);
+  const type = isBfloat16 ? TYPES.float32 : Object.values(TYPES).find((one) => ND4J_TYPES[one.name]?.[0] === typeName);
   if (!type) throw cursor.damaged(`expected a type such as FLOAT, got ${show(typeName)}`, start);
 
   // ND4J's own empty array has no axes.
@@ -140,7 +140,9 @@ function recordStart(count: number, typeName: string): (Field | Uint8Array)[] {
 /** The form that ND4J has written since 1.0.0-beta4. */
 export function* nd4jPieces({ type, shape, order, pieces }: Outgoing): Iterable<Uint8Array> {
   const size = sizeOf(shape);
-  const [typeName, extras] = ND4J_TYPES[type.name];
+  const known = ND4J_TYPES[type.name];
+  if (!known) throw new NdError("dtype", `ND4J's format has no ${type.name}; use .npy, or save real() and imag()`);
+  const [typeName, extras] = known;
   // ND4J gives a row or a column a stride of one along both axes.
   const strides = shape.length === 2 && shape.includes(1) ? [1, 1] : packedLayout(shape, order).strides;
   const words = [shape.length, ...shape, ...strides, extras | (size === 0 ? EMPTY : 0), 1, order.charCodeAt(0)];

@@ -1,7 +1,13 @@
 // The `descr` of a .npy header, which may be any string that `numpy.dtype` takes.
 import type { TypeInfo } from "../dtype.js";
 
-const KIND_LETTERS: Readonly<Record<TypeInfo["kind"], string>> = { float: "f", int: "i", uint: "u", bool: "b" };
+const KIND_LETTERS: Readonly<Record<TypeInfo["kind"], string>> = {
+  float: "f",
+  int: "i",
+  uint: "u",
+  bool: "b",
+  complex: "c",
+};
 
 /** Each code with NumPy's other spellings of it. C's `long` has 8 bytes, as it does everywhere but on Windows. */
 const SPELLINGS = {

@@ -101,6 +101,15 @@ export function transposeLayout(base: Layout, axes?: readonly Integer[]): Layout
   );
 }
 
+/** Where the real parts of complex elements lie, counted in floats. The imaginary parts lie one float on. */
+export function partLayout({ shape, strides, order }: Layout): Layout {
+  return new Layout(
+    shape,
+    strides.map((stride) => 2 * stride),
+    order,
+  );
+}
+
 /** The other axes, and last a diagonal of two: the main one, or that `k` above it. */
 export function diagonalLayout(base: Layout, k: number, rows = 0, columns = 1): Placement {
   const { shape, strides } = base;

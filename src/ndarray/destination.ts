@@ -42,6 +42,7 @@ export function takesDirectly(
   result: Typed,
   inputs: readonly (Handle | Immediate)[],
 ): boolean {
+  if (out.type.parts > result.type.parts) return false;
   if (writer === "anywhere") return true;
   if (writer === "fresh" || (writer !== "elementwise" && out.type !== result.type)) return false;
   if (writer === "packed" && !out.layout.isPackedIn(result.layout.order)) return false;

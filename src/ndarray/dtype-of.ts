@@ -1,6 +1,6 @@
 // The dtype of a result as the compiler works it out. Each type mirrors a rule that runs in ops/promote.ts, and takes
 // the types of arguments or dtypes. Where the compiler cannot tell which dtype results, it gives all that may.
-import type { DType, FloatDType, Presumed, Scalar } from "../dtype.js";
+import type { Complex, DType, FloatDType, Presumed, Scalar } from "../dtype.js";
 import type { NDArray } from "./ndarray.js";
 
 /** The dtype of each typed array, by its name. */
@@ -40,7 +40,9 @@ type DTypeOfLeaf<A> = A extends DType
           : "bool"
       : A extends { readonly [Symbol.toStringTag]: infer Name extends keyof TypedArrayDTypes }
         ? TypedArrayDTypes[Name]
-        : DType;
+        : A extends Complex
+          ? "complex128"
+          : DType;
 
 /** The dtype of an array, or the one that `array` gives to a list, a typed array or a scalar. */
 export type DTypeOf<A> = DTypeOfLeaf<Leaves<A>> extends infer D extends DType ? D : never;
@@ -56,6 +58,12 @@ export type QuotientOf<A> = Replace<A, Exact, "float64">;
 export type FloatOf<A> = QuotientOf<
   Replace<Replace<A, "bool" | "int8" | "uint8", "float16">, "int16" | "uint16", "float32">
 >;
+
+/** The dtype of each part of `A`, which is its own unless it is complex. */
+export type PartOf<A> = Replace<Replace<A, "complex128", "float64">, "complex64", "float32">;
+
+/** The dtype of `A` plus a complex scalar. */
+export type ComplexOf<A> = Replace<Replace<A, "float16" | "float32", "complex64">, Exact | "float64", "complex128">;
 
 /** The dtype of a sum or a product: integers and bools widen to 64 bits. */
 export type SumOf<A> = Replace<Replace<A, "bool" | Signed, "int64">, Unsigned, "uint64">;
@@ -80,6 +88,8 @@ type Ladder = [
   ["float16", "bool" | "uint8" | "int8"],
   ["float32", "bool" | "uint8" | "int8" | "uint16" | "int16" | "float16"],
   ["float64", Exact | FloatDType],
+  ["complex64", "bool" | "uint8" | "int8" | "uint16" | "int16" | "float16" | "float32"],
+  ["complex128", DType],
 ];
 
 /** The first dtype of the ladder that holds all of `D`. */
@@ -97,21 +107,23 @@ export type CommonOf<A, B = A> =
   Holders<Presumed<DTypeOf<A>>, Presumed<DTypeOf<B>>> extends infer D extends DType ? D : never;
 
 /** A scalar can raise an array's kind, but never its width. Only a literal shows whether a number is whole. */
-type Weakly<A, Value> = Value extends boolean
-  ? DTypeOf<A>
-  : Value extends bigint
-    ? Replace<A, "bool", "int64">
-    : `${Value & number}` extends `${bigint}`
+type Weakly<A, Value> = Value extends Complex
+  ? ComplexOf<A>
+  : Value extends boolean
+    ? DTypeOf<A>
+    : Value extends bigint
       ? Replace<A, "bool", "int64">
-      : QuotientOf<A> | (number extends Value ? Replace<A, "bool", "int64"> : never);
+      : `${Value & number}` extends `${bigint}`
+        ? Replace<A, "bool", "int64">
+        : QuotientOf<A> | (number extends Value ? Replace<A, "bool", "int64"> : never);
 
 /** The dtype of `a + b`, as `numpy.result_type`: that of `CommonOf`, but a scalar beside an array is weak. */
 export type Promote<A, B> = (
-  A extends Scalar
-    ? B extends Scalar
+  A extends Scalar | Complex
+    ? B extends Scalar | Complex
       ? CommonOf<A, B>
       : Weakly<B, A>
-    : B extends Scalar
+    : B extends Scalar | Complex
       ? Weakly<A, B>
       : CommonOf<A, B>
 ) extends infer D extends DType

@@ -1,9 +1,9 @@
 // Single elements in linear memory.
 import { TypeCode } from "../../assembly/abi/core.js";
-import type { Scalar, TypeInfo } from "../dtype.js";
+import { type Complex, partTypeOf, type Scalar, type TypeInfo } from "../dtype.js";
 import { engine } from "../runtime/runtime.js";
 
-export function readElement(type: TypeInfo, address: number): Scalar {
+export function readElement(type: TypeInfo, address: number): Scalar | Complex {
   const memory = engine().viewUpTo(address + type.bytes);
   switch (type.code) {
     case TypeCode.Float64:
@@ -30,11 +30,20 @@ export function readElement(type: TypeInfo, address: number): Scalar {
       return memory.getUint8(address);
     case TypeCode.Bool:
       return memory.getUint8(address) !== 0;
+    case TypeCode.Complex128:
+      return { re: memory.getFloat64(address, true), im: memory.getFloat64(address + 8, true) };
+    case TypeCode.Complex64:
+      return { re: memory.getFloat32(address, true), im: memory.getFloat32(address + 4, true) };
   }
 }
 
-/** `value` comes from `checkElement`. */
-export function writeElement(type: TypeInfo, address: number, value: number | bigint): void {
+/** The last two come from `checkParts`. */
+export function writeElement(type: TypeInfo, address: number, value: number | bigint, imaginary = 0): void {
+  if (type.kind === "complex") {
+    writeElement(partTypeOf(type), address, value);
+    writeElement(partTypeOf(type), address + type.bytes / 2, imaginary);
+    return;
+  }
   const memory = engine().viewUpTo(address + type.bytes);
   if (typeof value === "bigint") memory.setBigUint64(address, value, true);
   else if (type.code === TypeCode.Float64) memory.setFloat64(address, value, true);

@@ -1,11 +1,14 @@
 import { checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
 import {
+  type Complex,
   checkDType,
-  checkElement,
+  checkParts,
+  checkReal,
   type DataOf,
   type DType,
   type ElementOf,
   type NameOf,
+  partTypeOf,
   type Scalar,
   type TypedArray,
   type TypedArrayOf,
@@ -24,6 +27,7 @@ import {
 } from "../layout/layout.js";
 import {
   checkNewShape,
+  partLayout,
   placementOf,
   reshapeLayout,
   type SliceSpec,
@@ -39,7 +43,7 @@ import { checkHolds, takesDirectly } from "./destination.js";
 import { announceAccess, announceView, currentMode, dispatch, EAGER, withoutGradient } from "./dispatch.js";
 import { readElement, writeElement } from "./elements.js";
 import { recordLoan } from "./loans.js";
-import type { AnyOp, Immediate, OpRecord, Typed } from "./op.js";
+import { type AnyOp, checkTypes, type Immediate, type OpRecord, type Typed } from "./op.js";
 import { printRegion } from "./print.js";
 import { type ArrayJson, jsonOf } from "./proxy.js";
 import { Resource } from "./scope.js";
@@ -204,10 +208,10 @@ export class NDArray<D extends DType = DType> extends Resource {
   }
 
   /** Writes one element. A value outside an integer dtype's range is refused. */
-  set(index: readonly Index[] | Index, value: Scalar, ...extra: []): void {
+  set(index: readonly Index[] | Index, value: Scalar | Complex, ...extra: []): void {
     if (extra.length > 0) checkNoMore("set", extra);
     checkWritable("set: the array", this);
-    writeElement(this.type, this.addressOf("set", index), checkElement("set", value, this.type));
+    writeElement(this.type, this.addressOf("set", index), ...checkParts("set", value, this.type));
   }
 
   /** The only element of an array of size one. */
@@ -276,9 +280,13 @@ export class NDArray<D extends DType = DType> extends Resource {
     checkFitsLists(shape);
     const flat = this.toTypedArray();
     let next = 0;
-    const build = (axis: number): Nested => {
-      if (axis === shape.length) return this.type.kind === "bool" ? flat[next++] !== 0 : flat[next++];
-      const items: Nested[] = [];
+    const { kind } = this.type;
+    const build = (axis: number): unknown => {
+      if (axis === shape.length) {
+        if (kind === "complex") return { re: flat[next++], im: flat[next++] };
+        return kind === "bool" ? flat[next++] !== 0 : flat[next++];
+      }
+      const items: unknown[] = [];
       for (let index = 0; index < shape[axis]; index++) items.push(build(axis + 1));
       return items;
     };
@@ -310,6 +318,7 @@ export class NDArray<D extends DType = DType> extends Resource {
       const remedy = "use a function such as add or less on its elements, or String() to print it";
       throw new NdError("shape", `${show(this)} is not a single number; ${remedy}`);
     }
+    checkReal("conversion to a number", this.type);
     const element: Scalar = this.item();
     // Arithmetic refuses to mix a bigint with a number, so one stays a bigint only to keep its digits.
     return typeof element === "bigint" ? unwrapBigInt(element) : Number(element);
@@ -334,6 +343,18 @@ export class NDArray<D extends DType = DType> extends Resource {
   /** @internal A view that starts `offset` elements on. It has a gradient only if it is the very same view. */
   view(layout: Layout, offset = 0, readOnly: boolean = this.isReadOnly): NDArray {
     return this.derive(layout, offset, this.accessOfView(readOnly), undefined);
+  }
+
+  /** @internal The view of a complex array's real parts, or of its imaginary ones. */
+  part(isImaginary: boolean): NDArray {
+    const type = partTypeOf(this.type);
+    return this.derive(
+      partLayout(this.layout),
+      isImaginary ? 0.5 : 0,
+      this.accessOfView(this.isReadOnly),
+      undefined,
+      type,
+    );
   }
 
   /** @internal The same elements as a result: for an array that is the whole of memory which nobody else will reach. */
@@ -373,10 +394,16 @@ export class NDArray<D extends DType = DType> extends Resource {
     return !readOnly ? "view" : this.isReadOnly ? this.access : "read-only";
   }
 
-  private derive(layout: Layout, offset: number, access: Access, rule: ViewRule | undefined): NDArray {
+  private derive(
+    layout: Layout,
+    offset: number,
+    access: Access,
+    rule: ViewRule | undefined,
+    type = this.type,
+  ): NDArray {
     this.checkLive();
     const start = this.allocation.address + this.offset + offset * this.type.bytes;
-    const view = new NDArray(this.allocation.hold(), start, this.type, layout, access);
+    const view = new NDArray(this.allocation.hold(), start, type, layout, access);
     announceView(view, this, rule);
     return view;
   }
@@ -435,6 +462,7 @@ export function apply(
   params: unknown,
   out?: unknown,
 ): NDArray | NDArray[] {
+  checkTypes(caller, op, inputs);
   const quick = op.shortcut !== undefined && currentMode() === EAGER ? op.shortcut(inputs, params, out) : undefined;
   return quick ?? applyRecord(caller, op, inputs, params, out);
 }
@@ -449,6 +477,7 @@ function applyRecord(
   const call = { caller, op, inputs, params, outputs: NO_OUTPUTS };
   const results = op.rule(call);
   const isList = Array.isArray(results);
+  checkTypes(caller, op, isList ? results : [results]);
   if (out !== undefined) {
     const target = checkWritable(`${caller}: out`, out);
     checkHolds(caller, target, results as Typed, op.writer === "elementwise" || op.writer === "anywhere");
@@ -458,7 +487,7 @@ function applyRecord(
       return target;
     }
     using staged = apply(caller, op as Op<unknown, Typed, Immediate>, inputs, params);
-    return apply(caller, copyOp, [staged], { type: staged.type, order: "c" }, target);
+    return apply(caller, copyOp, [staged], { type: target.type, order: "c" }, target);
   }
   call.outputs = isList ? results.map(NDArray.deferred) : [NDArray.deferred(results as Typed)];
   try {

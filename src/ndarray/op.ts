@@ -1,6 +1,6 @@
 // The record that defines a primitive operation. Every other function is plain code over primitives.
 
-import type { TypeInfo } from "../dtype.js";
+import { type DTypeSet, isAmong, REAL_DTYPES, type TypeInfo, unsupportedType } from "../dtype.js";
 import { type Layout, type Order, packedLayout } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import type { Formula } from "../loops/formula.js";
@@ -35,7 +35,7 @@ export interface PlacedCall<Params, Operand, Extra = never> extends Call<Params,
 }
 
 /**
- * Where a kernel can put its one result. Any other `out` is filled from a temporary.
+ * Where a kernel can put its one result. Any other `out`, or a complex one for a real result, is filled from a temporary.
  * - `"packed"`: an array of the rule's dtype and layout, apart from the inputs.
  * - `"strided"`: the rule's dtype with any strides, apart from the inputs.
  * - `"update"`: as `"strided"`, or the very elements of the first input.
@@ -75,6 +75,8 @@ export interface Fusion {
  */
 export interface OpRecord<Tensor, Params, Results extends Typed | readonly Typed[], Extra> {
   readonly name: string;
+  /** What its inputs and results may be. `apply` refuses any other. By default it is all but the complex ones. */
+  readonly dtypes?: DTypeSet;
   /** The dtypes and packed layouts of the results. It throws if the inputs do not fit, and sees no element. */
   rule(call: Call<Params, Typed | Extra>): Results;
   /** Fills the outputs. It is not called if they are all empty, unless `checksElements`. */
@@ -116,6 +118,15 @@ export function packed(type: TypeInfo, shape: readonly number[], order?: Order):
 
 export function isImmediate(input: unknown): input is Immediate {
   return typeof input !== "object";
+}
+
+/** `arrays` are inputs or results. */
+export function checkTypes(caller: string, op: AnyOp, arrays: readonly (Typed | Immediate)[]): void {
+  const dtypes = op.dtypes ?? REAL_DTYPES;
+  for (let index = 0; index < arrays.length; index++) {
+    const array = arrays[index];
+    if (!isImmediate(array) && !isAmong(array.type, dtypes)) throw unsupportedType(caller, array.type);
+  }
 }
 
 /** Whether a call's kernel has anything to do. */

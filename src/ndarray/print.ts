@@ -1,5 +1,5 @@
 // Arrays as text for people, in the manner of NumPy.
-import type { Scalar, TypeInfo } from "../dtype.js";
+import { type Complex, isComplex, partTypeOf, type Scalar, type TypeInfo } from "../dtype.js";
 import { showShape, sizeOf } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import { readElement } from "./elements.js";
@@ -13,7 +13,11 @@ const DIGITS: Record<number, number> = { 2: 4, 4: 7, 8: 8 };
 
 type Cells = string | Cells[];
 
-function printElement(value: Scalar, type: TypeInfo): string {
+function printElement(value: Scalar | Complex, type: TypeInfo): string {
+  if (isComplex(value)) {
+    const [re, im] = [value.re, value.im].map((part) => printElement(part, partTypeOf(type)));
+    return `${re}${im.startsWith("-") ? "" : "+"}${im}j`;
+  }
   if (Object.is(value, -0)) return "-0";
   if (type.kind !== "float" || Number.isSafeInteger(value)) return String(value);
   return String(Number((value as number).toPrecision(DIGITS[type.bytes])));

@@ -1,5 +1,5 @@
 // Copies between regions of linear memory, and out of it.
-import { checkElement, TYPES, type TypedArray, type TypeInfo } from "../dtype.js";
+import { checkCast, checkParts, TYPES, type TypedArray, type TypeInfo } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
 import { type Layout, packedLayout, SCALAR_LAYOUT, sameNumbers } from "../layout/layout.js";
 import { isSameRegion, mayOverlap, type Region } from "../layout/overlap.js";
@@ -30,6 +30,7 @@ export function withTemporary<T>(type: TypeInfo, layout: Layout, use: (region: R
 /** Copies `source` into `destination`, broadcasting and casting, as if all of it were read before any is written. */
 export function copyRegion(caller: string, destination: Region, source: Region): void {
   const { address, type, layout } = destination;
+  checkCast(caller, source.type, type);
   const stretched = stretch(caller, source, layout.shape);
   if (layout.size === 0 || isSameRegion(destination, stretched)) return;
 
@@ -50,9 +51,9 @@ export function copyRegion(caller: string, destination: Region, source: Region):
 
 export function fill(caller: string, destination: Region, value: unknown): void {
   const { type } = destination;
-  const element = checkElement(caller, value, type);
+  const parts = checkParts(caller, value, type);
   withTemporary(type, SCALAR_LAYOUT, (source) => {
-    writeElement(type, source.address, element);
+    writeElement(type, source.address, ...parts);
     copyRegion(caller, destination, source);
   });
 }
@@ -63,7 +64,7 @@ const EXPORT_ELEMENTS = 1 << 20;
 function exportInto(target: TypedArray, start: number, type: TypeInfo, source: Region): void {
   const { shape, size } = source.layout;
   const place = (region: Region): void =>
-    (target as Uint8Array).set(engine().elements(type, region.address, size) as Uint8Array, start);
+    (target as Uint8Array).set(engine().elements(type, region.address, size) as Uint8Array, start * type.parts);
   if (source.type === type && source.layout.isPackedIn("c")) {
     place(source);
   } else if (size <= EXPORT_ELEMENTS) {
@@ -84,7 +85,7 @@ export function exportRegion(source: Region): TypedArray {
   const type = source.type === TYPES.float16 ? TYPES.float32 : source.type;
   let target: TypedArray;
   try {
-    target = new type.Container(source.layout.size);
+    target = new type.Container(source.layout.size * type.parts);
   } catch (cause) {
     const bytes = showBytes(source.layout.size * type.bytes);
     throw new NdError("out_of_memory", `out of memory: the host refused a typed array of ${bytes}`, { cause });

@@ -1,6 +1,7 @@
 // Every function of arrays that is the same at each call. The package exports them, and a graph has them as methods.
 
 export * from "./calculus/index.js";
+export * from "./complex/index.js";
 export * from "./create/index.js";
 export * from "./elementwise/index.js";
 export * from "./linalg/index.js";

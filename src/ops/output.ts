@@ -23,6 +23,7 @@ export function outOf(caller: string, options: OutOptions | undefined): NDArray 
 export function deliverTo(caller: string, out: unknown, result: NDArray): NDArray {
   if (out === undefined) return result;
   using source = result;
-  checkHolds(caller, checkWritable(`${caller}: out`, out), source, false);
-  return apply(caller, copyOp, [source], { type: source.type, order: "c" }, out);
+  const target = checkWritable(`${caller}: out`, out);
+  checkHolds(caller, target, source, false);
+  return apply(caller, copyOp, [source], { type: target.type, order: "c" }, target);
 }

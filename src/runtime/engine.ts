@@ -142,7 +142,7 @@ export class Engine {
 
   /** A typed array over the memory. Without shared memory it lasts only until the next allocation. */
   elements(type: TypeInfo, address: number, length: number): TypedArray {
-    return new type.Container(this.viewUpTo(address + length * type.bytes).buffer, address, length);
+    return new type.Container(this.viewUpTo(address + length * type.bytes).buffer, address, length * type.parts);
   }
 
   /** The whole memory, seen at least as far as `end`. It lasts as long as `elements`. */

@@ -28,6 +28,7 @@ function fitted(g: NDArray, { type, layout: { shape } }: Variable): NDArray {
     if (axis.length > 0) result = sum(result, { axis, keepDims: true });
     if (added > 0) result = result.reshape(result.layout.shape.slice(added));
   }
+  if (result.type.parts > type.parts) result = result.part(false);
   if (result.type !== type) result = result.astype(type.name);
   return sameNumbers(result.layout.shape, shape) ? result : broadcastTo(result, shape);
 }

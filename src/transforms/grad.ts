@@ -1,11 +1,13 @@
 // Gradients of functions of arrays.
 import { checkBoolean, checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import { isInexact } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { type Integer, sameNumbers, showShape } from "../layout/layout.js";
 import { full } from "../ndarray/create.js";
 import { currentMode, inMode, withoutGradient } from "../ndarray/dispatch.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope } from "../ndarray/scope.js";
+import { conj } from "../ops/complex/parts.js";
 import type { Cotangents, Variable } from "./cotangents.js";
 import { GradientTape } from "./tape.js";
 import { type ArrayTree, leavesOf, mapTree } from "./tree.js";
@@ -46,7 +48,7 @@ function checkFunction(caller: string, f: unknown): AnyFunction {
 }
 
 function checkFloats(what: string, array: NDArray): NDArray {
-  if (array.type.kind === "float") return array;
+  if (isInexact(array.type)) return array;
   throw new NdError("dtype", `${what} must be floats to have a gradient, got ${array.dtype}; convert it with astype()`);
 }
 
@@ -71,6 +73,8 @@ function gradientsOf<T>(tree: T, tape: GradientTape, cotangents: Cotangents): T 
     const g = cotangents.take(tape.variableOf(leaf) as Variable);
     if (g === undefined) return full(leaf.layout.shape, 0, { dtype: leaf.dtype });
     const { allocation, layout, type } = g;
+    // The tape's cotangents are the conjugates of the gradients.
+    if (type.kind === "complex") return conj(g.copy());
     const isWhole = layout.isPackedIn("c") && layout.size * type.bytes === allocation.bytes;
     if (!isWhole || taken.has(allocation)) return g.copy();
     taken.add(allocation);
@@ -81,6 +85,9 @@ function gradientsOf<T>(tree: T, tape: GradientTape, cotangents: Cotangents): T 
 function checkValue(caller: string, value: unknown): NDArray {
   if (!(value instanceof NDArray)) {
     throw new NdError("argument", `${caller}: the function must return an array of one element, got ${show(value)}`);
+  }
+  if (value.type.kind === "complex") {
+    throw new NdError("dtype", `${caller}: the value must be real, got ${value.dtype}; take abs() or real() of it`);
   }
   if (checkArray(`${caller}: the function's result`, value).size === 1)
     return checkFloats(`${caller}: the value`, value);
@@ -194,7 +201,10 @@ export class Vjp<Args extends readonly ArrayTree[], Value extends ArrayTree> ext
       return variable ? [[variable, seed] as const] : [];
     });
     return scope(() => {
-      const typed = seeds.map(([variable, seed]) => [variable, seed.astype(variable.type.name)] as const);
+      const typed = seeds.map(([variable, seed]) => {
+        const cast = seed.astype(variable.type.name);
+        return [variable, cast.type.kind === "complex" ? conj(cast) : cast] as const;
+      });
       return gradientsOf(this.args, this.tape, this.tape.backward(typed, false));
     });
   };

@@ -1,4 +1,8 @@
 // Reverse-mode differentiation: a record of the calls that depend on some arrays, and the walk back along it.
+//
+// The cotangent of a complex z = x + iy is ∂L/∂x − i ∂L/∂y, as in JAX. A holomorphic op then has the very rule of its
+// real counterpart, with no conjugate. Users see the conjugate of that, which points uphill: see grad.ts.
+import { isInexact } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import type { ViewRule } from "../layout/views.js";
 import { currentMode, inMode, type Tape } from "../ndarray/dispatch.js";
@@ -7,7 +11,7 @@ import { type Application, type Immediate, isImmediate } from "../ndarray/op.js"
 import { scope, unscoped } from "../ndarray/scope.js";
 import type { Allocation } from "../runtime/allocation.js";
 import { Cotangents, type Variable } from "./cotangents.js";
-import { type Part, pullBackView } from "./views.js";
+import { type Part, pullBackPart, pullBackView } from "./views.js";
 
 /** An operand that a gradient may read. It is swapped for a copy before anything can change its elements. */
 interface Saved {
@@ -70,7 +74,7 @@ export class GradientTape implements Tape {
       const remedy = "make a new array, or write to stopGradient() of it";
       throw new NdError("argument", `${caller}: an array that carries a gradient cannot be overwritten; ${remedy}`);
     }
-    if (out.type.kind === "float" && inputs.some((input) => !isImmediate(input) && this.variables.has(input))) {
+    if (isInexact(out.type) && inputs.some((input) => !isImmediate(input) && this.variables.has(input))) {
       const remedy = "make a new array, or pass the input through stopGradient()";
       throw new NdError("argument", `${caller}: writing into an existing array would lose the gradient; ${remedy}`);
     }
@@ -79,8 +83,8 @@ export class GradientTape implements Tape {
 
   recordCall({ op, caller, params, inputs, outputs }: Application<NDArray>): void {
     const sources = inputs.map((input) => (isImmediate(input) ? undefined : this.variables.get(input)));
-    if (!sources.some(Boolean) || !outputs.some(({ type }) => type.kind === "float")) return;
-    const results = outputs.map((output) => (output.type.kind === "float" ? this.watch(output) : undefined));
+    if (!sources.some(Boolean) || !outputs.some(({ type }) => isInexact(type))) return;
+    const results = outputs.map((output) => (isInexact(output.type) ? this.watch(output) : undefined));
     const operands = [...inputs, ...outputs];
     const saved = op.gradient ? operands.map((operand) => (isImmediate(operand) ? operand : this.save(operand))) : [];
     const count = inputs.length;
@@ -103,11 +107,17 @@ export class GradientTape implements Tape {
       this.variables.set(view, source);
       return;
     }
+    const isPart = view.type !== base.type;
+    const isImaginary = isPart && view.offset !== base.offset;
+    const pullBack = (g: NDArray): NDArray | Part => {
+      if (isPart) return pullBackPart(g, isImaginary);
+      return rule ? pullBackView(g, source.layout.shape, rule) : noGradient("a view by strides");
+    };
     this.entries.push({
       inputs: [source],
       outputs: [this.watch(view)],
       saved: [],
-      pullBack: ([g]) => [() => (rule ? pullBackView(g, source.layout.shape, rule) : noGradient("a view by strides"))],
+      pullBack: ([g]) => [() => pullBack(g)],
     });
   }
 

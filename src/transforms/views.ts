@@ -1,11 +1,15 @@
 // The gradient of any view: each element's cotangent goes back to where the element came from.
 import * as formulas from "../../build/formulas.js";
+import { ALL_DTYPES, partTypeOf } from "../dtype.js";
 import { Layout, packedLayout } from "../layout/layout.js";
-import { placementOf, type ViewRule } from "../layout/views.js";
+import type { Region } from "../layout/overlap.js";
+import { partLayout, placementOf, type ViewRule } from "../layout/views.js";
 import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
 import { packed } from "../ndarray/op.js";
 import { fill } from "../ndarray/transfer.js";
+import { complex } from "../ops/complex/parts.js";
 import { runFormula } from "../ops/elementwise/kernel.js";
+import { negative } from "../ops/elementwise/table.js";
 import { sum } from "../ops/reduce/sums.js";
 
 /** The cotangent `g` of the distinct elements that `rule` views. */
@@ -14,18 +18,28 @@ export interface Part {
   readonly rule: ViewRule;
 }
 
+/** A complex region as floats, with a last axis for the two parts. */
+function asReal(region: Region): Region {
+  const { address, type, layout } = region;
+  if (type.kind !== "complex") return region;
+  const { shape, strides } = partLayout(layout);
+  return { address, type: partTypeOf(type), layout: new Layout([...shape, 2], [...strides, 1], "c") };
+}
+
 /** Zeros of `shape`, with each input added where its rule would view them. */
 const assembleOp: Op<{ readonly shape: readonly number[]; readonly rules: readonly ViewRule[] }> = {
   name: "assemble",
+  dtypes: ALL_DTYPES,
   rule: ({ inputs, params }) => packed(inputs[0].type, params.shape),
   kernel({ caller, inputs, outputs: [whole], params }) {
     const { address, type } = whole;
-    const step = { op: formulas.Add, type };
     fill(caller, whole, 0);
     inputs.forEach((part, index) => {
       const { layout, offset } = placementOf(params.rules[index], whole.layout);
       const place = { address: address + offset * type.bytes, type, layout };
-      if (layout.size > 0) runFormula({ caller, inputs: [place, part], outputs: [place], params: step });
+      if (layout.size === 0) return;
+      const [total, addend] = [place, part].map(asReal);
+      runFormula({ caller, inputs: [total, addend], outputs: [total], params: { op: formulas.Add, type: total.type } });
     });
   },
   gradient: ({ params }, [g]) => params.rules.map((rule) => () => g.viewBy(rule)),
@@ -40,6 +54,11 @@ export function assemble(shape: readonly number[], parts: readonly Part[]): NDAr
     parts.map(({ g }) => g),
     params,
   );
+}
+
+/** From the cotangent `g` of one part of a complex array, that of the array. */
+export function pullBackPart(g: NDArray, isImaginary: boolean): NDArray {
+  return isImaginary ? complex(0, negative(g)) : g;
 }
 
 /** From the cotangent `g` of the view that `rule` takes of an array of `shape`: that of the array, or of a part of it. */

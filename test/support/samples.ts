@@ -14,6 +14,7 @@ import * as nn from "../../src/nn/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, scatterCopy } from "../../src/ops/shape/scatter.js";
 import { LAYOUTS } from "./helpers.js";
 import { NUMERICS } from "./samples-numerics.js";
+import { complexSamples } from "./samples-complex.js";
 import { selectionSamples } from "./samples-selection.js";
 
 /** Every function, with the eager counterpart of each of a graph's methods. */
@@ -261,6 +262,7 @@ export const SAMPLES = {
   ...NUMERICS,
   ...LAYERS,
   ...IN_PLACE,
+  ...complexSamples({ row, each, matrix, vector }),
   ...selectionSamples({ row, each, between, matrix, vector, indices, mask, ascending, definite }),
 };
 

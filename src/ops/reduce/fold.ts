@@ -120,7 +120,7 @@ export function rangeOf(source: Region): [Scalar, Scalar] {
   return withTemporary(type, packedLayout([]), (extreme) => {
     const [least, greatest] = [Fold.Min, Fold.Max].map((fold) => {
       runPass(extreme, source, ALL_AXES, { fold, type });
-      return readElement(type, extreme.address);
+      return readElement(type, extreme.address) as Scalar;
     });
     return [least, greatest];
   });

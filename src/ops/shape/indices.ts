@@ -44,10 +44,10 @@ const FEW = 32;
 export function extremesOf(integers: Region): Scalar[] {
   const { address, type, layout } = integers;
   if (!layout.isContiguous || layout.size > FEW) return rangeOf(integers);
-  let least = readElement(type, address);
+  let least = readElement(type, address) as Scalar;
   let greatest = least;
   for (let index = 1; index < layout.size; index++) {
-    const element = readElement(type, address + index * type.bytes);
+    const element = readElement(type, address + index * type.bytes) as Scalar;
     if (element < least) least = element;
     if (element > greatest) greatest = element;
   }

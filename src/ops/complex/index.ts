@@ -1,0 +1,2 @@
+// The public names of this folder.
+export { complex, conj, imag, real } from "./parts.js";
