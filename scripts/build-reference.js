@@ -22,6 +22,7 @@ const TOPICS = {
   "ops/polynomial": "Signals and curves",
   "ops/linalg": "Linear algebra",
   transforms: "Compiling and gradients",
+  expr: "Compiling and gradients",
   aggregates: "Aggregates",
   averaging: "Aggregates",
   stash: "The stash",

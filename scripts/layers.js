@@ -35,6 +35,8 @@ const LAYERS = {
     "ops averaging stash",
     "aggregates io nn",
     "graph",
+    "transforms",
+    "expr",
     "embeddings onnx",
     "index cli",
     "script",

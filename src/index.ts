@@ -13,6 +13,7 @@ export type {
   TypedArrayOf,
 } from "./dtype.js";
 export { type ErrorCode, NdError } from "./errors.js";
+export * from "./expr/index.js";
 export * from "./graph/index.js";
 export * from "./io/index.js";
 export type { Integer, Order } from "./layout/layout.js";

@@ -103,6 +103,7 @@ export const SPECIAL = {
   evaluateAnalogies: () => [table(), bytes("king man queen man")],
   evaluateWordPairs: () => [table(), bytes("king man 1\nking queen 2")],
   execute: () => [[skipGram(), skipGram()]],
+  expr: () => [Object.assign(["-", ""], { raw: ["-", ""] }), matrix()],
   fromProxy: () => [{ ...nd.toProxy(matrix()) }],
   grad: () => [nd.sum],
   load: () => [nd.encode(matrix())],
