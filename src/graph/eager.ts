@@ -3,8 +3,9 @@ import { type DType, isScalar, type TypedArray, typeOfTypedArray } from "../dtyp
 import { NdError, show } from "../errors.js";
 import { MAX_RANK } from "../layout/layout.js";
 import type { SliceSpec } from "../layout/views.js";
-import { array, full, zeros } from "../ndarray/create.js";
-import { checkArray, NDArray } from "../ndarray/ndarray.js";
+import { withArray } from "../ndarray/arguments.js";
+import { type ArrayData, array, full, zeros } from "../ndarray/create.js";
+import { NDArray } from "../ndarray/ndarray.js";
 import * as ops from "../ops/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, type Scatter, scatterCopy } from "../ops/shape/scatter.js";
 
@@ -12,12 +13,12 @@ import { PUT_ALONG_AXIS, SCATTER_ADD, type Scatter, scatterCopy } from "../ops/s
 const basics = {
   zeros,
   full,
-  reshape: (a: NDArray, ...extents: Parameters<NDArray["reshape"]>): NDArray =>
-    checkArray("reshape: a", a).reshape(...extents),
-  transpose: (a: NDArray, ...axes: Parameters<NDArray["transpose"]>): NDArray =>
-    checkArray("transpose: a", a).transpose(...axes),
-  slice: (a: NDArray, ...specs: SliceSpec[]): NDArray => checkArray("slice: a", a).slice(...specs),
-  astype: (a: NDArray, ...dtype: [DType]): NDArray => checkArray("astype: a", a).astype(...dtype),
+  reshape: (a: ArrayData, ...extents: Parameters<NDArray["reshape"]>): NDArray =>
+    withArray("reshape: a", a, (a) => a.reshape(...extents)),
+  transpose: (a: ArrayData, ...axes: Parameters<NDArray["transpose"]>): NDArray =>
+    withArray("transpose: a", a, (a) => a.transpose(...axes)),
+  slice: (a: ArrayData, ...specs: SliceSpec[]): NDArray => withArray("slice: a", a, (a) => a.slice(...specs)),
+  astype: (a: ArrayData, ...dtype: [DType]): NDArray => withArray("astype: a", a, (a) => a.astype(...dtype)),
 };
 
 /** No op may change its input, so for a function that does, the op gives a changed copy. */

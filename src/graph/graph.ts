@@ -70,7 +70,9 @@ function singleValue(definition: Definition, value: Value): GraphValue {
 }
 
 /** An eager function's parameter, with a graph's value allowed wherever an array is. */
-type Lifted<T> = T extends NDArray
+type Lifted<T> = ArrayData extends T ? T | GraphValue : LiftedMember<T>;
+
+type LiftedMember<T> = T extends NDArray
   ? T | GraphValue
   : T extends readonly unknown[]
     ? { [Index in keyof T]: Lifted<T[Index]> }
@@ -78,17 +80,17 @@ type Lifted<T> = T extends NDArray
       ? { [Key in keyof T as Exclude<Key, "out">]: Lifted<T[Key]> }
       : T;
 
-type LiftedList<Given> = { [Index in keyof Given]: Lifted<Given[Index]> };
+type LiftedCall<Given, Result> = (
+  ...values: Extract<{ [Index in keyof Given]: Lifted<Given[Index]> }, unknown[]>
+) => GraphValue<Result extends NDArray ? NDArray : Result extends object ? Result : NDArray>;
 
-/** Inference sees only as many overloads as it is asked for, and `arange` has three. */
+/** Each overload keeps its own result. Inference sees only as many as it is asked for, and `arange` has three. */
 type LiftedFunction<Eager> = Eager extends {
-  (...values: infer First): unknown;
-  (...values: infer Second): unknown;
-  (...values: infer Third): infer Result;
+  (...values: infer First): infer OfFirst;
+  (...values: infer Second): infer OfSecond;
+  (...values: infer Third): infer OfThird;
 }
-  ? (
-      ...values: Extract<LiftedList<First | Second | Third>, unknown[]>
-    ) => GraphValue<Result extends object ? Result : NDArray>
+  ? LiftedCall<First, OfFirst> & LiftedCall<Second, OfSecond> & LiftedCall<Third, OfThird>
   : never;
 
 /** The eager functions, as methods that add a node. */

@@ -10,6 +10,7 @@ import { scope } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 import { Explanation } from "./explanation.js";
 import { planFor } from "./plan-cache.js";
+import type { Arguments } from "./tree.js";
 
 /** What `compile` gives: a function like the one that it was given. */
 export interface Compiled<Args extends unknown[], Result> {
@@ -90,7 +91,7 @@ function runTraced<T>(body: () => T, explanation?: Explanation): T {
  * A function that returns what `f` returns, from fused kernels. `f` runs at every call, so it may branch, read values
  * and use variables that change. Like a scope, the function frees all that it made and did not return.
  */
-export function compile<Args extends unknown[], Result>(
+export function compile<Args extends Arguments, Result>(
   f: (...args: Args) => Result,
   ...extra: []
 ): Compiled<Args, Result> {

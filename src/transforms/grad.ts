@@ -1,5 +1,6 @@
 // Gradients of functions of arrays.
 import { checkBoolean, checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import type { DType, FloatDType } from "../dtype.js";
 import { isInexact } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { type Integer, sameNumbers, showShape } from "../layout/layout.js";
@@ -10,7 +11,7 @@ import { Resource, scope } from "../ndarray/scope.js";
 import { conj } from "../ops/complex/parts.js";
 import type { Cotangents, Variable } from "./cotangents.js";
 import { GradientTape } from "./tape.js";
-import { type ArrayTree, leavesOf, mapTree } from "./tree.js";
+import { type Arguments, type ArrayTree, leavesOf, mapTree } from "./tree.js";
 
 /** Options of `grad`. */
 export interface GradOptions<Which extends number | readonly number[] = number | readonly number[]> {
@@ -33,7 +34,7 @@ export type Gradient<Args extends unknown[], Which> = Which extends readonly num
 /** What a function from `valueAndGrad` gives. */
 export interface ValueAndGrad<Grad, Aux = undefined> {
   /** What the function gave. */
-  value: NDArray;
+  value: NDArray<FloatDType>;
   /** The gradient of that. */
   grad: Grad;
   /** With `hasAux`, the second thing that the function gave. */
@@ -144,7 +145,7 @@ function differentiate(
  * A function that takes the arguments of `f`, and gives the gradient of its one-element result by the first of them:
  * a float array, or lists and plain objects of them. The gradient has the same form. It may be differentiated in turn.
  */
-export function grad<Args extends unknown[], const Which extends number | readonly number[] = 0>(
+export function grad<Args extends Arguments, const Which extends number | readonly number[] = 0>(
   f: (...args: Args) => NDArray,
   options: GradOptions<Which> = {},
   ...extra: []
@@ -158,11 +159,11 @@ export function grad<Args extends unknown[], const Which extends number | readon
 }
 
 /** As `grad`, but the function gives `{ value, grad, aux }`, so that `f` need not run twice. */
-export function valueAndGrad<Args extends unknown[], const Which extends number | readonly number[] = 0>(
+export function valueAndGrad<Args extends Arguments, const Which extends number | readonly number[] = 0>(
   f: (...args: Args) => NDArray,
   options?: ValueAndGradOptions<Which> & { hasAux?: false },
 ): (...args: Args) => ValueAndGrad<Gradient<Args, Which>>;
-export function valueAndGrad<Args extends unknown[], Aux, const Which extends number | readonly number[] = 0>(
+export function valueAndGrad<Args extends Arguments, Aux, const Which extends number | readonly number[] = 0>(
   f: (...args: Args) => readonly [NDArray, Aux],
   options: ValueAndGradOptions<Which> & { hasAux: true },
 ): (...args: Args) => ValueAndGrad<Gradient<Args, Which>, Aux>;
@@ -252,7 +253,7 @@ export function vjp<Args extends ArrayTree[], Value extends ArrayTree>(
 }
 
 /** A copy of `a` through which no gradient flows, and whose elements may be read inside `grad`. */
-export function stopGradient(a: NDArray, ...extra: []): NDArray {
+export function stopGradient<D extends DType>(a: NDArray<D>, ...extra: []): NDArray<D> {
   checkNoMore("stopGradient", extra);
   checkArray("stopGradient: the array", a);
   return withoutGradient(() => a.copy({ order: a.order }));

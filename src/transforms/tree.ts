@@ -6,6 +6,10 @@ import { checkArray, NDArray } from "../ndarray/ndarray.js";
 /** An array, or lists and plain objects of them. */
 export type ArrayTree = NDArray | readonly ArrayTree[] | { readonly [key: string]: ArrayTree };
 
+/** The arguments of a function that is transformed. A parameter without an annotation may be an array, a tree or a number. */
+// biome-ignore lint/suspicious/noExplicitAny: with `unknown`, such a parameter could not be used at all
+export type Arguments = any[];
+
 /** Deeper than any model's parameters, and a bound on an object that holds itself. */
 const MAX_DEPTH = 64;
 

@@ -3,7 +3,8 @@ import { WINDOW_AXES } from "../../../assembly/abi/nn.js";
 import { checkInteger, checkNoMore, isRecord } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
-import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import { MAX_EXTENT } from "../window.js";
 
 /** One value for all the spatial axes, or a list with one for each. */
@@ -22,24 +23,46 @@ export function integersPerAxis(what: string, value: unknown, rank: number, leas
 
 /** The number of axes of `x` after its images and channels. */
 export function spatialRank(caller: string, x: NDArray): number {
-  const rank = checkArray(`${caller}: x`, x).ndim - 2;
+  const rank = x.ndim - 2;
   if (rank >= 1 && rank <= WINDOW_AXES) return rank;
   const expected = `[batch, channels] and then 1 to ${WINDOW_AXES} spatial axes`;
   throw new NdError("shape", `${caller}: x must have ${expected}, got shape ${showShape(x.shape)}`);
 }
 
-/** Splits the last arguments of a call: the optional arrays that are `named`, and options after any number of them. */
-export function arraysAndOptions<Options extends object>(
+/**
+ * Lends `use` a layer's parameters, by their names. A layer has one dtype, so a list takes that of the input
+ * `x`. A parameter that is null or undefined is left out.
+ */
+export function withParameters(
   caller: string,
-  named: readonly string[],
+  x: NDArray,
+  named: Record<string, unknown>,
+  use: (...parameters: (NDArray | undefined)[]) => NDArray,
+): NDArray {
+  const entries = Object.entries(named);
+  const lend = (lent: (NDArray | undefined)[]): NDArray => {
+    if (lent.length === entries.length) return use(...lent);
+    const [name, value] = entries[lent.length];
+    if (value == null) return lend([...lent, undefined]);
+    return withArray(
+      `${caller}: ${name}`,
+      value,
+      (each) => lend([...lent, each]),
+      Array.isArray(value) ? x.dtype : undefined,
+    );
+  };
+  return lend([]);
+}
+
+/** Splits the last arguments of a call: up to `most` optional parameters, and options after any number of them. */
+export function parametersAndOptions<Options extends object>(
+  caller: string,
+  most: number,
   rest: readonly unknown[],
-): [arrays: (NDArray | undefined)[], options: Options] {
-  const early = rest.slice(0, named.length).findIndex((value) => isRecord(value) && !(value instanceof NDArray));
-  const count = early < 0 ? named.length : early;
-  const arrays = rest
-    .slice(0, count)
-    .map((value, at) => (value == null ? undefined : checkArray(`${caller}: ${named[at]}`, value)));
+): [parameters: unknown[], options: Options] {
+  const early = rest.slice(0, most).findIndex((value) => isRecord(value) && !(value instanceof NDArray));
+  const count = early < 0 ? most : early;
   const [options = {}, ...extra] = rest.slice(count);
   checkNoMore(caller, extra);
-  return [arrays, options as Options];
+  return [rest.slice(0, count), options as Options];
 }

@@ -2,9 +2,12 @@
 import { checkChoice, checkInteger, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { FloatOf } from "../../ndarray/dtype-of.js";
 import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
 import { type ConvolutionOptions, convolve } from "../convolution.js";
-import { arraysAndOptions, integersPerAxis, type PerAxis, spatialRank } from "./arguments.js";
+import { integersPerAxis, type PerAxis, parametersAndOptions, spatialRank, withParameters } from "./arguments.js";
 
 /** Options of `conv`. */
 export interface ConvOptions {
@@ -28,11 +31,22 @@ export interface ConvTransposeOptions extends ConvOptions {
 
 const OPTIONS = ["stride", "padding", "dilation", "groups"] as const;
 
-function checkRanks(caller: string, x: NDArray, weights: NDArray): number {
-  const rank = spatialRank(caller, x);
-  if (checkArray(`${caller}: weights`, weights).ndim === x.ndim) return rank;
-  const shapes = `${showShape(x.shape)} and ${showShape(weights.shape)}`;
-  throw new NdError("shape", `${caller}: x and weights must have as many axes as each other, got shapes ${shapes}`);
+/** Convolves the caller's operands, with the options that `optionsFor` gives for their number of spatial axes. */
+function convolveData(
+  caller: string,
+  x: unknown,
+  parameters: { weights: unknown; bias: unknown },
+  optionsFor: (rank: number) => ConvolutionOptions,
+): NDArray {
+  return withArray(`${caller}: x`, x, (x) =>
+    withParameters(caller, x, parameters, (given, bias) => {
+      const rank = spatialRank(caller, x);
+      const weights = checkArray(`${caller}: weights`, given);
+      if (weights.ndim === x.ndim) return convolve(x, weights, bias, optionsFor(rank));
+      const shapes = `${showShape(x.shape)} and ${showShape(weights.shape)}`;
+      throw new NdError("shape", `${caller}: x and weights must have as many axes as each other, got shapes ${shapes}`);
+    }),
+  );
 }
 
 function windowOf(caller: string, rank: number, { stride = 1, padding = 0, dilation = 1, groups = 1 }: ConvOptions) {
@@ -49,42 +63,53 @@ function windowOf(caller: string, rank: number, { stride = 1, padding = 0, dilat
  * A convolution over 1 to 3 spatial axes, as PyTorch's `conv2d` and its kin, so the kernel is not flipped. `x` is
  * `[batch, channels, ...spatial]`, the weights are `[filters, channels / groups, ...kernel]`, and a bias is `[filters]`.
  */
-export function conv(x: NDArray, weights: NDArray, options?: ConvOptions): NDArray;
+export function conv<X extends ArrayData>(x: X, weights: ArrayData, options?: ConvOptions): NDArray<FloatOf<X>>;
 /** The same, with a bias. */
-export function conv(x: NDArray, weights: NDArray, bias: NDArray | null | undefined, options?: ConvOptions): NDArray;
-export function conv(x: NDArray, weights: NDArray, ...rest: unknown[]): NDArray {
-  const [[bias], options] = arraysAndOptions<ConvOptions>("conv", ["bias"], rest);
+export function conv<X extends ArrayData>(
+  x: X,
+  weights: ArrayData,
+  bias: ArrayData | null | undefined,
+  options?: ConvOptions,
+): NDArray<FloatOf<X>>;
+export function conv<X extends ArrayData>(x: X, weights: ArrayData, ...rest: unknown[]): NDArray<FloatOf<X>> {
+  const [[bias], options] = parametersAndOptions<ConvOptions>("conv", 1, rest);
   const { stride, padding, dilation, groups } = checkOptions("conv", options, OPTIONS);
-  const rank = checkRanks("conv", x, weights);
-  if (typeof padding !== "string") return convolve(x, weights, bias, windowOf("conv", rank, options));
-  const autoPad = checkChoice("conv: padding", padding, ["same", "valid"]) === "same" ? "SAME_UPPER" : "VALID";
-  return convolve(x, weights, bias, { ...windowOf("conv", rank, { stride, dilation, groups }), autoPad });
+  return convolveData("conv", x, { weights, bias }, (rank) => {
+    if (typeof padding !== "string") return windowOf("conv", rank, options);
+    const autoPad = checkChoice("conv: padding", padding, ["same", "valid"]) === "same" ? "SAME_UPPER" : "VALID";
+    return { ...windowOf("conv", rank, { stride, dilation, groups }), autoPad };
+  });
 }
 
 /**
  * The transpose of `conv`, in which a stride enlarges. `x` is `[batch, channels, ...spatial]`, the weights are
  * `[channels, filters / groups, ...kernel]`, and a bias is `[filters]`.
  */
-export function convTranspose(x: NDArray, weights: NDArray, options?: ConvTransposeOptions): NDArray;
-/** The same, with a bias. */
-export function convTranspose(
-  x: NDArray,
-  weights: NDArray,
-  bias: NDArray | null | undefined,
+export function convTranspose<X extends ArrayData>(
+  x: X,
+  weights: ArrayData,
   options?: ConvTransposeOptions,
-): NDArray;
-export function convTranspose(x: NDArray, weights: NDArray, ...rest: unknown[]): NDArray {
+): NDArray<FloatOf<X>>;
+/** The same, with a bias. */
+export function convTranspose<X extends ArrayData>(
+  x: X,
+  weights: ArrayData,
+  bias: ArrayData | null | undefined,
+  options?: ConvTransposeOptions,
+): NDArray<FloatOf<X>>;
+export function convTranspose<X extends ArrayData>(x: X, weights: ArrayData, ...rest: unknown[]): NDArray<FloatOf<X>> {
   const caller = "convTranspose";
-  const [[bias], options] = arraysAndOptions<ConvTransposeOptions>(caller, ["bias"], rest);
+  const [[bias], options] = parametersAndOptions<ConvTransposeOptions>(caller, 1, rest);
   const { outputPadding: extra = 0 } = checkOptions(caller, options, [...OPTIONS, "outputPadding"]);
-  const rank = checkRanks(caller, x, weights);
-  const window = windowOf(caller, rank, options);
-  const outputPadding = integersPerAxis(`${caller}: outputPadding`, extra, rank, 0);
-  if (outputPadding.some((added, axis) => added >= Math.max(window.strides[axis], window.dilations[axis]))) {
-    throw new NdError(
-      "argument",
-      `${caller}: outputPadding must be less than the stride or the dilation, got ${show(extra)}`,
-    );
-  }
-  return convolve(x, weights, bias, { ...window, transposed: true, outputPadding });
+  return convolveData(caller, x, { weights, bias }, (rank) => {
+    const window = windowOf(caller, rank, options);
+    const outputPadding = integersPerAxis(`${caller}: outputPadding`, extra, rank, 0);
+    if (outputPadding.some((added, axis) => added >= Math.max(window.strides[axis], window.dilations[axis]))) {
+      throw new NdError(
+        "argument",
+        `${caller}: outputPadding must be less than the stride or the dilation, got ${show(extra)}`,
+      );
+    }
+    return { ...window, transposed: true, outputPadding };
+  });
 }

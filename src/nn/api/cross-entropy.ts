@@ -3,7 +3,10 @@ import { checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } fro
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, sameNumbers, showShape } from "../../layout/layout.js";
-import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { FloatOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import {
@@ -20,16 +23,17 @@ import {
 import { logSoftmax, sum } from "../../ops/reduce/index.js";
 import { gather } from "../../ops/shape/gather.js";
 import { expandDims } from "../../ops/shape/index.js";
-import { type Indices, numbersOf, withIntegers } from "../../ops/shape/indices.js";
+import { numbersOf, withIntegers } from "../../ops/shape/indices.js";
 import { ELEMENTS, SLICES } from "../../ops/shape/selection.js";
 import { castTo, checkExactly, checkFloats, workingType } from "../operands.js";
+import { withParameters } from "./arguments.js";
 
 /** Options of `crossEntropy`. */
 export interface CrossEntropyOptions {
   /** `"mean"` by default. With `"none"` there is a loss for each sample. */
   reduction?: "mean" | "sum" | "none";
   /** A weight for each class. The mean over labels is then a weighted one. */
-  weight?: NDArray;
+  weight?: ArrayData;
   /** A label whose samples count for nothing; -100 by default. */
   ignoreIndex?: Integer;
   /** The share of each target that is spread evenly over all the classes; 0 by default. */
@@ -103,20 +107,13 @@ function ofProbabilities(prediction: Prediction, target: NDArray): Likelihoods {
   return [weightedSum(multiply(shares, finite), prediction), () => size / shape[axis]];
 }
 
-/**
- * The cross-entropy of `softmax(logits)` against a target, as PyTorch's `cross_entropy`. The logits are
- * `[batch, classes, ...spatial]`, or `[classes]` for one sample. The target is integer labels, in the logits' shape
- * without the classes, or a float array of probabilities in the logits' shape.
- */
-export function crossEntropy(
+function lossOf(
   logits: NDArray,
-  target: Indices,
-  options: CrossEntropyOptions = {},
-  ...extra: []
+  target: ArrayData,
+  weight: NDArray | undefined,
+  options: CrossEntropyOptions,
 ): NDArray {
-  checkNoMore(CALLER, extra);
-  checkOptions(CALLER, options, ["reduction", "weight", "ignoreIndex", "labelSmoothing"]);
-  const { reduction = "mean", weight, ignoreIndex = -100, labelSmoothing: smoothing = 0 } = options;
+  const { reduction = "mean", ignoreIndex = -100, labelSmoothing: smoothing = 0 } = options;
   const type = checkFloats(`${CALLER}: logits`, logits);
   const axis = logits.ndim > 1 ? 1 : 0;
   const classes = logits.layout.shape[axis];
@@ -127,7 +124,13 @@ export function crossEntropy(
   if (checkFinite(`${CALLER}: labelSmoothing`, smoothing) < 0 || smoothing > 1) {
     throw new NdError("argument", `${CALLER}: labelSmoothing must be from 0 to 1, got ${show(smoothing)}`);
   }
-  const isProbabilities = target instanceof NDArray && target.type.kind === "float";
+  const isProbabilities = withArray(
+    `${CALLER}: the target`,
+    target,
+    (given) =>
+      // Labels in a list are floats too, but have one axis fewer.
+      given.type.kind === "float" && (given === target || given.ndim === logits.ndim),
+  );
   if (isProbabilities && options.ignoreIndex !== undefined) {
     throw new NdError("argument", `${CALLER}: ignoreIndex is for labels, but the target is probabilities`);
   }
@@ -136,9 +139,27 @@ export function crossEntropy(
     const logs = logSoftmax(castTo(working, logits), { axis });
     const prediction = { logs, axis, weight: weight && castTo(working, weight), smoothing };
     const [likelihoods, total] = isProbabilities
-      ? ofProbabilities(prediction, target)
+      ? withArray(`${CALLER}: the target`, target, (shares) => ofProbabilities(prediction, shares))
       : withIntegers(`${CALLER}: the labels`, target, (labels) => ofLabels(prediction, labels, ignored));
     const losses = subtract(0, reduction === "none" ? likelihoods : sum(likelihoods));
     return castTo(type, reduction === "mean" ? divide(losses, total()) : losses);
   });
+}
+
+/**
+ * The cross-entropy of `softmax(logits)` against a target, as PyTorch's `cross_entropy`. The logits are
+ * `[batch, classes, ...spatial]`, or `[classes]` for one sample. The target is integer labels, in the logits' shape
+ * without the classes, or probabilities, as floats in the logits' shape.
+ */
+export function crossEntropy<Logits extends ArrayData>(
+  logits: Logits,
+  target: ArrayData,
+  options: CrossEntropyOptions = {},
+  ...extra: []
+): NDArray<FloatOf<Logits>> {
+  checkNoMore(CALLER, extra);
+  checkOptions(CALLER, options, ["reduction", "weight", "ignoreIndex", "labelSmoothing"]);
+  return withArray(`${CALLER}: logits`, logits, (logits) =>
+    withParameters(CALLER, logits, { weight: options.weight }, (weight) => lossOf(logits, target, weight, options)),
+  );
 }

@@ -2,11 +2,14 @@
 import { checkFinite, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { checkShape, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { FloatOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { normalizeLayer } from "../normalization.js";
 import { checkExactly, checkFloats } from "../operands.js";
-import { arraysAndOptions } from "./arguments.js";
+import { parametersAndOptions, withParameters } from "./arguments.js";
 
 /** Options of `layerNorm`. */
 export interface LayerNormOptions {
@@ -18,19 +21,12 @@ export interface LayerNormOptions {
 
 const CALLER = "layerNorm";
 
-/** `(x - mean) / sqrt(variance + eps) * weight + bias`, with the mean and the variance taken over the last axes. */
-export function layerNorm(x: NDArray, options?: LayerNormOptions): NDArray;
-/** The same, with a weight. */
-export function layerNorm(x: NDArray, weight: NDArray | null | undefined, options?: LayerNormOptions): NDArray;
-/** The same, with a weight and a bias. */
-export function layerNorm(
+function normalize(
   x: NDArray,
-  weight: NDArray | null | undefined,
-  bias: NDArray | null | undefined,
-  options?: LayerNormOptions,
-): NDArray;
-export function layerNorm(x: NDArray, ...rest: unknown[]): NDArray {
-  const [[weight, bias], options] = arraysAndOptions<LayerNormOptions>(CALLER, ["weight", "bias"], rest);
+  weight: NDArray | undefined,
+  bias: NDArray | undefined,
+  options: LayerNormOptions,
+): NDArray {
   const type = checkFloats(`${CALLER}: x`, x);
   const { shape } = x.layout;
   const { normalizedShape = (weight ?? bias)?.shape ?? shape.slice(-1), eps = 1e-5 } = checkOptions(CALLER, options, [
@@ -50,4 +46,26 @@ export function layerNorm(x: NDArray, ...rest: unknown[]): NDArray {
   if (weight) checkExactly(`${CALLER}: weight`, weight, type, row);
   if (bias) checkExactly(`${CALLER}: bias`, bias, type, row);
   return scope(() => normalizeLayer(x, weight, bias, { axis: -row.length, epsilon: eps })[0]);
+}
+
+/** `(x - mean) / sqrt(variance + eps) * weight + bias`, with the mean and the variance taken over the last axes. */
+export function layerNorm<X extends ArrayData>(x: X, options?: LayerNormOptions): NDArray<FloatOf<X>>;
+/** The same, with a weight. */
+export function layerNorm<X extends ArrayData>(
+  x: X,
+  weight: ArrayData | null | undefined,
+  options?: LayerNormOptions,
+): NDArray<FloatOf<X>>;
+/** The same, with a weight and a bias. */
+export function layerNorm<X extends ArrayData>(
+  x: X,
+  weight: ArrayData | null | undefined,
+  bias: ArrayData | null | undefined,
+  options?: LayerNormOptions,
+): NDArray<FloatOf<X>>;
+export function layerNorm<X extends ArrayData>(x: X, ...rest: unknown[]): NDArray<FloatOf<X>> {
+  const [[weight, bias], options] = parametersAndOptions<LayerNormOptions>(CALLER, 2, rest);
+  return withArray(`${CALLER}: x`, x, (x) =>
+    withParameters(CALLER, x, { weight, bias }, (weight, bias) => normalize(x, weight, bias, options)),
+  );
 }

@@ -3,6 +3,9 @@ import { Pooling } from "../../../assembly/abi/nn.js";
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { DTypeOf, FloatOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { checkFloats } from "../operands.js";
 import { applyPool, checkOrdered } from "../pool.js";
@@ -52,23 +55,37 @@ function axesOf(caller: string, x: NDArray, kernelSize: PerAxis, options: MaxPoo
  * The greatest element of each window of `[batch, channels, ...spatial]`, or NaN if any is. Padding is never chosen.
  * The gradient goes to the first of equal elements.
  */
-export function maxPool(x: NDArray, kernelSize: PerAxis, options: MaxPoolOptions = {}, ...extra: []): NDArray {
+export function maxPool<X extends ArrayData>(
+  x: X,
+  kernelSize: PerAxis,
+  options: MaxPoolOptions = {},
+  ...extra: []
+): NDArray<DTypeOf<X>> {
   checkNoMore("maxPool", extra);
-  checkOptions("maxPool", options, ["stride", "padding", "dilation", "ceilMode"]);
-  return applyPool("maxPool", Pooling.Maximum, axesOf("maxPool", checkOrdered(x), kernelSize, options), x);
+  return withArray("maxPool: x", x, (x) => {
+    checkOptions("maxPool", options, ["stride", "padding", "dilation", "ceilMode"]);
+    return applyPool("maxPool", Pooling.Maximum, axesOf("maxPool", checkOrdered(x), kernelSize, options), x);
+  });
 }
 
 /** The mean of each window of `[batch, channels, ...spatial]`. */
-export function averagePool(x: NDArray, kernelSize: PerAxis, options: AveragePoolOptions = {}, ...extra: []): NDArray {
-  const caller = "averagePool";
-  checkNoMore(caller, extra);
-  const { countIncludePad = true } = checkOptions(caller, options, [
-    "stride",
-    "padding",
-    "ceilMode",
-    "countIncludePad",
-  ]);
-  const pooling = checkBoolean(`${caller}: countIncludePad`, countIncludePad) ? Pooling.PaddedMean : Pooling.Mean;
-  checkFloats(`${caller}: x`, x);
-  return applyPool(caller, pooling, axesOf(caller, x, kernelSize, options), x);
+export function averagePool<X extends ArrayData>(
+  x: X,
+  kernelSize: PerAxis,
+  options: AveragePoolOptions = {},
+  ...extra: []
+): NDArray<FloatOf<X>> {
+  checkNoMore("averagePool", extra);
+  return withArray("averagePool: x", x, (x) => {
+    const caller = "averagePool";
+    const { countIncludePad = true } = checkOptions(caller, options, [
+      "stride",
+      "padding",
+      "ceilMode",
+      "countIncludePad",
+    ]);
+    const pooling = checkBoolean(`${caller}: countIncludePad`, countIncludePad) ? Pooling.PaddedMean : Pooling.Mean;
+    checkFloats(`${caller}: x`, x);
+    return applyPool(caller, pooling, axesOf(caller, x, kernelSize, options), x);
+  });
 }

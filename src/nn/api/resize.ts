@@ -2,6 +2,9 @@
 import { checkBoolean, checkChoice, checkFinite, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { type ResizeOptions as Interpolation, resize as interpolate, scaledExtent } from "../resize.js";
 import { integersPerAxis, type PerAxis, perAxis, spatialRank } from "./arguments.js";
@@ -53,29 +56,31 @@ function extentsOf(x: NDArray, { size, scaleFactor, alignCorners }: ResizeOption
 }
 
 /** Resizes the spatial axes of `[batch, channels, ...spatial]`, as PyTorch's `interpolate` does. */
-export function resize(x: NDArray, options: ResizeOptions, ...extra: []): NDArray {
+export function resize<X extends ArrayData>(x: X, options: ResizeOptions, ...extra: []): NDArray<DTypeOf<X>> {
   checkNoMore("resize", extra);
-  checkOptions("resize", options, ["size", "scaleFactor", "mode", "alignCorners", "antialias"]);
-  const { mode = "nearest", alignCorners = false, antialias = false } = options;
-  const rank = spatialRank("resize", x);
-  const { rank: needed = rank, ...method } = MODES[checkChoice("resize: mode", mode, Object.keys(MODES) as Mode[])];
-  if (needed !== rank) {
-    throw new NdError(
-      "shape",
-      `resize: the ${mode} mode is for ${needed} spatial axes, got shape ${showShape(x.shape)}`,
-    );
-  }
-  checkBoolean("resize: alignCorners", alignCorners);
-  checkBoolean("resize: antialias", antialias);
-  if (method.mode === "nearest" && (alignCorners || antialias)) {
-    throw new NdError("argument", `resize: the ${mode} mode takes neither alignCorners nor antialias`);
-  }
-  if (alignCorners && antialias) throw new NdError("argument", "resize: give alignCorners or antialias, not both");
-  return interpolate(x, {
-    ...method,
-    ...extentsOf(x, options),
-    ...(alignCorners && { coordinateMode: "align_corners" }),
-    ...(antialias && ANTIALIASED),
-    axes: Array.from({ length: rank }, (_, axis) => axis + 2),
+  return withArray("resize: x", x, (x) => {
+    checkOptions("resize", options, ["size", "scaleFactor", "mode", "alignCorners", "antialias"]);
+    const { mode = "nearest", alignCorners = false, antialias = false } = options;
+    const rank = spatialRank("resize", x);
+    const { rank: needed = rank, ...method } = MODES[checkChoice("resize: mode", mode, Object.keys(MODES) as Mode[])];
+    if (needed !== rank) {
+      throw new NdError(
+        "shape",
+        `resize: the ${mode} mode is for ${needed} spatial axes, got shape ${showShape(x.shape)}`,
+      );
+    }
+    checkBoolean("resize: alignCorners", alignCorners);
+    checkBoolean("resize: antialias", antialias);
+    if (method.mode === "nearest" && (alignCorners || antialias)) {
+      throw new NdError("argument", `resize: the ${mode} mode takes neither alignCorners nor antialias`);
+    }
+    if (alignCorners && antialias) throw new NdError("argument", "resize: give alignCorners or antialias, not both");
+    return interpolate(x, {
+      ...method,
+      ...extentsOf(x, options),
+      ...(alignCorners && { coordinateMode: "align_corners" }),
+      ...(antialias && ANTIALIASED),
+      axes: Array.from({ length: rank }, (_, axis) => axis + 2),
+    });
   });
 }

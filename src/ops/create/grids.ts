@@ -1,12 +1,14 @@
 // Diagonal matrices and coordinate grids.
 
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { checkDType } from "../../dtype.js";
+import { checkDType, type DType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkOrder, checkShape, type Integer, showShape } from "../../layout/layout.js";
 import { broadcastLayout, diagonalLayout, type ViewRule } from "../../layout/views.js";
-import type { CreateOptions } from "../../ndarray/create.js";
-import { apply, checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { withArray, withEach } from "../../ndarray/arguments.js";
+import type { ArrayData, CreateOptions } from "../../ndarray/create.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { embedOp } from "../shape/embed.js";
@@ -23,11 +25,11 @@ function checkDiagonal(caller: string, k: unknown): { offset: number; rule: View
 }
 
 /** A matrix with ones on a diagonal and zeros elsewhere. `size` is the side of a square, or `[rows, columns]`. */
-export function eye(
+export function eye<D extends DType = "float64">(
   size: Integer | readonly [Integer, Integer],
-  options: CreateOptions & DiagonalOptions = {},
+  options: CreateOptions<D> & DiagonalOptions = {},
   ...extra: []
-): NDArray {
+): NDArray<NoInfer<D>> {
   checkNoMore("eye", extra);
   const { k = 0, dtype = "float64", order = "c" } = checkOptions("eye", options, ["k", "dtype", "order"]);
   const shape = Array.isArray(size) ? size : [size, size];
@@ -38,18 +40,20 @@ export function eye(
 }
 
 /** For a vector, a square matrix with it on a diagonal. For a matrix, a copy of that diagonal. */
-export function diag(a: NDArray, options: DiagonalOptions = {}, ...extra: []): NDArray {
+export function diag<A extends ArrayData>(a: A, options: DiagonalOptions = {}, ...extra: []): NDArray<DTypeOf<A>> {
   checkNoMore("diag", extra);
-  const { shape } = checkArray("diag: the array", a).layout;
-  const { k = 0 } = checkOptions("diag", options, ["k"]);
-  const { offset, rule } = checkDiagonal("diag", k);
-  if (shape.length === 1) {
-    const side = shape[0] + Math.abs(offset);
-    return apply("diag", embedOp, [a], { whole: packed(a.type, [side, side]), rule });
-  }
-  if (shape.length !== 2) throw new NdError("shape", `diag: expected one or two axes, got shape ${showShape(shape)}`);
-  using diagonal = a.viewBy(rule);
-  return diagonal.copy();
+  return withArray("diag: the array", a, (a) => {
+    const { shape } = a.layout;
+    const { k = 0 } = checkOptions("diag", options, ["k"]);
+    const { offset, rule } = checkDiagonal("diag", k);
+    if (shape.length === 1) {
+      const side = shape[0] + Math.abs(offset);
+      return apply("diag", embedOp, [a], { whole: packed(a.type, [side, side]), rule });
+    }
+    if (shape.length !== 2) throw new NdError("shape", `diag: expected one or two axes, got shape ${showShape(shape)}`);
+    using diagonal = a.viewBy(rule);
+    return diagonal.copy();
+  });
 }
 
 /** Options of `meshgrid`. */
@@ -59,19 +63,23 @@ export interface MeshgridOptions {
 }
 
 /** For each vector, a new array that holds its coordinate at every point of their grid. */
-export function meshgrid(vectors: readonly NDArray[], options: MeshgridOptions = {}, ...extra: []): NDArray[] {
+export function meshgrid<Item extends ArrayData>(
+  vectors: readonly Item[],
+  options: MeshgridOptions = {},
+  ...extra: []
+): NDArray<DTypeOf<Item>>[] {
   checkNoMore("meshgrid", extra);
   const { indexing = "xy" } = checkOptions("meshgrid", options, ["indexing"]);
   if (!Array.isArray(vectors))
     throw new NdError("argument", `meshgrid: expected a list of arrays, got ${show(vectors)}`);
   const swaps = checkChoice("meshgrid: indexing", indexing, ["xy", "ij"]) === "xy" && vectors.length > 1;
   const axisOf = (index: number): number => (swaps && index < 2 ? 1 - index : index);
-  const sizes = Array.from(vectors, (vector) => checkArray("meshgrid: a vector", vector).size);
-  const shape = sizes.map((_, axis) => sizes[axisOf(axis)]);
-  return scope(() =>
-    vectors.map((vector: NDArray, index) => {
+  const spread = (arrays: NDArray[]): NDArray[] => {
+    const shape = arrays.map((_, axis) => arrays[axisOf(axis)].size);
+    return arrays.map((vector, index) => {
       using along = vector.reshape(shape.map((extent, axis) => (axis === axisOf(index) ? extent : 1)));
       return along.viewBy((base) => broadcastLayout("meshgrid", base, shape)).copy();
-    }),
-  );
+    });
+  };
+  return scope(() => withEach(() => "meshgrid: a vector", vectors, spread));
 }

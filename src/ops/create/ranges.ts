@@ -13,14 +13,23 @@ import { generate } from "./generate.js";
 
 type Bound = number | bigint;
 
+/** The dtype of a range: int64 if any bound is a bigint. */
+type RangeOf<A, B = A, C = A> = A extends bigint
+  ? "int64"
+  : B extends bigint
+    ? "int64"
+    : C extends bigint
+      ? "int64"
+      : "float64";
+
 /** Options of `arange`. */
-export interface RangeOptions {
+export interface RangeOptions<D extends DType = DType> {
   /** The type of the elements. */
-  dtype?: DType;
+  dtype?: D;
 }
 
 /** Options of `linspace`. */
-export interface LinspaceOptions extends RangeOptions {
+export interface LinspaceOptions<D extends DType = DType> extends RangeOptions<D> {
   /** Whether the last value is `stop`, as it is by default, or one step short of it. */
   endpoint?: boolean;
 }
@@ -38,9 +47,21 @@ function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
 }
 
 /** The values from 0, or `start`, up to but without `stop`. As in `array`, numbers give float64 and bigints int64. */
-export function arange(stop: Bound, options?: RangeOptions): NDArray;
-export function arange(start: Bound, stop: Bound, options?: RangeOptions): NDArray;
-export function arange(start: Bound, stop: Bound, step: Bound, options?: RangeOptions): NDArray;
+export function arange<Stop extends Bound, D extends DType = RangeOf<Stop>>(
+  stop: Stop,
+  options?: RangeOptions<D>,
+): NDArray<NoInfer<D>>;
+export function arange<Start extends Bound, Stop extends Bound, D extends DType = RangeOf<Start, Stop>>(
+  start: Start,
+  stop: Stop,
+  options?: RangeOptions<D>,
+): NDArray<NoInfer<D>>;
+export function arange<
+  Start extends Bound,
+  Stop extends Bound,
+  Step extends Bound,
+  D extends DType = RangeOf<Start, Stop, Step>,
+>(start: Start, stop: Stop, step: Step, options?: RangeOptions<D>): NDArray<NoInfer<D>>;
 export function arange(...values: unknown[]): NDArray {
   checkNoMore("arange", values.slice(4));
   const given = values.slice(0, values.findLastIndex((value) => value !== undefined) + 1);
@@ -63,13 +84,13 @@ export function arange(...values: unknown[]): NDArray {
 }
 
 /** `count` evenly spaced floats from `start` to `stop`, float64 by default. */
-export function linspace(
+export function linspace<D extends DType = "float64">(
   start: number,
   stop: number,
   count: Integer = 50,
-  options: LinspaceOptions = {},
+  options: LinspaceOptions<D> = {},
   ...extra: []
-): NDArray {
+): NDArray<NoInfer<D>> {
   checkNoMore("linspace", extra);
   const { dtype = "float64", endpoint = true } = checkOptions("linspace", options, ["dtype", "endpoint"]);
   const type = checkDType("linspace", dtype);

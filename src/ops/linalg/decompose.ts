@@ -1,14 +1,18 @@
 // Factors of each matrix in a stack. All are worked out in float64, as NumPy's are.
 import { Routine } from "../../../assembly/abi/linalg.js";
 import { checkBoolean, checkChoice, checkNoMore, checkOptions } from "../../checks.js";
+import type { DType } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import type { Typed } from "../../ndarray/op.js";
 import {
   asMatrices,
   asVectors,
   checkMatrices,
   checkSquare,
+  type FactorOf,
   factor,
   factorTypeOf,
   type Matrices,
@@ -18,11 +22,11 @@ import { pullBackCholesky, pullBackEigh, pullBackQr, pullBackSvd } from "./facto
 import { transposeEach } from "./stack.js";
 
 /** What `qr` gives. */
-export interface QrResult {
+export interface QrResult<D extends DType = DType> {
   /** Has orthonormal columns. */
-  q: NDArray;
+  q: NDArray<D>;
   /** Is upper triangular. */
-  r: NDArray;
+  r: NDArray<D>;
 }
 
 /** Options of `eigh` and `eigvalsh`. */
@@ -32,21 +36,21 @@ export interface EighOptions {
 }
 
 /** What `eigh` gives. */
-export interface EighResult {
+export interface EighResult<D extends DType = DType> {
   /** In ascending order. */
-  eigenvalues: NDArray;
+  eigenvalues: NDArray<D>;
   /** Column `i` belongs to eigenvalue `i`. */
-  eigenvectors: NDArray;
+  eigenvectors: NDArray<D>;
 }
 
 /** What `svd` gives. */
-export interface SvdResult {
+export interface SvdResult<D extends DType = DType> {
   /** The left singular vectors, as columns. */
-  u: NDArray;
+  u: NDArray<D>;
   /** In descending order. */
-  s: NDArray;
+  s: NDArray<D>;
   /** The right singular vectors, as rows. */
-  vh: NDArray;
+  vh: NDArray<D>;
 }
 
 /** Any vectors that complete a basis would do, so they have no derivative. */
@@ -76,11 +80,17 @@ const choleskyOp: Op<{ readonly lower: boolean }> = {
  * The lower triangular `l` for which `a` is `l lᵀ`, from the lower triangle of `a`; or with `upper` its transpose, from
  * the upper triangle. Throws the code `"singular"` unless `a` is positive definite.
  */
-export function cholesky(a: NDArray, options: { upper?: boolean } = {}, ...extra: []): NDArray {
+export function cholesky<A extends ArrayData>(
+  a: A,
+  options: { upper?: boolean } = {},
+  ...extra: []
+): NDArray<FactorOf<A>> {
   checkNoMore("cholesky", extra);
-  const { upper = false } = checkOptions("cholesky", options, ["upper"]);
-  const lower = !checkBoolean("cholesky: upper", upper);
-  return apply("cholesky", choleskyOp, [checkArray("cholesky: a", a)], { lower });
+  return withArray("cholesky: a", a, (a) => {
+    const { upper = false } = checkOptions("cholesky", options, ["upper"]);
+    const lower = !checkBoolean("cholesky: upper", upper);
+    return apply("cholesky", choleskyOp, [a], { lower });
+  });
 }
 
 /** Gives `r`, and then `q` unless the mode is `"r"`. */
@@ -110,14 +120,20 @@ const qrOp: Op<{ readonly mode: string }, readonly Typed[]> = {
  * `q`, with orthonormal columns, and the upper triangular `r`, whose product is `a`. For `m` by `n` matrices `q` has
  * `min(m, n)` columns, or `m` in the mode `"complete"`. The mode `"r"` gives `r` alone.
  */
-export function qr(a: NDArray, options?: { mode?: "reduced" | "complete" }): QrResult;
-export function qr(a: NDArray, options: { mode: "r" }): NDArray;
-export function qr(a: NDArray, options: { mode?: string } = {}, ...extra: []): QrResult | NDArray {
+export function qr<A extends ArrayData>(a: A, options?: { mode?: "reduced" | "complete" }): QrResult<FactorOf<A>>;
+export function qr<A extends ArrayData>(a: A, options: { mode: "r" }): NDArray<FactorOf<A>>;
+export function qr<A extends ArrayData>(
+  a: A,
+  options: { mode?: string } = {},
+  ...extra: []
+): QrResult<FactorOf<A>> | NDArray<FactorOf<A>> {
   checkNoMore("qr", extra);
-  const { mode = "reduced" } = checkOptions("qr", options, ["mode"]);
-  checkChoice("qr: mode", mode, ["reduced", "complete", "r"]);
-  const [r, q] = apply("qr", qrOp, [checkArray("qr: a", a)], { mode });
-  return q ? { q, r } : r;
+  return withArray("qr: a", a, (a) => {
+    const { mode = "reduced" } = checkOptions("qr", options, ["mode"]);
+    checkChoice("qr: mode", mode, ["reduced", "complete", "r"]);
+    const [r, q] = apply("qr", qrOp, [a], { mode });
+    return q ? { q, r } : r;
+  });
 }
 
 /** Gives the eigenvalues, and if wanted the eigenvectors. */
@@ -140,21 +156,23 @@ const eighOp: Op<{ readonly lower: boolean; readonly withVectors: boolean }, rea
   },
 };
 
-function decomposeSymmetric(caller: string, a: NDArray, options: EighOptions, withVectors: boolean): NDArray[] {
-  const { uplo = "L" } = checkOptions(caller, options, ["uplo"]);
-  const lower = checkChoice(`${caller}: uplo`, uplo, ["L", "U"]) === "L";
-  return apply(caller, eighOp, [checkArray(`${caller}: a`, a)], { lower, withVectors });
+function decomposeSymmetric(caller: string, a: ArrayData, options: EighOptions, withVectors: boolean): NDArray[] {
+  return withArray(`${caller}: a`, a, (a) => {
+    const { uplo = "L" } = checkOptions(caller, options, ["uplo"]);
+    const lower = checkChoice(`${caller}: uplo`, uplo, ["L", "U"]) === "L";
+    return apply(caller, eighOp, [a], { lower, withVectors });
+  });
 }
 
 /** The eigenvalues and orthonormal eigenvectors of symmetric matrices, of which one triangle is read. */
-export function eigh(a: NDArray, options: EighOptions = {}, ...extra: []): EighResult {
+export function eigh<A extends ArrayData>(a: A, options: EighOptions = {}, ...extra: []): EighResult<FactorOf<A>> {
   checkNoMore("eigh", extra);
   const [eigenvalues, eigenvectors] = decomposeSymmetric("eigh", a, options, true);
   return { eigenvalues, eigenvectors };
 }
 
 /** The eigenvalues that `eigh` gives, in a fraction of the time. */
-export function eigvalsh(a: NDArray, options: EighOptions = {}, ...extra: []): NDArray {
+export function eigvalsh<A extends ArrayData>(a: A, options: EighOptions = {}, ...extra: []): NDArray<FactorOf<A>> {
   checkNoMore("eigvalsh", extra);
   return decomposeSymmetric("eigvalsh", a, options, false)[0];
 }
@@ -209,14 +227,20 @@ export function svdFor(caller: string, a: NDArray, full: boolean): SvdResult {
  * The singular value decomposition `a = u diag(s) vh`. As in NumPy `u` and `vh` are square, unless `fullMatrices` is
  * false; then they have only the `min(m, n)` vectors that matter, which is far less for a tall or wide matrix.
  */
-export function svd(a: NDArray, options: { fullMatrices?: boolean } = {}, ...extra: []): SvdResult {
+export function svd<A extends ArrayData>(
+  a: A,
+  options: { fullMatrices?: boolean } = {},
+  ...extra: []
+): SvdResult<FactorOf<A>> {
   checkNoMore("svd", extra);
-  const { fullMatrices = true } = checkOptions("svd", options, ["fullMatrices"]);
-  return svdFor("svd", checkArray("svd: a", a), checkBoolean("svd: fullMatrices", fullMatrices));
+  return withArray("svd: a", a, (a) => {
+    const { fullMatrices = true } = checkOptions("svd", options, ["fullMatrices"]);
+    return svdFor("svd", a, checkBoolean("svd: fullMatrices", fullMatrices));
+  });
 }
 
 /** The singular values that `svd` gives, in a fraction of the time. */
-export function svdvals(a: NDArray, ...extra: []): NDArray {
+export function svdvals<A extends ArrayData>(a: A, ...extra: []): NDArray<FactorOf<A>> {
   checkNoMore("svdvals", extra);
-  return apply("svdvals", svdOp, [checkArray("svdvals: a", a)], { vectors: "none" })[0];
+  return withArray("svdvals: a", a, (a) => apply("svdvals", svdOp, [a], { vectors: "none" })[0]);
 }

@@ -1,10 +1,14 @@
 // Einstein summation, as a series of matrix products.
-import { checkOptions } from "../../checks.js";
+
+import type { DType } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { conflictError, Layout, showShape, sizeOf } from "../../layout/layout.js";
-import { checkArray, NDArray } from "../../ndarray/ndarray.js";
+import { withEach } from "../../ndarray/arguments.js";
+import { type ArrayData, isList } from "../../ndarray/create.js";
+import type { CommonOf } from "../../ndarray/dtype-of.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import type { OutOptions } from "../output.js";
+import { type OutOptions, outOf } from "../output.js";
 import { resultType } from "../promote.js";
 import { contract, deliver, sumAlone, type Term } from "./contract.js";
 import { parseSubscripts, showLabel } from "./subscripts.js";
@@ -92,17 +96,23 @@ function evaluate(subscripts: string, arrays: readonly NDArray[], out: unknown):
  * Einstein summation, in NumPy's notation: `einsum("ij,jk->ik", a, b)`. An options object may follow the operands. It
  * multiplies them two at a time, in an order that keeps the intermediates small, and always gives a new array.
  */
-export function einsum(subscripts: string, ...operands: NDArray[] | [...NDArray[], OutOptions]): NDArray {
+export function einsum<Operands extends ArrayData[]>(
+  subscripts: string,
+  ...operands: Operands
+): NDArray<CommonOf<Operands[number]>>;
+export function einsum<Operands extends ArrayData[], D extends DType = CommonOf<Operands[number]>>(
+  subscripts: string,
+  ...operands: [...Operands, OutOptions<D>]
+): NDArray<NoInfer<D>>;
+export function einsum(subscripts: string, ...operands: unknown[]): NDArray {
   const last = operands.at(-1);
-  const hasOptions =
-    operands.length > 1 &&
-    (last === undefined || (typeof last === "object" && !(last instanceof NDArray) && !Array.isArray(last)));
-  const { out } = checkOptions("einsum", hasOptions && last !== undefined ? last : {}, ["out"]);
-  const arrays = operands
-    .slice(0, hasOptions ? -1 : undefined)
-    .map((array, place) => checkArray(`einsum: operand ${place}`, array));
-  if (arrays.length > MAX_OPERANDS) {
-    throw new NdError("limit", `einsum: there are at most ${MAX_OPERANDS} operands, got ${arrays.length}`);
+  const isOptions = last === undefined || (typeof last === "object" && !(last instanceof NDArray) && !isList(last));
+  const hasOptions = operands.length > 1 && isOptions;
+  const out = outOf("einsum", hasOptions ? (last as OutOptions | undefined) : undefined);
+  const given = hasOptions ? operands.slice(0, -1) : operands;
+  if (given.length > MAX_OPERANDS) {
+    throw new NdError("limit", `einsum: there are at most ${MAX_OPERANDS} operands, got ${given.length}`);
   }
-  return scope(() => evaluate(subscripts, arrays, out));
+  const nameOf = (place: number): string => `einsum: operand ${place}`;
+  return withEach(nameOf, given, (arrays) => scope(() => evaluate(subscripts, arrays, out)));
 }

@@ -5,6 +5,7 @@ import { TYPES, type TypeInfo } from "../../dtype.js";
 import { type ErrorCode, NdError } from "../../errors.js";
 import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
+import type { CommonOf, QuotientOf } from "../../ndarray/dtype-of.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
@@ -67,6 +68,9 @@ export function factorTypeOf(caller: string, ...inputs: Typed[]): TypeInfo {
   }
   return inputs.every(({ type }) => type === TYPES.float32) ? TYPES.float32 : TYPES.float64;
 }
+
+/** The dtype of a factor or a solution: float32 if every input is, and otherwise float64. */
+export type FactorOf<A, B = A> = CommonOf<QuotientOf<A>, QuotientOf<B>>;
 
 /** What a rule gives for a stack of results, each with the `own` extents. */
 export function resultFor(type: TypeInfo, stack: readonly number[], ...own: number[]): Typed {

@@ -1,11 +1,12 @@
 // Least squares, through the singular value decomposition, so that any shape and any rank will do.
 import { checkFinite, checkNoMore, checkOptions } from "../../checks.js";
-import type { TypeInfo } from "../../dtype.js";
+import type { DType, TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
-import { zeros } from "../../ndarray/create.js";
+import { withArray, withArrays } from "../../ndarray/arguments.js";
+import { type ArrayData, zeros } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
@@ -13,7 +14,7 @@ import { abs, divide, greater, multiply, negative, subtract, where } from "../el
 import { any } from "../reduce/index.js";
 import { svdFor } from "./decompose.js";
 import { einsum } from "./einsum.js";
-import { checkMatrices, factorTypeOf, type Matrices } from "./factor.js";
+import { checkMatrices, type FactorOf, factorTypeOf, type Matrices } from "./factor.js";
 import { pullBackPinv, pullBackSvd, totalOf } from "./factor-gradients.js";
 import { matmul } from "./matmul.js";
 import { transposeEach } from "./stack.js";
@@ -25,15 +26,15 @@ export interface RankOptions {
 }
 
 /** What `lstsq` gives. */
-export interface LstsqResult {
+export interface LstsqResult<D extends DType = DType> {
   /** The solution of least norm among those of least squared error. */
-  x: NDArray;
+  x: NDArray<D>;
   /** The sum of squared errors for each column of `b`; empty unless `a` is tall and has full rank. */
-  residuals: NDArray;
+  residuals: NDArray<D>;
   /** The number of singular values above the cut-off. */
   rank: number;
   /** The singular values of `a`. */
-  s: NDArray;
+  s: NDArray<D>;
 }
 
 function checkCutoff(caller: string, options: RankOptions, { m, n }: Matrices): number {
@@ -126,24 +127,31 @@ function solveByValues(a: NDArray, b: NDArray, rcond: number): LstsqResult {
 }
 
 /** The shortest `x` that brings `matmul(a, x)` nearest to `b`, for one matrix `a`, and a vector or matrix `b`. */
-export function lstsq(a: NDArray, b: NDArray, options: RankOptions = {}, ...extra: []): LstsqResult {
+export function lstsq<A extends ArrayData, B extends ArrayData>(
+  a: A,
+  b: B,
+  options: RankOptions = {},
+  ...extra: []
+): LstsqResult<FactorOf<A, B>> {
   checkNoMore("lstsq", extra);
-  const matrices = checkMatrices("lstsq", checkArray("lstsq: a", a));
-  const { stack, m } = matrices;
-  const { shape } = checkArray("lstsq: b", b);
-  if (stack.length > 0 || shape.length > 2 || shape[0] !== m) {
-    const shapes = `${showShape(a.shape)} and ${showShape(shape)}`;
-    throw new NdError(
-      "shape",
-      `lstsq: expected a matrix, and a vector or matrix with as many rows, got shapes ${shapes}`,
-    );
-  }
-  const rcond = checkCutoff("lstsq", options, matrices);
-  const type = factorTypeOf("lstsq", a, b);
-  return scope(() => {
-    const found = withoutGradient(() => solveByValues(a, b, rcond));
-    const [x, residuals, s] = apply("lstsq", lstsqOp, [a, b, found.x, found.residuals, found.s], { type, rcond });
-    return { x, residuals, rank: found.rank, s };
+  return withArrays("lstsq", { a, b }, (a, b) => {
+    const matrices = checkMatrices("lstsq", a);
+    const { stack, m } = matrices;
+    const { shape } = b;
+    if (stack.length > 0 || shape.length > 2 || shape[0] !== m) {
+      const shapes = `${showShape(a.shape)} and ${showShape(shape)}`;
+      throw new NdError(
+        "shape",
+        `lstsq: expected a matrix, and a vector or matrix with as many rows, got shapes ${shapes}`,
+      );
+    }
+    const rcond = checkCutoff("lstsq", options, matrices);
+    const type = factorTypeOf("lstsq", a, b);
+    return scope(() => {
+      const found = withoutGradient(() => solveByValues(a, b, rcond));
+      const [x, residuals, s] = apply("lstsq", lstsqOp, [a, b, found.x, found.residuals, found.s], { type, rcond });
+      return { x, residuals, rank: found.rank, s };
+    });
   });
 }
 
@@ -160,9 +168,11 @@ function invertByValues(a: NDArray, rcond: number): NDArray {
 }
 
 /** The Moore-Penrose pseudo-inverse of each matrix. */
-export function pinv(a: NDArray, options: RankOptions = {}, ...extra: []): NDArray {
+export function pinv<A extends ArrayData>(a: A, options: RankOptions = {}, ...extra: []): NDArray<FactorOf<A>> {
   checkNoMore("pinv", extra);
-  const rcond = checkCutoff("pinv", options, checkMatrices("pinv", checkArray("pinv: a", a)));
-  const type = factorTypeOf("pinv", a);
-  return scope(() => apply("pinv", pinvOp, [a, withoutGradient(() => invertByValues(a, rcond))], { type, rcond })[0]);
+  return withArray("pinv: a", a, (a) => {
+    const rcond = checkCutoff("pinv", options, checkMatrices("pinv", a));
+    const type = factorTypeOf("pinv", a);
+    return scope(() => apply("pinv", pinvOp, [a, withoutGradient(() => invertByValues(a, rcond))], { type, rcond })[0]);
+  });
 }

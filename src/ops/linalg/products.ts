@@ -1,9 +1,13 @@
 // NumPy's products of two arrays other than `matmul`, and the trace.
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
+import type { DType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, conflictError, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
 import { diagonalLayout } from "../../layout/views.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { withArray, withArrays } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { CommonOf, SumOf } from "../../ndarray/dtype-of.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { type OutOptions, outOf } from "../output.js";
 import { promoteTypes } from "../promote.js";
@@ -14,7 +18,7 @@ import { multiplyAs } from "./matmul.js";
 type SummedAxes = Integer | readonly Integer[];
 
 /** Options of `tensordot`. */
-export interface TensordotOptions extends OutOptions {
+export interface TensordotOptions<D extends DType = DType> extends OutOptions<D> {
   /** How many of the last axes of `a` meet the first of `b`, 2 by default; or the axes of each, paired in order. */
   axes?: Integer | readonly [SummedAxes, SummedAxes];
 }
@@ -55,23 +59,35 @@ function sumOver(caller: string, a: NDArray, aAxes: number[], b: NDArray, bAxes:
  * NumPy's `dot`: `matmul` for vectors and matrices, and `multiply` if either has no axes. With more axes it sums over
  * the last of `a` and the last but one of `b`, and keeps all the others, where `matmul` would broadcast them.
  */
-export function dot(a: NDArray, b: NDArray, options: OutOptions = {}, ...extra: []): NDArray {
+export function dot<A extends ArrayData, B extends ArrayData, D extends DType = CommonOf<A, B>>(
+  a: A,
+  b: B,
+  options: OutOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("dot", extra);
-  const out = outOf("dot", options);
-  checkArray("dot: a", a);
-  checkArray("dot: b", b);
-  if (a.ndim === 0 || b.ndim === 0) return sumOver("dot", a, [], b, [], out);
-  if (a.ndim === 1 || b.ndim <= 2) return multiplyAs("dot", promoteTypes(a.type, b.type), a, b, out);
-  return sumOver("dot", a, [a.ndim - 1], b, [b.ndim - 2], out);
+  return withArrays("dot", { a, b }, (a, b) => {
+    const out = outOf("dot", options);
+    if (a.ndim === 0 || b.ndim === 0) return sumOver("dot", a, [], b, [], out);
+    if (a.ndim === 1 || b.ndim <= 2) return multiplyAs("dot", promoteTypes(a.type, b.type), a, b, out);
+    return sumOver("dot", a, [a.ndim - 1], b, [b.ndim - 2], out);
+  });
 }
 
 /** The matrix of every element of `a` times every element of `b`, each read in row-major order. */
-export function outer(a: NDArray, b: NDArray, options: OutOptions = {}, ...extra: []): NDArray {
+export function outer<A extends ArrayData, B extends ArrayData, D extends DType = CommonOf<A, B>>(
+  a: A,
+  b: B,
+  options: OutOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("outer", extra);
-  const out = outOf("outer", options);
-  using column = checkArray("outer: a", a).reshape(a.size);
-  using row = checkArray("outer: b", b).reshape(b.size);
-  return sumOver("outer", column, [], row, [], out);
+  return withArrays("outer", { a, b }, (a, b) => {
+    const out = outOf("outer", options);
+    using column = a.reshape(a.size);
+    using row = b.reshape(b.size);
+    return sumOver("outer", column, [], row, [], out);
+  });
 }
 
 function checkSummedAxes(axes: unknown, rank: number): number[] {
@@ -81,34 +97,41 @@ function checkSummedAxes(axes: unknown, rank: number): number[] {
 }
 
 /** Sums products over pairs of axes. The result has the other axes of `a`, and then the other axes of `b`. */
-export function tensordot(a: NDArray, b: NDArray, options: TensordotOptions = {}, ...extra: []): NDArray {
+export function tensordot<A extends ArrayData, B extends ArrayData, D extends DType = CommonOf<A, B>>(
+  a: A,
+  b: B,
+  options: TensordotOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("tensordot", extra);
-  const { axes = 2, out } = checkOptions("tensordot", options, ["axes", "out"]);
-  checkArray("tensordot: a", a);
-  checkArray("tensordot: b", b);
-  if (Array.isArray(axes) && axes.length === 2) {
-    return sumOver("tensordot", a, checkSummedAxes(axes[0], a.ndim), b, checkSummedAxes(axes[1], b.ndim), out);
-  }
-  const count = checkInteger("tensordot: axes, unless a pair,", axes, 0, Math.min(a.ndim, b.ndim));
-  const first = Array.from({ length: count }, (_, axis) => axis);
-  return sumOver(
-    "tensordot",
-    a,
-    first.map((axis) => a.ndim - count + axis),
-    b,
-    first,
-    out,
-  );
+  return withArrays("tensordot", { a, b }, (a, b) => {
+    const { axes = 2, out } = checkOptions("tensordot", options, ["axes", "out"]);
+    if (Array.isArray(axes) && axes.length === 2) {
+      return sumOver("tensordot", a, checkSummedAxes(axes[0], a.ndim), b, checkSummedAxes(axes[1], b.ndim), out);
+    }
+    const count = checkInteger("tensordot: axes, unless a pair,", axes, 0, Math.min(a.ndim, b.ndim));
+    const first = Array.from({ length: count }, (_, axis) => axis);
+    return sumOver(
+      "tensordot",
+      a,
+      first.map((axis) => a.ndim - count + axis),
+      b,
+      first,
+      out,
+    );
+  });
 }
 
 /** The sum along a diagonal of the matrices in two axes, with the dtype that `sum` gives. */
-export function trace(a: NDArray, options: TraceOptions = {}, ...extra: []): NDArray {
+export function trace<A extends ArrayData>(a: A, options: TraceOptions = {}, ...extra: []): NDArray<SumOf<A>> {
   checkNoMore("trace", extra);
-  const { offset = 0, axis1 = 0, axis2 = 1 } = checkOptions("trace", options, ["offset", "axis1", "axis2"]);
-  const { ndim } = checkArray("trace: a", a);
-  const [rows, columns] = [axis1, axis2].map((axis) => checkAxis("trace", axis, ndim));
-  if (rows === columns) throw new NdError("index", `trace: axis1 and axis2 are both axis ${rows}`);
-  const k = checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
-  using diagonal = a.viewBy((base) => diagonalLayout(base, k, rows, columns));
-  return sum(diagonal, { axis: -1 });
+  return withArray<NDArray>("trace: a", a, (a) => {
+    const { offset = 0, axis1 = 0, axis2 = 1 } = checkOptions("trace", options, ["offset", "axis1", "axis2"]);
+    const { ndim } = a;
+    const [rows, columns] = [axis1, axis2].map((axis) => checkAxis("trace", axis, ndim));
+    if (rows === columns) throw new NdError("index", `trace: axis1 and axis2 are both axis ${rows}`);
+    const k = checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
+    using diagonal = a.viewBy((base) => diagonalLayout(base, k, rows, columns));
+    return sum(diagonal, { axis: -1 });
+  });
 }

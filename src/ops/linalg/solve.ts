@@ -7,12 +7,23 @@ import { NdError } from "../../errors.js";
 import { conflictError, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { broadcastShapes } from "../../layout/views.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArray, withArrays } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import type { Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { abs, add, log, multiply, negative, sign, subtract } from "../elementwise/index.js";
 import { sum } from "../reduce/sums.js";
-import { asMatrices, asNumbers, asVectors, checkSquare, factor, factorTypeOf, resultFor } from "./factor.js";
+import {
+  asMatrices,
+  asNumbers,
+  asVectors,
+  checkSquare,
+  type FactorOf,
+  factor,
+  factorTypeOf,
+  resultFor,
+} from "./factor.js";
 import { matmul } from "./matmul.js";
 import { transposeEach } from "./stack.js";
 
@@ -49,9 +60,9 @@ const solveOp: Op = {
  * The `x` for which `matmul(a, x)` is `b`. `b` is one vector if it has one axis, and otherwise matrices whose leading
  * axes broadcast with those of `a`. Throws the code `"singular"` if `a` is singular to within rounding.
  */
-export function solve(a: NDArray, b: NDArray, ...extra: []): NDArray {
+export function solve<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<FactorOf<A, B>> {
   checkNoMore("solve", extra);
-  return apply("solve", solveOp, [checkArray("solve: a", a), checkArray("solve: b", b)], undefined);
+  return withArrays("solve", { a, b }, (a, b) => apply("solve", solveOp, [a, b], undefined));
 }
 
 /** The rule of an op that gives a square matrix for each. */
@@ -74,9 +85,9 @@ const invOp: Op = {
 };
 
 /** The inverse of each matrix. Throws the code `"singular"` if `a` is singular to within rounding. */
-export function inv(a: NDArray, ...extra: []): NDArray {
+export function inv<A extends ArrayData>(a: A, ...extra: []): NDArray<FactorOf<A>> {
   checkNoMore("inv", extra);
-  return apply("inv", invOp, [checkArray("inv: a", a)], undefined);
+  return withArray("inv: a", a, (a) => apply("inv", invOp, [a], undefined));
 }
 
 function inverseTransposeFor(caller: string, a: NDArray): NDArray {
@@ -113,9 +124,9 @@ const detOp: Op = {
 };
 
 /** The determinant of each matrix. */
-export function det(a: NDArray, ...extra: []): NDArray {
+export function det<A extends ArrayData>(a: A, ...extra: []): NDArray<FactorOf<A>> {
   checkNoMore("det", extra);
-  return apply("det", detOp, [checkArray("det: a", a)], undefined);
+  return withArray("det: a", a, (a) => apply("det", detOp, [a], undefined));
 }
 
 /** The determinant as a significand and a power of two, both float64. */
@@ -141,12 +152,17 @@ const splitDetOp: Op<undefined, readonly Typed[]> = {
 };
 
 /** The sign of each determinant and the logarithm of its magnitude, which stays in range when the determinant does not. */
-export function slogdet(a: NDArray, ...extra: []): { sign: NDArray; logabsdet: NDArray } {
+export function slogdet<A extends ArrayData>(
+  a: A,
+  ...extra: []
+): { sign: NDArray<FactorOf<A>>; logabsdet: NDArray<FactorOf<A>> } {
   checkNoMore("slogdet", extra);
-  const { name } = factorTypeOf("slogdet", checkArray("slogdet: a", a));
-  return scope(() => {
-    const [significand, exponent] = apply("slogdet", splitDetOp, [a], undefined);
-    const logabsdet = add(log(abs(significand)), multiply(exponent, Math.LN2));
-    return { sign: sign(significand).astype(name), logabsdet: logabsdet.astype(name) };
+  return withArray("slogdet: a", a, (a) => {
+    const { name } = factorTypeOf("slogdet", a);
+    return scope(() => {
+      const [significand, exponent] = apply("slogdet", splitDetOp, [a], undefined);
+      const logabsdet = add(log(abs(significand)), multiply(exponent, Math.LN2));
+      return { sign: sign(significand).astype(name), logabsdet: logabsdet.astype(name) };
+    });
   });
 }

@@ -3,13 +3,14 @@
 import { Binning } from "../../../assembly/abi/order.js";
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
-import { TYPES } from "../../dtype.js";
+import { type DType, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { conflictError, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
 import { runOf } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array, zeros } from "../../ndarray/create.js";
-import { apply, checkArray, NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { DTypeOf, QuotientOf } from "../../ndarray/dtype-of.js";
+import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { exportRegion } from "../../ndarray/transfer.js";
@@ -33,14 +34,28 @@ export interface BincountOptions {
 }
 
 /** Options of `histogram`. */
-export interface HistogramOptions extends Pick<BincountOptions, "weights"> {
+export interface HistogramOptions<Bins extends ArrayData = ArrayData> extends Pick<BincountOptions, "weights"> {
   /** A number of equal bins (10 by default), or their ascending edges. */
-  bins?: ArrayData;
+  bins?: Bins;
   /** What equal bins cover; by default from the least element to the greatest. */
   range?: readonly [number, number];
   /** Scales the counts so that they integrate to one. */
   density?: boolean;
 }
+
+/** What `histogram` gives. */
+export interface HistogramResult<Counts extends DType = DType, Edges extends DType = DType> {
+  /** One for each bin: int64, or float64 with `weights` or `density`. */
+  counts: NDArray<Counts>;
+  /** One more than there are bins. */
+  edges: NDArray<Edges>;
+}
+
+type Unweighted = { weights?: undefined };
+type Weighted = { weights: ArrayData };
+
+/** Equal bins have float edges, and edges that are given keep their dtype. */
+type EdgesOf<A, Bins> = Bins extends Integer ? QuotientOf<A> : DTypeOf<Bins>;
 
 /** Edges are worked out in a typed array of the host's, so a mistaken count must not reach it. */
 const MAX_EVEN_BINS = 2 ** 26;
@@ -107,6 +122,9 @@ function tally(
 }
 
 /** How often each integer from zero up occurs in a vector, as int64. */
+export function bincount(x: Indices, options?: BincountOptions & Unweighted): NDArray<"int64">;
+export function bincount(x: Indices, options: BincountOptions & Weighted): NDArray<"float64">;
+export function bincount(x: Indices, options?: BincountOptions): NDArray<"int64" | "float64">;
 export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []): NDArray {
   checkNoMore("bincount", extra);
   const { weights, minLength = 0 } = checkOptions("bincount", options, ["weights", "minLength"]);
@@ -180,13 +198,20 @@ function givenEdges(bins: unknown): NDArray {
  * How many elements fall in each bin, as int64, and the bins' edges. A bin holds its lower edge, and the last its upper
  * edge too. Elements outside them all are ignored.
  */
-export function histogram(
-  a: NDArray,
-  options: HistogramOptions = {},
-  ...extra: []
-): { counts: NDArray; edges: NDArray } {
+export function histogram<A extends ArrayData, Bins extends ArrayData = number>(
+  a: A,
+  options?: HistogramOptions<Bins> & Unweighted & { density?: false },
+): HistogramResult<"int64", EdgesOf<A, Bins>>;
+export function histogram<A extends ArrayData, Bins extends ArrayData = number>(
+  a: A,
+  options: HistogramOptions<Bins> & (Weighted | { density: true }),
+): HistogramResult<"float64", EdgesOf<A, Bins>>;
+export function histogram<A extends ArrayData, Bins extends ArrayData = number>(
+  a: A,
+  options?: HistogramOptions<Bins>,
+): HistogramResult<"int64" | "float64", EdgesOf<A, Bins>>;
+export function histogram(a: ArrayData, options: HistogramOptions = {}, ...extra: []): HistogramResult {
   checkNoMore("histogram", extra);
-  checkArray("histogram: the array", a);
   const known = ["bins", "range", "weights", "density"] as const;
   const { bins: given = 10, range, weights, density = false } = checkOptions("histogram", options, known);
   const bins = unwrapBigInt(given);
@@ -194,7 +219,7 @@ export function histogram(
   if (typeof bins !== "number" && range !== undefined) {
     throw new NdError("argument", "histogram: range has no meaning when bins gives the edges");
   }
-  return scope(() => {
+  const count = (a: NDArray): HistogramResult => {
     const edges = typeof bins === "number" ? evenEdges(a, bins, range) : givenEdges(bins);
     const { kind } = comparedType(a.type, edges);
     const points = edges.astype(kind === "int" || kind === "uint" ? `${kind}64` : "float64");
@@ -205,5 +230,6 @@ export function histogram(
     // The difference of ascending integers may wrap, but not as an unsigned one.
     const spans = kind === "int" ? widths.astype("uint64") : widths;
     return { counts: divide(divide(counts, spans), sum(counts)), edges };
-  });
+  };
+  return scope(() => withArray("histogram: the array", a, count));
 }

@@ -1,7 +1,7 @@
 // The public names of this folder.
 
 export { digitize } from "./digitize.js";
-export { type BincountOptions, bincount, type HistogramOptions, histogram } from "./histogram.js";
+export { type BincountOptions, bincount, type HistogramOptions, type HistogramResult, histogram } from "./histogram.js";
 export { lexsort } from "./lexsort.js";
 export { argpartition, partition } from "./partition.js";
 export { median, percentile, type QuantileOptions, quantile } from "./quantile.js";

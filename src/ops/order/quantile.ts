@@ -2,13 +2,14 @@
 
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkChoice, checkNoMore } from "../../checks.js";
-import { isScalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { type DType, isScalar, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { restride } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
+import type { DTypeOf, Promote, QuotientOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { fill, withTemporary } from "../../ndarray/transfer.js";
@@ -31,10 +32,18 @@ const METHODS = {
   midpoint: (rank: number): number => (Math.floor(rank) + Math.ceil(rank)) / 2,
 };
 
+type QuantileMethod = keyof typeof METHODS;
+
+/** The dtype of quantiles: that of the elements if one is chosen, and a float if two are blended. */
+export type QuantileOf<A, Q, Method> = Method extends "linear" | "midpoint"
+  ? QuotientOf<Promote<A, Q extends Scalar ? number : Q>>
+  : DTypeOf<A>;
+
 /** Options of `quantile` and `percentile`. */
-export interface QuantileOptions extends ReduceOptions {
+export interface QuantileOptions<D extends DType = DType, Method extends QuantileMethod = QuantileMethod>
+  extends ReduceOptions<D> {
   /** What to give between two elements; `"linear"` by default. */
-  method?: keyof typeof METHODS;
+  method?: Method;
 }
 
 const QUANTILE_OPTIONS = /* @__PURE__ */ (() => [...REDUCE_OPTIONS, "method"])();
@@ -122,7 +131,7 @@ function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, 
   const request = checkReduction(caller, a, options, QUANTILE_OPTIONS);
   const count = countOf(a.layout.shape, request.reduced);
   const { method = "linear" } = options;
-  checkChoice(`${caller}: method`, method, Object.keys(METHODS) as (keyof typeof METHODS)[]);
+  checkChoice(`${caller}: method`, method, Object.keys(METHODS) as QuantileMethod[]);
   if (count === 0) {
     throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(a.shape)} has no quantiles`);
   }
@@ -138,21 +147,37 @@ function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, 
 }
 
 /** The value below which a share `q`, from 0 to 1, of the elements lies; NaN if one is. The axes of `q` come first. */
-export function quantile(a: NDArray, q: ArrayData, options: QuantileOptions = {}, ...extra: []): NDArray {
+export function quantile<
+  A extends ArrayData,
+  Q extends ArrayData,
+  Method extends QuantileMethod = "linear",
+  D extends DType = QuantileOf<A, Q, Method>,
+>(a: A, q: Q, options: QuantileOptions<D, Method> = {}, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("quantile", extra);
-  return quantileOutOf(1, "quantile", a, q, options);
+  return withArray("quantile: the array", a, (a) => quantileOutOf(1, "quantile", a, q, options));
 }
 
 /** As `quantile`, with `q` from 0 to 100. */
-export function percentile(a: NDArray, q: ArrayData, options: QuantileOptions = {}, ...extra: []): NDArray {
+export function percentile<
+  A extends ArrayData,
+  Q extends ArrayData,
+  Method extends QuantileMethod = "linear",
+  D extends DType = QuantileOf<A, Q, Method>,
+>(a: A, q: Q, options: QuantileOptions<D, Method> = {}, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("percentile", extra);
-  return quantileOutOf(100, "percentile", a, q, options);
+  return withArray("percentile: the array", a, (a) => quantileOutOf(100, "percentile", a, q, options));
 }
 
 /** The middle element, or the mean of the middle two. It is NaN if an element is, or if there are none. */
-export function median(a: NDArray, options: ReduceOptions = {}, ...extra: []): NDArray {
+export function median<A extends ArrayData, D extends DType = QuotientOf<A>>(
+  a: A,
+  options: ReduceOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("median", extra);
-  const request = checkReduction("median", a, options);
-  const middle = (countOf(a.layout.shape, request.reduced) - 1) / 2;
-  return atRanks("median", a, request, quotientTypeFor(a.type), [middle], []);
+  return withArray("median: the array", a, (a) => {
+    const request = checkReduction("median", a, options);
+    const middle = (countOf(a.layout.shape, request.reduced) - 1) / 2;
+    return atRanks("median", a, request, quotientTypeFor(a.type), [middle], []);
+  });
 }

@@ -2,14 +2,15 @@
 
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
+import { type DType, fitsType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { runOf, stepOf, withoutAxis } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
@@ -21,7 +22,7 @@ import { gather, sumAt } from "../shape/gather.js";
 import { ELEMENTS } from "../shape/selection.js";
 
 /** Options of `sort` and `argsort`. */
-export interface SortOptions extends OutOptions {
+export interface SortOptions<D extends DType = DType> extends OutOptions<D> {
   /** The last by default. With `null` the elements are taken in row-major order, as one axis. */
   axis?: Integer | null;
   /** Puts the greatest first. NaN comes last either way. */
@@ -35,7 +36,7 @@ export interface TopkOptions extends Pick<SortOptions, "axis"> {
 }
 
 /** Options of `searchsorted`. */
-export interface SearchOptions extends OutOptions {
+export interface SearchOptions<D extends DType = DType> extends OutOptions<D> {
   /** Whether a value goes before the elements that equal it (`"left"`, the default) or after them. */
   side?: "left" | "right";
 }
@@ -79,22 +80,31 @@ const argsortOp: Op<Ordering & { readonly wanted?: number }> = {
     kernelsOf(ordering).argsortLines(...linesOf(a, axis, indices), descending, indices.layout.shape[axis]),
 };
 
-function alongLines(op: Op<Ordering>, a: NDArray, options: SortOptions): NDArray {
-  const caller = op.name;
-  checkArray(`${caller}: the array`, a);
-  const { axis = -1, descending = false, out } = checkOptions(caller, options, ["axis", "descending", "out"]);
-  checkBoolean(`${caller}: descending`, descending);
-  return alongAxis(caller, a, axis, (source, along) => apply(caller, op, [source], { axis: along, descending }, out));
+function alongLines(op: Op<Ordering>, a: ArrayData, options: SortOptions): NDArray {
+  return withArray(`${op.name}: the array`, a, (a) => {
+    const caller = op.name;
+    const { axis = -1, descending = false, out } = checkOptions(caller, options, ["axis", "descending", "out"]);
+    checkBoolean(`${caller}: descending`, descending);
+    return alongAxis(caller, a, axis, (source, along) => apply(caller, op, [source], { axis: along, descending }, out));
+  });
 }
 
 /** A sorted copy, with NaN last. No values make it slow. */
-export function sort(a: NDArray, options: SortOptions = {}, ...extra: []): NDArray {
+export function sort<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  options: SortOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("sort", extra);
   return alongLines(sortOp, a, options);
 }
 
 /** The int64 indices that sort the array. The sort is stable: equal elements keep their order, in either direction. */
-export function argsort(a: NDArray, options: SortOptions = {}, ...extra: []): NDArray {
+export function argsort<D extends DType = "int64">(
+  a: ArrayData,
+  options: SortOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("argsort", extra);
   return alongLines(argsortOp, a, options);
 }
@@ -103,23 +113,24 @@ export function argsort(a: NDArray, options: SortOptions = {}, ...extra: []): ND
  * The `k` greatest elements along an axis, best first, and their int64 indices. It is the head of a descending
  * `argsort`: the earlier of equal elements comes first, and NaN after every number.
  */
-export function topk(
-  a: NDArray,
+export function topk<A extends ArrayData>(
+  a: A,
   k: Integer,
   options: TopkOptions = {},
   ...extra: []
-): { values: NDArray; indices: NDArray } {
+): { values: NDArray<DTypeOf<A>>; indices: NDArray<"int64"> } {
   checkNoMore("topk", extra);
-  checkArray("topk: the array", a);
-  const { axis = -1, largest = true } = checkOptions("topk", options, ["axis", "largest"]);
-  checkBoolean("topk: largest", largest);
-  return scope(() =>
-    alongAxis("topk", a, axis, (source, along) => {
-      const wanted = checkInteger("topk: k", k, 0, source.layout.shape[along]);
-      const indices = apply("topk", argsortOp, [source], { axis: along, descending: largest, wanted });
-      return { values: gather("topk", source, indices, { selector: ELEMENTS, axis: along }), indices };
-    }),
-  );
+  return withArray("topk: the array", a, (a) => {
+    const { axis = -1, largest = true } = checkOptions("topk", options, ["axis", "largest"]);
+    checkBoolean("topk: largest", largest);
+    return scope(() =>
+      alongAxis("topk", a, axis, (source, along) => {
+        const wanted = checkInteger("topk: k", k, 0, source.layout.shape[along]);
+        const indices = apply("topk", argsortOp, [source], { axis: along, descending: largest, wanted });
+        return { values: gather("topk", source, indices, { selector: ELEMENTS, axis: along }), indices };
+      }),
+    );
+  });
 }
 
 /** @internal The dtype in which elements of `own` are compared with `values`: their common one, unless that rounds integers needlessly. */
@@ -145,12 +156,18 @@ const searchOp: Op<{ readonly right: boolean }> = {
 };
 
 /** For each of `values`, the int64 index at which it would keep the ascending vector `a` in order. */
-export function searchsorted(a: NDArray, values: ArrayData, options: SearchOptions = {}, ...extra: []): NDArray {
+export function searchsorted<D extends DType = "int64">(
+  a: ArrayData,
+  values: ArrayData,
+  options: SearchOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("searchsorted", extra);
-  checkArray("searchsorted: the array", a);
-  const { side = "left", out } = checkOptions("searchsorted", options, ["side", "out"]);
-  const right = checkChoice("searchsorted: side", side, ["left", "right"]) === "right";
-  return withArray("searchsorted: the values", values, (sought) =>
-    apply("searchsorted", searchOp, [a, sought], { right }, out),
-  );
+  return withArray("searchsorted: the array", a, (a) => {
+    const { side = "left", out } = checkOptions("searchsorted", options, ["side", "out"]);
+    const right = checkChoice("searchsorted: side", side, ["left", "right"]) === "right";
+    return withArray("searchsorted: the values", values, (sought) =>
+      apply("searchsorted", searchOp, [a, sought], { right }, out),
+    );
+  });
 }

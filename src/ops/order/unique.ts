@@ -1,7 +1,10 @@
 // The distinct elements of an array.
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
-import { array, full } from "../../ndarray/create.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import type { DType } from "../../dtype.js";
+import { withArray } from "../../ndarray/arguments.js";
+import { type ArrayData, array, full } from "../../ndarray/create.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { equal, logicalAnd, notEqual, subtract } from "../elementwise/index.js";
 import { concatenate } from "../shape/join.js";
@@ -20,16 +23,26 @@ export interface UniqueOptions {
 }
 
 /** The sorted distinct values, and the int64 arrays that were asked for. */
-export interface UniqueResult {
+export interface UniqueResult<D extends DType = DType> {
   /** In ascending order. */
-  values: NDArray;
+  values: NDArray<D>;
   /** Where each value first occurs. */
-  indices?: NDArray;
+  indices?: NDArray<"int64">;
   /** Each element's place in `values`. */
-  inverse?: NDArray;
+  inverse?: NDArray<"int64">;
   /** How often each value occurs. */
-  counts?: NDArray;
+  counts?: NDArray<"int64">;
 }
+
+/** The parts of a result that `Options` are known to ask for, and which are therefore there. */
+type AskedOf<Options> = Required<
+  Pick<
+    UniqueResult,
+    | (Options extends { returnIndex: true } ? "indices" : never)
+    | (Options extends { returnInverse: true } ? "inverse" : never)
+    | (Options extends { returnCounts: true } ? "counts" : never)
+  >
+>;
 
 const UNIQUE_OPTIONS = ["returnIndex", "returnInverse", "returnCounts"] as const;
 
@@ -42,17 +55,22 @@ function startsOfRuns(sorted: NDArray): NDArray {
 }
 
 /** The distinct elements, sorted, with one NaN at most. If an option asks for more, it is an object of arrays. */
-export function unique(a: NDArray, options?: { [Name in keyof UniqueOptions]?: false }): NDArray;
-export function unique(a: NDArray, options: UniqueOptions): UniqueResult;
-export function unique(a: NDArray, options: UniqueOptions = {}, ...extra: []): NDArray | UniqueResult {
+export function unique<A extends ArrayData>(
+  a: A,
+  options?: { [Name in keyof UniqueOptions]?: false },
+): NDArray<DTypeOf<A>>;
+export function unique<A extends ArrayData, Options extends UniqueOptions>(
+  a: A,
+  options: Options,
+): UniqueResult<DTypeOf<A>> & AskedOf<Options>;
+export function unique(a: ArrayData, options: UniqueOptions = {}, ...extra: []): NDArray | UniqueResult {
   checkNoMore("unique", extra);
-  checkArray("unique: the array", a);
   checkOptions("unique", options, UNIQUE_OPTIONS);
   const wanted = UNIQUE_OPTIONS.map(
     (name) => options[name] !== undefined && checkBoolean(`unique: ${name}`, options[name]),
   );
   const [withIndex, withInverse, withCounts] = wanted;
-  return scope(() => {
+  const find = (a: NDArray): NDArray | UniqueResult => {
     const order = withIndex ? argsort(a, { axis: null }) : undefined;
     const sorted = order ? take(a, order) : sort(a, { axis: null });
     const starts = startsOfRuns(sorted);
@@ -61,5 +79,6 @@ export function unique(a: NDArray, options: UniqueOptions = {}, ...extra: []): N
     if (withInverse) result.inverse = searchsorted(result.values, a);
     if (withCounts) result.counts = subtract(concatenate([starts, array([BigInt(a.size)])]).slice("1:"), starts);
     return wanted.includes(true) ? result : result.values;
-  });
+  };
+  return scope(() => withArray("unique: the array", a, find));
 }

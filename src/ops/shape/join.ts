@@ -5,33 +5,36 @@ import { NdError, show } from "../../errors.js";
 import { checkAxis, conflictError, type Integer, type Layout, showShape, sizeOf } from "../../layout/layout.js";
 import { rangeAlong } from "../../layout/regions.js";
 import { reshapeLayout } from "../../layout/views.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withEach } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { CommonOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import type { OutOptions } from "../output.js";
 import { resultType } from "../promote.js";
 
 /** Options of the functions that join arrays, such as `stack`. */
-export interface JoinOptions extends OutOptions {
+export interface JoinOptions<D extends DType = DType> extends OutOptions<D> {
   /** The first by default. */
   axis?: Integer;
   /** The dtype of the result; by default that of `out`, or the one that holds all the inputs. */
-  dtype?: DType;
+  dtype?: D;
 }
 
 /** Options of `concatenate`. */
-export interface ConcatenateOptions extends Omit<JoinOptions, "axis"> {
+export interface ConcatenateOptions<D extends DType = DType> extends Omit<JoinOptions<D>, "axis"> {
   /** The first by default. With `null` each array's elements are taken in row-major order, as one axis. */
   axis?: Integer | null;
 }
 
 const JOIN_OPTIONS = ["axis", "dtype", "out"] as const;
 
-function checkArrays(caller: string, arrays: unknown): NDArray[] {
+function withParts(caller: string, arrays: unknown, use: (parts: NDArray[]) => NDArray): NDArray {
   if (!Array.isArray(arrays) || arrays.length === 0) {
     throw new NdError("argument", `${caller}: expected a list of one or more arrays, got ${show(arrays)}`);
   }
-  return Array.from(arrays, (array, index) => checkArray(`${caller}: item ${index}`, array));
+  return withEach((index) => `${caller}: item ${index}`, arrays, use);
 }
 
 function joinedType(caller: string, parts: readonly NDArray[], { dtype, out }: ConcatenateOptions): TypeInfo {
@@ -101,28 +104,38 @@ function join(caller: string, parts: NDArray[], axis: number, lift: Lift, option
 }
 
 /** Joins arrays along an axis that they have. Their other extents must agree. */
-export function concatenate(arrays: readonly NDArray[], options: ConcatenateOptions = {}, ...extra: []): NDArray {
+export function concatenate<Item extends ArrayData, D extends DType = CommonOf<Item>>(
+  arrays: readonly Item[],
+  options: ConcatenateOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("concatenate", extra);
-  const parts = checkArrays("concatenate", arrays);
-  const { axis = 0 } = checkOptions("concatenate", options, JOIN_OPTIONS);
-  if (axis === null) return join("concatenate", parts, 0, (shape) => [sizeOf(shape)], options);
-  return join("concatenate", parts, checkAxis("concatenate", axis, parts[0].ndim), (shape) => shape, options);
+  return withParts("concatenate", arrays, (parts) => {
+    const { axis = 0 } = checkOptions("concatenate", options, JOIN_OPTIONS);
+    if (axis === null) return join("concatenate", parts, 0, (shape) => [sizeOf(shape)], options);
+    return join("concatenate", parts, checkAxis("concatenate", axis, parts[0].ndim), (shape) => shape, options);
+  });
 }
 
 /** Joins arrays of one shape along a new axis. */
-export function stack(arrays: readonly NDArray[], options: JoinOptions = {}, ...extra: []): NDArray {
+export function stack<Item extends ArrayData, D extends DType = CommonOf<Item>>(
+  arrays: readonly Item[],
+  options: JoinOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("stack", extra);
-  const parts = checkArrays("stack", arrays);
-  const { shape } = parts[0].layout;
-  const { axis = 0 } = checkOptions("stack", options, JOIN_OPTIONS);
-  const place = checkAxis("stack", axis, shape.length + 1);
-  parts.forEach(({ layout }, index) => {
-    const describe = (): string =>
-      `stack: item ${index} has shape ${showShape(layout.shape)}, but item 0 has ${showShape(shape)}`;
-    checkAgree(layout.shape, shape, undefined, describe);
+  return withParts("stack", arrays, (parts) => {
+    const { shape } = parts[0].layout;
+    const { axis = 0 } = checkOptions("stack", options, JOIN_OPTIONS);
+    const place = checkAxis("stack", axis, shape.length + 1);
+    parts.forEach(({ layout }, index) => {
+      const describe = (): string =>
+        `stack: item ${index} has shape ${showShape(layout.shape)}, but item 0 has ${showShape(shape)}`;
+      checkAgree(layout.shape, shape, undefined, describe);
+    });
+    const lifted = shape.toSpliced(place, 0, 1);
+    return join("stack", parts, place, () => lifted, options);
   });
-  const lifted = shape.toSpliced(place, 0, 1);
-  return join("stack", parts, place, () => lifted, options);
 }
 
 function atLeast(rank: number, shape: Shape): Shape {
@@ -130,16 +143,26 @@ function atLeast(rank: number, shape: Shape): Shape {
 }
 
 /** Joins arrays along the first axis, taking vectors as rows. */
-export function vstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}, ...extra: []): NDArray {
+export function vstack<Item extends ArrayData, D extends DType = CommonOf<Item>>(
+  arrays: readonly Item[],
+  options: Omit<JoinOptions<D>, "axis"> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("vstack", extra);
-  const parts = checkArrays("vstack", arrays);
-  return join("vstack", parts, 0, (shape) => atLeast(2, shape), checkOptions("vstack", options, ["dtype", "out"]));
+  return withParts("vstack", arrays, (parts) =>
+    join("vstack", parts, 0, (shape) => atLeast(2, shape), checkOptions("vstack", options, ["dtype", "out"])),
+  );
 }
 
 /** Joins arrays along the second axis, or vectors end to end. */
-export function hstack(arrays: readonly NDArray[], options: Omit<JoinOptions, "axis"> = {}, ...extra: []): NDArray {
+export function hstack<Item extends ArrayData, D extends DType = CommonOf<Item>>(
+  arrays: readonly Item[],
+  options: Omit<JoinOptions<D>, "axis"> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("hstack", extra);
-  const parts = checkArrays("hstack", arrays);
-  const axis = parts[0].ndim > 1 ? 1 : 0;
-  return join("hstack", parts, axis, (shape) => atLeast(1, shape), checkOptions("hstack", options, ["dtype", "out"]));
+  return withParts("hstack", arrays, (parts) => {
+    const axis = parts[0].ndim > 1 ? 1 : 0;
+    return join("hstack", parts, axis, (shape) => atLeast(1, shape), checkOptions("hstack", options, ["dtype", "out"]));
+  });
 }

@@ -1,11 +1,14 @@
 // Borders around an array.
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { checkElement, type Scalar } from "../../dtype.js";
+import { checkElement, type DType, type Scalar } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong } from "../../layout/regions.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion, fill } from "../../ndarray/transfer.js";
 import { engine } from "../../runtime/runtime.js";
@@ -20,7 +23,7 @@ const MODES = ["constant", "edge", "reflect", "symmetric", "wrap"] as const;
 export type PerSide<T> = T | readonly T[] | readonly (readonly T[])[];
 
 /** Options of `pad`. */
-export interface PadOptions extends OutOptions {
+export interface PadOptions<D extends DType = DType> extends OutOptions<D> {
   /**
    * What lies beyond `1 2 3`: `"constant"` (the default) gives `0 0`, `"edge"` `3 3`, `"reflect"` `2 1`,
    * `"symmetric"` `3 2` and `"wrap"` `1 2`.
@@ -118,17 +121,24 @@ const padOp: Op<Padding> = {
 };
 
 /** A copy with `padWidth` more elements on each side of each axis. */
-export function pad(a: NDArray, padWidth: PerSide<Integer>, options: PadOptions = {}, ...extra: []): NDArray {
+export function pad<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  padWidth: PerSide<Integer>,
+  options: PadOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("pad", extra);
-  const { type, layout } = checkArray("pad: the array", a);
-  const { mode = "constant", constantValues, out } = checkOptions("pad", options, ["mode", "constantValues", "out"]);
-  if (checkChoice("pad: mode", mode, MODES) !== "constant" && constantValues !== undefined) {
-    throw new NdError("argument", `pad: constantValues has no meaning in the mode ${show(mode)}`);
-  }
-  const rank = layout.shape.length;
-  const widths = checkPairs("padWidth", padWidth, rank, (width) => checkInteger("pad: a width", width, 0));
-  const values = checkPairs("constantValues", constantValues === undefined ? 0 : constantValues, rank, (value) =>
-    checkElement("pad", value, type),
-  );
-  return apply("pad", padOp, [a], { mode, widths, values }, out);
+  return withArray("pad: the array", a, (a) => {
+    const { type, layout } = a;
+    const { mode = "constant", constantValues, out } = checkOptions("pad", options, ["mode", "constantValues", "out"]);
+    if (checkChoice("pad: mode", mode, MODES) !== "constant" && constantValues !== undefined) {
+      throw new NdError("argument", `pad: constantValues has no meaning in the mode ${show(mode)}`);
+    }
+    const rank = layout.shape.length;
+    const widths = checkPairs("padWidth", padWidth, rank, (width) => checkInteger("pad: a width", width, 0));
+    const values = checkPairs("constantValues", constantValues === undefined ? 0 : constantValues, rank, (value) =>
+      checkElement("pad", value, type),
+    );
+    return apply("pad", padOp, [a], { mode, widths, values }, out);
+  });
 }

@@ -1,11 +1,15 @@
 // Copies in which elements recur or move round.
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
+import type { DType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, checkShape, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong, restride } from "../../layout/regions.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
 import { EAGER, inMode } from "../../ndarray/dispatch.js";
-import { apply, checkArray, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
@@ -49,17 +53,24 @@ function unfold(caller: string, a: NDArray, loops: Loop[], shape: number[], out:
 }
 
 /** The whole array, repeated `reps` times along each of the last axes. */
-export function tile(a: NDArray, reps: readonly Integer[] | Integer, options: OutOptions = {}, ...extra: []): NDArray {
+export function tile<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  reps: readonly Integer[] | Integer,
+  options: OutOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("tile", extra);
-  const { shape } = checkArray("tile: the array", a).layout;
-  const counts = checkShape("tile", reps);
-  const loops: Loop[] = [];
-  const tiled: number[] = [];
-  for (let axis = -Math.max(shape.length, counts.length); axis < 0; axis++) {
-    loops.push({ extent: counts.at(axis) ?? 1 }, { extent: shape.at(axis) ?? 1, axis: shape.length + axis });
-    tiled.push((counts.at(axis) ?? 1) * (shape.at(axis) ?? 1));
-  }
-  return unfold("tile", a, loops, tiled, outOf("tile", options));
+  return withArray("tile: the array", a, (a) => {
+    const { shape } = a.layout;
+    const counts = checkShape("tile", reps);
+    const loops: Loop[] = [];
+    const tiled: number[] = [];
+    for (let axis = -Math.max(shape.length, counts.length); axis < 0; axis++) {
+      loops.push({ extent: counts.at(axis) ?? 1 }, { extent: shape.at(axis) ?? 1, axis: shape.length + axis });
+      tiled.push((counts.at(axis) ?? 1) * (shape.at(axis) ?? 1));
+    }
+    return unfold("tile", a, loops, tiled, outOf("tile", options));
+  });
 }
 
 /** Each index, as many times as its count: a running total that steps up wherever a run ends. */
@@ -72,30 +83,36 @@ function repeatedIndices(counts: NDArray): NDArray {
 }
 
 /** Each slice along an axis, repeated: by one count, or by one for each. By default, elements in row-major order. */
-export function repeat(a: NDArray, repeats: Indices, options: TakeOptions = {}, ...extra: []): NDArray {
+export function repeat<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  repeats: Indices,
+  options: TakeOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("repeat", extra);
-  checkArray("repeat: the array", a);
-  const { axis = null, out } = checkOptions("repeat", options, ["axis", "out"]);
-  return withIntegers("repeat: the counts", repeats, (counts) =>
-    alongAxis("repeat", a, axis, (source, along) => {
-      const { shape } = source.layout;
-      if (counts.ndim > 1 || (counts.size !== 1 && counts.size !== shape[along])) {
-        const shapes = `${showShape(counts.shape)} do not fit axis ${along} of shape ${showShape(shape)}`;
-        throw new NdError("shape", `repeat: counts of shape ${shapes}`);
-      }
-      const [least, most] = (counts.size > 0 ? extremesOf(counts) : [0, 0]).map((count) =>
-        checkInteger("repeat: a count", Number(count), 0),
-      );
-      if (least < most) {
-        using indices = repeatedIndices(counts);
-        return gather("repeat", source, indices, { selector: SLICES, axis: along }, out);
-      }
-      const loops = shape
-        .map((extent, each): Loop => ({ extent, axis: each }))
-        .toSpliced(along + 1, 0, { extent: least });
-      return unfold("repeat", source, loops, shape.with(along, shape[along] * least), out);
-    }),
-  );
+  return withArray("repeat: the array", a, (a) => {
+    const { axis = null, out } = checkOptions("repeat", options, ["axis", "out"]);
+    return withIntegers("repeat: the counts", repeats, (counts) =>
+      alongAxis("repeat", a, axis, (source, along) => {
+        const { shape } = source.layout;
+        if (counts.ndim > 1 || (counts.size !== 1 && counts.size !== shape[along])) {
+          const shapes = `${showShape(counts.shape)} do not fit axis ${along} of shape ${showShape(shape)}`;
+          throw new NdError("shape", `repeat: counts of shape ${shapes}`);
+        }
+        const [least, most] = (counts.size > 0 ? extremesOf(counts) : [0, 0]).map((count) =>
+          checkInteger("repeat: a count", Number(count), 0),
+        );
+        if (least < most) {
+          using indices = repeatedIndices(counts);
+          return gather("repeat", source, indices, { selector: SLICES, axis: along }, out);
+        }
+        const loops = shape
+          .map((extent, each): Loop => ({ extent, axis: each }))
+          .toSpliced(along + 1, 0, { extent: least });
+        return unfold("repeat", source, loops, shape.with(along, shape[along] * least), out);
+      }),
+    );
+  });
 }
 
 function copyRolled(destination: Region, source: Region, shifts: readonly number[], axis: number): void {
@@ -140,25 +157,27 @@ const rollOp: Op<{ readonly shifts: readonly number[]; readonly isFlat: boolean 
 };
 
 /** A copy shifted along axes, with what falls off one end put back at the other. By default, in row-major order. */
-export function roll(
-  a: NDArray,
+export function roll<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
   shift: Integer | readonly Integer[],
-  options: OutOptions & { axis?: Axes } = {},
+  options: OutOptions<D> & { axis?: Axes } = {},
   ...extra: []
-): NDArray {
+): NDArray<NoInfer<D>> {
   checkNoMore("roll", extra);
-  const { layout } = checkArray("roll: the array", a);
-  const { axis = null, out } = checkOptions("roll", options, ["axis", "out"]);
-  const steps = [shift].flat().map((step) => checkInteger("roll: a shift", step, Number.MIN_SAFE_INTEGER));
-  const axes = axis === null ? [0] : [axis].flat().map((each) => checkAxis("roll", each, a.ndim));
-  if (steps.length !== axes.length && steps.length !== 1 && axes.length !== 1) {
-    throw new NdError("argument", `roll: the shifts ${show(shift)} do not fit the axes ${show(axis)}`);
-  }
-  const shape = axis === null ? [layout.size] : layout.shape;
-  const shifts = shape.map(() => 0);
-  for (let index = 0; layout.size > 0 && index < (steps.length === 1 ? axes : steps).length; index++) {
-    const each = axes[index] ?? axes[0];
-    shifts[each] = (shifts[each] + ((steps[index] ?? steps[0]) % shape[each]) + shape[each]) % shape[each];
-  }
-  return apply("roll", rollOp, [a], { shifts, isFlat: axis === null }, out);
+  return withArray("roll: the array", a, (a) => {
+    const { layout } = a;
+    const { axis = null, out } = checkOptions("roll", options, ["axis", "out"]);
+    const steps = [shift].flat().map((step) => checkInteger("roll: a shift", step, Number.MIN_SAFE_INTEGER));
+    const axes = axis === null ? [0] : [axis].flat().map((each) => checkAxis("roll", each, a.ndim));
+    if (steps.length !== axes.length && steps.length !== 1 && axes.length !== 1) {
+      throw new NdError("argument", `roll: the shifts ${show(shift)} do not fit the axes ${show(axis)}`);
+    }
+    const shape = axis === null ? [layout.size] : layout.shape;
+    const shifts = shape.map(() => 0);
+    for (let index = 0; layout.size > 0 && index < (steps.length === 1 ? axes : steps).length; index++) {
+      const each = axes[index] ?? axes[0];
+      shifts[each] = (shifts[each] + ((steps[index] ?? steps[0]) % shape[each]) + shape[each]) % shape[each];
+    }
+    return apply("roll", rollOp, [a], { shifts, isFlat: axis === null }, out);
+  });
 }

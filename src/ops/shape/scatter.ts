@@ -1,11 +1,12 @@
 // Writing elements by index along an axis.
 import { Access } from "../../../assembly/abi/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { castsWithinKind, checkElement, isScalar, type Scalar, TYPES } from "../../dtype.js";
+import { castsWithinKind, checkElement, isScalar, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";
-import { array } from "../../ndarray/create.js";
+import { withArray } from "../../ndarray/arguments.js";
+import { type ArrayData, array, isList } from "../../ndarray/create.js";
 import { apply, checkArray, checkWritable, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
@@ -34,18 +35,27 @@ export const PUT_ALONG_AXIS: Scatter = {
   defaultAxis: -1,
 };
 
+/** Refuses a number with a fraction, alone or in lists whose nesting has been checked. */
+function checkAllWhole(caller: string, a: NDArray, values: unknown): void {
+  if (isList(values)) for (let index = 0; index < values.length; index++) checkAllWhole(caller, a, values[index]);
+  else if (typeof values === "number" && !isWhole(values)) {
+    throw new NdError("dtype", `${caller}: an array of ${a.dtype} cannot hold ${values}`);
+  }
+}
+
+/** A scalar or a list takes the dtype of `a`, if its values fit. Call it inside a scope. */
 function valuesFor(caller: string, a: NDArray, values: unknown): NDArray {
   if (isScalar(values)) {
-    if (a.type.kind !== "float" && typeof values === "number" && !isWhole(values)) {
-      throw new NdError("dtype", `${caller}: an array of ${a.dtype} cannot hold ${values}`);
-    }
+    if (a.type.kind !== "float") checkAllWhole(caller, a, values);
     return array(checkElement(caller, values, a.type), { dtype: a.dtype });
   }
-  const given = checkArray(`${caller}: the values`, values);
-  if (!castsWithinKind(given.type, a.type)) {
+  const isPlain = Array.isArray(values);
+  const check = (given: NDArray): NDArray => {
+    if (isPlain && a.type.kind !== "float") checkAllWhole(caller, a, values);
+    if (castsWithinKind(given.type, a.type)) return given.view(given.layout);
     throw new NdError("dtype", `${caller}: an array of ${a.dtype} cannot hold values of ${given.dtype}`);
-  }
-  return given;
+  };
+  return withArray(`${caller}: the values`, values, check, isPlain ? a.dtype : undefined);
 }
 
 /** Gives nothing, and refuses a number that wraps an element when it is added as often as the element's index occurs. */
@@ -79,7 +89,7 @@ function checkAndScatter(
   isInPlace: boolean,
   a: NDArray,
   indices: Indices,
-  values: NDArray | Scalar,
+  values: ArrayData,
   options: { axis?: Integer },
 ): NDArray {
   const { axis = defaultAxis } = checkOptions(caller, options, ["axis"]);
@@ -104,14 +114,14 @@ function checkAndScatter(
 /** @internal `scatterAdd` or `putAlongAxis` as a function that leaves `a` as it is, and gives a new array. */
 export function scatterCopy(
   kind: Scatter,
-  a: NDArray,
+  a: ArrayData,
   indices: Indices,
-  values: NDArray | Scalar,
+  values: ArrayData,
   options: { axis?: Integer } = {},
   ...extra: []
 ): NDArray {
   checkNoMore(kind.caller, extra);
-  return checkAndScatter(kind, false, a, indices, values, options);
+  return withArray(`${kind.caller}: the array`, a, (a) => checkAndScatter(kind, false, a, indices, values, options));
 }
 
 /**
@@ -121,7 +131,7 @@ export function scatterCopy(
 export function scatterAdd(
   a: NDArray,
   indices: Indices,
-  values: NDArray | Scalar,
+  values: ArrayData,
   options: { axis?: Integer } = {},
   ...extra: []
 ): void {
@@ -133,7 +143,7 @@ export function scatterAdd(
 export function putAlongAxis(
   a: NDArray,
   indices: Indices,
-  values: NDArray | Scalar,
+  values: ArrayData,
   options: { axis?: Integer } = {},
   ...extra: []
 ): void {

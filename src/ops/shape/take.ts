@@ -1,7 +1,11 @@
 // Reading elements by index along an axis.
 import { checkNoMore, checkOptions } from "../../checks.js";
+import type { DType } from "../../dtype.js";
 import { type Integer, sizeOf } from "../../layout/layout.js";
-import { checkArray, type NDArray } from "../../ndarray/ndarray.js";
+import { withArray } from "../../ndarray/arguments.js";
+import type { ArrayData } from "../../ndarray/create.js";
+import type { DTypeOf } from "../../ndarray/dtype-of.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import type { OutOptions } from "../output.js";
 import { alongAxis } from "./flatten.js";
 import { gather } from "./gather.js";
@@ -9,7 +13,7 @@ import { checkIndices, type Indices, withIntegers } from "./indices.js";
 import { ELEMENTS, SLICES, selectedShape } from "./selection.js";
 
 /** Options of `take`, `takeAlongAxis`, `compress` and `repeat`. */
-export interface TakeOptions extends OutOptions {
+export interface TakeOptions<D extends DType = DType> extends OutOptions<D> {
   /** With `null` the indices count the elements in row-major order. */
   axis?: Integer | null;
 }
@@ -18,30 +22,42 @@ export interface TakeOptions extends OutOptions {
  * The slices at `indices` along an axis, whose place the indices' axes take. By default the indices count the elements
  * in row-major order. Negative ones count from the end.
  */
-export function take(a: NDArray, indices: Indices, options: TakeOptions = {}, ...extra: []): NDArray {
+export function take<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  indices: Indices,
+  options: TakeOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("take", extra);
-  checkArray("take: the array", a);
-  const { axis = null, out } = checkOptions("take", options, ["axis", "out"]);
-  return withIntegers("take: the indices", indices, (integers) =>
-    alongAxis("take", a, axis, (source, along) => {
-      checkIndices("take", integers, source.layout.shape, along);
-      return gather("take", source, integers, { selector: SLICES, axis: along }, out);
-    }),
-  );
+  return withArray("take: the array", a, (a) => {
+    const { axis = null, out } = checkOptions("take", options, ["axis", "out"]);
+    return withIntegers("take: the indices", indices, (integers) =>
+      alongAxis("take", a, axis, (source, along) => {
+        checkIndices("take", integers, source.layout.shape, along);
+        return gather("take", source, integers, { selector: SLICES, axis: along }, out);
+      }),
+    );
+  });
 }
 
 /** One element for each index, along an axis (the last by default), as `argsort` and `topk` give them. */
-export function takeAlongAxis(a: NDArray, indices: Indices, options: TakeOptions = {}, ...extra: []): NDArray {
+export function takeAlongAxis<A extends ArrayData, D extends DType = DTypeOf<A>>(
+  a: A,
+  indices: Indices,
+  options: TakeOptions<D> = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
   checkNoMore("takeAlongAxis", extra);
-  const caller = "takeAlongAxis";
-  checkArray(`${caller}: the array`, a);
-  const { axis = -1, out } = checkOptions(caller, options, ["axis", "out"]);
-  return withIntegers(`${caller}: the indices`, indices, (integers) =>
-    alongAxis(caller, a, axis, (source, along) => {
-      const selection = { selector: ELEMENTS, axis: along };
-      const shape = selectedShape(caller, source.layout.shape, integers.layout.shape, selection);
-      if (sizeOf(shape) > 0) checkIndices(caller, integers, source.layout.shape, along);
-      return gather(caller, source, integers, selection, out);
-    }),
-  );
+  return withArray("takeAlongAxis: the array", a, (a) => {
+    const caller = "takeAlongAxis";
+    const { axis = -1, out } = checkOptions(caller, options, ["axis", "out"]);
+    return withIntegers(`${caller}: the indices`, indices, (integers) =>
+      alongAxis(caller, a, axis, (source, along) => {
+        const selection = { selector: ELEMENTS, axis: along };
+        const shape = selectedShape(caller, source.layout.shape, integers.layout.shape, selection);
+        if (sizeOf(shape) > 0) checkIndices(caller, integers, source.layout.shape, along);
+        return gather(caller, source, integers, selection, out);
+      }),
+    );
+  });
 }

@@ -94,6 +94,6 @@ test("bad arguments are refused by name", () => {
   expect(() => nd.arange(1e15)).toThrow(ndError("out_of_memory"));
   expect(() => nd.linspace(0, 1, -1)).toThrow(ndError("argument", /linspace: count/));
   expect(() => nd.eye([1, 2, 3])).toThrow(ndError("shape", /eye/));
-  expect(() => nd.zerosLike([1])).toThrow(ndError("argument", /zerosLike/));
+  expect(() => nd.zerosLike("1")).toThrow(ndError("argument", /zerosLike/));
   expect(() => nd.meshgrid([1])).toThrow(ndError("argument", /meshgrid/));
 });

@@ -348,7 +348,7 @@ test(
       [() => nd.det(a.astype("float16")), "dtype", /det: float16 is not supported/],
       [() => nd.qr(a, { mode: "raw" }), "argument", /qr: mode must be one of/],
       [() => nd.eigh(a, { UPLO: "U" }), "argument", /eigh: unknown option "UPLO"/],
-      [() => nd.cholesky([[1]]), "argument", /cholesky: a must be an ndwasm array/],
+      [() => nd.cholesky({}), "argument", /cholesky: a must be an ndwasm array/],
     ]) {
       expect(call).toThrow(ndError(code, message));
     }

@@ -255,7 +255,7 @@ test(
         "shape",
         /matmul: .*\[2\] and \[3\] do not broadcast/,
       ],
-      [() => nd.matmul(a, [1, 2, 3]), "argument", /matmul: b must be an ndwasm array/],
+      [() => nd.matmul(a, "1, 2, 3"), "argument", /matmul: b must be an ndwasm array/],
       [() => nd.dot(a, nd.zeros(3), { out: a }), "shape", /dot: out has shape \[2, 3\]/],
       [() => nd.outer(a, a, { out: a }), "shape", /outer: out has shape/],
       [
