@@ -21,6 +21,8 @@ const TOPICS = {
   "ops/calculus": "Signals and curves",
   "ops/polynomial": "Signals and curves",
   "ops/linalg": "Linear algebra",
+  "ops/eigen": "Linear algebra",
+  "ops/fft": "Fourier transforms",
   transforms: "Compiling and gradients",
   expr: "Compiling and gradients",
   aggregates: "Aggregates",

@@ -13,8 +13,9 @@ import * as nd from "../../src/index.js";
 import * as nn from "../../src/nn/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, scatterCopy } from "../../src/ops/shape/scatter.js";
 import { LAYOUTS } from "./helpers.js";
-import { NUMERICS } from "./samples-numerics.js";
 import { complexSamples } from "./samples-complex.js";
+import { fftSamples } from "./samples-fft.js";
+import { NUMERICS } from "./samples-numerics.js";
 import { selectionSamples } from "./samples-selection.js";
 
 /** Every function, with the eager counterpart of each of a graph's methods. */
@@ -263,6 +264,7 @@ export const SAMPLES = {
   ...LAYERS,
   ...IN_PLACE,
   ...complexSamples({ row, each, matrix, vector }),
+  ...fftSamples({ row, each, matrix, stack }),
   ...selectionSamples({ row, each, between, matrix, vector, indices, mask, ascending, definite }),
 };
 

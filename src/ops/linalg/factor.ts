@@ -85,7 +85,7 @@ function stridesOf(operand: Operand | undefined): [row: number, column: number] 
   return transposed ? [column, row] : [row, column];
 }
 
-function failureOf(caller: string, { stack, m, n }: Matrices, result: Region, failure: number): NdError {
+export function failureOf(caller: string, { stack, m, n }: Matrices, result: Region, failure: number): NdError {
   const [code, cause] = FAILURES[failure % OUTCOMES];
   const offset = (Math.floor(failure / OUTCOMES) - result.address) / result.type.bytes;
   const index = stack.map((extent, axis) => Math.floor(offset / result.layout.strides[axis]) % extent);

@@ -1,0 +1,1 @@
+export { type EigResult, eig, eigvals } from "./eig.js";
