@@ -1,18 +1,54 @@
 // Products of vectors, and the Kronecker product.
+import { linalg } from "../../../build/modules/linalg.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { checkAxis, conflictError, type Integer } from "../../layout/layout.js";
+import { TYPES } from "../../dtype.js";
+import { checkAxis, conflictError, type Integer, sameNumbers } from "../../layout/layout.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { withArrays } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { onBehalfOf } from "../behalf.js";
+import { conj } from "../complex/parts.js";
 import { multiply, subtract } from "../elementwise/table.js";
 import { stack } from "../shape/join.js";
 import { moveaxis } from "../shape/views.js";
 import { einsum } from "./einsum.js";
 import { dot, tensordot } from "./products.js";
+
+/** Whether the kernels for points and directions take these: packed floats of one shape, with 2 to 4 in a vector. */
+function arePoints(a: Typed, b: Typed): boolean {
+  const { shape } = a.layout;
+  const length = shape[shape.length - 1];
+  const areFloats = a.type === b.type && (a.type === TYPES.float64 || a.type === TYPES.float32);
+  const arePacked = a.layout.isPackedIn("c") && b.layout.isPackedIn("c");
+  return areFloats && arePacked && length >= 2 && length <= 4 && sameNumbers(shape, b.layout.shape);
+}
+
+const crossOp: Op = {
+  name: "cross",
+  rule: ({ inputs: [a] }) => packed(a.type, a.layout.shape),
+  kernel: ({ inputs: [a, b], outputs: [{ type, layout, address }] }) =>
+    kernelsOf(linalg).crossVectors(type.code, layout.size / 3, address, a.address, b.address),
+  // da = b × g, and db = g × a
+  gradient: ({ inputs: [a, b] }, [g]) => [() => cross(b, g), () => cross(g, a)],
+};
+
+const vecdotOp: Op = {
+  name: "vecdot",
+  rule: ({ inputs: [a] }) => packed(a.type, a.layout.shape.slice(0, -1)),
+  kernel: ({ inputs: [a, b], outputs: [{ type, layout, address }] }) =>
+    kernelsOf(linalg).dotVectors(type.code, layout.size, address, a.address, b.address, a.layout.size / layout.size),
+  // da = g b, and db = g a
+  gradient: ({ inputs: [a, b] }, [g]) => [b, a].map((other) => () => multiply(g.slice("...", null), other)),
+};
+
+function conjugated(a: NDArray): NDArray {
+  return a.type.kind === "complex" ? conj(a) : a;
+}
 
 /** Lends `use` both arrays inside a scope. */
 function ofPair(caller: string, a: unknown, b: unknown, use: (a: NDArray, b: NDArray) => NDArray): NDArray {
@@ -41,17 +77,20 @@ export function cross<A extends ArrayData, B extends ArrayData>(
   checkNoMore("cross", extra);
   const { axis = -1 } = checkOptions("cross", options, ["axis"]);
   return ofPair("cross", a, b, (left, right) => {
-    const [u, v] = vectorsOf("cross", left, right, axis).map((vectors) => {
-      const length = vectors.layout.shape[vectors.ndim - 1];
-      if (length !== 3) throw conflictError(`cross: the vectors must have 3 elements, got ${length}`, length, 3);
-      return [0, 1, 2].map((index) => vectors.slice("...", index));
-    });
+    const both = vectorsOf("cross", left, right, axis);
+    const length = both[0].layout.shape[both[0].ndim - 1];
+    if (length !== 3) throw conflictError(`cross: the vectors must have 3 elements, got ${length}`, length, 3);
+    if (axis === -1 && arePoints(left, right)) return apply("cross", crossOp, [left, right], undefined);
+    const [u, v] = both.map((vectors) => [0, 1, 2].map((index) => vectors.slice("...", index)));
     const minor = (i: number, j: number): NDArray => scope(() => subtract(multiply(u[i], v[j]), multiply(u[j], v[i])));
     return onBehalfOf("cross", "subtract", () => stack([minor(1, 2), minor(2, 0), minor(0, 1)], { axis }));
   });
 }
 
-/** The dot products of matching vectors, which lie along the last axis by default. The other axes broadcast. */
+/**
+ * The dot products of matching vectors, which lie along the last axis by default. The other axes broadcast, and a
+ * complex `a` is conjugated.
+ */
 export function vecdot<A extends ArrayData, B extends ArrayData>(
   a: A,
   b: B,
@@ -60,15 +99,18 @@ export function vecdot<A extends ArrayData, B extends ArrayData>(
 ): NDArray<CommonOf<A, B>> {
   checkNoMore("vecdot", extra);
   const { axis = -1 } = checkOptions("vecdot", options, ["axis"]);
-  return ofPair("vecdot", a, b, (left, right) => einsum("...i,...i->...", ...vectorsOf("vecdot", left, right, axis)));
+  return ofPair("vecdot", a, b, (left, right) => {
+    if (axis === -1 && arePoints(left, right)) return apply("vecdot", vecdotOp, [left, right], undefined);
+    return einsum("...i,...i->...", ...vectorsOf("vecdot", conjugated(left), right, axis));
+  });
 }
 
-/** The dot product of all the elements of two arrays, each read in row-major order. */
+/** The dot product of all the elements of two arrays, each read in row-major order. A complex `a` is conjugated. */
 export function vdot<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
   checkNoMore("vdot", extra);
   return ofPair("vdot", a, b, (left, right) => {
     const [u, v] = vectorsOf("vdot", left.reshape(left.size), right.reshape(right.size), 0);
-    return dot(u, v);
+    return dot(conjugated(u), v);
   });
 }
 

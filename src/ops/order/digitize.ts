@@ -1,5 +1,6 @@
 // Which bin each element falls in.
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
+import { checkReal } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
 import { withArrays } from "../../ndarray/arguments.js";
@@ -13,6 +14,7 @@ import { searchsorted } from "./sort.js";
 function isAscending(bins: NDArray): boolean {
   if (bins.ndim !== 1)
     throw new NdError("shape", `digitize: bins must have one axis, got shape ${showShape(bins.shape)}`);
+  checkReal("digitize", bins.type);
   const edges = withoutGradient(() => bins.toTypedArray());
   const ascends = !(edges[0] > edges[edges.length - 1]);
   for (let index = 0; index < edges.length; index++) {

@@ -9,9 +9,12 @@ import { full } from "../../ndarray/create.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
+import { onBehalfOf } from "../behalf.js";
+import { arange } from "../create/ranges.js";
 import { add, clip, floorDivide, mod, multiply, subtract } from "../elementwise/index.js";
 import { scatter } from "./gather.js";
 import { extremesOf, type Indices, withIntegers } from "./indices.js";
+import { stack } from "./join.js";
 import { ELEMENTS } from "./selection.js";
 import { broadcastTo } from "./views.js";
 
@@ -112,6 +115,22 @@ export function ravelMultiIndex(
       .slice(1)
       .reduce((places, axis): NDArray => add(multiply(places, extents[axis]), coordinates[axis]), slowest);
   });
+}
+
+/** For each axis of `shape`, the index along it of every element, stacked along a new first axis. It is int64 by default. */
+export function gridIndices<D extends DType = "int64">(
+  shape: Shape,
+  options: { dtype?: D } = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
+  checkNoMore("indices", extra);
+  const { dtype = "int64" } = checkOptions("indices", options, ["dtype"]);
+  const { extents } = checkGrid("indices", shape);
+  const alongAxis = (extent: number, axis: number): NDArray => {
+    const line = onBehalfOf("indices", "arange", () => arange(extent, { dtype }));
+    return broadcastTo(line.reshape(extents.map(() => 1).with(axis, extent)), extents);
+  };
+  return scope((): NDArray => stack(extents.map(alongAxis)));
 }
 
 /** Each index as a row of `classes` zeros with a one at that index, along a new last axis. It is float64 by default. */

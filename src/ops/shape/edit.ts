@@ -1,8 +1,8 @@
 // Copies with slices added or taken out.
-import { checkNoMore, checkOptions } from "../../checks.js";
+import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { castsWithinKind, isScalar } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkIndex, type Integer } from "../../layout/layout.js";
+import { checkIndex, type Integer, showShape } from "../../layout/layout.js";
 import { withArray, withArrays } from "../../ndarray/arguments.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import type { DTypeOf, Promote } from "../../ndarray/dtype-of.js";
@@ -14,6 +14,7 @@ import { joinFor, withRank } from "./arrange.js";
 import { alongAxis } from "./flatten.js";
 import { gather } from "./gather.js";
 import { type Indices, numbersOf, withIntegers } from "./indices.js";
+import { flatnonzero } from "./mask.js";
 import { SLICES } from "./selection.js";
 import { broadcastTo, moveaxis } from "./views.js";
 
@@ -140,5 +141,23 @@ export function remove<A extends ArrayData>(
       next = place + 1;
     }
     return slicesAt("delete", source, axis, kept.subarray(0, count));
+  });
+}
+
+/** A view of a vector without the zeros at its front (`"f"`), its back (`"b"`) or, by default, both. */
+export function trimZeros<A extends ArrayData>(
+  a: A,
+  options: { trim?: "fb" | "f" | "b" } = {},
+  ...extra: []
+): NDArray<DTypeOf<A>> {
+  checkNoMore("trimZeros", extra);
+  const { trim = "fb" } = checkOptions("trimZeros", options, ["trim"]);
+  checkChoice("trimZeros: trim", trim, ["fb", "f", "b"]);
+  return withArray("trimZeros: the array", a, (vector): NDArray => {
+    if (vector.ndim !== 1)
+      throw new NdError("shape", `trimZeros: expected a vector, got shape ${showShape(vector.shape)}`);
+    using places = flatnonzero(vector);
+    if (places.size === 0) return vector.slice(":0");
+    return vector.slice(`${trim === "b" ? "" : places.get(0)}:${trim === "f" ? "" : Number(places.get(-1)) + 1}`);
   });
 }

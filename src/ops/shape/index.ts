@@ -11,8 +11,14 @@ export {
   rot90,
   unstack,
 } from "./arrange.js";
-export { oneHot, type RavelIndexOptions, ravelMultiIndex, unravelIndex } from "./coordinates.js";
-export { append, type EditOptions, insert, remove as delete } from "./edit.js";
+export {
+  gridIndices as indices,
+  oneHot,
+  type RavelIndexOptions,
+  ravelMultiIndex,
+  unravelIndex,
+} from "./coordinates.js";
+export { append, type EditOptions, insert, remove as delete, trimZeros } from "./edit.js";
 export type { Indices } from "./indices.js";
 export { type ConcatenateOptions, concatenate, hstack, type JoinOptions, stack, vstack } from "./join.js";
 export { argwhere, booleanMask, compress, flatnonzero, nonzero } from "./mask.js";
@@ -21,6 +27,6 @@ export { repeat, roll, tile } from "./repeat.js";
 export { putAlongAxis, scatterAdd } from "./scatter.js";
 export { select } from "./select.js";
 export { type TakeOptions, take, takeAlongAxis } from "./take.js";
-export { diagonal, type TriangleOptions, tri, tril, trilIndices, triu, triuIndices } from "./triangles.js";
+export { diagonal, identity, type TriangleOptions, tri, tril, trilIndices, triu, triuIndices } from "./triangles.js";
 export { arraySplit, broadcastTo, expandDims, flip, moveaxis, ravel, split, squeeze, swapaxes } from "./views.js";
 export { type SlidingWindowOptions, slidingWindowView } from "./windows.js";

@@ -11,7 +11,9 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
+import { onBehalfOf } from "../behalf.js";
 import { generate } from "../create/generate.js";
+import { eye } from "../create/grids.js";
 import { where } from "../elementwise/where.js";
 import { nonzero } from "./mask.js";
 
@@ -73,6 +75,17 @@ export function tri<D extends DType = "float64">(
   const { k, dtype = "float64" } = checkOptions("tri", options, ["k", "dtype"]);
   using mask = triangleMask("tri", checkSize("tri", size), true, k);
   return mask.copyAs(checkDType("tri", dtype), "c");
+}
+
+/** The identity matrix of side `n`. */
+export function identity<D extends DType = "float64">(
+  n: Integer,
+  options: { dtype?: D } = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
+  checkNoMore("identity", extra);
+  checkOptions("identity", options, ["dtype"]);
+  return onBehalfOf("identity", "eye", (): NDArray => eye(checkInteger("identity: n", n, 0), options));
 }
 
 function indicesOfTriangle(caller: string, isLower: boolean, size: Size, options: TriangleOptions): NDArray[] {

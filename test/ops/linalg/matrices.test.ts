@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
 import { agreeWithNumpy } from "../../oracles/numpy.js";
+import { expectGradients } from "../../support/gradients.js";
 import { ndError, scoped } from "../../support/helpers.js";
 
 const NUMBERS = ["float64", "float32", "int64", "int32", "int8", "uint8"];
@@ -19,6 +20,10 @@ function squares(draw, dtypes = ["float64", "float32", "int64"]) {
 
 function vectorPairs(draw, length) {
   const stack = draw.shape({ maxRank: 3, maxSize: 100 });
+  if (draw.chance(0.4)) {
+    const packed = { shape: [...stack, length], dtype: draw.pick(["float64", "float32"]), layout: "c" };
+    return { a: numbers(draw, packed), b: numbers(draw, packed), axis: -1 };
+  }
   const axis = draw.pick([0, -1]);
   const next = () => numbers(draw, { shape: draw.broadcastable(stack).toSpliced(axis === 0 ? 0 : 9, 0, length) });
   return { a: next(), b: next(), axis };
@@ -39,7 +44,7 @@ agreeWithNumpy({
     numpy: "np.cross(a, b, axis=axis)",
   },
   vecdot: {
-    inputs: (draw) => vectorPairs(draw, draw.integer(0, 9)),
+    inputs: (draw) => vectorPairs(draw, draw.pick([0, 1, 2, 3, 4, 5, 9])),
     ...summing("vecdot", "np.vecdot(a, b, axis=axis)"),
   },
   inner: {
@@ -126,4 +131,13 @@ test(
     expect(() => nd.cond(nd.ones([2, 3]), { p: 1 })).toThrow(ndError("shape", /^cond: expected square/));
     expect(() => nd.cross([1, 2], [3, 4])).toThrow(ndError("shape", /^cross: .*3 elements/));
   }),
+);
+
+test.for(["cross", "vecdot"])("%s of packed points has gradients", (name) =>
+  nd.scope(() =>
+    expectGradients(
+      nd[name],
+      [1, 2].map((seed) => nd.defaultRng(seed).normal([4, 3])),
+    ),
+  ),
 );

@@ -102,6 +102,25 @@ agreeWithNumpy({
   tri: ofSize("tri", "np.tri(n, m, k)"),
   trilIndices: ofSize("trilIndices", "np.tril_indices(n, k, m)"),
   triuIndices: ofSize("triuIndices", "np.triu_indices(n, k, m)"),
+  identity: {
+    inputs: (draw) => ({ n: draw.integer(0, 5) }),
+    ours: ({ n }) => nd.identity(n),
+    numpy: "np.identity(n)",
+    trials: 9,
+  },
+  indices: {
+    inputs: (draw) => ({ shape: draw.shape({ minRank: 1, maxSize: 200 }), dtype: draw.pick(["int64", "float32"]) }),
+    ours: ({ shape, dtype }) => nd.indices(shape, { dtype }),
+    numpy: "np.indices(shape, dtype)",
+  },
+  trimZeros: {
+    inputs: (draw) => ({
+      a: draw.array({ shape: [draw.integer(0, 6)], values: () => draw.pick([0, 0, 1]) }),
+      trim: draw.pick(["fb", "f", "b"]),
+    }),
+    ours: ({ a, trim }) => nd.trimZeros(a, { trim }),
+    numpy: "np.trim_zeros(a, trim)",
+  },
   diagonal: {
     inputs: (draw) => {
       const a = draw.array({ minRank: 2 });
