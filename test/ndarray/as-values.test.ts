@@ -157,3 +157,12 @@ test(
     expect(a.item()).toBe(1);
   }),
 );
+
+test(
+  "T is a writable view with the axes reversed",
+  scoped(() => {
+    const a = nd.zeros([1, 2, 3]);
+    a.T.set([2, 1, 0], 7);
+    expect([a.T.shape, a.get([0, 1, 2])]).toEqual([[3, 2, 1], 7]);
+  }),
+);

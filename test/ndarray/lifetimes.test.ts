@@ -183,3 +183,40 @@ test.each([
   await runFinalizers();
   expect([used(), successor.item()]).toEqual([16 + BLOCK_OVERHEAD, 2]);
 });
+
+test("what is kept outlives every scope, even one that throws, until it is disposed", () => {
+  const before = used();
+  let kept = null;
+  const fail = () => {
+    kept = nd.scope(() => nd.keep({ rows: [nd.eye(2).slice(0)], byName: new Map([["b", nd.ones(1)]]) }));
+    nd.zeros(9);
+    throw new Error("stop");
+  };
+  expect(() => nd.scope(() => nd.scope(fail))).toThrow("stop");
+  const arrays = [kept.rows[0], kept.byName.get("b")];
+  expect(arrays.map((a) => a.toArray())).toEqual([[1, 0], [1]]);
+  for (const a of arrays) a.dispose();
+  expect(used()).toBe(before);
+});
+
+test("what is kept under compile and grad has its elements afterwards", () => {
+  const kept = [];
+  const loss = (x) => {
+    kept.push(nd.keep(nd.add(nd.square(x), 1)));
+    return nd.sum(x);
+  };
+  for (const transformed of [nd.compile(loss), nd.grad(loss), nd.compile(nd.grad(loss))]) {
+    nd.scope(() => void transformed(nd.array([2, 3])));
+    using a = kept.pop();
+    expect(a.toArray()).toEqual([5, 10]);
+  }
+});
+
+test("keep refuses what holds no array to keep", () => {
+  const gone = nd.zeros(1);
+  gone.dispose();
+  expect(() => nd.keep(gone)).toThrow(ndError("disposed", /^keep: /));
+  for (const value of [undefined, 1, new Float32Array(1), Promise.resolve()]) {
+    expect(() => nd.keep(value)).toThrow(ndError("argument", /^keep: expected an array/));
+  }
+});

@@ -7,17 +7,24 @@ import { functionOf, inputsOf, leavesOf, refusesDType, SAMPLES } from "../suppor
 
 const VARIANT = { side: 5, dtype: "float64", layout: "c" };
 
-const described = (result) => leavesOf(result).map((leaf) => (leaf instanceof nd.NDArray ? leaf.toJSON() : leaf));
+const describe = (a) => ({ dtype: a.dtype, shape: a.shape, values: a.toTypedArray() });
+const described = (result) => leavesOf(result).map((leaf) => (leaf instanceof nd.NDArray ? describe(leaf) : leaf));
 const usedBytes = () => nd.memory().usedBytes;
 
 /** Lists that `array` reads as this array: of typed rows, unless plain values give the same dtype. */
 function asLists(a) {
-  if (["float64", "int64", "bool"].includes(a.dtype)) return a.toArray();
+  if (["float64", "int64", "bool", "complex128"].includes(a.dtype)) return a.toArray();
   return a.ndim === 1 ? a.toTypedArray() : Array.from(a, asLists);
 }
 
-/** These rows use an input as an array themselves, but for `power`, which cubes an array by a formula of its own. */
-const NOT_FOR_LISTS = ["defaultRng", "transpose", "reshape", "slice", "astype", "repeat, by an array", "power"];
+const NOT_FOR_LISTS = [
+  // These rows use an input as an array themselves.
+  ...["defaultRng", "transpose", "reshape", "slice", "astype", "repeat, by an array"],
+  // To `block`, a list is an arrangement of blocks.
+  "block",
+  // An array is cubed by a formula of its own, whose last bit may differ.
+  "power",
+];
 const NAMES = Object.keys(SAMPLES).filter(
   (name) => SAMPLES[name].inputs.length > 0 && !SAMPLES[name].writes && !NOT_FOR_LISTS.includes(name),
 );
@@ -43,7 +50,7 @@ test.each(NAMES)(
     const { variant, inputs, expected } = eagerCallOf(sample);
     const call = functionOf(sample, variant);
     const lists = inputs.map(asLists);
-    expect(described(nd.compile(call)(...lists))).toEqual(expected);
+    expect(described(nd.compile(call)(...lists))).toEqual(described(nd.compile(call)(...inputs)));
 
     const before = usedBytes();
     const result = sample.isComposite ? nd.scope(() => call(...lists)) : call(...lists);
