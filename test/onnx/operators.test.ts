@@ -32,7 +32,7 @@ function drawArray(draw, common) {
 
 /** Those for which the elements of some input decide a shape, an axis or a mode, or are checked, as an integer exponent is. */
 const READ_ELEMENTS =
-  /^(Compress|ConstantOfShape|Cum.*|Dropout|Expand|NonZero|Pad|Pow|Range|Reduce.*|Reshape|Resize|Slice|Split|Squeeze|Tile|TopK|Unsqueeze|Upsample)$/;
+  /^(Compress|ConstantOfShape|Cum.*|Dropout|Expand|NonZero|Pad|Range|Reduce.*|Reshape|Resize|Slice|Split|Squeeze|Tile|TopK|Unsqueeze|Upsample)$/;
 
 test("whatever its inputs, an operator can be planned, gives a result or an error of ours, and never changes them", async () => {
   const planning = vi.spyOn(Stage, "trace");

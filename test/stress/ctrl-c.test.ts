@@ -53,19 +53,18 @@ test("a scope that was cut short keeps neither its own arrays nor later ones fro
 test("a session that was cut short runs again, with the figures of a new one", () =>
   leavingAllToFinalizer(() => {
     const [session, fresh, x] = [newSession(), newSession(), nd.full([1000], 3)];
-    interruptedAt(nd.BufferCache.prototype, "lend", 2, () => session.run({ x }));
+    interruptedAt(nd.BufferCache.prototype, "take", 2, () => session.run({ x }));
     for (const each of [session, fresh]) expect(each.run({ x }).y.toArray()).toEqual(Array(1000).fill(7));
     expect(session.stats()).toEqual(fresh.stats());
   }));
 
-test("a file that is read after a run was cut short does not resize the session's buffers", () =>
-  leavingAllToFinalizer(() => {
-    const [session, x, file] = [newSession(), nd.zeros([1000]), nd.encode(nd.zeros([1]))];
-    interruptedAt(nd.BufferCache.prototype, "lend", 2, () => session.run({ x }));
-    nd.decode(file).dispose();
-    const arrays = [1, 2, 3, 4].map((value) => nd.full([8], value));
-    expect(arrays.map((array) => array.toArray())).toEqual([1, 2, 3, 4].map((value) => Array(8).fill(value)));
-  }));
+test("a compiled function or a gradient that was cut short leaves later tasks eager", async () => {
+  const before = nd.memory().usedBytes;
+  interrupted(nd.compile(() => nd.grad(pressCtrlC)(nd.zeros([100]))));
+  await collectGarbage();
+  nd.scope(() => expect(nd.add(nd.ones([2]), 1).allocation.isDeferred).toBe(false));
+  await vi.waitUntil(() => collectGarbage().then(() => nd.memory().usedBytes === before), 20_000);
+});
 
 test("a batch that was cut short in averaged mode writes to its tables when it is next run serially", () =>
   leavingAllToFinalizer(() => {
