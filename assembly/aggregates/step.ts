@@ -6,7 +6,7 @@
 // read and written once for the group.
 import { scratch, scratchRecord } from "../heap/scratch";
 import { moderateExpm1 } from "../simd/exponential";
-import { multiplyAdd, splat } from "../simd/lanes";
+import { relaxedMultiplyAdd, splat } from "../simd/lanes";
 import { log } from "../simd/logarithm";
 
 const GROUP: u32 = 4;
@@ -126,22 +126,22 @@ function dotRows<T>(rows: u32, listed: usize, both: bool, p: usize, q: usize, by
     const x = v128.load(p + at);
     const y = both ? v128.load(q + at) : x;
     let h = v128.load(h0 + at);
-    p0 = multiplyAdd<T>(h, x, p0);
-    q0 = multiplyAdd<T>(h, y, q0);
+    p0 = relaxedMultiplyAdd<T>(h, x, p0);
+    q0 = relaxedMultiplyAdd<T>(h, y, q0);
     if (rows > 1) {
       h = v128.load(h1 + at);
-      p1 = multiplyAdd<T>(h, x, p1);
-      q1 = multiplyAdd<T>(h, y, q1);
+      p1 = relaxedMultiplyAdd<T>(h, x, p1);
+      q1 = relaxedMultiplyAdd<T>(h, y, q1);
     }
     if (rows > 2) {
       h = v128.load(h2 + at);
-      p2 = multiplyAdd<T>(h, x, p2);
-      q2 = multiplyAdd<T>(h, y, q2);
+      p2 = relaxedMultiplyAdd<T>(h, x, p2);
+      q2 = relaxedMultiplyAdd<T>(h, y, q2);
     }
     if (rows > 3) {
       h = v128.load(h3 + at);
-      p3 = multiplyAdd<T>(h, x, p3);
-      q3 = multiplyAdd<T>(h, y, q3);
+      p3 = relaxedMultiplyAdd<T>(h, x, p3);
+      q3 = relaxedMultiplyAdd<T>(h, y, q3);
     }
   }
   let withP = laneSums<T>(p0, p1, p2, p3);
@@ -151,8 +151,8 @@ function dotRows<T>(rows: u32, listed: usize, both: bool, p: usize, q: usize, by
     if (rows > 1) h = v128.load32_lane(h1 + at, h, 1);
     if (rows > 2) h = v128.load32_lane(h2 + at, h, 2);
     if (rows > 3) h = v128.load32_lane(h3 + at, h, 3);
-    withP = multiplyAdd<T>(h, v128.load_splat<T>(p + at), withP);
-    if (both) withQ = multiplyAdd<T>(h, v128.load_splat<T>(q + at), withQ);
+    withP = relaxedMultiplyAdd<T>(h, v128.load_splat<T>(p + at), withP);
+    if (both) withQ = relaxedMultiplyAdd<T>(h, v128.load_splat<T>(q + at), withQ);
   }
   v128.store(to, withP);
   if (both) v128.store(to + rows * sizeof<T>(), withQ);
@@ -260,16 +260,16 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
     const g0 = v128.load_splat<T>(gradients);
     const g1 = rows > 1 ? v128.load_splat<T>(gradients, 4) : g0;
     let o = loadColumn<T>(row, whole);
-    let updated = multiplyAdd<T>(g0, h0, o);
-    e0 = multiplyAdd<T>(g0, o, e0);
+    let updated = relaxedMultiplyAdd<T>(g0, h0, o);
+    e0 = relaxedMultiplyAdd<T>(g0, o, e0);
     if (slots > 1) {
       if (rows === 1) {
         v128.store(to, updated);
         o = v128.load(row, 16);
         updated = o;
       }
-      updated = multiplyAdd<T>(g1, h1, updated);
-      e1 = multiplyAdd<T>(g1, o, e1);
+      updated = relaxedMultiplyAdd<T>(g1, h1, updated);
+      e1 = relaxedMultiplyAdd<T>(g1, o, e1);
     }
     if (slots > 2) {
       if (rows <= 2) {
@@ -279,8 +279,8 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
         updated = o;
       }
       const g2 = rows > 2 ? v128.load_splat<T>(gradients, 8) : g0;
-      updated = multiplyAdd<T>(g2, h2, updated);
-      e2 = multiplyAdd<T>(g2, o, e2);
+      updated = relaxedMultiplyAdd<T>(g2, h2, updated);
+      e2 = relaxedMultiplyAdd<T>(g2, o, e2);
     }
     if (slots > 3) {
       if (rows === 1) {
@@ -289,8 +289,8 @@ function updateTile<T>(rows: u32, slots: u32, whole: bool, step: Step, inputs: u
         updated = o;
       }
       const g3 = rows > 3 ? v128.load_splat<T>(gradients, 12) : g1;
-      updated = multiplyAdd<T>(g3, h3, updated);
-      e3 = multiplyAdd<T>(g3, o, e3);
+      updated = relaxedMultiplyAdd<T>(g3, h3, updated);
+      e3 = relaxedMultiplyAdd<T>(g3, o, e3);
     }
     storeColumn<T>(to + ((slots - 1) / rows) * 16, updated, whole);
     gradients += rows * sizeof<T>();
