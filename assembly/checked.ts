@@ -5,7 +5,6 @@ import { scratchMark } from "./heap/scratch";
 import { lock, unlock } from "./heap/sync";
 
 export { forceGrowth, refuseRequests, stopRefusing } from "./heap/sabotage";
-export { releaseAllScratch } from "./heap/scratch";
 
 /** The first address found damaged since the memory was made, or zero. */
 export function findDamage(): usize {

@@ -16,8 +16,9 @@ export {
   retain,
   usedBytes,
 } from "./heap/allocator";
-export { releaseScratch, scratch, scratchMark } from "./heap/scratch";
-export { setWaiting } from "./heap/sync";
+export { stashRoot } from "./heap/growth";
+export { releaseAllScratch, releaseScratch, scratch, scratchMark } from "./heap/scratch";
+export { lock, setWaiting, unlock } from "./heap/sync";
 export {
   closePool,
   createPool,
@@ -31,4 +32,3 @@ export {
   threadCount,
 } from "./jobs/pool";
 export { doubleToHalf, halfToFloat } from "./simd/half";
-export * from "./stash/index";

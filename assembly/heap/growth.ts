@@ -5,13 +5,18 @@ import { CHECKED } from "./checked";
 const PAGE_COUNT: usize = (__heap_base + 63) & ~63;
 
 /** A cache line, zero at first, where every thread finds the stashes. */
-export const STASH_ROOT: usize = PAGE_COUNT + 64;
+const STASH_ROOT: usize = PAGE_COUNT + 64;
 
 /** Where the allocator's own record may begin. */
 export const CONTROL_BASE: usize = STASH_ROOT + 64;
 
 /** One page short of 4 GiB, so that an address just past a block never wraps to zero. */
 const MAX_PAGES: u32 = 65535;
+
+/** Only the core knows where static data ends. */
+export function stashRoot(): usize {
+  return STASH_ROOT;
+}
 
 // @inline
 export function pageCount(): u32 {

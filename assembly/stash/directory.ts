@@ -5,7 +5,7 @@
 import { Fault } from "../abi/core";
 import { ENTRY_HEADER } from "../abi/stash";
 import { allocate, release } from "../heap/allocator";
-import { STASH_ROOT } from "../heap/growth";
+import { stashRoot } from "../heap/growth";
 import { releaseAllScratch } from "../heap/scratch";
 import { lock, unlock } from "../heap/sync";
 import { fail } from "../host";
@@ -23,16 +23,16 @@ class Directory extends Table {
 
 // @inline
 function directory(): Directory {
-  return changetype<Directory>(STASH_ROOT);
+  return changetype<Directory>(stashRoot());
 }
 
 function lockStashes(): void {
-  lock(STASH_ROOT + offsetof<Directory>("lockWord"));
+  lock(stashRoot() + offsetof<Directory>("lockWord"));
 }
 
 /** Ends a kernel: gives up the lock, and the key that came from `stashKeySpace`. */
 function unlockStashes(): void {
-  unlock(STASH_ROOT + offsetof<Directory>("lockWord"));
+  unlock(stashRoot() + offsetof<Directory>("lockWord"));
   releaseAllScratch();
 }
 

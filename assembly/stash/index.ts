@@ -1,4 +1,5 @@
 // The stash's kernels.
+// @module stashes
 export { disposeStash, openStash, stashExists } from "./directory";
 export {
   borrowEntries,

@@ -1,8 +1,9 @@
 // Keys in linear memory. Strings stay UTF-16, since UTF-8 would make all lone surrogates one key.
 import { INTEGER_KEY, KEY_LIST_HEADER, Key } from "../../assembly/abi/stash.js";
+import { stashes } from "../../build/modules/stashes.js";
 import { unwrapBigInt } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import { engine } from "../runtime/runtime.js";
+import { engine, kernelsOf } from "../runtime/runtime.js";
 
 /** Any string or safe integer. `1` and `"1"` are different keys, and `1n` is `1`. */
 export type StashKey = string | number;
@@ -41,7 +42,7 @@ export function writeKey(address: number, key: StashKey): void {
 
 /** @internal Writes a key for the very next kernel call, and returns its address. */
 export function passKey(key: StashKey): number {
-  const address = engine().kernels.stashKeySpace(keySize(key)) >>> 0;
+  const address = kernelsOf(stashes).stashKeySpace(keySize(key)) >>> 0;
   writeKey(address, key);
   return address;
 }

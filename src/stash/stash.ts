@@ -1,12 +1,12 @@
 // Arrays kept under keys in linear memory, where every attached thread sees them.
 import { Answer, Measure } from "../../assembly/abi/stash.js";
-import type { Kernels } from "../../build/kernels.js";
+import { type Kernels, stashes } from "../../build/modules/stashes.js";
 import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import { array as arrayOf } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
-import { currentEra, engine, releaseFrom } from "../runtime/runtime.js";
+import { currentEra, engine, kernelsOf, releaseFrom } from "../runtime/runtime.js";
 import { entrySize, viewEntry, writeEntry } from "./entry.js";
 import { HeldEntries } from "./held.js";
 import { checkKey, passKey, readKeyList, type StashKey } from "./keys.js";
@@ -51,7 +51,7 @@ export class Stash {
 
   /** Whether any thread has disposed the stash, or this one has shut down. */
   get isDisposed(): boolean {
-    return this.era !== currentEra() || engine().kernels.measureStash(this.handle, Measure.Size) < 0;
+    return this.era !== currentEra() || kernelsOf(stashes).measureStash(this.handle, Measure.Size) < 0;
   }
 
   /** Stores a snapshot of the array's elements, shape, dtype and order. If it throws, the stash is unchanged. */
@@ -160,7 +160,7 @@ export class Stash {
   /** Removes the stash and its entries, for every thread. Any later use throws; a second call does nothing. */
   dispose(...extra: []): void {
     checkNoMore("dispose", extra);
-    if (this.era === currentEra()) engine().kernels.disposeStash(this.handle);
+    if (this.era === currentEra()) kernelsOf(stashes).disposeStash(this.handle);
   }
 
   /** `dispose`, for `using`. */
@@ -191,7 +191,7 @@ export class Stash {
 
   private kernels(caller: string): Kernels {
     if (this.era !== currentEra()) throw this.goneError(caller);
-    return engine().kernels;
+    return kernelsOf(stashes);
   }
 
   private checkAnswer(caller: string, answer: number): number {
@@ -215,7 +215,7 @@ function checkLimit(name: string, value: unknown, min: number): number | undefin
 }
 
 function open(name: string, { maxBytes = Infinity, ttlMs = Infinity }: StashOptions): Stash {
-  const { kernels } = engine();
+  const kernels = kernelsOf(stashes);
   for (;;) {
     const handle = kernels.openStash(passKey(name), maxBytes, ttlMs, Math.random());
     const itsMaxBytes = kernels.measureStash(handle, Measure.MaxBytes);
@@ -246,5 +246,5 @@ export function stash(name: string, options: StashOptions = {}, ...extra: []): S
 /** Whether a stash has this name. It makes none. */
 export function stashExists(name: string, ...extra: []): boolean {
   checkNoMore("stashExists", extra);
-  return Boolean(engine().kernels.stashExists(passKey(checkName("stashExists", name))));
+  return Boolean(kernelsOf(stashes).stashExists(passKey(checkName("stashExists", name))));
 }

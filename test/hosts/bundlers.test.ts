@@ -74,15 +74,16 @@ describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
   });
 });
 
-test.for([["NdError", 3, 'export { NdError } from "ndwasm";']])(
-  "an app that imports %s is at most %i kB, minified and gzipped",
-  async ([, kilobytes, contents]) => {
-    const { build } = await import("esbuild");
-    const options = { bundle: true, minify: true, format: "esm", write: false };
-    const { outputFiles } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
-    expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(kilobytes * 1000);
-  },
-);
+test.for([
+  ["NdError", 3, 'export { NdError } from "ndwasm";'],
+  ["a few array functions", 50, 'export { array, multiply, matmul, scope } from "ndwasm";'],
+  ["sessions and ONNX", 220, 'export { array, Session } from "ndwasm"; export { loadOnnx } from "ndwasm/onnx";'],
+])("an app that imports %s is at most %i kB, minified and gzipped", async ([, kilobytes, contents]) => {
+  const { build } = await import("esbuild");
+  const options = { bundle: true, minify: true, format: "esm", write: false };
+  const { outputFiles } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(kilobytes * 1000);
+});
 
 test("an app that is bundled for Node gets Node's threads, and one runtime by import and by require", async () => {
   const { build } = await import("esbuild");

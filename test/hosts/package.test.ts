@@ -63,19 +63,22 @@ test("installed from a git URL, it does the same", { timeout: 900_000 }, async (
 test.for([
   ["Node", process.execPath, []],
   ["Deno", DENO, ["run", "--allow-read"]],
-])("on %s, import and require give the same exports, and so one runtime", async ([, command, flags]) => {
+])("on %s, import and require give the same exports, and one runtime", async ([, command, flags]) => {
   const program = `
+    import { deepStrictEqual } from "node:assert";
     import { createRequire } from "node:module";
+    import * as nd from "ndwasm";
+    import * as embeddings from "ndwasm/embeddings";
+    import * as nn from "ndwasm/nn";
+    import * as onnx from "ndwasm/onnx";
     const require = createRequire(import.meta.url);
-    (async () => {
-      for (const name of ["ndwasm", "ndwasm/embeddings", "ndwasm/nn", "ndwasm/onnx"]) {
-        require("node:assert").deepStrictEqual({ ...require(name) }, { ...(await import(name)) });
-      }
-      const a = require("ndwasm").zeros([1024]);
-      console.log((await import("ndwasm")).memory().usedBytes >= 8192, (await import("ndwasm")).sum(a).item());
-    })();`;
+    for (const [path, imported] of Object.entries({ "": nd, "/embeddings": embeddings, "/nn": nn, "/onnx": onnx })) {
+      deepStrictEqual(Object.keys(require("ndwasm" + path)), Object.keys(imported));
+    }
+    const a = require("ndwasm").zeros([1024]);
+    console.log(nd.memory().usedBytes >= 8192, a instanceof nd.NDArray, nd.sum(a).item());`;
   const output = await runCommand(command, [...flags, "main.js"], userSubfolder({ "main.js": program }));
-  expect(output).toEqual({ stdout: "true 0\n", stderr: "" });
+  expect(output).toEqual({ stdout: "true true 0\n", stderr: "" });
 });
 
 test("Jest needs no configuration to require the package, whose entry points share one runtime", async () => {

@@ -87,7 +87,7 @@ test("an attached worker that is killed while it uses a stash", async () => {
     const stash = nd.stash("contested");
     for (let key = 0; key < 3000; key++) nd.scope(() => stash.put(key, nd.array(key)));
     Atomics.store(gate, 0, 1);
-    for (const { kernels } = nd.engine(); ; ) kernels.release(kernels.listStashKeys(stash.handle));`;
+    for (const { kernels } = nd.engine(); ; ) kernels.release(stash.kernels("keys").listStashKeys(stash.handle));`;
   await repeat(() => outlive(startDoomed(source, nd.share())));
 });
 
