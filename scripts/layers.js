@@ -35,6 +35,7 @@ const LAYERS = {
     "ops averaging stash",
     "aggregates io nn",
     "graph",
+    "transforms",
     "embeddings onnx",
     "index cli",
     "script",
