@@ -167,6 +167,8 @@ export function valueAndGrad(f: unknown, options: ValueAndGradOptions = {}, ...e
 
 /** What `vjp` gives: a function's value, and the way back from it. It keeps what that needs until it is disposed. */
 export class Vjp<Args extends readonly ArrayTree[], Value extends ArrayTree> extends Resource {
+  private readonly leaves: readonly NDArray[];
+
   /** @internal */
   constructor(
     /** What the function gave. It is the caller's, and outlives `dispose`. */
@@ -177,6 +179,7 @@ export class Vjp<Args extends readonly ArrayTree[], Value extends ArrayTree> ext
     private readonly results: ReadonlyMap<string, NDArray>,
   ) {
     super();
+    this.leaves = [...leavesOf("", args).values()];
   }
 
   /** The product of `cotangent`, which has the value's form, with the Jacobian: a list with an item for each argument. */
@@ -207,7 +210,7 @@ export class Vjp<Args extends readonly ArrayTree[], Value extends ArrayTree> ext
   /** @internal */
   protected override release(): void {
     this.tape.release();
-    for (const leaf of leavesOf("", this.args).values()) leaf.dispose();
+    for (const leaf of this.leaves) leaf.dispose();
   }
 }
 

@@ -186,3 +186,11 @@ test(
     ).toHaveLength(1);
   }),
 );
+
+test(
+  "a scope frees the result of vjp",
+  scoped(() => {
+    const { pullback } = nd.vjp((a) => nd.square(a), nd.array([1, 2]));
+    expect(pullback(nd.ones([2]))[0].toArray()).toEqual([2, 4]);
+  }),
+);
