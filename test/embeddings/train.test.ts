@@ -200,3 +200,10 @@ test("a table too large for memory is an error that leaves training usable", asy
   using model = await train(plantedSentences(500), QUICK);
   expect(model.vectors.size).toBe(120);
 });
+
+test("a corpus of one short sentence is learnt from, whatever the seed", async () => {
+  for (let seed = 0; seed < 10; seed++) {
+    using model = await train(["two words"], { minCount: 1, epochs: 1, dim: 4, seed });
+    expect(model.losses[0]).toBeGreaterThan(0);
+  }
+});

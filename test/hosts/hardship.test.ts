@@ -40,10 +40,13 @@ test.for([
   ["out.bin", [...TRAIN, "-o", "out.bin"]],
   ["out.npz", [...TRAIN, "-o", "out.bin", "--checkpoint", "out.npz"]],
 ])("when the disk fills up, %s stays as it was after %j", ([output, words]) => {
-  writeFileSync(pathOf(output), EARLIER);
+  // A checkpoint replaces only a finished model.
+  if (words.includes("--checkpoint")) inShell('"$@"', [...TRAIN, "-o", output]);
+  else writeFileSync(pathOf(output), EARLIER);
+  const earlier = readFileSync(pathOf(output));
   const { status, stderr } = inShell('ulimit -f 8; exec "$@"', words);
   expect({ status, stderr }).toEqual({ status: 1, stderr: `error: cannot write "${output}": file too large\n` });
-  expect([readFileSync(pathOf(output), "utf8"), strangers()]).toEqual([EARLIER, []]);
+  expect([readFileSync(pathOf(output)).equals(earlier), strangers()]).toEqual([true, []]);
 });
 
 test("a device that is full is reported, as a file or as standard output", (context) => {
@@ -55,9 +58,9 @@ test("a device that is full is reported, as a file or as standard output", (cont
 });
 
 test.for(["stdout", "stderr"])("with %s closed, training still writes its file and succeeds", async (stream) => {
-  // Lines of one word teach nothing, which earns a warning on standard error.
-  writeFileSync(pathOf("corpus.txt"), "alone\nsingle\n".repeat(10));
-  const child = start([...TRAIN, "-o", "out.vec"]);
+  // The damaged byte earns a warning on standard error.
+  writeFileSync(pathOf("corpus.txt"), `${"two words\n".repeat(10)}\xff\n`, "latin1");
+  const child = start([...TRAIN, "-o", "out.vec", "--skip-invalid"]);
   child[stream].destroy();
   expect(await once(child, "exit")).toEqual([0, null]);
   expect(readFileSync(pathOf("out.vec"), "utf8")).toMatch(/^2 100\n/);

@@ -12,6 +12,9 @@ import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 import { hasDocuments, hasWordVectors } from "./settings.js";
 import type { State } from "./state.js";
 
+/** In a smaller corpus every word has a large share, and thinning by shares would leave nothing to learn from. */
+const LEAST_SAMPLED_WORDS = 10_000;
+
 export const MAX_LANES = 8;
 
 /** Training with no locks, training through proxies with a key for each of so many lanes, or inference. */
@@ -55,7 +58,8 @@ function* writePlan(
   let total = 0;
   for (let word = 0; word < size; word++) total += vocabulary.counts[word];
   plan[Setting.KeepChances] = keep(() => zeros(size, { dtype: "uint32" }));
-  plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, sample * total);
+  const threshold = sample * Math.max(total, LEAST_SAMPLED_WORDS);
+  plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, threshold);
   yield;
   if (tree) plan[Setting.Tree] = keep(() => array(tree));
   else {
