@@ -56,9 +56,10 @@ function lastUses(tasks: readonly Task[], isTemporary: IsTemporary): number[][] 
   });
 }
 
-/** Whether `write` may go over the buffer of `read`: the task must see that buffer only as those very elements. */
-function canInherit(task: Task, write: Operand, read: Operand): boolean {
-  return task.reads.every((other) => other.buffer !== read.buffer || coincide(other, write));
+/** Whether `write` may go over the buffer of `read`: the task must only read that buffer, as those very elements. */
+function canInherit({ reads, writes }: Task, write: Operand, read: Operand): boolean {
+  const isElsewhere = ({ buffer }: Operand): boolean => buffer !== read.buffer;
+  return writes.every(isElsewhere) && reads.every((other) => isElsewhere(other) || coincide(other, write));
 }
 
 function assignBuffers(tasks: readonly Task[], isTemporary: IsTemporary, bytes: readonly number[]): Step[] {

@@ -54,6 +54,21 @@ const LINES = [
   (a, b) => nd.copyTo(a, b) ?? a,
   (a, _, n) => nd.copyTo(along(a, n, "1:"), nd.abs(along(a, n, ":-1"))) ?? a,
   (a, _, n) => nd.copyTo(along(a, n, "::2"), n % 2) ?? a,
+  (a, _, n) => nd.negative(along(a, n, ":1"), { out: along(a, n, "-1:") }),
+  (a, b, n) => nd.add(along(a, n, "::2"), b.size > 1 ? 1 : b, { out: along(a, n, "::2") }) && a,
+  (a, b, n) => nd.abs(b, { out: along(a, n, "::-1") }),
+  (a, b, n) => nd.square(nd.abs(b, { out: along(nd.negative(a, { out: a }), n, "::-1") })),
+  (a, b) => nd.copyTo(a.transpose(), b) ?? a,
+  (a, b, n) => nd.max(b, { ...over(b, n), out: along(a, n, 0) }),
+  (a, b) => nd.matmul(whole(a), whole(b).transpose(), { out: b }),
+  // A kernel on each side makes temporaries that are really stored, and whose memory can be inherited.
+  (a) => nd.cumsum(whole(a), { axis: 0 }),
+  (a) => nd.concatenate([a]),
+  (a, _, n) => nd.mean(whole(a), over(a, n)),
+  (a, _, n) => nd.sum(nd.multiply(whole(a), nd.max(whole(a), { axis: 0, keepDims: true })), over(a, n)),
+  (a) => a.reshape(2, -1),
+  (a, _, n) => nd.pad(a, n % 2),
+  (a) => nd.flatnonzero(a),
   (a, b) => (a.size > 0 && a.get(a.shape.map(() => 0)) > 0 ? a : b),
   (a, _, n) =>
     a.set(
@@ -123,6 +138,15 @@ function check(shapes, numRuns) {
 
 test("a compiled program gives what it gives eagerly, and changes its inputs alike", () => {
   check([[], [1], [5], [67], [0, 3], [3, 3], [19, 19], [33, 4], [2, 37], [18, 17, 3], [3, 1, 20]], effort(400, 20_000));
+});
+
+test("a result does not take over the memory of an array that its own loop writes", () => {
+  const f = (a, b) => {
+    const x = nd.concatenate([a]);
+    nd.negative(x, { out: x });
+    return nd.concatenate([nd.square(nd.abs(b, { out: x.slice("::-1") }))]);
+  };
+  nd.scope(() => expect(nd.compile(f)(nd.array([1, 2]), nd.array([3, 4])).toArray()).toEqual([9, 16]));
 });
 
 test("so it does on several threads", async () => {

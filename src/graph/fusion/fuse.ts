@@ -77,10 +77,12 @@ class Group {
   /** Undefined if all that the group writes is overwritten unread. */
   task(): Task | undefined {
     const { instruction, fusion } = this.root;
+    const isAlone = this.members.size === 1;
     // Alone, a copy or a reduction has a kernel that is tuned for it.
-    const isAlone = this.members.size === 1 && !(fusion && instruction.op.writer === "elementwise");
-    if (isAlone) return kernelTask(instruction);
-    const lowered = lowerGroup(this.members);
+    if (isAlone && !(fusion && instruction.op.writer === "elementwise")) return kernelTask(instruction);
+    // Only the first member joined untried. It is unfit if it maps one part of a buffer to another.
+    const lowered = isAlone ? tryToLower(this.members, MOST_TERMS) : lowerGroup(this.members);
+    if (lowered === undefined) return kernelTask(instruction);
     const members = Array.from(this.members, (member) => member.instruction).reverse();
     return lowered.writes.length > 0 ? loopTask(lowered, members) : undefined;
   }
