@@ -23,32 +23,41 @@ export function jax(queries, keys, values) {
 export const loopResults = () => [new Float32Array(HEADS * TOKENS * DEPTH)];
 
 const weights = new Float64Array(TOKENS);
+const queries = new Float64Array(HEADS * TOKENS * DEPTH);
+const keys = new Float64Array(HEADS * TOKENS * DEPTH);
+const values = new Float64Array(HEADS * TOKENS * DEPTH);
 
-// Both products keep four sums going, so that no addition waits for the one before it.
-export function loop(queries, keys, values, attended) {
+// Both products keep four sums going, which share a load and do not wait for each other.
+export function loop(givenQueries, givenKeys, givenValues, attended) {
+  queries.set(givenQueries);
+  keys.set(givenKeys);
+  values.set(givenValues);
   for (let row = 0; row < HEADS * TOKENS; row++) {
     const query = row * DEPTH;
     const head = (row - (row % TOKENS)) * DEPTH;
     let largest = -Infinity;
-    for (let token = 0; token < TOKENS; token++) {
+    for (let token = 0; token < TOKENS; token += 4) {
       const key = head + token * DEPTH;
       let a = 0;
       let b = 0;
       let c = 0;
       let d = 0;
-      for (let at = 0; at < DEPTH; at += 4) {
-        a += queries[query + at] * keys[key + at];
-        b += queries[query + at + 1] * keys[key + at + 1];
-        c += queries[query + at + 2] * keys[key + at + 2];
-        d += queries[query + at + 3] * keys[key + at + 3];
+      for (let at = 0; at < DEPTH; at++) {
+        const feature = queries[query + at];
+        a += feature * keys[key + at];
+        b += feature * keys[key + at + DEPTH];
+        c += feature * keys[key + at + 2 * DEPTH];
+        d += feature * keys[key + at + 3 * DEPTH];
       }
-      const score = (a + b + c + d) * SCALE;
-      weights[token] = score;
-      if (score > largest) largest = score;
+      weights[token] = a;
+      weights[token + 1] = b;
+      weights[token + 2] = c;
+      weights[token + 3] = d;
+      largest = Math.max(largest, a, b, c, d);
     }
     let total = 0;
     for (let token = 0; token < TOKENS; token++) {
-      weights[token] = Math.exp(weights[token] - largest);
+      weights[token] = Math.exp((weights[token] - largest) * SCALE);
       total += weights[token];
     }
     for (let at = 0; at < DEPTH; at += 4) {

@@ -25,16 +25,19 @@ export function jax(top, bottom) {
 
 export const loopResults = () => [new Uint8Array(HEIGHT * WIDTH * 4)];
 
+/** The first and third bytes of a pixel. */
+const EVEN = 0x00ff00ff;
+const HALVES = 0x00800080;
+
+// It blends two channels in each integer. With t = x + 128, (t + (t >> 8)) >> 8 is x / 255, rounded.
 export function loop(top, bottom, blended) {
-  for (let at = 0; at < HEIGHT * WIDTH * 4; at += 4) {
-    const alpha = top[at + 3] * (1 / 255);
-    const red = bottom[at];
-    const green = bottom[at + 1];
-    const blue = bottom[at + 2];
-    const opacity = bottom[at + 3];
-    blended[at] = red + (top[at] - red) * alpha + 0.5;
-    blended[at + 1] = green + (top[at + 1] - green) * alpha + 0.5;
-    blended[at + 2] = blue + (top[at + 2] - blue) * alpha + 0.5;
-    blended[at + 3] = opacity + (top[at + 3] - opacity) * alpha + 0.5;
+  const [overs, unders, pixels] = [top, bottom, blended].map(({ buffer }) => new Int32Array(buffer));
+  for (let at = 0; at < HEIGHT * WIDTH; at++) {
+    const over = overs[at];
+    const under = unders[at];
+    const alpha = over >>> 24;
+    const even = (Math.imul(over & EVEN, alpha) + Math.imul(under & EVEN, 255 - alpha) + HALVES) | 0;
+    const odd = (Math.imul((over >> 8) & EVEN, alpha) + Math.imul((under >> 8) & EVEN, 255 - alpha) + HALVES) | 0;
+    pixels[at] = (((even + ((even >> 8) & EVEN)) >> 8) & EVEN) | ((odd + ((odd >> 8) & EVEN)) & ~EVEN);
   }
 }

@@ -24,8 +24,13 @@ export function jax(positions, masses) {
 
 export const loopResults = () => [new Float32Array(BODIES * 3)];
 
+const positions = new Float64Array(BODIES * 3);
+const masses = new Float64Array(BODIES);
+
 // Like the array programs it visits every ordered pair, and does not halve the work by symmetry.
-export function loop(positions, masses, accelerations) {
+export function loop(givenPositions, givenMasses, accelerations) {
+  positions.set(givenPositions);
+  masses.set(givenMasses);
   for (let body = 0; body < BODIES; body++) {
     const x = positions[3 * body];
     const y = positions[3 * body + 1];

@@ -26,8 +26,13 @@ export function jax(x, gain, bias) {
 
 export const loopResults = () => [new Float32Array(ROWS * WIDTH)];
 
+const gain = new Float64Array(WIDTH);
+const bias = new Float64Array(WIDTH);
+
 // JavaScript adds in float64, which is precise enough to take both moments of float32 values in one pass.
-export function loop(x, gain, bias, normalised) {
+export function loop(x, givenGain, givenBias, normalised) {
+  gain.set(givenGain);
+  bias.set(givenBias);
   for (let start = 0; start < ROWS * WIDTH; start += WIDTH) {
     let sum = 0;
     let sumOfSquares = 0;

@@ -27,7 +27,10 @@ export function jax(features, labels, weights) {
 
 export const loopResults = () => [new Float32Array(1)];
 
-export function loop(features, labels, weights, loss) {
+const weights = new Float64Array(FEATURES);
+
+export function loop(features, labels, givenWeights, loss) {
+  weights.set(givenWeights);
   let total = 0;
   for (let sample = 0, at = 0; sample < SAMPLES; sample++) {
     let z = 0;

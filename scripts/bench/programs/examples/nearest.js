@@ -27,7 +27,10 @@ export function jax(points, centres) {
 
 export const loopResults = () => [new Int32Array(POINTS)];
 
-export function loop(points, centres, labels) {
+const centres = new Float64Array(2 * CENTRES);
+
+export function loop(points, givenCentres, labels) {
+  centres.set(givenCentres);
   for (let point = 0; point < POINTS; point++) {
     const x = points[2 * point];
     const y = points[2 * point + 1];

@@ -25,11 +25,16 @@ export function jax(u) {
 
 export const loopResults = () => [new Float32Array((SIDE - 2) ** 2)];
 
+// Three neighbours slide along the row, so that each is loaded once.
 export function loop(u, next) {
   for (let row = 1, to = 0; row < SIDE - 1; row++) {
+    let left = u[row * SIDE];
+    let centre = u[row * SIDE + 1];
     for (let at = row * SIDE + 1, end = at + SIDE - 2; at < end; at++) {
-      const centre = u[at];
-      next[to++] = centre + RATE * (u[at - SIDE] + u[at + SIDE] + u[at - 1] + u[at + 1] - 4 * centre);
+      const right = u[at + 1];
+      next[to++] = centre + RATE * (u[at - SIDE] + u[at + SIDE] + left + right - 4 * centre);
+      left = centre;
+      centre = right;
     }
   }
 }
