@@ -1,5 +1,8 @@
 // Builds the function `chunk(context, index)` out of values that are each set once. A value is computed only once, and
 // outside every loop that it does not depend on, so the passes above never think of where code goes.
+//
+// All this runs once, in the engine's interpreter, where an iterator or a closure costs more than the work that it serves.
+// So the innermost functions, here and in bytes.ts, use plain loops.
 import { memoryImport } from "../runtime/generated.js";
 import type { Body, Helper } from "./formula.js";
 import {
@@ -12,6 +15,7 @@ import {
   module,
   repeat,
   sequence,
+  substitute,
   ValueType,
   v128,
 } from "./wasm.js";
@@ -29,6 +33,12 @@ class Block {
   readonly used = { [ValueType.I32]: 0, [ValueType.V128]: 0 };
 }
 
+/** A formula whose constants and helpers are in the module. */
+interface Included {
+  readonly steps: readonly number[][];
+  readonly constants: readonly Local[];
+}
+
 export class Builder {
   /** The open ones, outermost first. */
   private readonly blocks = [new Block()];
@@ -38,6 +48,7 @@ export class Builder {
   /** The initial value of each global, and its index. */
   private readonly globals = new Map<string, number>();
   private readonly helpers: (Helper | undefined)[] = [];
+  private readonly formulas = new Map<Body, Included>();
 
   /** The value of pure `code`. A load is pure, as long as nothing that it reads has been stored to. */
   value(type: ValueType, code: Code): Local {
@@ -62,13 +73,12 @@ export class Builder {
    * The value of a formula for each set of inputs. The sets go through its steps together: V8 keeps instructions in
    * their order, and a processor cannot look far enough ahead to overlap one long chain with the next.
    */
-  splice([, steps, constants = [], helpers = []]: Body, sets: readonly (readonly Local[])[]): Local[] {
-    for (const helper of helpers) this.helpers[helper.slot] = helper;
-    const known = constants.map((text) => this.constant(atob(text)));
-    const chains = sets.map((inputs) => [...inputs, ...known]);
-    for (const step of JSON.parse(steps) as number[][]) {
-      for (const values of chains) {
-        values.push(this.value(ValueType.V128, sequence(step.map((part) => (part < 0 ? values[~part] : part)))));
+  splice(body: Body, sets: readonly (readonly Local[])[]): Local[] {
+    const { steps, constants } = this.formulas.get(body) ?? this.include(body);
+    const chains = sets.map((inputs) => inputs.concat(constants));
+    for (let step = 0; step < steps.length; step++) {
+      for (let set = 0; set < chains.length; set++) {
+        chains[set].push(this.value(ValueType.V128, substitute(steps[step], chains[set])));
       }
     }
     return chains.map((values) => values[values.length - 1]);
@@ -108,6 +118,14 @@ export class Builder {
     const helpers = Array.from(this.helpers, (helper) => (helper ? { ...helper, code: atob(helper.code) } : empty));
     const chunk = { parameters: PARAMETERS, results: [], code: functionCode(this.locals, this.blocks[0].code) };
     return module(sequence(memoryImport()), Array.from(this.globals.keys(), v128.const), [...helpers, chunk], "chunk");
+  }
+
+  private include(body: Body): Included {
+    const [, steps, constants = [], helpers = []] = body;
+    for (const helper of helpers) this.helpers[helper.slot] = helper;
+    const included = { steps: JSON.parse(steps), constants: constants.map((text) => this.constant(atob(text))) };
+    this.formulas.set(body, included);
+    return included;
   }
 
   /** A value that is computed right here, whatever it reads. */

@@ -18,26 +18,39 @@ export const ZERO: Byte = { at: 0, period: 1 };
 const NO_LANE = 0x80;
 
 export function times<T>(count: number, make: (index: number) => T): T[] {
-  const items: T[] = [];
-  for (let index = 0; index < count; index++) items.push(make(index));
+  const items: T[] = Array(count);
+  for (let index = 0; index < count; index++) items[index] = make(index);
   return items;
 }
 
-/** The first `count` bytes of some vectors. */
-export function bytesOf(vectors: readonly Local[], count: number, period: number = VECTOR_BYTES): Byte[] {
-  return times(count, (index) => ({ vector: vectors[index >> 4], at: index % period, period }));
+/** `count` bytes of some vectors: the first `each` of one, and then those of the next. */
+export function bytesOf(
+  vectors: readonly Local[],
+  count: number,
+  period: number = VECTOR_BYTES,
+  each: number = VECTOR_BYTES,
+): Byte[] {
+  const bytes: Byte[] = Array(count);
+  for (let index = 0; index < count; index++)
+    bytes[index] = { vector: vectors[(index / each) | 0], at: (index % each) % period, period };
+  return bytes;
 }
 
 /** `count` of `bytes` from `start`, going round them as often as it takes. */
 export function cycle(bytes: readonly Byte[], start: number, count: number): Byte[] {
-  return times(count, (index) => bytes[(start + index) % bytes.length]);
+  const first = start % bytes.length;
+  if (first + count <= bytes.length) return bytes.slice(first, first + count);
+  return times(count, (index) => bytes[(first + index) % bytes.length]);
 }
 
 /** Whether `bytes` lie in order from byte `start` of one vector. */
 export function lieInOrder(bytes: readonly Byte[], start: number): boolean {
-  return bytes.every(
-    ({ vector, at, period }, index) => vector && vector === bytes[0].vector && at === (start + index) % period,
-  );
+  const { vector } = bytes[0];
+  for (let index = 0; index < bytes.length; index++) {
+    const byte = bytes[index];
+    if (byte.vector !== vector || byte.at !== (start + index) % byte.period) return false;
+  }
+  return vector !== undefined;
 }
 
 /** A vector that starts with `bytes`. Lanes past them hold other real data, on which formulas take no slow path. */

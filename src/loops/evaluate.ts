@@ -1,4 +1,5 @@
 // The code for one step of a loop: the value of each node at some place, and the stores.
+import type { TypeInfo } from "../dtype.js";
 import { type Address, addressesOf, load, store } from "./access.js";
 import { type Builder, CONTEXT } from "./builder.js";
 import { cycle, times } from "./bytes.js";
@@ -16,11 +17,11 @@ export type Position = readonly number[];
 /** Where a step is. */
 export interface Place {
   /** For each long axis whose loop is open, outermost first. */
-  readonly indices: readonly (readonly [axis: number, index: Local])[];
+  readonly indices: readonly { readonly axis: number; readonly index: Local }[];
   /** How many places of the vector axis it takes. */
   readonly step: number;
   /** The values so far, by `keyOf`. It starts with those of the finished folds over the long axis. */
-  readonly known: Map<string, Value>;
+  readonly known: Map<number, Value>;
 }
 
 export class Evaluator {
@@ -32,6 +33,8 @@ export class Evaluator {
   readonly changes: boolean[][];
   /** The nodes that an earlier pass has left in an operand, from which they are now loaded. */
   readonly parked = new Map<number, number>();
+  /** By node. They are the same at every place. */
+  private readonly numbers: Value[] = [];
 
   constructor(
     readonly code: Builder,
@@ -65,14 +68,23 @@ export class Evaluator {
     return this.positions((axis) => this.changes[axis][node]);
   }
 
-  keyOf(node: number, position: Position): string {
-    return `${node}@${position.map((index, axis) => (this.changes[axis][node] ? index : 0))}`;
+  /** A number with a digit for each unrolled axis along which the node changes, and the node as its lowest. */
+  keyOf(node: number, position: Position): number {
+    const { axes, nodes } = this.nest;
+    let key = 0;
+    for (let axis = 0; axis < axes.length; axis++) {
+      if (this.changes[axis][node]) key = key * (axes[axis].extent ?? 1) + position[axis];
+    }
+    return key * nodes.length + node;
   }
 
   valueAt(node: number, place: Place, position: Position): Value {
     const key = this.keyOf(node, position);
-    const value = place.known.get(key) ?? this.derive(node, place, position);
-    place.known.set(key, value);
+    let value = place.known.get(key);
+    if (value === undefined) {
+      value = this.derive(node, place, position);
+      place.known.set(key, value);
+    }
     return value;
   }
 
@@ -116,10 +128,9 @@ export class Evaluator {
         const bytes = node.kind === "load" ? load(code, elements, node.type.bytes) : addressesOf(code, elements);
         return fromBytes(node.type, bytes, elements[1]?.lane ?? 1);
       }
-      case "number": {
-        const { type, offset } = this.context.numberAt(index);
-        return cast(code, fromBytes(type, load(code, [{ pointer: CONTEXT, offset }], type.bytes)), node.type);
-      }
+      case "number":
+        this.numbers[index] ??= this.loadNumber(index, node.type);
+        return this.numbers[index];
       case "formula": {
         const inputs = node.inputs.map((input) => this.valueAt(input, place, position));
         return compute(code, node.formula, inputs);
@@ -132,6 +143,11 @@ export class Evaluator {
         return isFloatSum(node) ? compute(code, node.join, [total, constant(code, node.type, 0)]) : total;
       }
     }
+  }
+
+  private loadNumber(node: number, wanted: TypeInfo): Value {
+    const { type, offset } = this.context.numberAt(node);
+    return cast(this.code, fromBytes(type, load(this.code, [{ pointer: CONTEXT, offset }], type.bytes)), wanted);
   }
 
   /** The distinct elements that an operand has in a step, each with the first lane that it serves. */
@@ -152,14 +168,15 @@ export class Evaluator {
 
     const start = position.reduce(move, { pointer: this.word(context.addresses + 4 * operand), offset: 0 });
     let address = {
-      ...start,
-      pointer: indices.reduce((pointer, [axis, index]) => advance(pointer, axis, index), start.pointer),
+      pointer: indices.reduce((pointer, { axis, index }) => advance(pointer, axis, index), start.pointer),
+      offset: start.offset,
     };
     const elements: (Address & { lane: number })[] = [];
     for (let row = 0; row < (strideOf(VECTOR_AXIS) === 0 ? 1 : step); row++) {
       address = move(address, Math.min(row, 1), VECTOR_AXIS);
       for (let channel = 0; channel < (strideOf(inlaid) === 0 ? 1 : channels); channel++) {
-        elements.push({ ...move(address, channel, inlaid), lane: row * channels + channel });
+        const { pointer, offset } = move(address, channel, inlaid);
+        elements.push({ pointer, offset, lane: row * channels + channel });
       }
     }
     return elements;

@@ -30,7 +30,7 @@ export function sweepsOf(code: Builder, { start, end }: Range, steps: readonly n
 /** The place inside a loop that is opened at `place`. */
 export function enter(place: Place, axis: number, index: Local, step: number): Place {
   return {
-    indices: [...place.indices, [axis, index]],
+    indices: [...place.indices, { axis, index }],
     step: axis === VECTOR_AXIS ? step : place.step,
     known: new Map(place.known),
   };

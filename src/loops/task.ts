@@ -91,9 +91,13 @@ export function widthsOf(task: Pick<Task, "nodes" | "stores">): number[] {
 
 export function costOf(node: Node | Term | undefined, nodes: readonly (Node | Term | undefined)[]): number {
   if (node === undefined || node.kind === "number") return 0;
-  const types = inputsOf(node).map((input) => (nodes[input] as Node).type);
-  const halves = [node.type, ...types].filter((type) => type === TYPES.float16).length;
-  return (node.kind === "formula" ? bodyOf(node.formula, types[0])[0] : ACCESS_COST) + halves * HALF_CAST_COST;
+  const inputs = inputsOf(node);
+  let cost = node.kind === "formula" ? bodyOf(node.formula, (nodes[inputs[0]] as Node).type)[0] : ACCESS_COST;
+  if (node.type === TYPES.float16) cost += HALF_CAST_COST;
+  for (let place = 0; place < inputs.length; place++) {
+    if (nodes[inputs[place]]?.type === TYPES.float16) cost += HALF_CAST_COST;
+  }
+  return cost;
 }
 
 /** For each node, whether it changes along an axis. */

@@ -77,6 +77,6 @@ export function apply(code: Builder, formula: Formula, given: readonly Value[], 
     inputs.map((input) => vectorOf(code, cycle(input.bytes, set * abreast * input.width, count * input.width))),
   );
   const results = code.splice(bodyOf(formula, inputs[0].type), sets);
-  const bytes = results.flatMap((result) => bytesOf([result], count * width)).slice(0, lanes * width);
+  const bytes = bytesOf(results, lanes * width, VECTOR_BYTES, count * width);
   return { type: formula.isPredicate ? TYPES.bool : type, bytes, width, repeats, isMask: formula.isPredicate };
 }

@@ -20,7 +20,7 @@ export interface Local extends Code {
 /** Code, or bytes of it. */
 export type Part = Code | string | number;
 
-export function sequence(parts: readonly Part[]): Code {
+export function sequence(parts: readonly Part[], opcode = ""): Code {
   let bytes = "";
   let depth = 0;
   for (let index = 0; index < parts.length; index++) {
@@ -28,6 +28,18 @@ export function sequence(parts: readonly Part[]): Code {
     if (typeof part !== "object") bytes += typeof part === "string" ? part : String.fromCharCode(part);
     else bytes += part.bytes;
     if (typeof part === "object" && part.depth > depth) depth = part.depth;
+  }
+  return { bytes: bytes + opcode, depth };
+}
+
+/** A step of a formula, as `Body` has it, on these values. */
+export function substitute(step: readonly number[], values: readonly Local[]): Code {
+  let bytes = "";
+  let depth = 0;
+  for (let index = 0; index < step.length; index++) {
+    const part = step[index];
+    bytes += part < 0 ? values[~part].bytes : String.fromCharCode(part);
+    if (part < 0 && values[~part].depth > depth) depth = values[~part].depth;
   }
   return { bytes, depth };
 }
@@ -48,18 +60,19 @@ const NO_RESULT = 0x40;
 const UNALIGNED = 0;
 
 function instruction(...opcode: number[]): (...operands: Code[]) => Code {
-  return (...operands) => sequence([...operands, ...opcode]);
+  const bytes = String.fromCharCode(...opcode);
+  return (...operands) => sequence(operands, bytes);
 }
 
 /** An access to memory. Its own offset cannot be negative, so such a one is added to the pointer. */
 function access(pointer: Code, offset: number, opcode: readonly Part[], lane: Part = ""): Code {
   const address = offset < 0 ? i32.add(pointer, i32.const(offset)) : pointer;
-  return sequence([address, ...opcode, UNALIGNED, unsigned(Math.max(offset, 0)), lane]);
+  return sequence([address, sequence(opcode), UNALIGNED, unsigned(Math.max(offset, 0)), lane]);
 }
 
 export const local = {
   get: (index: number, depth: number): Local => ({ bytes: `\x20${unsigned(index)}`, depth, index }),
-  set: (index: number, value: Code): Code => sequence([value, 0x21, unsigned(index)]),
+  set: (index: number, { bytes, depth }: Code): Code => ({ bytes: `${bytes}\x21${unsigned(index)}`, depth }),
 };
 
 export const global = {

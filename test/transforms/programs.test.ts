@@ -140,16 +140,50 @@ test("a compiled program gives what it gives eagerly, and changes its inputs ali
   check([[], [1], [5], [67], [0, 3], [3, 3], [19, 19], [33, 4], [2, 37], [18, 17, 3], [3, 1, 20]], effort(400, 20_000));
 });
 
+test("so it does on several threads", async () => {
+  await useThreads(3);
+  check([[150_001], [301, 301], [40_000, 3], [5, 30_000]], effort(15, 1000));
+});
+
 test("a result does not take over the memory of an array that its own loop writes", () => {
   const f = (a, b) => {
     const x = nd.concatenate([a]);
     nd.negative(x, { out: x });
     return nd.concatenate([nd.square(nd.abs(b, { out: x.slice("::-1") }))]);
   };
-  nd.scope(() => expect(nd.compile(f)(nd.array([1, 2]), nd.array([3, 4])).toArray()).toEqual([9, 16]));
+  nd.scope(() =>
+    expect(
+      nd
+        .compile(f)(nd.array([1, 2]), nd.array([3, 4]))
+        .toArray(),
+    ).toEqual([9, 16]),
+  );
 });
 
-test("so it does on several threads", async () => {
-  await useThreads(3);
-  check([[150_001], [301, 301], [40_000, 3], [5, 30_000]], effort(15, 1000));
+test("a lone map may go from one row of an array to another", () => {
+  const f = (x) => nd.negative(x.slice(0), { out: x.slice(1) });
+  nd.scope(() =>
+    expect(
+      nd
+        .compile(f)(nd.arange(4, { dtype: "int32" }).reshape(2, 2))
+        .toArray(),
+    ).toEqual([0, -1]),
+  );
+});
+
+test.each([
+  [[200, 1000], 1],
+  [[20, 100_000], 1],
+  [[10_000, 100], 0],
+])("fused sums of %j along axis %i are as accurate as eager ones", (shape, axis) => {
+  const random = seeded(1);
+  const total = (x) => nd.sum(nd.abs(x), { axis });
+  nd.scope(() => {
+    // Equal terms round the same way at each addition, which is the worst case.
+    const terms = nd.array(Float32Array.from({ length: shape[1 - axis] }, random));
+    const x = nd.broadcastTo(nd.expandDims(terms, axis), shape).copy();
+    const exact = total(x.astype("float64"));
+    const errorOf = (f) => nd.max(nd.abs(nd.divide(nd.subtract(f(x), exact), exact))).item();
+    expect(errorOf(nd.compile(total))).toBeLessThanOrEqual(errorOf(total));
+  });
 });

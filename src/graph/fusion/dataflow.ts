@@ -1,7 +1,7 @@
 // Which instructions must run before which, found buffer by buffer.
 import type { Fusion } from "../../ndarray/op.js";
 import { coincide } from "../task.js";
-import type { Instruction } from "../trace.js";
+import type { Instruction, Operand } from "../trace.js";
 
 export interface Vertex {
   readonly instruction: Instruction;
@@ -19,8 +19,10 @@ export interface Vertex {
   isVisible: boolean;
 }
 
+const isEmpty = (operand: Operand | undefined): boolean => operand?.layout.size === 0;
+
 function fusionOf({ op, caller, params, inputs, outputs }: Instruction): Fusion | undefined {
-  if (!op.fuse || [...inputs, ...outputs].some((operand) => operand?.layout.size === 0)) return undefined;
+  if (!op.fuse || inputs.some(isEmpty) || outputs.some(isEmpty)) return undefined;
   const fusion = op.fuse({ caller, params, inputs: inputs.map((input) => input ?? 0) });
   const reducesNothing = fusion?.reduces?.every((axis) => inputs[0]?.layout.shape[axis] === 1);
   return reducesNothing ? undefined : fusion;

@@ -6,34 +6,41 @@ import type { Operand } from "../trace.js";
 export interface Index {
   readonly start: number;
   readonly steps: readonly number[];
+  /** A bit for each step that is not zero. */
+  readonly axes: number;
 }
 
 /** An index for each axis of an array. */
 export type IndexMap = readonly Index[];
 
-export const ZERO: Index = { start: 0, steps: [] };
+export const ZERO: Index = { start: 0, steps: [], axes: 0 };
 
 /** The index that is the loop's own along `axis`. */
 export function indexAlong(axis: number): Index {
-  return { start: 0, steps: Array.from({ length: axis + 1 }, (_, each) => Number(each === axis)) };
+  const steps = Array(axis + 1).fill(0);
+  steps[axis] = 1;
+  return { start: 0, steps, axes: 1 << axis };
 }
 
 /** sum + factor · index */
 export function addMultiple(sum: Index, factor: number, index: Index): Index {
-  const length = Math.max(sum.steps.length, index.steps.length);
-  const steps = Array.from({ length }, (_, axis) => (sum.steps[axis] ?? 0) + factor * (index.steps[axis] ?? 0));
-  return { start: sum.start + factor * index.start, steps };
+  const steps: number[] = [];
+  let axes = 0;
+  for (let axis = 0; axis < sum.steps.length || axis < index.steps.length; axis++) {
+    steps[axis] = (sum.steps[axis] ?? 0) + factor * (index.steps[axis] ?? 0);
+    if (steps[axis] !== 0) axes |= 1 << axis;
+  }
+  return { start: sum.start + factor * index.start, steps, axes };
 }
 
 /** A bit for each of the loop's axes along which the map moves. */
 export function axesOf(map: IndexMap): number {
-  let axes = 0;
-  for (const { steps } of map) for (const [axis, step] of steps.entries()) if (step !== 0) axes |= 1 << axis;
-  return axes;
+  return map.reduce((axes, index) => axes | index.axes, 0);
 }
 
-export function keyOf(map: IndexMap): string {
-  return map.map(({ start, steps }) => `${start}:${steps.slice(0, steps.findLastIndex(Boolean) + 1)}`).join(" ");
+export function sameIndex(a: Index, b: Index): boolean {
+  if (a === b) return true;
+  return a.start === b.start && a.axes === b.axes && a.steps.every((step, axis) => step === (b.steps[axis] ?? 0));
 }
 
 /** Whether the map visits each element of `shape` once, with a loop's axis for each of the array's. */
@@ -54,10 +61,11 @@ export function throughView(written: Operand, read: Operand, map: IndexMap): Ind
   const first = (read.offset - written.offset) / written.type.bytes;
   if (read.type !== written.type || !isContiguous || first < 0 || first >= size) return undefined;
   const starts = shape.map((extent, axis) => (extent > 1 ? Math.floor(first / strides[axis]) % extent : 0));
-  const result = starts.map((start): Index => ({ start, steps: [] }));
+  const result = starts.map((start): Index => ({ ...ZERO, start }));
   const [lowest, highest] = [[...starts], [...starts]];
   const slowestFirst = [...shape.keys()].filter((axis) => shape[axis] > 1).sort((a, b) => strides[b] - strides[a]);
-  for (const [along, stride] of read.layout.strides.entries()) {
+  for (let along = 0; along < map.length; along++) {
+    const stride = read.layout.strides[along];
     const last = read.layout.shape[along] - 1;
     if (last === 0 || stride === 0) continue;
     const axis = slowestFirst.find((each) => stride % strides[each] === 0);

@@ -9,7 +9,16 @@ import type { Fusion, Immediate, LoopBuilder } from "../../ndarray/op.js";
 import { coincide } from "../task.js";
 import type { Operand } from "../trace.js";
 import type { Vertex } from "./dataflow.js";
-import { addMultiple, axesOf, coversOnce, type IndexMap, indexAlong, keyOf, throughView, ZERO } from "./index-map.js";
+import {
+  addMultiple,
+  axesOf,
+  coversOnce,
+  type IndexMap,
+  indexAlong,
+  sameIndex,
+  throughView,
+  ZERO,
+} from "./index-map.js";
 
 /** A number of a loop: a constant, or an input of a call. */
 export type NumberSource = Immediate | { readonly call: number; readonly place: number };
@@ -66,7 +75,7 @@ class Lowering {
   private readonly accesses: Access[] = [];
   private readonly numbers: NumberSource[] = [];
   private readonly shared = new Map<string, number>();
-  private readonly instances = new Map<Vertex, Map<string, Instance>>();
+  private readonly instances = new Map<Vertex, Instance[]>();
 
   constructor(
     private readonly members: ReadonlySet<Vertex>,
@@ -86,7 +95,7 @@ class Lowering {
       const [output] = vertex.instruction.outputs;
       const isWhole = (map: IndexMap): boolean =>
         map.length === output.layout.shape.length && coversOnce(map, output.layout.shape, this.space);
-      const found = [...(this.instances.get(vertex)?.values() ?? [])].find(({ map }) => isWhole(map));
+      const found = this.instances.get(vertex)?.find(({ map }) => isWhole(map));
       if (!found && !(isWhole(identity) && output.layout.shape.every((extent, axis) => extent === rootShape[axis])))
         throw UNFIT;
       stored.push([output, found ?? this.instanceOf(vertex, identity)]);
@@ -146,7 +155,7 @@ class Lowering {
   private load(operand: Operand, map: IndexMap): number {
     const access = accessOf(operand, map);
     const { buffer, offset, type, strides, axes } = access;
-    const key = `${buffer} ${type.name} ${axes} ${keyOf([{ start: offset, steps: strides }])}`;
+    const key = `${buffer} ${offset} ${type.name} ${axes} ${strides.filter((_, axis) => (axes >> axis) & 1)}`;
     return this.once(key, () => this.add({ kind: "load", type, operand: this.accesses.push(access) - 1 }, axes));
   }
 
@@ -220,17 +229,15 @@ class Lowering {
   }
 
   private instanceOf(vertex: Vertex, map: IndexMap): Instance {
-    const known = this.instances.get(vertex) ?? new Map<string, Instance>();
+    const known = this.instances.get(vertex) ?? [];
     this.instances.set(vertex, known);
-    const key = keyOf(map);
-    let instance = known.get(key);
+    let instance = known.find((other) => other.map.every((index, axis) => sameIndex(index, map[axis])));
     if (instance === undefined) {
       const { type, layout } = vertex.instruction.outputs[0];
-      const maps = [map, ...Array.from(known.values(), (other) => other.map)];
-      const work = maps.reduce((sum, each) => sum + this.sizeOf(axesOf(each)), 0);
+      const work = known.reduce((sum, other) => sum + this.sizeOf(axesOf(other.map)), this.sizeOf(axesOf(map)));
       if (work > MAX_RECOMPUTATION * layout.size) throw UNFIT;
       instance = { map, term: this.cast((vertex.fusion as Fusion).build(this.builderFor(vertex, map)), type) };
-      known.set(key, instance);
+      known.push(instance);
     }
     return instance;
   }
