@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { LAYOUTS, ndError, randomArray, scoped, seeded, useMemoryLimit } from "../support/helpers.js";
 
 /** A session of `build(graph, x)`, which gives the outputs by name. Call it in a scope. */
@@ -130,6 +131,11 @@ test("any graph of views, casts, broadcasts and shared values gives what eager c
     (ops, a) => ops.astype(a, "float32"),
     (ops, a) => ops.astype(a, "int32"),
     (ops) => ops.full([1, 1], 2.5),
+    (ops, a) => ops.sort(a),
+    (ops, a) => ops.takeAlongAxis(a, ops.argmax(a, { axis: 1, keepDims: true }), { axis: 1 }),
+    // Each ends a stage, and the next is chosen by how many elements it found.
+    (ops, a, b) => ops.add(b, ops.sum(ops.flatnonzero(ops.greater(a, 0)))),
+    (ops, a, b) => ops.multiply(b, ops.countNonzero(ops.negative(ops.booleanMask(a, ops.less(a, 1))))),
   ];
   const eager = {
     ...nd,
@@ -147,8 +153,13 @@ test("any graph of views, casts, broadcasts and shared values gives what eager c
       return { ...picks.map((back) => recent(values, back)) };
     };
     const session = sessionOf(compute);
-    for (const side of [3, 9, 9]) {
-      const x = LAYOUTS[layout](nd.multiply(randomArray(seeded(side), [side, side]), 9));
+    for (const [side, seed] of [
+      [3, 1],
+      [9, 2],
+      [9, 3],
+      [9, 3],
+    ]) {
+      const x = LAYOUTS[layout](nd.multiply(randomArray(seeded(seed), [side, side]), 9));
       const before = x.toArray();
       const results = session.run({ x });
       for (const [name, expected] of Object.entries(compute(eager, x))) {
@@ -163,7 +174,7 @@ test("any graph of views, casts, broadcasts and shared values gives what eager c
     expect(session.stats().misses).toBe(0);
   };
   fc.assert(fc.property(program, fc.array(fc.nat(6), { minLength: 1, maxLength: 3 }), layouts, scoped(check)), {
-    numRuns: 300,
+    numRuns: effort(150, 10_000),
   });
 });
 

@@ -77,6 +77,18 @@ const LINES = [
     ) ?? a,
 ];
 
+/** Each changes a program a little, or not at all. */
+const VARIATIONS = [
+  () => ({}),
+  ({ inputs: [a] }) => ({ inputs: [a, a] }),
+  ({ inputs: [a] }) => ({ inputs: [a, a.transpose()] }),
+  ({ inputs: [a, b] }) => ({ inputs: [b, a] }),
+  ({ inputs }) => ({ inputs: inputs.map((a) => nd.roll(a, 1)) }),
+  ({ picks }) => ({ picks: picks.map((back) => back + 1) }),
+  ({ lines }) => ({ lines: lines.map(([line, a, b, n]) => [line, a, b, n + 1]) }),
+  ({ lines }) => ({ lines: lines.map(([line, a, b, n]) => [line, a, b + 1, n]) }),
+];
+
 function inputOf(shape, [dtype, layout, seed]) {
   const random = seeded(seed + 1);
   const special = [NaN, 0, Infinity, -1];
@@ -87,7 +99,7 @@ function inputOf(shape, [dtype, layout, seed]) {
   return LAYOUTS[layout](nd.array(values, { shape, dtype }));
 }
 
-function run(lines, picks, inputs) {
+function run({ lines, picks, inputs }) {
   const values = [...inputs];
   const errors = [];
   const recent = (back) => values.at(-1 - (back % values.length));
@@ -122,15 +134,17 @@ function check(shapes, numRuns) {
     fc.tuple(input, input),
     fc.array(line, { maxLength: 16, size: "max" }),
     fc.array(fc.nat(4), { minLength: 1, maxLength: 3 }),
-    scoped((shape, forms, lines, picks) => {
-      const outcomeOf = (call) => {
-        const inputs = forms.map((form) => inputOf(shape, form));
-        const { results, errors } = call(lines, picks, inputs);
-        return { errors, arrays: [...results, ...inputs].map(describe) };
+    fc.constantFrom(...VARIATIONS),
+    scoped((shape, forms, lines, picks, vary) => {
+      const outcomeOf = (call, change) => {
+        const given = { lines, picks, inputs: forms.map((form) => inputOf(shape, form)) };
+        const program = { ...given, ...change?.(given) };
+        const { results, errors } = call(program);
+        return { errors, arrays: [...results, ...program.inputs].map(describe) };
       };
-      const expected = outcomeOf(run);
-      // The second call finds the plan of the first.
-      for (const compiled of Array(2).fill(nd.compile(run))) expect(outcomeOf(compiled)).toEqual(expected);
+      // The second call must find the plan of the first only if that still fits.
+      for (const change of [undefined, vary])
+        expect(outcomeOf(nd.compile(run), change)).toEqual(outcomeOf(run, change));
     }),
   );
   fc.assert(property, { numRuns });
