@@ -19,6 +19,11 @@ function layoutsOf({ operands }: Lowered): Parameters<typeof prepareLoop>[1] {
   return operands.map(({ layout }) => layout);
 }
 
+function asOneLoop(members: ReadonlySet<Vertex>): Lowered | undefined {
+  const lowered = tryToLower(members, MOST_TERMS);
+  return lowered && canLoop(lowered.program, layoutsOf(lowered)) ? lowered : undefined;
+}
+
 function loopTask(lowered: Lowered, members: readonly Instruction[]): Task {
   const { program, reads, writes, operands, numbers: sources, hasFolds } = lowered;
   const loop = prepareLoop(program, layoutsOf(lowered));
@@ -53,6 +58,8 @@ class Group {
   /** All are maps of one shape that read each other's results just as they were written: a sure fit for one loop. */
   private isPlain = true;
   private unrelated = 0;
+  /** Of the members, if it took a lowering to admit the last of them. */
+  private lowered: Lowered | undefined;
 
   constructor(private readonly root: Vertex) {
     this.position = root.instruction.index;
@@ -65,13 +72,29 @@ class Group {
     if (!this.root.fusion || this.members.size === MAX_MEMBERS) return false;
     if (!isRelated && (this.unrelated === MAX_UNRELATED || vertex.fusion?.reduces)) return false;
     const isPlain = this.staysPlain(vertex);
-    if (!isPlain) {
-      const lowered = tryToLower(new Set(this.members).add(vertex), MOST_TERMS);
-      if (!lowered || !canLoop(lowered.program, layoutsOf(lowered))) return false;
-    }
+    const lowered = isPlain ? undefined : asOneLoop(new Set(this.members).add(vertex));
+    if (!isPlain && !lowered) return false;
     this.add(vertex, isPlain);
+    this.lowered = lowered;
     if (!isRelated) this.unrelated++;
     return true;
+  }
+
+  /**
+   * Adds the unbroken run of instructions that lead up to a new group, if they all fit, and gives them. Most do, and
+   * trying them one by one would lower the group anew for each. `earlier` starts just before the root, and goes back.
+   */
+  tryToAddRun(earlier: readonly Vertex[]): Vertex[] {
+    const members = new Set(this.members);
+    for (const vertex of earlier) {
+      if (!vertex.fusion || !vertex.successors.some((successor) => members.has(successor))) break;
+      members.add(vertex);
+    }
+    const run = earlier.slice(0, members.size - 1);
+    this.lowered = this.root.fusion && run.length > 1 ? asOneLoop(members) : undefined;
+    if (!this.lowered) return [];
+    for (const vertex of run) this.add(vertex, this.staysPlain(vertex));
+    return run;
   }
 
   /** Undefined if all that the group writes is overwritten unread. */
@@ -81,7 +104,7 @@ class Group {
     // Alone, a copy or a reduction has a kernel that is tuned for it.
     if (isAlone && !(fusion && instruction.op.writer === "elementwise")) return kernelTask(instruction);
     // Only the first member joined untried. It is unfit if it maps one part of a buffer to another.
-    const lowered = isAlone ? tryToLower(this.members, MOST_TERMS) : lowerGroup(this.members);
+    const lowered = isAlone ? asOneLoop(this.members) : (this.lowered ?? lowerGroup(this.members));
     if (lowered === undefined) return kernelTask(instruction);
     const members = Array.from(this.members, (member) => member.instruction).reverse();
     return lowered.writes.length > 0 ? loopTask(lowered, members) : undefined;
@@ -130,15 +153,19 @@ export function fuse(instructions: readonly Instruction[], isTemporary: (buffer:
     return comesFirst && neighbour.tryToAdd(vertex, false) ? neighbour : undefined;
   };
 
-  for (const vertex of dataflowOf(instructions, isTemporary).reverse()) {
+  const vertices = dataflowOf(instructions, isTemporary).reverse();
+  vertices.forEach((vertex, place) => {
+    if (groupOf.has(vertex)) return;
     const shape = vertex.instruction.outputs[0].layout.shape.join();
     let group = vertex.fusion && join(vertex, shape);
     if (group === undefined) {
       group = new Group(vertex);
       groups.push(group);
       if (vertex.fusion && !vertex.fusion.reduces) neighbours.set(shape, group);
+      for (const member of group.tryToAddRun(vertices.slice(place + 1, place + MAX_MEMBERS)))
+        groupOf.set(member, group);
     }
     groupOf.set(vertex, group);
-  }
+  });
   return groups.reverse().flatMap((group) => group.task() ?? []);
 }
