@@ -19,7 +19,7 @@ agreeWithNumpy({
       const shape = draw.shape();
       return { a: draw.array({ shape: draw.broadcastable(shape) }), shape };
     },
-    ours: ({ a, shape }, { out = nd.zeros(shape, { dtype: a.dtype }) }) => {
+    ours: ({ a, shape }, { out = nd.zeros(shape, { dtype: a.dtype }) } = {}) => {
       nd.copyTo(out, a);
       return out;
     },
