@@ -20,6 +20,7 @@ const TOPICS = {
   averaging: "Aggregates",
   stash: "The stash",
   io: "Files",
+  "io/csv": "Tables",
   graph: "Graphs",
   runtime: "Threads and memory",
   embeddings: "Training and search",

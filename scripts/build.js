@@ -20,14 +20,16 @@ const ENTRY_POINTS = Object.fromEntries([
 const SCRIPTS = { "ndwasm.min": "src/script.ts", "ndwasm.core.min": "src/index.ts" };
 const HOSTS = { "host-node": "src/platform/node.ts", "host-browser": "src/platform/browser.ts" };
 /** A few functions of each are bundled: loading them whole is slow, and a page cannot import a package by name. */
-const BUNDLED = ["fflate", "pbf"];
+const BUNDLED = ["fflate", "pbf", "papaparse"];
 
 const common = {
   bundle: true,
   target: "es2022",
   inject: ["src/platform/dispose-symbol.ts"],
-  // Its build for Node differs only in loading worker threads.
-  alias: { fflate: "fflate/browser" },
+  // Their builds for Node differ only in loading worker threads and streams.
+  alias: { fflate: "fflate/browser", papaparse: "papaparse/papaparse.min.js" },
+  // Papa Parse would hand itself to a page's AMD loader, and not to the bundle.
+  define: { define: "undefined" },
 };
 // Names are kept for stack traces, and lines are cut because a host prints the whole line of an uncaught error.
 const compact = { ...common, minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
@@ -77,7 +79,7 @@ async function buildCommonJs() {
 }
 
 async function buildClassicScripts() {
-  const js = `/*! ${manifest.name} ${manifest.version}, MIT, with parts of ${BUNDLED.join(" and ")}: see LICENSES.txt */`;
+  const js = `/*! ${manifest.name} ${manifest.version}, MIT, with parts of ${BUNDLED.join(", ")}: see LICENSES.txt */`;
   const options = { platform: "browser", format: "iife", globalName: "nd", minify: true, banner: { js } };
   const { outputFiles } = await build({ ...common, ...options, entryPoints: SCRIPTS, outdir: "dist", write: false });
   // A page may have any charset. esbuild escapes all but the letters in regular expressions.

@@ -6,6 +6,9 @@ import { isVectorModel, readVectorFile, readZippedVectors } from "../embeddings/
 import type { LoadedVectors } from "../embeddings/files/table.js";
 import { blame } from "../graph/node.js";
 import { holdsArrays, openPlainZip, visitContents, visitZip } from "../io/contents.js";
+import { readTable } from "../io/csv/load.js";
+import { checkSettings } from "../io/csv/options.js";
+import type { Table } from "../io/csv/table.js";
 import type { Cursor } from "../io/cursor.js";
 import { namesOf, noSuchMember } from "../io/entry.js";
 import { readFrom } from "../io/input.js";
@@ -15,9 +18,10 @@ import { identify } from "../io/signatures.js";
 import { decodeModel, looksLikeModel, MAX_MODEL_BYTES, type ModelProto } from "../onnx/schema.js";
 import { sourceOf } from "./arguments.js";
 import { givenVectorFlag, type VectorFlags, withVectorFlags } from "./open-vectors.js";
+import { givenTableFlag, looksLikeTable, type TableFlags, withTableFlags } from "./tables.js";
 
 /** Which part of a file a command is to read. */
-export interface Selection extends VectorFlags {
+export interface Selection extends VectorFlags, TableFlags {
   member?: string;
 }
 
@@ -27,6 +31,8 @@ export interface Handlers<T> {
   arrays(walk: Walk): Reading<T>;
   /** Takes over `vectors`. */
   vectors(vectors: LoadedVectors): T;
+  /** Takes over `table`. */
+  table(table: Table): T;
   model?(model: ModelProto): T;
 }
 
@@ -63,12 +69,25 @@ function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, selection: Select
   }
 }
 
+function* readCsv(command: string, cursor: Cursor, selection: Selection): Reading<Table> {
+  const { member, columns, dtype, delimiter, decimal, header, encoding } = selection;
+  refuseVectorFlags(cursor, "is read as a table", { ...selection, encoding: undefined });
+  if (member !== undefined) throw cursor.refused("argument", "is read as a table; choose from it with --columns");
+  return yield* readTable(cursor, checkSettings(command, { columns, dtype, delimiter, decimal, header, encoding }));
+}
+
 /** Word vectors have no signature, so they are what is left when no other family claims the file. */
 export function readAnyFile<T>(command: string, file: string, selection: Selection, handlers: Handlers<T>): Promise<T> {
   const { member, limit, encoding, skipInvalid } = selection;
   if (limit !== undefined) checkInteger(`${command}: --limit`, limit, 0);
   return readFrom(command, sourceOf(file), function* (cursor) {
     const kind = yield* identify(cursor);
+    const tableFlag = givenTableFlag(selection);
+    if (kind && tableFlag) throw cursor.refused("argument", `is not CSV, which ${tableFlag} is for`);
+    const mayBeTable = !kind && limit === undefined && !skipInvalid && !looksLikeModel(yield* cursor.peek(3));
+    if (tableFlag || (mayBeTable && (yield* looksLikeTable(cursor, file)))) {
+      return handlers.table(yield* readCsv(command, cursor, selection));
+    }
     const zip = kind === "zip" ? yield* openPlainZip(cursor) : undefined;
     if (zip && (isVectorModel(zip) || !(yield* holdsArrays(zip)))) {
       return handlers.vectors(yield* readZippedVectors(zip, { member, limit, encoding, skipInvalid }));
@@ -87,5 +106,5 @@ export function readAnyFile<T>(command: string, file: string, selection: Selecti
 
 /** Adds the options of a `Selection`. */
 export function withSelection(command: Command): Command {
-  return withVectorFlags(command.option("--member <name>", "read only this member of an archive"));
+  return withTableFlags(withVectorFlags(command.option("--member <name>", "read only this member of an archive")));
 }

@@ -7,12 +7,15 @@ import { WordVectors } from "../embeddings/vectors.js";
 import { NdError, show } from "../errors.js";
 import { gather, type Members, NamedArrays, type Walk } from "../io/named.js";
 import type { Reading } from "../io/reading.js";
-import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, saveUnchanging } from "../io/save.js";
+import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, save, saveUnchanging } from "../io/save.js";
+import { NDArray } from "../ndarray/ndarray.js";
+import { scope } from "../ndarray/scope.js";
 import { readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples, sourceOf } from "./arguments.js";
 import { warn } from "./output.js";
 import { checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
+import { columnsOf, matrixOf, membersOfTable } from "./tables.js";
 
 type Format = ArrayFormat | VectorFormat;
 
@@ -21,7 +24,10 @@ interface ConvertOptions extends Selection {
   compress?: boolean;
 }
 
-type Loaded = Pick<Members, "arrays" | "strings">;
+interface Loaded extends Pick<Members, "arrays" | "strings" | "names"> {
+  /** Whether the members are the columns of a CSV file. */
+  areColumns?: boolean;
+}
 
 function membersOfWalk(walk: Walk): Reading<Loaded> {
   const warning: Walk = (visit) =>
@@ -38,11 +44,11 @@ function membersOfVectors(vectors: LoadedVectors): Loaded {
   using held = vectors;
   held.report.warnings.forEach(warn);
   const arrays = new NamedArrays().set("vectors", held.matrix.view(held.matrix.layout));
-  return { arrays, strings: new Map([["keys", [...held.keys]]]) };
+  return { arrays, strings: new Map([["keys", [...held.keys]]]), names: ["keys", "vectors"] };
 }
 
 /** Whether the members are one list of strings and one matrix with a row for each. */
-function isTable({ arrays, strings }: Loaded): boolean {
+function areVectors({ arrays, strings }: Loaded): boolean {
   const [[matrix], [keys]] = [arrays.values(), strings.values()];
   return (
     arrays.size === 1 &&
@@ -54,7 +60,7 @@ function isTable({ arrays, strings }: Loaded): boolean {
 }
 
 function vectorsOf(loaded: Loaded): WordVectors {
-  if (!isTable(loaded)) {
+  if (!areVectors(loaded)) {
     throw new NdError("argument", "convert: word vectors need one list of strings, and one matrix with a row for each");
   }
   const [[matrix], [keys]] = [loaded.arrays.values(), loaded.strings.values()];
@@ -66,23 +72,45 @@ function vectorsOf(loaded: Loaded): WordVectors {
   return new WordVectors(rows, isReady ? matrix.view(matrix.layout) : matrix.copyAs(TYPES.float32, "c"));
 }
 
-async function saveMembers(
-  output: string,
-  format: ArrayFormat,
-  { arrays, strings }: Loaded,
-  compress?: boolean,
-): Promise<void> {
+/** The members in the file's own order. */
+function inOrder({ arrays, strings, names }: Loaded): Map<string, Storable> {
+  return new Map(
+    names.flatMap((name) => {
+      const member = arrays.get(name) ?? strings.get(name);
+      return member ? [[name, member] as const] : [];
+    }),
+  );
+}
+
+async function saveTable(output: string, loaded: Loaded): Promise<void> {
+  const members = inOrder(loaded);
+  const [first] = members.values();
+  const isPlain = members.size === 1 && first instanceof NDArray && !loaded.areColumns;
+  // The views of `columnsOf` are needed only until `save` has copied them, which it does at the call.
+  await scope(() => [save(output, isPlain ? first : columnsOf(members), { format: "csv" })])[0];
+}
+
+async function saveMembers(output: string, format: ArrayFormat, loaded: Loaded, compress?: boolean): Promise<void> {
+  if (format === "csv") return saveTable(output, loaded);
+  const { arrays, strings, areColumns } = loaded;
   const keepsStrings = format === "npz" || (format === "npy" && arrays.size === 0);
   for (const name of keepsStrings ? [] : strings.keys()) {
     warn(`${show(name)} is left out: it holds strings, which only .npz keeps beside arrays`);
   }
-  const members = new Map<string, Storable>([...(keepsStrings ? strings : []), ...arrays]);
+  const members =
+    areColumns && keepsStrings
+      ? inOrder(loaded)
+      : new Map<string, Storable>([...(keepsStrings ? strings : []), ...arrays]);
   if (members.size === 0 && strings.size + arrays.skipped.size > 0) {
     throw new NdError("unsupported", `convert: nothing in the file can be written as ${format}`);
   }
   const isSingle = format === "npy" || format === "nd4j";
+  if (isSingle && areColumns && arrays.size > 1) {
+    using matrix = matrixOf(arrays);
+    return await saveUnchanging(output, matrix, { format });
+  }
   if (isSingle && members.size !== 1) {
-    const advice = `choose one of ${show([...members.keys()])} with --member, or convert to .npz`;
+    const advice = `choose one of ${show([...members.keys()])} with ${areColumns ? "--columns" : "--member"}, or convert to .npz`;
     throw new NdError("argument", `convert: ${format} holds one array; ${advice}`);
   }
   const metadata = format === "safetensors" && Object.keys(arrays.metadata).length > 0 ? arrays.metadata : undefined;
@@ -92,7 +120,7 @@ async function saveMembers(
 async function convert(input: string, output: string, options: ConvertOptions): Promise<void> {
   const named = options.format ?? (/\.(txt|vec)$/i.test(output) ? "text" : arrayFormatOf(output));
   if (named === undefined) {
-    const advice = "end it in .npy, .npz, .safetensors, .nd4j, .bin, .txt or .vec, or give --format";
+    const advice = "end it in .npy, .npz, .safetensors, .csv, .nd4j, .bin, .txt or .vec, or give --format";
     throw new NdError("argument", `convert: cannot tell a format from the name ${JSON.stringify(output)}; ${advice}`);
   }
   if (options.compress && named !== "npz") throw new NdError("argument", "convert: --compress is for .npz");
@@ -100,9 +128,10 @@ async function convert(input: string, output: string, options: ConvertOptions): 
   const loaded = await readAnyFile<Loaded>("convert", input, options, {
     arrays: membersOfWalk,
     vectors: membersOfVectors,
+    table: (table) => ({ ...membersOfTable(table), areColumns: true }),
   });
   using arrays = loaded.arrays;
-  const format = options.format === undefined && /\.bin$/i.test(output) && isTable(loaded) ? "binary" : named;
+  const format = options.format === undefined && /\.bin$/i.test(output) && areVectors(loaded) ? "binary" : named;
   for (const [name, reason] of arrays.skipped) warn(`${show(name)} is left out: it ${reason}`);
   if (format !== "safetensors" && Object.keys(arrays.metadata).length > 0) {
     warn(`the metadata is left out: ${format} has none`);
@@ -117,11 +146,11 @@ async function convert(input: string, output: string, options: ConvertOptions): 
 
 export function convertCommand(): Command {
   const command = new Command("convert")
-    .description("write a file of arrays or of word vectors in another format")
-    .argument("<input>", "NumPy, safetensors, ND4J or word vectors: a path, a URL, or - for standard input")
+    .description("write a file of arrays, a table or word vectors in another format")
+    .argument("<input>", "NumPy, safetensors, ND4J, CSV or word vectors: a path, a URL, or - for standard input")
     .argument(
       "<output>",
-      ".npy, .npz, .safetensors, .nd4j, .txt, .vec, or .bin: word2vec for word vectors, otherwise ND4J",
+      ".npy, .npz, .safetensors, .csv, .nd4j, .txt, .vec, or .bin: word2vec for word vectors, otherwise ND4J",
     )
     .addOption(
       new Option("--format <format>", "the format to write (default: by the output's name)").choices([
@@ -138,6 +167,7 @@ export function convertCommand(): Command {
         "ndwasm convert model.safetensors model.npz",
         "ndwasm convert model.zip weights.npy --member coefficients.bin",
         "ndwasm convert glove.6B.zip glove.bin --member glove.6B.100d.txt --limit 50000",
+        "ndwasm convert measurements.csv matrix.npy --columns height,weight",
         "ndwasm convert vectors.bin vectors.npz",
       ),
     )

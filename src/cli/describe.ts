@@ -5,6 +5,7 @@ import { MAX_DECIMAL_BYTES, writeDecimal } from "../embeddings/files/decimal.js"
 import type { LoadedVectors } from "../embeddings/files/table.js";
 import { show } from "../errors.js";
 import { utf8Text } from "../io/bytes.js";
+import type { Table } from "../io/csv/table.js";
 import { describeElements, readArray } from "../io/elements.js";
 import { type Entry, namesOf, offsetOf, type StoredArray, storedBytes } from "../io/entry.js";
 import type { Walk } from "../io/named.js";
@@ -98,6 +99,27 @@ export function* describeArrays(walk: Walk): Reading<Description> {
   const notes = Object.entries(metadata).map(([key, text]) => `metadata ${show(key)}: ${show(text)}`);
   const summary = `${format}, ${counted(members.length, "member")}`;
   return { facts: { format, members, metadata }, lines: [summary, ...aligned(table), ...notes] };
+}
+
+export function describeTable(loaded: Table): Description {
+  using table = loaded;
+  const members = Array.from(table, ([name, column]) => {
+    if (Array.isArray(column))
+      return { name, dtype: "string", shape: [column.length], values: column.slice(0, SHOWN_VALUES) };
+    const values = Array.from({ length: Math.min(column.size, SHOWN_VALUES) }, (_, row) =>
+      shownValue(column.get([row]), column.type),
+    );
+    return { name, dtype: column.dtype, shape: column.shape, values };
+  });
+  const rows = members[0]?.shape[0] ?? 0;
+  const cells = members.map(cellsOf).map(([name, dtype, , , values]) => [name, dtype, values]);
+  return {
+    facts: { format: "csv", rows, members },
+    lines: [
+      `csv, ${counted(rows, "row")}, ${counted(members.length, "column")}`,
+      ...aligned([["name", "dtype", "values"], ...cells]),
+    ],
+  };
 }
 
 export function describeVectors(loaded: LoadedVectors): Description {

@@ -30,7 +30,7 @@ export function skipInvalidOption(): Option {
 export function withVectorFlags(command: Command): Command {
   return command
     .option("--limit <n>", "read only the first n word vectors", parseNumber)
-    .option("--encoding <name>", "the encoding of the word vectors' keys (default: utf-8)")
+    .option("--encoding <name>", "the encoding of the file's text (default: utf-8)")
     .addOption(skipInvalidOption());
 }
 

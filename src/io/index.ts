@@ -1,6 +1,9 @@
 // The public names of this folder.
 export type { ArrayJson, ArrayProxy } from "../ndarray/proxy.js";
 export { fromProxy, toProxy } from "../ndarray/proxy-arrays.js";
+export { loadCsv } from "./csv/load.js";
+export type { LoadCsvOptions } from "./csv/options.js";
+export type { Table } from "./csv/table.js";
 export {
   decode,
   decodeAll,

@@ -3,6 +3,7 @@ import { checkBoolean, checkChoice, checkNoMore, checkOptions, isRecord } from "
 import { NdError, show } from "../errors.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { hasLoneSurrogate, joinBytes, utf8Bytes } from "./bytes.js";
+import { checkTextColumn, csvPieces } from "./csv/write.js";
 import { nd4jPieces } from "./nd4j.js";
 import { npyPieces } from "./npy.js";
 import { type Outgoing, snapshot, streamed } from "./outgoing.js";
@@ -12,7 +13,7 @@ import { checkStrings, type OutgoingStrings, outgoingStrings } from "./strings.j
 import { CLUTTER } from "./zip/records.js";
 import { zipPieces } from "./zip/write.js";
 
-/** What a member of a file can be. Only NumPy's formats hold lists of strings. */
+/** What a member of a file can be. Only NumPy's formats and CSV hold lists of strings. */
 export type Storable = NDArray | readonly string[];
 
 /** Members under their names. */
@@ -37,14 +38,14 @@ export interface EncodeAllOptions {
 /** Options of `save`. */
 export interface SaveOptions extends Omit<EncodeAllOptions, "format"> {
   /** By default, the one that the path's extension stands for. */
-  format?: EncodeOptions["format"] | EncodeAllOptions["format"];
+  format?: EncodeOptions["format"] | EncodeAllOptions["format"] | "csv";
 }
 
 /** @internal */
 export type ArrayFormat = NonNullable<SaveOptions["format"]>;
 
 /** @internal */
-export const ARRAY_FORMATS: readonly ArrayFormat[] = ["npy", "npz", "nd4j", "safetensors"];
+export const ARRAY_FORMATS: readonly ArrayFormat[] = ["npy", "npz", "nd4j", "safetensors", "csv"];
 
 /** What a zip allows, less ".npy". */
 const MAX_NAME_BYTES = 0xffff - 4;
@@ -56,6 +57,7 @@ export function arrayFormatOf(path: string): ArrayFormat | undefined {
 }
 
 function checkStorable(what: string, value: unknown, format: ArrayFormat): Storable {
+  if (Array.isArray(value) && format === "csv") return checkTextColumn(what, value);
   return Array.isArray(value) && (format === "npy" || format === "npz")
     ? checkStrings(what, value)
     : checkArray(what, value);
@@ -122,11 +124,11 @@ function checkMetadata(caller: string, metadata: unknown, format: ArrayFormat): 
   throw new NdError("argument", `${caller}: metadata must be an object of well-formed strings, got ${show(metadata)}`);
 }
 
-/** `members` has one entry unless the format holds several. `take` decides when their elements are read. */
+/** `contents` is a Map only if the format holds several members. `take` decides when their elements are read. */
 function piecesOfFile(
   caller: string,
   format: ArrayFormat,
-  members: ReadonlyMap<string, Storable>,
+  contents: Storable | ReadonlyMap<string, Storable>,
   options: SaveOptions,
   take: typeof streamed = streamed,
 ): Iterable<Uint8Array> {
@@ -134,6 +136,9 @@ function piecesOfFile(
   checkBoolean(`${caller}: compress`, compress);
   if (compress && format !== "npz") throw new NdError("argument", `${caller}: only npz is compressed, not ${format}`);
   const metadata = checkMetadata(caller, options.metadata, format);
+  if (format === "csv") return csvPieces(caller, contents);
+  // A lone member has the name that NumPy would give it.
+  const members = isMap(contents) ? contents : new Map([["arr_0", contents]]);
   const outgoing = (value: Storable): Outgoing | OutgoingStrings =>
     value instanceof NDArray ? take(value, format === "safetensors" ? "c" : value.order) : outgoingStrings(value);
   const taken = [...members].map(([name, value]) => [name, outgoing(value)] as const);
@@ -153,11 +158,6 @@ function piecesOfFile(
   }
 }
 
-/** A lone member has the name that NumPy would give it. */
-function alone(value: Storable): Map<string, Storable> {
-  return new Map([["arr_0", value]]);
-}
-
 function bytesOfFile(...parts: Parameters<typeof piecesOfFile>): Uint8Array<ArrayBuffer> {
   return joinBytes(parts[0], piecesOfFile(...parts));
 }
@@ -167,13 +167,13 @@ export function encode(array: NDArray, options: EncodeOptions = {}, ...extra: []
   checkNoMore("encode", extra);
   const { format = "npy" } = checkOptions("encode", options, ["format"]);
   checkChoice("encode: format", format, ["npy", "nd4j"]);
-  return bytesOfFile("encode", format, alone(checkArray("encode: the array", array)), {});
+  return bytesOfFile("encode", format, checkArray("encode: the array", array), {});
 }
 
 /** A list of strings as the bytes of a .npy file that NumPy reads without a pickle. */
 export function encodeStrings(strings: readonly string[], ...extra: []): Uint8Array<ArrayBuffer> {
   checkNoMore("encodeStrings", extra);
-  return bytesOfFile("encodeStrings", "npy", alone(checkStrings("encodeStrings: the list", strings)), {});
+  return bytesOfFile("encodeStrings", "npy", checkStrings("encodeStrings: the list", strings), {});
 }
 
 /** Named arrays as the bytes of an .npz, which also holds lists of strings, or of a safetensors file. */
@@ -188,7 +188,7 @@ function piecesToSave(path: string, value: unknown, options: SaveOptions, take: 
   checkPath("save", path);
   const { format = arrayFormatOf(path) } = checkOptions("save", options, ["format", "compress", "metadata"]);
   if (format === undefined) {
-    const advice = "end it in .npy, .npz, .safetensors or .bin (ND4J), or give a format";
+    const advice = "end it in .npy, .npz, .safetensors, .csv or .bin (ND4J), or give a format";
     throw new NdError("argument", `save: cannot tell a format from the name ${JSON.stringify(path)}; ${advice}`);
   }
   checkChoice("save: format", format, ARRAY_FORMATS);
@@ -196,13 +196,13 @@ function piecesToSave(path: string, value: unknown, options: SaveOptions, take: 
   if (isNamed && (format === "npy" || format === "nd4j")) {
     throw new NdError("argument", `save: ${format} holds one array; for named ones, use npz or safetensors`);
   }
-  const members = isNamed ? checkNamed("save", value, format) : alone(checkStorable("save: the value", value, format));
-  return piecesOfFile("save", format, members, options, take);
+  const contents = isNamed ? checkNamed("save", value, format) : checkStorable("save: the value", value, format);
+  return piecesOfFile("save", format, contents, options, take);
 }
 
 /**
- * Writes a file, whole or not at all, in the format of its extension: .npy, .npz, .safetensors, or .bin or .nd4j for
- * ND4J. It holds the values that the arrays have at the call, and of two saves to one path the later wins.
+ * Writes a file, whole or not at all, in the format of its extension: .npy, .npz, .safetensors, .csv, or .bin or .nd4j
+ * for ND4J. It holds the values that the arrays have at the call, and of two saves to one path the later wins.
  */
 export async function save(
   path: string,

@@ -121,7 +121,7 @@ test("arrays survive every format, and what cannot go along is named", async () 
 test.each([
   [["model", "out.npy"], "argument", /one array; choose one of \["flag", "ids".*--member/],
   [["model", "out.txt"], "argument", /one list of strings/],
-  [["model", "out.csv"], "argument", /--format/],
+  [["model", "out.xlsx"], "argument", /--format/],
   [["model", "out.npz", "--member", "x"], "argument", /no member "x"/],
   [["model", "out.npz", "--limit", "1"], "argument", /--limit is for word vectors/],
   [["words.txt", "out.vec", "--compress"], "argument", /--compress/],
@@ -133,4 +133,39 @@ test.each([
   writeFileSync(at("float8"), safetensorsFile({ a: { dtype: "F8_E5M2", shape: [], data_offsets: [0, 1] } }, "x"));
   await expect(convert(...words)).rejects.toThrow(ndError(code, message));
   expect(existsSync(at(words[1]))).toBe(false);
+});
+
+test("inspect shows a table, which it knows by its name or by its first line", async () => {
+  for (const name of ["rain.csv", "rain"]) {
+    writeFileSync(at(name), "Rain;;\ncity;mm;id\nOslo;1,5;9007199254740993\nBern;;2\n");
+    expect((await inspect(name)).split("\n")).toEqual([
+      `${at(name)}: csv, 2 rows, 3 columns`,
+      "  name  dtype    values",
+      '  city  string   "Oslo" "Bern"',
+      "  mm    float64  1.5 NaN",
+      "  id    int64    9007199254740993 2",
+      "",
+    ]);
+  }
+  writeFileSync(at("commas.txt"), ", 0.5 1\n; 2 3\n");
+  expect((await facts("commas.txt")).format).toBe("word-vectors");
+  writeFileSync(at("tabs"), "cat\t1\n");
+  expect((await facts("tabs", "--delimiter", "tab", "--header", "false")).rows).toBe(1);
+  await expect(inspect("model", "--decimal", ",")).rejects.toThrow(ndError("argument", /not CSV/));
+  await expect(inspect("rain.csv", "--member", "mm")).rejects.toThrow(ndError("argument", /--columns/));
+});
+
+test("convert takes a table to arrays and back", async () => {
+  const file = "x,name,y\n1.5,a,2\n3,b,4\n";
+  writeFileSync(at("in.csv"), file);
+  expect(await convert("in.csv", "columns.npz")).toBe("");
+  await convert("columns.npz", "out.csv");
+  expect(readFileSync(at("out.csv"), "utf8")).toBe(file);
+  expect(await convert("in.csv", "matrix.npy", "--dtype", "float32")).toMatch(/"name" is left out/);
+  await convert("matrix.npy", "out.csv");
+  expect(readFileSync(at("out.csv"), "utf8")).toBe("1.5,2\n3,4\n");
+  await convert("in.csv", "out.csv", "--columns", "y");
+  expect(readFileSync(at("out.csv"), "utf8")).toBe("y\n2\n4\n");
+  await convert("words.txt", "out.csv");
+  expect(readFileSync(at("out.csv"), "utf8")).toBe("keys,vectors.0,vectors.1\na,1,0.1\nb,3,4\n");
 });

@@ -30,6 +30,13 @@ test.for([
   ["a zip's directory to write", () => nd.encodeAll(named(30)), /1 KiB/],
   ["a safetensors header to write", () => nd.encodeAll(named(5), { format: "safetensors" }), /JSON of over 30/],
   ["a list's characters", () => nd.decodeStrings(npyOf("'|S600'", "(2,)", "x".repeat(1200))), /1000 characters/],
+  ["a CSV's cells of text", () => nd.loadCsv(bytes("a\n".repeat(102))), /over 100 cells of text/],
+  ["a CSV's characters", () => nd.loadCsv(bytes("a\n", "b".repeat(1001))), /over 1000 characters/],
+  [
+    "a CSV in a stream that must be read twice",
+    () => nd.loadCsv(new Blob(["a\n", "1\n".repeat(2 ** 19), "9007199254740993"]).stream()),
+    /stream of over 1 MiB/,
+  ],
   ["a table's keys", () => loadVectors(table(words(101))), /over 100 keys/],
   ["a table's characters", () => loadVectors(table(["a".repeat(600), "b".repeat(600)])), /1000 characters/],
   [

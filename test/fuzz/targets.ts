@@ -2,8 +2,9 @@
 
 import { calls } from "./calls/sequence.js";
 import * as arrays from "./readers/arrays.js";
+import { csv } from "./readers/csv.js";
 import * as embeddings from "./readers/embeddings.js";
 import { onnx } from "./readers/onnx.js";
 
-export const READERS = { ...arrays, ...embeddings, onnx };
+export const READERS = { ...arrays, csv, ...embeddings, onnx };
 export const TARGETS = { ...READERS, calls };

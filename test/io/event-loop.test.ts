@@ -1,4 +1,5 @@
 // Turns of the event loop are counted, not timed: the clock is made to run by the work that is done.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
@@ -64,4 +65,15 @@ test("in a busy process a small stash is saved and loaded in few turns, not in s
   // About seven each; the margin is for a slow disk, during which the turns go on.
   expect(await turnsDuring(() => nd.saveStash(path, stash), busy)).toBeLessThan(100);
   expect(await turnsDuring(() => nd.loadStash(path, nd.stash("copy")), busy)).toBeLessThan(100);
+});
+
+test("a table is saved and loaded with pauses", async () => {
+  const path = join(temporaryFolder(), "table.csv");
+  using numbers = nd.full([100_000], 1 / 3);
+  const pauses = vi.spyOn(host, "yieldToEvents");
+  slowClock();
+  await nd.save(path, { numbers });
+  expect(pauses.mock.calls.length).toBeGreaterThan(20);
+  const file = readFileSync(path);
+  expect(await turnsDuring(() => nd.loadCsv(file))).toBeGreaterThan(20);
 });

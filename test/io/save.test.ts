@@ -54,7 +54,7 @@ test("a save that is refused, or fails midway, leaves the old file and no other"
   ]) {
     await expect(nd.save(path, value, options)).rejects.toThrow(ndError(code, message));
   }
-  await expect(nd.save(join(folder, "a.csv"), a)).rejects.toThrow(ndError("argument", /\.npy.*format/));
+  await expect(nd.save(join(folder, "a.xlsx"), a)).rejects.toThrow(ndError("argument", /\.npy.*format/));
   await expect(nd.save(join(folder, "no/a.npy"), a)).rejects.toThrow(ndError("io", /no such file/));
   using stash = nd.stash("dropped");
   stash.put("a", a);

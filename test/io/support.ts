@@ -70,3 +70,9 @@ export async function* streamOf(whole, step = 7) {
 export function listsOf(named) {
   return Object.fromEntries([...named].map(([name, array]) => [name, array.toArray()]));
 }
+
+/** The columns of a table as plain lists. The table is disposed. */
+export function columnsOf(table) {
+  using held = table;
+  return Object.fromEntries([...held].map(([name, cells]) => [name, Array.isArray(cells) ? cells : cells.toArray()]));
+}

@@ -108,6 +108,7 @@ export const SPECIAL = {
   load: () => [nd.encode(matrix())],
   loadAll: () => [nd.encodeAll({ king: matrix() })],
   loadModel: () => [savedModel],
+  loadCsv: () => [bytes("king,man\n1,a\n")],
   loadOnnx: () => [model({ nodes: ["y = Neg x"] })],
   loadStash: () => [savedStash(), stash()],
   loadStrings: () => [nd.encodeStrings(KEYS)],

@@ -28,6 +28,15 @@ const several = (options) => (given) => nd.encodeAll(namedOf(given), options);
 const vectorFile = (format) => (given) => encodeVectors(vectorsOf(given), { format });
 const withoutHeader = (bytes) => bytes.subarray(bytes.indexOf(10) + 1);
 
+/** A column for each way that numbers reach an array, and one of text. */
+function tableFile({ side }) {
+  const rows = Array.from(
+    { length: side * side },
+    (_, row) => `${row / 4},${2n ** 60n + BigInt(row)},${row % 7},w${row}`,
+  );
+  return Buffer.from(["float,id,half,word", ...rows].join("\n"));
+}
+
 function stashOf(given, name) {
   const stash = given.keep(nd.stash(name));
   for (const key of ["shared", 7, ...Array.from({ length: 5 }, (_, index) => name + index)])
@@ -36,12 +45,12 @@ function stashOf(given, name) {
 }
 
 /** A failed save must leave the earlier file. */
-function saving(name) {
+function saving(name, contentsOf = namedOf) {
   return async (given) => {
     const path = given.path(name);
     await nd.save(path, { earlier: given.floats([2]) });
     given.watch(() => readFileSync(path));
-    const named = namedOf(given);
+    const named = contentsOf(given);
     return () => nd.save(path, named);
   };
 }
@@ -56,12 +65,17 @@ export const FILE_WORKLOADS = {
   "fromProxy of JSON": reading(({ matrix }) => JSON.parse(JSON.stringify(matrix())), nd.fromProxy),
   "binary vectors": reading(vectorFile("binary"), loadVectors),
   "text vectors from a stream": reading(vectorFile("text"), (bytes) => loadVectors(streamOf(withoutHeader(bytes)))),
+  loadCsv: reading(tableFile, (bytes) => nd.loadCsv(streamOf(bytes), { dtype: { half: "float16" } })),
   "encode and toProxy": (given) => {
     const a = given.matrix();
     return () => [nd.encode(a), nd.encode(a, { format: "nd4j" }), nd.toProxy(a)];
   },
   "save .npz": saving("saved.npz"),
   "save safetensors": saving("saved.safetensors"),
+  "save .csv": saving("saved.csv", ({ matrix, keep }) => ({
+    a: keep(matrix().slice(":", 0)),
+    b: keep(matrix().slice(":", 1)),
+  })),
   encodeStash: (given) => {
     const stash = stashOf(given, "saved");
     return () => nd.encodeStash(stash).length;

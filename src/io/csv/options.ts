@@ -1,0 +1,78 @@
+// The options of `loadCsv`, checked and copied at the call.
+import { checkChoice, checkInteger, checkOptions, isRecord } from "../../checks.js";
+import { checkDType, type DType, type TypeInfo } from "../../dtype.js";
+import { NdError, show } from "../../errors.js";
+import type { DecimalMark } from "./spelling.js";
+
+/** Options of `loadCsv`. What is not given is worked out from the file. */
+export interface LoadCsvOptions {
+  /** The names of the columns to read. The others are passed over. */
+  columns?: readonly string[];
+  /** The dtype of every column of numbers; or, by name, what particular columns must be. */
+  dtype?: DType | "string" | Readonly<Record<string, DType | "string">>;
+  /** The character between cells. */
+  delimiter?: string;
+  /** The character before a number's fraction. */
+  decimal?: "." | ",";
+  /** Whether the table's first row names the columns; or the line that does, counted from 1. */
+  header?: boolean | number;
+  /** A name that `TextDecoder` knows. The default is UTF-8. */
+  encoding?: string;
+}
+
+/** @internal */
+export type ColumnType = TypeInfo | "string";
+
+/** @internal */
+export interface Settings {
+  columns?: ReadonlySet<string>;
+  /** Of the columns of numbers that `types` does not name. */
+  numberType?: TypeInfo;
+  /** Whether the columns that `types` does not name are text, whatever they hold. */
+  isAllText: boolean;
+  types: ReadonlyMap<string, ColumnType>;
+  delimiter?: string;
+  decimal?: DecimalMark;
+  header?: boolean | number;
+  encoding: string;
+}
+
+function checkType(caller: string, dtype: unknown): ColumnType {
+  return dtype === "string" ? dtype : checkDType(caller, dtype);
+}
+
+function checkEncoding(caller: string, encoding: unknown): string {
+  try {
+    if (typeof encoding === "string") return new TextDecoder(encoding).encoding;
+  } catch {
+    // The message below serves for both faults.
+  }
+  throw new NdError("argument", `${caller}: unknown encoding ${show(encoding)}; try "windows-1252" or "utf-16le"`);
+}
+
+/** @internal */
+export function checkSettings(caller: string, options: LoadCsvOptions): Settings {
+  const known = ["columns", "dtype", "delimiter", "decimal", "header", "encoding"] as const;
+  const { columns, dtype, delimiter, decimal, header, encoding = "utf-8" } = checkOptions(caller, options, known);
+  if (columns !== undefined && (!Array.isArray(columns) || [...columns].some((name) => typeof name !== "string"))) {
+    throw new NdError("argument", `${caller}: columns must be a list of names, got ${show(columns)}`);
+  }
+  if (delimiter !== undefined && (typeof delimiter !== "string" || !/^[^"\r\n\ufeff]$/.test(delimiter))) {
+    const rule = "be one character, and neither a quote nor a line's end";
+    throw new NdError("argument", `${caller}: delimiter must ${rule}, got ${show(delimiter)}`);
+  }
+  const isByName = isRecord(dtype);
+  return {
+    columns: columns && new Set(columns),
+    numberType: isByName || dtype === undefined || dtype === "string" ? undefined : checkDType(caller, dtype),
+    isAllText: dtype === "string",
+    types: new Map(Object.entries(isByName ? dtype : {}).map(([name, type]) => [name, checkType(caller, type)])),
+    delimiter,
+    decimal: decimal === undefined ? undefined : checkChoice<DecimalMark>(`${caller}: decimal`, decimal, [".", ","]),
+    header:
+      header === undefined || typeof header === "boolean"
+        ? header
+        : checkInteger(`${caller}: header, if it is not true or false,`, header, 1),
+    encoding: checkEncoding(caller, encoding),
+  };
+}
