@@ -1,10 +1,16 @@
 // What the package offers, read from its built types. The reference and the tests that pin the surface both use it.
+import { readFileSync } from "node:fs";
 import { relative, resolve } from "node:path";
 import { SyntaxKind } from "typescript/ast";
 import { API, ModifierFlags, SymbolFlags } from "typescript/sync";
 
 const TYPES = resolve("dist/types/src");
-const ENTRY_POINTS = { ndwasm: ".", "ndwasm/embeddings": "embeddings", "ndwasm/onnx": "onnx" };
+/** The folder of src/ for each name that can be imported. */
+const ENTRY_POINTS = Object.fromEntries(
+  Object.keys(JSON.parse(readFileSync("package.json", "utf8")).exports)
+    .filter((path) => /^\.(\/\w+)?$/.test(path))
+    .map((path) => [`ndwasm${path.slice(1)}`, path]),
+);
 const COMMENT = /^[ \t]*\/\*\*.*?\*\/\n/gms;
 const HIDDEN_MEMBER = /^( +\/\*\*([^*]|\*(?!\/))*\*\/\n)? +(private|protected) (?!constructor).*\n/gm;
 /** The parameter exists only to refuse what is passed in it. */
