@@ -54,12 +54,39 @@ const LINES = [
   (a, b) => nd.copyTo(a, b) ?? a,
   (a, _, n) => nd.copyTo(along(a, n, "1:"), nd.abs(along(a, n, ":-1"))) ?? a,
   (a, _, n) => nd.copyTo(along(a, n, "::2"), n % 2) ?? a,
+  (a, _, n) => nd.negative(along(a, n, ":1"), { out: along(a, n, "-1:") }),
+  (a, b, n) => nd.add(along(a, n, "::2"), b.size > 1 ? 1 : b, { out: along(a, n, "::2") }) && a,
+  (a, b, n) => nd.abs(b, { out: along(a, n, "::-1") }),
+  (a, b, n) => nd.square(nd.abs(b, { out: along(nd.negative(a, { out: a }), n, "::-1") })),
+  (a, b) => nd.copyTo(a.transpose(), b) ?? a,
+  (a, b, n) => nd.max(b, { ...over(b, n), out: along(a, n, 0) }),
+  (a, b) => nd.matmul(whole(a), whole(b).transpose(), { out: b }),
+  // A kernel on each side makes temporaries that are really stored, and whose memory can be inherited.
+  (a) => nd.cumsum(whole(a), { axis: 0 }),
+  (a) => nd.concatenate([a]),
+  (a, _, n) => nd.mean(whole(a), over(a, n)),
+  (a, _, n) => nd.sum(nd.multiply(whole(a), nd.max(whole(a), { axis: 0, keepDims: true })), over(a, n)),
+  (a) => a.reshape(2, -1),
+  (a, _, n) => nd.pad(a, n % 2),
+  (a) => nd.flatnonzero(a),
   (a, b) => (a.size > 0 && a.get(a.shape.map(() => 0)) > 0 ? a : b),
   (a, _, n) =>
     a.set(
       a.shape.map(() => -1),
       n % 2,
     ) ?? a,
+];
+
+/** Each changes a program a little, or not at all. */
+const VARIATIONS = [
+  () => ({}),
+  ({ inputs: [a] }) => ({ inputs: [a, a] }),
+  ({ inputs: [a] }) => ({ inputs: [a, a.transpose()] }),
+  ({ inputs: [a, b] }) => ({ inputs: [b, a] }),
+  ({ inputs }) => ({ inputs: inputs.map((a) => nd.roll(a, 1)) }),
+  ({ picks }) => ({ picks: picks.map((back) => back + 1) }),
+  ({ lines }) => ({ lines: lines.map(([line, a, b, n]) => [line, a, b, n + 1]) }),
+  ({ lines }) => ({ lines: lines.map(([line, a, b, n]) => [line, a, b + 1, n]) }),
 ];
 
 function inputOf(shape, [dtype, layout, seed]) {
@@ -72,7 +99,7 @@ function inputOf(shape, [dtype, layout, seed]) {
   return LAYOUTS[layout](nd.array(values, { shape, dtype }));
 }
 
-function run(lines, picks, inputs) {
+function run({ lines, picks, inputs }) {
   const values = [...inputs];
   const errors = [];
   const recent = (back) => values.at(-1 - (back % values.length));
@@ -107,15 +134,17 @@ function check(shapes, numRuns) {
     fc.tuple(input, input),
     fc.array(line, { maxLength: 16, size: "max" }),
     fc.array(fc.nat(4), { minLength: 1, maxLength: 3 }),
-    scoped((shape, forms, lines, picks) => {
-      const outcomeOf = (call) => {
-        const inputs = forms.map((form) => inputOf(shape, form));
-        const { results, errors } = call(lines, picks, inputs);
-        return { errors, arrays: [...results, ...inputs].map(describe) };
+    fc.constantFrom(...VARIATIONS),
+    scoped((shape, forms, lines, picks, vary) => {
+      const outcomeOf = (call, change) => {
+        const given = { lines, picks, inputs: forms.map((form) => inputOf(shape, form)) };
+        const program = { ...given, ...change?.(given) };
+        const { results, errors } = call(program);
+        return { errors, arrays: [...results, ...program.inputs].map(describe) };
       };
-      const expected = outcomeOf(run);
-      // The second call finds the plan of the first.
-      for (const compiled of Array(2).fill(nd.compile(run))) expect(outcomeOf(compiled)).toEqual(expected);
+      // The second call must find the plan of the first only if that still fits.
+      for (const change of [undefined, vary])
+        expect(outcomeOf(nd.compile(run), change)).toEqual(outcomeOf(run, change));
     }),
   );
   fc.assert(property, { numRuns });
@@ -128,4 +157,47 @@ test("a compiled program gives what it gives eagerly, and changes its inputs ali
 test("so it does on several threads", async () => {
   await useThreads(3);
   check([[150_001], [301, 301], [40_000, 3], [5, 30_000]], effort(15, 1000));
+});
+
+test("a result does not take over the memory of an array that its own loop writes", () => {
+  const f = (a, b) => {
+    const x = nd.concatenate([a]);
+    nd.negative(x, { out: x });
+    return nd.concatenate([nd.square(nd.abs(b, { out: x.slice("::-1") }))]);
+  };
+  nd.scope(() =>
+    expect(
+      nd
+        .compile(f)(nd.array([1, 2]), nd.array([3, 4]))
+        .toArray(),
+    ).toEqual([9, 16]),
+  );
+});
+
+test("a lone map may go from one row of an array to another", () => {
+  const f = (x) => nd.negative(x.slice(0), { out: x.slice(1) });
+  nd.scope(() =>
+    expect(
+      nd
+        .compile(f)(nd.arange(4, { dtype: "int32" }).reshape(2, 2))
+        .toArray(),
+    ).toEqual([0, -1]),
+  );
+});
+
+test.each([
+  [[200, 1000], 1],
+  [[20, 100_000], 1],
+  [[10_000, 100], 0],
+])("fused sums of %j along axis %i are as accurate as eager ones", (shape, axis) => {
+  const random = seeded(1);
+  const total = (x) => nd.sum(nd.abs(x), { axis });
+  nd.scope(() => {
+    // Equal terms round the same way at each addition, which is the worst case.
+    const terms = nd.array(Float32Array.from({ length: shape[1 - axis] }, random));
+    const x = nd.broadcastTo(nd.expandDims(terms, axis), shape).copy();
+    const exact = total(x.astype("float64"));
+    const errorOf = (f) => nd.max(nd.abs(nd.divide(nd.subtract(f(x), exact), exact))).item();
+    expect(errorOf(nd.compile(total))).toBeLessThanOrEqual(errorOf(total));
+  });
 });
