@@ -4,8 +4,7 @@ import { NdError, show } from "../errors.js";
 import { MAX_RANK } from "../layout/layout.js";
 import { type ArrayData, type ArrayOptions, array } from "../ndarray/create.js";
 import { NDArray } from "../ndarray/ndarray.js";
-import { Resource } from "../ndarray/scope.js";
-import { Definition, type Terminal } from "./definition.js";
+import type { Definition, Terminal } from "./definition.js";
 import {
   checkPart,
   type EagerFunction,
@@ -17,7 +16,8 @@ import {
 } from "./eager.js";
 import { infer } from "./inference.js";
 import type { Extent, Node, OpenExtent, Value } from "./node.js";
-import type { Dimension, Port } from "./signature.js";
+import { RunnableGraph } from "./runnable.js";
+import type { Dimension } from "./signature.js";
 
 /** What a graph's input accepts. */
 export interface InputOptions {
@@ -99,7 +99,7 @@ export type GraphOps = { [Name in keyof EagerFunctions]: LiftedFunction<EagerFun
 let hasEagerOps = false;
 
 /** Gets its methods when the first graph is made, so that a program without one does not wait for them to start. */
-abstract class WithEagerOps extends Resource {
+abstract class WithEagerOps extends RunnableGraph {
   constructor() {
     super();
     if (hasEagerOps) return;
@@ -133,33 +133,22 @@ function checkDimensions(shape: unknown): readonly Dimension[] {
   throw new NdError("shape", `input: the shape must be ${expected}, got ${show(shape)}`);
 }
 
-function portsOf(terminals: ReadonlyMap<string, Terminal>): Port[] {
-  return Array.from(terminals.values(), ({ port }) => ({ ...port, shape: port.shape?.slice() }));
-}
-
-const GraphBase: abstract new () => Resource & GraphOps = WithEagerOps as never;
+const GraphBase: abstract new () => RunnableGraph & GraphOps = WithEagerOps as never;
 
 /**
  * A computation for a `Session` to run: named inputs, constants, ops and named outputs. Each eager function is a method
  * of the same name, such as `graph.matmul(x, w)`, which takes the graph's values wherever the function takes arrays.
  */
 export class Graph extends GraphBase {
-  private readonly definition = new Definition();
+  static {
+    RunnableGraph.Loaded = Graph;
+  }
+
   private readonly namedExtents = new Map<string, OpenExtent>();
 
   constructor(...extra: []) {
     checkNoMore("Graph", extra);
     super();
-  }
-
-  /** What a run must be fed. */
-  get inputs(): Port[] {
-    return portsOf(this.definition.inputs);
-  }
-
-  /** What a run gives. The dtypes and shapes are those that follow from the inputs', or that a loaded model declares. */
-  get outputs(): Port[] {
-    return portsOf(this.definition.outputs);
   }
 
   /** Declares an input, and gives the value that stands for it. */
@@ -193,13 +182,6 @@ export class Graph extends GraphBase {
   }
 
   /** @internal */
-  definitionFor(caller: string): Definition {
-    if (!this.released && !this.definition.isLost) return this.definition;
-    const reason = this.released ? "it was disposed" : "shutdown() dropped its memory";
-    throw new NdError("disposed", `${caller}: the graph can no longer be used: ${reason}`);
-  }
-
-  /** @internal */
   addNode(name: string, eager: EagerFunction, values: readonly unknown[]): GraphValue<unknown> {
     const definition = this.definitionFor(name);
     const inputs: Value[] = [];
@@ -226,11 +208,6 @@ export class Graph extends GraphBase {
       }
       return picked.get(part) as Value;
     });
-  }
-
-  /** @internal */
-  protected override release(): void {
-    this.definition.letGo();
   }
 
   private extentFor(dimension: Dimension): Extent {

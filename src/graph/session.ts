@@ -6,9 +6,10 @@ import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { engine } from "../runtime/runtime.js";
 import { BufferCache, type CacheOptions, type CacheStats } from "./buffer-cache.js";
 import type { Definition, Terminal } from "./definition.js";
-import { Graph } from "./graph.js";
+import type { Graph } from "./graph.js";
 import { Profile, type ProfileRow } from "./profile.js";
 import { Program } from "./program.js";
+import { RunnableGraph } from "./runnable.js";
 import { checkFeeds, checkNamedAxes, type Feeds, missingInput, type Port } from "./signature.js";
 import type { Environment, RunState } from "./stage.js";
 
@@ -90,7 +91,8 @@ export class Session extends Resource {
   /** The session keeps what it needs of `graph`, which may be disposed first. */
   constructor(graph: Graph, options: SessionOptions = {}, ...extra: []) {
     checkNoMore("Session", extra);
-    if (!(graph instanceof Graph)) throw new NdError("argument", `Session: expected a Graph, got ${show(graph)}`);
+    if (!(graph instanceof RunnableGraph))
+      throw new NdError("argument", `Session: expected a Graph, got ${show(graph)}`);
     const definition = graph.definitionFor("Session");
     if (definition.outputs.size === 0) {
       throw new NdError("argument", "Session: the graph has no outputs; name one with output()");

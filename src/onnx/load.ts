@@ -1,7 +1,8 @@
 import { checkNoMore, checkOptions } from "../checks.js";
 import { NdError } from "../errors.js";
-import { Graph } from "../graph/graph.js";
+import type { Graph } from "../graph/graph.js";
 import { blame } from "../graph/node.js";
+import { RunnableGraph } from "../graph/runnable.js";
 import { nameOf, pinned, request, type Source } from "../io/source.js";
 import { scope } from "../ndarray/scope.js";
 import { readModelFile } from "./bytes.js";
@@ -33,7 +34,7 @@ export async function readOnnx(
     const homes = response?.redirected ? [response.url, source] : [source];
     const externalFiles = await attachExternalData(model, homes, externalData);
     const graph = scope(() => {
-      const built = new Graph();
+      const built = new RunnableGraph.Loaded() as Graph;
       convert(model, built.definitionFor("loadOnnx"));
       return built;
     });
