@@ -12,6 +12,7 @@ const LIMIT: f64 = 1e270;
 export class Balance {
   scales: usize;
   origins: usize;
+  isScaled: bool;
 
   @inline originOf(index: u32): u32 {
     return load<u32>(this.origins + index * 4);
@@ -89,9 +90,11 @@ export function balanceMatrix<Element>(a: Square<Element>): Balance {
   for (let column = findIsolated(a, first, end, false); column < end; column = findIsolated(a, first, end, false))
     exchange(a, balance, column, first++);
 
+  balance.isScaled = false;
   for (let hasChanged = true; hasChanged; showProgress()) {
     hasChanged = false;
     for (let index = first; index < end; index++) if (evenOut(a, balance.scales, first, end, index)) hasChanged = true;
+    if (hasChanged) balance.isScaled = true;
   }
   return balance;
 }

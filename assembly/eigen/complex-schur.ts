@@ -119,7 +119,7 @@ export function findComplexSchur(h: Square<v128>, basis: Square<v128> | null): b
   reduceToHessenberg(h, basis, rotation);
   for (let end = h.size, sweeps: u32 = 0; end > 0; showProgress()) {
     const last = end - 1;
-    const first = startOfBlock(h, last);
+    const first = startOfBlock(h, last, sweeps);
     if (end - first <= 2) {
       if (first < last) splitPair(h, basis, rotation, last, false);
       end = first;

@@ -3,12 +3,13 @@ import { TypeCode } from "../abi/core";
 import { Outcome } from "../abi/linalg";
 import { Matrix } from "../blas/matrix";
 import { copyMatrix } from "../copy/copy";
-import { normalize } from "../linalg/dense";
+import { divideRun, normalize } from "../linalg/dense";
 import { isComplexType } from "../simd/types";
 import { Balance, balanceMatrix } from "./balance";
 import { findComplexSchur, splitRealPairs } from "./complex-schur";
 import { times } from "./numbers";
 import { findRealSchur } from "./real-schur";
+import { repairEigenvectors } from "./repair";
 import { Square, scratchSquare, scratchUnit } from "./square";
 import { findEigenvectors } from "./vectors";
 
@@ -25,7 +26,7 @@ function toComplex(real: Square<f64>): Square<v128> {
   return complex;
 }
 
-/** Writes the transpose of `rows` rows of a matrix, which it spoils. Adding zero turns -0 into 0. */
+/** Writes the transpose of `rows` rows of a matrix. Adding zero turns -0 into 0. */
 function writeColumns(rows: u32, to: Matrix, from: Square<v128>): void {
   for (let index: u32 = 0; index < rows * from.size; index++)
     from.set(0, index, f64x2.add(from.get(0, index), f64x2.splat(0)));
@@ -43,18 +44,28 @@ function writeColumns(rows: u32, to: Matrix, from: Square<v128>): void {
   );
 }
 
+/** `t` and `basis` are the Schur form of `a`, as it was balanced and then divided by `scale`. */
 function writeResults(
   t: Square<v128>,
   basis: Square<v128> | null,
   balance: Balance,
   scale: f64,
-  isReal: bool,
   values: Matrix,
+  a: Matrix,
   vectors: Matrix,
 ): void {
-  if (basis) writeColumns(t.size, vectors, findEigenvectors(t, basis, balance, isReal));
-  for (let index: u32 = 0; index < t.size; index++) t.set(0, index, times(t.get(index, index), scale));
+  const size = t.size;
+  const isReal = !isComplexType(a.type);
+  const rows: Square<v128> | null = basis ? findEigenvectors(t, basis, balance, isReal) : null;
+  for (let index: u32 = 0; index < size; index++) t.set(0, index, times(t.get(index, index), scale));
   writeColumns(1, values, t);
+  if (!rows) return;
+  if (balance.isScaled) {
+    const original = read<v128>(size, a);
+    divideRun(size * 2, t.address, normalize(size * size * 2, original.address));
+    repairEigenvectors(original, t.address, rows, isReal);
+  }
+  writeColumns(size, vectors, rows);
 }
 
 function decomposeReal(size: u32, values: Matrix, a: Matrix, vectors: Matrix): Outcome {
@@ -67,7 +78,7 @@ function decomposeReal(size: u32, values: Matrix, a: Matrix, vectors: Matrix): O
   const t = toComplex(h);
   const basis: Square<v128> | null = realBasis ? toComplex(realBasis) : null;
   splitRealPairs(t, basis);
-  writeResults(t, basis, balance, scale, true, values, vectors);
+  writeResults(t, basis, balance, scale, values, a, vectors);
   return Outcome.Done;
 }
 
@@ -78,7 +89,7 @@ function decomposeComplex(size: u32, values: Matrix, a: Matrix, vectors: Matrix)
   if (scale === 0) return Outcome.NotFinite;
   const basis: Square<v128> | null = vectors.address ? scratchUnit<v128>(size) : null;
   if (!findComplexSchur(t, basis)) return Outcome.NotConverged;
-  writeResults(t, basis, balance, scale, false, values, vectors);
+  writeResults(t, basis, balance, scale, values, a, vectors);
   return Outcome.Done;
 }
 

@@ -5,6 +5,8 @@ import { Square } from "./square";
 
 /** Beside a normalized matrix, anything smaller counts as zero. */
 export const TINY: f64 = 1e-280;
+/** After this many sweeps without a split, the test that spares small eigenvalues is taken to be stuck on underflow. */
+const PATIENT_SWEEPS: u32 = 40;
 
 /** For any one eigenvalue. */
 // @inline
@@ -15,7 +17,6 @@ export function mostSweeps(size: u32): u32 {
 /** Of the element left of the diagonal in `row`, by Ahues and Tisseur's test, which spares a graded matrix's small eigenvalues. */
 function isNegligible<Element>(h: Square<Element>, row: u32): bool {
   const below = h.magnitudeAt(row, row - 1);
-  if (below <= TINY) return true;
   const corner = h.magnitudeAt(row, row);
   let neighbours = h.magnitudeAt(row - 1, row - 1) + corner;
   if (neighbours === 0) {
@@ -30,9 +31,10 @@ function isNegligible<Element>(h: Square<Element>, row: u32): bool {
 }
 
 /** The first row of the unreduced block that ends at `last`. What parts it from the rows above becomes zero. */
-export function startOfBlock<Element>(h: Square<Element>, last: u32): u32 {
+export function startOfBlock<Element>(h: Square<Element>, last: u32, sweeps: u32): u32 {
+  const floor = sweeps > PATIENT_SWEEPS ? EPSILON : TINY;
   let first = last;
-  while (first > 0 && !isNegligible(h, first)) first--;
+  while (first > 0 && h.magnitudeAt(first, first - 1) > floor && !isNegligible(h, first)) first--;
   if (first > 0) h.clearAt(first, first - 1);
   return first;
 }

@@ -115,7 +115,7 @@ export function findRealSchur(h: Square<f64>, basis: Square<f64> | null): bool {
   const v = scratchMatrix(1, 3);
   for (let end = h.size, sweeps: u32 = 0; end > 0; showProgress()) {
     const last = end - 1;
-    const first = startOfBlock(h, last);
+    const first = startOfBlock(h, last, sweeps);
     if (end - first <= 2) {
       end = first;
       sweeps = 0;

@@ -54,6 +54,9 @@ const FAMILIES = {
   "equal rotations, coupled": () => (i, j) => (j === (i ^ 1) ? (i % 2 ? -1 : 1) : Number(j === i + 2)),
   "weakly coupled swaps": (_, n) => (i, j) => (j === (i ^ 1) ? 1 : i === (j + 1) % n ? 1e-9 : 0),
   graded: (random) => (i, j) => random() * 2 ** (-4 * (i + j)),
+  "integers with rounding errors": (random) => () =>
+    Math.round(2 * random() - 1) + (random() < 0.3 ? 1e-16 * random() : 0),
+  "of many magnitudes": (random) => () => (random() < 0.3 ? 0 : (random() - 0.5) * 10 ** (20 * random() - 10)),
   huge: (random) => () => (random() - 0.5) * 1e300,
   tiny: (random) => () => (random() - 0.5) * 1e-290,
 };
@@ -102,6 +105,41 @@ test(
     const elementAt = (i, j) => 1 / (1 + i + j) + Number(i === j) * i;
     const rescaled = square(5, (i, j) => elementAt(i, j) * 1e50 ** (i - j));
     expectClose(realParts(nd.eigvals(rescaled)), nd.eigvalsh(nd.array(square(5, elementAt))).toArray(), 1e-13);
+  }),
+);
+
+test(
+  "neither a nearly triangular matrix, which balancing harms, nor underflow spoils the eigenpairs",
+  scoped(() => {
+    expectEigenpairs(
+      nd.array([
+        [1, 1, 0, 0],
+        [0, 2, 1, 0],
+        [0, 0, 3, 1],
+        [1e-32, 0, 0, 4],
+      ]),
+    );
+    expectEigenpairs(
+      nd.complex(
+        [
+          [0, 0, 0],
+          [1, 0, 3e-17],
+          [9e-17, 0, 0],
+        ],
+        [
+          [1, 5e-17, 0],
+          [1, 0, 6e-17],
+          [-1, 1, 0],
+        ],
+      ),
+    );
+    expectEigenpairs(
+      nd.array([
+        [1e-198, 0, -2.4e-180],
+        [9.6e-116, 0, -2.1e80],
+        [2.5e110, 4.2e-66, 0],
+      ]),
+    );
   }),
 );
 
