@@ -28,7 +28,7 @@ const TOPICS = {
   "embeddings/training": "Training and search",
   "embeddings/files": "Vector files",
   onnx: "Loading models",
-  nn: "Layers",
+  "nn/api": "Layers",
 };
 
 function topicOf({ name, folder }) {
