@@ -144,6 +144,16 @@ export function remove<A extends ArrayData>(
   });
 }
 
+/** It looks at ever longer beginnings, so its time follows the zeros and not the whole vector. */
+function leadingZeros(vector: NDArray): number {
+  for (let length = 256; ; length *= 8) {
+    using beginning = vector.slice(`:${length}`);
+    using places = flatnonzero(beginning);
+    if (places.size > 0) return Number(places.get(0));
+    if (length >= vector.size) return vector.size;
+  }
+}
+
 /** A view of a vector without the zeros at its front (`"f"`), its back (`"b"`) or, by default, both. */
 export function trimZeros<A extends ArrayData>(
   a: A,
@@ -156,8 +166,8 @@ export function trimZeros<A extends ArrayData>(
   return withArray("trimZeros: the array", a, (vector): NDArray => {
     if (vector.ndim !== 1)
       throw new NdError("shape", `trimZeros: expected a vector, got shape ${showShape(vector.shape)}`);
-    using places = flatnonzero(vector);
-    if (places.size === 0) return vector.slice(":0");
-    return vector.slice(`${trim === "b" ? "" : places.get(0)}:${trim === "f" ? "" : Number(places.get(-1)) + 1}`);
+    using reversed = vector.slice("::-1");
+    const start = trim === "b" ? 0 : leadingZeros(vector);
+    return vector.slice(`${start}:${vector.size - (trim === "f" ? 0 : leadingZeros(reversed))}`);
   });
 }

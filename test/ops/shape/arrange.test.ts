@@ -115,7 +115,10 @@ agreeWithNumpy({
   },
   trimZeros: {
     inputs: (draw) => ({
-      a: draw.array({ shape: [draw.integer(0, 6)], values: () => draw.pick([0, 0, 1]) }),
+      a: draw.array({
+        shape: [draw.pick([0, 1, 6, 3000])],
+        values: (index) => Number(draw.chance(index < 2 ? 0.3 : 0.001)),
+      }),
       trim: draw.pick(["fb", "f", "b"]),
     }),
     ours: ({ a, trim }) => nd.trimZeros(a, { trim }),
