@@ -41,6 +41,9 @@ export function selectionSamples({ row, each, between, matrix, vector, indices, 
     ...each("union1d intersect1d setdiff1d setxor1d", [matrix, vector], ofTwo, {
       needsElements: "it has a place for each distinct element",
     }),
+    "unique, of rows": row([matrix], (f, a) => f.unique(a, { axis: 0, returnInverse: true }), {
+      needsElements: "it has a place for each distinct row",
+    }),
     digitize: row([matrix], (f, a) => f.digitize(a, [0.5, 0, -0.5])),
     "digitize, by an array": row([matrix, ascending], (f, a, bins) => f.digitize(a, bins), {
       needsElements: "the bins may ascend or descend",

@@ -39,6 +39,12 @@ const EVERY_TENTH = Array.from({ length: 30 }, (_, index) => index * 10);
 
 export const CASES = [
   ...["isin", "union1d", "intersect1d", "setdiff1d", "setxor1d"].map((name) => alike(name, "100,000 int32", ids)),
+  {
+    name: "unique rows 10,000 × 3 int32",
+    inputs: (draw) => [draw(Int32Array, [10_000, 3], 0, 20)],
+    ndwasm: (nd, a) => nd.unique(a, { axis: 0 }),
+    numpyTs: (np, a) => np.unique(a, false, false, false, 0),
+  },
   alike("lexsort", "2 × 100,000 int32", ids, (f, a, b) => f([a, b])),
   alike("digitize", "100,000 in 100 bins", (draw) => [...floats(draw), { values: BINS, shape: [100] }]),
   { ...alike("partition", "100,000", floats, (f, a) => f(a, 30_000)), summarize: (values) => [values[30_000]] },

@@ -1,6 +1,7 @@
 // The distinct elements of an array.
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
+import { checkAxis, type Integer } from "../../layout/layout.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
@@ -10,10 +11,13 @@ import { equal, logicalAnd, notEqual, subtract } from "../elementwise/index.js";
 import { concatenate } from "../shape/join.js";
 import { flatnonzero } from "../shape/mask.js";
 import { take } from "../shape/take.js";
+import { codesOfSlices } from "./slices.js";
 import { argsort, searchsorted, sort } from "./sort.js";
 
-/** Which arrays `unique` gives besides the values. */
+/** What `unique` compares, and which arrays it gives besides the values. */
 export interface UniqueOptions {
+  /** Compares whole slices along this axis, such as the rows for 0. With `null`, the default, it compares elements. */
+  axis?: Integer | null;
   /** Adds `indices`: where each value first occurs, in row-major order. */
   returnIndex?: boolean;
   /** Adds `inverse`: for each element, the index of its value. */
@@ -44,7 +48,7 @@ type AskedOf<Options> = Required<
   >
 >;
 
-const UNIQUE_OPTIONS = ["returnIndex", "returnInverse", "returnCounts"] as const;
+const EXTRAS = ["returnIndex", "returnInverse", "returnCounts"] as const;
 
 /** Where each run of equal elements starts. NaN is last, so nothing after one starts a run. */
 function startsOfRuns(sorted: NDArray): NDArray {
@@ -54,10 +58,30 @@ function startsOfRuns(sorted: NDArray): NDArray {
   return flatnonzero(concatenate([full(Math.min(sorted.size, 1), true), starts]));
 }
 
-/** The distinct elements, sorted, with one NaN at most. If an option asks for more, it is an object of arrays. */
+/** Call it inside a scope. */
+function distinctElements(a: NDArray, [withIndex, withInverse, withCounts]: readonly boolean[]): UniqueResult {
+  const order = withIndex ? argsort(a, { axis: null }) : undefined;
+  const sorted = order ? take(a, order) : sort(a, { axis: null });
+  const starts = startsOfRuns(sorted);
+  const result: UniqueResult = { values: take(sorted, starts) };
+  if (order) result.indices = take(order, starts);
+  if (withInverse) result.inverse = searchsorted(result.values, a);
+  if (withCounts) result.counts = subtract(concatenate([starts, array([BigInt(a.size)])]).slice("1:"), starts);
+  return result;
+}
+
+/** Call it inside a scope. */
+function distinctSlices(a: NDArray, axis: number, [withIndex, ...others]: readonly boolean[]): UniqueResult {
+  const result = distinctElements(codesOfSlices(a, axis), [true, ...others]);
+  result.values = take(a, result.indices as NDArray, { axis });
+  if (!withIndex) delete result.indices;
+  return result;
+}
+
+/** The distinct elements or slices, sorted, with NaN equal to NaN. If an option asks for more, it is an object of arrays. */
 export function unique<A extends ArrayData>(
   a: A,
-  options?: { [Name in keyof UniqueOptions]?: false },
+  options?: Pick<UniqueOptions, "axis"> & { [Name in (typeof EXTRAS)[number]]?: false },
 ): NDArray<DTypeOf<A>>;
 export function unique<A extends ArrayData, Options extends UniqueOptions>(
   a: A,
@@ -65,19 +89,11 @@ export function unique<A extends ArrayData, Options extends UniqueOptions>(
 ): UniqueResult<DTypeOf<A>> & AskedOf<Options>;
 export function unique(a: ArrayData, options: UniqueOptions = {}, ...extra: []): NDArray | UniqueResult {
   checkNoMore("unique", extra);
-  checkOptions("unique", options, UNIQUE_OPTIONS);
-  const wanted = UNIQUE_OPTIONS.map(
-    (name) => options[name] !== undefined && checkBoolean(`unique: ${name}`, options[name]),
-  );
-  const [withIndex, withInverse, withCounts] = wanted;
+  const { axis = null } = checkOptions("unique", options, ["axis", ...EXTRAS]);
+  const wanted = EXTRAS.map((name) => options[name] !== undefined && checkBoolean(`unique: ${name}`, options[name]));
   const find = (a: NDArray): NDArray | UniqueResult => {
-    const order = withIndex ? argsort(a, { axis: null }) : undefined;
-    const sorted = order ? take(a, order) : sort(a, { axis: null });
-    const starts = startsOfRuns(sorted);
-    const result: UniqueResult = { values: take(sorted, starts) };
-    if (order) result.indices = take(order, starts);
-    if (withInverse) result.inverse = searchsorted(result.values, a);
-    if (withCounts) result.counts = subtract(concatenate([starts, array([BigInt(a.size)])]).slice("1:"), starts);
+    const result =
+      axis === null ? distinctElements(a, wanted) : distinctSlices(a, checkAxis("unique", axis, a.ndim), wanted);
     return wanted.includes(true) ? result : result.values;
   };
   return scope(() => withArray("unique: the array", a, find));

@@ -41,6 +41,16 @@ agreeWithNumpy({
     numpy: "np.isin(a, b, invert=invert)",
     trials: 120,
   },
+  "unique, along an axis": {
+    inputs: (draw) => {
+      const rarity = draw.pick([0.02, 0.5]);
+      const a = draw.array({ minRank: 1, maxSize: 600, values: () => (draw.chance(rarity) ? draw.integer(0, 1) : 1) });
+      return { a, axis: draw.axis(a.shape) };
+    },
+    ours: ({ a, axis }) => nd.unique(a, { axis, returnIndex: true, returnInverse: true, returnCounts: true }),
+    numpy: "np.unique(a, True, True, True, axis)",
+    trials: 150,
+  },
   union1d: ofSets("union1d"),
   intersect1d: ofSets("intersect1d"),
   setdiff1d: ofSets("setdiff1d"),
@@ -110,6 +120,24 @@ test(
     }
     const a = nd.array(values);
     expect(sortedParts(nd.partition(a, 3000), 3000, 0).toTypedArray()).toEqual(values.toSorted());
+  }),
+);
+
+test(
+  "unique counts rows with NaN in the same places as equal, and gives only what is asked for",
+  scoped(() => {
+    const found = nd.unique(
+      [
+        [NaN, 1],
+        [-2, 0],
+        [NaN, 1],
+        [-2, -0],
+      ],
+      { axis: 0, returnCounts: true },
+    );
+    expect(Object.keys(found)).toEqual(["values", "counts"]);
+    expect(found.values.toTypedArray()).toEqual(Float64Array.of(-2, 0, NaN, 1));
+    expect(found.counts.toArray()).toEqual([2n, 2n]);
   }),
 );
 
