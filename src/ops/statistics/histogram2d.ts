@@ -35,9 +35,10 @@ export interface Histogram2dResult {
 
 /** The edges that `histogram` would choose, for which it needs only the extremes. */
 function edgesFor(coordinates: NDArray, bins: ArrayData, range: Range | undefined): NDArray {
-  const needsExtremes = range === undefined && typeof bins !== "object" && coordinates.size > 0;
+  if (typeof bins === "object") return asType(histogram(array([]), { bins }).edges, TYPES.float64);
+  const needsExtremes = range === undefined && coordinates.size > 0;
   const extremes = needsExtremes ? stack([min(coordinates), max(coordinates)]) : array([]);
-  return asType(histogram(asType(extremes, TYPES.float64), { bins, range }).edges, TYPES.float64);
+  return histogram(asType(extremes, TYPES.float64), { bins, range }).edges;
 }
 
 /** Each coordinate's bin, counted from 1. Those outside the edges go to a further bin at each end. */
@@ -64,6 +65,9 @@ export function histogram2d(
     throw new NdError("argument", `histogram2d: range must be [[low, high], [low, high]], got ${show(range)}`);
   }
   const [xBins, yBins] = Array.isArray(bins) && bins.length === 2 ? bins : [bins, bins];
+  if (range !== undefined && typeof xBins === "object" && typeof yBins === "object") {
+    throw new NdError("argument", "histogram2d: range has no meaning when bins gives the edges");
+  }
   return composite("histogram2d", { x, y }, (x, y) => {
     checkVector("histogram2d: x", x.layout);
     checkVector("histogram2d: y", y.layout, x.size);
