@@ -1,6 +1,6 @@
 // What functions that are plain code over others have in common.
 import { checkNoMore } from "../checks.js";
-import { checkDType, TYPES, type TypeInfo } from "../dtype.js";
+import { checkDType, checkReal, TYPES, type TypeInfo } from "../dtype.js";
 import { type ErrorCode, NdError } from "../errors.js";
 import { conflictError, type Layout, packedLayout, showShape } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
@@ -12,14 +12,29 @@ import { scope } from "../ndarray/scope.js";
 import { copyRegion, exportRegion, withTemporary } from "../ndarray/transfer.js";
 import { any } from "./reduce/extremes.js";
 
-/** @internal Runs `body` in a scope, on the named arguments as arrays. */
+/** @internal Runs `body` in a scope, on the named arguments as arrays, which must be real. */
 export function composite<T>(caller: string, named: Record<string, unknown>, body: (...arrays: NDArray[]) => T): T {
+  return complexComposite(caller, named, (...arrays) => {
+    for (const { type } of arrays) checkReal(caller, type);
+    return body(...arrays);
+  });
+}
+
+/** @internal As `composite`, for a function that takes complex arrays too. */
+export function complexComposite<T>(
+  caller: string,
+  named: Record<string, unknown>,
+  body: (...arrays: NDArray[]) => T,
+): T {
   return scope(() => withArrays(caller, named, body));
 }
 
-/** @internal An argument as an array that the current scope owns. */
+/** @internal An argument as a real array that the current scope owns. */
 export function arrayOf(what: string, value: unknown): NDArray {
-  return withArray(what, value, (given) => given.slice());
+  return withArray(what, value, (given) => {
+    checkReal(what, given.type);
+    return given.slice();
+  });
 }
 
 /** @internal Tells an optional array from the options that may stand in its place. */

@@ -5,7 +5,7 @@ import { checkAxis, type Integer } from "../../layout/layout.js";
 import { type ArrayData, full } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { arrayOf, asType, composite, sliceAlong } from "../composite.js";
+import { arrayOf, asType, complexComposite, sliceAlong } from "../composite.js";
 import { notEqual, subtract } from "../elementwise/index.js";
 import { resultType } from "../promote.js";
 import { concatenate } from "../shape/join.js";
@@ -58,7 +58,7 @@ export function diff(a: ArrayData, options: DiffOptions = {}, ...extra: []): NDA
   checkNoMore("diff", extra);
   const { n = 1, axis = -1, prepend, append } = checkOptions("diff", options, ["n", "axis", "prepend", "append"]);
   const times = checkInteger("diff: n", n, 0);
-  return composite("diff", { a }, (a) => {
+  return complexComposite("diff", { a }, (a) => {
     const along = checkAxis("diff", axis, a.ndim);
     if (times === 0) return a.copy();
     const parts = [...endOf("prepend", prepend, a, along), a, ...endOf("append", append, a, along)];

@@ -22,6 +22,7 @@ interface UnaryDTypes<A> {
   any: DType;
   same: DTypeOf<A>;
   number: Replace<A, "bool", "int8">;
+  quotient: QuotientOf<A>;
   float: FloatOf<A>;
   bool: "bool";
 }

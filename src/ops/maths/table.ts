@@ -2,7 +2,7 @@
 import * as formulas from "../../../build/formulas.js";
 import type { Formula } from "../../loops/formula.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { binary, unary } from "../elementwise/define.js";
+import { type Binary, binary, type Unary, unary } from "../elementwise/define.js";
 import { EXTREME_DERIVATIVES } from "../elementwise/extremes.js";
 import {
   abs,
@@ -47,26 +47,34 @@ function slopeOfSinc({ g, a, y }: Point): NDArray {
 }
 
 /** 2 to the power `a`. */
-export const exp2 = unary("exp2", floating(formulas.Exp2), [({ g, y }) => multiply(g, multiply(y, Math.LN2))]);
+export const exp2: Unary<"float"> = unary("exp2", floating(formulas.Exp2), [
+  ({ g, y }) => multiply(g, multiply(y, Math.LN2)),
+]);
 /** The cube root, of negative numbers too. */
-export const cbrt = unary("cbrt", floating(formulas.Cbrt), [({ g, y }) => divide(g, multiply(square(y), 3))]);
+export const cbrt: Unary<"float"> = unary("cbrt", floating(formulas.Cbrt), [
+  ({ g, y }) => divide(g, multiply(square(y), 3)),
+]);
 /** `sin(πa) / (πa)`, which is 1 at zero and exactly 0 at the other integers. Integers give float64. */
-export const sinc = unary("sinc", fractional(formulas.Sinc), [slopeOfSinc]);
+export const sinc: Unary<"quotient"> = unary("sinc", fractional(formulas.Sinc), [slopeOfSinc]);
 /** An angle in degrees, in radians. */
-export const deg2rad = unary("deg2rad", floating(formulas.Radians), [({ g }) => multiply(g, Math.PI / 180)]);
+export const deg2rad: Unary<"float"> = unary("deg2rad", floating(formulas.Radians), [
+  ({ g }) => multiply(g, Math.PI / 180),
+]);
 /** An angle in radians, in degrees. */
-export const rad2deg = unary("rad2deg", floating(formulas.Degrees), [({ g }) => multiply(g, 180 / Math.PI)]);
+export const rad2deg: Unary<"float"> = unary("rad2deg", floating(formulas.Degrees), [
+  ({ g }) => multiply(g, 180 / Math.PI),
+]);
 /** `log(exp(a) + exp(b))`, without overflow on the way. */
-export const logaddexp = binary("logaddexp", floating(formulas.LogAddExp), sharesInSum(1));
+export const logaddexp: Binary<"float"> = binary("logaddexp", floating(formulas.LogAddExp), sharesInSum(1));
 /** `log2(exp2(a) + exp2(b))`, without overflow on the way. */
-export const logaddexp2 = binary("logaddexp2", floating(formulas.LogAddExp2), sharesInSum(Math.LN2));
+export const logaddexp2: Binary<"float"> = binary("logaddexp2", floating(formulas.LogAddExp2), sharesInSum(Math.LN2));
 /** 0 where `a` is negative, 1 where it is positive, and `b` where it is zero. */
-export const heaviside = binary("heaviside", floating(formulas.Heaviside), [
+export const heaviside: Binary<"float"> = binary("heaviside", floating(formulas.Heaviside), [
   FLAT,
   ({ g, a }) => where(equal(a, 0), g, 0),
 ]);
 /** The remainder with the sign of `a`, as JavaScript's `%` gives it. An integer divided by zero leaves 0. */
-export const fmod = binary("fmod", numeric(formulas.Fmod, "int8"), [
+export const fmod: Binary<"number"> = binary("fmod", numeric(formulas.Fmod, "int8"), [
   ({ g }) => g,
   // a / b may round up to a whole number that b does not go into a.
   ({ g, a, b, y }) => negative(multiply(g, round(divide(subtract(a, y), b)))),
@@ -78,17 +86,25 @@ function extreme(ofFloats: Formula, ofIntegers: Formula, ofBools: Formula): Step
 }
 
 /** The greater of each pair. Unlike `maximum`, it passes over a NaN unless both are. */
-export const fmax = binary("fmax", extreme(formulas.Fmax, formulas.Maximum, formulas.LogicalOr), EXTREME_DERIVATIVES);
+export const fmax: Binary<"same"> = binary(
+  "fmax",
+  extreme(formulas.Fmax, formulas.Maximum, formulas.LogicalOr),
+  EXTREME_DERIVATIVES,
+);
 /** The lesser of each pair. Unlike `minimum`, it passes over a NaN unless both are. */
-export const fmin = binary("fmin", extreme(formulas.Fmin, formulas.Minimum, formulas.LogicalAnd), EXTREME_DERIVATIVES);
+export const fmin: Binary<"same"> = binary(
+  "fmin",
+  extreme(formulas.Fmin, formulas.Minimum, formulas.LogicalAnd),
+  EXTREME_DERIVATIVES,
+);
 /** Where the sign bit is set, as it is in -0. */
-export const signbit = unary("signbit", floating(formulas.SignBit));
+export const signbit: Unary<"bool"> = unary("signbit", floating(formulas.SignBit));
 
 function ofIntegers(op: Formula): StepRule {
   return (type) => (type.kind === "int" || type.kind === "uint" ? { op, type } : undefined);
 }
 
 /** The greatest common divisor of two integers' magnitudes. */
-export const gcd = binary("gcd", ofIntegers(formulas.Gcd));
+export const gcd: Binary<"same"> = binary("gcd", ofIntegers(formulas.Gcd));
 /** The least common multiple of two integers' magnitudes. It wraps. */
-export const lcm = binary("lcm", ofIntegers(formulas.Lcm));
+export const lcm: Binary<"same"> = binary("lcm", ofIntegers(formulas.Lcm));

@@ -1,14 +1,16 @@
 // Convolution and correlation of vectors, by direct sums.
 import { signals } from "../../../build/modules/signals.js";
 import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
-import { TYPES, type TypeInfo } from "../../dtype.js";
+import { partTypeOf, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { asType, checkVector, composite, withPacked } from "../composite.js";
+import { complex, conj, imag, real } from "../complex/parts.js";
+import { asType, checkVector, complexComposite, withPacked } from "../composite.js";
+import { add, subtract } from "../elementwise/index.js";
 import { promoteTypes } from "../promote.js";
 
 const MODES = ["full", "same", "valid"] as const;
@@ -58,29 +60,32 @@ const slideOp: Op<Stretch> = {
 
 /** `count` elements of the full convolution, after the first `skipped`. The shorter vector slides along the longer. */
 function convolution(caller: string, a: NDArray, v: NDArray, skipped: number, count: number): NDArray {
+  if (a.type.kind === "complex" || v.type.kind === "complex") {
+    const type = partTypeOf(promoteTypes(a.type, v.type));
+    const [ofA, ofV] = [a, v].map((z) => (z.type.kind === "complex" ? [real(z), imag(z)] : [z]));
+    const [[rr, ri], [ir, ii] = []] = ofA.map((x) =>
+      ofV.map((y) => convolution(caller, asType(x, type), y, skipped, count)),
+    );
+    return ii ? complex(subtract(rr, ii), add(ri, ir)) : complex(rr, ri ?? ir);
+  }
   const [signal, taps] = a.size >= v.size ? [a, v] : [v, a];
   const sums = apply(caller, slideOp, [signal, taps.slice("::-1")], { first: skipped + 1 - taps.size, count });
   return asType(sums, promoteTypes(a.type, v.type));
-}
-
-/** @internal `convolve`, of checked vectors. Call it inside a scope. */
-export function convolveFully(caller: string, a: NDArray, v: NDArray): NDArray {
-  return convolution(caller, a, v, 0, a.size + v.size - 1);
 }
 
 function slide(caller: "convolve" | "correlate", a: ArrayData, v: ArrayData, options: ConvolveOptions): NDArray {
   const correlates = caller === "correlate";
   const { mode = correlates ? "valid" : "full" } = checkOptions(caller, options, ["mode"]);
   checkChoice(`${caller}: mode`, mode, MODES);
-  return composite(caller, { a, v }, (a, v) => {
+  return complexComposite(caller, { a, v }, (a, v) => {
     checkVector(`${caller}: a`, a.layout);
     checkVector(`${caller}: v`, v.layout);
     const [shorter, longer] = [Math.min(a.size, v.size), Math.max(a.size, v.size)];
     if (shorter === 0) throw new NdError("shape", `${caller}: ${a.size === 0 ? "a" : "v"} must not be empty`);
     if (longer > LONGEST)
       throw new NdError("limit", `${caller}: a vector may have at most ${LONGEST} elements, got ${longer}`);
-    const other = correlates ? v.slice("::-1") : v;
-    if (mode === "full") return convolveFully(caller, a, other);
+    const other = correlates ? (v.type.kind === "complex" ? conj(v) : v).slice("::-1") : v;
+    if (mode === "full") return convolution(caller, a, other, 0, longer + shorter - 1);
     if (mode === "valid") return convolution(caller, a, other, shorter - 1, longer - shorter + 1);
     // NumPy correlates with a longer `v` backwards, so an even length is centred the other way.
     return convolution(caller, a, other, (correlates && a.size < v.size ? shorter : shorter - 1) >> 1, longer);
@@ -98,7 +103,7 @@ export function convolve<A extends ArrayData, V extends ArrayData>(
   return slide("convolve", a, v, options);
 }
 
-/** The cross-correlation of two vectors, `Σ a[k + j] v[j]`. The mode is `"valid"` by default. */
+/** The cross-correlation of two vectors, `Σ a[k + j] conj(v[j])`. The mode is `"valid"` by default. */
 export function correlate<A extends ArrayData, V extends ArrayData>(
   a: A,
   v: V,

@@ -50,7 +50,7 @@ function dispersion(caller: "nanvar" | "nanstd", a: ArrayData, options: Variance
 /** The variance of the elements that are not NaN, or NaN if there are no more of them than `ddof`. */
 export function nanvar<A extends ArrayData, D extends DType = QuotientOf<A>>(
   a: A,
-  options: VarianceOptions & Pick<SumOptions<D>, "dtype" | "out"> = {},
+  options: VarianceOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("nanvar", extra);
@@ -60,7 +60,7 @@ export function nanvar<A extends ArrayData, D extends DType = QuotientOf<A>>(
 /** The square root of `nanvar`. */
 export function nanstd<A extends ArrayData, D extends DType = QuotientOf<A>>(
   a: A,
-  options: VarianceOptions & Pick<SumOptions<D>, "dtype" | "out"> = {},
+  options: VarianceOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("nanstd", extra);
@@ -133,7 +133,7 @@ function scanPast(
 /** As `cumsum`, with NaN counted as zero. */
 export function nancumsum<A extends ArrayData, D extends DType = SumOf<A>>(
   a: A,
-  options: ScanOptions & Pick<SumOptions<D>, "dtype" | "out"> = {},
+  options: ScanOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("nancumsum", extra);
@@ -143,7 +143,7 @@ export function nancumsum<A extends ArrayData, D extends DType = SumOf<A>>(
 /** As `cumprod`, with NaN counted as one. */
 export function nancumprod<A extends ArrayData, D extends DType = SumOf<A>>(
   a: A,
-  options: ScanOptions & Pick<SumOptions<D>, "dtype" | "out"> = {},
+  options: ScanOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("nancumprod", extra);

@@ -67,7 +67,7 @@ for (const dtype of ["float32", "float64"]) {
       }
     });
     const worst = JSON.parse(runPython(context, ["-c", WORST_ERRORS, folder, dtype, ...BOUNDS.map(([name]) => name)]));
-    expect(BOUNDS.length).toBe(23);
+    expect(BOUNDS.length).toBe(25);
     for (const [name, bound] of BOUNDS) {
       const [error, ...inputs] = worst[name];
       expect.soft(error, `${name} at ${inputs}`).toBeLessThanOrEqual(bound);

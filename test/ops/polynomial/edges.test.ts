@@ -1,0 +1,64 @@
+import { expect, test } from "vitest";
+import * as nd from "../../../src/index.js";
+import { expectClose, ndError, scoped } from "../../support/helpers.js";
+
+test(
+  "polyfit refuses points that leave the polynomial open, unless it is given rcond",
+  scoped(() => {
+    const seconds = nd.arange(1.7e9, 1.7e9 + 60);
+    for (const [x, y] of [
+      [
+        [1, 2],
+        [3, 4],
+      ],
+      [
+        [1, 1, 2, 2],
+        [3, 3, 4, 4],
+      ],
+      [seconds, nd.sin(seconds)],
+    ]) {
+      expect(() => nd.polyfit(x, y, 3)).toThrow(ndError("singular", /do not determine a polynomial of degree 3/));
+    }
+    expectClose(nd.polyval(nd.polyfit([1, 2], [3, 4], 3, { rcond: 1e-12 }), [1, 2]).toArray(), [3, 4], 1e-12);
+    expect(() => nd.polyfit([1, NaN, 3], [1, 2, 3], 1)).toThrow(ndError("argument", /must be finite/));
+  }),
+);
+
+test(
+  "polyfit fits a cubic to years",
+  scoped(() => {
+    const years = nd.arange(1990, 2030);
+    const heights = nd.polyval([0.01, -0.2, 3, 50], nd.subtract(years, 2000));
+    expectClose(nd.polyval(nd.polyfit(years, heights, 3), years).toArray(), heights.toArray(), 1e-6);
+  }),
+);
+
+test(
+  "polyval takes the columns that polyfit gives, no coefficients, and an infinity",
+  scoped(() => {
+    expect(
+      nd
+        .polyval(
+          [
+            [1, 2],
+            [10, 20],
+          ],
+          [[1], [2]],
+        )
+        .toArray(),
+    ).toEqual([
+      [11, 22],
+      [12, 24],
+    ]);
+    expect(nd.polyval([], [1, 2]).toArray()).toEqual([0, 0]);
+    expect(nd.polyval([2, 1], -Infinity).item()).toBe(-Infinity);
+  }),
+);
+
+test(
+  "polyint takes a constant for each integration",
+  scoped(() => {
+    expect(nd.polyint([6], { m: 2, k: [1, 2] }).toArray()).toEqual([3, 1, 2]);
+    expect(() => nd.polyint([6], { m: 3, k: [1, 2] })).toThrow(ndError("shape", /k must have 3 elements/));
+  }),
+);
