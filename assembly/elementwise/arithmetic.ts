@@ -1,6 +1,6 @@
 // The arithmetic that takes more than an instruction or two, with NumPy's answers at the edges.
 import { Ordering } from "../abi/elementwise";
-import { areFinite, lessThan, signBits, splat } from "../simd/lanes";
+import { areFinite, lessThan, narrowPairs, signBits, splat, widenHigh, widenLow } from "../simd/lanes";
 
 /** WebAssembly cannot multiply bytes, so the even and the odd ones are multiplied as 16-bit lanes. */
 // @inline
@@ -55,11 +55,40 @@ function truncatedRemainder(x: f64, y: f64): f64 {
   return copysign(rest < 0 ? rest + divisor : rest, x);
 }
 
-/** The remainder with the sign of `x`. An integer divisor of 0 gives 0. */
+/** `truncatedRemainder` for a pair of `f64`, or NaN in a lane that is one of its rare cases. */
 // @inline
-export function fmod<T>(x: T, y: T): T {
-  if (isFloat<T>()) return <T>truncatedRemainder(x, y);
-  else return y === 0 ? <T>0 : <T>(x % y);
+function usualRemainders(x: v128, y: v128): v128 {
+  const dividend = f64x2.abs(x);
+  const divisor = f64x2.abs(y);
+  const quotient = f64x2.trunc(f64x2.div(dividend, divisor));
+  const isUsual = v128.and(
+    f64x2.lt(quotient, f64x2.splat(16777216)),
+    f64x2.lt(f64x2.add(dividend, divisor), f64x2.splat(1e300)),
+  );
+  const high = v128.and(divisor, i64x2.splat(0xfffffffffc000000));
+  const rest = f64x2.sub(f64x2.sub(dividend, f64x2.mul(quotient, high)), f64x2.mul(quotient, f64x2.sub(divisor, high)));
+  const raised = f64x2.add(rest, v128.and(divisor, f64x2.lt(rest, f64x2.splat(0))));
+  return v128.or(raised, v128.or(signBits<f64>(x), v128.not(isUsual)));
+}
+
+function anyRemainders(x: v128, y: v128): v128 {
+  const low = truncatedRemainder(f64x2.extract_lane(x, 0), f64x2.extract_lane(y, 0));
+  return f64x2(low, truncatedRemainder(f64x2.extract_lane(x, 1), f64x2.extract_lane(y, 1)));
+}
+
+function rareFmod<T>(x: v128, y: v128): v128 {
+  if (sizeof<T>() === 8) return anyRemainders(x, y);
+  return narrowPairs(anyRemainders(widenLow(x), widenLow(y)), anyRemainders(widenHigh(x), widenHigh(y)));
+}
+
+/** The remainders of floats, with the sign of `x`. */
+// @inline
+export function fmod<T>(x: v128, y: v128): v128 {
+  const usual =
+    sizeof<T>() === 8
+      ? usualRemainders(x, y)
+      : narrowPairs(usualRemainders(widenLow(x), widenLow(y)), usualRemainders(widenHigh(x), widenHigh(y)));
+  return v128.any_true(v128.ne<T>(usual, usual)) ? rareFmod<T>(x, y) : usual;
 }
 
 /** The remainder with the sign of `y`. An integer divisor of 0 gives 0. */
@@ -129,12 +158,6 @@ export function lcm<T>(x: T, y: T): T {
   const first = unsignedMagnitude<T>(x);
   const second = unsignedMagnitude<T>(y);
   return first === 0 ? <T>0 : <T>((first / commonDivisor(first, second)) * second);
-}
-
-/** `chosen`, unless `x` or `y` is NaN: then the other one. */
-// @inline
-export function ignoringNan<T>(chosen: v128, x: v128, y: v128): v128 {
-  return v128.bitselect(v128.bitselect(chosen, x, v128.eq<T>(y, y)), y, v128.eq<T>(x, x));
 }
 
 // @inline

@@ -9,10 +9,10 @@ import { cosh, erf, exp, exp2, expm1, sigmoid, sinh, tanh } from "../simd/expone
 import { areFinite, atMost, hasSignBit, lessThan, maximum, minimum, multiplyAdd, signBits, splat } from "../simd/lanes";
 import { arccosh, arcsinh, arctanh, log, log1p, log2, log10 } from "../simd/logarithm";
 import { power } from "../simd/power";
-import { besselI, cbrt, logAddExp, logAddExp2 } from "../simd/special";
+import { besselI, cbrt, i0, logAddExp, logAddExp2 } from "../simd/special";
 import { arccos, arcsin, arctan, arctan2, cos, hypot, sin, sinc, tan } from "../simd/trigonometry";
 import {
-  areTrue, compareMixed, floorDivide, fmod, gcd, heaviside, ignoringNan, integerPower, isClose, lcm, leftShift,
+  areTrue, compareMixed, floorDivide, fmod, gcd, heaviside, integerPower, isClose, lcm, leftShift,
   magnitude, mod, multiply, reciprocal, replaceInfinities, rightShift, round, sign,
 } from "./arithmetic";
 import { Binary, Ternary, Unary } from "./kinds";
@@ -47,7 +47,6 @@ export class GreaterEqual extends Binary { @inline of<T>(x: v128, y: v128): v128
 // @formulas numbers scalar
 export class FloorDivide extends Binary { @inline of<T>(x: T, y: T): T { return floorDivide<T>(x, y); } }
 export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
-export class Fmod extends Binary { @inline of<T>(x: T, y: T): T { return fmod<T>(x, y); } }
 
 // @formulas floats
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
@@ -90,11 +89,14 @@ export class Radians extends Unary { @inline of<T>(x: v128): v128 { return v128.
 export class Degrees extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(x, splat<T>(180 / Math.PI)); } }
 export class LogAddExp extends Binary { @inline of<T>(x: v128, y: v128): v128 { return logAddExp<T>(x, y); } }
 export class LogAddExp2 extends Binary { @inline of<T>(x: v128, y: v128): v128 { return logAddExp2<T>(x, y); } }
-export class Fmax extends Binary { @inline of<T>(x: v128, y: v128): v128 { return ignoringNan<T>(maximum<T>(x, y), x, y); } }
-export class Fmin extends Binary { @inline of<T>(x: v128, y: v128): v128 { return ignoringNan<T>(minimum<T>(x, y), x, y); } }
+export class I0 extends Unary { @inline of<T>(x: v128): v128 { return i0<T>(x); } }
+export class Fmod extends Binary { @inline of<T>(x: v128, y: v128): v128 { return fmod<T>(x, y); } }
+export class Fmax extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.bitselect(v128.pmax<T>(x, y), y, v128.eq<T>(x, x)); } }
+export class Fmin extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.bitselect(v128.pmin<T>(x, y), y, v128.eq<T>(x, x)); } }
 export class Heaviside extends Binary { @inline of<T>(x: v128, y: v128): v128 { return heaviside<T>(x, y); } }
 export class ReplaceNan extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.bitselect(x, y, v128.eq<T>(x, x)); } }
 export class ReplaceInfinities extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return replaceInfinities<T>(x, y, z); } }
+export class ScaledDifference extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.mul<T>(v128.sub<T>(x, y), z); } }
 export class Slope extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.div<T>(v128.sub<T>(x, y), z); } }
 
 // @formulas floats scalar
@@ -113,6 +115,7 @@ export class IsCloseOrNan extends Ternary { @inline of<T>(x: v128, y: v128, z: v
 export class IntegerPower extends Binary { @inline of<T>(x: T, y: T): T { return <T>integerPower(u64(x), u64(y)); } }
 export class LeftShift extends Binary { @inline of<T>(x: T, y: T): T { return leftShift<T>(x, y); } }
 export class RightShift extends Binary { @inline of<T>(x: T, y: T): T { return rightShift<T>(x, y); } }
+export class IntegerFmod extends Binary { @inline of<T>(x: T, y: T): T { return y === 0 ? <T>0 : <T>(x % y); } }
 export class Gcd extends Binary { @inline of<T>(x: T, y: T): T { return gcd<T>(x, y); } }
 export class Lcm extends Binary { @inline of<T>(x: T, y: T): T { return lcm<T>(x, y); } }
 

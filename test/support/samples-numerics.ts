@@ -75,6 +75,7 @@ export const NUMERICS = {
   ...each("polyval polyadd polysub", [cubic, long], ofTwo),
   ...each("polyder polyint", [vector], (op, p) => op(p, { m: 2 })),
   ...each("vander", [vector], (op, x) => op(x, { n: 3 })),
+  ...each("roots", [cubic], ofOne, { needsElements: "leading zeros lower the degree" }),
   ...each("polyfit", [knots, matrix], (op, x, y) => op(x, y, 2, { rcond: 1e-12 }), {
     ...SUMS,
     needsElements: "it checks the rank of the powers",

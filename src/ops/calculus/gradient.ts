@@ -1,5 +1,5 @@
 // The slopes of sampled values, by finite differences.
-import { Slope } from "../../../build/formulas.js";
+import { ScaledDifference, Slope } from "../../../build/formulas.js";
 import { checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { isScalar, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -30,14 +30,23 @@ export interface GradientOptions {
   edgeOrder?: 1 | 2;
 }
 
+/** Whether float32 holds its reciprocal exactly. */
+function isModestPowerOfTwo(size: number): boolean {
+  const exponent = Math.round(Math.log2(size));
+  return size === 2 ** exponent && Math.abs(exponent) < 100;
+}
+
 /** (f[i + 1] − f[i − 1]) / 2h, and one-sided at the ends. It is an op so that it takes one pass, and no temporary. */
 const evenSlopesOp: Op<{ readonly axis: number; readonly step: number }> = {
   name: "gradient",
   rule: ({ inputs: [{ type, layout }] }) => packed(quotientTypeFor(type), layout.shape, layout.order),
   kernel({ caller, inputs: [f], outputs: [slopes], params: { axis, step } }) {
-    const params = { op: Slope, type: workingFloat(slopes.type) };
+    // Multiplying is faster than dividing, and gives the same for a power of two such as the default.
+    const scales = isModestPowerOfTwo(Math.abs(step));
+    const params = { op: scales ? ScaledDifference : Slope, type: workingFloat(slopes.type) };
     const write = (at: number, count: number, low: number, high: number): void => {
-      const inputs = [rangeAlong(f, axis, high, count), rangeAlong(f, axis, low, count), (high - low) * step];
+      const run = (high - low) * step;
+      const inputs = [rangeAlong(f, axis, high, count), rangeAlong(f, axis, low, count), scales ? 1 / run : run];
       runFormula({ caller, inputs, outputs: [rangeAlong(slopes, axis, at, count)], params });
     };
     const last = f.layout.shape[axis] - 1;

@@ -13,7 +13,7 @@ import { quotientTypeFor } from "../promote.js";
 
 // Iₙ′ = (Iₙ₋₁ + Iₙ₊₁) / 2, and I₋ₙ = Iₙ
 const besselOp: MapOp = /* @__PURE__ */ mapOp("i0", [
-  ({ g, a, b }) => {
+  ({ g, a, b = 0 }) => {
     const [below, above] = [-1, 1].map((step) => bessel(a as NDArray, Math.abs((b as number) + step)));
     return multiply(multiply(g, 0.5), add(below, above));
   },
@@ -21,7 +21,9 @@ const besselOp: MapOp = /* @__PURE__ */ mapOp("i0", [
 ]);
 
 function bessel(a: NDArray, order: number, out?: NDArray): NDArray {
-  return applyMap("i0", besselOp, { op: formulas.BesselI, type: quotientTypeFor(a.type) }, [a, order], out);
+  const type = quotientTypeFor(a.type);
+  if (order === 0) return applyMap("i0", besselOp, { op: formulas.I0, type }, [a], out);
+  return applyMap("i0", besselOp, { op: formulas.BesselI, type }, [a, order], out);
 }
 
 /** The modified Bessel function of the first kind, of order zero. Integers give float64. */

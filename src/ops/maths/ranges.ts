@@ -8,7 +8,7 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { asType, checkFloatDType } from "../composite.js";
 import { linspace } from "../create/ranges.js";
-import { copysign, power } from "../elementwise/index.js";
+import { negative, power } from "../elementwise/index.js";
 import { concatenate } from "../shape/join.js";
 
 /** Options of `geomspace`. */
@@ -73,7 +73,8 @@ export function geomspace<D extends DType = "float64">(
   }
   return scope(() => {
     const exponents = linspace(Math.log10(Math.abs(start)), Math.log10(Math.abs(stop)), length, { endpoint });
-    const inner = copysign(power(10, exponents.slice(endpoint ? "1:-1" : "1:")), start);
+    const sizes = power(10, exponents.slice(endpoint ? "1:-1" : "1:"));
+    const inner = start < 0 ? negative(sizes) : sizes;
     const ends = [length > 0 ? [start] : [], endpoint && length > 1 ? [stop] : []];
     return asType(concatenate([array(ends[0]), inner, array(ends[1])]), type);
   });

@@ -74,27 +74,27 @@ export const heaviside: Binary<"float"> = binary("heaviside", floating(formulas.
   ({ g, a }) => where(equal(a, 0), g, 0),
 ]);
 /** The remainder with the sign of `a`, as JavaScript's `%` gives it. An integer divided by zero leaves 0. */
-export const fmod: Binary<"number"> = binary("fmod", numeric(formulas.Fmod, "int8"), [
+export const fmod: Binary<"number"> = binary("fmod", byKind(formulas.Fmod, formulas.IntegerFmod, "int8"), [
   ({ g }) => g,
   // a / b may round up to a whole number that b does not go into a.
   ({ g, a, b, y }) => negative(multiply(g, round(divide(subtract(a, y), b)))),
 ]);
 
-/** Only floats have a NaN to pass over. */
-function extreme(ofFloats: Formula, ofIntegers: Formula, ofBools: Formula): StepRule {
+/** As `numeric`, with a formula of their own for floats. */
+function byKind(ofFloats: Formula, ofIntegers: Formula, ofBools: Formula | "int8"): StepRule {
   return (type) => numeric(type.kind === "float" ? ofFloats : ofIntegers, ofBools)(type);
 }
 
 /** The greater of each pair. Unlike `maximum`, it passes over a NaN unless both are. */
 export const fmax: Binary<"same"> = binary(
   "fmax",
-  extreme(formulas.Fmax, formulas.Maximum, formulas.LogicalOr),
+  byKind(formulas.Fmax, formulas.Maximum, formulas.LogicalOr),
   EXTREME_DERIVATIVES,
 );
 /** The lesser of each pair. Unlike `minimum`, it passes over a NaN unless both are. */
 export const fmin: Binary<"same"> = binary(
   "fmin",
-  extreme(formulas.Fmin, formulas.Minimum, formulas.LogicalAnd),
+  byKind(formulas.Fmin, formulas.Minimum, formulas.LogicalAnd),
   EXTREME_DERIVATIVES,
 );
 /** Where the sign bit is set, as it is in -0. */

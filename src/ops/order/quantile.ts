@@ -32,7 +32,7 @@ const METHODS = {
   midpoint: (rank: number): number => (Math.floor(rank) + Math.ceil(rank)) / 2,
 };
 
-type QuantileMethod = keyof typeof METHODS;
+export type QuantileMethod = keyof typeof METHODS;
 
 /** The dtype of quantiles: that of the elements if one is chosen, and a float if two are blended. */
 export type QuantileOf<A, Q, Method> = Method extends "linear" | "midpoint"

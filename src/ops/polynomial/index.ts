@@ -9,3 +9,4 @@ export {
   polyval,
 } from "./coefficients.js";
 export { type PolyfitOptions, polyfit, type VanderOptions, vander } from "./fit.js";
+export { roots } from "./roots.js";

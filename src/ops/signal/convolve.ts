@@ -61,7 +61,7 @@ const slideOp: Op<Stretch> = {
 /** `count` elements of the full convolution, after the first `skipped`. The shorter vector slides along the longer. */
 function convolution(caller: string, a: NDArray, v: NDArray, skipped: number, count: number): NDArray {
   if (a.type.kind === "complex" || v.type.kind === "complex") {
-    const type = partTypeOf(promoteTypes(a.type, v.type));
+    const type = promoteTypes(partTypeOf(a.type), partTypeOf(v.type));
     const [ofA, ofV] = [a, v].map((z) => (z.type.kind === "complex" ? [real(z), imag(z)] : [z]));
     const [[rr, ri], [ir, ii] = []] = ofA.map((x) =>
       ofV.map((y) => convolution(caller, asType(x, type), y, skipped, count)),

@@ -12,7 +12,7 @@ import { clip, divide, equal, floor, less, maximum, multiply, notEqual, sqrt, su
 import { matmul } from "../linalg/matmul.js";
 import { workingFloat } from "../reduce/fold.js";
 import { mean, sum } from "../reduce/index.js";
-import { concatenate } from "../shape/join.js";
+import { hstack, vstack } from "../shape/join.js";
 
 /** Options of `corrcoef`. */
 export interface CorrcoefOptions<D extends DType = DType> {
@@ -32,8 +32,8 @@ export interface CovOptions<D extends DType = DType> extends CorrcoefOptions<D> 
   aWeights?: ArrayData;
 }
 
-/** A matrix with a row for each variable of `m`, and then of `y`. */
-function variablesOf(caller: string, m: unknown, y: unknown, options: CorrcoefOptions, type: TypeInfo): NDArray {
+/** For `m`, and `y` if there is one, a matrix with a row for each variable. */
+function variablesOf(caller: string, m: unknown, y: unknown, options: CorrcoefOptions, type: TypeInfo): NDArray[] {
   const { rowVar = true } = options;
   checkBoolean(`${caller}: rowVar`, rowVar);
   const rowsOf = (name: string, value: unknown): NDArray => {
@@ -43,11 +43,11 @@ function variablesOf(caller: string, m: unknown, y: unknown, options: CorrcoefOp
     throw new NdError("shape", `${caller}: ${name} must be a vector or a matrix, got shape ${showShape(given.shape)}`);
   };
   const first = rowsOf("m", m);
-  if (y === undefined) return first;
+  if (y === undefined) return [first];
   const second = rowsOf("y", y);
   const [own, other] = [first.shape[1], second.shape[1]];
   if (own !== other) throw conflictError(`${caller}: m has ${own} observations, but y has ${other}`, own, other);
-  return concatenate([first, second]);
+  return [first, second];
 }
 
 function weightsOf(name: "fWeights" | "aWeights", options: CovOptions, variables: NDArray): NDArray | undefined {
@@ -65,13 +65,19 @@ function weightsOf(name: "fWeights" | "aWeights", options: CovOptions, variables
  */
 export function deviationsAlongRows(rows: NDArray): NDArray {
   using shifted = subtract(rows, rows.slice(":", ":1"));
-  return subtract(shifted, mean(shifted, { axis: 1, keepDims: true }));
+  return lessMeans(shifted);
 }
 
-/** The sums of the products of each two variables' deviations from their means. */
-function scatterOf(variables: NDArray): NDArray {
-  const deviations = deviationsAlongRows(variables);
-  return matmul(deviations, deviations.transpose());
+/** The sums of the products of each two rows. The groups are never joined, since that would copy every observation. */
+function productsOf([first, second]: NDArray[]): NDArray {
+  const own = matmul(first, first.T);
+  if (!second) return own;
+  const mixed = matmul(first, second.T);
+  return vstack([hstack([own, mixed]), hstack([mixed.T, matmul(second, second.T)])]);
+}
+
+function lessMeans(rows: NDArray): NDArray {
+  return subtract(rows, mean(rows, { axis: 1, keepDims: true }));
 }
 
 /** Σ w (x − mean)(x − mean)ᵀ / (Σ w − ddof Σ w a / Σ w), where w is the product of both kinds of weight. */
@@ -108,11 +114,11 @@ export function cov(m: ArrayData, second?: unknown, third?: unknown, ...extra: [
   const taken = checkFinite("cov: ddof", unwrapBigInt(ddof));
   return scope(() => {
     const variables = variablesOf("cov", m, y, options, type);
-    const counts = weightsOf("fWeights", options, variables);
-    const relative = weightsOf("aWeights", options, variables);
+    const counts = weightsOf("fWeights", options, variables[0]);
+    const relative = weightsOf("aWeights", options, variables[0]);
     const weights = counts && relative ? multiply(counts, relative) : (counts ?? relative);
-    if (weights) return finished(weightedCovariance(variables, weights, relative, taken), type);
-    return finished(divide(scatterOf(variables), Math.max(variables.shape[1] - taken, 0)), type);
+    if (weights) return finished(weightedCovariance(vstack(variables), weights, relative, taken), type);
+    return finished(divide(productsOf(variables.map(lessMeans)), Math.max(variables[0].shape[1] - taken, 0)), type);
   });
 }
 
@@ -128,7 +134,7 @@ export function corrcoef(m: ArrayData, second?: unknown, third?: unknown, ...ext
   const [y, options] = splitOptional<CorrcoefOptions>("corrcoef", second, third);
   const type = checkFloatDType("corrcoef", checkOptions("corrcoef", options, ["rowVar", "dtype"]).dtype);
   return scope(() => {
-    const scatter = scatterOf(variablesOf("corrcoef", m, y, options, type));
+    const scatter = productsOf(variablesOf("corrcoef", m, y, options, type).map(deviationsAlongRows));
     const lengths = sqrt(diag(scatter));
     return finished(clip(divide(scatter, multiply(lengths.slice(":", null), lengths)), -1, 1), type);
   });

@@ -4,7 +4,7 @@ import { type DType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { sizeOf } from "../../layout/layout.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";
-import type { CommonOf, DTypeOf, QuotientOf } from "../../ndarray/dtype-of.js";
+import type { QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { arrayOf, asType } from "../composite.js";
 import {
@@ -22,7 +22,7 @@ import {
   subtract,
   where,
 } from "../elementwise/index.js";
-import type { QuantileOptions } from "../order/quantile.js";
+import type { QuantileMethod, QuantileOf, QuantileOptions } from "../order/quantile.js";
 import { sort } from "../order/sort.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { countNonzero, type ReduceOptions } from "../reduce/index.js";
@@ -30,10 +30,8 @@ import { gather } from "../shape/gather.js";
 import { ELEMENTS } from "../shape/selection.js";
 import { type Along, reducing } from "./reducing.js";
 
-type Method = NonNullable<QuantileOptions["method"]>;
-
 /** Where each method moves ranks that fall between two elements. */
-const METHODS: Record<Method, (ranks: NDArray) => NDArray> = {
+const METHODS: Record<QuantileMethod, (ranks: NDArray) => NDArray> = {
   linear: (ranks) => ranks,
   lower: floor,
   higher: ceil,
@@ -41,7 +39,7 @@ const METHODS: Record<Method, (ranks: NDArray) => NDArray> = {
   midpoint: (ranks) => multiply(add(floor(ranks), ceil(ranks)), 0.5),
 };
 
-function blends(method: Method): boolean {
+function blends(method: QuantileMethod): boolean {
   return method === "linear" || method === "midpoint";
 }
 
@@ -60,7 +58,7 @@ function atShares(
   a: NDArray,
   { axis, keepDims }: Along,
   shares: NDArray,
-  method: Method,
+  method: QuantileMethod,
   type: TypeInfo,
 ): NDArray {
   const kept = [...a.shape.keys()].filter((each) => !axis.includes(each));
@@ -100,8 +98,9 @@ function quantileOutOf(whole: number, caller: string, a: ArrayData, q: ArrayData
 export function nanquantile<
   A extends ArrayData,
   Q extends ArrayData,
-  D extends DType = DTypeOf<A> | QuotientOf<A> | QuotientOf<CommonOf<A, Q>>,
->(a: A, q: Q, options: QuantileOptions & ReduceOptions<D> = {}, ...extra: []): NDArray<NoInfer<D>> {
+  Method extends QuantileMethod = "linear",
+  D extends DType = QuantileOf<A, Q, Method>,
+>(a: A, q: Q, options: QuantileOptions<D, Method> = {}, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("nanquantile", extra);
   return quantileOutOf(1, "nanquantile", a, q, options);
 }
@@ -110,8 +109,9 @@ export function nanquantile<
 export function nanpercentile<
   A extends ArrayData,
   Q extends ArrayData,
-  D extends DType = DTypeOf<A> | QuotientOf<A> | QuotientOf<CommonOf<A, Q>>,
->(a: A, q: Q, options: QuantileOptions & ReduceOptions<D> = {}, ...extra: []): NDArray<NoInfer<D>> {
+  Method extends QuantileMethod = "linear",
+  D extends DType = QuantileOf<A, Q, Method>,
+>(a: A, q: Q, options: QuantileOptions<D, Method> = {}, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("nanpercentile", extra);
   return quantileOutOf(100, "nanpercentile", a, q, options);
 }

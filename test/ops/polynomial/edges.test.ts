@@ -62,3 +62,22 @@ test(
     expect(() => nd.polyint([6], { m: 3, k: [1, 2] })).toThrow(ndError("shape", /k must have 3 elements/));
   }),
 );
+
+test(
+  "roots passes over leading zeros, and finds those at zero and off the real line",
+  scoped(() => {
+    // x² (x − 3)(x² + 4)
+    const found = nd
+      .roots([0, 0, 1, -3, 4, -12, 0, 0])
+      .toArray()
+      .sort((a, b) => a.im - b.im || a.re - b.re);
+    expectClose(
+      found.flatMap(({ re, im }) => [re, im]),
+      [0, -2, 0, 0, 0, 0, 3, 0, 0, 2],
+      1e-12,
+    );
+    for (const constant of [[], [0, 0], [0, 5]]) expect(nd.roots(constant).shape).toEqual([0]);
+    expect(nd.roots([2, -1]).toArray()).toEqual([{ re: 0.5, im: 0 }]);
+    expect(() => nd.roots([1, NaN])).toThrow(ndError("argument", /^roots: the coefficients must be finite/));
+  }),
+);

@@ -23,6 +23,16 @@ agreeWithNumpy({
     ours: ({ p, m, k }) => nd.polyint(p, { m, k }),
     numpy: "np.polyint(p, m, k)",
   },
+  roots: {
+    inputs: (draw) => ({
+      p: draw.array({ shape: [draw.integer(2, 9)], dtype: "float64", values: "moderate", layout: "strided" }),
+    }),
+    ours: ({ p }) => [nd.real, nd.imag].map((part) => nd.sort(part(nd.roots(p)))),
+    numpy: "[np.sort(part(np.roots(p))) for part in (np.real, np.imag)]",
+    scale: "abs(np.roots(p)).max()",
+    tolerance: 2000,
+    signedZeros: false,
+  },
   polyadd: { inputs: pair, ours: ({ a, b }) => nd.polyadd(a, b), numpy: "np.polyadd(a, b)" },
   polysub: { inputs: pair, ours: ({ a, b }) => nd.polysub(a, b), numpy: "np.polysub(a, b)" },
   vander: {
