@@ -134,6 +134,21 @@ const CHECKS = {
     expect(await run("state-of-the-union.js")).toMatch(/^france .*\b(spain|belgium|prussia|portugal|britain)\b/m);
   },
 
+  async "table-clusters.js"() {
+    expectClose((await run("table-clusters.js")).match(/(?<=has )\d+(?= rows)/g).map(Number), [100, 100, 100], 5);
+    // Only width and height are measurements, and the rows alternate between a small kind and a large.
+    const rowAt = (index) => {
+      const size = `${index % 2 ? 50 : 10},${index % 7}`;
+      return [index + 1, `part ${index}`, 2024, index === 4 ? "NA" : size, size].join(";");
+    };
+    const cwd = userSubfolder({ "parts.csv": `\ufeffid;name;year;width;height\r\n${lines(41, rowAt)}\r\n` });
+    const output = await run("table-clusters.js", ["parts.csv", "2", "result.csv"], cwd);
+    expect(output).toMatch(/^41 rows of 2 measurements, with 1 missing\.\nComponent 1 holds 99\.\d%.*\nCluster 0/);
+    using result = await nd.loadCsv(join(cwd, "result.csv"));
+    const labels = result.numbers("cluster").toArray();
+    expect(labels).toEqual(labels.map((_, index) => (labels[0] + index) % 2));
+  },
+
   async "train-digits.js"() {
     const [, percent] = (await run("train-digits.js")).match(/([\d.]+)% right of 2000 unseen digits\n$/);
     expect(Number(percent)).toBeGreaterThanOrEqual(96);
