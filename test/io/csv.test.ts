@@ -53,6 +53,7 @@ test.for([
   ["cells that start as comments do", "#,n\n#fff,1\nred,2\n", { "#": ["#fff", "red"], n: [1, 2] }],
   ["a comment as wide as the table", "# by me, today\na,b\n1,2\n", { a: [1], b: [2] }],
   ["more blank lines than the sample", `${"\n".repeat(100_000)}a,b\n1,2\n`, { a: [1], b: [2] }],
+  ["a space after each comma but those before quotes", 'n, a\n1, x\n2,"y, z"\n', { n: [1, 2], a: ["x", "y, z"] }],
   ["ids", "zip,n\n01234,1\n99999,2\n", { zip: ["01234", "99999"], n: [1, 2] }],
   ["what only JavaScript takes for numbers", "a,b,c\n0x10,1_0,0b1\n", { a: ["0x10"], b: ["1_0"], c: ["0b1"] }],
   ["an address", "ip,n\n10.100.200.201,1\n", { ip: ["10.100.200.201"], n: [1] }],

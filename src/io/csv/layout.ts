@@ -10,6 +10,8 @@ export interface TableLayout extends Dialect {
   /** The line of the table's first row. */
   line: number;
   hasHeader: boolean;
+  /** Whether the header has a space after each delimiter, which is then no part of a cell. */
+  isSpaced: boolean;
   /** One for each cell of the first row. A column that the file does not name is called by its position. */
   names: string[];
   unnamed: ReadonlySet<number>;
@@ -176,6 +178,7 @@ export function* findLayout(records: Records, settings: Settings): Reading<Table
     ...dialect,
     line,
     hasHeader,
+    isSpaced: hasHeader && first.length > 1 && first.slice(1).every((cell) => cell[0] === " "),
     names: distinct(given.map((name, index) => name ?? String(index))),
     unnamed: new Set([...given.keys()].filter((index) => given[index] === undefined)),
     width: extentOf(first),

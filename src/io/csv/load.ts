@@ -57,7 +57,7 @@ function* chooseColumns(cursor: Cursor, { names, delimiter }: TableLayout, setti
 }
 
 /** The rows of a block that are values. */
-function valuesOf(cursor: Cursor, block: Block, { line, hasHeader, names, width }: TableLayout): Block {
+function valuesOf(cursor: Cursor, block: Block, { line, hasHeader, isSpaced, names, width }: TableLayout): Block {
   const values: Block = { rows: [], lines: [] };
   for (let at = 0; at < block.rows.length; at++) {
     const row = block.rows[at];
@@ -68,7 +68,7 @@ function valuesOf(cursor: Cursor, block: Block, { line, hasHeader, names, width 
       const fault = `expected ${row.length < width ? width : names.length} cells, as in line ${line}, but got ${row.length}`;
       throw cursor.damaged(`${fault}; ${advice}`, `line ${block.lines[at]}`);
     }
-    values.rows.push(row);
+    values.rows.push(isSpaced ? row.map((cell, index) => (index > 0 && cell[0] === " " ? cell.slice(1) : cell)) : row);
     values.lines.push(block.lines[at]);
   }
   return values;
