@@ -4,6 +4,8 @@
 import process from "node:process";
 import * as nd from "ndwasm";
 
+/** @typedef {nd.NDArray<"float64">} Floats */
+
 const MAX_ROUNDS = 100;
 const random = nd.defaultRng(1);
 
@@ -12,29 +14,37 @@ function madeUpPoints() {
   return nd.add(clouds, random.normal([5, 4000, 32])).reshape([-1, 32]);
 }
 
-/** |p − c|² is |p|² − 2 p·c + |c|², and the first term does not change which centre is nearest. */
+/**
+ * |p − c|² is |p|² − 2 p·c + |c|², and the first term does not change which centre is nearest.
+ * @param {Floats} points @param {Floats} centres
+ */
 function nearestCentres(points, centres) {
   const halfSquares = nd.multiply(nd.sum(nd.square(centres), { axis: 1 }), 0.5);
-  return nd.argmin(nd.subtract(halfSquares, nd.matmul(points, centres.transpose())), { axis: 1 });
+  return nd.argmin(nd.subtract(halfSquares, nd.matmul(points, centres.T)), { axis: 1 });
 }
 
-/** Greedy k-means++: of a few points drawn by their squared distance from the centres so far, the best is the next. */
+/**
+ * Greedy k-means++: of a few points drawn by their squared distance from the centres so far, the best is the next.
+ * @param {Floats} points @param {number} k
+ */
 function firstCentres(points, k) {
+  /** @param {nd.Integer} row */
   const squaresFrom = (row) => nd.scope(() => nd.sum(nd.square(nd.subtract(points, points.slice(row))), { axis: 1 }));
-  const rows = [0];
+  const rows = [0n];
   let squares = squaresFrom(0);
   while (rows.length < k) {
     const totals = nd.cumsum(squares);
     const draws = nd.multiply(random.uniform([4]), totals.get(-1));
-    const candidates = [...nd.searchsorted(totals, draws).toTypedArray()].map(Number);
-    const outcomes = nd.minimum(nd.stack(candidates.map(squaresFrom)), squares);
-    const best = Number(nd.argmin(nd.sum(outcomes, { axis: 1 })).item());
-    rows.push(candidates[best]);
+    const candidates = nd.searchsorted(totals, draws);
+    const outcomes = nd.minimum(nd.stack(Array.from(candidates.toTypedArray(), squaresFrom)), squares);
+    const best = nd.argmin(nd.sum(outcomes, { axis: 1 }));
+    rows.push(candidates.get(best));
     squares = outcomes.slice(best);
   }
   return nd.take(points, rows, { axis: 0 });
 }
 
+/** @param {Floats} points @param {number} k */
 function kMeans(points, k) {
   const centres = firstCentres(points, k);
   const labels = nearestCentres(points, centres);
@@ -54,11 +64,12 @@ function kMeans(points, k) {
   return { centres, labels, rounds };
 }
 
+/** @param {Floats} centred */
 function principalPlane(centred) {
   // Eigenvalues come in ascending order.
-  const { eigenvalues, eigenvectors } = nd.eigh(nd.matmul(centred.transpose(), centred));
+  const { eigenvalues, eigenvectors } = nd.eigh(nd.matmul(centred.T, centred));
   const kept = nd.divide(nd.sum(eigenvalues.slice("-2:")), nd.sum(eigenvalues));
-  return { plane: nd.matmul(centred, eigenvectors.slice(":", ":-3:-1")), kept: Number(kept.item()) };
+  return { plane: nd.matmul(centred, eigenvectors.slice(":", ":-3:-1")), kept: kept.item() };
 }
 
 const [path, clusters = "5", output] = process.argv.slice(2);

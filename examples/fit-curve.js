@@ -4,9 +4,12 @@
 import process from "node:process";
 import * as nd from "ndwasm";
 
+/** @typedef {nd.NDArray<"float64">} Floats */
+
 const NAMES = ["amplitude", "decay", "frequency", "phase"];
 const MAX_STEPS = 200;
 
+/** @param {Floats} parameters @param {Floats} t */
 function wave(parameters, t) {
   const [amplitude, decay, frequency, phase] = NAMES.map((_, at) => parameters.slice(at));
   const envelope = nd.multiply(amplitude, nd.exp(nd.negative(nd.multiply(decay, t))));
@@ -28,26 +31,30 @@ const [t, y] = [points.slice(":", 0), points.slice(":", 1)];
 
 /** A wave has a local best fit in every cycle, so start from the strongest frequency that the points can show. */
 function firstGuess() {
-  const spacing = (Number(nd.max(t).item()) - Number(nd.min(t).item())) / t.size;
+  const spacing = (nd.max(t).item() - nd.min(t).item()) / t.size;
   const frequencies = nd.linspace(0, Math.PI / spacing, 4 * t.size);
   const waveAt = nd.compile((/** @type {number} */ frequency) => {
     const angles = nd.multiply(t, frequency);
-    const [c, s] = [nd.cos(angles), nd.sin(angles)].map((part) => 2 * Number(nd.mean(nd.multiply(part, y)).item()));
+    const [c, s] = [nd.cos(angles), nd.sin(angles)].map((part) => 2 * nd.mean(nd.multiply(part, y)).item());
     return [Math.hypot(c, s), 0, frequency, Math.atan2(-s, c)];
   });
-  const waves = Array.from(frequencies, (frequency) => waveAt(Number(frequency)));
+  const waves = Array.from(frequencies.toTypedArray(), (frequency) => waveAt(frequency));
   return nd.array(waves.reduce((best, next) => (next[0] > best[0] ? next : best)));
 }
 
-/** @param {nd.NDArray} parameters */
+/** @param {Floats} parameters */
 const loss = (parameters) => nd.mean(nd.square(nd.subtract(wave(parameters, t), y)));
 const gradient = nd.grad(loss);
 
-/** Each row of the Hessian is the gradient of one element of the gradient. */
+/**
+ * Each row of the Hessian is the gradient of one element of the gradient.
+ * @param {Floats} parameters @param {number} at
+ */
 function hessianRow(parameters, at) {
-  return nd.grad((/** @type {nd.NDArray} */ point) => gradient(point).slice(at))(parameters);
+  return nd.grad((point) => gradient(point).slice(at))(parameters);
 }
 
+/** @param {Floats} parameters @param {number} damping */
 function newtonStep(parameters, damping) {
   const hessian = nd.stack(NAMES.map((_, at) => hessianRow(parameters, at)));
   const curvature = nd.add(hessian, nd.multiply(nd.eye(NAMES.length), damping));
@@ -55,7 +62,8 @@ function newtonStep(parameters, damping) {
 }
 
 const step = nd.compile(newtonStep);
-const errorOf = (parameters) => nd.scope(() => Math.sqrt(Number(loss(parameters).item())));
+/** @param {Floats} parameters */
+const errorOf = (parameters) => nd.scope(() => Math.sqrt(loss(parameters).item()));
 
 let best = nd.scope(firstGuess);
 // A step that helps is kept, and the next is bolder. It ends when even the most timid step does not help.
@@ -67,5 +75,5 @@ for (let damping = 1, count = 0; damping < 1e12 && count < MAX_STEPS; count++) {
   damping *= helps ? 0.3 : 10;
 }
 
-for (const [at, name] of NAMES.entries()) console.log(`${name} ${Number(best.get(at)).toFixed(3)}`);
+for (const [at, name] of NAMES.entries()) console.log(`${name} ${best.get(at).toFixed(3)}`);
 console.log(`root mean square error ${errorOf(best).toFixed(3)}`);

@@ -21,7 +21,9 @@ function madeUpBaskets() {
   );
 }
 
+/** @param {string} path */
 function readBaskets(path) {
+  /** @param {string} line */
   const itemsOf = (line) => line.split(",").flatMap((item) => item.trim() || []);
   return readFileSync(path, "utf8").split("\n").map(itemsOf);
 }

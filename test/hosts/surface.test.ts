@@ -18,7 +18,7 @@ test("every export and each of its public members has a doc comment", () => {
 
 test("the package's reference has every export, with its comment and its type", () => {
   const reference = readFileSync(join(USER_FOLDER, "node_modules/ndwasm/dist/reference.md"), "utf8");
-  expect(reference).toContain("</a>subtract\n\n`a - b`. Integers wrap.\n\n```ts\nconst subtract: BinaryFunction;\n```");
+  expect(reference).toContain('</a>subtract\n\n`a - b`. Integers wrap.\n\n```ts\nconst subtract: Binary<"same">;\n```');
   expect(exported.filter(({ name }) => reference.split(`<a id="${name}">`).length !== 2)).toEqual([]);
 });
 

@@ -63,11 +63,11 @@ export interface MeshgridOptions {
 }
 
 /** For each vector, a new array that holds its coordinate at every point of their grid. */
-export function meshgrid<Item extends ArrayData>(
-  vectors: readonly Item[],
+export function meshgrid<const Items extends readonly ArrayData[]>(
+  vectors: Items,
   options: MeshgridOptions = {},
   ...extra: []
-): NDArray<DTypeOf<Item>>[] {
+): NDArray<DTypeOf<Items[number]>>[] {
   checkNoMore("meshgrid", extra);
   const { indexing = "xy" } = checkOptions("meshgrid", options, ["indexing"]);
   if (!Array.isArray(vectors))

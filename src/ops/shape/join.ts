@@ -104,8 +104,8 @@ function join(caller: string, parts: NDArray[], axis: number, lift: Lift, option
 }
 
 /** Joins arrays along an axis that they have. Their other extents must agree. */
-export function concatenate<Item extends ArrayData, D extends DType = CommonOf<Item>>(
-  arrays: readonly Item[],
+export function concatenate<const Items extends readonly ArrayData[], D extends DType = CommonOf<Items[number]>>(
+  arrays: Items,
   options: ConcatenateOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
@@ -118,8 +118,8 @@ export function concatenate<Item extends ArrayData, D extends DType = CommonOf<I
 }
 
 /** Joins arrays of one shape along a new axis. */
-export function stack<Item extends ArrayData, D extends DType = CommonOf<Item>>(
-  arrays: readonly Item[],
+export function stack<const Items extends readonly ArrayData[], D extends DType = CommonOf<Items[number]>>(
+  arrays: Items,
   options: JoinOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
@@ -143,8 +143,8 @@ function atLeast(rank: number, shape: Shape): Shape {
 }
 
 /** Joins arrays along the first axis, taking vectors as rows. */
-export function vstack<Item extends ArrayData, D extends DType = CommonOf<Item>>(
-  arrays: readonly Item[],
+export function vstack<const Items extends readonly ArrayData[], D extends DType = CommonOf<Items[number]>>(
+  arrays: Items,
   options: Omit<JoinOptions<D>, "axis"> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
@@ -155,8 +155,8 @@ export function vstack<Item extends ArrayData, D extends DType = CommonOf<Item>>
 }
 
 /** Joins arrays along the second axis, or vectors end to end. */
-export function hstack<Item extends ArrayData, D extends DType = CommonOf<Item>>(
-  arrays: readonly Item[],
+export function hstack<const Items extends readonly ArrayData[], D extends DType = CommonOf<Items[number]>>(
+  arrays: Items,
   options: Omit<JoinOptions<D>, "axis"> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
