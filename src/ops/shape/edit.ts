@@ -1,18 +1,21 @@
 // Copies with slices added or taken out.
+import { Access } from "../../../assembly/abi/indexing.js";
 import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { castsWithinKind, isScalar } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkIndex, type Integer, showShape } from "../../layout/layout.js";
 import { withArray, withArrays } from "../../ndarray/arguments.js";
-import { type ArrayData, array } from "../../ndarray/create.js";
+import { type ArrayData, array, full } from "../../ndarray/create.js";
 import type { DTypeOf, Promote } from "../../ndarray/dtype-of.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { onBehalfOf } from "../behalf.js";
+import { arange } from "../create/ranges.js";
+import { argsort } from "../order/sort.js";
 import { resultType } from "../promote.js";
 import { joinFor, withRank } from "./arrange.js";
 import { alongAxis } from "./flatten.js";
-import { gather } from "./gather.js";
+import { gather, scatter } from "./gather.js";
 import { type Indices, numbersOf, withIntegers } from "./indices.js";
 import { flatnonzero } from "./mask.js";
 import { SLICES } from "./selection.js";
@@ -26,10 +29,6 @@ export interface EditOptions {
 
 function rangeOfAxis(a: NDArray, axis: number, range: string): NDArray {
   return a.slice(...Array<string>(axis).fill(":"), range);
-}
-
-function slicesAt(caller: string, a: NDArray, axis: number, places: Uint32Array): NDArray {
-  return gather(caller, a, array(places), { selector: SLICES, axis });
 }
 
 /** Lends `use` the array along its axis, and the indices as numbers with their rank, inside a scope. */
@@ -80,14 +79,9 @@ function insertedValues(a: NDArray, values: ArrayData): NDArray {
 }
 
 /** For each slice of the result, which it is of the array's `extent` slices and then the inserted ones. */
-function mergedOrder(extent: number, places: Float64Array): Uint32Array {
-  const byPlace = Uint32Array.from(places.keys()).sort((one, other) => places[one] - places[other] || one - other);
-  const order = new Uint32Array(extent + places.length);
-  for (let at = 0, inserted = 0; at < order.length; at++) {
-    const isNew = inserted < places.length && places[byPlace[inserted]] === at - inserted;
-    order[at] = isNew ? extent + byPlace[inserted++] : at - inserted;
-  }
-  return order;
+function mergedOrder(extent: number, places: Float64Array): NDArray {
+  // A new slice lies half a place before its index, and a stable sort keeps those of one index in turn.
+  return argsort(joinFor("insert", [arange(extent), array(places.map((place) => place - 0.5))], 0));
 }
 
 /**
@@ -112,7 +106,8 @@ export function insert<A extends ArrayData>(
     const count = places.length === 1 ? slices.layout.shape[axis] : places.length;
     const added = onBehalfOf("insert", "broadcastTo", () => broadcastTo(slices, shape.with(axis, count)));
     if (places.length !== 1) {
-      return slicesAt("insert", joinFor("insert", [source, added], axis), axis, mergedOrder(shape[axis], places));
+      const joined = joinFor("insert", [source, added], axis);
+      return gather("insert", joined, mergedOrder(shape[axis], places), { selector: SLICES, axis });
     }
     const [before, after] = [`:${places[0]}`, `${places[0]}:`].map((range) => rangeOfAxis(source, axis, range));
     return joinFor("insert", [before, added, after], axis);
@@ -129,18 +124,16 @@ export function remove<A extends ArrayData>(
   checkNoMore("delete", extra);
   return editing("delete", a, indices, options, (source, axis, given) => {
     const { shape } = source.layout;
-    const places = given.map((index) => checkIndex("delete", index, shape, axis)).sort();
+    const places = given.map((index) => checkIndex("delete", index, shape, axis));
     if (places.length === 1) {
       const parts = [`:${places[0]}`, `${places[0] + 1}:`].map((range) => rangeOfAxis(source, axis, range));
       return joinFor("delete", parts, axis);
     }
-    const kept = new Uint32Array(shape[axis]);
-    let [count, next] = [0, 0];
-    for (const place of [...places, shape[axis]]) {
-      while (next < place) kept[count++] = next++;
-      next = place + 1;
-    }
-    return slicesAt("delete", source, axis, kept.subarray(0, count));
+    const isKept = scatter("delete", Access.Put, full(shape[axis], true), array(places), array(false), {
+      selector: SLICES,
+      axis: 0,
+    });
+    return gather("delete", source, flatnonzero(isKept), { selector: SLICES, axis });
   });
 }
 
