@@ -14,7 +14,8 @@ const random = nd.defaultRng(1);
 function madeUpFile() {
   const kinds = [[[38, 19, 188, 3600]], [[50, 19, 197, 3800]], [[47, 14, 218, 5200]]];
   const sizes = nd.add(kinds, nd.multiply(random.normal([3, 100, 4]), [1.2, 0.5, 3, 200])).reshape(-1, 4);
-  const lines = [...sizes].map((row, index) => {
+  const lines = Array.from({ length: sizes.shape[0] }, (_, index) => {
+    const row = sizes.slice(index);
     const cells = Array.from(row.toTypedArray(), (size, column) => ((index + column) % 97 ? size.toFixed(1) : ""));
     return [index + 1, index % 2 ? "north" : "south", ...cells].join();
   });
