@@ -41,7 +41,8 @@ export const CASES = [
   ...["isin", "union1d", "intersect1d", "setdiff1d", "setxor1d"].map((name) => alike(name, "100,000 int32", ids)),
   {
     name: "unique rows 10,000 × 3 int32",
-    inputs: (draw) => [draw(Int32Array, [10_000, 3], 0, 20)],
+    // numpy-ts orders rows as text, so the libraries agree only on single digits.
+    inputs: (draw) => [draw(Int32Array, [10_000, 3], 0, 10)],
     ndwasm: (nd, a) => nd.unique(a, { axis: 0 }),
     numpyTs: (np, a) => np.unique(a, false, false, false, 0),
   },
