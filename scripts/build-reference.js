@@ -70,6 +70,7 @@ export function buildReference() {
       sections.push(`### ${topic}`, ...members.map(entryOf));
     }
   }
+  index.push("| `ndwasm/methods` | [Methods](../docs/expressions.md#methods) | the array functions, as methods |");
   sections.push("## Named above, but not exported", ...supporting.map(entryOf));
   writeFileSync("dist/reference.md", `${["# ndwasm reference", index.join("\n"), ...sections].join("\n\n")}\n`);
 }

@@ -5,6 +5,7 @@ import { basename } from "node:path";
 import { build } from "esbuild";
 import { buildFormulas } from "./build-formulas.js";
 import { buildKernels } from "./build-kernels.js";
+import { buildMethods } from "./build-methods.js";
 import { buildReference } from "./build-reference.js";
 import { buildSample } from "./build-sample.js";
 import { annotateDefinitions } from "./purity.js";
@@ -68,12 +69,13 @@ async function buildForBundlers() {
 /** For a `require` that cannot load ES modules, such as Jest's. One file holds all, so that there is one runtime. */
 async function buildCommonJs() {
   const entries = Object.entries(ENTRY_POINTS);
-  const contents = entries.map(([name, source]) => `export * as ${name} from "./${source}";`).join("\n");
+  // An entry point runs only once it is required, since "ndwasm/methods" has an effect.
+  const contents = entries.map(([name, source]) => `export const ${name} = () => require("./${source}");`).join("\n");
   const stdin = { contents, resolveDir: "." };
   await build({ ...compact, platform: "node", format: "cjs", stdin, outfile: "dist/commonjs/all.cjs" });
   for (const [name] of entries) {
     // Deno can require ES modules, but its older versions do not say so by the "module-sync" condition.
-    const value = `"Deno" in globalThis ? require("../node/${name}.js") : { ...require("./all.cjs").${name} }`;
+    const value = `"Deno" in globalThis ? require("../node/${name}.js") : { ...require("./all.cjs").${name}() }`;
     writeFileSync(`dist/commonjs/${name}.cjs`, `module.exports = ${value};\n`);
   }
 }
@@ -91,6 +93,7 @@ async function buildClassicScripts() {
 function buildTypes() {
   execFileSync(process.execPath, ["node_modules/typescript/bin/tsc"], { stdio: "inherit" });
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
+  mkdirSync("dist/node");
   for (const [name, source] of Object.entries(ENTRY_POINTS)) {
     writeFileSync(`dist/node/${name}.d.ts`, `export * from "../types/${source.replace(/ts$/, "js")}";\n`);
   }
@@ -106,7 +109,8 @@ await Promise.all([buildKernels(), buildFormulas()]);
 buildSample();
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
-await Promise.all([buildForHosts(), buildForBundlers(), buildCommonJs(), buildClassicScripts()]);
 buildTypes();
+common.define.METHOD_PLACES = JSON.stringify(JSON.stringify(buildMethods()));
+await Promise.all([buildForHosts(), buildForBundlers(), buildCommonJs(), buildClassicScripts()]);
 collectLicenses();
 buildReference();

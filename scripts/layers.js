@@ -33,7 +33,7 @@ const LAYERS = {
     "loops",
     "ndarray",
     "ops averaging stash",
-    "aggregates io nn",
+    "aggregates io methods nn",
     "graph",
     "transforms",
     "expr",

@@ -5,10 +5,10 @@ import { SyntaxKind } from "typescript/ast";
 import { API, ModifierFlags, SymbolFlags } from "typescript/sync";
 
 const TYPES = resolve("dist/types/src");
-/** The folder of src/ for each name that can be imported. */
+/** The folder of src/ for each name that can be imported. "ndwasm/methods" exports nothing, and repeats the functions. */
 const ENTRY_POINTS = Object.fromEntries(
   Object.keys(JSON.parse(readFileSync("package.json", "utf8")).exports)
-    .filter((path) => /^\.(\/\w+)?$/.test(path))
+    .filter((path) => /^\.(\/\w+)?$/.test(path) && path !== "./methods")
     .map((path) => [`ndwasm${path.slice(1)}`, path]),
 );
 const COMMENT = /^[ \t]*\/\*\*.*?\*\/\n/gms;

@@ -1,4 +1,6 @@
 // What the classic script puts in the global `nd`.
+import "./methods/index.js";
+
 export * as embeddings from "./embeddings/index.js";
 export * from "./index.js";
 export * as nn from "./nn/index.js";

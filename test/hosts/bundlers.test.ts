@@ -63,6 +63,16 @@ describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
     expect(result).toEqual({ workers: 1, shape: [3, 4], sum: -(1 << 20) });
   });
 
+  test("keeps the methods in an app that imports them, and only there", async (context) => {
+    const app = `import { array } from "ndwasm"; globalThis.result = array([1, -2]).abs?.().add(1).sum().item();`;
+    const [bare, whole] = await Promise.all([bundle(app), bundle(`import "ndwasm/methods"; ${app}`)]);
+    const hasSolvers = ({ output, script }) => readFileSync(join(output, script), "utf8").includes("lstsq");
+    expect([bare, whole].map(hasSolvers)).toEqual([false, true]);
+    const { origin } = await serve(context, whole.output, ISOLATION);
+    const name = writePage(whole.output, `<script type="module" src="${whole.script}"></script>`);
+    expect(await inChromium(context, `${origin}/${name}`, (page) => page.evaluate("result"))).toBe(5);
+  });
+
   test("leaves ONNX and embeddings out of an app that uses only arrays", async () => {
     const { output, script } = await bundle(ARRAYS_APP);
     const found = (path) => {
