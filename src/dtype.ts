@@ -212,7 +212,7 @@ export function checkElement(caller: string, value: unknown, type: TypeInfo): nu
 }
 
 /** As `checkElement`, for any value: the one number of a real value, or the two of a complex one. */
-export function checkParts(caller: string, value: unknown, type: TypeInfo): [re: number | bigint, im?: number] {
+export function checkParts(caller: string, value: unknown, type: TypeInfo): (number | bigint)[] {
   return type.kind === "complex" && isComplex(value) ? [value.re, value.im] : [checkElement(caller, value, type)];
 }
 

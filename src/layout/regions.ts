@@ -1,7 +1,8 @@
 // Parts and rearrangements of regions, for operations that need no array of their own for them.
+import { partTypeOf } from "../dtype.js";
 import { Layout } from "./layout.js";
 import type { Region } from "./overlap.js";
-import { broadcastLayout } from "./views.js";
+import { broadcastLayout, partLayout } from "./views.js";
 
 /** The same memory under another shape and strides. */
 export function restride({ address, type }: Region, shape: readonly number[], strides: readonly number[]): Region {
@@ -27,6 +28,13 @@ export function rangeAlong(
     type,
     layout: new Layout(shape.with(axis, count), strides.with(axis, strides[axis] * step), order),
   };
+}
+
+/** The real and the imaginary parts of a complex region. A real one is its only part. */
+export function partsOf(region: Region): Region[] {
+  if (region.type.kind !== "complex") return [region];
+  const [type, layout] = [partTypeOf(region.type), partLayout(region.layout)];
+  return [0, type.bytes].map((offset) => ({ address: region.address + offset, type, layout }));
 }
 
 /** Index zero of an axis. */

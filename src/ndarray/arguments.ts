@@ -1,11 +1,11 @@
 // Wherever an array is read, a list, a typed array or a scalar may stand for it.
-import { type DType, isScalar } from "../dtype.js";
+import { type DType, isComplex, isScalar } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { type ArrayData, array, isList } from "./create.js";
 import { checkArray, NDArray } from "./ndarray.js";
 
 function temporaryOf(what: string, value: unknown, dtype?: DType): NDArray {
-  if (!isList(value) && !isScalar(value)) {
+  if (!isList(value) && !isScalar(value) && !isComplex(value)) {
     throw new NdError("argument", `${what} must be an ndwasm array, a list or a typed array, got ${show(value)}`);
   }
   try {

@@ -1,9 +1,13 @@
 // Arrays from JavaScript values.
 import { checkNoMore, checkOptions } from "../checks.js";
 import {
+  type Complex,
   checkDType,
   checkElement,
+  checkParts,
   type DType,
+  isComplex,
+  isInexact,
   type Scalar,
   TYPES,
   type TypedArray,
@@ -31,7 +35,7 @@ import { bytesOf } from "./proxy.js";
 import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 
 /** What may be given where an array is read: an array, a scalar, a typed array, or evenly nested lists of the last two. */
-export type ArrayData = Scalar | TypedArray | Uint8ClampedArray | NDArray | readonly ArrayData[];
+export type ArrayData = Scalar | Complex | TypedArray | Uint8ClampedArray | NDArray | readonly ArrayData[];
 
 /** Options of the functions that make an array, such as `zeros`. */
 export interface CreateOptions<D extends DType = DType> {
@@ -81,10 +85,11 @@ function raggedError(shape: readonly number[], item: unknown, depth: number): Nd
   return new NdError("shape", `array: the lists are ragged: shape ${showShape(shape)} has ${found} at depth ${depth}`);
 }
 
-/** Typed rows keep a type that they all share. Otherwise any number makes float64, and any bigint a 64-bit integer. */
+/** Typed rows keep a type that they all share. Otherwise the highest kind decides: complex, number, bigint, boolean. */
 function inferType(rows: readonly ArrayLike<unknown>[]): TypeInfo {
   const shared = typeOfTypedArray(rows[0]);
   if (shared && rows.every((row) => row.constructor === rows[0].constructor)) return shared;
+  if (rows.some((row) => Array.isArray(row) && row.some(isComplex))) return TYPES.complex128;
   let type: TypeInfo | undefined;
   for (const row of rows) {
     for (let index = 0; index < row.length; index++) {
@@ -118,8 +123,14 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
       for (let index = 0; index < row.length; index++) {
         const value = row[index];
         if (typeof value !== "number" && isList(value)) throw raggedError(shape, value, shape.length);
-        if (typeof value === "bigint" && isFloat && requested === undefined) checkExact(value);
-        elements[next++] = isFloat && typeof value === "number" ? value : checkElement("array", value, type);
+        if (typeof value === "bigint" && isInexact(type) && requested === undefined) checkExact(value);
+        if (type.parts === 1) {
+          elements[next++] = isFloat && typeof value === "number" ? value : checkElement("array", value, type);
+          continue;
+        }
+        const [re, im = 0] = checkParts("array", value, type);
+        elements[next++] = re;
+        elements[next++] = im;
       }
     }
   };
@@ -144,8 +155,8 @@ function copyOf(source: NDArray, type: TypeInfo | undefined, shape: unknown, ord
 }
 
 /**
- * A new array holding a copy of `data`. Numbers default to float64, bigints to int64 and booleans to bool; a typed
- * array keeps its type, and is cast as by `astype` if `dtype` differs.
+ * A new array holding a copy of `data`. Numbers default to float64, bigints to int64, booleans to bool and
+ * `{ re, im }` to complex128; a typed array keeps its type, and is cast as by `astype` if `dtype` differs.
  */
 export function array<A extends ArrayData, D extends DType = DTypeOf<A>>(
   data: A,
@@ -181,7 +192,7 @@ export function createFull(
   const { dtype = fallback.name, order = "c" } = checkOptions(caller, options, ["dtype", "order"]);
   const layout = packedLayout(checkShape(caller, shape), checkOrder(caller, order));
   const type = checkDType(caller, dtype);
-  return apply(caller, fillOp, [checkElement(caller, value, type)], { type, layout });
+  return apply(caller, fillOp, checkParts(caller, value, type), { type, layout });
 }
 
 /** A new array of zeros, float64 by default. */
@@ -195,7 +206,7 @@ export function zeros<D extends DType = "float64">(
 }
 
 /** A new array with `value` in every element. The dtype defaults to the value's, as in `array`. */
-export function full<Value extends Scalar, D extends DType = DTypeOf<Value>>(
+export function full<Value extends Scalar | Complex, D extends DType = DTypeOf<Value>>(
   shape: readonly Integer[] | Integer,
   value: Value,
   options: CreateOptions<D> = {},

@@ -38,7 +38,12 @@ export function readElement(type: TypeInfo, address: number): Scalar | Complex {
 }
 
 /** The last two come from `checkParts`. */
-export function writeElement(type: TypeInfo, address: number, value: number | bigint, imaginary = 0): void {
+export function writeElement(
+  type: TypeInfo,
+  address: number,
+  value: number | bigint,
+  imaginary: number | bigint = 0,
+): void {
   if (type.kind === "complex") {
     writeElement(partTypeOf(type), address, value);
     writeElement(partTypeOf(type), address + type.bytes / 2, imaginary);

@@ -1,7 +1,9 @@
 import { checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
 import {
   type Complex,
+  checkCast,
   checkDType,
+  checkElement,
   checkParts,
   checkReal,
   type DataOf,
@@ -211,7 +213,9 @@ export class NDArray<D extends DType = DType> extends Resource {
   set(index: readonly Index[] | Index, value: Scalar | Complex, ...extra: []): void {
     if (extra.length > 0) checkNoMore("set", extra);
     checkWritable("set: the array", this);
-    writeElement(this.type, this.addressOf("set", index), ...checkParts("set", value, this.type));
+    const address = this.addressOf("set", index);
+    if (this.type.parts === 1) writeElement(this.type, address, checkElement("set", value, this.type));
+    else writeElement(this.type, address, ...(checkParts("set", value, this.type) as [number, number]));
   }
 
   /** The only element of an array of size one. */
@@ -261,10 +265,10 @@ export class NDArray<D extends DType = DType> extends Resource {
     return this.copyAs(this.type, checkOrder("copy", order));
   }
 
-  /** A copy with another dtype. Integers wrap, floats truncate toward zero, and NaN becomes 0. */
+  /** A copy with another dtype. Integers wrap, floats truncate toward zero, and NaN becomes 0. Complex to real is refused. */
   astype<To extends DType>(dtype: To, ...extra: []): NDArray<To> {
     checkNoMore("astype", extra);
-    return this.copyAs(checkDType("astype", dtype), this.order);
+    return this.copyAs(checkCast("astype", this.type, checkDType("astype", dtype)), this.order);
   }
 
   /** A copy of the elements in row-major order. float16 comes out as a `Float32Array`. */

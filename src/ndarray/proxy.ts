@@ -1,5 +1,5 @@
 // The forms of an array that depend on no runtime: a plain object, and JSON.
-import { type DType, TYPES, type TypedArray } from "../dtype.js";
+import { checkDType, type DType, TYPES, type TypedArray } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
 import type { Order } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
@@ -16,7 +16,8 @@ export interface ArrayProxy {
   ordering: Order;
   /** The type of the elements. */
   dtype: DType;
-  /** The elements, in a buffer of their own that can be transferred. float16 is raw bits in a `Uint16Array`. */
+  /** The elements, in a buffer of their own that can be transferred. float16 is raw bits in a `Uint16Array`, and
+   * a complex element is two floats, the real part first. */
   data: TypedArray;
 }
 
@@ -67,8 +68,9 @@ function checkFitsJson(bytes: number): void {
 
 /** @internal */
 export function jsonOfProxy({ shape, length, ordering, dtype, data }: ArrayProxy): ArrayJson {
-  if (data.length !== length) {
-    const counts = `${data.length} of its ${length} elements`;
+  const held = data.length / checkDType("toJSON", dtype).parts;
+  if (held !== length) {
+    const counts = `${held} of its ${length} elements`;
     throw new NdError("argument", `toJSON: the proxy's data has ${counts}; it may have been transferred`);
   }
   checkFitsJson(data.byteLength);

@@ -51,9 +51,9 @@ export function copyRegion(caller: string, destination: Region, source: Region):
 
 export function fill(caller: string, destination: Region, value: unknown): void {
   const { type } = destination;
-  const parts = checkParts(caller, value, type);
+  const [re, im] = checkParts(caller, value, type);
   withTemporary(type, SCALAR_LAYOUT, (source) => {
-    writeElement(type, source.address, ...parts);
+    writeElement(type, source.address, re, im);
     copyRegion(caller, destination, source);
   });
 }

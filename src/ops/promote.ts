@@ -1,16 +1,25 @@
 // NumPy 2's rules for the dtype of a result.
-import { isScalar, KIND_ORDER, type Scalar, TYPES, type TypeInfo, typeOfScalar } from "../dtype.js";
+import {
+  complexTypeFor,
+  isInexact,
+  isScalar,
+  KIND_ORDER,
+  type Scalar,
+  TYPES,
+  type TypeInfo,
+  typeOfScalar,
+} from "../dtype.js";
 
 /** The smallest float dtype that NumPy considers to hold `type`: what `sqrt` and `exp` give for it. */
 export function floatTypeFor(type: TypeInfo): TypeInfo {
-  if (type.kind === "float") return type;
+  if (isInexact(type)) return type;
   if (type.bytes === 1) return TYPES.float16;
   return type.bytes === 2 ? TYPES.float32 : TYPES.float64;
 }
 
-/** What a quotient or a mean of `type` has: float64, unless it is a float already. */
+/** What a quotient or a mean of `type` has: float64, unless it is a float or complex already. */
 export function quotientTypeFor(type: TypeInfo): TypeInfo {
-  return type.kind === "float" ? type : TYPES.float64;
+  return isInexact(type) ? type : TYPES.float64;
 }
 
 function signedTypeFor(unsigned: TypeInfo): TypeInfo {
@@ -24,6 +33,7 @@ export function promoteTypes(a: TypeInfo, b: TypeInfo): TypeInfo {
   if (a.kind === b.kind) return a.bytes >= b.bytes ? a : b;
   if (KIND_ORDER[a.kind] > KIND_ORDER[b.kind]) return promoteTypes(b, a);
   if (a.kind === "bool") return b;
+  if (b.kind === "complex") return promoteTypes(complexTypeFor(a), b);
   return promoteTypes(b.kind === "float" ? floatTypeFor(a) : signedTypeFor(a), b);
 }
 
@@ -34,7 +44,7 @@ export function isWhole(value: Scalar): boolean {
 
 /** A scalar is weak: it can raise an array's kind, but never its width. */
 function promoteWeakly(type: TypeInfo, value: Scalar): TypeInfo {
-  if (type.kind === "float" || typeof value === "boolean") return type;
+  if (isInexact(type) || typeof value === "boolean") return type;
   if (!isWhole(value)) return TYPES.float64;
   return type.kind === "bool" ? TYPES.int64 : type;
 }
@@ -45,7 +55,7 @@ export function resultType(operands: readonly ({ readonly type: TypeInfo } | Sca
   // Floats go first: int8 with uint8 makes int16, which float16 does not hold, although it holds each of them.
   for (const floats of [true, false]) {
     for (const operand of operands) {
-      if (isScalar(operand) || (operand.type.kind === "float") !== floats) continue;
+      if (isScalar(operand) || isInexact(operand.type) !== floats) continue;
       common = common ? promoteTypes(common, operand.type) : operand.type;
     }
   }

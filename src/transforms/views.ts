@@ -1,9 +1,9 @@
 // The gradient of any view: each element's cotangent goes back to where the element came from.
 import * as formulas from "../../build/formulas.js";
-import { ALL_DTYPES, partTypeOf } from "../dtype.js";
+import { ALL_DTYPES } from "../dtype.js";
 import { Layout, packedLayout } from "../layout/layout.js";
-import type { Region } from "../layout/overlap.js";
-import { partLayout, placementOf, type ViewRule } from "../layout/views.js";
+import { partsOf } from "../layout/regions.js";
+import { placementOf, type ViewRule } from "../layout/views.js";
 import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
 import { packed } from "../ndarray/op.js";
 import { fill } from "../ndarray/transfer.js";
@@ -18,14 +18,6 @@ export interface Part {
   readonly rule: ViewRule;
 }
 
-/** A complex region as floats, with a last axis for the two parts. */
-function asReal(region: Region): Region {
-  const { address, type, layout } = region;
-  if (type.kind !== "complex") return region;
-  const { shape, strides } = partLayout(layout);
-  return { address, type: partTypeOf(type), layout: new Layout([...shape, 2], [...strides, 1], "c") };
-}
-
 /** Zeros of `shape`, with each input added where its rule would view them. */
 const assembleOp: Op<{ readonly shape: readonly number[]; readonly rules: readonly ViewRule[] }> = {
   name: "assemble",
@@ -38,8 +30,11 @@ const assembleOp: Op<{ readonly shape: readonly number[]; readonly rules: readon
       const { layout, offset } = placementOf(params.rules[index], whole.layout);
       const place = { address: address + offset * type.bytes, type, layout };
       if (layout.size === 0) return;
-      const [total, addend] = [place, part].map(asReal);
-      runFormula({ caller, inputs: [total, addend], outputs: [total], params: { op: formulas.Add, type: total.type } });
+      const addends = partsOf(part);
+      partsOf(place).forEach((total, which) => {
+        const step = { op: formulas.Add, type: total.type };
+        runFormula({ caller, inputs: [total, addends[which]], outputs: [total], params: step });
+      });
     });
   },
   gradient: ({ params }, [g]) => params.rules.map((rule) => () => g.viewBy(rule)),

@@ -14,9 +14,10 @@ REFUSALS = (ValueError, TypeError, IndexError, ArithmeticError, np.linalg.LinAlg
 def precise(function, *arrays):
     """function(*arrays) in its usual dtype, but worked out in long double when that dtype is a float."""
     usual = np.asarray(function(*arrays))
-    if usual.dtype.kind != "f":
+    if usual.dtype.kind not in "fc":
         return usual
-    return np.asarray(function(*(np.asarray(array, np.longdouble) for array in arrays))).astype(usual.dtype)
+    wide = np.clongdouble if any(map(np.iscomplexobj, arrays)) else np.longdouble
+    return np.asarray(function(*(np.asarray(array, wide) for array in arrays))).astype(usual.dtype)
 
 
 def decode(value):

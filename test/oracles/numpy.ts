@@ -16,6 +16,7 @@
 //   trials       how many to draw (60). NDWASM_SEED changes them all.
 //   tolerance    for floats, in epsilons of the result's dtype times |NumPy's value| (0); or a function of the dtype.
 //   scale        a NumPy expression for a magnitude to use where it exceeds |NumPy's value|: for sums that cancel.
+//                Each part of a complex result is compared on its own, with its element's scale.
 //   signedZeros  false if 0 and -0 count as equal.
 //   out          true to run `ours` again with `{ out }`, a view, as its second argument.
 //
@@ -28,6 +29,7 @@ import { Draw, Sample } from "./draw.js";
 
 const EPSILON = { float64: 2 ** -52, float32: 2 ** -23, float16: 2 ** -10 };
 const SMALLEST_NORMAL = { float64: 2 ** -1022, float32: 2 ** -126, float16: 2 ** -14 };
+const PARTS = { complex128: "float64", complex64: "float32" };
 
 function mapValues(object, change) {
   return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
@@ -71,8 +73,9 @@ function arraysIn(result) {
 }
 
 function expectSame(actual, expected, scale, { tolerance = 0, signedZeros = true }) {
-  const { dtype, shape } = expected;
-  expect({ dtype: actual.dtype, shape: actual.shape }).toEqual({ dtype, shape });
+  expect({ dtype: actual.dtype, shape: actual.shape }).toEqual({ dtype: expected.dtype, shape: expected.shape });
+  const dtype = PARTS[expected.dtype] ?? expected.dtype;
+  const parts = expected.dtype in PARTS ? 2 : 1;
   const epsilons = typeof tolerance === "function" ? tolerance(dtype) : tolerance;
   const [ours, theirs] = [actual.toTypedArray(), expected.toTypedArray()];
   const scales = scale && fromWire(scale).toTypedArray();
@@ -80,7 +83,7 @@ function expectSame(actual, expected, scale, { tolerance = 0, signedZeros = true
     const [got, wanted] = [ours[index], theirs[index]];
     if (Object.is(got, wanted) || (got === wanted && !signedZeros)) continue;
     if (dtype in EPSILON && got !== wanted && Number.isFinite(got) && Number.isFinite(wanted)) {
-      const magnitude = Math.max(Math.abs(wanted), scales?.[index] || 0, SMALLEST_NORMAL[dtype]);
+      const magnitude = Math.max(Math.abs(wanted), scales?.[Math.floor(index / parts)] || 0, SMALLEST_NORMAL[dtype]);
       if (Math.abs(got - wanted) <= epsilons * EPSILON[dtype] * magnitude) continue;
     }
     const [shownGot, shownWanted] = [got, wanted].map((value) => (Object.is(value, -0) ? "-0" : value));

@@ -2,6 +2,6 @@
 export function complexSamples({ row, each, matrix, vector }) {
   return {
     complex: row([matrix, vector], (f, re, im) => f.complex(re, im)),
-    ...each("real imag conj", [matrix], (op, a) => op(a)),
+    ...each("real imag conj angle", [matrix], (op, a) => op(a)),
   };
 }

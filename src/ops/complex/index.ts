@@ -1,2 +1,3 @@
 // The public names of this folder.
+export { angle } from "./angle.js";
 export { complex, conj, imag, real } from "./parts.js";

@@ -2,6 +2,7 @@
 import {
   ALL_DTYPES,
   type Complex,
+  checkElement,
   complexTypeFor,
   isComplex,
   isInexact,
@@ -10,6 +11,7 @@ import {
   TYPES,
   type TypeInfo,
 } from "../../dtype.js";
+import { NdError } from "../../errors.js";
 import { SCALAR_LAYOUT } from "../../layout/layout.js";
 import { fillOp } from "../../ndarray/copy.js";
 import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
@@ -56,12 +58,17 @@ export function applyComplex(
   out: NDArray | undefined,
   caller: string = op.name,
 ): NDArray {
-  const type = complexResultType(formula.isConditional ? operands.slice(0, -1) : operands);
+  const condition = formula.isConditional ? operands[operands.length - 1] : undefined;
+  if (isComplexOperand(condition))
+    throw new NdError("dtype", `${caller}: the condition cannot be complex; compare it with notEqual()`);
+  const type = complexResultType(condition === undefined ? operands : operands.slice(0, -1));
+  const typeAt = (place: number): TypeInfo =>
+    formula.isConditional && place === operands.length - 1 ? TYPES.bool : type;
   const inputs: (NDArray | number)[] = [];
   try {
-    for (const operand of operands) {
+    for (const [place, operand] of operands.entries()) {
       if (operand instanceof NDArray) inputs.push(operand);
-      else if (isScalar(operand)) inputs.push(Number(operand));
+      else if (isScalar(operand)) inputs.push(Number(checkElement(caller, operand, typeAt(place))));
       else inputs.push(apply(caller, fillOp, [operand.re, operand.im], { type, layout: SCALAR_LAYOUT }));
     }
     return apply(caller, op, inputs, { op: formula, type }, out);

@@ -8,6 +8,9 @@ import { broadcastShapes } from "../../layout/views.js";
 import type { Formula } from "../../loops/formula.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { NDArray } from "../../ndarray/ndarray.js";
+import type { ComplexFormula } from "../complex/expression.js";
+import * as complex from "../complex/formulas.js";
+import { applyComplex, complexOp } from "../complex/map.js";
 import type { OutOptions } from "../output.js";
 import { quotientTypeFor, resultType } from "../promote.js";
 import { type Binary, binary, type General } from "./define.js";
@@ -23,7 +26,7 @@ function mirrored(accepted: number): number {
 }
 
 /** @internal `accepted` holds the `Ordering`s for which `op` is true. */
-export function comparison(name: string, op: Formula, accepted: number): Binary {
+export function comparison(name: string, op: Formula, accepted: number, ofComplex?: ComplexFormula): Binary {
   const general: General = (record, operands, out) => {
     const [a, b] = operands;
     // No dtype holds every pair of bigints, but their difference keeps its sign as a float.
@@ -41,7 +44,7 @@ export function comparison(name: string, op: Formula, accepted: number): Binary 
     }
     return applyMap(name, record, { op, type }, operands, out);
   };
-  return binary(name, (type) => ({ op, type }), undefined, general);
+  return binary(name, (type) => ({ op, type }), undefined, { general, complex: ofComplex });
 }
 
 /** The tolerances of `isclose` and `allclose`. */
@@ -55,19 +58,36 @@ export interface CloseOptions {
 }
 
 const closeOp = mapOp("isclose");
+const complexCloseOp = /* @__PURE__ */ complexOp("isclose");
 
-function closeness(caller: string, [a, b]: Operand[], options: CloseOptions & OutOptions): NDArray {
-  const { rtol = 1e-5, atol = 1e-8, equalNan = false, out } = options;
-  const op = checkBoolean(`${caller}: equalNan`, equalNan) ? formulas.IsCloseOrNan : formulas.IsClose;
-  const terms = [b, checkFinite(`${caller}: rtol`, rtol), checkFinite(`${caller}: atol`, atol)];
+function realCloseness(
+  caller: string,
+  [a, b]: Operand[],
+  tolerances: number[],
+  equalNan: boolean,
+  out?: NDArray,
+): NDArray {
+  const op = equalNan ? formulas.IsCloseOrNan : formulas.IsClose;
   broadcastShapes(
     caller,
     [a, b].map((operand) => (isScalar(operand) ? [] : operand.layout.shape)),
   );
   const reference = isScalar(b) ? Number(b) : b.type.kind === "float" ? b : { type: TYPES.float64 };
   const type = quotientTypeFor(resultType([a, reference]));
-  using tolerance = applyMap(caller, closeOp, { op: formulas.Tolerance, type }, terms);
+  using tolerance = applyMap(caller, closeOp, { op: formulas.Tolerance, type }, [b, ...tolerances]);
   return applyMap(caller, closeOp, { op, type }, [a, b, tolerance], out);
+}
+
+function closeness(caller: string, pair: unknown[], options: CloseOptions & OutOptions): NDArray {
+  const { rtol = 1e-5, atol = 1e-8, equalNan = false, out } = options;
+  const formula = checkBoolean(`${caller}: equalNan`, equalNan) ? complex.IsCloseOrNan : complex.IsClose;
+  const tolerances = [checkFinite(`${caller}: rtol`, rtol), checkFinite(`${caller}: atol`, atol)];
+  return withOperands(
+    caller,
+    pair,
+    (operands) => realCloseness(caller, operands, tolerances, equalNan, out),
+    (operands) => applyComplex(complexCloseOp, formula, [...operands, ...tolerances], out, caller),
+  );
 }
 
 /** Where `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself. */
@@ -79,13 +99,13 @@ export function isclose<D extends DType = "bool">(
 ): NDArray<NoInfer<D>> {
   checkNoMore("isclose", extra);
   checkOptions("isclose", options, ["rtol", "atol", "equalNan", "out"]);
-  return withOperands("isclose", [a, b], (pair) => closeness("isclose", pair, options));
+  return closeness("isclose", [a, b], options);
 }
 
 /** Whether `isclose` holds for every element. */
 export function allclose(a: ArrayData, b: ArrayData, options: CloseOptions = {}, ...extra: []): boolean {
   checkNoMore("allclose", extra);
   checkOptions("allclose", options, ["rtol", "atol", "equalNan"]);
-  using close = withOperands("allclose", [a, b], (pair) => closeness("allclose", pair, options));
+  using close = closeness("allclose", [a, b], options);
   return !(close.elements as Uint8Array).includes(0);
 }

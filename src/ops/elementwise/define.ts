@@ -1,13 +1,14 @@
 // Turns a row of the table into a function, which checks its arguments and applies its op.
 import { checkNoMore } from "../../checks.js";
-import type { DType, Scalar, TypeInfo } from "../../dtype.js";
-import { NdError } from "../../errors.js";
+import { type DType, type Scalar, type TypeInfo, unsupportedType } from "../../dtype.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import type { CommonOf, DTypeOf, FloatOf, Promote, QuotientOf, Replace } from "../../ndarray/dtype-of.js";
+import type { CommonOf, DTypeOf, FloatOf, PartOf, Promote, QuotientOf, Replace } from "../../ndarray/dtype-of.js";
 import { apply, NDArray } from "../../ndarray/ndarray.js";
+import type { ComplexFormula } from "../complex/expression.js";
+import { type AnyOperand, applyComplex, complexOp } from "../complex/map.js";
 import { type OutOptions, outOf } from "../output.js";
 import { resultType } from "../promote.js";
-import { applyMap, type Derivatives, type MapOp, mapOp, type Operand, withOperands } from "./map.js";
+import { applyMap, type Derivatives, gradientFrom, type MapOp, mapOp, type Operand, withOperands } from "./map.js";
 import type { Step, StepRule } from "./step.js";
 import { checkNoWrap } from "./wrapping.js";
 
@@ -21,6 +22,7 @@ export type BinaryFunction = (a: Operand, b: Operand, options?: OutOptions) => N
 interface UnaryDTypes<A> {
   any: DType;
   same: DTypeOf<A>;
+  real: PartOf<A>;
   number: Replace<A, "bool", "int8">;
   quotient: QuotientOf<A>;
   float: FloatOf<A>;
@@ -72,23 +74,43 @@ export function promoting(stepRule: StepRule): General {
       type,
       operands.flatMap((operand) => (operand instanceof NDArray ? operand.type : [])),
     );
-    if (step === undefined) {
-      throw new NdError("dtype", `${op.name}: ${type.name} is not supported; convert with astype()`);
-    }
+    if (step === undefined) throw unsupportedType(op.name, type);
     checkNoWrap(op.name, step, operands);
     return applyMap(op.name, op, step, operands, out);
   };
 }
 
-/** Apart from its callers, so that a call with arrays that are ready does not pay for the closure. */
-function applyGeneral(general: General, op: MapOp, given: readonly unknown[], out: NDArray | undefined): NDArray {
-  return withOperands(op.name, given, (operands) => general(op, operands, out));
+/** @internal What a function has beyond its real formulas. */
+export interface Variants {
+  /** By default the operands are promoted, and go to the step's rule. */
+  readonly general?: General;
+  /** Without it complex operands are refused. */
+  readonly complex?: ComplexFormula;
+  /** By default those of real operands, which hold for any holomorphic function. */
+  readonly complexDerivatives?: Derivatives;
 }
 
-/** `stepRule`, worked out once for each dtype. */
+/** The way of a call whose operands cannot go to `op` just as they are. */
+function longWay(
+  op: MapOp,
+  stepRule: StepRule,
+  { general = promoting(stepRule), complex, complexDerivatives }: Variants,
+  derivatives: Derivatives | undefined,
+): (given: readonly unknown[], out: NDArray | undefined) => NDArray {
+  const ofComplex = complexOp(op.name, gradientFrom(complexDerivatives ?? derivatives));
+  return (given, out) =>
+    withOperands(
+      op.name,
+      given,
+      (operands) => general(op, operands, out),
+      complex && ((operands: AnyOperand[]) => applyComplex(ofComplex, complex, operands, out)),
+    );
+}
+
+/** `stepRule`, worked out once for each real dtype. */
 function remembered(stepRule: StepRule): StepRule {
   const steps: (Step | undefined)[] = [];
-  return (type) => (steps[type.code] ??= stepRule(type));
+  return (type) => (steps[type.code] ??= type.kind === "complex" ? undefined : stepRule(type));
 }
 
 /** Whether an operand beside an array of `type` can go to the op just as it is. */
@@ -98,32 +120,28 @@ function isReady(operand: unknown, type: TypeInfo): operand is NDArray | number 
 }
 
 /** @internal */
-export function unary(name: string, stepRule: StepRule, derivatives?: Derivatives): Unary {
+export function unary(name: string, stepRule: StepRule, derivatives?: Derivatives, variants: Variants = {}): Unary {
   const op = mapOp(name, derivatives);
   const stepFor = remembered(stepRule);
-  const general = promoting(stepRule);
+  const general = longWay(op, stepRule, variants, derivatives);
   return (a: ArrayData, options?: OutOptions, ...extra: []): NDArray => {
     if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const step = a instanceof NDArray && !a.isDisposed && stepFor(a.type);
-    return step ? apply(name, op, [a], step, out) : applyGeneral(general, op, [a], out);
+    return step ? apply(name, op, [a], step, out) : general([a], out);
   };
 }
 
 /** @internal */
-export function binary(
-  name: string,
-  stepRule: StepRule,
-  derivatives?: Derivatives,
-  general: General = promoting(stepRule),
-): Binary {
+export function binary(name: string, stepRule: StepRule, derivatives?: Derivatives, variants: Variants = {}): Binary {
   const op = mapOp(name, derivatives);
+  const general = longWay(op, stepRule, variants, derivatives);
   const stepFor = remembered(stepRule);
   return (a: ArrayData, b: ArrayData, options?: OutOptions, ...extra: []): NDArray => {
     if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const type = a instanceof NDArray ? a.type : b instanceof NDArray ? b.type : undefined;
     const step = type && isReady(a, type) && isReady(b, type) && stepFor(type);
-    return step && step.type === type ? apply(name, op, [a, b], step, out) : applyGeneral(general, op, [a, b], out);
+    return step && step.type === type ? apply(name, op, [a, b], step, out) : general([a, b], out);
   };
 }

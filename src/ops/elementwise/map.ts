@@ -1,10 +1,10 @@
 // The record that every elementwise op has: operands that broadcast, one formula, and a derivative for each operand.
-import { checkElement, isScalar, type Scalar } from "../../dtype.js";
-import { type Layout, type Order, SCALAR_LAYOUT, sameNumbers } from "../../layout/layout.js";
-import { broadcastShapes } from "../../layout/views.js";
+import { type Complex, checkElement, isComplex, isScalar, type Scalar, unsupportedType } from "../../dtype.js";
 import { withEach } from "../../ndarray/arguments.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
-import { type Call, type Immediate, isImmediate, packed, type Typed } from "../../ndarray/op.js";
+import type { Immediate, Typed } from "../../ndarray/op.js";
+import { type AnyOperand, complexResultType, isComplexOperand } from "../complex/map.js";
+import { broadcastResult } from "./broadcast.js";
 import { runFormula } from "./kernel.js";
 import { runPacked } from "./packed.js";
 import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
@@ -30,35 +30,6 @@ export const FLAT = undefined;
 /** @internal */
 export type MapOp = Op<Step, Typed, Immediate>;
 
-/** The layout that all the arrays have, if they are packed alike. That is the common case, and makes no garbage. */
-function sharedLayout(inputs: readonly (Typed | Immediate)[]): Layout | undefined {
-  let shared: Layout | undefined;
-  for (let index = 0; index < inputs.length; index++) {
-    const input = inputs[index];
-    if (isImmediate(input) || input.layout === shared) continue;
-    const { layout } = input;
-    if (!layout.isContiguous) return undefined;
-    if (shared && !(layout.order === shared.order && sameNumbers(layout.shape, shared.shape))) return undefined;
-    shared ??= layout;
-  }
-  return shared ?? SCALAR_LAYOUT;
-}
-
-/** Column-major if every operand with an order to speak of is, so that nothing is transposed for nothing. */
-function orderOf(layouts: readonly Layout[]): Order {
-  const ordered = layouts.filter(({ size, shape }) => size > 1 && !shape.includes(size));
-  return ordered.length > 0 && ordered.every(({ order }) => order === "f") ? "f" : "c";
-}
-
-function rule({ caller, inputs, params }: Call<Step, Typed | Immediate>): Typed {
-  const type = resultTypeOf(params);
-  const layout = sharedLayout(inputs);
-  if (layout) return { type, layout };
-  const layouts = inputs.filter((input): input is Typed => !isImmediate(input)).map(({ layout }) => layout);
-  const shapes = layouts.map(({ shape }) => shape);
-  return packed(type, broadcastShapes(caller, shapes), orderOf(layouts));
-}
-
 const fuse: MapOp["fuse"] = ({ inputs, params }) => ({
   build: (loop) =>
     loop.formula(
@@ -68,26 +39,45 @@ const fuse: MapOp["fuse"] = ({ inputs, params }) => ({
     ),
 });
 
-/** @internal Without `derivatives` it has no gradient, which is right for an op that never gives floats. */
-export function mapOp(name: string, derivatives?: Derivatives): MapOp {
-  const gradient: MapOp["gradient"] = ({ inputs, outputs: [y] }, [g]) => {
+/** @internal */
+export function gradientFrom(derivatives: Derivatives | undefined): Op<unknown, Typed, Immediate>["gradient"] {
+  if (derivatives === undefined) return undefined;
+  return ({ inputs, outputs: [y] }, [g]) => {
     const [a, b, c] = inputs as (NDArray | number)[];
-    return (derivatives as Derivatives).map((derivative) => derivative && (() => derivative({ g, a, b, c, y })));
-  };
-  return {
-    name,
-    writer: "elementwise",
-    rule,
-    kernel: runFormula,
-    shortcut: runPacked,
-    fuse,
-    gradient: derivatives && gradient,
+    return derivatives.map((derivative) => derivative && (() => derivative({ g, a, b, c, y })));
   };
 }
 
-/** @internal As `withArray`, except that a scalar stays one. */
-export function withOperands<T>(caller: string, given: readonly unknown[], use: (operands: Operand[]) => T): T {
-  return withEach(() => `${caller}: an operand`, given, use, isScalar);
+/** @internal Without `derivatives` it has no gradient, which is right for an op that never gives floats. */
+export function mapOp(name: string, derivatives?: Derivatives): MapOp {
+  return {
+    name,
+    writer: "elementwise",
+    rule: ({ caller, inputs, params }) => broadcastResult(caller, inputs, resultTypeOf(params)),
+    kernel: runFormula,
+    shortcut: runPacked,
+    fuse,
+    gradient: gradientFrom(derivatives),
+  };
+}
+
+function isWeak(value: unknown): value is Scalar | Complex {
+  return isScalar(value) || isComplex(value);
+}
+
+/** @internal As `withArray`, except that a scalar stays one. If any is complex they go to `useComplex`, or are refused. */
+export function withOperands<T>(
+  caller: string,
+  given: readonly unknown[],
+  use: (operands: Operand[]) => T,
+  useComplex?: (operands: AnyOperand[]) => T,
+): T {
+  const route = (operands: AnyOperand[]): T => {
+    if (!operands.some(isComplexOperand)) return use(operands as Operand[]);
+    if (useComplex === undefined) throw unsupportedType(caller, complexResultType(operands));
+    return useComplex(operands);
+  };
+  return withEach(() => `${caller}: an operand`, given, route, isWeak);
 }
 
 /** @internal `operands` have been checked. Scalars must fit the step's dtype. */

@@ -11,6 +11,7 @@ import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
+import * as complex from "../complex/formulas.js";
 import { type OutOptions, outOf } from "../output.js";
 import { floatTypeFor, resultType } from "../promote.js";
 import { binary, type Unary, unary } from "./define.js";
@@ -36,7 +37,15 @@ function slopeInExponent({ g, a, y }: Point): NDArray {
   return multiply(multiply(g, y), typeof a === "number" ? Math.log(a || 1) : log(where(equal(a, 0), 1, a)));
 }
 
-const anyPower = binary("power", powerRule, [slopeInBase, slopeInExponent]);
+/** As `slopeInExponent`, where even a real base may have a complex logarithm. */
+function slopeInComplexExponent({ g, a, y }: Point): NDArray {
+  return multiply(multiply(g, y), log(where(equal(a, 0), { re: 1, im: 0 }, a)));
+}
+
+const anyPower = binary("power", powerRule, [slopeInBase, slopeInExponent], {
+  complex: complex.Power,
+  complexDerivatives: [slopeInBase, slopeInComplexExponent],
+});
 const cube = unary("power", floating(formulas.Cube), [({ g, a }) => multiply(g, multiply(square(a), 3))]);
 
 /** The much cheaper function that some exponents of a float array have. */
@@ -78,11 +87,17 @@ export function power<
   checkNoMore("power", extra);
   outOf("power", options);
   if (a instanceof NDArray && a.type.kind === "float") return shortcutFor(b)?.(a, options) ?? anyPower(a, b, options);
-  return withOperands("power", [a, b], ([base, exponent]) => {
-    const type = resultType([base, exponent]);
-    if (type.kind === "int" && (isScalar(base) || base.size > 0)) checkExponent(exponent, type);
-    return anyPower(base, exponent, options);
-  });
+  if (a instanceof NDArray && a.type.kind === "complex" && b === 2) return square(a, options);
+  return withOperands(
+    "power",
+    [a, b],
+    ([base, exponent]) => {
+      const type = resultType([base, exponent]);
+      if (type.kind === "int" && (isScalar(base) || base.size > 0)) checkExponent(exponent, type);
+      return anyPower(base, exponent, options);
+    },
+    ([base, exponent]) => anyPower(base, exponent, options),
+  );
 }
 
 const roundOp = mapOp("round", [FLAT, FLAT, FLAT]);

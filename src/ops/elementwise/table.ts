@@ -4,6 +4,8 @@
 import { Ordering } from "../../../assembly/abi/elementwise.js";
 import * as formulas from "../../../build/formulas.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
+import * as complex from "../complex/formulas.js";
+import { conj } from "../complex/parts.js";
 import { comparison } from "./compare.js";
 import { type Binary, binary, type Unary, unary } from "./define.js";
 import { FLAT, type Operand } from "./map.js";
@@ -32,25 +34,33 @@ function cosineOf(side: Operand, length: NDArray): NDArray {
 }
 
 /** `a + b`. Integers wrap. */
-export const add: Binary<"same"> = binary("add", numeric(formulas.Add, formulas.LogicalOr), [
-  ({ g }) => g,
-  ({ g }) => g,
-]);
+export const add: Binary<"same"> = binary(
+  "add",
+  numeric(formulas.Add, formulas.LogicalOr),
+  [({ g }) => g, ({ g }) => g],
+  { complex: complex.Add },
+);
 /** `a - b`. Integers wrap. */
-export const subtract: Binary<"same"> = binary("subtract", numeric(formulas.Subtract), [
-  ({ g }) => g,
-  ({ g }) => negative(g),
-]);
+export const subtract: Binary<"same"> = binary(
+  "subtract",
+  numeric(formulas.Subtract),
+  [({ g }) => g, ({ g }) => negative(g)],
+  { complex: complex.Subtract },
+);
 /** `a * b`. Integers wrap. */
-export const multiply: Binary<"same"> = binary("multiply", numeric(formulas.Multiply, formulas.LogicalAnd), [
-  ({ g, b }) => multiply(g, b),
-  ({ g, a }) => multiply(g, a),
-]);
+export const multiply: Binary<"same"> = binary(
+  "multiply",
+  numeric(formulas.Multiply, formulas.LogicalAnd),
+  [({ g, b }) => multiply(g, b), ({ g, a }) => multiply(g, a)],
+  { complex: complex.Multiply },
+);
 /** `a / b`. Integers give float64. */
-export const divide: Binary<"quotient"> = binary("divide", fractional(formulas.Divide), [
-  ({ g, b }) => divide(g, b),
-  ({ g, b, y }) => negative(divide(multiply(g, y), b)),
-]);
+export const divide: Binary<"quotient"> = binary(
+  "divide",
+  fractional(formulas.Divide),
+  [({ g, b }) => divide(g, b), ({ g, b, y }) => negative(divide(multiply(g, y), b))],
+  { complex: complex.Divide },
+);
 /** `a / b` rounded down. An integer divided by zero gives 0. */
 export const floorDivide: Binary<"number"> = binary("floorDivide", numeric(formulas.FloorDivide, "int8"), [FLAT, FLAT]);
 /** The remainder of `floorDivide`, which has the sign of `b`, unlike JavaScript's `%`. */
@@ -59,19 +69,31 @@ export const mod: Binary<"number"> = binary("mod", numeric(formulas.Mod, "int8")
   ({ g, a, b }) => negative(multiply(g, floorDivide(a, b))),
 ]);
 /** `-a`. Integers wrap. */
-export const negative: Unary<"same"> = unary("negative", numeric(formulas.Negative), [({ g }) => negative(g)]);
-/** The absolute value. That of a signed dtype's lowest integer wraps to itself. */
-export const abs: Unary<"same"> = unary("abs", numeric(formulas.Abs, formulas.Copy), [({ g, a }) => withSignOf(a, g)]);
+export const negative: Unary<"same"> = unary("negative", numeric(formulas.Negative), [({ g }) => negative(g)], {
+  complex: complex.Negative,
+});
+/** The absolute value, which is real. That of a signed dtype's lowest integer wraps to itself. */
+export const abs: Unary<"real"> = unary("abs", numeric(formulas.Abs, formulas.Copy), [({ g, a }) => withSignOf(a, g)], {
+  complex: complex.Abs,
+  // |z| grows along z, and a cotangent is the conjugate of a direction.
+  complexDerivatives: [({ g, a, y }) => multiply(g, cosineOf(conj(a), y))],
+});
 /** -1, 0 or 1, or NaN for NaN. */
 export const sign: Unary<"same"> = unary("sign", numeric(formulas.Sign), [FLAT]);
 /** `a * a`. */
-export const square: Unary<"number"> = unary("square", numeric(formulas.Square, "int8"), [
-  ({ g, a }) => multiply(g, add(a, a)),
-]);
+export const square: Unary<"number"> = unary(
+  "square",
+  numeric(formulas.Square, "int8"),
+  [({ g, a }) => multiply(g, add(a, a))],
+  { complex: complex.Square },
+);
 /** `1 / a` in the dtype of `a`, so 0 for most integers. */
-export const reciprocal: Unary<"number"> = unary("reciprocal", numeric(formulas.Reciprocal, "int8"), [
-  ({ g, y }) => negative(multiply(g, square(y))),
-]);
+export const reciprocal: Unary<"number"> = unary(
+  "reciprocal",
+  numeric(formulas.Reciprocal, "int8"),
+  [({ g, y }) => negative(multiply(g, square(y)))],
+  { complex: complex.Reciprocal },
+);
 /** Rounds down. */
 export const floor: Unary<"same"> = unary("floor", rounding(formulas.Floor), [FLAT]);
 /** Rounds up. */
@@ -80,13 +102,19 @@ export const ceil: Unary<"same"> = unary("ceil", rounding(formulas.Ceil), [FLAT]
 export const trunc: Unary<"same"> = unary("trunc", rounding(formulas.Trunc), [FLAT]);
 
 /** The square root. */
-export const sqrt: Unary<"float"> = unary("sqrt", floating(formulas.Sqrt), [({ g, y }) => divide(g, add(y, y))]);
+export const sqrt: Unary<"float"> = unary("sqrt", floating(formulas.Sqrt), [({ g, y }) => divide(g, add(y, y))], {
+  complex: complex.Sqrt,
+});
 /** e to the power `a`. */
-export const exp: Unary<"float"> = unary("exp", floating(formulas.Exp), [({ g, y }) => multiply(g, y)]);
+export const exp: Unary<"float"> = unary("exp", floating(formulas.Exp), [({ g, y }) => multiply(g, y)], {
+  complex: complex.Exp,
+});
 /** `exp(a) - 1`, accurate near zero. */
 export const expm1: Unary<"float"> = unary("expm1", floating(formulas.Expm1), [({ g, a }) => multiply(g, exp(a))]);
 /** The natural logarithm. */
-export const log: Unary<"float"> = unary("log", floating(formulas.Log), [({ g, a }) => divide(g, a)]);
+export const log: Unary<"float"> = unary("log", floating(formulas.Log), [({ g, a }) => divide(g, a)], {
+  complex: complex.Log,
+});
 /** `log(1 + a)`, accurate near zero. */
 export const log1p: Unary<"float"> = unary("log1p", floating(formulas.Log1p), [({ g, a }) => divide(g, add(a, 1))]);
 /** The logarithm to base 2. */
@@ -160,15 +188,22 @@ export const sigmoid: Unary<"float"> = unary("sigmoid", floating(formulas.Sigmoi
 ]);
 
 /** Where `a` is NaN. */
-export const isnan: Unary<"bool"> = unary("isnan", floating(formulas.IsNan));
+export const isnan: Unary<"bool"> = unary("isnan", floating(formulas.IsNan), undefined, { complex: complex.IsNan });
 /** Where `a` is an infinity of either sign. */
-export const isinf: Unary<"bool"> = unary("isinf", floating(formulas.IsInf));
+export const isinf: Unary<"bool"> = unary("isinf", floating(formulas.IsInf), undefined, { complex: complex.IsInf });
 /** Where `a` is neither infinite nor NaN. */
-export const isfinite: Unary<"bool"> = unary("isfinite", floating(formulas.IsFinite));
+export const isfinite: Unary<"bool"> = unary("isfinite", floating(formulas.IsFinite), undefined, {
+  complex: complex.IsFinite,
+});
 /** Where `a` equals `b`. NaN equals nothing. */
-export const equal: Binary<"bool"> = comparison("equal", formulas.Equal, Ordering.Same);
+export const equal: Binary<"bool"> = comparison("equal", formulas.Equal, Ordering.Same, complex.Equal);
 /** Where `a` does not equal `b`. */
-export const notEqual: Binary<"bool"> = comparison("notEqual", formulas.NotEqual, Ordering.Below + Ordering.Above);
+export const notEqual: Binary<"bool"> = comparison(
+  "notEqual",
+  formulas.NotEqual,
+  Ordering.Below + Ordering.Above,
+  complex.NotEqual,
+);
 /** Where `a < b`. */
 export const less: Binary<"bool"> = comparison("less", formulas.Less, Ordering.Below);
 /** Where `a <= b`. */

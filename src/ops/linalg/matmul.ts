@@ -2,7 +2,7 @@
 
 import { products } from "../../../build/modules/products.js";
 import { checkNoMore } from "../../checks.js";
-import type { DType, TypeInfo } from "../../dtype.js";
+import { ALL_DTYPES, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -14,6 +14,7 @@ import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { fill } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
+import { writeComplexProduct } from "../complex/product.js";
 import { type OutOptions, outOf } from "../output.js";
 import { promoteTypes } from "../promote.js";
 import { checkSide, cornersOf, strideFromEnd, transposeEach } from "./stack.js";
@@ -73,10 +74,14 @@ function crossProductFor(factor: NDArray, x: NDArray, y: NDArray): NDArray {
 
 const matmulOp: Op<{ readonly type: TypeInfo }> = {
   name: "matmul",
+  dtypes: ALL_DTYPES,
   writer: "strided",
   rule: ({ caller, inputs: [a, b], params }) =>
     packed(params.type, shapeOfProduct(caller, a.layout.shape, b.layout.shape)),
-  kernel: ({ caller, inputs: [a, b], outputs: [c] }) => writeProduct(caller, c, a, b),
+  kernel({ caller, inputs: [a, b], outputs: [c] }) {
+    if (c.type.kind === "complex") writeComplexProduct(caller, c, a, b, writeProduct);
+    else writeProduct(caller, c, a, b);
+  },
   // g bᵀ and aᵀ g, with a vector taken as the row or column that it stands for.
   gradient({ inputs: [a, b] }, [cotangent]) {
     const left = a.ndim === 1 ? a.slice(null) : a;

@@ -2,7 +2,7 @@
 
 import { Finish, Fold } from "../../../assembly/abi/reduce.js";
 import { checkFinite, checkNoMore, unwrapBigInt } from "../../checks.js";
-import { checkDType, type DType, type TypeInfo } from "../../dtype.js";
+import { checkCast, checkDType, type DType, isInexact, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Integer } from "../../layout/layout.js";
 import { withArray } from "../../ndarray/arguments.js";
@@ -28,8 +28,8 @@ const VARIANCE_OPTIONS = /* @__PURE__ */ SUM_OPTIONS.concat("ddof");
 function meanTypeOf(caller: string, source: TypeInfo, dtype: unknown): TypeInfo {
   if (dtype === undefined) return quotientTypeFor(source);
   const type = checkDType(caller, dtype);
-  if (type.kind !== "float") throw new NdError("dtype", `${caller}: dtype must be a float, got ${type.name}`);
-  return type;
+  if (!isInexact(type)) throw new NdError("dtype", `${caller}: dtype must be a float, got ${type.name}`);
+  return checkCast(caller, source, type);
 }
 
 /** Whether the cast of an element can itself overflow, which only the kernel recovers from. */
@@ -45,6 +45,7 @@ function average(op: ReductionOp, a: ArrayData, options: SumOptions): NDArray {
 
 const meanOp = /* @__PURE__ */ reductionOp("mean", {
   empty: NaN,
+  isLinear: true,
   pass: ({ result, count }) => ({ fold: Fold.Sum, type: workingFloat(result), finish: Finish.Divide, divisor: count }),
   run: runInRange,
   fuse(job) {

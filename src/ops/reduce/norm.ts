@@ -8,7 +8,7 @@ import { checkAxes, showShape } from "../../layout/layout.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
-import type { QuotientOf } from "../../ndarray/dtype-of.js";
+import type { PartOf, QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import {
@@ -122,6 +122,8 @@ function matrixNorm(a: NDArray, ord: number, axes: number[], request: Request): 
 }
 
 function normOf(a: NDArray, options: NormOptions): NDArray {
+  // Every norm here depends only on the magnitudes.
+  if (a.type.kind === "complex") return scope(() => normOf(abs(a), options));
   const request = checkReduction("norm", a, options, NORM_OPTIONS);
   const { axis } = options;
   const ord = unwrapBigInt(options.ord);
@@ -142,7 +144,7 @@ function normOf(a: NDArray, options: NormOptions): NDArray {
 }
 
 /** As `numpy.linalg.norm`: the Euclidean norm over any axes, or with `ord` a norm of vectors or matrices. */
-export function norm<A extends ArrayData, D extends DType = QuotientOf<A>>(
+export function norm<A extends ArrayData, D extends DType = QuotientOf<PartOf<A>>>(
   a: A,
   options: NormOptions<D> = {},
   ...extra: []

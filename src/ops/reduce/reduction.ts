@@ -1,8 +1,10 @@
 // The record that every reduction has: axes, one pass of the kernel, and a derivative.
 import { checkBoolean, checkOptions } from "../../checks.js";
-import { type DType, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { ALL_DTYPES, type DType, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxes, showShape } from "../../layout/layout.js";
+import type { Region } from "../../layout/overlap.js";
+import { partsOf } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
@@ -74,6 +76,8 @@ export interface Point extends Job {
 export interface Reducer {
   /** The result of no elements. Without it they are refused. */
   readonly empty?: Scalar;
+  /** It takes complex numbers too, and reduces each part on its own. */
+  readonly isLinear?: boolean;
   pass(job: Job): Pass;
   /** `runPass` by default. */
   readonly run?: typeof runPass;
@@ -96,9 +100,18 @@ export function widened(a: NDArray): NDArray {
 }
 
 /** @internal */
-export function reductionOp(name: string, { empty, pass, run = runPass, fuse, derivative }: Reducer): ReductionOp {
+export function reductionOp(
+  name: string,
+  { empty, isLinear, pass, run = runPass, fuse, derivative }: Reducer,
+): ReductionOp {
+  const reduceReal = (caller: string, result: Region, source: Region, params: Params): void => {
+    const count = countOf(source.layout.shape, params.reduced);
+    if (count === 0) fill(caller, result, empty);
+    else run(result, source, params.reduced, pass(jobOf(source.type, count, params)));
+  };
   const op: ReductionOp = {
     name,
+    dtypes: isLinear ? ALL_DTYPES : undefined,
     writer: "strided",
     rule({ caller, inputs, params: { reduced, keepDims, type } }) {
       const { shape } = inputs[0].layout;
@@ -108,12 +121,18 @@ export function reductionOp(name: string, { empty, pass, run = runPass, fuse, de
       return packed(type, reducedShape(shape, reduced, keepDims));
     },
     kernel({ caller, inputs, outputs, params }) {
-      const source = inputs[0];
-      const count = countOf(source.layout.shape, params.reduced);
-      if (count === 0) fill(caller, outputs[0], empty);
-      else run(outputs[0], source, params.reduced, pass(jobOf(source.type, count, params)));
+      if (params.type.kind !== "complex") {
+        reduceReal(caller, outputs[0], inputs[0], params);
+        return;
+      }
+      const sources = partsOf(inputs[0]);
+      partsOf(outputs[0]).forEach((result, part) => {
+        if (part < sources.length) reduceReal(caller, result, sources[part], { ...params, type: result.type });
+        else fill(caller, result, 0);
+      });
     },
     fuse({ inputs: [{ type, layout }], params }) {
+      if (params.type.kind === "complex") return undefined;
       const reduces = axesOf(layout.shape, params.reduced);
       const build = fuse?.(jobOf(type, countOf(layout.shape, params.reduced), params), reduces);
       return build && reduces.length > 0 ? { reduces, build } : undefined;

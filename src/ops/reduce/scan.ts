@@ -2,7 +2,7 @@
 
 import { reductions } from "../../../build/modules/reductions.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import type { DType, TypeInfo } from "../../dtype.js";
+import { ALL_DTYPES, type DType, partTypeOf, type TypeInfo } from "../../dtype.js";
 import { checkAxis, type Integer, type Order, packedLayout, sizeOf } from "../../layout/layout.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, full } from "../../ndarray/create.js";
@@ -37,6 +37,8 @@ interface Scan {
 function scanOp(name: string, multiplies: boolean, derivative: (g: NDArray, a: NDArray) => NDArray): Op<Scan> {
   return {
     name,
+    // To a running sum, the parts of complex numbers are two more columns.
+    dtypes: multiplies ? undefined : ALL_DTYPES,
     rule: ({ inputs: [{ layout }], params: { type, axis, order } }) =>
       packed(type, axis === null ? [layout.size] : layout.shape, order),
     kernel({ caller, inputs: [a], outputs: [{ address, layout }], params: { type, axis, order } }) {
@@ -47,7 +49,15 @@ function scanOp(name: string, multiplies: boolean, derivative: (g: NDArray, a: N
       const sides = [sizeOf(shape.slice(0, along)), sizeOf(shape.slice(along + 1))];
       const [slabs, columns] = order === "c" ? sides : sides.reverse();
       const source = isReady ? a.address : address;
-      kernelsOf(reductions).scan(multiplies, type.code, address, source, slabs, shape[along], columns);
+      kernelsOf(reductions).scan(
+        multiplies,
+        partTypeOf(type).code,
+        address,
+        source,
+        slabs,
+        shape[along],
+        columns * type.parts,
+      );
     },
     gradient({ inputs: [a], params: { axis } }, [g]) {
       const swapped = (each: NDArray): NDArray => swapaxes(each, 0, axis ?? 0);

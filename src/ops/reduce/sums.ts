@@ -2,7 +2,7 @@
 
 import { Fold } from "../../../assembly/abi/reduce.js";
 import { checkNoMore } from "../../checks.js";
-import { checkDType, type DType, TYPES, type TypeInfo } from "../../dtype.js";
+import { castsWithinKind, checkDType, type DType, isInexact, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
@@ -33,10 +33,9 @@ export const SUM_OPTIONS: readonly string[] = /* @__PURE__ */ (() => [...REDUCE_
 
 /** @internal The dtype of a sum or product of `source`: integers widen to 64 bits unless the caller names a dtype. */
 export function sumTypeOf(caller: string, source: TypeInfo, dtype: unknown): TypeInfo {
-  if (dtype === undefined)
-    return source.kind === "float" ? source : source.kind === "uint" ? TYPES.uint64 : TYPES.int64;
+  if (dtype === undefined) return isInexact(source) ? source : source.kind === "uint" ? TYPES.uint64 : TYPES.int64;
   const type = checkDType(caller, dtype);
-  if (type.kind === "bool" || (source.kind === "float" && type.kind !== "float")) {
+  if (type.kind === "bool" || (isInexact(source) && !castsWithinKind(source, type))) {
     throw new NdError("dtype", `${caller}: a total of ${source.name} cannot be ${type.name}; use astype first`);
   }
   return type;
@@ -62,6 +61,7 @@ export function total(op: ReductionOp, a: ArrayData, options: SumOptions): NDArr
 
 const sumOp = /* @__PURE__ */ reductionOp("sum", {
   empty: 0,
+  isLinear: true,
   pass: (job) => ({ fold: Fold.Sum, type: accumulatorOf(job) }),
   fuse: /* @__PURE__ */ fuseTotal("sum"),
   derivative: ({ g }) => g,
