@@ -1,5 +1,5 @@
 // What a graph is made of, whether it was built by hand or loaded.
-import type { TypeInfo } from "../dtype.js";
+import { type TypeInfo, checkReal } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { NDArray } from "../ndarray/ndarray.js";
 
@@ -77,6 +77,7 @@ export function resultsOf(node: Node, work: Operation, inputs: readonly (NDArray
 
 /** Which of its two branches a node takes. */
 export function branchFor(node: Node, condition: NDArray): 0 | 1 {
+  checkReal(`${node.label}: the condition`, condition.type);
   if (condition.size === 1) return condition.item() ? 0 : 1;
   throw new NdError("shape", `${node.label}: the condition has ${condition.size} elements, not one`);
 }

@@ -1,13 +1,12 @@
 // Arrays of one value, or of none yet.
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { checkDType, type DType, type Scalar, TYPES } from "../../dtype.js";
+import { checkDType, type DType, type Scalar, TYPES, type Complex, ALL_DTYPES } from "../../dtype.js";
 import { checkOrder, checkShape, type Integer } from "../../layout/layout.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, type CreateOptions, createFull } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
-import { packed } from "../../ndarray/op.js";
-import { generate } from "./generate.js";
+import { type NDArray, apply, type Op } from "../../ndarray/ndarray.js";
+import { packed, type Typed } from "../../ndarray/op.js";
 
 /** A new array of ones, float64 by default. */
 export function ones<D extends DType = "float64">(
@@ -19,10 +18,12 @@ export function ones<D extends DType = "float64">(
   return createFull("ones", shape, 1, options, TYPES.float64);
 }
 
+const emptyOp: Op<Typed> = { name: "empty", dtypes: ALL_DTYPES, rule: ({ params }) => params, kernel() {} };
+
 function createEmpty(caller: string, shape: unknown, options: CreateOptions): NDArray {
   const { dtype = "float64", order = "c" } = checkOptions(caller, options, ["dtype", "order"]);
   const result = packed(checkDType(caller, dtype), checkShape(caller, shape), checkOrder(caller, order));
-  return generate(caller, result, () => {});
+  return apply(caller, emptyOp, [], result);
 }
 
 /** A new array whose elements are whatever its memory last held; float64 by default. */
@@ -40,7 +41,7 @@ function optionsLike(caller: string, a: NDArray, options: CreateOptions): Create
   return { dtype, order };
 }
 
-function createLike(caller: string, a: ArrayData, value: Scalar, options: CreateOptions): NDArray {
+function createLike(caller: string, a: ArrayData, value: Scalar | Complex, options: CreateOptions): NDArray {
   return withArray(`${caller}: the array`, a, (a) =>
     createFull(caller, a.layout.shape, value, optionsLike(caller, a, options), a.type),
   );
@@ -81,7 +82,7 @@ export function onesLike<A extends ArrayData, D extends DType = DTypeOf<A>>(
 /** `full` with the shape of `a`, and by default its dtype and order. */
 export function fullLike<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
-  value: Scalar,
+  value: Scalar | Complex,
   options: CreateOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {

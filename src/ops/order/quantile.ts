@@ -2,7 +2,7 @@
 
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkChoice, checkNoMore } from "../../checks.js";
-import { type DType, isScalar, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { type DType, isScalar, type Scalar, TYPES, type TypeInfo, checkReal } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -136,6 +136,7 @@ function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, 
     throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(a.shape)} has no quantiles`);
   }
   return withArray(`${caller}: q`, q, (shares) => {
+    checkReal(`${caller}: q`, shares.type);
     const ranks = Array.from<number | bigint, number>(shares.toTypedArray(), (given) => {
       if (given >= 0 && given <= whole) return METHODS[method]((Number(given) / whole) * (count - 1));
       throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(given)}`);

@@ -159,7 +159,7 @@ export class RandomGenerator {
     checkNoMore("integers", extra);
     const { low = 0, high, dtype = "int64" } = checkOptions("integers", options, ["low", "high", "dtype"]);
     const type = checkDType("integers", dtype);
-    if (type.kind === "float" || type.kind === "bool") {
+    if (type.kind !== "int" && type.kind !== "uint") {
       throw new NdError("dtype", `integers: the dtype must be an integer, got ${type.name}`);
     }
     const [least, end] = [checkWhole("integers: low", low), checkWhole("integers: high", high)];

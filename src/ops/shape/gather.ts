@@ -1,6 +1,6 @@
 // The primitives of indexing. Each is the other's gradient. They trust their indices, which `checkIndices` has passed.
 import { Access } from "../../../assembly/abi/indexing.js";
-import { TYPES, type TypeInfo } from "../../dtype.js";
+import { TYPES, type TypeInfo, ALL_DTYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape, sizeOf } from "../../layout/layout.js";
 import { stretch } from "../../layout/regions.js";
@@ -15,6 +15,7 @@ import { gatherRegion, type Selection, scatterRegion, selectedShape } from "./se
 
 const gatherOp: Op<Selection> = {
   name: "gather",
+  dtypes: ALL_DTYPES,
   writer: "strided",
   rule: ({ caller, inputs: [a, indices], params }) =>
     packed(a.type, selectedShape(caller, a.layout.shape, indices.layout.shape, params)),
@@ -27,6 +28,7 @@ const gatherOp: Op<Selection> = {
 
 const scatterOp: Op<{ readonly access: Access; readonly selection: Selection }> = {
   name: "scatter",
+  dtypes: ALL_DTYPES,
   writer: "update",
   rule({ caller, inputs: [a, indices, values], params }) {
     const shape = selectedShape(caller, a.layout.shape, indices.layout.shape, params.selection);

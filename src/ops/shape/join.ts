@@ -1,6 +1,6 @@
 // Several arrays into one.
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { castsWithinKind, checkDType, type DType, type TypeInfo } from "../../dtype.js";
+import { castsWithinKind, checkDType, type DType, type TypeInfo, ALL_DTYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, conflictError, type Integer, type Layout, showShape, sizeOf } from "../../layout/layout.js";
 import { rangeAlong } from "../../layout/regions.js";
@@ -60,6 +60,7 @@ function checkAgree(shape: Shape, first: Shape, free: number | undefined, descri
 
 const concatenateOp: Op<{ readonly type: TypeInfo; readonly axis: number; readonly lift: Lift }> = {
   name: "concatenate",
+  dtypes: ALL_DTYPES,
   writer: "strided",
   rule({ caller, inputs, params: { type, axis, lift } }) {
     const first = lift(inputs[0].layout.shape);

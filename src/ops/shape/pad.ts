@@ -1,6 +1,6 @@
 // Borders around an array.
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { checkElement, type DType, type Scalar } from "../../dtype.js";
+import { checkElement, type DType, type Scalar, isComplex, type Complex, ALL_DTYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
@@ -30,7 +30,7 @@ export interface PadOptions<D extends DType = DType> extends OutOptions<D> {
    */
   mode?: (typeof MODES)[number];
   /** For the constant mode; 0 by default. */
-  constantValues?: PerSide<Scalar>;
+  constantValues?: PerSide<Scalar | Complex>;
 }
 
 /** Broadcasts a caller's value to a pair for each axis. */
@@ -69,11 +69,12 @@ function extend(region: Region, axis: number, extent: number, mode: PadOptions["
 interface Padding {
   readonly mode: PadOptions["mode"];
   readonly widths: readonly (readonly number[])[];
-  readonly values: readonly (readonly Scalar[])[];
+  readonly values: readonly (readonly (Scalar | Complex)[])[];
 }
 
 const padOp: Op<Padding> = {
   name: "pad",
+  dtypes: ALL_DTYPES,
   writer: "strided",
   rule({ inputs: [a], params: { mode, widths } }) {
     const inner = a.layout.shape;
@@ -137,7 +138,7 @@ export function pad<A extends ArrayData, D extends DType = DTypeOf<A>>(
     const rank = layout.shape.length;
     const widths = checkPairs("padWidth", padWidth, rank, (width) => checkInteger("pad: a width", width, 0));
     const values = checkPairs("constantValues", constantValues === undefined ? 0 : constantValues, rank, (value) =>
-      checkElement("pad", value, type),
+      type.kind === "complex" && isComplex(value) ? { re: value.re, im: value.im } : checkElement("pad", value, type),
     );
     return apply("pad", padOp, [a], { mode, widths, values }, out);
   });

@@ -1,4 +1,5 @@
 // Copies in which elements recur or move round.
+import { ALL_DTYPES } from "../../dtype.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -33,6 +34,7 @@ interface Loop {
 /** A result of `shape` that holds the input as nested `loops` read it. */
 const unfoldOp: Op<{ readonly loops: readonly Loop[]; readonly shape: readonly number[] }> = {
   name: "unfold",
+  dtypes: ALL_DTYPES,
   rule: ({ inputs: [a], params }) => packed(a.type, params.shape),
   kernel({ caller, inputs: [a], outputs: [{ address, type }], params: { loops } }) {
     const extents = loops.map(({ extent }) => extent);
@@ -140,6 +142,7 @@ function copyRolled(destination: Region, source: Region, shifts: readonly number
 /** `shifts` are below their extents, and not negative. If `isFlat`, there is one, of the elements in row-major order. */
 const rollOp: Op<{ readonly shifts: readonly number[]; readonly isFlat: boolean }> = {
   name: "roll",
+  dtypes: ALL_DTYPES,
   rule: ({ inputs: [a] }) => packed(a.type, a.layout.shape),
   kernel({ inputs: [a], outputs: [rolled], params: { shifts, isFlat } }) {
     if (isFlat) withFlat(a, (flat) => copyRolled(restride(rolled, flat.layout.shape, [1]), flat, shifts, 0));

@@ -1,7 +1,7 @@
 // Writing elements by index along an axis.
 import { Access } from "../../../assembly/abi/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { castsWithinKind, checkElement, isScalar, TYPES } from "../../dtype.js";
+import { castsWithinKind, checkElement, isScalar, TYPES, isInexact } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";
@@ -46,12 +46,12 @@ function checkAllWhole(caller: string, a: NDArray, values: unknown): void {
 /** A scalar or a list takes the dtype of `a`, if its values fit. Call it inside a scope. */
 function valuesFor(caller: string, a: NDArray, values: unknown): NDArray {
   if (isScalar(values)) {
-    if (a.type.kind !== "float") checkAllWhole(caller, a, values);
+    if (!isInexact(a.type)) checkAllWhole(caller, a, values);
     return array(checkElement(caller, values, a.type), { dtype: a.dtype });
   }
   const isPlain = Array.isArray(values);
   const check = (given: NDArray): NDArray => {
-    if (isPlain && a.type.kind !== "float") checkAllWhole(caller, a, values);
+    if (isPlain && !isInexact(a.type)) checkAllWhole(caller, a, values);
     if (castsWithinKind(given.type, a.type)) return given.view(given.layout);
     throw new NdError("dtype", `${caller}: an array of ${a.dtype} cannot hold values of ${given.dtype}`);
   };

@@ -1,9 +1,10 @@
 // Views of overlapping windows.
+import { ALL_DTYPES, partTypeOf } from "../../dtype.js";
 import * as formulas from "../../../build/formulas.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, type Integer, Layout, showShape } from "../../layout/layout.js";
-import { rangeAlong, withoutAxis } from "../../layout/regions.js";
+import { rangeAlong, withoutAxis, partsOf } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { currentMode, withoutGradient } from "../../ndarray/dispatch.js";
@@ -42,19 +43,20 @@ function windowsLayout({ shape, strides }: Layout, { axis, extent, width, step }
 /** Each element is the sum of its places in the windows. */
 const overlapAddOp: Op<Sliding> = {
   name: "overlapAdd",
+  dtypes: ALL_DTYPES,
   rule: ({ inputs: [{ type, layout }], params }) =>
     packed(type, layout.shape.slice(0, -1).with(params.axis, params.extent)),
   kernel({ caller, inputs: [windows], outputs: [total], params }) {
     const { axis, width } = params;
     const places = { address: total.address, type: total.type, layout: windowsLayout(total.layout, params) };
-    const addition = { op: formulas.Add, type: total.type };
+    const addition = { op: formulas.Add, type: partTypeOf(total.type) };
     // One window has no element twice, and nor has one place of every window. Whichever are fewer are added in turn.
     const across = width < windows.layout.shape[axis] ? total.layout.shape.length : axis;
     fill(caller, total, 0);
     if (windows.layout.size === 0) return;
     for (let index = 0; index < windows.layout.shape[across]; index++) {
-      const [place, part] = [places, windows].map((each) => withoutAxis(rangeAlong(each, across, index, 1), across));
-      runFormula({ caller, inputs: [place, part], outputs: [place], params: addition });
+      const [sums, addends] = [places, windows].map((each) => partsOf(withoutAxis(rangeAlong(each, across, index, 1), across)));
+      for (const [part, sum] of sums.entries()) runFormula({ caller, inputs: [sum, addends[part]], outputs: [sum], params: addition });
     }
   },
   gradient: ({ params }, [g]) => [() => slide(g, params)],

@@ -1,6 +1,6 @@
 // Quantiles of the elements that are not NaN. Each line has its own count of them, and so its own ranks.
 import { checkChoice, checkNoMore } from "../../checks.js";
-import { type DType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
+import { type DType, isScalar, TYPES, type TypeInfo, checkReal } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { sizeOf } from "../../layout/layout.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";
@@ -85,6 +85,7 @@ function quantileOutOf(whole: number, caller: string, a: ArrayData, q: ArrayData
     const { method = "linear" } = options;
     checkChoice(`${caller}: method`, method, Object.keys(METHODS));
     const given = arrayOf(`${caller}: q`, q);
+    checkReal(`${caller}: q`, given.type);
     const shares = Array.from<number | bigint, number>(given.toTypedArray(), (share) => {
       if (share >= 0 && share <= whole) return Number(share) / whole;
       throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(share)}`);
