@@ -1,5 +1,5 @@
 // What `inspect` says about each family of file: facts for --json, and the same facts as lines.
-import type { Scalar, TypeInfo } from "../dtype.js";
+import { type Scalar, type TypeInfo, type Complex, isComplex, partTypeOf } from "../dtype.js";
 import { TYPES } from "../dtype.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "../embeddings/files/decimal.js";
 import type { LoadedVectors } from "../embeddings/files/table.js";
@@ -26,7 +26,11 @@ type MemberFacts = { dtype: string; shape: readonly number[]; order?: string; va
 
 const SHOWN_VALUES = 6;
 
-function shownValue(element: Scalar, type: TypeInfo): Value {
+function shownValue(element: Scalar | Complex, type: TypeInfo): Value {
+  if (isComplex(element)) {
+    const [re, im] = [element.re, element.im].map((part) => String(shownValue(part, partTypeOf(type))));
+    return `${re}${im.startsWith("-") ? "" : "+"}${im}j`;
+  }
   if (typeof element === "boolean") return element;
   if (Object.is(element, -0)) return "-0";
   if (typeof element === "bigint") return Number.isSafeInteger(Number(element)) ? Number(element) : String(element);

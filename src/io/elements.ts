@@ -67,7 +67,7 @@ export function* readArray(stored: StoredArray): Reading<NDArray> {
         if (fetched === 0) throw truncated(cursor.position - start);
         filled += fetched;
       }
-      if (stored.isBigEndian) swapBytes(bytesAt(from, storedEnd), width);
+      if (stored.isBigEndian) swapBytes(bytesAt(from, storedEnd), width / type.parts);
       if (stored.isBfloat16) widen(bytesAt(from, to));
       if (type === TYPES.bool) normalizeBooleans(bytesAt(from, to));
     }

@@ -17,12 +17,14 @@ const ALIGNMENT = 64;
 
 const REFUSED_KINDS: Readonly<Record<string, string>> = {
   O: "Python objects, stored as a pickle, which can run code; in Python, convert them with astype(str) or astype(float)",
-  c: "complex numbers; save a.real and a.imag instead",
+  c: 'complex long doubles; save a.astype("complex128") instead',
   M: 'dates; save a.astype("int64") instead',
   m: 'durations; save a.astype("int64") instead',
   V: "raw bytes; save a view with a numeric dtype instead",
   f: 'long doubles; save a.astype("float64") instead',
 };
+
+const LONG_DOUBLES = ["f12", "f16", "c24", "c32"];
 
 const PYTHON_TOKEN = /u?'((?:[^'\\]|\\.)*)'|u?"((?:[^"\\]|\\.)*)"|(\d+)L?|,\s*[)\]}]|True|False|\s+|[^'"]/gsy;
 const JSON_TOKENS: Readonly<Record<string, string>> = { "(": "[", ")": "]", True: "true", False: "false", "\0": "" };
@@ -83,7 +85,7 @@ export function* openNpy(cursor: Cursor, name: string): Reading<Entry> {
     const encoding = letter === "S" ? "utf-8" : isBigEndian ? "utf-32be" : "utf-32le";
     return { name, kind: "strings", stored: { cursor, layout, width, encoding } };
   }
-  const meaning = letter === "f" && digits !== "12" && digits !== "16" ? undefined : REFUSED_KINDS[letter];
+  const meaning = /^[fc]/.test(letter) && !LONG_DOUBLES.includes(letter + digits) ? undefined : REFUSED_KINDS[letter];
   return { name, kind: "other", reason: `has dtype ${show(descr)}, ${meaning ?? "which NumPy does not define"}` };
 }
 

@@ -17,7 +17,8 @@ export type Metadata = Record<string, string>;
 const METADATA_KEY = "__metadata__";
 const LENGTH_BYTES = 8;
 
-function nameOfType({ kind, bytes }: TypeInfo): string {
+function nameOfType({ kind, bytes }: TypeInfo): string | undefined {
+  if (kind === "complex") return undefined;
   return kind === "bool" ? "BOOL" : `${kind[0].toUpperCase()}${bytes * 8}`;
 }
 
@@ -113,6 +114,9 @@ export function* safetensorsPieces(
   const offsets = new Map<string, number[]>();
   let end = 0;
   for (const [name, { shape, type }] of laidOut) {
+    if (type.kind === "complex") {
+      throw new NdError("dtype", `${caller}: safetensors cannot hold ${show(name)}, which is ${type.name}; use .npz`);
+    }
     const start = end;
     end += sizeOf(shape) * type.bytes;
     offsets.set(name, [start, end]);

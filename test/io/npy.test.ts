@@ -108,7 +108,7 @@ test.each([
 });
 
 test.each([
-  ["complex64", /complex numbers/],
+  ["clongdouble", /complex long doubles/],
   ["object", /pickle/],
   ["datetime64[ns]", /dates/],
   ["longdouble", /long doubles/],

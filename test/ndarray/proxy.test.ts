@@ -64,7 +64,7 @@ test(
       [{ ...proxy, shape: [2 ** 40], length: 2 ** 40 }, "format", /data has 2/],
       [{ ...proxy, shape: [-2] }, "shape", /-2/],
       [{ ...proxy, ordering: "k" }, "argument", /ordering/],
-      [{ ...proxy, dtype: "complex64" }, "dtype", /complex64/],
+      [{ ...proxy, dtype: "float128" }, "dtype", /float128/],
       [{ ...proxy, dtype: "bool", data: Uint8Array.of(0, 2) }, "format", /only 0 and 1/],
       [{ ...json, version: 2 }, "unsupported", /version 2/],
       [{ ...json, data: json.data.slice(4) }, "format", /data has/],
