@@ -1,6 +1,5 @@
 // What `inspect` says about each family of file: facts for --json, and the same facts as lines.
-import { type Scalar, type TypeInfo, type Complex, isComplex, partTypeOf } from "../dtype.js";
-import { TYPES } from "../dtype.js";
+import { type Complex, isComplex, partTypeOf, type Scalar, TYPES, type TypeInfo } from "../dtype.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "../embeddings/files/decimal.js";
 import type { LoadedVectors } from "../embeddings/files/table.js";
 import { show } from "../errors.js";

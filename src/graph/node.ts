@@ -1,5 +1,5 @@
 // What a graph is made of, whether it was built by hand or loaded.
-import { type TypeInfo, checkReal } from "../dtype.js";
+import { checkReal, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { NDArray } from "../ndarray/ndarray.js";
 

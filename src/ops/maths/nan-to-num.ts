@@ -1,7 +1,7 @@
 // Numbers in place of NaN and the infinities.
 import * as formulas from "../../../build/formulas.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { checkElement, type DType, TYPES, type TypeInfo } from "../../dtype.js";
+import { checkElement, checkReal, type DType, isInexact, TYPES, type TypeInfo } from "../../dtype.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
@@ -32,7 +32,7 @@ const replaceInfinitiesOp = /* @__PURE__ */ mapOp("replaceInfinities", [
 
 /** @internal `a`, with `value` in place of each NaN. One that is not of floats is given back itself. */
 export function replaceNan(a: NDArray, value: Operand): NDArray {
-  if (a.type.kind !== "float") return a;
+  if (!isInexact(a.type)) return a;
   return applyMap("nanToNum", replaceNanOp, { op: formulas.ReplaceNan, type: a.type }, [a, value]);
 }
 
@@ -49,7 +49,7 @@ export function nanToNum<A extends ArrayData, D extends DType = DTypeOf<A>>(
   checkNoMore("nanToNum", extra);
   checkOptions("nanToNum", options, ["nan", "posInf", "negInf", "out"]);
   const result = composite("nanToNum", { a }, (a) => {
-    const { type } = a;
+    const type = checkReal("nanToNum", a.type);
     const { nan = 0, posInf = greatestOf(type), negInf = -greatestOf(type) } = options;
     for (const [name, value] of Object.entries({ nan, posInf, negInf })) {
       checkElement(`nanToNum: ${name}`, value, TYPES.float64);

@@ -3,7 +3,7 @@
 import { Binning } from "../../../assembly/abi/order.js";
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
-import { type DType, TYPES } from "../../dtype.js";
+import { checkReal, type DType, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { conflictError, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
 import { runOf } from "../../layout/regions.js";
@@ -142,6 +142,7 @@ export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []
 }
 
 function checkRange(a: NDArray, range: unknown): number[] {
+  checkReal("histogram", a.type);
   const ends = range === undefined ? (a.size > 0 ? rangeOf(a).map(Number) : [0, 1]) : range;
   if (!Array.isArray(ends) || ends.length !== 2 || ends[0] > ends[1]) {
     throw new NdError("argument", `histogram: range must be [low, high], got ${show(range)}`);

@@ -2,7 +2,7 @@
 
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkChoice, checkNoMore } from "../../checks.js";
-import { type DType, isScalar, type Scalar, TYPES, type TypeInfo, checkReal } from "../../dtype.js";
+import { checkReal, type DType, isScalar, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";

@@ -1,6 +1,6 @@
 // The primitives of indexing. Each is the other's gradient. They trust their indices, which `checkIndices` has passed.
 import { Access } from "../../../assembly/abi/indexing.js";
-import { TYPES, type TypeInfo, ALL_DTYPES } from "../../dtype.js";
+import { ALL_DTYPES, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape, sizeOf } from "../../layout/layout.js";
 import { stretch } from "../../layout/regions.js";

@@ -17,7 +17,11 @@ export type Indices = ArrayData;
 /** @internal As `withArray`, for whole numbers. Those from plain values may be held as floats. */
 export function withIntegers<T>(what: string, value: unknown, use: (integers: NDArray) => T): T {
   return withArray(what, value, (integers) => {
-    if (integers.type === TYPES.bool || integers.type.kind === "complex" || (integers.type.kind === "float" && integers === value)) {
+    if (
+      integers.type === TYPES.bool ||
+      integers.type.kind === "complex" ||
+      (integers.type.kind === "float" && integers === value)
+    ) {
       throw new NdError("dtype", `${what} must be integers, got ${integers.dtype}`);
     }
     const floats = integers.type.kind === "float" ? (integers.elements as Float64Array) : [];

@@ -1,6 +1,6 @@
 // Several arrays into one.
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { castsWithinKind, checkDType, type DType, type TypeInfo, ALL_DTYPES } from "../../dtype.js";
+import { ALL_DTYPES, castsWithinKind, checkDType, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, conflictError, type Integer, type Layout, showShape, sizeOf } from "../../layout/layout.js";
 import { rangeAlong } from "../../layout/regions.js";

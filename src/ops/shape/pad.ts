@@ -1,6 +1,6 @@
 // Borders around an array.
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { checkElement, type DType, type Scalar, isComplex, type Complex, ALL_DTYPES } from "../../dtype.js";
+import { ALL_DTYPES, type Complex, checkElement, type DType, isComplex, type Scalar } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";

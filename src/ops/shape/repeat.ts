@@ -1,7 +1,8 @@
 // Copies in which elements recur or move round.
-import { ALL_DTYPES } from "../../dtype.js";
+
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
+import { ALL_DTYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, checkShape, type Integer, packedLayout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";

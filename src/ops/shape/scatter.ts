@@ -1,7 +1,7 @@
 // Writing elements by index along an axis.
 import { Access } from "../../../assembly/abi/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { castsWithinKind, checkElement, isScalar, TYPES, isInexact } from "../../dtype.js";
+import { castsWithinKind, checkElement, isInexact, isScalar, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";

@@ -1,10 +1,11 @@
 // Views of overlapping windows.
-import { ALL_DTYPES, partTypeOf } from "../../dtype.js";
+
 import * as formulas from "../../../build/formulas.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
+import { ALL_DTYPES, partTypeOf } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, type Integer, Layout, showShape } from "../../layout/layout.js";
-import { rangeAlong, withoutAxis, partsOf } from "../../layout/regions.js";
+import { partsOf, rangeAlong, withoutAxis } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { currentMode, withoutGradient } from "../../ndarray/dispatch.js";
@@ -55,8 +56,11 @@ const overlapAddOp: Op<Sliding> = {
     fill(caller, total, 0);
     if (windows.layout.size === 0) return;
     for (let index = 0; index < windows.layout.shape[across]; index++) {
-      const [sums, addends] = [places, windows].map((each) => partsOf(withoutAxis(rangeAlong(each, across, index, 1), across)));
-      for (const [part, sum] of sums.entries()) runFormula({ caller, inputs: [sum, addends[part]], outputs: [sum], params: addition });
+      const [sums, addends] = [places, windows].map((each) =>
+        partsOf(withoutAxis(rangeAlong(each, across, index, 1), across)),
+      );
+      for (const [part, sum] of sums.entries())
+        runFormula({ caller, inputs: [sum, addends[part]], outputs: [sum], params: addition });
     }
   },
   gradient: ({ params }, [g]) => [() => slide(g, params)],

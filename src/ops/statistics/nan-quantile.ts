@@ -1,6 +1,6 @@
 // Quantiles of the elements that are not NaN. Each line has its own count of them, and so its own ranks.
 import { checkChoice, checkNoMore } from "../../checks.js";
-import { type DType, isScalar, TYPES, type TypeInfo, checkReal } from "../../dtype.js";
+import { checkReal, type DType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { sizeOf } from "../../layout/layout.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";

@@ -52,7 +52,7 @@ describe.each(COMPLEX_DTYPES)("%s", (dtype) => {
           nd.fromProxy(JSON.parse(JSON.stringify(nd.toProxy(a)))),
           stash.get("a"),
           nd.decode(nd.encode(a, { format: "npy" })),
-          nd.decodeAll(nd.encode({ a }, { format: "npz" })).get("a"),
+          nd.decodeAll(nd.encodeAll({ a }, { format: "npz" })).get("a"),
         ];
         for (const copy of copies) expect(described(copy)).toEqual([dtype, ELEMENTS]);
       }
@@ -89,10 +89,26 @@ describe.each(COMPLEX_DTYPES)("%s", (dtype) => {
 test(
   "any complex element makes a list complex128",
   scoped(() => {
-    expect(described(nd.array([[1.5, true], [2n, z(3, 4)]]))).toEqual(["complex128", [[z(1.5, 0), z(1, 0)], [z(2, 0), z(3, 4)]]]);
+    expect(
+      described(
+        nd.array([
+          [1.5, true],
+          [2n, z(3, 4)],
+        ]),
+      ),
+    ).toEqual([
+      "complex128",
+      [
+        [z(1.5, 0), z(1, 0)],
+        [z(2, 0), z(3, 4)],
+      ],
+    ]);
     expect(described(nd.full([1], z(3, 4)))).toEqual(["complex128", [z(3, 4)]]);
     expect(described(nd.abs(z(3, 4)))).toEqual(["float64", 5]);
-    expect(described(nd.array(Float32Array.of(1, 2), { dtype: "complex64" }))).toEqual(["complex64", [z(1, 0), z(2, 0)]]);
+    expect(described(nd.array(Float32Array.of(1, 2), { dtype: "complex64" }))).toEqual([
+      "complex64",
+      [z(1, 0), z(2, 0)],
+    ]);
     expect(() => nd.array([z(1, 2), { re: 1 }])).toThrow(ndError("dtype", /a number or \{ re, im \}/));
   }),
 );
@@ -125,7 +141,10 @@ test.each([(call) => call, nd.compile])(
       nd.multiply(a, z(0, 1), { out: a });
       nd.abs(nd.complex([3, 6], [4, 8]), { out: nd.imag(out) });
     })();
-    expect([a.toArray(), out.toArray()]).toEqual([[z(-10, -5), z(-10, -5)], [z(0, 5), z(0, 10)]]);
+    expect([a.toArray(), out.toArray()]).toEqual([
+      [z(-10, -5), z(-10, -5)],
+      [z(0, 5), z(0, 10)],
+    ]);
   }),
 );
 
@@ -133,7 +152,10 @@ test(
   "a graph takes a complex scalar",
   scoped(() => {
     const graph = new nd.Graph();
-    graph.output("y", graph.exp(graph.multiply(graph.input("x", { dtype: "float32", shape: ["n"] }), z(0, Math.PI / 2))));
+    graph.output(
+      "y",
+      graph.exp(graph.multiply(graph.input("x", { dtype: "float32", shape: ["n"] }), z(0, Math.PI / 2))),
+    );
     const { y } = new nd.Session(graph).run({ x: nd.array([0, 1, 2], { dtype: "float32" }) });
     expect([y.dtype, nd.allclose(y, [1, z(0, 1), -1], { atol: 1e-6 })]).toEqual(["complex64", true]);
   }),
@@ -147,8 +169,8 @@ test(
     const vectors = WordVectors.from(["a", "b"], nd.ones([2, 3]));
     const calls = [
       () => nd.encode(a, { format: "nd4j" }),
-      () => nd.encode({ a }, { format: "safetensors" }),
-      () => nd.aggregates.Axpy({ x: vector, y: vector, alpha: 1 }),
+      () => nd.encodeAll({ a }, { format: "safetensors" }),
+      () => new nd.Axpy({ x: vector, y: vector, alpha: 1 }),
       () => new nd.AveragingProxy(a),
       () => WordVectors.from(["a", "b"], a),
       () => vectors.similar(vector),
@@ -168,8 +190,8 @@ test(
       () => nd.arange(3, { dtype: "complex64" }),
       () => nd.linspace(0, 1, 3, { dtype: "complex64" }),
       () => nd.cumprod(x, { dtype: "complex64" }),
-      () => nd.variance(x, { dtype: "complex64" }),
-      () => random.normal([2], { dtype: "complex64" }),
+      () => nd.var(x, { dtype: "complex64" }),
+      () => new nd.Gemm({ a, b: a.T, c: nd.zeros([2, 2]) }),
       () => random.integers([2], { high: 2, dtype: "complex64" }),
       () => random.choice(3, { p: vector }),
     ];

@@ -75,6 +75,8 @@ const product = (name) =>
     signedZeros: false,
   });
 
+const whole = (draw, shape) => complexArray(draw, { shape, values: "whole" });
+
 const exactly = (names, inputs, row) => Object.fromEntries(names.split(" ").map((name) => [name, row(name, inputs)]));
 
 agreeWithNumpy({
@@ -90,7 +92,10 @@ agreeWithNumpy({
     inputs(draw) {
       const a = draw.array({ values: [1, 9] });
       const shape = draw.broadcastable(a.shape);
-      return { a, b: draw.chance(0.2) && a.dtype.startsWith("float") ? 2 : draw.array({ shape, dtype: a.dtype, values: [1, 9] }) };
+      return {
+        a,
+        b: draw.chance(0.2) && a.dtype.startsWith("float") ? 2 : draw.array({ shape, dtype: a.dtype, values: [1, 9] }),
+      };
     },
     ours: ({ a, b }, options) => nd.complex(a, b, options),
     numpy: "a + 1j * b",
@@ -116,13 +121,18 @@ agreeWithNumpy({
     tolerance: 4,
     signedZeros: false,
   }),
-  reciprocal: accurate("reciprocal", "wide", { signedZeros: false }),
+  reciprocal: accurate("reciprocal", "wide", { numpy: "precise(lambda a: 1 / a, a)", signedZeros: false }),
   "reciprocal, on the axes": unary("reciprocal", one("on the axes")),
   ...Object.fromEntries(
     ["abs", "angle", "sqrt", "log"].flatMap((name) =>
-      ["moderate", "edges", "wide", "on the axes", "on the unit circle"].map((values) => [`${name}, ${values}`, accurate(name, values)]),
+      ["moderate", "edges", "wide", "on the axes", "on the unit circle"].map((values) => [
+        `${name}, ${values}`,
+        accurate(name, values),
+      ]),
     ),
   ),
+  // The squares are exact, but their rounding errors are added in float64.
+  "log, on the unit circle": accurate("log", "on the unit circle", { scale: "1e-16" }),
   "exp, moderate": accurate("exp", "moderate"),
   "exp, edges": accurate("exp", "edges", { signedZeros: false }),
   "exp, where the modulus overflows": accurate("exp", (draw, dtype) => [
@@ -134,7 +144,10 @@ agreeWithNumpy({
     "power",
     (draw) => {
       const a = complexArray(draw, { values: "whole", dtype: "complex128" });
-      return { a, b: draw.chance() ? draw.integer(0, 12) : draw.array({ shape: a.shape, dtype: "int8", values: [0, 12] }) };
+      return {
+        a,
+        b: draw.chance() ? draw.integer(0, 12) : draw.array({ shape: a.shape, dtype: "int8", values: [0, 12] }),
+      };
     },
     { signedZeros: false },
   ),
@@ -174,6 +187,32 @@ agreeWithNumpy({
   },
   matmul: product("matmul"),
   dot: product("dot"),
+  ...Object.fromEntries(
+    ["outer", "inner", "vdot", "vecdot", "kron", "cross"].map((name) => [
+      name,
+      binary(name, (draw) => ({ a: whole(draw, [2, 3]), b: whole(draw, [2, 3]) }), {
+        ours: ({ a, b }) => nd[name](a, b),
+        signedZeros: false,
+        out: false,
+        trials: 10,
+      }),
+    ]),
+  ),
+  "tensordot, matrixPower and average": {
+    inputs: (draw) => ({ a: whole(draw, [3, 3]), b: complexArray(draw, { shape: [3, 3], values: () => [1, 1] }) }),
+    ours: ({ a, b }) => [nd.tensordot(a, b), nd.matrixPower(a, 3), nd.average(a, { weights: b })],
+    numpy: "np.tensordot(a, b), np.linalg.matrix_power(a, 3), np.average(a, weights=b)",
+    scale: "1",
+    tolerance: 4,
+    signedZeros: false,
+  },
+  nonzero: {
+    inputs: (draw) => ({
+      a: complexArray(draw, { minRank: 1, values: () => [0, 1].map(() => draw.pick([0, -0, 0, 2, NaN])) }),
+    }),
+    ours: ({ a }) => [nd.flatnonzero(a), nd.argwhere(a), ...nd.nonzero(a)],
+    numpy: "np.flatnonzero(a), np.argwhere(a), *np.nonzero(a)",
+  },
   einsum: {
     inputs: (draw) => ({
       a: complexArray(draw, { shape: [3, 3, 4], values: "whole" }),

@@ -8,11 +8,18 @@ import { COMPLEX_DTYPES } from "./draws.js";
 const words = (text) => text.trim().split(/\s+/);
 
 /** Functions that treat the two parts alike, so that the real function is their oracle. */
-const LINEAR = words(`negative add subtract sum mean cumsum`);
+const LINEAR =
+  words(`negative add subtract sum mean cumsum diff trace flip ravel transpose diag squeeze swapaxes moveaxis
+  split arraySplit expandDims tile repeat roll concatenate stack vstack hstack reshape slice broadcastTo pad take
+  takeAlongAxis scatterAdd putAlongAxis booleanMask compress zerosLike onesLike fullLike meshgrid array copyTo shuffle
+  slidingWindowView atleast1d atleast2d atleast3d rot90 diagonal unstack broadcastArrays columnStack dstack block append
+  insert delete select tril triu polyadd polysub polyder`);
 
-/** These are compared with NumPy elsewhere. */
-const OTHERS = words(`real imag conj angle abs square reciprocal sqrt exp log multiply divide power equal notEqual isnan isinf
-  isfinite isclose allclose arrayEqual where prod norm matmul dot einsum`);
+/** These are compared with NumPy elsewhere, or have no values to compare. */
+const OTHERS =
+  words(`real imag conj angle abs square reciprocal sqrt exp log multiply divide power equal notEqual isnan isinf
+  isfinite isclose allclose arrayEqual where prod norm matmul dot einsum tensordot outer inner vdot vecdot kron
+  cross matrixPower average nonzero flatnonzero argwhere emptyLike`);
 
 const VARIANT = { side: 6, dtype: "float64", layout: "c" };
 const nameOf = (row) => row.split(",")[0];
@@ -33,7 +40,8 @@ function resultsOf(sample, inputs, transform = (call) => call, dtype = "float64"
   return sample.writes ? inputs.slice(0, 1) : leavesOf(result).map(asArray);
 }
 
-const ROWS = Object.keys(SAMPLES).filter((row) => SAMPLES[row].inputs.length > 0);
+// The generator only shuffles and chooses among the elements of an array.
+const ROWS = Object.keys(SAMPLES).filter((row) => SAMPLES[row].inputs.length > 0 && row !== "defaultRng");
 const hasFloats = (row) => nd.scope(() => inputsOf(SAMPLES[row], VARIANT).some(isFloat));
 const TAKERS = ROWS.filter((row) => takesComplex(row) && hasFloats(row));
 
@@ -59,7 +67,12 @@ test.each(TAKERS.filter((row) => LINEAR.includes(nameOf(row))))(
   scoped((row) => {
     const sample = SAMPLES[row];
     const ofParts = (part, change = (each) => each) =>
-      resultsOf(sample, complexInputs(sample, isFloat).map((input) => (input.dtype === "complex128" ? change(part(input).copy()) : input)));
+      resultsOf(
+        sample,
+        complexInputs(sample, isFloat).map((input) =>
+          input.dtype === "complex128" ? change(part(input).copy()) : input,
+        ),
+      );
     const results = resultsOf(sample, complexInputs(sample, isFloat));
     // A row may add a real constant, which the imaginary parts do not get.
     const [re, im, constant] = [ofParts(nd.real), ofParts(nd.imag), ofParts(nd.imag, (each) => nd.zerosLike(each))];
@@ -78,14 +91,17 @@ test.each(TAKERS)(
     for (const dtype of COMPLEX_DTYPES) {
       const inputs = () => complexInputs(sample, isFloat, dtype);
       const expected = resultsOf(sample, inputs()).map(described);
-      for (const pass of ["cold", "warm"]) expect(resultsOf(sample, inputs(), nd.compile).map(described), pass).toEqual(expected);
+      for (const pass of ["cold", "warm"])
+        expect(resultsOf(sample, inputs(), nd.compile).map(described), pass).toEqual(expected);
       if (sample.eagerOnly || expected.length !== 1) continue;
 
       const [graph, arrays] = [new nd.Graph(), inputs()];
       const declared = arrays.map(({ dtype, shape }, place) => graph.input(`in${place}`, { dtype, shape }));
       const [value] = [sample.call(graph, ...declared, VARIANT)].flat();
       graph.output("result", value);
-      const { result } = new nd.Session(graph).run(Object.fromEntries(arrays.map((array, place) => [`in${place}`, array])));
+      const { result } = new nd.Session(graph).run(
+        Object.fromEntries(arrays.map((array, place) => [`in${place}`, array])),
+      );
       expect([value.dtype, described(result)]).toEqual([expected[0].dtype, expected[0]]);
     }
   }),
