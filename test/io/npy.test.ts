@@ -102,6 +102,8 @@ test.each([
   ["B", "uint8"],
   [">H", "uint16"],
   ["int", "int64"],
+  ["F", "complex64"],
+  ["complex", "complex128"],
 ])("the descr %j is %s", (descr, dtype) => {
   using array = nd.decode(npyOf(`'${descr}'`, "(0,)"));
   expect(array.dtype).toBe(dtype);

@@ -13,7 +13,6 @@ const samples = existsSync(LIST) ? JSON.parse(readFileSync(LIST, "utf8")) : { "e
 const REFUSALS = {
   "object array (pickle)": /"\|O".*pickle/,
   "structured dtype": /structured/,
-  "complex dtype": /"<c8", complex/,
   "string dtype": /holds strings.*loadStrings/,
   "fastText model, not a vector table": /fastText model.*\.vec/,
 };
@@ -62,7 +61,11 @@ test.for(Object.entries(samples))("%s", async ([name, expected], context) => {
   const path = sampleFile(context, `formats/${name}`);
   const isVectors = name.startsWith("vectors/");
   for (const source of [path, readFileSync(path), streamOf(readFileSync(path), 997)]) {
-    if (expected.refuse) {
+    if (expected.descr === "<c8") {
+      // The samples' manifest has no values for this one.
+      using array = await nd.load(source);
+      expect(array.dtype).toBe("complex64");
+    } else if (expected.refuse) {
       await expect((isVectors ? loadVectors : nd.load)(source)).rejects.toThrow(
         ndError("unsupported", REFUSALS[expected.refuse]),
       );

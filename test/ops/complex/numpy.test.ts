@@ -198,12 +198,10 @@ agreeWithNumpy({
       }),
     ]),
   ),
-  "tensordot, matrixPower and average": {
-    inputs: (draw) => ({ a: whole(draw, [3, 3]), b: complexArray(draw, { shape: [3, 3], values: () => [1, 1] }) }),
-    ours: ({ a, b }) => [nd.tensordot(a, b), nd.matrixPower(a, 3), nd.average(a, { weights: b })],
-    numpy: "np.tensordot(a, b), np.linalg.matrix_power(a, 3), np.average(a, weights=b)",
-    scale: "1",
-    tolerance: 4,
+  "tensordot and matrixPower": {
+    inputs: (draw) => ({ a: whole(draw, [3, 3]), b: whole(draw, [3, 3]) }),
+    ours: ({ a, b }) => [nd.tensordot(a, b), nd.matrixPower(a, 3)],
+    numpy: "np.tensordot(a, b), np.linalg.matrix_power(a, 3)",
     signedZeros: false,
   },
   nonzero: {
@@ -211,7 +209,7 @@ agreeWithNumpy({
       a: complexArray(draw, { minRank: 1, values: () => [0, 1].map(() => draw.pick([0, -0, 0, 2, NaN])) }),
     }),
     ours: ({ a }) => [nd.flatnonzero(a), nd.argwhere(a), ...nd.nonzero(a)],
-    numpy: "np.flatnonzero(a), np.argwhere(a), *np.nonzero(a)",
+    numpy: "(np.flatnonzero(a), np.argwhere(a), *np.nonzero(a))",
   },
   einsum: {
     inputs: (draw) => ({

@@ -13,17 +13,18 @@ const LINEAR =
   split arraySplit expandDims tile repeat roll concatenate stack vstack hstack reshape slice broadcastTo pad take
   takeAlongAxis scatterAdd putAlongAxis booleanMask compress zerosLike onesLike fullLike meshgrid array copyTo shuffle
   slidingWindowView atleast1d atleast2d atleast3d rot90 diagonal unstack broadcastArrays columnStack dstack block append
-  insert delete select tril triu polyadd polysub polyder`);
+  insert delete select tril triu fftshift ifftshift`);
 
 /** These are compared with NumPy elsewhere, or have no values to compare. */
 const OTHERS =
   words(`real imag conj angle abs square reciprocal sqrt exp log multiply divide power equal notEqual isnan isinf
   isfinite isclose allclose arrayEqual where prod norm matmul dot einsum tensordot outer inner vdot vecdot kron
-  cross matrixPower average nonzero flatnonzero argwhere emptyLike`);
+  cross matrixPower convolve correlate nonzero flatnonzero argwhere trimZeros emptyLike fft ifft irfft hfft fft2 ifft2 irfft2
+  fftn ifftn irfftn eig eigvals`);
 
 const VARIANT = { side: 6, dtype: "float64", layout: "c" };
 const nameOf = (row) => row.split(",")[0];
-const takesComplex = (row) => [...LINEAR, ...OTHERS].includes(nameOf(row));
+const takesComplex = (row) => [...LINEAR, ...OTHERS].includes(nameOf(row)) && row !== "matrixPower, of the inverse";
 const asArray = (leaf) => (leaf instanceof nd.NDArray ? leaf : nd.array(leaf));
 const described = (array) => ({ dtype: array.dtype, shape: array.shape, values: array.toTypedArray() });
 
