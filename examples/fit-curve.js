@@ -33,11 +33,13 @@ const [t, y] = [points.slice(":", 0), points.slice(":", 1)];
 function firstGuess() {
   const spacing = (nd.max(t).item() - nd.min(t).item()) / t.size;
   const frequencies = nd.linspace(0, Math.PI / spacing, 4 * t.size);
-  const waveAt = nd.compile((/** @type {number} */ frequency) => {
+  /** @param {number} frequency */
+  const fitAt = (frequency) => {
     const angles = nd.multiply(t, frequency);
     const [c, s] = [nd.cos(angles), nd.sin(angles)].map((part) => 2 * nd.mean(nd.multiply(part, y)).item());
     return [Math.hypot(c, s), 0, frequency, Math.atan2(-s, c)];
-  });
+  };
+  const waveAt = nd.compile(fitAt);
   const waves = Array.from(frequencies.toTypedArray(), (frequency) => waveAt(frequency));
   return nd.array(waves.reduce((best, next) => (next[0] > best[0] ? next : best)));
 }

@@ -4,6 +4,8 @@
 import process from "node:process";
 import * as nd from "ndwasm";
 
+/** @typedef {nd.NDArray<"float64">} Floats */
+
 /** Components are kept until they hold this share of the variance. */
 const ENOUGH = 0.9;
 const ATTEMPTS = 10;
@@ -22,18 +24,25 @@ function madeUpFile() {
   return new Blob([["id,shore,bill length,bill depth,flipper,mass", ...lines].join("\n")]);
 }
 
-/** Text, constants and row numbers say nothing of how alike two rows are. */
+/**
+ * Text, constants and row numbers say nothing of how alike two rows are.
+ * @param {nd.NDArray | string[] | undefined} column
+ */
 function isMeasurement(column) {
-  if (Array.isArray(column)) return false;
-  return nd.scope(() => Number(nd.nanstd(column).item()) > 0 && nd.any(nd.notEqual(nd.diff(column), 1)).item());
+  if (!(column instanceof nd.NDArray)) return false;
+  return nd.scope(() => nd.nanstd(column).item() > 0 && nd.any(nd.notEqual(nd.diff(column), 1)).item());
 }
 
-/** Fills each gap with its column's median, and gives all columns one scale, so that their units do not matter. */
+/**
+ * Fills each gap with its column's median, and gives all columns one scale, so that their units do not matter.
+ * @param {Floats} values
+ */
 function standardised(values) {
   const filled = nd.where(nd.isnan(values), nd.nanmedian(values, { axis: 0 }), values);
   return nd.divide(nd.subtract(filled, nd.mean(filled, { axis: 0 })), nd.std(filled, { axis: 0 }));
 }
 
+/** @param {Floats} points */
 function principalComponents(points) {
   const { eigenvalues, eigenvectors } = nd.eigh(nd.corrcoef(points, { rowVar: false }));
   // Eigenvalues come in ascending order.
@@ -43,8 +52,12 @@ function principalComponents(points) {
   return { shares: shares.slice(`:${count}`), axes, scores: nd.matmul(points, axes) };
 }
 
-/** Lloyd's rounds from a k-means++ start, where each centre is drawn by its squared distance from those before. */
+/**
+ * Lloyd's rounds from a k-means++ start, where each centre is drawn by its squared distance from those before.
+ * @param {Floats} points @param {number} k
+ */
 function kMeans(points, k) {
+  /** @param {Floats} centres */
   const squaresTo = (centres) => nd.cdist(points, centres, { metric: "sqeuclidean" });
   let centres = random.choice(points, { shape: [1] });
   while (centres.shape[0] < k) {
@@ -62,7 +75,7 @@ function kMeans(points, k) {
     return nd.any(nd.notEqual(nd.argmin(squaresTo(centres), { axis: 1, out: labels }), before)).item();
   };
   for (let round = 0; round < MAX_ROUNDS && nd.scope(movesAnyRow); round++);
-  return { labels, spread: Number(nd.sum(nd.min(squaresTo(centres), { axis: 1 })).item()) };
+  return { labels, spread: nd.sum(nd.min(squaresTo(centres), { axis: 1 })).item() };
 }
 
 const [path, clusters = "3", output] = process.argv.slice(2);
@@ -81,12 +94,14 @@ const { shares, axes, scores } = nd.scope(() => principalComponents(standardised
 const attempts = Array.from({ length: ATTEMPTS }, () => nd.scope(() => kMeans(scores, k)));
 const { labels } = attempts.reduce((best, attempt) => (attempt.spread < best.spread ? attempt : best));
 
-const named = (vector, show) => names.map((name, column) => `${name} ${show(Number(vector.get([column])))}`).join(", ");
+/** @param {Floats} vector @param {(value: number) => unknown} show */
+const named = (vector, show) => names.map((name, column) => `${name} ${show(vector.get(column))}`).join(", ");
 console.log(
   `${values.shape[0]} rows of ${names.length} measurements, with ${nd.sum(nd.isnan(values)).item()} missing.`,
 );
-for (const [index, axis] of [...axes.T].entries()) {
-  const percent = (100 * Number(shares.get([index]))).toFixed(1);
+for (let index = 0; index < shares.size; index++) {
+  const axis = axes.slice(":", index);
+  const percent = (100 * shares.get(index)).toFixed(1);
   console.log(`Component ${index + 1} holds ${percent}%: ${named(axis, (weight) => weight.toFixed(2))}`);
   table.set(`component ${index + 1}`, scores.slice(":", index));
 }
