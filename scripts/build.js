@@ -27,15 +27,24 @@ const common = {
   bundle: true,
   target: "es2022",
   inject: ["src/platform/dispose-symbol.ts"],
-  // Their builds for Node differ only in loading worker threads and streams.
-  alias: { fflate: "fflate/browser", papaparse: "papaparse/papaparse.min.js" },
-  // Papa Parse would hand itself to a page's AMD loader, and not to the bundle.
-  define: { define: "undefined" },
+  // Its build for Node differs only in loading worker threads.
+  alias: { fflate: "fflate/browser", papaparse: "./build/papaparse.js" },
+  define: {},
 };
 // Names are kept for stack traces, and lines are cut because a host prints the whole line of an uncaught error.
 const compact = { ...common, minifyWhitespace: true, minifySyntax: true, lineLimit: 120 };
 // Splitting puts the runtime in a chunk of its own, so that every entry point shares one memory.
 const split = { format: "esm", splitting: true };
+
+/** As an ES module. One CommonJS file in a bundle would make esbuild wrap the injected file, and every use of it. */
+async function convertPapaParse() {
+  const stdin = { contents: 'export { default } from "papaparse/papaparse.min.js";', resolveDir: "." };
+  // It would hand itself to a page's AMD loader, and not to the bundle.
+  const define = { define: "undefined" };
+  const { outputFiles } = await build({ stdin, define, bundle: true, format: "esm", write: false });
+  // Its workers, which are never started here, are set up by a string that package linters take for CommonJS.
+  writeFileSync("build/papaparse.js", outputFiles[0].text.replace("global.IS_PAPA_WORKER=", "self.IS_PAPA_WORKER="));
+}
 
 /** For hosts that load the files as they are, and pay for each one. */
 async function buildForHosts() {
@@ -107,6 +116,7 @@ function collectLicenses() {
 
 await Promise.all([buildKernels(), buildFormulas()]);
 buildSample();
+await convertPapaParse();
 rmSync("dist", { recursive: true, force: true });
 mkdirSync("dist");
 buildTypes();

@@ -22,11 +22,14 @@ const OPERATORS: Readonly<Record<string, string>> = {
 const NUMPY = Symbol("np");
 const MODULES = ["np", "numpy", "linalg"];
 
-/** A function that is yet to be called. A method has its array as the first argument. */
+/** As methods, these take the array after their condition: `a.compress(c)` is `compress(c, a)`. */
+const CONDITION_FIRST = ["compress", "where"];
+
+/** A function that is yet to be called. A method has the array that it was taken from. */
 class Callee {
   constructor(
     readonly name: string,
-    readonly first: readonly unknown[] = [],
+    readonly array?: NDArray,
   ) {}
 }
 
@@ -76,7 +79,7 @@ function attributeOf(owner: unknown, name: string): unknown {
   if (name === "size" || name === "ndim") return BigInt(a[name]);
   if (name === "dtype") return a.dtype;
   if (name === "real" || name === "imag") return callFunction(name, [a]);
-  if (functionNamed(name)) return new Callee(name, [a]);
+  if (functionNamed(name)) return new Callee(name, a);
   throw new NdError("argument", `an array has no ${show(name)}`);
 }
 
@@ -181,7 +184,8 @@ class Evaluator {
 
   private call(callee: unknown, { at, positional, keywords }: Arguments & { at: number }): unknown {
     if (!(callee instanceof Callee)) throw this.source.errorAt(at, "argument", "only a function's name can be called");
-    const values = [...callee.first, ...positional.map((argument) => this.valueOf(argument))];
+    const values = positional.map((argument) => this.valueOf(argument));
+    if (callee.array) values.splice(Number(CONDITION_FIRST.includes(callee.name)), 0, callee.array);
     const options = new Map(Array.from(keywords, ([name, argument]) => [name, this.valueOf(argument)]));
     return this.blaming(at, () => callFunction(callee.name, values, options));
   }

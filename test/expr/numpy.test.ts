@@ -30,6 +30,7 @@ const ARITHMETIC = lines(`
   a.sum(axis=(0, 2)) + a.shape[0] * a.size
   a.reshape(4, -1).astype(float32) + arange(6)
   concatenate((a, b), axis=-1)
+  a.compress([1, 0, 1], axis=1)
   logical_and(a, b), np.argmax(a, axis=1)
   full((2, 2), 3), full(2, 3.0), array([[1, 2], [3, 4.0]]), array([1, 2])
   a + 1 << 2 | b & 3`);
