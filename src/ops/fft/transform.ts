@@ -9,7 +9,6 @@ import { stepOf, withoutAxis } from "../../layout/regions.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { complex, imag, real } from "../complex/parts.js";
 import { arange } from "../create/ranges.js";
 import { add, mod, multiply, sign } from "../elementwise/index.js";
 import { embedOp } from "../shape/embed.js";
@@ -142,9 +141,7 @@ const transformOp: Op<Transform> = {
         n,
         realSide: isToReal ? RealSide.Input : RealSide.Neither,
       });
-      if (!isToReal) return fittedTo(caller, a, back, axis);
-      const counts = multiplicities(n, back, axis);
-      return fittedTo(caller, a, complex(multiply(real(back), counts), multiply(imag(back), counts)), axis);
+      return fittedTo(caller, a, isToReal ? multiply(back, multiplicities(n, back, axis)) : back, axis);
     },
   ],
 };
