@@ -52,6 +52,20 @@ const SEVEN = [
 ];
 const ZERO = Array.from({ length: 13 }, (_, at) => [140 + 55 * Math.sin(at / 1.9), 140 - 85 * Math.cos(at / 1.9)]);
 
+/** One second of a tone in the right channel, in 24 bits, after a chunk of odd length. */
+function stereoWav(frequency, rate) {
+  const chunk = (name, body) => {
+    const size = new Uint8Array(Uint32Array.of(body.length).buffer);
+    return Buffer.concat([Buffer.from(name), size, body, Buffer.alloc(body.length % 2)]);
+  };
+  const format = Buffer.from(Uint32Array.of(1 | (2 << 16), rate, 6 * rate, 6 | (24 << 16)).buffer);
+  const data = Buffer.alloc(6 * rate);
+  for (let at = 0; at < rate; at++)
+    data.writeIntLE(Math.round(4e6 * Math.sin((2 * Math.PI * frequency * at) / rate)), 6 * at + 3, 3);
+  const chunks = [chunk("fmt ", format), chunk("note", Buffer.from("odd")), chunk("data", data)];
+  return chunk("RIFF", Buffer.concat([Buffer.from("WAVE"), ...chunks]));
+}
+
 const CHECKS = {
   async "cluster.js"() {
     expect(await run("cluster.js")).toContain("Cluster sizes: 4000, 4000, 4000, 4000, 4000");
@@ -128,6 +142,17 @@ const CHECKS = {
     expect(await run("shared-stash.js")).toMatch(/^121 texts .*\n(0\.\d{3} {2}\d{4} .* and \d{4} .*\n){5}$/);
     const output = await run("shared-stash.js", Object.keys(NOTES), userSubfolder(NOTES));
     expect(output).toMatch(/^3 texts .*\n\S+ {2}soup\.md and stew\.txt\n/);
+  },
+
+  async "spectrogram.js"() {
+    expect(await run("spectrogram.js")).toMatch(/3\.00 s at 8000 Hz; the strongest frequency is 438 Hz\n$/);
+    const cwd = userSubfolder({ "tone.wav": stereoWav(1000, 16000) });
+    const output = await run("spectrogram.js", ["tone.wav", "tone.pgm"], cwd);
+    expect(output).toMatch(/1\.00 s at 16000 Hz; the strongest frequency is 1000 Hz\n$/);
+    const picture = readFileSync(join(cwd, "tone.pgm"));
+    expect(picture.toString("latin1", 0, 14)).toBe("P5 59 513 255\n");
+    const firstColumn = picture.subarray(14).filter((_, at) => at % 59 === 0);
+    expect(firstColumn.indexOf(Math.max(...firstColumn))).toBe(512 - 64);
   },
 
   async "state-of-the-union.js"() {
