@@ -141,3 +141,15 @@ test.for(["cross", "vecdot"])("%s of packed points has gradients", (name) =>
     ),
   ),
 );
+
+test(
+  "vdot and vecdot conjugate their first argument, and inner does not",
+  scoped(() => {
+    const [a, b] = [nd.complex([1, 3], [2, 4]), nd.complex([5, 7], [6, 8])];
+    expect([nd.vdot, nd.vecdot, nd.inner].map((product) => product(a, b).item())).toEqual([
+      { re: 70, im: -8 },
+      { re: 70, im: -8 },
+      { re: -18, im: 68 },
+    ]);
+  }),
+);
