@@ -95,5 +95,5 @@ test("bad arguments are refused by name", () => {
   expect(() => nd.linspace(0, 1, -1)).toThrow(ndError("argument", /linspace: count/));
   expect(() => nd.eye([1, 2, 3])).toThrow(ndError("shape", /eye/));
   expect(() => nd.zerosLike("1")).toThrow(ndError("argument", /zerosLike/));
-  expect(() => nd.meshgrid([1])).toThrow(ndError("argument", /meshgrid/));
+  expect(() => nd.meshgrid(["1"])).toThrow(ndError("argument", /meshgrid/));
 });

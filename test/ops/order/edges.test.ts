@@ -88,7 +88,7 @@ test(
       [() => nd.quantile(a, 50), "argument", /^quantile: q .*0 to 1, got 50/],
       [() => nd.percentile(a, NaN), "argument", /^percentile: q .*NaN/],
       [() => nd.quantile(nd.ones([0]), 0.5), "shape", /^quantile: an empty axis/],
-      [() => nd.unique(a, { axis: 0 }), "argument", /^unique: unknown option "axis"/],
+      [() => nd.unique(a, { order: 0 }), "argument", /^unique: unknown option "order"/],
       [() => nd.bincount([1, -2]), "index", /^bincount: .*-2/],
       [() => nd.bincount([1, 2], { weights: [1] }), "shape", /^bincount: the weights have shape \[1\]/],
       [() => nd.histogram(nd.array([1, NaN])), "argument", /^histogram: .*NaN/],
