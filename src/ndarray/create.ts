@@ -85,11 +85,19 @@ function raggedError(shape: readonly number[], item: unknown, depth: number): Nd
   return new NdError("shape", `array: the lists are ragged: shape ${showShape(shape)} has ${found} at depth ${depth}`);
 }
 
+function holdsComplex(row: ArrayLike<unknown>): boolean {
+  if (!Array.isArray(row)) return false;
+  // `some` would box every number.
+  for (let index = 0; index < row.length; index++)
+    if (typeof row[index] === "object" && isComplex(row[index])) return true;
+  return false;
+}
+
 /** Typed rows keep a type that they all share. Otherwise the highest kind decides: complex, number, bigint, boolean. */
 function inferType(rows: readonly ArrayLike<unknown>[]): TypeInfo {
   const shared = typeOfTypedArray(rows[0]);
   if (shared && rows.every((row) => row.constructor === rows[0].constructor)) return shared;
-  if (rows.some((row) => Array.isArray(row) && row.some(isComplex))) return TYPES.complex128;
+  if (rows.some(holdsComplex)) return TYPES.complex128;
   let type: TypeInfo | undefined;
   for (const row of rows) {
     for (let index = 0; index < row.length; index++) {
@@ -122,15 +130,15 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
     for (const row of rows) {
       for (let index = 0; index < row.length; index++) {
         const value = row[index];
-        if (typeof value !== "number" && isList(value)) throw raggedError(shape, value, shape.length);
-        if (typeof value === "bigint" && isInexact(type) && requested === undefined) checkExact(value);
-        if (type.parts === 1) {
-          elements[next++] = isFloat && typeof value === "number" ? value : checkElement("array", value, type);
+        if (isFloat && typeof value === "number") {
+          elements[next++] = value;
           continue;
         }
-        const [re, im = 0] = checkParts("array", value, type);
-        elements[next++] = re;
-        elements[next++] = im;
+        if (typeof value !== "number" && isList(value)) throw raggedError(shape, value, shape.length);
+        if (typeof value === "bigint" && isInexact(type) && requested === undefined) checkExact(value);
+        if (type.parts === 1) elements[next] = checkElement("array", value, type);
+        else [elements[next], elements[next + 1] = 0] = checkParts("array", value, type);
+        next += type.parts;
       }
     }
   };

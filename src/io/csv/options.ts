@@ -1,6 +1,6 @@
 // The options of `loadCsv`, checked and copied at the call.
 import { checkChoice, checkInteger, checkOptions, isRecord } from "../../checks.js";
-import { checkDType, type DType, type TypeInfo } from "../../dtype.js";
+import { checkDType, checkReal, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import type { DecimalMark } from "./spelling.js";
 
@@ -38,7 +38,7 @@ export interface Settings {
 }
 
 function checkType(caller: string, dtype: unknown): ColumnType {
-  return dtype === "string" ? dtype : checkDType(caller, dtype);
+  return dtype === "string" ? dtype : checkReal(caller, checkDType(caller, dtype));
 }
 
 function checkEncoding(caller: string, encoding: unknown): string {
@@ -64,7 +64,8 @@ export function checkSettings(caller: string, options: LoadCsvOptions): Settings
   const isByName = isRecord(dtype);
   return {
     columns: columns && new Set(columns),
-    numberType: isByName || dtype === undefined || dtype === "string" ? undefined : checkDType(caller, dtype),
+    numberType:
+      isByName || dtype === undefined || dtype === "string" ? undefined : checkReal(caller, checkDType(caller, dtype)),
     isAllText: dtype === "string",
     types: new Map(Object.entries(isByName ? dtype : {}).map(([name, type]) => [name, checkType(caller, type)])),
     delimiter,

@@ -1,7 +1,11 @@
 // Complex arrays in the files that NumPy writes and reads.
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
-import { scoped } from "../../support/helpers.js";
+import { loadOnnx } from "../../../src/onnx/index.js";
+import { model } from "../../onnx/models.js";
+import { ndError, scoped } from "../../support/helpers.js";
 import { runPython } from "../../support/outside.js";
 
 const ROUND_TRIP = `
@@ -40,3 +44,19 @@ test("NumPy reads a complex .npy, and what it writes in either byte order is rea
       expect([read.dtype, read.toArray()]).toEqual([dtype, a.toArray()]);
     }
   })());
+
+test("CSV neither writes nor reads complex columns", async () => {
+  using z = nd.array([{ re: 1, im: 2 }]);
+  await expect(nd.save(join(tmpdir(), "ndwasm-complex.csv"), { z })).rejects.toThrow(ndError("dtype", /complex128/));
+  const file = new TextEncoder().encode("z\n1\n");
+  for (const dtype of ["complex64", { z: "complex128" }]) {
+    await expect(nd.loadCsv(file, { dtype })).rejects.toThrow(ndError("dtype", /complex/));
+  }
+});
+
+test("an ONNX model refuses a complex input", async () => {
+  using graph = await loadOnnx(model({ inputs: { x: ["float32", [1]] }, nodes: ["y = Neg x"] }));
+  using session = new nd.Session(graph);
+  using x = nd.zeros([1], { dtype: "complex64" });
+  expect(() => session.run({ x })).toThrow(ndError("dtype", /got complex64/));
+});
