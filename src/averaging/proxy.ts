@@ -4,7 +4,7 @@ import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import { type Integer, type Layout, packedLayout, showShape } from "../layout/layout.js";
 import { sliceLayout } from "../layout/views.js";
-import { settle } from "../ndarray/dispatch.js";
+import { announceAccess, settle } from "../ndarray/dispatch.js";
 import { checkArray, checkWritable, NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
@@ -120,6 +120,7 @@ export class AveragingProxy extends Resource {
   /** Sets each written row to the mean of its copies, summed in key order, and drops them. False if there were none. */
   collapseWrites(...extra: []): boolean {
     checkNoMore("collapseWrites", extra);
+    this.announceCopies();
     const collapsed = Boolean(kernelsOf(averaging).collapseProxy(this.address));
     this.endLease("collapseWrites() has averaged this copy into the table; ask the proxy again");
     return collapsed;
@@ -149,8 +150,12 @@ export class AveragingProxy extends Resource {
 
   /** @internal */
   protected override release(): void {
-    this.endLease("its averaging proxy was disposed");
-    this.record.letGo();
+    try {
+      this.announceCopies();
+    } finally {
+      this.endLease("its averaging proxy was disposed");
+      this.record.letGo();
+    }
   }
 
   private checkRow(caller: string, given: Integer): number {
@@ -174,6 +179,13 @@ export class AveragingProxy extends Resource {
       this.lease = new Allocation(this.record.address);
     }
     return new NDArray(this.lease.hold(), copy, this.table.type, this.copyLayout, access);
+  }
+
+  /** A lease ends whoever holds it, so recorded calls and gradients must first take what they need of the copies. */
+  private announceCopies(): void {
+    const { lease, table, copyLayout } = this;
+    if (!lease?.isLive) return;
+    announceAccess({ allocation: lease, address: lease.address, offset: 0, type: table.type, layout: copyLayout });
   }
 
   private endLease(reason: string): void {

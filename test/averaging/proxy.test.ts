@@ -195,3 +195,22 @@ describe("pending writes", () => {
     }),
   );
 });
+
+describe.each(["dispose", "collapseWrites"])("a copy that was used before %s", (end) => {
+  const weightedSum = (x) => {
+    const proxy = new nd.AveragingProxy(nd.full([2, 1000], 3));
+    const weighted = nd.multiply(proxy.writeable(1, 0), x);
+    proxy[end]();
+    // These take the memory that the copy had.
+    for (let count = 0; count < 50; count++) nd.array(Array(1000).fill(7));
+    return nd.sum(weighted);
+  };
+
+  test.each([
+    ["compile", nd.compile(weightedSum), 6000],
+    ["grad", nd.grad(weightedSum), 3000],
+    ["both", nd.compile(nd.grad(weightedSum)), 3000],
+  ])("keeps its values under %s", (_, f, expected) => {
+    expect(nd.scope(() => f(nd.array(2)).item())).toBe(expected);
+  });
+});
