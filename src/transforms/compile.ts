@@ -8,6 +8,7 @@ import { currentMode, EAGER, inMode, settle, type Tracer } from "../ndarray/disp
 import { type Application, type Handle, isImmediate } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
+import { engine } from "../runtime/runtime.js";
 import { Explanation } from "./explanation.js";
 import { planFor } from "./plan-cache.js";
 
@@ -28,8 +29,19 @@ function isLent(operand: Application["inputs"][number]): boolean {
   return !isImmediate(operand) && operand.allocation.isLent;
 }
 
+/** The most memory that a record keeps from being freed, in bytes and as a share of `maxMemory`. */
+const MOST_PINNED_BYTES = 64 << 20;
+const MOST_PINNED_SHARE = 1 / 16;
+
+/** The memory behind an array, or its elements' where the block's size is not known. */
+function bytesHeldBy({ allocation, layout, type }: Handle): number {
+  return allocation.isDeferred ? 0 : allocation.bytes || layout.size * type.bytes;
+}
+
 class LazyTracer implements Tracer {
   private trace = new Trace();
+  /** Of the buffers that the trace has met since `pinsTooMuch` last looked through them. */
+  private newBytes = 0;
 
   constructor(private readonly explanation?: Explanation) {}
 
@@ -37,7 +49,11 @@ class LazyTracer implements Tracer {
     // The caller must see an error where eager code would throw it, and may touch lent memory at any moment.
     const touchesLent = call.inputs.some(isLent) || call.outputs.some(isLent);
     if (!call.op.checksElements && !touchesLent) {
+      if (this.pinsTooMuch()) this.flush();
+      const { origins } = this.trace;
+      const known = origins.length;
       this.trace.add(call);
+      for (let buffer = known; buffer < origins.length; buffer++) this.newBytes += bytesHeldBy(origins[buffer]);
       return true;
     }
     if (this.trace.conflictsWith(call)) this.flush();
@@ -67,6 +83,15 @@ class LazyTracer implements Tracer {
     } finally {
       trace.release();
     }
+  }
+
+  /** A loop that makes and disposes an input at each step, such as a random draw, would otherwise keep them all. */
+  private pinsTooMuch(): boolean {
+    const limit = Math.min(MOST_PINNED_BYTES, engine().machine.maxMemory * MOST_PINNED_SHARE);
+    if (this.newBytes < limit) return false;
+    this.newBytes = 0;
+    const disposed = this.trace.origins.filter(({ allocation }) => !allocation.isShared);
+    return disposed.reduce((bytes, array) => bytes + bytesHeldBy(array), 0) >= limit;
   }
 }
 

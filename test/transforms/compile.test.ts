@@ -239,6 +239,41 @@ test("temporaries that are fused take no memory, and a run that finds none leaks
   });
 });
 
+test.each([
+  ["draws", (step) => nd.defaultRng(step).normal([100_000])],
+  ["products", (step) => nd.matmul(nd.full([100_000, 1], step), nd.ones([1]))],
+  ["copies of typed arrays", (step) => nd.array(new Float64Array(100_000).fill(step))],
+  ["decoded arrays", (step) => nd.decode(nd.encode(nd.full([100_000], step)))],
+])("a loop that disposes its %s fits in the memory that it needs eagerly", (_, inputAt) => {
+  useMemoryLimit(16 << 20);
+  const walk = () => {
+    let position = nd.zeros([100_000]);
+    for (let step = 0; step < 40; step++) {
+      using last = position;
+      position = nd.scope(() => nd.add(last, inputAt(step)));
+    }
+    return position;
+  };
+  nd.scope(() => expect(nd.allclose(nd.compile(walk)(), walk(), { rtol: 0, atol: 0 })).toBe(true));
+});
+
+test(
+  "a session's peak memory does not grow with the terms of a running sum",
+  scoped(() => {
+    const peakOf = (terms) => {
+      const graph = new nd.Graph();
+      const x = graph.input("x");
+      let total = x;
+      for (let term = 0; term < terms; term++) total = graph.add(total, graph.cumsum(graph.add(x, term)));
+      graph.output("total", total);
+      const session = new nd.Session(graph);
+      expect(session.run({ x: nd.zeros([1024]) }).total.get(0)).toBe((terms * (terms - 1)) / 2);
+      return session.stats().peakBytes;
+    };
+    expect(peakOf(64)).toBeLessThanOrEqual(peakOf(24));
+  }),
+);
+
 test("what is not a synchronous function is refused", () => {
   expect(() => nd.compile(3)).toThrow(ndError("argument", /expected a function/));
   expect(nd.compile(async () => 1)).toThrow(ndError("argument", /synchronous/));

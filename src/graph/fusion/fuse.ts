@@ -14,6 +14,13 @@ import { type Lowered, lowerGroup, tryToLower } from "./lowering.js";
 const MAX_MEMBERS = 80;
 /** More streams than this run no faster together than apart. */
 const MAX_UNRELATED = 8;
+/** All that a loop reads must exist at once, so a running sum of products would otherwise keep every product. */
+const MAX_AWAITED = 8;
+
+/** The kernels outside any loop whose temporary results `vertex` reads. */
+function awaitedBy({ producers }: Vertex): Vertex[] {
+  return producers.filter((producer): producer is Vertex => !!producer && !producer.fusion && !producer.isVisible);
+}
 
 function layoutsOf({ operands }: Lowered): Parameters<typeof prepareLoop>[1] {
   return operands.map(({ layout }) => layout);
@@ -55,6 +62,7 @@ class Group {
   private readonly members = new Set<Vertex>();
   private readonly shape: readonly number[];
   private readonly written = new Set<number>();
+  private readonly awaited = new Set<Vertex>();
   /** All are maps of one shape that read each other's results just as they were written: a sure fit for one loop. */
   private isPlain = true;
   private unrelated = 0;
@@ -71,6 +79,7 @@ class Group {
   tryToAdd(vertex: Vertex, isRelated: boolean): boolean {
     if (!this.root.fusion || this.members.size === MAX_MEMBERS) return false;
     if (!isRelated && (this.unrelated === MAX_UNRELATED || vertex.fusion?.reduces)) return false;
+    if (this.awaited.size >= MAX_AWAITED && awaitedBy(vertex).some((kernel) => !this.awaited.has(kernel))) return false;
     const isPlain = this.staysPlain(vertex);
     const lowered = isPlain ? undefined : asOneLoop(new Set(this.members).add(vertex));
     if (!isPlain && !lowered) return false;
@@ -130,6 +139,7 @@ class Group {
   private add(vertex: Vertex, isPlain: boolean): void {
     this.members.add(vertex);
     this.written.add(vertex.instruction.outputs[0].buffer);
+    for (const kernel of awaitedBy(vertex)) this.awaited.add(kernel);
     this.isPlain = isPlain;
   }
 }
