@@ -7,7 +7,7 @@ import { narrowPairs, widenHigh, widenLow } from "../simd/lanes";
 import { isHalf, widthOf } from "../simd/types";
 
 // @inline
-function storeConverted<D, V>(to: usize, value: V): void {
+export function storeConverted<D, V>(to: usize, value: V): void {
   if (isHalf<D>()) store<u16>(to, doubleToHalf(f64(value)));
   else if (isBoolean<D>()) store<u8>(to, u8(value !== 0));
   else if (isFloat<D>() || !isFloat<V>()) store<D>(to, <D>value);
@@ -67,7 +67,7 @@ function storeFloats<D>(to: usize, lanes: v128): void {
 }
 
 // @inline
-function storeIntegers<D>(to: usize, lanes: v128, unsigned: bool): void {
+export function storeIntegers<D>(to: usize, lanes: v128, unsigned: bool): void {
   if (isBoolean<D>()) {
     storeTruth(to, i32x4.ne(lanes, i32x4.splat(0)));
   } else if (widthOf<D>() < 8) {
@@ -102,7 +102,7 @@ function storeWide<D, S>(to: usize, low: v128, high: v128): void {
 }
 
 // @inline
-function loadIntegers<S>(from: usize): v128 {
+export function loadIntegers<S>(from: usize): v128 {
   if (sizeof<S>() === 4) return v128.load(from);
   if (sizeof<S>() === 2) return isSigned<S>() ? v128.load16x4_s(from) : v128.load16x4_u(from);
   const bytes = v128.load32_zero(from);

@@ -1,7 +1,7 @@
 // Copies of one run of elements: contiguous, strided, filling and casting.
 import { TypeCode } from "../abi/core";
 import { f16, isComplexType, partOfType, widthOf, widthOfType } from "../simd/types";
-import { convertFour, convertOne, convertsFour } from "./convert";
+import { convertFour, convertOne, convertsFour, loadIntegers, storeConverted, storeIntegers } from "./convert";
 
 /**
  * The ranges are apart or identical. Any alignment; touches nothing outside them. It is not `memory.copy`, which on
@@ -66,19 +66,34 @@ function convertRun<D, S>(count: usize, to: usize, toStride: isize, from: usize,
   for (; count > 0; count--, to += toStride, from += fromStride) convertOne<D, S>(to, from);
 }
 
+/** One loop for all five dtypes of 8 and 16 bits, which would otherwise take half of this module. */
+function convertNarrowRun<D>(type: i32, count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+  const width: isize = widthOfType(type);
+  const mask: i32 = type === TypeCode.Int16 || type === TypeCode.Int8 ? -1 : (1 << (8 * i32(width))) - 1;
+  const most: u32 = type === TypeCode.Bool ? 1 : u32.MAX_VALUE;
+  if (toStride === isize(widthOf<D>()) && fromStride === width) {
+    for (; count >= 4; count -= 4, to += 4 * widthOf<D>(), from += 4 * width) {
+      const signed = width === 2 ? v128.load16x4_s(from) : loadIntegers<i8>(from);
+      storeIntegers<D>(to, i32x4.min_u(v128.and(signed, i32x4.splat(mask)), i32x4.splat(most)), false);
+    }
+  }
+  for (; count > 0; count--, to += toStride, from += fromStride) {
+    const signed: i32 = width === 2 ? load<i16>(from) : load<i8>(from);
+    storeConverted<D, i32>(to, min<u32>(signed & mask, most));
+  }
+}
+
 function convertRunFrom<D>(type: i32, count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
   if (type === TypeCode.Float64) convertRun<D, f64>(count, to, toStride, from, fromStride);
   else if (type === TypeCode.Float32) convertRun<D, f32>(count, to, toStride, from, fromStride);
   else if (type === TypeCode.Float16) convertRun<D, f16>(count, to, toStride, from, fromStride);
   else if (type === TypeCode.Int64) convertRun<D, i64>(count, to, toStride, from, fromStride);
   else if (type === TypeCode.Int32) convertRun<D, i32>(count, to, toStride, from, fromStride);
-  else if (type === TypeCode.Int16) convertRun<D, i16>(count, to, toStride, from, fromStride);
-  else if (type === TypeCode.Int8) convertRun<D, i8>(count, to, toStride, from, fromStride);
   else if (type === TypeCode.Uint64) convertRun<D, u64>(count, to, toStride, from, fromStride);
   else if (type === TypeCode.Uint32) convertRun<D, u32>(count, to, toStride, from, fromStride);
-  else if (type === TypeCode.Uint16) convertRun<D, u16>(count, to, toStride, from, fromStride);
-  else if (type === TypeCode.Uint8) convertRun<D, u8>(count, to, toStride, from, fromStride);
-  else convertRun<D, bool>(count, to, toStride, from, fromStride);
+  else if (isFloat<D>() && sizeof<D>() === 4 && type === TypeCode.Uint8) {
+    convertRun<D, u8>(count, to, toStride, from, fromStride);
+  } else convertNarrowRun<D>(type, count, to, toStride, from, fromStride);
 }
 
 /** Casts anything to a complex type, a part at a time. */
