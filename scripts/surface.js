@@ -41,7 +41,7 @@ function describe(symbol, name = symbol.name, isValue = false) {
   const code = nodes
     .map((node) => node.getText().replace(/^(export )?(declare )?/, ""))
     .join("\n")
-    .replaceAll(`function ${symbol.name}(`, `function ${name}(`)
+    .replaceAll(new RegExp(`function ${symbol.name}(?=[<(])`, "g"), `function ${name}`)
     .replace(HIDDEN_MEMBER, "")
     .replace(SURPLUS_ARGUMENTS, "")
     .replace(/import\("[^"]+"\)\./g, "");

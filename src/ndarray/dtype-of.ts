@@ -117,8 +117,13 @@ type Weakly<A, Value> = Value extends Complex
         ? Replace<A, "bool", "int64">
         : QuotientOf<A> | (number extends Value ? Replace<A, "bool", "int64"> : never);
 
+/** An argument of type `any`, as in unannotated JavaScript, counts as an array of unknown dtype. */
+type Settled<A> = 0 extends 1 & A ? NDArray : A;
+
 /** The dtype of `a + b`, as `numpy.result_type`: that of `CommonOf`, but a scalar beside an array is weak. */
-export type Promote<A, B> = (
+export type Promote<A, B> = Promoted<Settled<A>, Settled<B>>;
+
+type Promoted<A, B> = (
   A extends Scalar | Complex
     ? B extends Scalar | Complex
       ? CommonOf<A, B>

@@ -2,10 +2,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
+import { TYPES } from "../../src/dtype.js";
 import * as nd from "../../src/index.js";
 import * as nn from "../../src/nn/index.js";
 import * as ops from "../../src/ops/index.js";
-import { DTYPES } from "../support/helpers.js";
 import { runCommand, userSubfolder } from "./support.js";
 
 const TSC = process.env.NDWASM_TSC ?? resolve("node_modules/.bin/tsc");
@@ -44,6 +44,7 @@ test("the types are whole enough for the examples, with no casts", async () => {
   expect(await errorsIn({ ...Object.fromEntries(examples), "datasets.d.ts": datasets })).toEqual([]);
 });
 
+const DTYPES = Object.keys(TYPES);
 const SCALARS = ["2", "2.5", "2n", "true"];
 const LISTS = ["[1, 2]", "[[true, false]]", "Int8Array.of(1, 2)", "[Float32Array.of(1, 2)]"];
 

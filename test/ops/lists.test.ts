@@ -22,8 +22,6 @@ const NOT_FOR_LISTS = [
   ...["defaultRng", "transpose", "reshape", "slice", "astype", "repeat, by an array"],
   // To `block`, a list is an arrangement of blocks.
   "block",
-  // An array is cubed by a formula of its own, whose last bit may differ.
-  "power",
 ];
 const NAMES = Object.keys(SAMPLES).filter(
   (name) => SAMPLES[name].inputs.length > 0 && !SAMPLES[name].writes && !NOT_FOR_LISTS.includes(name),

@@ -94,7 +94,8 @@ export function power<
     ([base, exponent]) => {
       const type = resultType([base, exponent]);
       if (type.kind === "int" && (isScalar(base) || base.size > 0)) checkExponent(exponent, type);
-      return anyPower(base, exponent, options);
+      // A list goes round again as an array, to get the same bits as one.
+      return base instanceof NDArray && base !== a ? power(base, exponent, options) : anyPower(base, exponent, options);
     },
     ([base, exponent]) => anyPower(base, exponent, options),
   );

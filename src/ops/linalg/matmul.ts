@@ -7,7 +7,7 @@ import { NdError } from "../../errors.js";
 import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { broadcastShapes } from "../../layout/views.js";
-import { withArrays } from "../../ndarray/arguments.js";
+import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
@@ -111,8 +111,9 @@ export function matmul<A extends ArrayData, B extends ArrayData, D extends DType
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("matmul", extra);
-  return withArrays("matmul", { a, b }, (a, b) => {
-    const out = outOf("matmul", options);
-    return multiplyAs("matmul", promoteTypes(a.type, b.type), a, b, out);
-  });
+  const out = outOf("matmul", options);
+  // `withArrays` would add half to the time of a small product.
+  return withArray("matmul: a", a, (a) =>
+    withArray("matmul: b", b, (b) => multiplyAs("matmul", promoteTypes(a.type, b.type), a, b, out)),
+  );
 }
