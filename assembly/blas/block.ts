@@ -89,7 +89,7 @@ export function multiplyBlock<T>(job: Product, rows: u32, columns: u32, a: usize
   const pitch = staged ? columns * width : result.row;
   const sums = staged ? scratch(rows * pitch) : c;
   if (staged && job.beta !== 0) gather(rows, columns, job.type, sums, width, result, c);
-  if (job.method === Method.Rows) sumRows<T>(job, rows, columns, a, b, sums, pitch);
+  if (isFloat<T>() && job.method === Method.Rows) sumRows<T>(job, rows, columns, a, b, sums, pitch);
   else sumStrips<T>(job, rows, columns, a, b, sums, pitch);
   if (staged) copyMatrix(rows, columns, result.type, c, result.row, result.column, job.type, sums, pitch, width);
 }

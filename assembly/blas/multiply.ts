@@ -51,13 +51,15 @@ function chooseMethod(job: Product, width: isize): Method {
   if (job.n === 1) job.c.column = widthOfType(job.c.type);
   if (abs(job.c.row) < abs(job.c.column)) flip(job);
   const uncast = job.a.type === type && job.b.type === type && job.c.type === type;
-  if (uncast && u64(job.m) * job.n * job.k <= DIRECT_TERMS) return Method.Direct;
+  // Integers are seldom multiplied, and do without the two methods that only save some copying.
+  const isOfFloats = type === TypeCode.Float32 || type === TypeCode.Float64;
+  if (isOfFloats && uncast && u64(job.m) * job.n * job.k <= DIRECT_TERMS) return Method.Direct;
 
   const turned = job.m > job.n;
   if (turned) flip(job);
   const long = job.n * u64(width) >= (job.m === 1 ? TILE_ROW_BYTES : LONG_ROW_BYTES);
   const few = job.m <= (job.k >= THIN_DEPTH ? FEW_ROWS : DOT_COLUMNS);
-  if (few && long && job.b.hasRowsOf(type, width)) return Method.Rows;
+  if (isOfFloats && few && long && job.b.hasRowsOf(type, width)) return Method.Rows;
   const dots = job.m <= DOT_COLUMNS && job.k >= THIN_DEPTH;
   if (dots || turned) flip(job);
   return dots ? Method.Dots : Method.Tiles;
@@ -93,7 +95,7 @@ function oriented(job: Product, lanes: v128): v128 {
 }
 
 function multiplyBlocks<T>(job: Product, first: u32, end: u32): void {
-  if (job.method === Method.Direct) {
+  if (isFloat<T>() && job.method === Method.Direct) {
     const run = job.stack ? axisOf(job.stack, 0).extent : 1;
     const step = job.stack ? oriented(job, axisOf(job.stack, 0).strides) : i32x4.splat(0);
     for (let count: u32 = 0; first < end; first += count) {
