@@ -43,7 +43,7 @@ export class GradientTape implements Tape {
   private readonly entries: Entry[] = [];
   /** The memory of the variables. */
   private readonly guarded = new Set<Allocation>();
-  /** Saved operands in other memory, which the program is free to change. */
+  /** Saved operands by their memory. Even a variable's can change, through the caller's own handle on an argument. */
   private readonly exposed = new Map<Allocation, Saved[]>();
 
   /** Makes `array` carry a gradient. */
@@ -123,7 +123,7 @@ export class GradientTape implements Tape {
 
   /** Copies every saved operand that someone else could still change, for a walk back that comes later. */
   snapshotAll(): void {
-    for (const allocation of [...this.exposed.keys()]) this.snapshot(allocation);
+    for (const allocation of [...this.exposed.keys()]) if (!this.guarded.has(allocation)) this.snapshot(allocation);
   }
 
   /**
@@ -157,7 +157,6 @@ export class GradientTape implements Tape {
     // A typed array over the memory can change it at any moment.
     if (allocation.isLent) return { array: this.detached(() => array.copy()) };
     const saved = { array: unscoped(() => array.view(array.layout)) };
-    if (this.guarded.has(allocation)) return saved;
     const others = this.exposed.get(allocation);
     if (others) others.push(saved);
     else this.exposed.set(allocation, [saved]);

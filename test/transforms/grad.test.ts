@@ -194,3 +194,30 @@ test(
     expect(pullback(nd.ones([2]))[0].toArray()).toEqual([2, 4]);
   }),
 );
+
+test.each([
+  ["set", (x) => x.set(0, 100)],
+  ["data", (x) => x.data.fill(100)],
+])("a gradient is of the values that were read, though %s then changes the argument", (_, change) =>
+  scoped(() => {
+    const x = nd.array([1, 2, 3]);
+    const gradient = nd.grad((a) => {
+      const total = squares(a);
+      change(x);
+      return total;
+    })(x);
+    expect(gradient.toArray()).toEqual([2, 4, 6]);
+  })(),
+);
+
+test.each([
+  ["take", (a) => nd.take(a, nd.zeros([5000], { dtype: "int32" }))],
+  ["takeAlongAxis", (a) => nd.takeAlongAxis(a, nd.zeros([5000], { dtype: "int32" }), { axis: 0 })],
+  ["pad", (a) => nd.pad(a, [[0, 4999]], { mode: "edge" })],
+  ["repeat", (a) => nd.repeat(a, 5000)],
+  ["tile", (a) => nd.tile(a, [5000])],
+])("a float16 gradient keeps growing where %s uses an element thousands of times", (_, spread) =>
+  scoped(() => {
+    expect(nd.grad((a) => nd.sum(spread(a)))(nd.ones([1], { dtype: "float16" })).toArray()).toEqual([5000]);
+  })(),
+);

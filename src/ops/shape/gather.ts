@@ -96,6 +96,12 @@ export function sumAt(
   values: NDArray,
   selection: Selection,
 ): NDArray {
+  if (values.dtype === "float16") {
+    // A float16 total stops growing at 2,048 times its terms.
+    using widened = values.astype("float32");
+    using sums = sumAt(caller, shape, indices, widened, selection);
+    return sums.astype("float16");
+  }
   using nothing = stretchedZero(values.type, shape);
   return scatter(caller, Access.Add, nothing, indices, values, selection);
 }
