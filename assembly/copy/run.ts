@@ -3,6 +3,9 @@ import { TypeCode } from "../abi/core";
 import { f16, isComplexType, partOfType, widthOf, widthOfType } from "../simd/types";
 import { convertFour, convertOne, convertsFour, loadIntegers, storeConverted, storeIntegers } from "./convert";
 
+/** From here the engine's own fill, which has wider stores, repays the call. */
+const LONG_FILL_BYTES: usize = 2048;
+
 /**
  * The ranges are apart or identical. Any alignment; touches nothing outside them. It is not `memory.copy`, which on
  * AMD's processors is 15 times slower when the ranges lie just over a whole number of pages apart, as neighbours do.
@@ -33,6 +36,10 @@ function moveRun<T>(count: usize, to: usize, toStride: isize, from: usize, fromS
   const width: isize = sizeof<T>();
   if (toStride === width && fromStride === width) {
     copyBytes(to, from, count * width);
+    return;
+  }
+  if (toStride === width && fromStride === 0 && count * width >= LONG_FILL_BYTES && load<T>(from) === 0) {
+    memory.fill(to, 0, count * width);
     return;
   }
   const lanes: usize = 16 / width;
@@ -67,7 +74,14 @@ function convertRun<D, S>(count: usize, to: usize, toStride: isize, from: usize,
 }
 
 /** One loop for all five dtypes of 8 and 16 bits, which would otherwise take half of this module. */
-function convertNarrowRun<D>(type: i32, count: usize, to: usize, toStride: isize, from: usize, fromStride: isize): void {
+function convertNarrowRun<D>(
+  type: i32,
+  count: usize,
+  to: usize,
+  toStride: isize,
+  from: usize,
+  fromStride: isize,
+): void {
   const width: isize = widthOfType(type);
   const mask: i32 = type === TypeCode.Int16 || type === TypeCode.Int8 ? -1 : (1 << (8 * i32(width))) - 1;
   const most: u32 = type === TypeCode.Bool ? 1 : u32.MAX_VALUE;

@@ -134,3 +134,8 @@ test.each([
     expect(session.run({ x0: nd.ones(fed[0], { dtype: "float32" }) }).y.size).toBeGreaterThan(0);
   }),
 );
+
+test("an extent that is the greater of two open ones is neither of them", () => {
+  const value = built([["signal"], ["taps"]], (g, a, v) => g.convolve(a, v, { mode: "same" }));
+  expect(value.shape).toEqual([null]);
+});

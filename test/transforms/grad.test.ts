@@ -218,6 +218,10 @@ test.each([
   ["tile", (a) => nd.tile(a, [5000])],
 ])("a float16 gradient keeps growing where %s uses an element thousands of times", (_, spread) =>
   scoped(() => {
-    expect(nd.grad((a) => nd.sum(spread(a)))(nd.ones([1], { dtype: "float16" })).toArray()).toEqual([5000]);
+    expect(
+      nd
+        .grad((a) => nd.sum(spread(a)))(nd.ones([1], { dtype: "float16" }))
+        .toArray(),
+    ).toEqual([5000]);
   })(),
 );

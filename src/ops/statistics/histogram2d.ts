@@ -29,7 +29,9 @@ export interface Histogram2dOptions extends Pick<HistogramOptions, "weights" | "
 export interface Histogram2dResult {
   /** A row for each bin of x, and a column for each of y. */
   counts: NDArray<"float64">;
+  /** The edges of the bins of x: one more than there are rows. */
   xEdges: NDArray<"float64">;
+  /** The same for y and the columns. */
   yEdges: NDArray<"float64">;
 }
 
