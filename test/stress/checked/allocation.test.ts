@@ -44,8 +44,9 @@ async function sweep(name, variant, sabotage, dense) {
   return attempts;
 }
 
-const ALLOCATE_NOTHING =
-  /^(flip|squeeze|expandDims|broadcastTo|swapaxes|moveaxis|transpose|slice|split|arraySplit|encodeStash)\b(?!.*differentiated)/;
+const VIEWS = `atleast1d atleast2d atleast3d broadcastArrays broadcastTo diagonal expandDims flip moveaxis real rot90 slice
+  slidingWindowView split arraySplit squeeze swapaxes transpose unstack`.split(/\s+/);
+const ALLOCATE_NOTHING = new RegExp(`^(${VIEWS.join("|")}|encodeStash)\\b(?!.*differentiated)`);
 
 const NAMES = [
   ...Object.keys(WORKLOADS),
