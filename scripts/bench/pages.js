@@ -1,15 +1,11 @@
-// Runs a module in a browser, on a page that is served on loopback with cross-origin isolation.
-import { spawn } from "node:child_process";
 import { on, once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
-import { tmpdir } from "node:os";
 import { basename, extname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { buildSync } from "esbuild";
 import { chromium } from "playwright-core";
-import { CHROMIUM_FLAGS, findProgram } from "../browsers.js";
+import { CHROMIUM_FLAGS, findProgram, startFirefox } from "../browsers.js";
 
 /** Isolation gives a page shared memory, and a finer clock. */
 const ISOLATION = { "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Embedder-Policy": "require-corp" };
@@ -35,33 +31,10 @@ export const BROWSERS = {
     await page.goto(url.href, { waitUntil: "commit" });
     return () => browser.close();
   },
-  // Playwright cannot drive it. Its own background requests go to the page's server, and so stay on this machine.
   firefox(url, fail) {
-    const program = requireProgram("firefox-esr");
-    const preferences = {
-      "network.proxy.type": 1,
-      "network.proxy.http": url.hostname,
-      "network.proxy.http_port": Number(url.port),
-      "network.proxy.ssl": url.hostname,
-      "network.proxy.ssl_port": Number(url.port),
-      "network.proxy.allow_bypass": false,
-      "network.proxy.failover_direct": false,
-      "network.dns.disabled": true,
-      "network.captive-portal-service.enabled": false,
-      "network.connectivity-service.enabled": false,
-      "dom.max_script_run_time": 0,
-    };
-    const profile = mkdtempSync(join(tmpdir(), "ndwasm-firefox-"));
-    const lines = Object.entries(preferences).map(([key, value]) => `user_pref("${key}", ${JSON.stringify(value)});\n`);
-    writeFileSync(join(profile, "user.js"), lines.join(""));
-    const flags = ["--headless", "--no-remote", "--profile", profile, url.href];
-    const browser = spawn(program, flags, { stdio: "ignore", env: { ...process.env, HOME: profile } });
-    const exited = once(browser, "exit").then(([status]) => fail(new Error(`Firefox exited with ${status}`)));
-    return async () => {
-      browser.kill();
-      await exited;
-      rmSync(profile, { recursive: true, maxRetries: 5 });
-    };
+    const { exited, close } = startFirefox(requireProgram("firefox-esr"), url);
+    exited.then(fail);
+    return close;
   },
 };
 

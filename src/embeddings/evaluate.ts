@@ -2,6 +2,7 @@
 
 import { checkBoolean, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { createDecoder } from "../io/decoder.js";
 import { pauseIfDue } from "../io/pause.js";
 import { finish, type Reading } from "../io/reading.js";
 import { nameOf, pinned, type Source } from "../io/source.js";
@@ -12,7 +13,7 @@ import { add, subtract } from "../ops/elementwise/index.js";
 import { matmul } from "../ops/linalg/matmul.js";
 import { searchsorted, sort } from "../ops/order/sort.js";
 import { mean } from "../ops/reduce/moments.js";
-import { createDecoder, readLines } from "./corpus/text.js";
+import { readLines } from "./corpus/text.js";
 import { readWordPairs } from "./files/word-pairs.js";
 import { Keys, normalize } from "./keys.js";
 import { nearestRowsInSteps, QUERIES_PER_PASS, type Term } from "./search/nearest.js";

@@ -1,11 +1,12 @@
 import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { createDecoder } from "../io/decoder.js";
 import { finish } from "../io/reading.js";
 import { CountedCorpus, UNSPLIT_WORDS } from "./corpus/blocks.js";
 import { type Documents, documentFeed, type FieldOptions } from "./corpus/documents.js";
 import { type Input, openInput } from "./corpus/files.js";
 import { type Corpus, type Feed, sentenceFeed } from "./corpus/sentences.js";
-import { createDecoder, type Decoding } from "./corpus/text.js";
+import type { Decoding } from "./corpus/text.js";
 import { Tokenizer } from "./corpus/tokenize.js";
 import { loadModel, Model } from "./model.js";
 import type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";

@@ -1,14 +1,12 @@
-// Browsers, and a server for the pages that they open.
-import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterAll } from "vitest";
-import { CHROMIUM_FLAGS, findProgram } from "../../scripts/browsers.js";
+import { CHROMIUM_FLAGS, findProgram, startFirefox } from "../../scripts/browsers.js";
 
 export const ISOLATION = {
   "Cross-Origin-Opener-Policy": "same-origin",
@@ -59,34 +57,11 @@ export async function inChromium(context, url, use, prepare = async (_page) => {
   return Promise.race([page.goto(url).then(() => use(page)), crashed]);
 }
 
-/** Opens a served page in Firefox, which Playwright cannot drive, and returns what the page posts to "/". */
-export async function inFirefox(context, { origin, posted }, name, folder) {
+/** Opens a served page in Firefox, and returns what the page posts to "/". */
+export async function inFirefox(context, { origin, posted }, name) {
   const firefox = findProgram("firefox-esr");
   context.skip(!firefox, "no firefox-esr on PATH");
-  // Firefox's own background requests go to the test's server, and so stay on this machine.
-  const { hostname, port } = new URL(origin);
-  const preferences = {
-    "network.proxy.type": 1,
-    "network.proxy.http": hostname,
-    "network.proxy.http_port": Number(port),
-    "network.proxy.ssl": hostname,
-    "network.proxy.ssl_port": Number(port),
-    "network.proxy.allow_bypass": false,
-    "network.proxy.failover_direct": false,
-    "network.dns.disabled": true,
-    "network.captive-portal-service.enabled": false,
-    "network.connectivity-service.enabled": false,
-  };
-  const profile = join(folder, randomUUID());
-  mkdirSync(profile);
-  const lines = Object.entries(preferences).map(([key, value]) => `user_pref("${key}", ${JSON.stringify(value)});\n`);
-  writeFileSync(join(profile, "user.js"), lines.join(""));
-  const flags = ["--headless", "--no-remote", "--profile", profile, `${origin}/${name}`];
-  const browser = spawn(firefox, flags, { stdio: "ignore", env: { ...process.env, HOME: profile } });
-  const exited = once(browser, "exit");
-  context.onTestFinished(async () => {
-    browser.kill();
-    await exited;
-  });
-  return Promise.race([posted, exited.then(([status]) => Promise.reject(new Error(`Firefox exited with ${status}`)))]);
+  const { exited, close } = startFirefox(firefox, new URL(name, origin));
+  context.onTestFinished(close);
+  return Promise.race([posted, exited.then((error) => Promise.reject(error))]);
 }

@@ -116,7 +116,7 @@ const RUNNERS = {
     const report = `${inPage(program, input)}
       .catch((error) => JSON.stringify(String(error))).then((body) => fetch("/", { method: "POST", body }));`;
     const name = writePage(USER_FOLDER, `<meta charset="utf-8">${SCRIPT_TAG}<script>${report}</script>`);
-    return inFirefox(context, await serve(context, USER_FOLDER, headers), name, USER_FOLDER);
+    return inFirefox(context, await serve(context, USER_FOLDER, headers), name);
   },
 };
 

@@ -1,5 +1,6 @@
 // Bytes into text, without ever holding the whole.
-import { NdError, show } from "../../errors.js";
+import { NdError } from "../../errors.js";
+import { createDecoder } from "../../io/decoder.js";
 import { nameOf, type Source } from "../../io/source.js";
 import { readTextBytes } from "./bytes.js";
 
@@ -11,14 +12,6 @@ const BETWEEN_WORDS = /[^\S\ufeff]|。/;
 const DECODE_BYTES = 1 << 15;
 
 export const LINE_END: RegExp = /\r\n?|\n/;
-
-export function createDecoder(encoding: string, options: TextDecoderOptions = { fatal: true }): TextDecoder {
-  try {
-    return new TextDecoder(encoding, options);
-  } catch (cause) {
-    throw new NdError("argument", `unknown encoding ${show(encoding)}; try "windows-1252" or "utf-16le"`, { cause });
-  }
-}
 
 /** How bytes become text. */
 export interface Decoding {

@@ -3,9 +3,9 @@
 import { host } from "#host";
 import { show } from "../../errors.js";
 import type { Cursor } from "../../io/cursor.js";
+import { createDecoder } from "../../io/decoder.js";
 import { MAX_CHARACTERS, MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
-import { createDecoder } from "../corpus/text.js";
 import { Keys } from "../keys.js";
 import { WordVectors } from "../vectors.js";
 import { Rows } from "./rows.js";

@@ -2,6 +2,7 @@
 import { checkChoice, checkInteger, checkOptions, isRecord } from "../../checks.js";
 import { checkDType, checkReal, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
+import { createDecoder } from "../decoder.js";
 import type { DecimalMark } from "./spelling.js";
 
 /** Options of `loadCsv`. What is not given is worked out from the file. */
@@ -41,15 +42,6 @@ function checkType(caller: string, dtype: unknown): ColumnType {
   return dtype === "string" ? dtype : checkReal(caller, checkDType(caller, dtype));
 }
 
-function checkEncoding(caller: string, encoding: unknown): string {
-  try {
-    if (typeof encoding === "string") return new TextDecoder(encoding).encoding;
-  } catch {
-    // The message below serves for both faults.
-  }
-  throw new NdError("argument", `${caller}: unknown encoding ${show(encoding)}; try "windows-1252" or "utf-16le"`);
-}
-
 /** @internal */
 export function checkSettings(caller: string, options: LoadCsvOptions): Settings {
   const known = ["columns", "dtype", "delimiter", "decimal", "header", "encoding"] as const;
@@ -74,6 +66,6 @@ export function checkSettings(caller: string, options: LoadCsvOptions): Settings
       header === undefined || typeof header === "boolean"
         ? header
         : checkInteger(`${caller}: header, if it is not true or false,`, header, 1),
-    encoding: checkEncoding(caller, encoding),
+    encoding: createDecoder(encoding).encoding,
   };
 }
