@@ -32,9 +32,9 @@ interface StandIns {
 }
 
 // Multiples of 24 survive most splits and reshapes. Extents of one are tried too, since they alone broadcast and squeeze.
-// The first two run in opposite orders, so that they disagree on which of two open extents is the greater.
+// The second counts down through its first eight, so that the trials disagree on which of two open extents is the greater.
 const FIRST: StandIns = { type: TYPES.float32, rank: 2, extent: (nth) => 24 * (5 + 2 * nth) };
-const SECOND: StandIns = { type: TYPES.int32, rank: 3, extent: (nth) => 24 * (7 + 4 * (nth < 16 ? 15 - nth : nth)) };
+const SECOND: StandIns = { type: TYPES.int32, rank: 3, extent: (nth) => 24 * (7 + 4 * (nth < 8 ? 7 - nth : nth)) };
 const ONES: StandIns = { type: TYPES.float64, rank: 1, extent: () => 1 };
 /** For a dtype, when an index or a count is too large for all of those. */
 const HUGE: StandIns = { ...FIRST, extent: () => 2 ** 24 };

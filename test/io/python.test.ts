@@ -105,7 +105,8 @@ print(json.dumps({text: np.dtype(text).name for text in spellings if text != "a"
   expect(spellings.length).toBeGreaterThan(100);
   for (const [descr, dtype] of spellings) {
     using read = nd.decodeAll(npyOf(`'${descr}'`, "(0,)"));
-    if (DTYPES.includes(dtype)) expect([descr, read.get("arr_0")?.dtype]).toEqual([descr, dtype]);
+    if ([...DTYPES, "complex64", "complex128"].includes(dtype))
+      expect([descr, read.get("arr_0")?.dtype]).toEqual([descr, dtype]);
     else expect(read.skipped.get("arr_0")).not.toMatch(/does not define/);
   }
 });
