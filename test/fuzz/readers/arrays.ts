@@ -6,11 +6,12 @@ import { bytesOf, integerText, mutateJson, mutateText, mutateTree, textOf } from
 import { mutateNpy, npyOf, sourceOf, zipOf } from "./containers.js";
 
 const DTYPES = Object.keys(TYPES);
+const REAL_DTYPES = DTYPES.filter((dtype) => TYPES[dtype].kind !== "complex");
 const SHAPES = [[2, 3], [], [4], [0, 2], [2, 1, 2]];
 
 /** What `write` makes of an array of each dtype, in assorted shapes and orders. */
-function written(write) {
-  return DTYPES.map((dtype, index) =>
+function written(write, dtypes = DTYPES) {
+  return dtypes.map((dtype, index) =>
     nd.scope(() => write(nd.ones(SHAPES[index % SHAPES.length], { dtype, order: index % 2 ? "c" : "f" }))),
   );
 }
@@ -55,7 +56,10 @@ export function npz() {
     textOf(zipSync({ "a.npy": [bytesOf(files[1]), { extra, comment: "note", mtime: "2000-01-01" }] }))
       // fflate will not write the id of the zip64 field, which is 1.
       .replaceAll("\x02\0\x10\0", "\x01\0\x10\0"),
-    zipOf({ "coefficients.bin": textOf(written((array) => nd.encode(array, { format: "nd4j" }))[0]), notes: "x" }),
+    zipOf({
+      "coefficients.bin": textOf(written((array) => nd.encode(array, { format: "nd4j" }), REAL_DTYPES)[0]),
+      notes: "x",
+    }),
   ];
   const make = (dice) => {
     if (!dice.oneIn(4)) return mutateText(dice, dice.pick(zips));
@@ -79,7 +83,7 @@ function nd4jOf({ mode, words, type, count }) {
 }
 
 export function nd4j() {
-  const files = written((array) => textOf(nd.encode(array, { format: "nd4j" })));
+  const files = written((array) => textOf(nd.encode(array, { format: "nd4j" })), REAL_DTYPES);
   const parts = [
     { mode: "MIXED_DATA_TYPES", words: [3, 2, 2, 3, 1, 6, 2, 8192, 0, 99], type: "FLOAT", count: 12 },
     { mode: "JAVACPP", words: [2, 2, 3, 1, 2, 0, 1, 102], type: "INT", count: 6 },
@@ -96,7 +100,10 @@ export function nd4j() {
 
 export function safetensors() {
   const options = { format: "safetensors", metadata: { note: "é" } };
-  const files = written((a) => textOf(nd.encodeAll({ a, b: nd.ones([2], { dtype: "float16" }) }, options)));
+  const files = written(
+    (a) => textOf(nd.encodeAll({ a, b: nd.ones([2], { dtype: "float16" }) }, options)),
+    REAL_DTYPES,
+  );
   const words = ["BF16", "F16", "F32", "I64", "U8", "BOOL", "F8_E4M3", "__metadata__"];
   const make = (dice) => {
     const file = dice.pick(files);
