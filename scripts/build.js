@@ -49,7 +49,9 @@ async function convertPapaParse() {
 /** For hosts that load the files as they are, and pay for each one. */
 async function buildForHosts() {
   const entryPoints = { ...ENTRY_POINTS, cli: "src/cli/main.ts" };
-  await build({ ...compact, ...split, platform: "node", external: ["commander"], entryPoints, outdir: "dist/node" });
+  // Node always reads UTF-8, and parses the kernels' bytes faster without escapes.
+  const node = { platform: "node", charset: "utf8", external: ["commander"] };
+  await build({ ...compact, ...split, ...node, entryPoints, outdir: "dist/node" });
   chmodSync("dist/node/cli.js", 0o755);
   await build({ ...compact, ...split, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" });
 }

@@ -466,7 +466,6 @@ export function apply(
   params: unknown,
   out?: unknown,
 ): NDArray | NDArray[] {
-  checkTypes(caller, op, inputs);
   const quick = op.shortcut !== undefined && currentMode() === EAGER ? op.shortcut(inputs, params, out) : undefined;
   return quick ?? applyRecord(caller, op, inputs, params, out);
 }
@@ -478,6 +477,7 @@ function applyRecord(
   params: unknown,
   out: unknown,
 ): NDArray | NDArray[] {
+  checkTypes(caller, op, inputs);
   const call = { caller, op, inputs, params, outputs: NO_OUTPUTS };
   const results = op.rule(call);
   const isList = Array.isArray(results);

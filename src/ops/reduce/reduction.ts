@@ -2,12 +2,12 @@
 import { checkBoolean, checkOptions } from "../../checks.js";
 import { ALL_DTYPES, type DType, type Scalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkAxes, showShape } from "../../layout/layout.js";
+import { checkAxes, SCALAR_LAYOUT, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { partsOf } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, createFilled, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { type Fusion, packed } from "../../ndarray/op.js";
 import { fill } from "../../ndarray/transfer.js";
 import type { OutOptions } from "../output.js";
@@ -130,6 +130,14 @@ export function reductionOp(
         if (part < sources.length) reduceReal(caller, result, sources[part], { ...params, type: result.type });
         else fill(caller, result, 0);
       });
+    },
+    shortcut(inputs, params, out) {
+      const a = inputs[0];
+      const isWhole = params.reduced === ALL_AXES && !params.keepDims && a.layout.size > 0;
+      if (!isWhole || out !== undefined || a.type.kind === "complex" || params.type.kind === "complex")
+        return undefined;
+      const job = jobOf(a.type, a.layout.size, params);
+      return createFilled(params.type, SCALAR_LAYOUT, (result) => run(result, a, ALL_AXES, pass(job)));
     },
     fuse({ inputs: [{ type, layout }], params }) {
       if (params.type.kind === "complex") return undefined;
