@@ -44,7 +44,8 @@ async function sweep(name, variant, sabotage, dense) {
   return attempts;
 }
 
-const VIEWS = `atleast1d atleast2d atleast3d broadcastArrays broadcastTo diagonal expandDims flip moveaxis real rot90 slice
+const VIEWS =
+  `atleast1d atleast2d atleast3d broadcastArrays broadcastTo diagonal expandDims flip moveaxis real rot90 slice
   slidingWindowView split arraySplit squeeze swapaxes transpose unstack`.split(/\s+/);
 const ALLOCATE_NOTHING = new RegExp(`^(${VIEWS.join("|")}|encodeStash)\\b(?!.*differentiated)`);
 
