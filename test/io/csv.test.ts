@@ -59,6 +59,8 @@ test.for([
   ["an address", "ip,n\n10.100.200.201,1\n", { ip: ["10.100.200.201"], n: [1] }],
   ["infinities and -0", "a\ninf\n-Infinity\n-0\n.5\n", { a: [Infinity, -Infinity, -0, 0.5] }],
   ["int64", "a\n9007199254740993\n-1\n", { a: [9007199254740993n, -1n] }],
+  ["int64 with points", "a\n9007199254740993.0\n9007199254740994.0\n", { a: [9007199254740993n, 9007199254740994n] }],
+  ["large whole floats", "a\n9007199254740994.0\n1.0\n", { a: [9007199254740994, 1] }],
   ["uint64", "a\n18446744073709551615\n1\n", { a: [2n ** 64n - 1n, 1n] }],
   [
     "integers that no dtype holds",

@@ -33,6 +33,7 @@ export interface Decimal {
 const MAX_PIECE_ELEMENTS = 1 << 15;
 /** More than any float64 has, so that a hostile cell is never made a bigint. */
 const MAX_DIGITS = 400;
+const ZERO_FRACTION = /\.0*$/;
 const BOOLEAN = /^\s*(?:(true)|false)\s*$/i;
 
 export class NumberColumn {
@@ -49,6 +50,8 @@ export class NumberColumn {
   /** The least and greatest of the integers past 2^53. */
   private large?: { min: bigint; max: bigint; areExact: boolean };
   private hasLargeFloat = false;
+  /** Whether one of those integers has no ".0". With it, one that float64 holds may be meant as a float. */
+  private hasBareInteger = false;
   /** Outside linear memory, so that the array is allocated once, at its final size. */
   private pieces: Float64Array[] = [];
   private piece = new Float64Array(0);
@@ -84,6 +87,7 @@ export class NumberColumn {
   *exactType(): Reading<TypeInfo | "string" | undefined> {
     if (!this.large) return undefined;
     const { min, max, areExact } = this.large;
+    if (areExact && !this.hasBareInteger) return undefined;
     let [areIntegers, hasNegative] = [!this.hasLargeFloat, false];
     for (const piece of this.pieces) {
       areIntegers &&= piece.every(Number.isInteger);
@@ -163,8 +167,10 @@ export class NumberColumn {
     if (spelling === undefined) {
       this.text = { cell, line };
     } else if (Math.abs(value) > Number.MAX_SAFE_INTEGER && !this.type) {
-      if (!isSpeltAsInteger(spelling)) this.hasLargeFloat = true;
-      else if (Number.isFinite(value)) this.noteLarge(BigInt(spelling), value);
+      const digits = spelling.replace(ZERO_FRACTION, "");
+      this.hasBareInteger ||= isSpeltAsInteger(spelling);
+      if (!isSpeltAsInteger(digits)) this.hasLargeFloat = true;
+      else if (Number.isFinite(value)) this.noteLarge(BigInt(digits), value);
       else this.text = { cell, line };
     }
     return value;
@@ -190,7 +196,7 @@ export class NumberColumn {
   }
 
   private largeInteger(value: number, cell: string, line: number): bigint {
-    const digits = (this.spellingOf(cell, line) as string).replace(/\.0*$/, "");
+    const digits = (this.spellingOf(cell, line) as string).replace(ZERO_FRACTION, "");
     return BigInt(digits.length < MAX_DIGITS && isSpeltAsInteger(digits) ? digits : value);
   }
 }

@@ -66,6 +66,6 @@ export function checkSettings(caller: string, options: LoadCsvOptions): Settings
       header === undefined || typeof header === "boolean"
         ? header
         : checkInteger(`${caller}: header, if it is not true or false,`, header, 1),
-    encoding: createDecoder(encoding).encoding,
+    encoding: createDecoder(encoding, {}, caller).encoding,
   };
 }
