@@ -48,7 +48,7 @@ export function runPacked(inputs: readonly Input[], step: Step, out: unknown): N
   const model = typeof a === "object" ? a : b;
   if (inputs.length > 2 || typeof model !== "object") return undefined;
   const { layout, type } = model;
-  if (type !== step.type || !layout.isContiguous || layout.size === 0) return undefined;
+  if (type !== step.type || type.kind === "complex" || !layout.isContiguous || layout.size === 0) return undefined;
   if (typeof b === "object" && !isPackedAs(b, type, layout)) return undefined;
   if (out !== undefined) {
     const isFit =
