@@ -192,6 +192,7 @@ test.for([
   { decimal: ";" },
   { header: 0 },
   { encoding: "x" },
+  { encoding: ["utf-8"] },
   { sep: "," },
 ])("the options %j are refused", async (options) => {
   await expect(read("a\n1\n", options)).rejects.toThrow(ndError("argument", /^loadCsv: /));
