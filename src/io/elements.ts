@@ -53,7 +53,7 @@ export function* readArray(stored: StoredArray): Reading<NDArray> {
     const found = (yield* cursor.peek(proof)).length;
     if (found < proof) throw truncated(found);
   }
-  const allocation = Allocation.owned(needed);
+  const allocation = Allocation.of(needed);
   const bytesAt = (from: number, to: number): Uint8Array => {
     if (!allocation.isLive) throw allocation.goneError("the array being read");
     return engine().elements(TYPES.uint8, allocation.address + from, to - from) as Uint8Array;

@@ -40,10 +40,6 @@ export class Allocation implements Owner {
     return new Allocation(engine().allocate(bytes), undefined, bytes);
   }
 
-  static owned(bytes: number): Allocation {
-    return Allocation.of(bytes);
-  }
-
   /** A block that has no memory until `acquire`. The result of a fused op never gets any. */
   static deferred(bytes: number): Allocation {
     return new Allocation(NO_ADDRESS, undefined, bytes);

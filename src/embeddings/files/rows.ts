@@ -98,7 +98,7 @@ export class Rows {
       old.letGo();
     }
     try {
-      this.block = Allocation.owned(rows * dim * 4);
+      this.block = Allocation.of(rows * dim * 4);
     } catch (cause) {
       throw cause instanceof NdError && cause.code === "out_of_memory" ? this.tooLarge(rows, cause) : cause;
     }

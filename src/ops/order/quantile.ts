@@ -127,6 +127,15 @@ function atRanks(
   return apply(caller, quantileOp, [a], { reduced, keepDims, type, ranks, ranksShape }, out);
 }
 
+/** @internal The elements of `q`, which run from 0 to `whole`, as fractions. */
+export function sharesOf(caller: string, q: NDArray, whole: number): number[] {
+  checkReal(`${caller}: q`, q.type);
+  return Array.from<number | bigint, number>(q.toTypedArray(), (given) => {
+    if (given >= 0 && given <= whole) return Number(given) / whole;
+    throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(given)}`);
+  });
+}
+
 function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, options: QuantileOptions): NDArray {
   const request = checkReduction(caller, a, options, QUANTILE_OPTIONS);
   const count = countOf(a.layout.shape, request.reduced);
@@ -136,11 +145,7 @@ function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, 
     throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(a.shape)} has no quantiles`);
   }
   return withArray(`${caller}: q`, q, (shares) => {
-    checkReal(`${caller}: q`, shares.type);
-    const ranks = Array.from<number | bigint, number>(shares.toTypedArray(), (given) => {
-      if (given >= 0 && given <= whole) return METHODS[method]((Number(given) / whole) * (count - 1));
-      throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(given)}`);
-    });
+    const ranks = sharesOf(caller, shares, whole).map((share) => METHODS[method](share * (count - 1)));
     const blended = isScalar(q) ? quotientTypeFor(a.type) : quotientTypeFor(promoteTypes(a.type, shares.type));
     const type = method === "linear" || method === "midpoint" ? blended : a.type;
     return atRanks(caller, a, request, type, ranks, shares.layout.shape);

@@ -1,7 +1,6 @@
 // Quantiles of the elements that are not NaN. Each line has its own count of them, and so its own ranks.
 import { checkChoice, checkNoMore } from "../../checks.js";
-import { checkReal, type DType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
-import { NdError, show } from "../../errors.js";
+import { type DType, isScalar, TYPES, type TypeInfo } from "../../dtype.js";
 import { sizeOf } from "../../layout/layout.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";
 import type { QuotientOf } from "../../ndarray/dtype-of.js";
@@ -22,7 +21,7 @@ import {
   subtract,
   where,
 } from "../elementwise/index.js";
-import type { QuantileMethod, QuantileOf, QuantileOptions } from "../order/quantile.js";
+import { type QuantileMethod, type QuantileOf, type QuantileOptions, sharesOf } from "../order/quantile.js";
 import { sort } from "../order/sort.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { countNonzero, type ReduceOptions } from "../reduce/index.js";
@@ -85,11 +84,7 @@ function quantileOutOf(whole: number, caller: string, a: ArrayData, q: ArrayData
     const { method = "linear" } = options;
     checkChoice(`${caller}: method`, method, Object.keys(METHODS));
     const given = arrayOf(`${caller}: q`, q);
-    checkReal(`${caller}: q`, given.type);
-    const shares = Array.from<number | bigint, number>(given.toTypedArray(), (share) => {
-      if (share >= 0 && share <= whole) return Number(share) / whole;
-      throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(share)}`);
-    });
+    const shares = sharesOf(caller, given, whole);
     const type = quotientTypeFor(isScalar(q) ? a.type : promoteTypes(a.type, given.type));
     return atShares(caller, a, along, array(shares, { shape: given.shape }), method, blends(method) ? type : a.type);
   });
