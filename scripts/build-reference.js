@@ -38,6 +38,9 @@ const TOPICS = {
   "embeddings/files": "Vector files",
   onnx: "Loading models",
   "nn/api": "Layers",
+  ort: "onnxruntime's API",
+  search: "Indexes of vectors",
+  cluster: "Training on many machines",
 };
 
 function topicOf({ name, folder }) {

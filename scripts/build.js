@@ -18,6 +18,9 @@ const ENTRY_POINTS = Object.fromEntries([
     /^\.\/\w+$/.test(path) ? [[basename(path), `src/${basename(path)}/index.ts`]] : [],
   ),
 ]);
+/** "ndwasm/cluster" talks to Redis, which a page cannot. */
+const { cluster: _, ...PORTABLE_ENTRY_POINTS } = ENTRY_POINTS;
+const PEERS = Object.keys(manifest.peerDependencies);
 const SCRIPTS = { "ndwasm.min": "src/script.ts", "ndwasm.core.min": "src/index.ts" };
 const HOSTS = { "host-node": "src/platform/node.ts", "host-browser": "src/platform/browser.ts" };
 /** A few functions of each are bundled: loading them whole is slow, and a page cannot import a package by name. */
@@ -50,10 +53,11 @@ async function convertPapaParse() {
 async function buildForHosts() {
   const entryPoints = { ...ENTRY_POINTS, cli: "src/cli/main.ts" };
   // Node always reads UTF-8, and parses the kernels' bytes faster without escapes.
-  const node = { platform: "node", charset: "utf8", external: ["commander"] };
+  const node = { platform: "node", charset: "utf8", external: ["commander", ...PEERS] };
   await build({ ...compact, ...split, ...node, entryPoints, outdir: "dist/node" });
   chmodSync("dist/node/cli.js", 0o755);
-  await build({ ...compact, ...split, platform: "browser", entryPoints: ENTRY_POINTS, outdir: "dist/browser" });
+  const browser = { platform: "browser", entryPoints: PORTABLE_ENTRY_POINTS };
+  await build({ ...compact, ...split, ...browser, outdir: "dist/browser" });
 }
 
 /** A file for each source file, since a bundler drops an unused file whole but cannot always drop a statement. */
@@ -61,7 +65,7 @@ async function buildForBundlers() {
   // The app's bundler picks the host, by the manifest's "imports".
   const host = { alias: { ...common.alias, "#host": "#built-host" }, external: ["#built-host"] };
   const options = { ...common, ...split, ...host, outdir: "dist/bundler", write: false };
-  const published = { ...ENTRY_POINTS, ...HOSTS };
+  const published = { ...PORTABLE_ENTRY_POINTS, ...HOSTS };
   const { metafile } = await build({ ...options, entryPoints: published, metafile: true });
   // Making each source an entry point gives it a chunk of its own. Those entry points are then left out.
   const sources = Object.keys(metafile.inputs).filter(
@@ -83,7 +87,8 @@ async function buildCommonJs() {
   // An entry point runs only once it is required, since "ndwasm/methods" has an effect.
   const contents = entries.map(([name, source]) => `export const ${name} = () => require("./${source}");`).join("\n");
   const stdin = { contents, resolveDir: "." };
-  await build({ ...compact, platform: "node", format: "cjs", stdin, outfile: "dist/commonjs/all.cjs" });
+  const node = { platform: "node", format: "cjs", external: PEERS };
+  await build({ ...compact, ...node, stdin, outfile: "dist/commonjs/all.cjs" });
   for (const [name] of entries) {
     // Deno can require ES modules, but its older versions do not say so by the "module-sync" condition.
     const value = `"Deno" in globalThis ? require("../node/${name}.js") : { ...require("./all.cjs").${name}() }`;

@@ -70,7 +70,10 @@ test("the core script has the main entry point alone", async (context) => {
   const [core, whole] = await Promise.all(
     [{ html }, {}].map((page) => runOnHost(context, "file page", program, null, page)),
   );
-  expect(core).toEqual({ names: whole.names.filter((name) => !["embeddings", "nn", "onnx"].includes(name)), dot: 5 });
+  expect(core).toEqual({
+    names: whole.names.filter((name) => !["embeddings", "nn", "onnx", "ort", "search"].includes(name)),
+    dot: 5,
+  });
 });
 
 test("from another origin, it works on a plain page and has threads on an isolated one", async (context) => {

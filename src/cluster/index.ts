@@ -1,0 +1,2 @@
+// The entry point "ndwasm/cluster".
+export {};
