@@ -14,6 +14,7 @@ import { Keys, keyOf } from "./keys.js";
 import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
 import { nearSpellings } from "./search/spelling.js";
 import { GuardedTable } from "./snapshot.js";
+import type { UnseenWords } from "./subwords.js";
 
 /** A key of the table, or any vector of its length. An integer stands for the key that is its digits. */
 export type KeyOrVector = string | number | bigint | NDArray | Float32Array | Float64Array | readonly number[];
@@ -52,15 +53,20 @@ export class WordVectors extends Resource {
   readonly table: GuardedTable;
   private readonly rows: Keys;
   private readonly text: Partial<TextSettings>;
+  private readonly unseen: UnseenWords | undefined;
 
-  /** @internal Takes over `matrix`, which is float32, in C order and in no scope. A model's is a view of its `table`. */
+  /**
+   * @internal Takes over `matrix`, which is float32, in C order and in no scope, and `unseen`. A model's matrix is a
+   * view of its `table`.
+   */
   constructor(
     rows: Keys | ReadonlyMap<string, number>,
     matrix: NDArray,
-    model?: { text: TextSettings; table: NDArray },
+    model?: { text?: TextSettings; table?: NDArray; unseen?: UnseenWords },
   ) {
     super();
     this.text = model?.text ?? {};
+    this.unseen = model?.unseen;
     this.rows = rows instanceof Keys ? rows : Keys.of(rows.keys());
     this.keys = Object.freeze(this.rows.list);
     this.table = new GuardedTable(matrix, model?.table);
@@ -107,17 +113,16 @@ export class WordVectors extends Resource {
     return this.table.array.shape[1];
   }
 
-  /** Whether the key has a vector. */
+  /** Whether the key is among `keys`. With subwords, other words have vectors too. */
   has(key: string | number | bigint, ...extra: []): boolean {
     checkNoMore("has", extra);
     return this.rows.find(checkKey("has", key)) !== undefined;
   }
 
-  /** A copy of a key's vector. */
+  /** A copy of a key's vector. With subwords, a word never seen gets the mean of its character n-grams. */
   get(key: string | number | bigint, ...extra: []): NDArray {
     checkNoMore("get", extra);
-    using row = this.table.array.slice(this.rowOf("get", key));
-    return row.copy();
+    return scope(() => this.lookUp("get", key).vector.copy());
   }
 
   /** The keys nearest to a query by cosine, best first, without the query's own keys. The search is exact. */
@@ -164,10 +169,13 @@ export class WordVectors extends Resource {
     });
   }
 
-  private rowOf(caller: string, given: unknown): number {
+  /** Call inside a scope. A word never seen has no row. */
+  private lookUp(caller: string, given: unknown): { row?: number; vector: NDArray } {
     const key = checkKey(caller, given);
     const row = this.rows.find(key);
-    if (row !== undefined) return row;
+    if (row !== undefined) return { row, vector: this.table.array.slice(row) };
+    const vector = this.unseen?.vectorOf(key);
+    if (vector) return { vector };
     const near = nearSpellings(key, this.rows).map(show);
     const hint = near.length > 0 ? `; did you mean ${near.join(" or ")}?` : "";
     throw new NdError("index", `${caller}: ${show(key)} is not among the ${this.size} keys${hint}`);
@@ -176,6 +184,7 @@ export class WordVectors extends Resource {
   /** @internal */
   protected override release(): void {
     this.table.array.dispose();
+    this.unseen?.[Symbol.dispose]();
   }
 
   /** Call inside a scope, which keeps a vector's float32 copy. */
@@ -186,8 +195,8 @@ export class WordVectors extends Resource {
         `${caller}: a list is a vector; for several keys, pass { positive: ${show(term)} }`,
       );
     }
-    const row = typeof term === "object" ? undefined : this.rowOf(caller, term);
-    const vector = row === undefined ? array(term as ArrayData, { dtype: "float32" }) : this.table.array.slice(row);
+    const { row, vector } =
+      typeof term === "object" ? { vector: array(term as ArrayData, { dtype: "float32" }) } : this.lookUp(caller, term);
     if (vector.size !== this.dim || !vector.shape.includes(this.dim)) {
       throw new NdError("shape", `${caller}: expected a vector of ${this.dim}, got shape ${showShape(vector.shape)}`);
     }
