@@ -111,7 +111,9 @@ function buildTypes() {
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
   mkdirSync("dist/node");
   for (const [name, source] of Object.entries(ENTRY_POINTS)) {
-    writeFileSync(`dist/node/${name}.d.ts`, `export * from "../types/${source.replace(/ts$/, "js")}";\n`);
+    const exported = /^export default /m.test(readFileSync(source, "utf8")) ? ["*", "{ default }"] : ["*"];
+    const lines = exported.map((names) => `export ${names} from "../types/${source.replace(/ts$/, "js")}";\n`);
+    writeFileSync(`dist/node/${name}.d.ts`, lines.join(""));
   }
 }
 

@@ -1,0 +1,214 @@
+// onnxruntime's `InferenceSession`, over a graph and its session.
+import { host } from "#host";
+import { checkInteger } from "../checks.js";
+import { NdError, show } from "../errors.js";
+import { Session } from "../graph/session.js";
+import type { Port } from "../graph/signature.js";
+import type { Source } from "../io/source.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { unscoped } from "../ndarray/scope.js";
+import { loadOnnx } from "../onnx/index.js";
+import type { TensorType } from "./data.js";
+import {
+  applyThreads,
+  checkObject,
+  checkProviders,
+  externalSources,
+  type InferenceOptions,
+  type InferenceRunOptions,
+  isBuffer,
+} from "./options.js";
+import type { Tensor } from "./tensor.js";
+import { arrayOf, fillTensor, isTensor, tensorOf } from "./values.js";
+
+/** Tensors by the names of a model's inputs or outputs. */
+export type Tensors = { readonly [name: string]: Tensor };
+
+/** The outputs to compute: their names, or for each name a tensor to fill or `null`. */
+export type Fetches = readonly string[] | { readonly [name: string]: Tensor | null };
+
+/** What a model declares of an input or output. An open axis has its name, or `""` if it has none. */
+export type Metadata =
+  | {
+      readonly name: string;
+      readonly isTensor: true;
+      readonly type: TensorType;
+      readonly shape: readonly (number | string)[];
+    }
+  | { readonly name: string; readonly isTensor: false };
+
+type Targets = ReadonlyMap<string, Tensor | null>;
+
+/** How often a run looks at its `terminate`. */
+const POLL_MS = 10;
+/** The longest that runs follow each other with no turn of the event loop. */
+const TURN_MS = 10;
+
+let lastTurn = 0;
+
+/** A loop of awaited runs is otherwise one task, in which no timer fires and no finalizer frees a forgotten cache. */
+async function takeTurn(): Promise<void> {
+  await host.yieldToEvents();
+  lastTurn = performance.now();
+}
+
+function metadataOf({ name, dtype, shape = [] }: Port, extents: Readonly<Record<string, number>> = {}): Metadata {
+  if (dtype === undefined) return { name, isTensor: false };
+  const known = shape.map((extent) =>
+    typeof extent === "string" && Object.hasOwn(extents, extent) ? extents[extent] : extent,
+  );
+  return { name, isTensor: true, type: dtype as TensorType, shape: known.map((extent) => extent ?? "") };
+}
+
+function rangeOf(buffer: ArrayBufferLike, byteOffset: unknown, byteLength: unknown): Uint8Array {
+  const start = checkInteger("create: byteOffset", byteOffset, 0, buffer.byteLength);
+  const left = buffer.byteLength - start;
+  return new Uint8Array(buffer, start, checkInteger("create: byteLength", byteLength ?? left, 0, left));
+}
+
+/** The names that onnxruntime gives to the types around a session. */
+export declare namespace InferenceSession {
+  type SessionOptions = InferenceOptions;
+  type RunOptions = InferenceRunOptions;
+  type FeedsType = Tensors;
+  type FetchesType = Fetches;
+  type ReturnType = Tensors;
+  type OnnxValueMapType = Tensors;
+  type NullableOnnxValueMapType = Exclude<Fetches, readonly string[]>;
+  type ValueMetadata = Metadata;
+  type TensorValueMetadata = Extract<Metadata, { isTensor: true }>;
+  type NonTensorValueMetadata = Extract<Metadata, { isTensor: false }>;
+  type ExecutionProviderConfig = NonNullable<InferenceOptions["executionProviders"]>[number];
+}
+
+/** A loaded model. Make one with `InferenceSession.create`. */
+export class InferenceSession {
+  /** The inputs that a run must be fed. */
+  readonly inputNames: readonly string[];
+  /** The outputs that a run gives. */
+  readonly outputNames: readonly string[];
+  /** The type and shape of each input. */
+  readonly inputMetadata: readonly Metadata[];
+  /** The type and shape of each output. */
+  readonly outputMetadata: readonly Metadata[];
+  readonly #session: Session;
+  /** The runs under way, which `release` waits for. */
+  readonly #runs = new Set<Promise<unknown>>();
+  #isReleased = false;
+
+  private constructor(session: Session, inputs: Port[], outputs: Port[], { freeDimensionOverrides }: InferenceOptions) {
+    this.#session = session;
+    this.inputNames = inputs.map(({ name }) => name);
+    this.outputNames = outputs.map(({ name }) => name);
+    this.inputMetadata = inputs.map((port) => metadataOf(port, freeDimensionOverrides));
+    this.outputMetadata = outputs.map((port) => metadataOf(port, freeDimensionOverrides));
+  }
+
+  /** Loads a model from its path, its URL or its bytes. */
+  static create(model: string | Uint8Array | ArrayBufferLike, options?: InferenceOptions): Promise<InferenceSession>;
+  /** Loads a model from a part of a buffer. */
+  static create(
+    buffer: ArrayBufferLike,
+    byteOffset: number,
+    byteLength?: number,
+    options?: InferenceOptions,
+  ): Promise<InferenceSession>;
+  static async create(model: unknown, ...rest: unknown[]): Promise<InferenceSession> {
+    const isPart = isBuffer(model) && typeof rest[0] === "number";
+    const source = isBuffer(model) ? (isPart ? rangeOf(model, rest[0], rest[1]) : new Uint8Array(model)) : model;
+    const options = checkObject("create", rest[isPart ? 2 : 0] as InferenceOptions | undefined);
+    checkProviders(options);
+    const externalData = externalSources(options);
+    applyThreads(options);
+    using graph = await loadOnnx(source as Source, { externalData });
+    return new InferenceSession(new Session(graph), graph.inputs, graph.outputs, options);
+  }
+
+  /** Computes all outputs. The inputs are read at the call, so their data may be reused at once. */
+  run(feeds: Tensors, options?: InferenceRunOptions): Promise<Tensors>;
+  /** Computes the outputs in `fetches`, and only what they need. */
+  run(feeds: Tensors, fetches: Fetches, options?: InferenceRunOptions): Promise<Tensors>;
+  async run(feeds: Tensors, second?: Fetches | InferenceRunOptions, third?: InferenceRunOptions): Promise<Tensors> {
+    if (this.#isReleased) throw new NdError("disposed", "run: the session can no longer be used: it was released");
+    const targets = this.#targetsIn(second);
+    const options = (targets === undefined ? (second ?? third) : third) as InferenceRunOptions | undefined;
+    const run = options === undefined ? this.#run(feeds, targets) : this.#runUntilStopped(feeds, targets, options);
+    this.#runs.add(run);
+    try {
+      return await run;
+    } finally {
+      this.#runs.delete(run);
+    }
+  }
+
+  /** Frees the model, once the runs under way have ended. The tensors that it gave stay valid. */
+  async release(): Promise<void> {
+    this.#isReleased = true;
+    await Promise.allSettled(this.#runs);
+    this.#session.dispose();
+  }
+
+  /** Has no effect. A `Session` has `profile`. */
+  startProfiling(): void {}
+
+  /** Has no effect. */
+  endProfiling(): void {}
+
+  /** The fetches that a run's second argument is, or undefined if it is the options. */
+  #targetsIn(argument: unknown): Targets | undefined {
+    if (Array.isArray(argument)) {
+      if (argument.length === 0) throw new NdError("argument", "run: fetches must name at least one output");
+      return new Map(argument.map((name) => [name, null]));
+    }
+    if (argument === undefined) return undefined;
+    if (isTensor(argument)) throw new NdError("argument", "run: fetches must give each tensor under an output's name");
+    const entries = Object.entries(checkObject("run", argument as object));
+    const fetches = entries.filter(([name, value]) =>
+      value === null ? this.outputNames.includes(name) : isTensor(value),
+    );
+    return fetches.length > 0 ? new Map(fetches as [string, Tensor | null][]) : undefined;
+  }
+
+  async #runUntilStopped(feeds: Tensors, targets: Targets | undefined, options: InferenceRunOptions): Promise<Tensors> {
+    const { signal, activeLoraAdapters } = checkObject("run", options) as InferenceRunOptions & {
+      activeLoraAdapters?: [];
+    };
+    if (activeLoraAdapters?.length) throw new NdError("unsupported", "run: LoRA adapters are not supported");
+    const stop = new AbortController();
+    const poll = (): void => {
+      if (options.terminate) stop.abort(new Error("terminate was set"));
+    };
+    poll();
+    const timer = setInterval(poll, POLL_MS);
+    try {
+      return await this.#run(feeds, targets, signal ? AbortSignal.any([signal, stop.signal]) : stop.signal);
+    } finally {
+      clearInterval(timer);
+    }
+  }
+
+  async #run(feeds: Tensors, targets: Targets | undefined, signal?: AbortSignal): Promise<Tensors> {
+    if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || isTensor(feeds)) {
+      throw new NdError("argument", `run: feeds must be an object of tensors by name, got ${show(feeds)}`);
+    }
+    const inputs = new Map<string, NDArray>();
+    let results: [string, NDArray][] = [];
+    try {
+      unscoped(() => {
+        for (const name of this.inputNames) if (feeds[name] !== undefined) inputs.set(name, arrayOf(name, feeds[name]));
+      });
+      if (performance.now() - lastTurn > TURN_MS) await takeTurn();
+      const outputs = targets && [...targets.keys()];
+      signal?.throwIfAborted();
+      results = Object.entries(await this.#session.run(inputs, { outputs }));
+      const deliver = ([name, result]: [string, NDArray]): [string, Tensor] => {
+        const target = targets?.get(name);
+        return [name, target ? fillTensor(name, target, result) : tensorOf(result)];
+      };
+      return Object.fromEntries(results.map(deliver));
+    } finally {
+      for (const input of inputs.values()) input.dispose();
+      for (const [, result] of results) result.dispose();
+    }
+  }
+}
