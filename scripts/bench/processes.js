@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { median } from "./timing.js";
 
 /** The next message of a contender, after sending it `request`, if there is one. */
-function ask(child, request) {
+export function ask(child, request) {
   return new Promise((resolve, reject) => {
     const fail = (code) => reject(new Error(`${child.spawnargs.join(" ")} exited with ${code}`));
     child.once("exit", fail).once("message", (answer) => {
@@ -15,7 +15,7 @@ function ask(child, request) {
   });
 }
 
-function dismiss(child) {
+export function dismiss(child) {
   child.disconnect();
   return once(child, "exit");
 }
