@@ -1,12 +1,12 @@
 // node examples/merge-shards.js [SHARD.tsv...]
-// A process for each shard trains a text classifier through an averaging proxy, and the parent merges what they wrote.
+// A thread for each shard trains a text classifier through one shared averaging proxy, and the main thread merges what
+// they wrote. No weights are sent anywhere: a thread is only told when to start its next pass.
 // Each line of a shard is a label, a tab and a text. With no shards it learns to tell the century of a sentence from
 // the State of the Union addresses. The weights have a row for each hashed word; a shard touches only those that it sees.
-import { fork } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import process from "node:process";
-import { fileURLToPath } from "node:url";
+import { isMainThread, parentPort, Worker, workerData } from "node:worker_threads";
 import * as nd from "ndwasm";
 
 /** @typedef {{ label: number, rows: number[] }} Example */
@@ -46,10 +46,11 @@ function predict(vectors) {
 
 /**
  * A perceptron's pass over one shard, in a random order. The table is left as it is: every change is in the proxy.
- * @param {{ key: number, examples: Example[], weights: nd.ArrayJson, seed: number }} task
+ * @param {nd.AveragingProxy} proxy
+ * @param {{ key: number, examples: Example[] }} shard
+ * @param {number} seed
  */
-function trainShard({ key, examples, weights, seed }) {
-  const proxy = new nd.AveragingProxy(nd.fromProxy(weights));
+function trainShard(proxy, { key, examples }, seed) {
   for (const index of nd.defaultRng(seed).permutation(examples.length).toTypedArray()) {
     const { label, rows } = examples[Number(index)];
     nd.scope(() => {
@@ -61,7 +62,6 @@ function trainShard({ key, examples, weights, seed }) {
       }
     });
   }
-  return proxy.exportWrites();
 }
 
 /** @param {string[][][]} shards */
@@ -78,18 +78,26 @@ async function trainAll(shards) {
   const proxy = new nd.AveragingProxy(weights);
   /** @param {Example} example */
   const isRight = ({ label, rows }) => nd.scope(() => predict(rows.map((row) => weights.slice(row))) === label);
-  const children = shards.map(() => fork(fileURLToPath(import.meta.url)));
+  const ticket = nd.share(proxy);
+  const workers = lessons.map(
+    (examples, key) => new Worker(new URL(import.meta.url), { workerData: { ticket, key, examples } }),
+  );
   for (let round = 1; round <= ROUNDS; round++) {
-    const replies = children.map((child, key) => {
-      child.send({ key, examples: lessons[key], weights, seed: round });
-      return once(child, "message");
-    });
-    for (const [writes] of await Promise.all(replies)) proxy.importWrites(writes);
+    for (const worker of workers) worker.postMessage(round);
+    await Promise.all(workers.map((worker) => once(worker, "message")));
     proxy.collapseWrites();
     console.log(`round ${round}: ${tests.filter(isRight).length} of ${tests.length} unseen texts right`);
   }
-  for (const child of children) child.disconnect();
+  for (const worker of workers) worker.unref();
 }
 
-if (process.send) process.on("message", (task) => process.send?.(nd.scope(() => trainShard(Object(task)))));
-else await trainAll(await readShards(process.argv.slice(2)));
+if (isMainThread) {
+  await trainAll(await readShards(process.argv.slice(2)));
+} else {
+  /** @type {nd.AveragingProxy} */
+  const proxy = nd.attach(workerData.ticket);
+  parentPort?.on("message", (round) => {
+    nd.scope(() => trainShard(proxy, workerData, round));
+    parentPort?.postMessage("done");
+  });
+}

@@ -28,6 +28,7 @@ const TOPICS = {
   aggregates: "Aggregates",
   averaging: "Aggregates",
   stash: "The stash",
+  sharing: "Threads and memory",
   io: "Files",
   "io/csv": "Tables",
   graph: "Graphs",

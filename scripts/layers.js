@@ -33,7 +33,7 @@ const LAYERS = {
     "loops",
     "ndarray",
     "ops averaging stash",
-    "aggregates io methods nn",
+    "aggregates io methods nn sharing",
     "graph",
     "transforms",
     "expr",

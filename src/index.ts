@@ -34,5 +34,6 @@ export {
   type RuntimeInfo,
   shutdown,
 } from "./runtime/runtime.js";
+export * from "./sharing/index.js";
 export * from "./stash/index.js";
 export * from "./transforms/index.js";

@@ -19,7 +19,7 @@ export const enum Mode {
 
 /** The words of an op's header: the address of each kind of its values. */
 export const enum Header {
-  /** Two words for each array: its address, and in averaged mode the address of its proxy. */
+  /** Two words for each array: its address, and the address of its proxy or zero. */
   Arguments,
   /** Two words for each axis, argument after argument: its extent, and its stride in bytes. */
   Shapes,

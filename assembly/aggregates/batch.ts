@@ -22,6 +22,7 @@ class Job {
   opsPerChunk: u32;
   keys: u32;
   firstKey: u32;
+  learningRate: f64;
 }
 
 function runOps<T>(job: Job, first: u32, end: u32, step: u32, key: u32): void {
@@ -32,7 +33,7 @@ function runOps<T>(job: Job, first: u32, end: u32, step: u32, key: u32): void {
     if (kind === Aggregate.Dot) runDot<T>(op, job.type);
     else if (kind === Aggregate.Axpy) runAxpy<T>(op, job.type);
     else if (kind === Aggregate.Gemm) runGemm<T>(op, job.type);
-    else runStepOp<T>(op, kind, job.type, key);
+    else runStepOp<T>(op, kind, job.type, key, Number.isNaN(job.learningRate) ? op.real<T>(0) : <T>job.learningRate);
     if (scratchMark() !== mark) releaseScratch(mark);
     showProgress();
   }
@@ -45,7 +46,7 @@ function runOpsOfType(job: Job, first: u32, end: u32, step: u32, key: u32): void
 
 function runRange(context: usize, chunk: u32): void {
   const job = changetype<Job>(context);
-  runOpsOfType(job, chunk * job.opsPerChunk, min((chunk + 1) * job.opsPerChunk, job.count), 1, 0);
+  runOpsOfType(job, chunk * job.opsPerChunk, min((chunk + 1) * job.opsPerChunk, job.count), 1, job.firstKey);
 }
 
 function runKey(context: usize, chunk: u32): void {
@@ -55,7 +56,8 @@ function runKey(context: usize, chunk: u32): void {
 
 /**
  * Runs `count` ops, at least one, of one `Aggregate` and `TypeCode`. `spread` says whether they are worth waking
- * threads for. In averaged mode op `i` writes as key `(firstKey + i) % keys`, and the collapse is the caller's.
+ * threads for. Where an argument has a proxy, op `i` writes as key `(firstKey + i) % keys` in averaged mode, and as
+ * `firstKey` in serial mode; the collapse is the caller's. `learningRate` replaces that of each step, unless it is NaN.
  */
 export function runBatch(
   block: usize,
@@ -66,6 +68,7 @@ export function runBatch(
   spread: bool,
   keys: u32,
   firstKey: u32,
+  learningRate: f64,
 ): void {
   const mark = scratchMark();
   const job = scratchRecord<Job>();
@@ -75,6 +78,7 @@ export function runBatch(
   job.count = count;
   job.keys = keys;
   job.firstKey = firstKey;
+  job.learningRate = learningRate;
   const chunks = threadCount() * (kind === Aggregate.Dot ? DOT_CHUNKS_PER_THREAD : CHUNKS_PER_THREAD);
   job.opsPerChunk = mode === Mode.Parallel && spread ? piecesOf(count, chunks) : count;
   if (mode === Mode.Averaged) forEachChunk(runKey, changetype<usize>(job), min(keys, count), spread);

@@ -64,7 +64,7 @@ class Rows {
 }
 
 /** `key` matters only to arguments that have a proxy. */
-export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32): void {
+export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32, learningRate: T): void {
   const inputs = op.index(StepIndex.Inputs);
   const points = op.index(StepIndex.Points);
   const negatives = op.index(StepIndex.Negatives);
@@ -84,7 +84,7 @@ export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32): void {
   const step = createStep(points + 1 + negatives, rows.length * sizeof<T>());
   const learns = !hasVector || kind === Aggregate.HierarchicSoftmax;
   step.learns = learns;
-  step.rate = op.real<T>(0);
+  step.rate = learningRate;
   for (let point = inputs; point < inputs + points; point++) {
     step.addTreePoint(rows.locate(StepArgument.Tree, op.integer(point), learns), op.integer(point + points));
   }

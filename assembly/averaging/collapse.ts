@@ -1,11 +1,12 @@
-// The collapse: each written row becomes the mean of its copies. Its cost follows the copies, not the table.
+// The collapse: each written row is merged from its copies. Its cost follows the copies, not the table.
 import { TypeCode } from "../abi/core";
 import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { widthOfType } from "../simd/types";
+import { floatTypeOf, widthOfType } from "../simd/types";
 import { meanOfRows } from "./mean";
+import { addOrthogonal, addRow } from "./orthogonal";
 import { ProxyRecord } from "./proxy";
 import { Entry } from "./row-index";
 
@@ -79,15 +80,11 @@ export function prepareCollapse(address: usize): u32 {
   return copies;
 }
 
-/** Averages the copies into the table, summing in key order, and drops them. Returns whether there were any. */
-export function collapseProxy(address: usize): bool {
-  const proxy = changetype<ProxyRecord>(address);
-  const copies = prepareCollapse(address);
-  if (copies === 0) return false;
-
-  // Chains each row's copies, going down the keys so that a chain goes up them.
+/** Moves the copies from their keys into one chain for each written row, in key order. */
+function chainCopies(proxy: ProxyRecord): void {
   const written = proxy.index(proxy.keys);
   written.count = 0;
+  // Going down the keys makes a chain go up them.
   for (let key = proxy.keys; key > 0; ) {
     const index = proxy.index(--key);
     for (let ordinal: u32 = 0; ordinal < index.count; ordinal++) {
@@ -99,8 +96,84 @@ export function collapseProxy(address: usize): bool {
     }
     index.count = 0;
   }
-  if (proxy.rowBytes === 0) return true;
-  const spread = u64(copies) * proxy.rowBytes >= SPREAD_FROM_BYTES;
-  forEachChunk(averageChunk, address, piecesOf(written.count, rowsPerChunk(proxy)), spread);
+}
+
+// @inline
+function forEachChunkOfRows(task: (context: usize, chunk: u32) => void, proxy: ProxyRecord, copies: u32): void {
+  if (proxy.rowBytes === 0) return;
+  const chunks = piecesOf(proxy.index(proxy.keys).count, rowsPerChunk(proxy));
+  forEachChunk(task, changetype<usize>(proxy), chunks, u64(copies) * proxy.rowBytes >= SPREAD_FROM_BYTES);
+}
+
+/** Averages the copies into the table, summing in key order, and drops them. Returns whether there were any. */
+export function collapseProxy(address: usize): bool {
+  const copies = prepareCollapse(address);
+  if (copies === 0) return false;
+  chainCopies(changetype<ProxyRecord>(address));
+  forEachChunkOfRows(averageChunk, changetype<ProxyRecord>(address), copies);
+  return true;
+}
+
+/** For a packed row of `T`. The first copy, which is about to be dropped, holds the sum. */
+function mergeInPlace<T>(row: usize, first: Entry, bytes: usize): void {
+  addRow<T>(first.payload, -1, row, bytes);
+  for (let entry = first.next; entry; entry = changetype<Entry>(entry).next) {
+    addOrthogonal<T>(first.payload, changetype<Entry>(entry).payload, row, bytes);
+  }
+  addRow<T>(row, 1, first.payload, bytes);
+}
+
+function mergeChunk(context: usize, chunk: u32): void {
+  const proxy = changetype<ProxyRecord>(context);
+  const written = proxy.index(proxy.keys);
+  const end = min((chunk + 1) * rowsPerChunk(proxy), written.count);
+  for (let ordinal = chunk * rowsPerChunk(proxy); ordinal < end; ordinal++) {
+    const row = proxy.original(written.entry(ordinal).row);
+    const first = changetype<Entry>(written.entry(ordinal).next);
+    if (!first.next) copyBytes(row, first.payload, proxy.rowBytes);
+    else if (proxy.type === TypeCode.Float32) mergeInPlace<f32>(row, first, proxy.rowBytes);
+    else mergeInPlace<f64>(row, first, proxy.rowBytes);
+  }
+}
+
+/** For rows that are strided or float16. A projection needs whole rows, so this runs on one thread with one scratch. */
+function mergeStaged<T>(proxy: ProxyRecord): void {
+  const mark = scratchMark();
+  const length = proxy.runs * proxy.runLength;
+  const bytes = length * sizeof<T>();
+  const type = floatTypeOf<T>();
+  const width = widthOfType(proxy.type);
+  const row = scratch(u64(length) * sizeof<T>());
+  const sum = scratch(bytes);
+  const copy = scratch(bytes);
+  chainCopies(proxy);
+  const written = proxy.index(proxy.keys);
+  for (let ordinal: u32 = 0; ordinal < written.count; ordinal++) {
+    const first = changetype<Entry>(written.entry(ordinal).next);
+    copyRun(length, type, sum, sizeof<T>(), proxy.type, first.payload, width);
+    if (first.next) {
+      proxy.readRow(first.row, type, row);
+      addRow<T>(sum, -1, row, bytes);
+      for (let entry = first.next; entry; entry = changetype<Entry>(entry).next) {
+        copyRun(length, type, copy, sizeof<T>(), proxy.type, changetype<Entry>(entry).payload, width);
+        addOrthogonal<T>(sum, copy, row, bytes);
+      }
+      addRow<T>(sum, 1, row, bytes);
+    }
+    proxy.writeRow(first.row, type, sum);
+  }
+  releaseScratch(mark);
+}
+
+/** As `collapseProxy`, by the rule in orthogonal.ts. */
+export function collapseOrthogonally(address: usize): bool {
+  const proxy = changetype<ProxyRecord>(address);
+  const copies = prepareCollapse(address);
+  if (copies === 0) return false;
+  if (proxy.isPacked && proxy.type !== TypeCode.Float16) {
+    chainCopies(proxy);
+    forEachChunkOfRows(mergeChunk, proxy, copies);
+  } else if (proxy.type === TypeCode.Float64) mergeStaged<f64>(proxy);
+  else mergeStaged<f32>(proxy);
   return true;
 }

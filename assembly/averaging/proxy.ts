@@ -34,6 +34,24 @@ export class ProxyRecord {
   @inline original(row: u32): usize {
     return this.table + row * this.rowStride;
   }
+
+  /** Copies a row of the table to packed elements of `type`. */
+  readRow(row: u32, type: i32, to: usize): void {
+    const width = widthOfType(type);
+    for (let run: u32 = 0; run < this.runs; run++, to += this.runLength * width) {
+      const from = this.original(row) + load<usize>(this.runOffsets() + run * 4);
+      copyRun(this.runLength, type, to, width, this.type, from, this.runStride);
+    }
+  }
+
+  /** The reverse of `readRow`. */
+  writeRow(row: u32, type: i32, from: usize): void {
+    const width = widthOfType(type);
+    for (let run: u32 = 0; run < this.runs; run++, from += this.runLength * width) {
+      const to = this.original(row) + load<usize>(this.runOffsets() + run * 4);
+      copyRun(this.runLength, this.type, to, this.runStride, type, from, width);
+    }
+  }
 }
 
 /** A proxy with one owner; releasing it frees its copies too. Fill in `proxyRunOffsets` before any other use. */
@@ -95,23 +113,8 @@ export function writeableCopy(address: usize, row: u32, key: u32): usize {
   }
   const copy = index.findOrAdd(row).payload;
   if (index.count === count) return copy;
-  if (proxy.isPacked) {
-    copyBytes(copy, proxy.original(row), proxy.rowBytes);
-    return copy;
-  }
-  const width = widthOfType(proxy.type);
-  for (let run: u32 = 0; run < proxy.runs; run++) {
-    const from = proxy.original(row) + load<usize>(proxy.runOffsets() + run * 4);
-    copyRun(
-      proxy.runLength,
-      proxy.type,
-      copy + run * proxy.runLength * width,
-      width,
-      proxy.type,
-      from,
-      proxy.runStride,
-    );
-  }
+  if (proxy.isPacked) copyBytes(copy, proxy.original(row), proxy.rowBytes);
+  else proxy.readRow(row, proxy.type, copy);
   return copy;
 }
 

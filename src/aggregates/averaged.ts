@@ -41,15 +41,16 @@ class Tables {
   }
 }
 
+/** Only these kinds reach their rows through proxies. `subject` is what would have them do so. */
+export function checkTakesProxies(subject: string, ops: readonly Aggregate[]): void {
+  const odd = ops.find(({ call }) => call.kind !== Kind.SkipGram && call.kind !== Kind.Cbow);
+  if (!odd) return;
+  throw new NdError("unsupported", `execute: ${subject} takes SkipGram and Cbow, got ${KIND_NAMES[odd.call.kind]}`);
+}
+
 /** Refuses ops that cannot be averaged: other kinds, and one row reached through two tables, hence two proxies. */
 export function checkAveraged(ops: readonly Aggregate[]): void {
-  const odd = ops.find(({ call }) => call.kind !== Kind.SkipGram && call.kind !== Kind.Cbow);
-  if (odd) {
-    throw new NdError(
-      "unsupported",
-      `execute: averaged mode takes SkipGram and Cbow, got ${KIND_NAMES[odd.call.kind]}`,
-    );
-  }
+  checkTakesProxies("averaged mode", ops);
   const { identityOf, byIdentity, written } = new Tables(ops);
   const arrays = [...byIdentity.values()].map(({ array }) => array);
   const touches = (a: NDArray, b: NDArray): boolean => a !== b && a.allocation === b.allocation && mayOverlap(a, b);
@@ -72,15 +73,15 @@ export function checkAveraged(ops: readonly Aggregate[]): void {
 }
 
 /** If this throws, no table has changed. */
-export function runAveraged(batch: Batch, keys: number, firstKey: number): void {
+export function runAveraged(batch: Batch, keys: number, firstKey: number, learningRate: number | undefined): void {
   scope(() => {
     const { identityOf, byIdentity, written } = new Tables(batch.members);
     const proxies = new Map<string | undefined, AveragingProxy>();
     for (const [identity, { array, layout }] of byIdentity) {
       if (written.has(identity)) proxies.set(identity, new AveragingProxy(array.view(layout), keys));
     }
-    batch.route((array) => proxies.get(identityOf.get(array))?.address ?? 0);
-    batch.run(Mode.Averaged, keys, firstKey);
+    const proxyOf = (array: NDArray): number => proxies.get(identityOf.get(array))?.address ?? 0;
+    batch.run({ mode: Mode.Averaged, learningRate, proxyOf, keys, firstKey });
     for (const proxy of proxies.values()) kernelsOf(averaging).prepareCollapse(proxy.address);
     for (const proxy of proxies.values()) proxy.collapseWrites();
   });

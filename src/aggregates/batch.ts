@@ -1,5 +1,6 @@
 import { BATCH_CAPACITY, Header, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
 import { aggregates } from "../../build/modules/aggregates.js";
+import { Lease } from "../averaging/lease.js";
 import { checkNoMore } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
@@ -86,16 +87,30 @@ function headerWord(block: number, index: number, part: Header): number {
   return block + (index * Header.Words + part) * 4;
 }
 
+/** @internal How a batch is run this once. */
+export interface RunSettings {
+  mode: Mode;
+  /** In place of that of each step. */
+  learningRate: number | undefined;
+  /** The address of the proxy through which an array is read and written, or 0 for none. */
+  proxyOf?: (array: NDArray) => number;
+  /** With proxies, ops take turns at so many keys in averaged mode, and otherwise all use the first. */
+  keys?: number;
+  firstKey?: number;
+}
+
 /** Up to 512 ops of one kind and dtype, validated and packed once so that `execute` can run them many times. */
 export class Batch extends Resource {
   /** @internal */
   readonly members: readonly Aggregate[];
   private readonly arrays: readonly NDArray[];
+  /** Whether a collapse on another thread could end one of the arrays, which `partingCount` would not show. */
+  private readonly hasCopies: boolean;
   private readonly block: Allocation;
   private readonly bytes: number;
   private readonly work: number;
   private checkedAt = -1;
-  /** Whether the block may hold proxies' addresses, which are stale once their averaged run has ended. */
+  /** Whether the block may hold proxies' addresses, which are stale once their run has ended. */
   private isRouted = false;
 
   constructor(ops: readonly Aggregate[], ...extra: []) {
@@ -110,6 +125,7 @@ export class Batch extends Resource {
     super();
     this.members = members;
     this.arrays = [...arrays];
+    this.hasCopies = this.arrays.some(({ allocation }) => allocation instanceof Lease);
     this.block = block;
     this.bytes = bytes;
     this.work = calls.reduce((sum, call) => sum + call.work, 0);
@@ -130,7 +146,7 @@ export class Batch extends Resource {
   checkLive(): void {
     if (!this.block.isLive) throw this.block.goneError("execute: the batch");
     // Visiting a thousand arrays costs half as much as 512 small dots do.
-    if (this.checkedAt === partingCount()) return;
+    if (this.checkedAt === partingCount() && !this.hasCopies) return;
     const { arrays } = this;
     for (let index = 0; index < arrays.length; index++) {
       if (arrays[index].isDisposed) checkArray("execute: an array of the batch", arrays[index]);
@@ -138,34 +154,41 @@ export class Batch extends Resource {
     this.checkedAt = partingCount();
   }
 
-  /** @internal Sends each array's reads and writes through the proxy at an address, or straight to it for 0. */
-  route(proxyOf: (array: NDArray) => number): void {
+  private route(proxyOf: RunSettings["proxyOf"]): void {
     this.isRouted = true;
     const memory = engine().viewUpTo(this.block.address + this.bytes);
     this.members.forEach(({ call }, index) => {
       const slots = memory.getUint32(headerWord(this.block.address, index, Header.Arguments), true);
       call.arrays.forEach((array, slot) => {
-        memory.setUint32(slots + slot * 8 + 4, array ? proxyOf(array) : 0, true);
+        memory.setUint32(slots + slot * 8 + 4, array && proxyOf ? proxyOf(array) : 0, true);
       });
     });
+    this.isRouted = proxyOf !== undefined;
   }
 
   /** @internal */
-  run(mode: Mode, keys = 1, firstKey = 0): void {
+  run({ mode, learningRate = Number.NaN, proxyOf, keys = 1, firstKey = 0 }: RunSettings): void {
     if (currentMode() !== EAGER) for (const array of this.arrays) array.materialize();
     const { members } = this;
     if (members.length === 0) return;
-    if (this.isRouted && mode !== Mode.Averaged) {
-      this.route(() => 0);
-      this.isRouted = false;
-    }
+    if (proxyOf || this.isRouted) this.route(proxyOf);
     const { kind, type } = members[0].call;
     const block = this.block.address;
     const isDouble = type === TYPES.float64;
     const spreads = this.work * (isDouble ? 2 : 1) >= SPREAD_FROM_WORK;
     // Dots write to no array, so their order cannot matter.
     const order = kind === Kind.Dot ? Mode.Parallel : mode;
-    kernelsOf(aggregates).runBatch(block, kind, type.code, members.length, order, spreads, keys, firstKey);
+    kernelsOf(aggregates).runBatch(
+      block,
+      kind,
+      type.code,
+      members.length,
+      order,
+      spreads,
+      keys,
+      firstKey,
+      learningRate,
+    );
     if (kind !== Kind.Dot) return;
     const memory = engine().viewUpTo(block + this.bytes);
     for (let index = 0; index < members.length; index++) {

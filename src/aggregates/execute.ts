@@ -1,11 +1,13 @@
-import { BATCH_CAPACITY, Mode } from "../../assembly/abi/batch.js";
-import { MAX_KEYS } from "../averaging/proxy.js";
-import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import { BATCH_CAPACITY, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
+import { type AveragingProxy, MAX_KEYS } from "../averaging/proxy.js";
+import { checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import type { Integer } from "../layout/layout.js";
 import { checkArray } from "../ndarray/ndarray.js";
 import type { Aggregate } from "./aggregate.js";
 import { checkAveraged, runAveraged } from "./averaged.js";
 import { Batch, canShareBatch, checkAggregate } from "./batch.js";
+import { Writer } from "./writer.js";
 
 /** Options of `execute`. */
 export interface ExecuteOptions {
@@ -17,9 +19,17 @@ export interface ExecuteOptions {
   mode?: "serial" | "parallel" | "averaged";
   /** Only in averaged mode: op `i` writes as key `i % keys`. Defaults to 8, whatever the number of threads. */
   keys?: number;
+  /** The rate of every training step, for this call alone. So a batch that was packed once can follow a schedule. */
+  learningRate?: number;
+  /** Only in serial mode: steps read and write these proxies' tables through them, as `key`. You do the collapse. */
+  proxies?: readonly AveragingProxy[];
+  /** The key under which the ops write to `proxies`. */
+  key?: Integer;
 }
 
+const OPTIONS = ["mode", "keys", "learningRate", "proxies", "key"] as const;
 const DEFAULT_KEYS = 8;
+const STEP_KINDS = [Kind.HierarchicSoftmax, Kind.SkipGram, Kind.Cbow];
 
 type Run = Batch | Aggregate[];
 
@@ -45,6 +55,12 @@ function opsOf(run: Run): readonly Aggregate[] {
   return run instanceof Batch ? run.members : run;
 }
 
+function checkHasSteps(runs: readonly Run[]): void {
+  const firsts = runs.flatMap((run) => opsOf(run).slice(0, 1));
+  if (firsts.length === 0 || firsts.some(({ call }) => STEP_KINDS.includes(call.kind))) return;
+  throw new NdError("argument", "execute: learningRate applies only to SkipGram, Cbow and HierarchicSoftmax");
+}
+
 /**
  * Runs an op, a batch, or a list of either, with one call into WebAssembly for each batch. A list is split into
  * batches of one kind and dtype. A bad op is refused before any has run.
@@ -55,21 +71,26 @@ export function execute(
   ...extra: []
 ): void {
   checkNoMore("execute", extra);
-  const { mode = "serial", keys: given } = checkOptions("execute", options, ["mode", "keys"]);
+  const { mode = "serial", keys: given, learningRate: rate, proxies, key } = checkOptions("execute", options, OPTIONS);
   checkChoice("execute: mode", mode, ["serial", "parallel", "averaged"]);
   const keys = given === undefined ? DEFAULT_KEYS : checkInteger("execute: keys", given, 1, MAX_KEYS);
   if (given !== undefined && mode !== "averaged") {
     throw new NdError("argument", `execute: keys applies only to the mode "averaged", and the mode is ${show(mode)}`);
   }
+  const learningRate = rate === undefined ? undefined : checkFinite("execute: learningRate", rate);
+  const writer = proxies === undefined && key === undefined ? undefined : new Writer(proxies, key, mode);
   const runs = splitIntoRuns(Array.isArray(ops) ? ops : [ops]);
+  if (learningRate !== undefined) checkHasSteps(runs);
+  if (writer) for (const run of runs) writer.admit(opsOf(run));
   if (mode === "averaged") for (const run of runs) checkAveraged(opsOf(run));
 
   let done = 0;
   for (const run of runs) {
     using packed = run instanceof Batch ? undefined : new Batch(run);
     const batch = packed ?? (run as Batch);
-    if (mode === "averaged") runAveraged(batch, keys, done % keys);
-    else batch.run(mode === "parallel" ? Mode.Parallel : Mode.Serial);
+    if (mode === "averaged") runAveraged(batch, keys, done % keys, learningRate);
+    else if (writer) writer.run(batch, learningRate);
+    else batch.run({ mode: mode === "parallel" ? Mode.Parallel : Mode.Serial, learningRate });
     done += batch.size;
   }
 }

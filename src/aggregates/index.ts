@@ -8,6 +8,7 @@ export {
   type CbowOptions,
   HierarchicSoftmax,
   type HierarchicSoftmaxOptions,
+  type IntegerList,
   SkipGram,
   type SkipGramOptions,
   type StepOptions,

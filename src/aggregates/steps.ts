@@ -5,9 +5,12 @@ import { typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { type Integer, showShape } from "../layout/layout.js";
 import { isSameRegion, mayOverlap } from "../layout/overlap.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { checkArray, type Index, NDArray, unwrapIndex } from "../ndarray/ndarray.js";
 import { Aggregate, type AggregateLimits, type Call, Operands } from "./aggregate.js";
 import { findClash, rowsOf } from "./rows.js";
+
+/** A list, a typed array, or an integer array of one axis. An op reads it once, when it is made. */
+export type IntegerList = ArrayLike<Integer> | NDArray;
 
 /** What a `HierarchicSoftmax` step works on. */
 export interface HierarchicSoftmaxOptions {
@@ -18,7 +21,7 @@ export interface HierarchicSoftmaxOptions {
   /** What the input should change by is added to this. */
   error: NDArray;
   /** The branch taken at the point, 0 or 1. */
-  code: Integer;
+  code: Index;
   /** What each gradient is multiplied by. */
   learningRate: number;
 }
@@ -30,9 +33,9 @@ export interface StepOptions {
   /** What each gradient is multiplied by. */
   learningRate: number;
   /** A path through a tree: rows of `table`, and the branch taken at each, 0 or 1. */
-  hierarchical?: { table: NDArray; points: ArrayLike<Integer>; codes: ArrayLike<Integer> };
+  hierarchical?: { table: NDArray; points: IntegerList; codes: IntegerList };
   /** A row of `table` with label 1, and rows with label 0. */
-  negative?: { table: NDArray; positive: Integer; negatives: ArrayLike<Integer> };
+  negative?: { table: NDArray; positive: Index; negatives: IntegerList };
   /** If given, it alone learns, and no table changes. */
   inferenceVector?: NDArray;
 }
@@ -40,13 +43,13 @@ export interface StepOptions {
 /** What a `SkipGram` step works on. */
 export interface SkipGramOptions extends StepOptions {
   /** The input row. An `inferenceVector` takes its place, and then it may be left out. */
-  row?: Integer;
+  row?: Index;
 }
 
 /** What a `Cbow` step works on. */
 export interface CbowOptions extends StepOptions {
   /** The rows whose mean is the input. An `inferenceVector` is one more term in that mean. */
-  context: ArrayLike<Integer>;
+  context: IntegerList;
 }
 
 const STEP_OPTIONS = ["table", "learningRate", "hierarchical", "negative", "inferenceVector"] as const;
@@ -59,6 +62,16 @@ const LIMITS: AggregateLimits = {
   maxIndexArguments: StepIndex.Count,
   maxRealArguments: 1,
 };
+
+function lengthOfList(what: string, value: unknown): number {
+  if (Array.isArray(value) || typeOfTypedArray(value)) return (value as ArrayLike<unknown>).length;
+  if (!(value instanceof NDArray))
+    throw new NdError("argument", `${what} must be a list of integers, got ${show(value)}`);
+  const { type, shape } = checkArray(what, value);
+  if (!type.kind.endsWith("int")) throw new NdError("dtype", `${what} must hold integers, got ${type.name}`);
+  if (shape.length !== 1) throw new NdError("shape", `${what} must have one axis, got shape ${showShape(shape)}`);
+  return shape[0];
+}
 
 /** Gathers and checks the parts of one step. */
 class StepBuilder {
@@ -100,7 +113,7 @@ class StepBuilder {
 
   row(slot: StepArgument, name: string, value: unknown): number {
     const rows = this.axes[4 * slot];
-    const row = unwrapBigInt(value);
+    const row = unwrapBigInt(unwrapIndex(value));
     if (typeof row === "number" && Number.isInteger(row) && row >= 0 && row < rows) return row;
     throw new NdError(
       "index",
@@ -109,16 +122,12 @@ class StepBuilder {
   }
 
   list(name: string, value: unknown, check: (item: unknown) => number): number[] {
-    if (!Array.isArray(value) && !typeOfTypedArray(value)) {
-      throw new NdError("argument", `${this.caller}: ${name} must be a list of integers, got ${show(value)}`);
+    const what = `${this.caller}: ${name}`;
+    const length = lengthOfList(what, value);
+    if (length > LIMITS.maxIntArraySize) {
+      throw new NdError("limit", `${what} holds at most ${LIMITS.maxIntArraySize}, got ${length}`);
     }
-    const items = value as ArrayLike<unknown>;
-    if (items.length > LIMITS.maxIntArraySize) {
-      throw new NdError(
-        "limit",
-        `${this.caller}: ${name} holds at most ${LIMITS.maxIntArraySize}, got ${items.length}`,
-      );
-    }
+    const items = value instanceof NDArray ? value.toTypedArray() : (value as ArrayLike<unknown>);
     const checked: number[] = [];
     for (let index = 0; index < items.length; index++) checked.push(check(items[index]));
     return checked;
@@ -170,8 +179,8 @@ function beginStep(caller: string, { table, hierarchical, negative, inferenceVec
     step.add(StepArgument.Tree, "hierarchical.table", hierarchical.table, "table", access);
     step.points = step.list("points", points, (point) => step.row(StepArgument.Tree, "point", point));
     step.codes = step.list("codes", codes, (code) => checkInteger(`${caller}: a code`, code, 0, 1));
-    if (points.length !== codes.length) {
-      throw new NdError("shape", `${caller}: there are ${points.length} points but ${codes.length} codes`);
+    if (step.points.length !== step.codes.length) {
+      throw new NdError("shape", `${caller}: there are ${step.points.length} points but ${step.codes.length} codes`);
     }
   }
   if (negative !== undefined) {
@@ -196,7 +205,7 @@ export class HierarchicSoftmax extends Aggregate {
     step.add(StepArgument.Vector, "error", options.error, "vector", "write");
     step.inputs = [0];
     step.points = [0];
-    step.codes = [checkInteger("HierarchicSoftmax: code", options.code, 0, 1)];
+    step.codes = [checkInteger("HierarchicSoftmax: code", unwrapIndex(options.code), 0, 1)];
     super(step.build(Kind.HierarchicSoftmax, options.learningRate));
   }
 }

@@ -1,3 +1,3 @@
 // The public names of this folder.
 export type { PendingWrites } from "./pending.js";
-export { AveragingProxy } from "./proxy.js";
+export { AveragingProxy, type CollapseOptions } from "./proxy.js";

@@ -1,5 +1,5 @@
 import { averaging } from "../../build/modules/averaging.js";
-import { checkInteger, checkNoMore, unwrapBigInt } from "../checks.js";
+import { checkChoice, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import { type Integer, type Layout, packedLayout, showShape } from "../layout/layout.js";
@@ -9,7 +9,26 @@ import { checkArray, checkWritable, NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine, kernelsOf } from "../runtime/runtime.js";
+import { COLLAPSED, Lease } from "./lease.js";
 import { type PendingWrites, readWrites, writeWrites } from "./pending.js";
+import { Turns } from "./turns.js";
+
+/** Options of `collapseWrites`. */
+export interface CollapseOptions {
+  /**
+   * `"mean"`, the default, sets a row to the mean of its copies. `"orthogonal"` adds up the keys' changes to it in key
+   * order, each less its projection on the sum so far: changes that agree count once, and unrelated ones in full.
+   */
+  rule?: "mean" | "orthogonal";
+}
+
+/** The record and the turns of a proxy that exists already, on this thread or another. */
+class Existing {
+  constructor(
+    readonly record: Allocation,
+    readonly turns: Turns,
+  ) {}
+}
 
 /** @internal */
 export const MAX_KEYS = 4096;
@@ -51,64 +70,75 @@ function createRecord(table: NDArray, keys: number): Allocation {
 
 /**
  * Lets many writers update the rows of one table without races. Each writer has a key and works on copies of its own;
- * `collapseWrites` averages the copies back, with the same result whatever the order of the writes.
+ * `collapseWrites` averages the copies back, with the same result whatever the order of the writes. Through `share`,
+ * the writers may be threads.
  */
 export class AveragingProxy extends Resource {
-  /** Rows are its first axis. The proxy does not own it. */
+  /** Rows are its first axis. The proxy does not own it, unless both came from `attach`. */
   readonly table: NDArray;
-  private readonly record: Allocation;
-  private readonly keys: number;
+  /** @internal */ readonly record: Allocation;
+  /** @internal */ readonly keys: number;
+  /** @internal */ readonly turns: Turns;
+  private readonly ownsTable: boolean;
   private readonly copyLayout: Layout;
-  /** What the handles to this round's copies hold, so that a collapse can revoke them all at once. */
-  private lease: Allocation | undefined;
+  private lease: Lease | undefined;
 
   constructor(table: NDArray);
   /** @internal With room for fewer keys, which makes a short-lived proxy cheaper. */
-  constructor(table: NDArray, keys: number);
-  constructor(table: NDArray, keys: number = MAX_KEYS, ...extra: []) {
-    checkNoMore("AveragingProxy", extra);
+  constructor(table: NDArray, keys: number, existing?: Existing);
+  constructor(table: NDArray, keys: number = MAX_KEYS, existing?: Existing, ...extra: []) {
+    checkNoMore("AveragingProxy", existing instanceof Existing ? extra : [existing, ...extra]);
     const keyCount = checkInteger("AveragingProxy: keys", keys, 1, MAX_KEYS);
-    const record = createRecord(checkTable(table), keyCount);
+    const record = existing?.record ?? createRecord(checkTable(table), keyCount);
     super();
     this.table = table;
     this.record = record;
     this.keys = keyCount;
+    this.turns = existing?.turns ?? new Turns();
+    this.ownsTable = existing !== undefined;
     this.copyLayout = packedLayout(table.layout.shape.slice(1));
   }
 
-  /** @internal The record that kernels use. */
+  /** @internal A second handle on a shared proxy. It takes over `table`, and one hold on `record`. */
+  static over(table: NDArray, record: Allocation, keys: number, turns: Int32Array): AveragingProxy {
+    return new AveragingProxy(table, keys, new Existing(record, new Turns(turns)));
+  }
+
+  /** @internal The record that kernels use. If the proxy may be shared, use it only during a turn. */
   get address(): number {
-    if (!this.record.isLive) throw this.record.goneError("the averaging proxy");
-    checkArray("the averaging proxy's table", this.table).materialize();
+    this.checkLive();
+    this.table.materialize();
     // Recorded calls may have this round's copies as operands.
     settle();
     return this.record.address;
   }
 
+  /** @internal */
+  checkLive(): void {
+    if (this.released || !this.record.isLive) throw this.record.goneError("the averaging proxy");
+    checkArray("the averaging proxy's table", this.table);
+  }
+
   /** A read-only view of the key's copy of a row if it has one, and otherwise of the row itself. */
   readable(row: Integer, key: Integer, ...extra: []): NDArray {
     checkNoMore("readable", extra);
-    const copy = this.find("readable", row, key);
-    if (copy !== 0) return this.handle(copy, "read-only");
-    const { layout, offset } = sliceLayout(this.table.layout, [row]);
-    return this.table.view(layout, offset, true);
+    return this.withCopy("readable", "findCopy", row, key, (copy) => {
+      if (copy !== 0) return this.handle(copy, "read-only");
+      const { layout, offset } = sliceLayout(this.table.layout, [row]);
+      return this.table.view(layout, offset, true);
+    });
   }
 
   /** A view of the key's copy of a row, which the first call makes. It lasts until the next collapse. */
   writeable(row: Integer, key: Integer, ...extra: []): NDArray {
     checkNoMore("writeable", extra);
-    const copy = kernelsOf(averaging).writeableCopy(
-      this.address,
-      this.checkRow("writeable", row),
-      this.checkKey("writeable", key),
-    );
-    return this.handle(copy >>> 0, "view");
+    return this.withCopy("writeable", "writeableCopy", row, key, (copy) => this.handle(copy, "view"));
   }
 
   /** Whether the key has a copy of the row. */
   writeableExists(row: Integer, key: Integer, ...extra: []): boolean {
     checkNoMore("writeableExists", extra);
-    return this.find("writeableExists", row, key) !== 0;
+    return this.withCopy("writeableExists", "findCopy", row, key, Boolean);
   }
 
   /** Whether the table has no elements. */
@@ -117,25 +147,37 @@ export class AveragingProxy extends Resource {
     return this.table.size === 0;
   }
 
-  /** Sets each written row to the mean of its copies, summed in key order, and drops them. False if there were none. */
-  collapseWrites(...extra: []): boolean {
+  /** Merges the copies of each written row into it, in key order, and drops them. False if there were none. */
+  collapseWrites(options: CollapseOptions = {}, ...extra: []): boolean {
     checkNoMore("collapseWrites", extra);
+    const { rule = "mean" } = checkOptions("collapseWrites", options, ["rule"]);
+    const isMean = checkChoice("collapseWrites: rule", rule, ["mean", "orthogonal"]) === "mean";
     this.announceCopies();
-    const collapsed = Boolean(kernelsOf(averaging).collapseProxy(this.address));
-    this.endLease("collapseWrites() has averaged this copy into the table; ask the proxy again");
+    const { address, turns } = this;
+    const collapsed = turns.withAllKeys(() => {
+      const hadCopies = Boolean(kernelsOf(averaging)[isMean ? "collapseProxy" : "collapseOrthogonally"](address));
+      turns.endRound();
+      return hadCopies;
+    });
+    this.endLease(COLLAPSED);
     return collapsed;
   }
 
   /** The copies as plain data, which survives `structuredClone` and JSON. They stay in this proxy too. */
   exportWrites(...extra: []): PendingWrites {
     checkNoMore("exportWrites", extra);
-    return readWrites(this.address, this.table, this.keys);
+    const { address } = this;
+    return this.turns.withAllKeys(() => readWrites(address, this.table, this.keys));
   }
 
   /** Adds copies that a proxy over an equal table exported. Nothing is added unless all of them fit and are new. */
   importWrites(writes: PendingWrites, ...extra: []): void {
     checkNoMore("importWrites", extra);
-    writeWrites(this.address, this.table, writes, (row, key) => this.find("importWrites", row, key) !== 0);
+    const { address } = this;
+    const isTaken = (row: number, key: number): boolean =>
+      kernelsOf(averaging).findCopy(address, this.checkRow("importWrites", row), this.checkKey("importWrites", key)) !==
+      0;
+    this.turns.withAllKeys(() => writeWrites(address, this.table, writes, isTaken));
   }
 
   /** @internal */
@@ -155,6 +197,7 @@ export class AveragingProxy extends Resource {
     } finally {
       this.endLease("its averaging proxy was disposed");
       this.record.letGo();
+      if (this.ownsTable) this.table.dispose();
     }
   }
 
@@ -165,19 +208,28 @@ export class AveragingProxy extends Resource {
     throw new NdError("index", `${caller}: row ${show(given)} is not in a table of shape ${showShape(shape)}`);
   }
 
-  private checkKey(caller: string, key: Integer): number {
+  /** @internal */
+  checkKey(caller: string, key: Integer): number {
     return checkInteger(`${caller}: the key`, key, 0, this.keys - 1);
   }
 
-  private find(caller: string, row: Integer, key: Integer): number {
-    return kernelsOf(averaging).findCopy(this.address, this.checkRow(caller, row), this.checkKey(caller, key)) >>> 0;
+  /** Gives `use` the address that a kernel has for a row and a key, before any other thread can collapse. */
+  private withCopy<T>(
+    caller: string,
+    kernel: "findCopy" | "writeableCopy",
+    givenRow: Integer,
+    givenKey: Integer,
+    use: (copy: number) => T,
+  ): T {
+    const { address } = this;
+    const row = this.checkRow(caller, givenRow);
+    const key = this.checkKey(caller, givenKey);
+    return this.turns.withKey(key, () => use(kernelsOf(averaging)[kernel](address, row, key) >>> 0));
   }
 
   private handle(copy: number, access: "view" | "read-only"): NDArray {
-    if (this.lease === undefined) {
-      engine().kernels.retain(this.record.address);
-      this.lease = new Allocation(this.record.address);
-    }
+    if (!this.lease?.isLive) this.endLease(COLLAPSED);
+    this.lease ??= new Lease(this.record.address, this.turns);
     return new NDArray(this.lease.hold(), copy, this.table.type, this.copyLayout, access);
   }
 

@@ -63,8 +63,8 @@ type Access = "owner" | "view" | "read-only" | "constant";
 /** The `data` of constant arrays, so that `a.data[i]` in a loop makes one copy. */
 const snapshots = /* @__PURE__ */ new WeakMap<NDArray, TypedArray>();
 
-/** An integer array of no axes as its element. Anything else is unchanged, for the usual check to judge. */
-function unwrapIndex<T>(index: T | NDArray): T {
+/** @internal An integer array of no axes as its element. Anything else is unchanged, for the usual check to judge. */
+export function unwrapIndex<T>(index: T | NDArray): T {
   const isInteger = index instanceof NDArray && index.ndim === 0 && index.type.kind.endsWith("int");
   return (isInteger ? index.item() : index) as T;
 }

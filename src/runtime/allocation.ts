@@ -30,7 +30,7 @@ export class Allocation implements Owner {
    */
   constructor(
     public address: number,
-    private readonly giveBack?: () => void,
+    public giveBack?: () => void,
     readonly bytes: number = 0,
   ) {
     if (!giveBack && address !== NO_ADDRESS) this.ledger.add(this);

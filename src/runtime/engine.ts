@@ -41,6 +41,8 @@ export class Engine {
   });
   /** Set once a thread has died: it may have held a lock, so nothing in this memory can be trusted again. */
   failure: NdError | undefined;
+  /** Ends what this thread has offered to others. */
+  declare beforeClose?: () => void;
   private readonly unguarded: Kernels;
   private readonly linker: Linker;
   /** The guarded exports of the other modules, by key. Shipped keys are small, so an array finds them fastest. */
@@ -88,6 +90,7 @@ export class Engine {
 
   /** Stops the workers, and gives this thread's arrays and records back to any others that share the memory. */
   close(): void {
+    this.beforeClose?.();
     for (const compiled of this.generated) compiled.chunk = undefined;
     this.pool.close();
     // The collector takes a shared memory for a small object, and would leave a dropped one resident.

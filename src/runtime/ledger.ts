@@ -43,7 +43,7 @@ export class Ledger {
   private readonly young: Owner[] = [];
   private readonly old: Deed[] = [];
   /** Kept from the collector, which cannot see a `subarray`, a `Buffer` or another thread's view of their memory. */
-  private readonly lent = new Set<Owner>();
+  readonly lent: Set<Owner> = new Set();
   private readonly registerAfterTask = afterTask(() => this.registerYoung());
   private readonly finalizer = new FinalizationRegistry<Deed>((deed) => this.finalize(deed));
 
@@ -86,13 +86,6 @@ export class Ledger {
     let bytes = 0;
     for (const { address } of this.lent) bytes += this.heap?.sizeOf(address) ?? 0;
     return bytes;
-  }
-
-  /** Gives up the lent blocks, which `close` then leaves allocated. */
-  abandonLoans(): void {
-    const addresses = new Set(Array.from(this.lent, ({ address }) => address));
-    this.registerYoung();
-    for (const deed of this.old.filter(({ address }) => addresses.has(address))) removeFrom(this.old, deed);
   }
 
   /** Ends every ownership. With `releasing`, the blocks go back to the threads that keep the memory. */

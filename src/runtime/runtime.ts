@@ -90,12 +90,6 @@ export function joinMachine(machine: Machine): void {
   applyThreads(running);
 }
 
-/** @internal For a thread that is ending. After a clean end, others may still read the `data` that it posted to them. */
-export function leaveMachine(hasFailed: boolean): void {
-  if (!hasFailed) running?.ledger.abandonLoans();
-  shutdown();
-}
-
 /** @internal Changes at each `shutdown()`. An address means nothing outside the era in which it was allocated. */
 export function currentEra(): number {
   return shutdowns;

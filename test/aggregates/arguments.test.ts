@@ -39,7 +39,7 @@ test(
       writeable: [0, 0],
       writeableExists: [0, 0],
       isEmpty: [],
-      collapseWrites: [],
+      collapseWrites: [{}],
       exportWrites: [],
       importWrites: [{}],
     };

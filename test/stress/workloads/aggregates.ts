@@ -79,6 +79,7 @@ export const AGGREGATE_WORKLOADS = {
   "a new proxy": onProxy((_, table) => new nd.AveragingProxy(table).dispose()),
   writeable: onProxy((proxy) => proxy.writeable(1, 5)),
   collapseWrites: onProxy((proxy) => proxy.collapseWrites()),
+  "an orthogonal collapse": onProxy((proxy) => proxy.collapseWrites({ rule: "orthogonal" })),
   exportWrites: onProxy((proxy) => proxy.exportWrites()),
   importWrites: (given) => {
     const table = given.matrix();
