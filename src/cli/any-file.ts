@@ -13,7 +13,7 @@ import type { Cursor } from "../io/cursor.js";
 import { namesOf, noSuchMember } from "../io/entry.js";
 import { readFrom } from "../io/input.js";
 import type { Walk } from "../io/named.js";
-import type { Reading } from "../io/reading.js";
+import { type Reading, wait } from "../io/reading.js";
 import { identify } from "../io/signatures.js";
 import { decodeModel, looksLikeModel, MAX_MODEL_BYTES, type ModelProto } from "../onnx/schema.js";
 import { sourceOf } from "./arguments.js";
@@ -33,7 +33,7 @@ export interface Handlers<T> {
   vectors(vectors: LoadedVectors): T;
   /** Takes over `table`. */
   table(table: Table): T;
-  model?(model: ModelProto): T;
+  model?(model: ModelProto): Promise<T>;
 }
 
 /** `what` says what the file is instead of word vectors. */
@@ -63,7 +63,7 @@ function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, selection: Select
   refuseVectorFlags(cursor, "is an ONNX model", selection);
   const bytes = yield* cursor.peek(MAX_MODEL_BYTES + 1);
   try {
-    return model(decodeModel(bytes));
+    return yield* wait(model(decodeModel(bytes)));
   } catch (cause) {
     throw blame(cursor.subject, cause);
   }

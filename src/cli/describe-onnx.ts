@@ -1,21 +1,38 @@
-// What `inspect` says about an ONNX model. It builds nothing, so it also describes a model that cannot be run.
+// What `inspect` says about an ONNX model. It reads no weights, so it also describes a model that cannot be run.
 import { showBytes } from "../errors.js";
 import { showType } from "../graph/signature.js";
-import { fedInputsOf, graphsIn, type ModelProto, opsetOf, tensorsIn, type ValueInfoProto } from "../onnx/schema.js";
-import { fullTypeOf, unsupportedIn } from "../onnx/support.js";
-import { byteLengthOf, declaredShapeOf, isDType, typeNameOf } from "../onnx/tensor.js";
+import { inlineFunctions } from "../onnx/functions.js";
+import {
+  containersOf,
+  fedInputsOf,
+  fullTypeOf,
+  graphsIn,
+  type ModelProto,
+  opsetOf,
+  tensorsIn,
+  tensorTypeOf,
+  type ValueInfoProto,
+} from "../onnx/schema.js";
+import { operatorsOf, unsupportedIn } from "../onnx/support.js";
+import { byteLengthOf, declaredShapeOf, isSupportedType, typeNameOf } from "../onnx/tensor.js";
 import type { Description } from "./describe.js";
 
 function factsOf(info: ValueInfoProto): { name: string } & Parameters<typeof showType>[0] {
-  const code = info.type?.tensor?.dataType;
-  return { name: info.name ?? "", dtype: code ? typeNameOf(code) : undefined, shape: declaredShapeOf(info) };
+  const code = tensorTypeOf(info)?.dataType;
+  return {
+    name: info.name ?? "",
+    dtype: code ? typeNameOf(code) : undefined,
+    shape: declaredShapeOf(info),
+    ...containersOf(info),
+  };
 }
 
-export function describeOnnx(model: ModelProto): Description {
+export async function describeOnnx(stored: ModelProto): Promise<Description> {
+  const model = inlineFunctions(stored);
   const types = graphsIn(model.graph).flatMap(({ nodes = [] }) => nodes.map(fullTypeOf));
   const counts = new Map<string, number>();
   for (const type of types.sort()) counts.set(type, (counts.get(type) ?? 0) + 1);
-  const tensors = tensorsIn(model.graph).filter(({ dataType }) => isDType(dataType));
+  const tensors = tensorsIn(model.graph).filter(({ dataType }) => isSupportedType(dataType));
   const facts = {
     format: "onnx",
     opset: opsetOf(model),
@@ -24,7 +41,7 @@ export function describeOnnx(model: ModelProto): Description {
     outputs: (model.graph.outputs ?? []).map(factsOf),
     weightBytes: tensors.reduce((total, tensor) => total + byteLengthOf(tensor), 0),
     ops: Object.fromEntries(counts),
-    unsupported: unsupportedIn(model),
+    unsupported: unsupportedIn(model, await operatorsOf(model)),
   };
   const origin = facts.producer && `, from ${facts.producer}`;
   const lines = [

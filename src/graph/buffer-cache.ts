@@ -64,7 +64,7 @@ export class BufferCache extends Resource {
   private readonly counts: CacheStats = { hits: 0, misses: 0, evictions: 0, peakBytes: 0, cachedBytes: 0 };
   private lentBytes = 0;
   private clock = 0;
-  private isKeeping = true;
+  private shortages = 0;
 
   constructor(options: CacheOptions = {}, ...extra: []) {
     checkNoMore("BufferCache", extra);
@@ -155,20 +155,15 @@ export class BufferCache extends Resource {
     return block;
   }
 
-  /** @internal Runs `body` with no buffer ever idle, for when memory is short. */
-  keepingNothing<T>(body: () => T): T {
+  /** @internal No buffer is ever idle until the result is disposed, for when memory is short. */
+  keepNothing(): Disposable {
     this.clear();
-    this.isKeeping = false;
-    try {
-      return body();
-    } finally {
-      this.isKeeping = true;
-    }
+    this.shortages++;
+    return { [Symbol.dispose]: () => void this.shortages-- };
   }
 
   /** @internal */
   protected override release(): void {
-    this.isKeeping = false;
     this.clear();
   }
 
@@ -176,7 +171,7 @@ export class BufferCache extends Resource {
   takeBack(block: Block): void {
     const { bytes } = block;
     this.lentBytes -= bytes;
-    if (!this.isKeeping || bytes > this.cacheBytes || !block.allocation.isLive) {
+    if (this.released || this.shortages > 0 || bytes > this.cacheBytes || !block.allocation.isLive) {
       block.allocation.letGo();
       return;
     }

@@ -1,4 +1,5 @@
 // A graph's contents, which it shares with its sessions.
+import { NdError, show } from "../errors.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { type Resource, unscoped } from "../ndarray/scope.js";
 import type { Ledger } from "../runtime/ledger.js";
@@ -17,6 +18,8 @@ export class Definition {
   readonly inputs = new Map<string, Terminal>();
   readonly outputs = new Map<string, Terminal>();
   readonly nodes: Node[] = [];
+  /** What a loaded model calls its values. One that was folded or fused away is undefined. */
+  readonly innerValues = new Map<string, Value | undefined>();
   /** Whether axes of one name must agree. Exporters reuse names carelessly, so in a loaded model they need not. */
   namesBind = true;
   /** Of the memory that it owns, if it owns any. */
@@ -26,6 +29,14 @@ export class Definition {
 
   get isLost(): boolean {
     return this.ledger?.isOpen === false;
+  }
+
+  /** A value of a loaded model, or undefined if none has the name. */
+  innerValue(caller: string, name: string): Value | undefined {
+    const value = this.innerValues.get(name);
+    if (value || !this.innerValues.has(name)) return value;
+    const remedy = `load the model with { keep: [${show(name)}] }`;
+    throw new NdError("argument", `${caller}: the value ${show(name)} was optimized away at load; ${remedy}`);
   }
 
   /** Makes a resource that belongs to the graph, and to no scope. */

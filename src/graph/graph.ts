@@ -172,6 +172,16 @@ export class Graph extends GraphBase {
     return singleValue(definition, { constant: definition.keep(copy), type: copy.type, shape: copy.layout.shape });
   }
 
+  /** An input, an output or any value inside a loaded model, by its name, so that more ops can be added to it. */
+  value(name: string, ...extra: []): GraphValue {
+    checkNoMore("value", extra);
+    const definition = this.definitionFor("value");
+    const { inputs, outputs } = definition;
+    const value = (outputs.get(name) ?? inputs.get(name))?.value ?? definition.innerValue("value", name);
+    if (value === undefined) throw new NdError("argument", `value: the graph has no value ${show(name)}`);
+    return singleValue(definition, value);
+  }
+
   /** Makes `value` a result of each run, under `name`. */
   output(name: string, value: GraphValue, ...extra: []): void {
     checkNoMore("output", extra);

@@ -1,7 +1,11 @@
 // What a graph is made of, whether it was built by hand or loaded.
-import { checkReal, type TypeInfo } from "../dtype.js";
+import type { TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { NDArray } from "../ndarray/ndarray.js";
+import type { Datum } from "./datum.js";
+
+/** Work that ends in a `T`, and yields wherever it may pause. */
+export type Steps<T> = Generator<undefined, T, unknown>;
 
 /** An extent that only a run will tell. Axes that have the same one are equally long. */
 export interface OpenExtent {
@@ -25,10 +29,28 @@ export interface Operation {
   readonly name: string;
   /** Gives new arrays, views or the inputs themselves. An absent optional input is undefined. */
   run(inputs: readonly NDArray[]): NDArray | readonly NDArray[];
+  /** It is always called on arrays that have their elements, between two stages. */
+  readonly isEager?: boolean;
+  /** Its read-only results show elements that never change, so they go to the caller and come back with no copy. */
+  readonly sharesResults?: boolean;
+}
+
+/** Runs a body. It borrows the inputs, and the caller releases the results. */
+export type BodyRunner = (body: Body, inputs: readonly Datum[]) => Steps<Datum[]>;
+
+/** A branch, a loop, or work on sequences. Its node's inputs end with the values from outside that its bodies read. */
+export interface Control {
+  readonly name: string;
+  /** It borrows the inputs, and the caller releases the results. No scope is open. */
+  steer(inputs: readonly (Datum | undefined)[], run: BodyRunner): Steps<Datum[]>;
+  /** For a branch, the body that its first input selects, so that a stage can go through it if that is known. */
+  choose?(condition: NDArray): Body;
 }
 
 /** Nodes, each after those that it reads, and the values that they are run for. */
 export interface Body {
+  /** What a loop gives it in each turn. */
+  inputs?: Value[];
   nodes: Node[];
   outputs: Value[];
 }
@@ -36,17 +58,18 @@ export interface Body {
 export interface Node {
   /** What an error calls it. */
   readonly label: string;
-  /**
-   * An operation, or two branches: the first input chooses the first if it is true, and the other inputs are the values
-   * from outside that either reads.
-   */
-  work: Operation | readonly [Body, Body];
+  work: Operation | Control;
   inputs: (Value | undefined)[];
   outputs: (Value | undefined)[];
 }
 
-export function isOperation(work: Operation | readonly unknown[]): work is Operation {
-  return !Array.isArray(work);
+export function isOperation(work: Operation | Control): work is Operation {
+  return "run" in work;
+}
+
+/** Whether it is worth trying to call the node on arrays without elements. */
+export function isTraceable({ work }: Node): boolean {
+  return isOperation(work) ? !work.isEager : work.choose !== undefined;
 }
 
 /** The nodes that the outputs need, in their order. */
@@ -73,11 +96,4 @@ export function resultsOf(node: Node, work: Operation, inputs: readonly (NDArray
   } catch (cause) {
     throw blame(node.label, cause);
   }
-}
-
-/** Which of its two branches a node takes. */
-export function branchFor(node: Node, condition: NDArray): 0 | 1 {
-  checkReal(`${node.label}: the condition`, condition.type);
-  if (condition.size === 1) return condition.item() ? 0 : 1;
-  throw new NdError("shape", `${node.label}: the condition has ${condition.size} elements, not one`);
 }

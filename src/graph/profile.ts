@@ -1,7 +1,7 @@
 // Where a session's time goes.
 import { showShape } from "../layout/layout.js";
 import type { Typed } from "../ndarray/op.js";
-import type { Node, Operation } from "./node.js";
+import type { Node } from "./node.js";
 
 /** The time of one kind of op, or of one node. */
 export interface ProfileRow {
@@ -29,7 +29,7 @@ export class Profile {
 
   observe(nodes: readonly Node[], milliseconds: number, { type, layout }: Typed): void {
     const last = nodes.at(-1) as Node;
-    const op = nodes.map(({ work }) => (work as Operation).name).join("+");
+    const op = nodes.map(({ work }) => work.name).join("+");
     const total = this.totals.get(last) ?? { op, node: last.label, result: "", calls: 0, milliseconds: 0, lastRun: 0 };
     this.totals.set(last, total);
     total.result = `${type.name} ${showShape(layout.shape)}`;

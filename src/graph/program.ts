@@ -1,32 +1,46 @@
 // A graph's nodes as a series of stages, each planned once for the layouts that it meets.
-import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { type Body, branchFor, isOperation, type Node, neededNodes, resultsOf, type Value } from "./node.js";
-import { type Environment, isFolded, type RunState, Stage, type Surroundings } from "./stage.js";
+import type { Allocation } from "../runtime/allocation.js";
+import { asArray, type Datum, duplicate, release, share } from "./datum.js";
+import { Environment } from "./environment.js";
+import { Growth } from "./growth.js";
+import {
+  type Body,
+  blame,
+  type Control,
+  isOperation,
+  isTraceable,
+  type Node,
+  neededNodes,
+  type Operation,
+  resultsOf,
+  type Steps,
+  type Value,
+} from "./node.js";
+import { type RunState, Stage, type Surroundings } from "./stage.js";
 
 /** Stages that are kept for one place in a program. The least recently used goes first. */
 const MAX_STAGES = 32;
 
-/** The same elements under a handle that can be disposed apart from `array`. */
-export function handleOn(array: NDArray): NDArray {
-  return isFolded(array) ? array : array.view(array.layout);
-}
+/** Buffers of operations that have `sharesResults`. No element that an array shows of one ever changes. */
+export const sharedBuffers: WeakSet<Allocation> = new WeakSet();
 
 /**
  * Most graphs are one stage. A node that needs elements to go on, such as `nonzero` or a branch on an input, ends a
- * stage and runs eagerly, and the layouts of its results choose the next one.
+ * stage and runs eagerly, and the layouts of its results choose the next one. A program has one run at a time.
  */
 export class Program implements Surroundings {
+  readonly outputs: readonly Value[];
   private readonly nodes: readonly Node[];
-  private readonly outputs: readonly Value[];
   private readonly delivered: ReadonlySet<Value>;
   /** The index of each value's last reader; for an output, the number of nodes. */
   private readonly lastReaders = new Map<Value | undefined, number>();
   /** By the index of their first node, the most recently used first. */
   private readonly stages = new Map<number, Stage[]>();
-  private readonly branches = new Map<Body, Program>();
+  private readonly bodies = new Map<Body, Program>();
+  private readonly growth = new Growth();
 
-  /** `isMain` unless the body is a branch. */
+  /** `isMain` unless the body is that of a branch or a loop. */
   constructor({ nodes, outputs }: Body, isMain: boolean) {
     this.nodes = neededNodes(nodes, outputs);
     this.outputs = outputs;
@@ -49,67 +63,116 @@ export class Program implements Surroundings {
     return this.delivered.has(value);
   }
 
-  /** Takes over the arrays of `environment`, and gives the outputs. Call it inside a scope. */
-  run(environment: Environment, state: RunState): NDArray[] {
+  isWorthPlanning(node: Node): boolean {
+    return isTraceable(node) && !this.growth.affects(node);
+  }
+
+  /** `environment` has the inputs, and is left with the outputs. Run it outside every scope. */
+  *run(environment: Environment, state: RunState): Steps<void> {
     const { nodes } = this;
+    this.growth.beginRun(environment);
     for (let next = 0; next < nodes.length; next++) {
-      const stage = this.stageAt(next, environment);
-      stage.run(environment, state);
-      next = stage.end;
-      this.expire(stage.reads, next - 1, environment);
-      if (next === nodes.length) break;
-      this.runEagerly(nodes[next], environment, state);
-      this.expire([...nodes[next].inputs, ...nodes[next].outputs], next, environment);
+      let stage = this.cachedStage(next, environment);
+      if (!stage && this.isWorthPlanning(nodes[next])) stage = yield* this.addStage(next, environment);
+      if (stage) {
+        yield* stage.run(environment, state);
+        next = stage.end;
+        this.expire(stage.reads, next - 1, environment);
+        if (next === nodes.length) break;
+      }
+      const node = nodes[next];
+      const { work } = node;
+      const results = isOperation(work)
+        ? runOperation(node, work, environment, state)
+        : yield* this.runControl(node, work, environment, state);
+      this.store(node, results, environment);
+      this.expire(node.inputs, next, environment);
+      this.expire(node.outputs, next, environment);
+      if (state.mayPause) yield;
     }
-    return this.outputs.map((value) => value.constant ?? (environment.get(value) as NDArray));
   }
 
   dispose(): void {
     for (const stage of [...this.stages.values()].flat()) stage.dispose();
-    for (const branch of this.branches.values()) branch.dispose();
+    for (const body of this.bodies.values()) body.dispose();
   }
 
-  private stageAt(start: number, environment: Environment): Stage {
+  private cachedStage(start: number, environment: Environment): Stage | undefined {
+    const stages = this.stages.get(start);
+    const found = stages?.findIndex((stage) => stage.fits(environment)) ?? -1;
+    if (!stages || found < 0) return undefined;
+    if (found > 0) stages.unshift(...stages.splice(found, 1));
+    return stages[0];
+  }
+
+  private *addStage(start: number, environment: Environment): Steps<Stage> {
     const stages = this.stages.get(start) ?? [];
-    const found = stages.findIndex((stage) => stage.fits(environment));
-    if (found === 0) return stages[0];
-    stages.unshift(found < 0 ? Stage.trace(this.nodes, start, environment, this) : stages.splice(found, 1)[0]);
+    stages.unshift(yield* Stage.trace(this.nodes, start, environment, this));
     this.stages.set(start, stages);
     if (stages.length > MAX_STAGES) stages.pop()?.dispose();
     return stages[0];
   }
 
-  /** Frees those of `values` that nothing reads after the node at `index`. */
-  private expire(values: readonly (Value | undefined)[], index: number, environment: Environment): void {
-    for (const value of values) {
-      const array = value && environment.get(value);
-      if (array && !isFolded(array) && !this.isReadAfter(value, index)) array.dispose();
+  /** Takes over the results of a node that ran eagerly. */
+  private store({ outputs }: Node, results: readonly Datum[], environment: Environment): void {
+    for (const [index, result] of results.entries()) {
+      const value = outputs[index];
+      if (value) {
+        environment.set(value, result);
+        this.growth.note(value, result);
+      } else {
+        release(result);
+      }
     }
   }
 
-  private runEagerly(node: Node, environment: Environment, state: RunState): void {
-    const { work, inputs, outputs } = node;
-    const arrays = inputs.map((value) => value && (value.constant ?? environment.get(value)));
-    const results = scope(() => {
-      if (!isOperation(work)) return this.runBranch(node, work[branchFor(node, arrays[0] as NDArray)], arrays, state);
-      const start = performance.now();
-      const given = resultsOf(node, work, arrays);
-      state.observe?.([node], performance.now() - start, given[0]);
-      state.nodesRun++;
-      return given.map((result) => (arrays.includes(result) ? handleOn(result) : result));
-    });
-    outputs.forEach((value, index) => {
-      if (value) environment.set(value, results[index]);
-    });
+  /** Frees those of `values` that nothing reads after the node at `index`. */
+  private expire(values: readonly (Value | undefined)[], index: number, environment: Environment): void {
+    for (const value of values) if (value && !this.isReadAfter(value, index)) environment.drop(value);
   }
 
-  private runBranch(node: Node, body: Body, arrays: readonly (NDArray | undefined)[], state: RunState): NDArray[] {
-    const branch = this.branches.get(body) ?? new Program(body, false);
-    this.branches.set(body, branch);
-    const captured: Environment = new Map();
-    node.inputs.forEach((value, index) => {
-      if (value && !value.constant) captured.set(value, handleOn(arrays[index] as NDArray));
-    });
-    return branch.run(captured, state).map(handleOn);
+  private *runControl(node: Node, work: Control, outer: Environment, state: RunState): Steps<Datum[]> {
+    const inputs = node.inputs.map((value) => value && outer.get(value));
+    try {
+      return yield* work.steer(inputs, (body, given) => this.runBody(body, given, node, outer, state));
+    } catch (cause) {
+      throw blame(node.label, cause);
+    }
   }
+
+  private *runBody(
+    body: Body,
+    given: readonly Datum[],
+    node: Node,
+    outer: Environment,
+    state: RunState,
+  ): Steps<Datum[]> {
+    const program = this.bodies.get(body) ?? new Program(body, false);
+    this.bodies.set(body, program);
+    using inner = new Environment();
+    for (const value of node.inputs) {
+      if (value && !value.constant && program.reads(value)) inner.set(value, share(outer.get(value)));
+    }
+    // These are never folded: they differ from one turn of a loop to the next, and each would need its own plan.
+    for (const [index, value] of body.inputs?.entries() ?? []) inner.set(value, duplicate(given[index]));
+    yield* program.run(inner, state);
+    // Even a loop with an empty body can be stopped.
+    if (state.mayPause) yield;
+    return body.outputs.map((value) => share(inner.get(value)));
+  }
+}
+
+function runOperation(node: Node, work: Operation, environment: Environment, state: RunState): Datum[] {
+  const arrays = node.inputs.map((value) => value && asArray(`${node.label}: each input`, environment.get(value)));
+  return scope(() => {
+    const start = state.observe ? performance.now() : 0;
+    const results = resultsOf(node, work, arrays);
+    state.observe?.([node], performance.now() - start, results[0]);
+    state.nodesRun++;
+    return results.map((result, index) => {
+      if (arrays.includes(result) || results.indexOf(result) < index) return share(result);
+      if (work.sharesResults && result?.isReadOnly) sharedBuffers.add(result.allocation);
+      return result;
+    });
+  });
 }

@@ -4,8 +4,9 @@ import { Resource } from "../ndarray/scope.js";
 import { Definition, type Terminal } from "./definition.js";
 import type { Port } from "./signature.js";
 
-function portsOf(terminals: ReadonlyMap<string, Terminal>): Port[] {
-  return Array.from(terminals.values(), ({ port }) => ({ ...port, shape: port.shape?.slice() }));
+/** @internal Copies, which the caller may change. */
+export function portsOf(terminals: Iterable<Terminal>): Port[] {
+  return Array.from(terminals, ({ port }) => ({ ...port, shape: port.shape?.slice() }));
 }
 
 /** Named inputs, nodes and named outputs, which a `Session` can run. */
@@ -18,12 +19,12 @@ export class RunnableGraph extends Resource {
 
   /** What a run must be fed. */
   get inputs(): Port[] {
-    return portsOf(this.definition.inputs);
+    return portsOf(this.definition.inputs.values());
   }
 
   /** What a run gives. The dtypes and shapes are those that follow from the inputs', or that a loaded model declares. */
   get outputs(): Port[] {
-    return portsOf(this.definition.outputs);
+    return portsOf(this.definition.outputs.values());
   }
 
   /** @internal */

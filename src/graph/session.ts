@@ -1,17 +1,22 @@
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { checkSignal, throwIfAborted, untilAborted } from "../io/abort.js";
+import { finish, finishNow } from "../io/reading.js";
 import { EAGER, inMode } from "../ndarray/dispatch.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { engine } from "../runtime/runtime.js";
-import { BufferCache, type CacheOptions, type CacheStats } from "./buffer-cache.js";
+import { BufferCache, type CacheOptions } from "./buffer-cache.js";
+import { type Datum, Sequence } from "./datum.js";
 import type { Definition, Terminal } from "./definition.js";
+import { Environment } from "./environment.js";
 import type { Graph } from "./graph.js";
+import type { Steps, Value } from "./node.js";
 import { Profile, type ProfileRow } from "./profile.js";
-import { Program } from "./program.js";
-import { RunnableGraph } from "./runnable.js";
-import { checkFeeds, checkNamedAxes, type Feeds, missingInput, type Port } from "./signature.js";
-import type { Environment, RunState } from "./stage.js";
+import type { Program } from "./program.js";
+import { portsOf, RunnableGraph } from "./runnable.js";
+import { isUnchanging, Runner, type SessionStats } from "./runner.js";
+import { checkFeeds, checkNamedAxes, type Feeds, missingInput, type Port, type RunValue } from "./signature.js";
 
 /** Options of a `Session`. */
 export interface SessionOptions extends CacheOptions {
@@ -21,8 +26,17 @@ export interface SessionOptions extends CacheOptions {
 
 /** Options of a session's `run`. */
 export interface RunOptions {
-  /** The outputs to compute, all by default. Only what they need is run, and only the inputs they need are required. */
+  /**
+   * The outputs to compute, all by default, or values inside a loaded model. Only what they need is run, and only the
+   * inputs they need are required.
+   */
   outputs?: readonly string[];
+}
+
+/** Options of a session's `runAsync`. */
+export interface AsyncRunOptions extends RunOptions {
+  /** Stops the run, which then rejects with the code `"aborted"`. */
+  signal?: AbortSignal;
 }
 
 /** Options of a session's `profile`. */
@@ -33,16 +47,8 @@ export interface ProfileOptions extends RunOptions {
   runs?: number;
 }
 
-/** The figures of one run. They count intermediates, never inputs, constants or outputs. */
-export interface SessionStats extends CacheStats {
-  /** Nodes that ran a kernel. Views, and arithmetic on constants and shapes, run none. */
-  nodesRun: number;
-  /** Kernels that wrote their result over an input. */
-  nodesInPlace: number;
-}
-
-/** A program is made for each list of outputs that is asked for. */
-const MAX_PROGRAMS = 16;
+/** The values that a run is asked for, by name. */
+type Wanted = ReadonlyMap<string, Value>;
 
 function cacheFor(options: SessionOptions): BufferCache {
   const { cache, cacheBytes } = checkOptions("Session", options, ["cache", "cacheBytes"]);
@@ -57,26 +63,38 @@ function cacheFor(options: SessionOptions): BufferCache {
   return cache;
 }
 
-/** The arrays themselves where they are packed in C order in memory of their own, and otherwise copies. */
-function deliver(arrays: readonly NDArray[]): NDArray[] {
-  const seen = new Set<NDArray>();
-  return arrays.map((array) => {
-    const isOwn = !array.isView && !array.allocation.isShared && array.order === "c" && !seen.has(array);
-    seen.add(array);
-    return isOwn ? array : array.copy();
-  });
+/** A run sees its inputs through read-only views. One that goes on after the call returns needs them as they are now. */
+function datumOf(feed: RunValue, isSnapshot: boolean): Datum {
+  const viewOf = (array: NDArray): NDArray => {
+    array.materialize();
+    using copy =
+      isSnapshot && !isUnchanging(array) ? inMode(EAGER, () => array.copy({ order: array.order })) : undefined;
+    const source = copy ?? array;
+    return inMode(EAGER, () => source.view(source.layout, 0, true));
+  };
+  if (feed === null) return null;
+  return unscoped(() => (feed instanceof NDArray ? viewOf(feed) : scope(() => Sequence.of(feed.map(viewOf)))));
+}
+
+function named<Outputs>(wanted: Wanted, results: readonly RunValue[]): Outputs {
+  return Object.fromEntries(Array.from(wanted.keys(), (name, index) => [name, results[index]])) as Outputs;
 }
 
 /** Runs a graph, as it stood when the session was made. Each intermediate goes to a cache after its last reader. */
 export class Session extends Resource {
   private readonly definition: Definition;
-  private readonly inputs: readonly Port[];
+  private readonly inputTerminals: readonly Terminal[];
+  private readonly inputPorts: readonly Port[];
   private readonly inputPlaces: ReadonlyMap<string, number>;
-  private readonly outputs: readonly Terminal[];
-  private readonly outputPlaces: ReadonlyMap<string, number>;
+  private readonly outputTerminals: readonly Terminal[];
+  private readonly allOutputs: Wanted;
   private readonly cache: BufferCache;
   private readonly ownsCache: boolean;
-  private readonly programs = new Map<string, Program>();
+  private readonly runner: Runner;
+  /** It has plans of its own, so that `run` can be called while it is paused. */
+  private readonly asyncRunner: Runner;
+  /** Settles once every call of `runAsync` so far has ended. */
+  private queue: Promise<unknown> = Promise.resolve();
   private readonly ledger = engine().ledger;
   private figures: SessionStats = {
     hits: 0,
@@ -100,20 +118,64 @@ export class Session extends Resource {
     const cache = cacheFor(options);
     super();
     this.definition = definition.hold();
-    this.inputs = graph.inputs;
-    this.inputPlaces = new Map(this.inputs.map(({ name }, place) => [name, place]));
-    this.outputs = [...definition.outputs.values()];
-    this.outputPlaces = new Map(this.outputs.map(({ port }, place) => [port.name, place]));
+    this.inputTerminals = [...definition.inputs.values()];
+    this.inputPorts = graph.inputs;
+    this.inputPlaces = new Map(this.inputPorts.map(({ name }, place) => [name, place]));
+    this.outputTerminals = [...definition.outputs.values()];
+    this.allOutputs = new Map(this.outputTerminals.map(({ port, value }) => [port.name, value]));
     this.cache = cache;
     this.ownsCache = cache !== options.cache;
+    const report = (figures: SessionStats): void => {
+      this.figures = figures;
+    };
+    this.runner = new Runner(definition.nodes, cache, false, report);
+    this.asyncRunner = new Runner(definition.nodes, cache, true, report);
   }
 
-  /** The outputs by name: new arrays in C order, which belong to the caller. The inputs are never changed. */
-  run(inputs: Feeds = {}, options: RunOptions = {}, ...extra: []): Record<string, NDArray> {
+  /** What a run must be fed. */
+  get inputs(): Port[] {
+    return portsOf(this.inputTerminals);
+  }
+
+  /** What a run gives. */
+  get outputs(): Port[] {
+    return portsOf(this.outputTerminals);
+  }
+
+  /**
+   * The outputs by name: new arrays in C order, which belong to the caller. The inputs are never changed. Give
+   * `Outputs` for a model that has a sequence or an optional among them.
+   */
+  run<Outputs extends Record<string, RunValue> = Record<string, NDArray>>(
+    inputs: Feeds = {},
+    options: RunOptions = {},
+    ...extra: []
+  ): NoInfer<Outputs> {
     checkNoMore("run", extra);
     const wanted = this.select("run", checkOptions("run", options, ["outputs"]).outputs);
-    const results = this.execute("run", inputs, wanted);
-    return Object.fromEntries(wanted.map(({ port }, index) => [port.name, results[index]]));
+    return named(wanted, this.runNow("run", inputs, wanted));
+  }
+
+  /**
+   * As `run`, but the event loop has its turns meanwhile. It reads the inputs at the call. Calls on one session run one
+   * after another, and their results belong to no scope.
+   */
+  async runAsync<Outputs extends Record<string, RunValue> = Record<string, NDArray>>(
+    inputs: Feeds = {},
+    options: AsyncRunOptions = {},
+    ...extra: []
+  ): Promise<NoInfer<Outputs>> {
+    checkNoMore("runAsync", extra);
+    const checked = checkOptions("runAsync", options, ["outputs", "signal"]);
+    const signal = checkSignal("runAsync", checked.signal);
+    const wanted = this.select("runAsync", checked.outputs);
+    using feeds = new Environment();
+    this.feed("runAsync", inputs, feeds, true);
+    const earlier = this.queue;
+    const running = untilAborted(earlier, signal).then(() => finish(this.runPausing(feeds, wanted, signal)));
+    // It resolves to nothing, so that it keeps no result alive.
+    this.queue = Promise.allSettled([earlier, running]).then(() => {});
+    return named(wanted, await running);
   }
 
   /** Runs the graph with a clock on each node, and gives the times, the longest first. */
@@ -125,7 +187,7 @@ export class Session extends Resource {
     const profile = new Profile();
     for (let left = checkInteger("profile: runs", runs, 1); left > 0; left--) {
       profile.beginRun();
-      for (const result of this.execute("profile", inputs, wanted, profile)) result.dispose();
+      scope(() => void this.runNow("profile", inputs, wanted, profile));
     }
     return profile.rows(by);
   }
@@ -138,80 +200,72 @@ export class Session extends Resource {
 
   /** @internal */
   protected override release(): void {
-    this.dropPrograms();
+    this.runner.dispose();
+    this.asyncRunner.dispose();
     if (this.ownsCache) this.cache.dispose();
     this.definition.letGo();
   }
 
-  private select(caller: string, names: unknown): readonly Terminal[] {
-    if (names === undefined) return this.outputs;
-    if (!Array.isArray(names)) throw new NdError("argument", `${caller}: outputs must be a list, got ${show(names)}`);
-    return Array.from(new Set(names), (name) => {
-      const place = this.outputPlaces.get(name);
-      if (place !== undefined) return this.outputs[place];
-      const known = this.outputs.map(({ port }) => JSON.stringify(port.name)).join(", ");
-      throw new NdError("argument", `${caller}: there is no output ${show(name)}; the outputs are ${known}`);
-    });
-  }
-
-  private programFor(wanted: readonly Terminal[]): Program {
-    const key = wanted === this.outputs ? "all" : wanted.map(({ port }) => this.outputPlaces.get(port.name)).join();
-    let program = this.programs.get(key);
-    if (program === undefined) {
-      if (this.programs.size === MAX_PROGRAMS) this.dropPrograms();
-      program = new Program({ nodes: this.definition.nodes, outputs: wanted.map(({ value }) => value) }, true);
-      this.programs.set(key, program);
-    }
-    return program;
-  }
-
-  private dropPrograms(): void {
-    for (const program of this.programs.values()) program.dispose();
-    this.programs.clear();
-  }
-
-  /** Read-only views of the arrays that `program` reads. */
-  private environmentFor(caller: string, program: Program, arrays: readonly (NDArray | undefined)[]): Environment {
-    const environment: Environment = new Map();
-    this.inputs.forEach((port, place) => {
-      const { value } = this.definition.inputs.get(port.name) as Terminal;
-      const array = arrays[place];
-      if (!program.reads(value)) return;
-      if (array === undefined) throw missingInput(caller, port, this.inputs);
-      environment.set(value, array.view(array.layout, 0, true));
-    });
-    return environment;
-  }
-
-  private execute(caller: string, feeds: Feeds, wanted: readonly Terminal[], profile?: Profile): NDArray[] {
+  private checkOpen(caller: string): void {
     if (this.released || !this.ledger.isOpen) {
       const reason = this.released ? "it was disposed" : "shutdown() dropped its memory";
       throw new NdError("disposed", `${caller}: the session can no longer be used: ${reason}`);
     }
-    const { cache } = this;
-    cache.checkOpen(caller);
-    const arrays = checkFeeds(caller, this.inputs, this.inputPlaces, feeds);
-    if (this.definition.namesBind) checkNamedAxes(caller, this.inputs, arrays);
-    for (const array of arrays) array?.materialize();
+    this.cache.checkOpen(caller);
+  }
 
-    const attempt = (): NDArray[] => {
-      const program = this.programFor(wanted);
-      const state: RunState = { cache, observe: profile?.observe.bind(profile), nodesRun: 0, nodesInPlace: 0 };
-      const meter = cache.startMeter();
-      try {
-        return scope(() => deliver(program.run(this.environmentFor(caller, program, arrays), state)));
-      } finally {
-        this.figures = { ...meter(), nodesRun: state.nodesRun, nodesInPlace: state.nodesInPlace };
-      }
+  private select(caller: string, names: unknown): Wanted {
+    if (names === undefined) return this.allOutputs;
+    if (!Array.isArray(names)) throw new NdError("argument", `${caller}: outputs must be a list, got ${show(names)}`);
+    const entryOf = (name: string): [string, Value] => {
+      const value = this.allOutputs.get(name) ?? this.definition.innerValue(caller, name);
+      if (value) return [name, value];
+      const known = Array.from(this.allOutputs.keys(), (output) => JSON.stringify(output)).join(", ");
+      throw new NdError("argument", `${caller}: there is no output ${show(name)}; the outputs are ${known}`);
     };
-    return inMode(EAGER, () => {
-      try {
-        return attempt();
-      } catch (error) {
-        if (!(error instanceof NdError && error.code === "out_of_memory")) throw error;
-        // Idle buffers of other sizes may be all that stood in the way.
-        return cache.keepingNothing(attempt);
-      }
+    return new Map(Array.from(names, entryOf));
+  }
+
+  /** Checks the inputs, and puts them in `feeds`. */
+  private feed(caller: string, inputs: Feeds, feeds: Environment, isSnapshot: boolean): void {
+    this.checkOpen(caller);
+    const given = checkFeeds(caller, this.inputPorts, this.inputPlaces, inputs);
+    if (this.definition.namesBind) checkNamedAxes(caller, this.inputPorts, given);
+    given.forEach((feed, place) => {
+      if (feed !== undefined) feeds.set(this.inputTerminals[place].value, datumOf(feed, isSnapshot));
     });
+  }
+
+  private programFor(caller: string, runner: Runner, wanted: Wanted, feeds: Environment): Program {
+    const key = wanted === this.allOutputs ? "all" : JSON.stringify([...wanted.keys()]);
+    const program = runner.programFor(key, () => [...wanted.values()]);
+    const missing = this.inputTerminals.find(({ value }) => !feeds.data.has(value) && program.reads(value));
+    if (missing) throw missingInput(caller, missing.port, this.inputPorts);
+    return program;
+  }
+
+  private runNow(caller: string, inputs: Feeds, wanted: Wanted, profile?: Profile): RunValue[] {
+    using feeds = new Environment();
+    this.feed(caller, inputs, feeds, false);
+    return finishNow(this.runner.run(this.programFor(caller, this.runner, wanted, feeds), feeds, profile));
+  }
+
+  /** Anything may have happened during a pause, so it checks before each step. */
+  private *runPausing(feeds: Environment, wanted: Wanted, signal: AbortSignal | undefined): Steps<RunValue[]> {
+    const check = (): void => {
+      throwIfAborted("runAsync: the run", signal);
+      this.checkOpen("runAsync");
+    };
+    check();
+    const steps = this.asyncRunner.run(this.programFor("runAsync", this.asyncRunner, wanted, feeds), feeds);
+    try {
+      for (let step = steps.next(); ; step = steps.next()) {
+        if (step.done) return step.value;
+        yield;
+        check();
+      }
+    } finally {
+      steps.return([]);
+    }
   }
 }

@@ -1,23 +1,23 @@
 // A run of nodes, traced and planned for one set of input layouts.
 import { sameNumbers } from "../layout/layout.js";
-import { inMode } from "../ndarray/dispatch.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import type { Typed } from "../ndarray/op.js";
-import { scope, unscoped } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 import type { BufferCache } from "./buffer-cache.js";
-import { execute, type Launcher } from "./executor.js";
-import { blame, branchFor, isOperation, type Node, resultsOf, type Value } from "./node.js";
+import { type Datum, isFolded, markFolded } from "./datum.js";
+import type { Environment } from "./environment.js";
+import { Temporaries } from "./executor.js";
+import { blame, type Node, type Steps, type Value } from "./node.js";
+import { NodeTracer, type TracedInput } from "./node-tracer.js";
 import { NOT_TEMPORARY, type Plan, planTrace, type Step } from "./plan.js";
-import { isConstant, NEEDS_ELEMENTS, placeholder, SymbolicTracer } from "./symbolic.js";
+import { isConstant } from "./symbolic.js";
 import type { Operand, Trace } from "./trace.js";
-
-/** The arrays of a run that have been computed and are still to be read. */
-export type Environment = Map<Value, NDArray>;
 
 /** What a run shares among its stages. */
 export interface RunState {
   readonly cache: BufferCache;
+  /** Whether it yields between kernels. */
+  readonly mayPause: boolean;
   /** Told of each kernel, with the nodes that it was for. */
   readonly observe?: (nodes: readonly Node[], milliseconds: number, result: Typed) => void;
   nodesRun: number;
@@ -30,24 +30,12 @@ export interface Surroundings {
   isReadAfter(value: Value, index: number): boolean;
   /** Whether the value goes to the session's caller. */
   isDelivered(value: Value): boolean;
+  /** A stage ends before a node that is not. */
+  isWorthPlanning(node: Node): boolean;
 }
 
-/** Results that follow from constants and shapes alone. A stage owns them, and later stages fold them in turn. */
-const folded = new WeakSet<NDArray>();
-
-export function isFolded(array: NDArray): boolean {
-  return folded.has(array);
-}
-
-interface Input {
-  readonly value: Value;
-  /** The folded array itself, or a placeholder. */
-  readonly traced: NDArray;
-  /** Of a placeholder. */
-  readonly buffer: number | undefined;
-}
-
-function fits({ traced }: Input, array: NDArray): boolean {
+function fits({ traced }: TracedInput, array: Datum): boolean {
+  if (!(array instanceof NDArray)) return false;
   if (isFolded(traced) || isFolded(array)) return traced === array;
   const { shape, strides, order } = traced.layout;
   const { layout } = array;
@@ -57,61 +45,6 @@ function fits({ traced }: Input, array: NDArray): boolean {
     sameNumbers(shape, layout.shape) &&
     sameNumbers(strides, layout.strides)
   );
-}
-
-/** Traces nodes one at a time. Use it inside a scope, and in its own mode. */
-class NodeTracer extends SymbolicTracer {
-  readonly inputs: Input[] = [];
-  readonly arrays: Environment = new Map();
-  /** For each call of the trace, the node that made it. */
-  readonly makers: Node[] = [];
-
-  constructor(private readonly environment: Environment) {
-    super();
-  }
-
-  /** False, with nothing recorded, if the node needs elements that only a run has. */
-  tryNode(node: Node): boolean {
-    const { calls } = this.trace;
-    const before = calls.length;
-    try {
-      this.traceNode(node);
-      return true;
-    } catch (error) {
-      if (error !== NEEDS_ELEMENTS) throw error;
-      calls.length = this.makers.length = before;
-      return false;
-    }
-  }
-
-  private arrayOf(value: Value): NDArray {
-    let array = value.constant ?? this.arrays.get(value);
-    if (array === undefined) {
-      const given = this.environment.get(value) as NDArray;
-      array = isFolded(given) ? given : placeholder(given);
-      // A placeholder is the origin of its buffer, so the address of the array that it stands for is the buffer's.
-      this.inputs.push({ value, traced: array, buffer: isFolded(given) ? undefined : this.trace.enter(array) });
-      this.arrays.set(value, array);
-    }
-    return array;
-  }
-
-  private traceNode(node: Node): void {
-    const { work, inputs, outputs } = node;
-    let results: readonly NDArray[];
-    if (isOperation(work)) {
-      const arrays = inputs.map((value) => value && this.arrayOf(value));
-      results = resultsOf(node, work, arrays);
-      while (this.makers.length < this.trace.calls.length) this.makers.push(node);
-    } else {
-      const branch = work[branchFor(node, this.arrayOf(inputs[0] as Value))];
-      for (const inner of branch.nodes) this.traceNode(inner);
-      results = branch.outputs.map((value) => this.arrayOf(value));
-    }
-    outputs.forEach((value, index) => {
-      if (value) this.arrays.set(value, results[index]);
-    });
-  }
 }
 
 /** A buffer that outlives the stage. `isOwn` if it is just an output of the session, which the cache may not keep. */
@@ -124,7 +57,9 @@ interface Result {
 export class Stage {
   /** The first node that it does not cover. Unless the nodes end there, that one needs elements, and runs eagerly. */
   readonly end: number;
-  private readonly inputs: readonly Input[];
+  /** The values from earlier stages that it reads. */
+  readonly reads: readonly Value[];
+  private readonly inputs: readonly TracedInput[];
   private readonly outputs: { value: Value; operand: Operand; isOwn: boolean }[] = [];
   private readonly foldedOutputs: { value: Value; array: NDArray }[] = [];
   private readonly results = new Map<number, Result>();
@@ -137,29 +72,26 @@ export class Stage {
   private readonly inPlaceCount: number;
 
   /** Covers as many of the nodes from `start` on as can be traced, for the arrays that `environment` has now. */
-  static trace(nodes: readonly Node[], start: number, environment: Environment, outside: Surroundings): Stage {
-    const tracer = new NodeTracer(environment);
+  static *trace(nodes: readonly Node[], start: number, environment: Environment, outside: Surroundings): Steps<Stage> {
+    using tracer = new NodeTracer(environment);
     let stage: Stage | undefined;
     try {
-      scope(() => {
-        let end = start;
-        inMode({ tracer, tapes: [] }, () => {
-          while (end < nodes.length && tracer.tryNode(nodes[end])) end++;
-        });
-        const made = nodes.slice(start, end).flatMap((node) => node.outputs.filter((value) => value !== undefined));
-        const kept = made.filter((value) => outside.isReadAfter(value, end - 1));
-        stage = unscoped(() => new Stage(tracer, end, kept, outside));
-      });
+      let end = start;
+      for (; end < nodes.length && outside.isWorthPlanning(nodes[end]) && tracer.tryNode(nodes[end]); end++) yield;
+      const made = nodes.slice(start, end).flatMap((node) => node.outputs.filter((value) => value !== undefined));
+      const kept = made.filter((value) => outside.isReadAfter(value, end - 1));
+      stage = new Stage(tracer, end, kept, outside);
+      return stage;
     } finally {
       if (stage === undefined) tracer.trace.release();
     }
-    return stage as Stage;
   }
 
   private constructor(tracer: NodeTracer, end: number, kept: readonly Value[], outside: Surroundings) {
     const { trace, inputs, arrays, makers } = tracer;
     this.end = end;
     this.inputs = inputs;
+    this.reads = inputs.map(({ value }) => value);
     const given = new Set(inputs.flatMap(({ buffer }) => buffer ?? []));
     for (const value of kept) this.addOutput(tracer, value, arrays.get(value) as NDArray, given, outside);
     this.addresses = trace.origins.map(({ allocation, offset }) => allocation.address + offset);
@@ -176,22 +108,18 @@ export class Stage {
   }
 
   fits(environment: Environment): boolean {
-    return this.inputs.every((input) => fits(input, environment.get(input.value) as NDArray));
+    return this.inputs.every((input) => fits(input, environment.get(input.value)));
   }
 
-  /** The values from earlier stages that it reads. */
-  get reads(): Value[] {
-    return this.inputs.map(({ value }) => value);
-  }
-
-  /** Adds the stage's outputs to `environment`. Call it inside a scope. */
-  run(environment: Environment, state: RunState): void {
+  /** Adds the stage's outputs to `environment`. */
+  *run(environment: Environment, state: RunState): Steps<void> {
     const { addresses } = this;
     const bases = new Map<number, Pick<NDArray, "allocation" | "address">>();
     for (const { value, buffer } of this.inputs) {
       if (buffer !== undefined) bases.set(buffer, environment.get(value) as NDArray);
     }
     const fresh: Allocation[] = [];
+    const temporaries = new Temporaries(this.plan, addresses, state.cache);
     try {
       for (const { buffer, bytes, isOwn } of this.results.values()) {
         const allocation = isOwn ? Allocation.of(bytes) : state.cache.lend(bytes);
@@ -199,7 +127,12 @@ export class Stage {
         bases.set(buffer, { allocation, address: allocation.address });
       }
       for (const [buffer, { address }] of bases) addresses[buffer] = address;
-      execute(this.plan, this.trace.calls, addresses, state.cache, this.launcher(state));
+      for (const step of this.plan.steps) {
+        temporaries.acquireFor(step);
+        if (state.mayPause) yield* this.launchInParts(step, state);
+        else this.launch(step, state);
+        temporaries.releaseAfter(step);
+      }
       for (const { value, operand, isOwn } of this.outputs) {
         const { buffer, offset, type, layout } = operand;
         const { allocation, address } = bases.get(buffer) as NDArray;
@@ -209,6 +142,7 @@ export class Stage {
         );
       }
     } finally {
+      temporaries.releaseAll();
       for (const allocation of fresh) allocation.letGo();
     }
     for (const { value, array } of this.foldedOutputs) environment.set(value, array);
@@ -224,7 +158,7 @@ export class Stage {
   private addOutput(tracer: NodeTracer, value: Value, array: NDArray, given: Set<number>, outside: Surroundings): void {
     if (isConstant(array)) {
       const held = array.view(array.layout, 0, true);
-      folded.add(held);
+      markFolded(held);
       this.foldedOutputs.push({ value, array: held });
       return;
     }
@@ -241,15 +175,22 @@ export class Stage {
     return [...new Set(task.calls.map((index) => this.makers[index]))];
   }
 
-  private launcher({ observe }: RunState): Launcher {
-    return (step, addresses, calls) => {
-      const start = observe ? performance.now() : 0;
-      try {
-        step.task.launch(addresses, calls);
-      } catch (cause) {
-        throw blame(this.makersOf(step)[0].label, cause);
-      }
-      observe?.(this.makersOf(step), performance.now() - start, step.task.results[0]);
-    };
+  /** Launches the step's task, or else `part` of it. */
+  private launch(step: Step, { observe }: RunState, part?: () => void): void {
+    const start = observe ? performance.now() : 0;
+    try {
+      if (part) part();
+      else step.task.launch(this.addresses, this.trace.calls);
+    } catch (cause) {
+      throw blame(this.makersOf(step)[0].label, cause);
+    }
+    observe?.(this.makersOf(step), performance.now() - start, step.task.results[0]);
+  }
+
+  private *launchInParts(step: Step, state: RunState): Steps<void> {
+    for (const part of step.task.parts?.(this.addresses, this.trace.calls) ?? [undefined]) {
+      this.launch(step, state, part);
+      yield;
+    }
   }
 }

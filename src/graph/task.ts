@@ -15,6 +15,8 @@ export interface Task {
   readonly overwritable: readonly Operand[];
   /** `addresses` are by buffer. `calls` supply the numbers, and may be of any trace that has the plan's structure. */
   launch(addresses: readonly number[], calls: readonly Application[]): void;
+  /** The same work as several launches, if its op can be split. */
+  parts?(addresses: readonly number[], calls: readonly Application[]): (() => void)[] | undefined;
 }
 
 /** Whether each index names the same bytes in both, were they in one buffer. */
@@ -43,21 +45,23 @@ export function kernelTask({ index, op, inputs, outputs }: Instruction): Task {
   const numbers = [...inputs.keys()].filter((place) => inputs[place] === undefined);
   const [first] = reads;
   const updates = op.writer === "update" && reads.every((read) => read === first || read.buffer !== first.buffer);
+  const bind = (addresses: readonly number[], calls: readonly Application[]): typeof call => {
+    const recorded = calls[index];
+    call.caller = recorded.caller;
+    call.params = recorded.params;
+    for (const place of numbers) call.inputs[place] = recorded.inputs[place] as Immediate;
+    for (let place = 0; place < operands.length; place++) {
+      regions[place].address = addresses[operands[place].buffer] + operands[place].offset;
+    }
+    return call;
+  };
   return {
     calls: [index],
     reads,
     writes: outputs,
     results: outputs,
     overwritable: op.writer === "elementwise" ? reads : updates ? [first] : [],
-    launch(addresses, calls) {
-      const recorded = calls[index];
-      call.caller = recorded.caller;
-      call.params = recorded.params;
-      for (const place of numbers) call.inputs[place] = recorded.inputs[place] as Immediate;
-      for (let place = 0; place < operands.length; place++) {
-        regions[place].address = addresses[operands[place].buffer] + operands[place].offset;
-      }
-      op.kernel(call);
-    },
+    launch: (addresses, calls) => op.kernel(bind(addresses, calls)),
+    parts: (addresses, calls) => op.split?.(bind(addresses, calls)).map((part) => () => op.kernel(part)),
   };
 }

@@ -86,6 +86,11 @@ export interface OpRecord<Tensor, Params, Results extends Typed | readonly Typed
    * undefined, having done nothing, for any call that it does not cover, mistakes included.
    */
   shortcut?(inputs: readonly (Tensor | Extra)[], params: Params, out: unknown): Tensor | undefined;
+  /**
+   * For a kernel that can take long: calls that do the same in parts, with the same bits, so that `runAsync` can pause
+   * between them. split.ts has the means.
+   */
+  split?(call: PlacedCall<Params, Region, Extra>): PlacedCall<Params, Region, Extra>[];
   /** `"packed"` by default. */
   readonly writer?: Writer;
   /** The kernel throws for some elements, such as an index out of range, so it runs even if nothing reads the result. */

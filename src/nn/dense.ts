@@ -3,10 +3,12 @@ import { layers } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
 import { showShape } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
 import { stepOf } from "../layout/regions.js";
 import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
-import { packed, type Typed } from "../ndarray/op.js";
+import { type PlacedCall, packed, type Typed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
+import { FEWEST_ROWS, rangesFor, rowsOf } from "../ndarray/split.js";
 import { multiply } from "../ops/elementwise/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { type Epilogue, NO_EPILOGUE } from "./activation.js";
@@ -34,6 +36,20 @@ export function shapeOfRows(caller: string, { layout: { shape } }: Typed, { dept
     "shape",
     `${caller}: shapes ${showShape(shape)} and ${showShape([depth, columns])} do not multiply`,
   );
+}
+
+/** The `split` of a product whose first input and only result are packed rows. */
+export function splitRows<Call extends PlacedCall<unknown, Region>>(call: Call): Call[] {
+  const {
+    inputs: [x, ...others],
+    outputs: [y],
+  } = call;
+  const depth = x.layout.shape.at(-1) as number;
+  return rangesFor(y.layout.size * depth, x.layout.size / depth, FEWEST_ROWS).map((range) => ({
+    ...call,
+    inputs: [rowsOf(x, ...range), ...others],
+    outputs: [rowsOf(y, ...range)],
+  }));
 }
 
 const packOp: Op = {
@@ -65,6 +81,7 @@ const denseOp: Op<Dense> = {
       curve, alpha, beta,
     );
   },
+  split: splitRows,
 };
 
 /** The panels of `factor * weights`, as bytes. */

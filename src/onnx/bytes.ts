@@ -1,5 +1,5 @@
-// The whole of a source, which protobuf needs since its fields may come in any order.
-import { NdError, showBytes } from "../errors.js";
+// A source as bytes that can be read in any order, as protobuf needs.
+import { NdError } from "../errors.js";
 import { Cursor, supplyOfPieces } from "../io/cursor.js";
 import { overLimit } from "../io/limits.js";
 import { finishNow } from "../io/reading.js";
@@ -8,30 +8,14 @@ import { bytesIn, fileOf, gunzip, readSource, type Source } from "../io/source.j
 import { outlastingGrowth } from "../ndarray/transfer.js";
 import type { SeekableFile } from "../platform/host.js";
 import { looksLikeModel } from "./schema.js";
+import { reserve, type Span, spanOfFile } from "./span.js";
 
-/** Hosts read less than 2 GiB in one call. */
-const PIECE_BYTES = 1 << 30;
+/** A smaller file is read at once, so that a model with a file for each of its tensors keeps few of them open. */
+const LEFT_IN_FILE_BYTES = 1 << 20;
+const SIGNATURE_BYTES = 4;
 
 function checkSize(size: number, limit: number): void {
   if (size > limit) throw new NdError("limit", `it is at least ${overLimit(size, limit)}`);
-}
-
-function reserve(size: number): Uint8Array {
-  try {
-    return new Uint8Array(size);
-  } catch (cause) {
-    throw new NdError("out_of_memory", `out of memory: the host refused a buffer of ${showBytes(size)}`, { cause });
-  }
-}
-
-async function readSeekable(file: SeekableFile, limit: number): Promise<Uint8Array> {
-  checkSize(file.size, limit);
-  const bytes = reserve(file.size);
-  let filled = 0;
-  for (let count = 1; count > 0 && filled < bytes.length; filled += count) {
-    count = await file.read(bytes.subarray(filled, filled + PIECE_BYTES), filled);
-  }
-  return bytes.subarray(0, filled);
 }
 
 async function readStreamed(source: Source, limit: number): Promise<Uint8Array> {
@@ -60,17 +44,14 @@ function cursorOver(bytes: Uint8Array): Cursor {
   return new Cursor("it", supply);
 }
 
-export async function readWhole(source: Source, limit: number): Promise<Uint8Array> {
-  const given = bytesIn(source);
-  // Names are decoded in place, and a browser's TextDecoder refuses shared memory.
-  if (given) return given.buffer instanceof ArrayBuffer ? outlastingGrowth(given) : given.slice();
-  const file = await fileOf(source)?.openSeekable();
-  return file ? readSeekable(file, limit).finally(file.close) : readStreamed(source, limit);
+function readFrom(span: Span, length: number): Uint8Array {
+  const bytes = reserve(length);
+  span.read(bytes, 0);
+  return bytes;
 }
 
 /** Inflates gzip, and names a file that people bring by mistake, such as a Git LFS pointer or a PyTorch checkpoint. */
-export async function readModelFile(source: Source, limit: number): Promise<Uint8Array> {
-  const stored = await readWhole(source, limit);
+async function modelIn(stored: Uint8Array, limit: number): Promise<Uint8Array> {
   const isGzip = finishNow(identify(cursorOver(stored))) === "gzip";
   const bytes = isGzip ? await readStreamed(gunzip(readSource(stored), "it"), limit) : stored;
   if (looksLikeModel(bytes)) return bytes;
@@ -78,4 +59,35 @@ export async function readModelFile(source: Source, limit: number): Promise<Uint
   const kind = finishNow(identify(cursorOver(bytes)));
   if (kind === undefined) return bytes;
   throw new NdError("format", `it is not an ONNX model, but a file in the ${kind} format`);
+}
+
+/** The files of one load. A large one stays open, so that its weights never have to be in memory all at once. */
+export class OpenFiles {
+  private readonly files: SeekableFile[] = [];
+
+  /** A span lasts until `close`. */
+  async open(source: Source, limit: number): Promise<Uint8Array | Span> {
+    const given = bytesIn(source);
+    // Names are decoded in place, and a browser's TextDecoder refuses shared memory.
+    if (given) return given.buffer instanceof ArrayBuffer ? outlastingGrowth(given) : given.slice();
+    const file = await fileOf(source)?.openSeekable();
+    if (file === undefined) return readStreamed(source, limit);
+    this.files.push(file);
+    checkSize(file.size, limit);
+    if (file.size > LEFT_IN_FILE_BYTES) return spanOfFile(file);
+    const bytes = readFrom(spanOfFile(file), file.size);
+    await this.files.pop()?.close();
+    return bytes;
+  }
+
+  async openModel(source: Source, limit: number): Promise<Uint8Array | Span> {
+    const opened = await this.open(source, limit);
+    if (ArrayBuffer.isView(opened)) return modelIn(opened, limit);
+    return looksLikeModel(readFrom(opened, SIGNATURE_BYTES)) ? opened : modelIn(readFrom(opened, opened.length), limit);
+  }
+
+  /** They were only read, so nothing is lost if closing fails. */
+  async close(): Promise<void> {
+    await Promise.allSettled(this.files.splice(0).map((file) => file.close()));
+  }
 }

@@ -1,19 +1,66 @@
 // The values that are known at load.
-import type { Value } from "../graph/node.js";
+import { NdError } from "../errors.js";
+import type { Definition } from "../graph/definition.js";
+import { isOperation, type Node, type Value } from "../graph/node.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { scope } from "../ndarray/scope.js";
+import { scope, unscoped } from "../ndarray/scope.js";
+import type { Work } from "./ops/operator.js";
+import type { TensorProto } from "./schema.js";
 
-/** Weights stay in the file's bytes until they are read, so those that get packed never lie in linear memory twice. */
+/** Weights stay in their file until they are read, so those that get packed never lie in linear memory twice. */
 export class Constants {
   private readonly readers = new Map<Value | undefined, () => NDArray>();
+  private readonly tensors = new Map<Value, TensorProto | undefined>();
+  private readonly held: NDArray[] = [];
 
-  add(value: Value, read: () => NDArray): void {
+  /** `read` makes the array anew each time. `tensor` is what it is made from, for an initializer. */
+  add(value: Value, read: () => NDArray, tensor?: TensorProto): void {
     this.readers.set(value, read);
+    this.tensors.set(value, tensor);
+  }
+
+  /** It takes a handle of its own, until the model is loaded. */
+  hold(value: Value, array: NDArray): void {
+    const handle = unscoped(() => array.view(array.layout));
+    this.held.push(handle);
+    this.add(value, () => handle.view(handle.layout));
+  }
+
+  /** Makes constants of a node's results, if its inputs all are. Gives whether it did. */
+  fold({ work, inputs, outputs }: Node, isConditional: boolean): boolean {
+    if (!isOperation(work) || !inputs.every((value) => !value || this.has(value))) return false;
+    const evaluate = (): NDArray[] => [work.run(inputs.map((value) => this.read(value) as NDArray))].flat();
+    try {
+      scope(() => {
+        const results = evaluate();
+        // Dequantized weights are large, and are mostly read once more, to be packed.
+        const isRemade = (work as Work).staysInGraph;
+        for (const [index, value] of outputs.entries()) {
+          if (value && isRemade) this.add(value, () => scope(() => evaluate()[index]));
+          else if (value) this.hold(value, results[index]);
+        }
+      });
+      return true;
+    } catch (error) {
+      // A branch may be guarded against exactly this failure.
+      if (isConditional && error instanceof NdError) return false;
+      throw error;
+    }
+  }
+
+  /** The constant as an array that the graph keeps. */
+  handTo(owner: Definition, value: Value): NDArray {
+    return scope(() => {
+      const array = this.read(value) as NDArray;
+      return owner.keep(array.layout.isPackedIn("c") ? array : array.copy());
+    });
   }
 
   /** Lets go of the file, which closures of the finished graph could otherwise keep alive through this. */
   [Symbol.dispose](): void {
     this.readers.clear();
+    this.tensors.clear();
+    for (const handle of this.held.splice(0)) handle.dispose();
   }
 
   has(value: Value | undefined): value is Value {

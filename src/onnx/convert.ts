@@ -1,22 +1,43 @@
 // From a model's messages to a graph's nodes, folding constants on the way.
+import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
 import type { Definition } from "../graph/definition.js";
-import { type Body, blame, type Node, neededNodes, type Value } from "../graph/node.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { type Body, blame, type Node, type Steps, type Value } from "../graph/node.js";
 import { scope } from "../ndarray/scope.js";
 import { Attributes } from "./attributes.js";
 import { Constants } from "./constants.js";
 import { Names } from "./names.js";
-import { MANY, type Operator, type Work } from "./ops/operator.js";
-import { operatorFor } from "./ops/table.js";
+import { type NarrowType, narrowTypeOf, typeGivingInputOf } from "./narrow.js";
+import { type Arity, buildWork, MANY, type Operator } from "./ops/operator.js";
+import type { OperatorTable } from "./ops/table.js";
 import { labelOf, sortNodes } from "./order.js";
-import { Draft, type DraftNode } from "./passes/draft.js";
-import { packWeights } from "./passes/pack.js";
-import { fusePatterns } from "./passes/patterns.js";
-import { fedInputsOf, type GraphProto, type ModelProto, type NodeProto, opsetOf } from "./schema.js";
+import type { DraftNode } from "./passes/draft.js";
+import { capturedBy, Optimizer } from "./passes/optimize.js";
+import {
+  fedInputsOf,
+  fullTypeOf,
+  type GraphProto,
+  type ModelProto,
+  type NodeProto,
+  opsetOf,
+  outputCountOf,
+  tensorTypeOf,
+  type ValueInfoProto,
+} from "./schema.js";
+import { checkCounts, isTrue } from "./structure/control.js";
+import type { StructuralOperator, Subgraph } from "./structure/structural.js";
 import { portOf, tensorReader } from "./tensor.js";
 
-type Arity = Pick<Operator, "inputs" | "maxOutputs">;
+/** A node whose work is yet to be built. */
+type Outline = Omit<DraftNode, "work"> & { readonly opset: number };
+
+/** What a graph's nodes are added to. */
+interface Place {
+  readonly names: Names;
+  readonly nodes: DraftNode[];
+  /** Whether it lies in a subgraph that may never run. */
+  readonly isConditional: boolean;
+}
 
 function checkArity({ inputs: [least, most], maxOutputs }: Arity, inputs: Node["inputs"], outputCount: number): void {
   const required = most === MANY ? inputs : inputs.slice(0, least);
@@ -27,148 +48,162 @@ function checkArity({ inputs: [least, most], maxOutputs }: Arity, inputs: Node["
   if (outputCount > maxOutputs) throw new NdError("format", `it has at most ${maxOutputs} outputs, got ${outputCount}`);
 }
 
-/** The values that a body reads and does not make. */
-function capturedBy({ nodes, outputs }: Body): Node["inputs"] {
-  const own = new Set(nodes.flatMap((node) => node.outputs));
-  return [...nodes.flatMap((node) => node.inputs), ...outputs].filter((value) => value && !own.has(value));
-}
-
 class Converter {
-  /** How many branches that may never be taken enclose the node in hand. */
-  private branchDepth = 0;
+  private readonly narrowTypes = new Map<Value | undefined, NarrowType | undefined>();
+  private readonly optimizer: Optimizer;
 
   constructor(
-    private readonly definition: Definition,
+    private readonly table: OperatorTable,
     private readonly constants: Constants,
     private readonly opset: number,
-  ) {}
-
-  /** The body of a graph, optimized, with the constants that it still reads handed to the definition. */
-  bodyOf(graph: GraphProto, names: Names): Body {
-    const drafted: DraftNode[] = [];
-    const outputs = this.appendGraph(graph, names, drafted);
-    fusePatterns(new Draft(drafted, outputs, this.constants));
-    packWeights(new Draft(drafted, outputs, this.constants), this.definition);
-    const nodes = neededNodes(drafted, outputs).map(({ label, work, inputs, outputs }) => ({
-      label,
-      work,
-      inputs,
-      outputs,
-    }));
-    for (const value of capturedBy({ nodes, outputs })) {
-      if (!this.constants.has(value) || value.constant) continue;
-      scope(() => {
-        const array = this.constants.read(value) as NDArray;
-        value.constant = this.definition.keep(array.layout.isPackedIn("c") ? array : array.copy());
-      });
-    }
-    return { nodes, outputs };
+    definition: Definition,
+  ) {
+    this.optimizer = new Optimizer(table.passes, constants, definition);
   }
 
-  private appendGraph(graph: GraphProto, names: Names, nodes: DraftNode[]): Value[] {
+  /** Defines an input of a graph. */
+  declare(info: ValueInfoProto, value: Value, names: Names): Value {
+    names.define(info.name, value);
+    this.narrowTypes.set(value, narrowTypeOf(tensorTypeOf(info)?.dataType));
+    return value;
+  }
+
+  /** The optimized body of a graph whose inputs are in `names`. The values called `kept` follow its outputs. */
+  *bodyOf(graph: GraphProto, names: Names, isConditional: boolean, kept: readonly string[] = []): Steps<Body> {
+    const nodes: DraftNode[] = [];
+    const outputs = yield* this.appendGraph(graph, { names, nodes, isConditional });
+    return yield* this.optimizer.optimize(nodes, [...outputs, ...kept.map((name) => names.find(name))], isConditional);
+  }
+
+  private *appendGraph(graph: GraphProto, place: Place): Steps<Value[]> {
+    const { names } = place;
     for (const tensor of graph.initializers ?? []) {
       const value: Value = {};
       names.define(tensor.name, value);
-      this.constants.add(value, tensorReader(tensor));
+      this.constants.add(value, tensorReader(tensor), tensor);
+      this.narrowTypes.set(value, narrowTypeOf(tensor.dataType));
     }
     for (const proto of sortNodes(graph)) {
       try {
-        const results = this.appendNode(proto, names, nodes);
+        const results = yield* this.appendNode(proto, place);
         for (const [index, name] of (proto.outputs ?? []).entries())
           if (name) names.define(name, results[index] as Value);
       } catch (cause) {
         throw blame(labelOf(proto), cause);
       }
+      yield;
     }
     return (graph.outputs ?? []).map(({ name }) => names.find(name));
   }
 
-  private appendNode(proto: NodeProto, names: Names, nodes: DraftNode[]): Node["outputs"] {
-    const { opType: type = "", outputs: outputNames = [] } = proto;
-    const inputs = (proto.inputs ?? []).map((name) => (name ? names.find(name) : undefined));
-    // Optional outputs that are not wanted have empty names, but Split counts even those.
-    const count = type === "Split" || type === "If" ? outputNames.length : outputNames.findLastIndex(Boolean) + 1;
-    const outputs = outputNames.slice(0, count).map((name): Value | undefined => (name ? {} : undefined));
+  private *appendNode(proto: NodeProto, place: Place): Steps<Node["outputs"]> {
+    const type = fullTypeOf(proto);
+    const operator = this.table.operators.get(type) as Operator | StructuralOperator;
+    const inputs = (proto.inputs ?? []).map((name) => (name ? place.names.find(name) : undefined));
+    const outputs = (proto.outputs ?? []).slice(0, outputCountOf(proto)).map((name) => (name ? {} : undefined));
+    checkArity(operator, inputs, outputs.length);
+    if (type === "Identity") return inputs;
     const attributes = new Attributes(proto.attributes);
-    const node = { label: labelOf(proto), type, attributes, inputs, outputs };
-    if (type === "Identity" || type === "If") {
-      checkArity({ inputs: [1, 1], maxOutputs: type === "If" ? MANY : 1 }, inputs, count);
-      return type === "If" ? this.appendIf(node, names, nodes) : inputs;
-    }
-    const work = this.workOf(node);
-    const isFoldable = inputs.every((value) => !value || this.constants.has(value));
-    if (!isFoldable || !this.fold(work, node)) nodes.push({ ...node, work: { ...work, name: type } });
+    const node: Outline = {
+      label: labelOf(proto),
+      type,
+      attributes,
+      inputs,
+      outputs,
+      opset: proto.opset ?? this.opset,
+    };
+    const giver = typeGivingInputOf(type);
+    if (giver !== undefined && outputs[0]) this.narrowTypes.set(outputs[0], this.narrowTypes.get(inputs[giver]));
+    if (type === "If" && this.constants.has(inputs[0])) return yield* this.appendTakenBranch(node, place);
+    if ("subgraphs" in operator) place.nodes.push(yield* this.structuralNode(operator, node, place.names));
+    else this.appendOperation(operator, node, place);
     return outputs;
   }
 
-  private workOf({ type, attributes, inputs, outputs }: Omit<DraftNode, "work">): Work {
-    const operator = operatorFor(type);
-    checkArity(operator, inputs, outputs.length);
-    const work = scope(() =>
-      operator.build({
-        attributes,
-        opset: this.opset,
-        outputCount: outputs.length,
-        hasInput: (index) => inputs[index] !== undefined,
-        constant: (index) => this.constants.read(inputs[index]),
-      }),
-    );
-    attributes.checkAllRead();
-    return typeof work === "function" ? { run: work } : work;
-  }
-
-  /** Whether the node's results are now constants. */
-  private fold(work: Work, { inputs, outputs }: Omit<DraftNode, "work">): boolean {
-    let results: NDArray[];
-    try {
-      results = scope(() => [work.run(inputs.map((value) => this.constants.read(value) as NDArray))].flat());
-    } catch (error) {
-      // A branch may be guarded against exactly this failure.
-      if (this.branchDepth > 0 && error instanceof NdError) return false;
-      throw error;
-    }
-    outputs.forEach((value, index) => {
-      if (value) this.constants.add(value, () => results[index].view(results[index].layout));
+  private appendOperation(operator: Operator, node: Outline, { nodes, isConditional }: Place): void {
+    const { type, attributes, opset, inputs, outputs } = node;
+    const work = buildWork(operator, {
+      attributes,
+      opset,
+      outputCount: outputs.length,
+      hasInput: (index) => inputs[index] !== undefined,
+      constant: (index) => this.constants.read(inputs[index]),
+      narrowType: (index) => this.narrowTypes.get(inputs[index]),
     });
-    return true;
+    if (work.narrowType !== undefined && outputs[0]) this.narrowTypes.set(outputs[0], work.narrowType ?? undefined);
+    const built: DraftNode = { ...node, work: { ...work, name: type } };
+    if (work.staysInGraph || !this.constants.fold(built, isConditional)) nodes.push(built);
   }
 
-  private appendIf(node: Omit<DraftNode, "work">, names: Names, nodes: DraftNode[]): Node["outputs"] {
-    const { attributes, inputs, outputs } = node;
-    const graphs = ["then_branch", "else_branch"].map((name) => {
+  private *appendTakenBranch({ attributes, inputs, outputs }: Outline, place: Place): Steps<Value[]> {
+    const [ifTrue, ifFalse] = ["then_branch", "else_branch"].map((name) => {
       const graph = attributes.graph(name);
-      const count = graph.outputs?.length ?? 0;
-      if (count !== outputs.length) throw new NdError("format", `${name} has ${count} outputs, not ${outputs.length}`);
+      checkCounts(name, graph, 0, outputs.length);
       return graph;
     });
     attributes.checkAllRead();
-    const condition = scope(() => this.constants.read(inputs[0])?.item());
-    if (condition !== undefined) return this.appendGraph(graphs[condition ? 0 : 1], new Names(names), nodes);
-    this.branchDepth++;
-    const [ifTrue, ifFalse] = graphs.map((graph) => this.bodyOf(graph, new Names(names)));
-    this.branchDepth--;
-    const captured = new Set([ifTrue, ifFalse].flatMap(capturedBy));
-    nodes.push({ ...node, inputs: [inputs[0], ...captured], work: [ifTrue, ifFalse] });
-    return outputs;
+    const taken = scope(() => isTrue(this.constants.read(inputs[0]))) ? ifTrue : ifFalse;
+    return yield* this.appendGraph(taken, { ...place, names: new Names(place.names) });
+  }
+
+  private *structuralNode(operator: StructuralOperator, node: Outline, outer: Names): Steps<DraftNode> {
+    const { type, attributes, opset, inputs, outputs } = node;
+    const subgraphs: Subgraph[] = [];
+    for (const name of operator.subgraphs) {
+      const graph = attributes.graph(name);
+      const names = new Names(outer);
+      const proto = { inputs: fedInputsOf(graph), outputs: graph.outputs };
+      const given = proto.inputs.map((info) => this.declare(info, {}, names));
+      subgraphs.push({ body: { ...(yield* this.bodyOf(graph, names, true)), inputs: given }, proto });
+    }
+    // A subgraph's last outputs are its node's.
+    for (const { body } of subgraphs) {
+      for (const [index, value] of outputs.entries())
+        if (value) this.narrowTypes.set(value, this.narrowTypes.get(body.outputs.at(index - outputs.length)));
+    }
+    const counts = { inputCount: inputs.length, outputCount: outputs.length };
+    const steering = operator.build({ attributes, opset, subgraphs, ...counts });
+    attributes.checkAllRead();
+    const captured = new Set(subgraphs.flatMap(({ body }) => capturedBy(body)));
+    return { ...node, inputs: [...inputs, ...captured], work: { ...steering, name: type } };
   }
 }
 
-/** Fills `definition` from a model that is supported and has its external data. Call it inside a scope. */
-export function convert(model: ModelProto, definition: Definition): void {
+/** What an op that is added to a loaded graph may take for granted of an input. Named axes need not agree. */
+function valueOfInput(info: ValueInfoProto): Value {
+  const { dtype, shape, isSequence } = portOf(info);
+  const extents = shape?.map((extent) => (typeof extent === "number" ? extent : { name: extent ?? undefined }));
+  return isSequence ? {} : { type: dtype && TYPES[dtype], shape: extents };
+}
+
+/**
+ * Fills `definition` from a model that is supported and has its external data. The values called `kept` are not
+ * optimized away. Run it outside every scope.
+ */
+export function* convert(
+  model: ModelProto,
+  table: OperatorTable,
+  definition: Definition,
+  kept: readonly string[],
+): Steps<void> {
+  using constants = new Constants();
+  const converter = new Converter(table, constants, opsetOf(model), definition);
   const names = new Names();
   for (const info of fedInputsOf(model.graph)) {
-    const value: Value = {};
-    names.define(info.name, value);
     const port = portOf(info);
-    definition.inputs.set(port.name, { port, value });
+    definition.inputs.set(port.name, { port, value: converter.declare(info, valueOfInput(info), names) });
   }
-  using constants = new Constants();
-  const body = new Converter(definition, constants, opsetOf(model)).bodyOf(model.graph, names);
+  const body = yield* converter.bodyOf(model.graph, names, false, kept);
   for (const node of body.nodes) definition.nodes.push(node);
   // A name that is listed twice is one output: a run has one place for it.
   model.graph.outputs?.forEach((info, index) => {
     const port = portOf(info);
     definition.outputs.set(port.name, { port, value: body.outputs[index] });
   });
+  const given = Array.from(definition.inputs.values(), ({ value }) => value);
+  const available = new Set([...given, ...body.nodes.flatMap((node) => node.outputs)]);
+  for (const [name, value] of names.own) {
+    definition.innerValues.set(name, value.constant || available.has(value) ? value : undefined);
+  }
   definition.namesBind = false;
 }

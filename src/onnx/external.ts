@@ -5,8 +5,9 @@ import { NdError, show } from "../errors.js";
 import { blame } from "../graph/node.js";
 import { MAX_ARRAY_BYTES } from "../io/limits.js";
 import type { Source } from "../io/source.js";
-import { readWhole } from "./bytes.js";
+import type { OpenFiles } from "./bytes.js";
 import { type ModelProto, type TensorProto, tensorsIn } from "./schema.js";
+import { partOf, type Span, spanOfBytes } from "./span.js";
 import { byteLengthOf } from "./tensor.js";
 
 /** Sources by the locations that a model gives for them. */
@@ -14,8 +15,10 @@ export type ExternalData = Readonly<Record<string, Source>> | ReadonlyMap<string
 
 interface ExternalFile {
   source: Source;
-  bytes: Uint8Array;
+  bytes: Span;
 }
+
+type Opener = (source: Source) => Promise<ExternalFile>;
 
 const IN_EXTERNAL_FILE = 1;
 
@@ -57,17 +60,12 @@ async function sourceBeside(model: Source, location: string): Promise<Source> {
 }
 
 /** Looks beside each of the model's addresses in turn. */
-async function readBeside(
-  [home, ...others]: readonly Source[],
-  location: string,
-  limit: number,
-): Promise<ExternalFile> {
+async function readBeside([home, ...others]: readonly Source[], location: string, open: Opener): Promise<ExternalFile> {
   try {
-    const source = await sourceBeside(home, location);
-    return { source, bytes: await readWhole(source, limit) };
+    return await open(await sourceBeside(home, location));
   } catch (error) {
     if (others.length === 0 || !(error instanceof NdError && error.code === "io")) throw error;
-    return readBeside(others, location, limit).catch((next) => {
+    return readBeside(others, location, open).catch((next) => {
       throw next instanceof NdError && next.code === "io"
         ? new NdError("io", `${error.message}; ${next.message}`, { cause: error })
         : next;
@@ -79,10 +77,11 @@ function entryOf({ externalData = [] }: TensorProto, name: string): string | und
   return externalData.findLast(({ key }) => key === name)?.value;
 }
 
-function rangeOf(tensor: TensorProto, file: Uint8Array): Uint8Array {
+function rangeOf(tensor: TensorProto, file: Span): Span {
   const [offset, length] = [entryOf(tensor, "offset") ?? "0", entryOf(tensor, "length") ?? `${byteLengthOf(tensor)}`];
   const end = Number(offset) + Number(length);
-  if (/^\d+$/.test(offset) && /^\d+$/.test(length) && end <= file.length) return file.subarray(Number(offset), end);
+  if (/^\d+$/.test(offset) && /^\d+$/.test(length) && end <= file.length)
+    return partOf(file, Number(offset), Number(length));
   const claim = `the tensor ${show(tensor.name ?? "")} has length ${show(length)} at offset ${show(offset)}`;
   throw new NdError("format", `it has ${file.length} bytes, but ${claim}`);
 }
@@ -92,9 +91,14 @@ export async function attachExternalData(
   model: ModelProto,
   homes: readonly Source[],
   given: ReadonlyMap<string, Source>,
+  openFiles: OpenFiles,
 ): Promise<Source[]> {
   const files = new Map<string, ExternalFile>();
   let bytesLeft = MAX_ARRAY_BYTES;
+  const open: Opener = async (source) => {
+    const opened = await openFiles.open(source, bytesLeft);
+    return { source, bytes: ArrayBuffer.isView(opened) ? spanOfBytes(opened) : opened };
+  };
   for (const tensor of tensorsIn(model.graph)) {
     if (tensor.dataLocation !== IN_EXTERNAL_FILE) continue;
     const location = entryOf(tensor, "location");
@@ -103,10 +107,7 @@ export async function attachExternalData(
       let file = files.get(location);
       if (file === undefined) {
         const source = given.get(location);
-        file =
-          source === undefined
-            ? await readBeside(homes, location, bytesLeft)
-            : { source, bytes: await readWhole(source, bytesLeft) };
+        file = await (source === undefined ? readBeside(homes, location, open) : open(source));
         bytesLeft -= file.bytes.length;
         files.set(location, file);
       }

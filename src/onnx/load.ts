@@ -1,15 +1,17 @@
 import { checkNoMore, checkOptions } from "../checks.js";
-import { NdError } from "../errors.js";
+import { NdError, show } from "../errors.js";
 import type { Graph } from "../graph/graph.js";
 import { blame } from "../graph/node.js";
 import { RunnableGraph } from "../graph/runnable.js";
+import { finish } from "../io/reading.js";
 import { nameOf, pinned, request, type Source } from "../io/source.js";
-import { scope } from "../ndarray/scope.js";
-import { readModelFile } from "./bytes.js";
+import { OpenFiles } from "./bytes.js";
 import { convert } from "./convert.js";
 import { attachExternalData, checkExternalData, type ExternalData } from "./external.js";
-import { decodeModel, MAX_MODEL_BYTES } from "./schema.js";
-import { unsupportedIn } from "./support.js";
+import { inlineFunctions } from "./functions.js";
+import type { OperatorTable } from "./ops/table.js";
+import { decodeModel, MAX_MODEL_BYTES, type ModelProto } from "./schema.js";
+import { operatorsOf, unsupportedIn } from "./support.js";
 
 /** Options of `loadOnnx`. */
 export interface OnnxOptions {
@@ -18,35 +20,68 @@ export interface OnnxOptions {
    * is looked for in the folder of a model that is given by its path or URL.
    */
   externalData?: ExternalData;
+  /** Names of values inside the model that must not be optimized away, so that they can be asked for. */
+  keep?: readonly string[];
+}
+
+interface Settings {
+  readonly externalData?: ReadonlyMap<string, Source>;
+  readonly keep?: readonly string[];
+}
+
+function checkKept({ graph }: ModelProto, keep: readonly string[]): void {
+  const { nodes = [], inputs = [], initializers = [] } = graph;
+  const named = [...inputs, ...initializers].map(({ name }) => name);
+  const names = new Set(keep.length > 0 ? nodes.flatMap(({ outputs = [] }) => outputs).concat(named as string[]) : []);
+  const unknown = keep.find((name) => !name || !names.has(name));
+  if (unknown !== undefined) throw new NdError("argument", `keep: the model has no value ${show(unknown)}`);
+}
+
+async function graphOf(model: ModelProto, table: OperatorTable, { keep = [] }: Settings): Promise<Graph> {
+  const graph = new RunnableGraph.Loaded() as Graph;
+  try {
+    await finish(convert(model, table, graph.definitionFor("loadOnnx"), keep));
+    return graph;
+  } catch (error) {
+    graph.dispose();
+    throw error;
+  }
 }
 
 /** @internal `externalFiles` are those that weights were read from. */
 export async function readOnnx(
   source: Source,
-  externalData: ReadonlyMap<string, Source> = new Map(),
+  settings: Settings = {},
 ): Promise<{ graph: Graph; externalFiles: Source[] }> {
+  const files = new OpenFiles();
   try {
     const response = await request(source);
-    const model = decodeModel(await readModelFile(response ?? source, MAX_MODEL_BYTES));
-    const missing = unsupportedIn(model);
+    const model = inlineFunctions(decodeModel(await files.openModel(response ?? source, MAX_MODEL_BYTES)));
+    const table = await operatorsOf(model);
+    const missing = unsupportedIn(model, table);
     if (missing.length > 0) throw new NdError("unsupported", `it needs what is not supported: ${missing.join("; ")}`);
+    checkKept(model, settings.keep ?? []);
     // Weights lie beside the version that "latest" leads to, but beside the first address if that leads to a cache.
     const homes = response?.redirected ? [response.url, source] : [source];
-    const externalFiles = await attachExternalData(model, homes, externalData);
-    const graph = scope(() => {
-      const built = new RunnableGraph.Loaded() as Graph;
-      convert(model, built.definitionFor("loadOnnx"));
-      return built;
-    });
-    return { graph, externalFiles };
+    const externalFiles = await attachExternalData(model, homes, settings.externalData ?? new Map(), files);
+    return { graph: await graphOf(model, table, settings), externalFiles };
   } catch (cause) {
     throw blame(`loadOnnx: ${nameOf(source)}`, cause);
+  } finally {
+    await files.close();
   }
+}
+
+function checkNames(keep: unknown = []): string[] {
+  const names = Array.isArray(keep) ? Array.from(keep) : undefined;
+  if (names?.every((name) => typeof name === "string")) return names;
+  throw new NdError("argument", `loadOnnx: keep must be a list of names, got ${show(keep)}`);
 }
 
 /** Reads an ONNX model into a graph, with constants folded, layers fused and weights packed. */
 export async function loadOnnx(source: Source, options: OnnxOptions = {}, ...extra: []): Promise<Graph> {
   checkNoMore("loadOnnx", extra);
-  const externalData = checkExternalData(checkOptions("loadOnnx", options, ["externalData"]).externalData);
-  return (await readOnnx(pinned(source), externalData)).graph;
+  const { externalData, keep } = checkOptions("loadOnnx", options, ["externalData", "keep"]);
+  const settings = { externalData: checkExternalData(externalData), keep: checkNames(keep) };
+  return (await readOnnx(pinned(source), settings)).graph;
 }

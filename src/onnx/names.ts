@@ -3,7 +3,7 @@ import { NdError, show } from "../errors.js";
 import type { Value } from "../graph/node.js";
 
 export class Names {
-  private readonly own = new Map<string, Value>();
+  readonly own = new Map<string, Value>();
 
   constructor(private readonly outer?: Names) {}
 

@@ -1,15 +1,16 @@
 // Protocol buffers by a schema. pbf trusts its input, so lengths, wire types and depth are checked here.
 import { PbfReader } from "pbf";
 import { messageOf, NdError } from "../errors.js";
+import { partOf, reserve, type Span, spanOfBytes } from "./span.js";
 
 /** An integer as the file has it: a bigint only where a number might round. */
 export type Integer = number | bigint;
 
 /**
  * `raw32`, `raw64` and `rawVarint` are lists of numbers left in their wire form, as pieces of the input, so that weights
- * go straight to linear memory.
+ * go straight to linear memory. A `span` is not read at all.
  */
-type Kind = "integer" | "float" | "string" | "bytes" | "raw32" | "raw64" | "rawVarint" | (() => Schema);
+type Kind = "integer" | "float" | "string" | "bytes" | "span" | "raw32" | "raw64" | "rawVarint" | (() => Schema);
 
 /** The fields to keep, by number. Others are skipped. */
 export type Schema = Readonly<Record<number, readonly [name: string, kind: Kind, isList?: boolean]>>;
@@ -63,11 +64,41 @@ export function* integersIn(pieces: readonly Uint8Array[]): Iterable<Integer> {
   }
 }
 
+/** A tag and a length or a number, each a varint of up to ten bytes. */
+const FIELD_HEAD_BYTES = 20;
+const PAGE_BYTES = 1 << 12;
+
+/** The input as one buffer. That of a file is filled only where it is looked at, and the rest takes no memory. */
+class Input {
+  readonly bytes: Uint8Array;
+  readonly whole: Span;
+  /** Fields come in order, so all that is wanted before this has been read. */
+  private filledTo: number;
+
+  constructor(source: Uint8Array | Span) {
+    const isInMemory = ArrayBuffer.isView(source);
+    this.bytes = isInMemory ? source : reserve(source.length);
+    this.whole = isInMemory ? spanOfBytes(source) : source;
+    this.filledTo = isInMemory ? source.length : 0;
+  }
+
+  need(from: number, to: number): void {
+    const { bytes, filledTo } = this;
+    if (to <= filledTo) return;
+    const start = Math.max(from, filledTo);
+    this.filledTo = to + PAGE_BYTES;
+    this.whole.read(bytes.subarray(start, this.filledTo), start);
+  }
+}
+
 class Decoder {
   private fieldsLeft = MAX_FIELDS;
   private readonly text = new TextDecoder("utf-8", { ignoreBOM: true });
 
-  constructor(private readonly reader: PbfReader) {}
+  constructor(
+    private readonly reader: PbfReader,
+    private readonly input: Input,
+  ) {}
 
   /** Adds the fields up to `end` to `message`. Without one, they are only checked and counted. */
   fill(message: Message | undefined, schema: Schema, end: number, depth: number): Message | undefined {
@@ -75,6 +106,7 @@ class Decoder {
     const { reader } = this;
     while (reader.pos < end) {
       const tagStart = reader.pos;
+      this.input.need(tagStart, tagStart + FIELD_HEAD_BYTES);
       const tag = reader.readVarint();
       const wire: Wire = tag & 7;
       if (tag < 8 || tag >= 2 ** 32) throw damaged(tagStart, "a field has no valid number");
@@ -87,6 +119,7 @@ class Decoder {
         if (!isPacked && wire !== (numberWire ?? Wire.Delimited)) {
           throw damaged(tagStart, `the field ${name} has wire type ${wire}`);
         }
+        if (typeof kind === "string" && kind !== "span") this.input.need(reader.pos, valueEnd);
         if (message && isList) message[name] ??= [];
         while (!isPacked || reader.pos < valueEnd) {
           if (--this.fieldsLeft < 0) throw new NdError("limit", `the file has more than ${MAX_FIELDS} fields`);
@@ -127,20 +160,25 @@ class Decoder {
     const { reader } = this;
     if (kind === "integer") return isKept ? readInteger(reader) : reader.readVarint();
     if (kind === "float") return reader.readFloat();
-    const bytes = isKept && reader.buf.subarray(reader.pos, end);
+    const start = reader.pos;
     reader.pos = end;
-    return bytes && kind === "string" ? this.text.decode(bytes) : bytes;
+    if (!isKept) return undefined;
+    if (kind === "span") return partOf(this.input.whole, start, end - start);
+    const bytes = reader.buf.subarray(start, end);
+    return kind === "string" ? this.text.decode(bytes) : bytes;
   }
 }
 
-/** The message that `bytes` hold. Absent fields are undefined, lists too. */
-export function decodeMessage(bytes: Uint8Array, schema: Schema): unknown {
+/** The message that `source` holds. Absent fields are undefined, lists too. */
+export function decodeMessage(source: Uint8Array | Span, schema: Schema): unknown {
+  const input = new Input(source);
+  const { bytes } = input;
   const reader = new PbfReader(bytes);
   try {
     // Counting builds nothing, so a file with too many fields is refused before it has filled the heap.
-    if (bytes.length > MAX_FIELDS) new Decoder(reader).fill(undefined, schema, bytes.length, 0);
+    if (bytes.length > MAX_FIELDS) new Decoder(reader, input).fill(undefined, schema, bytes.length, 0);
     reader.pos = 0;
-    return new Decoder(reader).fill({}, schema, bytes.length, 0);
+    return new Decoder(reader, input).fill({}, schema, bytes.length, 0);
   } catch (cause) {
     throw cause instanceof NdError ? cause : damaged(Math.min(reader.pos, bytes.length), messageOf(cause));
   }

@@ -2,6 +2,7 @@
 import { NdError } from "../errors.js";
 import { overLimit } from "../io/limits.js";
 import { decodeMessage, type Integer, type Schema } from "./protobuf.js";
+import type { Span } from "./span.js";
 
 export interface TensorProto {
   dims?: Integer[];
@@ -10,7 +11,7 @@ export interface TensorProto {
   fixedData?: Uint8Array[];
   varintData?: Uint8Array[];
   name?: string;
-  rawData?: Uint8Array;
+  rawData?: Span;
   externalData?: { key?: string; value?: string }[];
   dataLocation?: Integer;
 }
@@ -26,6 +27,8 @@ export interface AttributeProto {
   floats?: number[];
   integers?: Integer[];
   strings?: string[];
+  /** In a function: the attribute of the call that it stands for. */
+  reference?: string;
 }
 
 export interface NodeProto {
@@ -35,15 +38,27 @@ export interface NodeProto {
   opType?: string;
   attributes?: AttributeProto[];
   domain?: string;
+  overload?: string;
+  /** Not in the file: that of the function that it came from. */
+  opset?: number;
+}
+
+interface TensorType {
+  dataType?: Integer;
+  shape?: { dims?: { extent?: Integer; name?: string }[] };
+}
+
+/** It may be empty, as it often is in a subgraph. `other` is a map or a sparse tensor. */
+interface TypeProto {
+  tensor?: TensorType;
+  sequence?: { element?: TypeProto };
+  optional?: { element?: TypeProto };
+  other?: Uint8Array;
 }
 
 export interface ValueInfoProto {
   name?: string;
-  /** It may be empty, as it often is in a subgraph. `container` is any kind of value but a dense tensor. */
-  type?: {
-    tensor?: { dataType?: Integer; shape?: { dims?: { extent?: Integer; name?: string }[] } };
-    container?: Uint8Array;
-  };
+  type?: TypeProto;
 }
 
 export interface GraphProto {
@@ -54,11 +69,26 @@ export interface GraphProto {
   sparseInitializers?: Uint8Array[];
 }
 
+type Opsets = { domain?: string; version?: Integer }[];
+
+export interface FunctionProto {
+  name?: string;
+  domain?: string;
+  overload?: string;
+  inputs?: string[];
+  outputs?: string[];
+  /** The attributes that a call may leave out. */
+  defaults?: AttributeProto[];
+  nodes?: NodeProto[];
+  opsets?: Opsets;
+}
+
 export interface ModelProto {
   producerName?: string;
   producerVersion?: string;
   graph: GraphProto;
-  opsets: { domain?: string; version?: Integer }[];
+  opsets: Opsets;
+  functions?: FunctionProto[];
 }
 
 /** Protobuf's own limit. A larger model keeps its weights in external files. */
@@ -75,7 +105,7 @@ export const TENSOR: Schema = {
   5: ["varintData", "rawVarint", LIST],
   7: ["varintData", "rawVarint", LIST],
   8: ["name", "string"],
-  9: ["rawData", "bytes"],
+  9: ["rawData", "span"],
   10: ["fixedData", "raw64", LIST],
   11: ["varintData", "rawVarint", LIST],
   13: ["externalData", () => ENTRY, LIST],
@@ -93,6 +123,7 @@ const ATTRIBUTE: Schema = {
   8: ["integers", "integer", LIST],
   9: ["strings", "string", LIST],
   20: ["type", "integer"],
+  21: ["reference", "string"],
 };
 
 const NODE: Schema = {
@@ -102,13 +133,20 @@ const NODE: Schema = {
   4: ["opType", "string"],
   5: ["attributes", () => ATTRIBUTE, LIST],
   7: ["domain", "string"],
+  8: ["overload", "string"],
 };
 
 const DIMENSION: Schema = { 1: ["extent", "integer"], 2: ["name", "string"] };
 const SHAPE: Schema = { 1: ["dims", () => DIMENSION, LIST] };
 const TENSOR_TYPE: Schema = { 1: ["dataType", "integer"], 2: ["shape", () => SHAPE] };
-const CONTAINER = ["container", "bytes"] as const;
-const TYPE: Schema = { 1: ["tensor", () => TENSOR_TYPE], 4: CONTAINER, 5: CONTAINER, 8: CONTAINER, 9: CONTAINER };
+const CONTAINER: Schema = { 1: ["element", () => TYPE] };
+const TYPE: Schema = {
+  1: ["tensor", () => TENSOR_TYPE],
+  4: ["sequence", () => CONTAINER],
+  5: ["other", "bytes"],
+  8: ["other", "bytes"],
+  9: ["optional", () => CONTAINER],
+};
 const VALUE_INFO: Schema = { 1: ["name", "string"], 2: ["type", () => TYPE] };
 
 const GRAPH: Schema = {
@@ -121,11 +159,23 @@ const GRAPH: Schema = {
 
 const OPSET: Schema = { 1: ["domain", "string"], 2: ["version", "integer"] };
 
+const FUNCTION: Schema = {
+  1: ["name", "string"],
+  4: ["inputs", "string", LIST],
+  5: ["outputs", "string", LIST],
+  7: ["nodes", () => NODE, LIST],
+  9: ["opsets", () => OPSET, LIST],
+  10: ["domain", "string"],
+  11: ["defaults", () => ATTRIBUTE, LIST],
+  13: ["overload", "string"],
+};
+
 const MODEL: Schema = {
   2: ["producerName", "string"],
   3: ["producerVersion", "string"],
   7: ["graph", () => GRAPH],
   8: ["opsets", () => OPSET, LIST],
+  25: ["functions", () => FUNCTION, LIST],
 };
 
 /** Protobuf has no signature, but a model starts with its small IR version and then the tag of another of its fields. */
@@ -133,7 +183,7 @@ export function looksLikeModel([tag, version, nextTag]: Uint8Array): boolean {
   return tag === 0x08 && version < 0x20 && [0x12, 0x1a, 0x22, 0x28, 0x32, 0x3a, 0x42].includes(nextTag);
 }
 
-export function decodeModel(bytes: Uint8Array): ModelProto {
+export function decodeModel(bytes: Uint8Array | Span): ModelProto {
   if (bytes.length > MAX_MODEL_BYTES) throw new NdError("limit", `it is ${overLimit(bytes.length, MAX_MODEL_BYTES)}`);
   const model = decodeMessage(bytes, MODEL) as Partial<ModelProto>;
   if (model.graph === undefined || model.opsets === undefined) {
@@ -142,12 +192,43 @@ export function decodeModel(bytes: Uint8Array): ModelProto {
   return model as ModelProto;
 }
 
-export function isStandardDomain(domain = ""): boolean {
+function isStandardDomain(domain = ""): boolean {
   return domain === "" || domain === "ai.onnx";
 }
 
+export function fullTypeOf({ domain, opType = "" }: NodeProto): string {
+  return isStandardDomain(domain) ? opType : `${domain}.${opType}`;
+}
+
+/** Optional outputs that are not wanted have empty names, and do not count at the end, unless the number matters. */
+export function outputCountOf({ opType = "", outputs = [] }: NodeProto): number {
+  const countsAll = ["Split", "If", "Loop", "Scan", "SequenceMap"].includes(opType);
+  return countsAll ? outputs.length : outputs.findLastIndex(Boolean) + 1;
+}
+
+/** The type inside any optional and sequence. */
+function innerTypeOf({ type }: ValueInfoProto): TypeProto | undefined {
+  const present = type?.optional?.element ?? type;
+  return present?.sequence?.element ?? present;
+}
+
+export function tensorTypeOf(info: ValueInfoProto): TensorType | undefined {
+  return innerTypeOf(info)?.tensor;
+}
+
+export function containersOf({ type }: ValueInfoProto): { isSequence?: true; isOptional?: true } {
+  const { sequence } = type?.optional?.element ?? type ?? {};
+  return { ...(sequence && { isSequence: true }), ...(type?.optional && { isOptional: true }) };
+}
+
+/** Whether it is more than a tensor, in at most a sequence, in at most an optional. */
+export function hasOtherContainer(info: ValueInfoProto): boolean {
+  const { other, sequence, optional } = innerTypeOf(info) ?? {};
+  return Boolean(other ?? sequence ?? optional);
+}
+
 /** The version of the standard operators that a model uses: the highest, if it lists several. */
-export function opsetOf({ opsets }: ModelProto): number {
+export function opsetOf({ opsets = [] }: ModelProto | FunctionProto): number {
   const standard = opsets.filter(({ domain }) => isStandardDomain(domain));
   return standard.reduce((highest, { version = 0 }) => Math.max(highest, Number(version)), 0);
 }

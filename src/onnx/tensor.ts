@@ -1,12 +1,14 @@
 // ONNX's tensors and types as arrays and dtypes.
-import { type DType, TYPES, type TypeInfo } from "../dtype.js";
+import { type DType, TYPES, type TypedArray, type TypeInfo } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import type { Port } from "../graph/signature.js";
 import { checkShape, packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { engine } from "../runtime/runtime.js";
+import { type NarrowType, narrowTypeOf, widenInto } from "./narrow.js";
 import { type Integer, integersIn } from "./protobuf.js";
-import type { TensorProto, ValueInfoProto } from "./schema.js";
+import { containersOf, type TensorProto, tensorTypeOf, type ValueInfoProto } from "./schema.js";
+import { type Span, spanOfBytes } from "./span.js";
 
 /** By their codes. Those that are not dtypes are here for messages. */
 const TYPE_NAMES =
@@ -19,34 +21,83 @@ export function typeNameOf(code: Integer = 0): string {
   return TYPE_NAMES[Number(code)] ?? `number ${code}`;
 }
 
-export function isDType(code: Integer | undefined): boolean {
-  return Object.hasOwn(TYPES, typeNameOf(code));
+export function isSupportedType(code: Integer | undefined): boolean {
+  const name = typeNameOf(code);
+  return (Object.hasOwn(TYPES, name) && !name.startsWith("complex")) || narrowTypeOf(code) !== undefined;
 }
 
+/** For a narrow type, the dtype that holds it. */
 export function typeOfCode(code: Integer | undefined): TypeInfo {
   const name = typeNameOf(code);
-  if (!isDType(code)) throw new NdError("unsupported", `the element type ${name} is not supported`);
-  return TYPES[name as DType];
+  if (!isSupportedType(code)) throw new NdError("unsupported", `the element type ${name} is not supported`);
+  return narrowTypeOf(code)?.holder ?? TYPES[name as DType];
 }
 
 /** The declared shape of a graph's input or output. Exporters also write an open extent as -1. */
-export function declaredShapeOf({ type }: ValueInfoProto): Port["shape"] {
-  const shape = type?.tensor?.shape;
+export function declaredShapeOf(info: ValueInfoProto): Port["shape"] {
+  const shape = tensorTypeOf(info)?.shape;
   return shape && (shape.dims ?? []).map(({ extent = -1, name }) => (extent >= 0 ? Number(extent) : name || null));
 }
 
 export function portOf(info: ValueInfoProto): Port {
-  const { name = "", type } = info;
-  const code = type?.tensor?.dataType;
-  return { name, dtype: code ? typeOfCode(code).name : undefined, shape: declaredShapeOf(info) };
+  const code = tensorTypeOf(info)?.dataType;
+  const dtype = code ? typeOfCode(code).name : undefined;
+  return { name: info.name ?? "", dtype, shape: declaredShapeOf(info), ...containersOf(info) };
 }
 
-export function byteLengthOf({ dims = [], dataType }: TensorProto): number {
-  return sizeOf(dims.map(Number)) * typeOfCode(dataType).bytes;
+function bitsOf(code: Integer | undefined): number {
+  return narrowTypeOf(code)?.bits ?? typeOfCode(code).bytes * 8;
 }
+
+/** Of its raw data. */
+export function byteLengthOf({ dims = [], dataType }: TensorProto): number {
+  return Math.ceil((sizeOf(dims.map(Number)) * bitsOf(dataType)) / 8);
+}
+
+/** By their bytes. A negative integer wraps to the same bits. */
+const UNSIGNED: Readonly<Record<number, new (buffer: ArrayBuffer, offset: number, length: number) => TypedArray>> = {
+  1: Uint8Array,
+  2: Uint16Array,
+  4: Uint32Array,
+  8: BigUint64Array,
+};
 
 function countVarints(pieces: readonly Uint8Array[]): number {
   return pieces.reduce((total, piece) => piece.reduce((count, byte) => count + (byte < 0x80 ? 1 : 0), total), 0);
+}
+
+/** A tensor's elements as the bytes that its raw data would be, whichever field holds them. */
+interface StoredData {
+  readonly length: number;
+  readAll(target: Uint8Array): void;
+}
+
+function ofSpans(spans: readonly Span[]): StoredData {
+  return {
+    length: spans.reduce((sum, { length }) => sum + length, 0),
+    readAll(target) {
+      let next = 0;
+      for (const span of spans) {
+        span.read(target.subarray(next, next + span.length), 0);
+        next += span.length;
+      }
+    },
+  };
+}
+
+/** `unit` is what one varint stands for. A float16 is stored as its bits, and elements of 4 or 2 bits a byte at a time. */
+function storedDataOf({ rawData, fixedData = [], varintData = [] }: TensorProto, unit: TypeInfo): StoredData {
+  if (rawData) return ofSpans([rawData]);
+  if (unit === TYPES.float32 || unit === TYPES.float64) return ofSpans(fixedData.map(spanOfBytes));
+  const count = countVarints(varintData);
+  return {
+    length: count * unit.bytes,
+    readAll({ buffer, byteOffset }) {
+      const elements = new UNSIGNED[unit.bytes](buffer as ArrayBuffer, byteOffset, count);
+      let next = 0;
+      for (const value of integersIn(varintData)) elements[next++] = unit.bytes === 8 ? BigInt(value) : Number(value);
+    },
+  };
 }
 
 /** Checks a tensor, and gives a function that reads it, so that weights enter linear memory only when they are needed. */
@@ -58,29 +109,20 @@ export function tensorReader(tensor: TensorProto): () => NDArray {
     throw new NdError("format", `${what} has the shape ${show(dims)}`);
   }
   const layout = packedLayout(checkShape(what, dims));
-  const hasFixedField = type === TYPES.float32 || type === TYPES.float64;
-  const pieces = tensor.rawData ? [tensor.rawData] : hasFixedField ? (tensor.fixedData ?? []) : undefined;
-  const { varintData = [] } = tensor;
-  const count = pieces ? pieces.reduce((sum, piece) => sum + piece.length, 0) / type.bytes : countVarints(varintData);
-  if (count !== layout.size) {
-    throw new NdError("format", `${what} has shape ${showShape(dims)}, but data for ${count} ${type.name} elements`);
+  const narrow = narrowTypeOf(tensor.dataType);
+  const stored = storedDataOf(tensor, narrow ? TYPES[narrow.bits === 16 ? "uint16" : "uint8"] : type);
+  if (stored.length !== byteLengthOf(tensor)) {
+    const count = `${(stored.length * 8) / bitsOf(tensor.dataType)} ${typeNameOf(tensor.dataType)} elements`;
+    throw new NdError("format", `${what} has shape ${showShape(dims)}, but data for ${count}`);
   }
+  return () => createFilled(type, layout, (array) => fill(array, stored, narrow));
+}
 
-  const fill = ({ address }: NDArray): void => {
-    const bytes = engine().elements(TYPES.uint8, address, count * type.bytes) as Uint8Array;
-    let next = 0;
-    if (pieces) {
-      for (const piece of pieces) {
-        bytes.set(piece, next);
-        next += piece.length;
-      }
-    } else {
-      // float16 is stored as its bits, which is what its container holds.
-      const elements = engine().elements(type, address, count);
-      for (const value of integersIn(varintData)) elements[next++] = type.bytes === 8 ? BigInt(value) : Number(value);
-    }
-    // Kernels rely on true being 1.
-    if (type === TYPES.bool) bytes.set(bytes.map(Math.sign));
-  };
-  return () => createFilled(type, layout, fill);
+function fill({ address, size, type }: NDArray, stored: StoredData, narrow: NarrowType | undefined): void {
+  const target = engine().elements(TYPES.uint8, address, size * type.bytes) as Uint8Array;
+  const bytes = narrow ? new Uint8Array(stored.length) : target;
+  stored.readAll(bytes);
+  if (narrow) widenInto(target, bytes, narrow);
+  // Kernels rely on true being 1.
+  if (type === TYPES.bool) target.set(target.map(Math.sign));
 }

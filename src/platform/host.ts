@@ -12,6 +12,8 @@ export interface SeekableFile {
   readonly size: number;
   /** Resolves to the number of bytes read, which may be fewer than `target` holds, and is zero at the end. */
   read(target: Uint8Array, position: number): Promise<number>;
+  /** As `read`, for code that cannot wait. */
+  readNow(target: Uint8Array, position: number): number;
   close(): Promise<void>;
 }
 

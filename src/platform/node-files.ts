@@ -38,6 +38,13 @@ async function openSeekable(path: string | URL): Promise<SeekableFile | undefine
   return {
     size,
     read: (target, position) => handle.read(target, 0, target.length, position).then((done) => done.bytesRead, refuse),
+    readNow(target, position) {
+      try {
+        return olderFs().readSync(handle.fd, target, 0, target.length, position);
+      } catch (error) {
+        return refuse(error);
+      }
+    },
     close,
   };
 }

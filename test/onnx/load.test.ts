@@ -72,7 +72,7 @@ test("all that is missing is listed at once, from subgraphs too", async () => {
   await refuses(
     model({ nodes, inputs: { x: ["bfloat16"], s: ["string"] } }),
     "unsupported",
-    /ops Alpha, Gelu \(at opset 17; supported from 20\), Loop, Zeta, com.example.Relu; the element types bfloat16, string$/,
+    /ops Alpha, Gelu \(at opset 17; supported from 20\), Zeta, com.example.Relu; the element type string$/,
   );
 });
 

@@ -2,7 +2,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Stage } from "../../src/graph/stage.js";
 import * as nd from "../../src/index.js";
-import { operatorFor, supportedTypes } from "../../src/onnx/ops/table.js";
+import { operatorsFor } from "../../src/onnx/ops/table.js";
 import { drawing, sizeOf } from "../nn/support.js";
 import { effort } from "../support/effort.js";
 import { integers, model, tensor, withSession } from "./models.js";
@@ -38,8 +38,9 @@ test("whatever its inputs, an operator can be planned, gives a result or an erro
   const planning = vi.spyOn(Stage, "trace");
   onTestFinished(() => planning.mockRestore());
   const faults = new Map();
-  for (const type of supportedTypes().filter(operatorFor)) {
-    const [least, most] = operatorFor(type).inputs;
+  for (const [type, operator] of (await operatorsFor()).operators) {
+    if (operator.subgraphs || type.includes(".")) continue;
+    const [least, most] = operator.inputs;
     for (let seed = 0; seed < effort(3, 100); seed++) {
       const draw = drawing(seed);
       const names = Array.from({ length: draw.integer(least, Math.min(most, 8)) }, (_, index) => `x${index}`);

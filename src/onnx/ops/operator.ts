@@ -7,6 +7,7 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import type { Activation } from "../../nn/activation.js";
 import type { Attributes } from "../attributes.js";
+import type { NarrowType } from "../narrow.js";
 
 export type Inputs = readonly NDArray[];
 
@@ -22,6 +23,10 @@ export interface Work extends Omit<Operation, "name"> {
   /** Set if all that the node does, to floats, is this function of its first input. */
   readonly activation?: Activation;
   readonly layer?: Layer;
+  /** That of its first result, or null for none. By default it follows from the inputs', as narrow.ts says. */
+  readonly narrowType?: NarrowType | null;
+  /** Even if its inputs are constant, it is not folded until the passes of the families have seen it. */
+  readonly staysInGraph?: boolean;
 }
 
 export interface NodeContext {
@@ -31,14 +36,20 @@ export interface NodeContext {
   hasInput(index: number): boolean;
   /** The input, if it is known at load. It lasts only while the node is built. */
   constant(index: number): NDArray | undefined;
+  /** The input's element type, if its dtype only holds it. */
+  narrowType(index: number): NarrowType | undefined;
 }
 
-export interface Operator {
-  /** The first opset whose definition is implemented. Every later one is too. */
-  readonly since: number;
+export interface Arity {
   /** The least and the most. Those up to the least may not be absent. */
   readonly inputs: readonly [number, number];
   readonly maxOutputs: number;
+}
+
+export interface Operator extends Arity {
+  /** The first opset whose definition is implemented. Every later one is too. */
+  readonly since: number;
+  /** Each node is built twice: first with no constants or narrow types, to find all that a model lacks. */
   build(node: NodeContext): Work | Work["run"];
 }
 
@@ -53,6 +64,12 @@ export function operator(
   maxOutputs = 1,
 ): Operator {
   return { since, inputs: typeof inputs === "number" ? [inputs, inputs] : inputs, maxOutputs, build };
+}
+
+export function buildWork(definition: Operator, node: NodeContext): Work {
+  const work = scope(() => definition.build(node));
+  node.attributes.checkAllRead();
+  return typeof work === "function" ? { run: work } : work;
 }
 
 /** `inputs`, with `weights` in the places of the layer's own. */

@@ -1,47 +1,58 @@
-// Every operator that is supported, except If and Identity, which are the graph's own structure.
+// The operators that are supported. Those that most models do without are fetched only for a model that has one.
+import type { Family, Pass } from "../passes/draft.js";
+import { containerOperators } from "../structure/containers.js";
+import { controlOperators } from "../structure/control.js";
+import type { StructuralOperator } from "../structure/structural.js";
 import { activationOperators } from "./activations.js";
 import { elementwiseOperators } from "./elementwise.js";
 import { indexingOperators } from "./indexing.js";
 import { layerOperators } from "./layers.js";
 import { movementOperators } from "./movement.js";
 import { normalizationOperators } from "./normalizations.js";
-import type { Operator } from "./operator.js";
-import { quantizedOperators } from "./quantized.js";
+import { type Operator, operator } from "./operator.js";
 import { reductionOperators } from "./reductions.js";
 import { sourceOperators } from "./sources.js";
 
 /** The newest opset whose changes have been gone through. A later one may redefine any operator. */
 export const LATEST_OPSET = 27;
 
-const STRUCTURAL = ["If", "Identity"];
+export interface OperatorTable {
+  readonly operators: Map<string, Operator | StructuralOperator>;
+  readonly passes: Pass[];
+}
 
-let table: Map<string, Operator> | undefined;
+/** A bundler makes a chunk of each. */
+const FAMILIES: readonly (() => Promise<{ family: Family }>)[] = [
+  () => import("../quantized/index.js"),
+  () => import("../transformer/index.js"),
+  () => import("../specialized/index.js"),
+];
 
-function operators(): Map<string, Operator> {
+function commonOperators(): OperatorTable["operators"] {
   const groups = [
-    activationOperators,
-    elementwiseOperators,
-    indexingOperators,
-    layerOperators,
-    movementOperators,
-    normalizationOperators,
-    quantizedOperators,
-    reductionOperators,
-    sourceOperators,
+    { Identity: operator(1, 1, () => (inputs) => inputs[0]) },
+    activationOperators(),
+    containerOperators(),
+    controlOperators(),
+    elementwiseOperators(),
+    indexingOperators(),
+    layerOperators(),
+    movementOperators(),
+    normalizationOperators(),
+    reductionOperators(),
+    sourceOperators(),
   ];
-  table ??= new Map(groups.flatMap((group) => Object.entries(group())));
+  return new Map(groups.flatMap((group) => Object.entries<Operator | StructuralOperator>(group)));
+}
+
+/** A table that has every one of `types` that is supported; without them, the whole table. */
+export async function operatorsFor(types?: readonly string[]): Promise<OperatorTable> {
+  const table: OperatorTable = { operators: commonOperators(), passes: [] };
+  for (const load of FAMILIES) {
+    if (types?.every((type) => table.operators.has(type))) break;
+    const { operators, passes } = (await load()).family;
+    for (const [type, definition] of Object.entries(operators)) table.operators.set(type, definition);
+    table.passes.push(...passes);
+  }
   return table;
-}
-
-export function operatorFor(type: string): Operator {
-  return operators().get(type) as Operator;
-}
-
-/** The first opset from which an operator is supported, or undefined if it is not. */
-export function supportedSince(type: string): number | undefined {
-  return STRUCTURAL.includes(type) ? 1 : operators().get(type)?.since;
-}
-
-export function supportedTypes(): string[] {
-  return [...STRUCTURAL, ...operators().keys()].sort();
 }

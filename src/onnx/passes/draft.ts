@@ -1,19 +1,31 @@
 // A graph's nodes while passes still rewrite them.
-import { type Body, type Node, neededNodes, type Operation, type Value } from "../../graph/node.js";
+import type { Definition } from "../../graph/definition.js";
+import { type Control, isOperation, type Node, neededNodes, type Operation, type Value } from "../../graph/node.js";
 import type { Attributes } from "../attributes.js";
 import type { Constants } from "../constants.js";
-import type { Work } from "../ops/operator.js";
+import type { Operators, Work } from "../ops/operator.js";
 
 export interface DraftNode extends Node {
-  /** ONNX's name for the operator, or a new one once it has been rewritten. */
+  /** ONNX's name for the operator, after any domain but the standard one, or a new one once it has been rewritten. */
   type: string;
   readonly attributes: Attributes;
-  work: (Work & Operation) | readonly [Body, Body];
+  work: (Work & Operation) | Control;
 }
 
-/** Empty for an If. */
+/** Rewrites `node`, if it is one that the pass knows. It is called in a scope. `owner` keeps packed weights. */
+export type Pass = (draft: Draft, node: DraftNode, owner: Definition) => void;
+
+/** Operators that share kernels, with the passes that fuse them. */
+export interface Family {
+  /** By type, with any domain but the standard one before it, as in `com.microsoft.Gelu`. */
+  readonly operators: Operators;
+  /** They run after the common patterns are fused, and before the weights are packed. */
+  readonly passes: readonly Pass[];
+}
+
+/** Empty for a branch or a loop. */
 export function traitsOf({ work }: DraftNode): Partial<Work> {
-  return "run" in work ? work : {};
+  return isOperation(work) ? work : {};
 }
 
 /**

@@ -1,30 +1,22 @@
 // Packs constant weights once, fusing each layer with the bias, normalization and activation that follow it.
 import type { Definition } from "../../graph/definition.js";
-import { blame, type Value } from "../../graph/node.js";
+import type { Value } from "../../graph/node.js";
 import { sameNumbers } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
 import { type Dense, dense, describeDense, packDense } from "../../nn/dense.js";
 import { workable } from "../../nn/operands.js";
-import { packQuantizedDense, quantizedDense } from "../../nn/quantized-dense.js";
 import { multiply } from "../../ops/elementwise/index.js";
 import { checkTwoAxes, gemmOf } from "../ops/layers.js";
 import { type Layer, type Work, withWeights } from "../ops/operator.js";
-import { typeNameOf } from "../tensor.js";
-import { Chain, type Channels, perChannel } from "./chain.js";
-import { type Draft, type DraftNode, otherInput, traitsOf } from "./draft.js";
+import { Chain, perChannel } from "./chain.js";
+import { type Draft, type DraftNode, traitsOf } from "./draft.js";
 
-// The graph keeps these two closures. Made inside a pass, they would keep its draft alive, and with it the whole file.
+// The graph keeps this closure. Made inside a pass, it would keep its draft alive, and with it the whole file.
 function runDense(layer: Dense, isGemm: boolean): Work["run"] {
   return ([x, panels, bias]) => dense(layer, isGemm ? checkTwoAxes("A", x) : x, panels, bias);
 }
 
-function runQuantized(layer: Dense): Work["run"] {
-  return ([a, zeroPoint, panels, inputScale, scales, bias]) =>
-    quantizedDense(layer, a, zeroPoint, panels, inputScale && { inputScale, scales, bias });
-}
-
-function constantOf(array: NDArray | undefined, owner: Definition): Value | undefined {
+export function constantOf(array: NDArray | undefined, owner: Definition): Value | undefined {
   return array && { constant: owner.keep(array) };
 }
 
@@ -79,58 +71,8 @@ function packProduct(draft: Draft, node: DraftNode, owner: Definition): void {
   chain.replaceWith([x, ...packed], runDense(describeDense("dense", weights, chain.activation), isGemm));
 }
 
-/** Whether `value` is known to have one element and no axes. */
-function isSingle(draft: Draft, value: Value | undefined): boolean {
-  const producer = draft.producerOf(value);
-  if (producer?.type === "DynamicQuantizeLinear") return value !== producer.outputs[0];
-  return draft.constants.read(value)?.ndim === 0;
-}
-
-/** Fuses the chain with `Cast(sums) * (inputScale * weightScale)`, which is how quantizers return to floats. */
-function fuseRescaling(draft: Draft, chain: Chain, channels: Channels): [Value, NDArray] | undefined {
-  const cast = chain.consumer;
-  if (cast?.type !== "Cast" || typeNameOf(cast.attributes.integer("to")) !== "float32") return undefined;
-  const product = draft.consumerOf(cast);
-  const scales = product?.type === "Mul" ? draft.producerOf(otherInput(product, cast)) : undefined;
-  if (!product || scales?.type !== "Mul") return undefined;
-  for (const [inputScale, weightScale] of [scales.inputs, scales.inputs.toReversed()]) {
-    const vector = isSingle(draft, inputScale) && chain.channelConstant(weightScale, channels);
-    if (!vector) continue;
-    chain.fuseWith(cast, product);
-    return [inputScale as Value, vector];
-  }
-  return undefined;
-}
-
-function packQuantizedProduct(draft: Draft, node: DraftNode, owner: Definition): void {
-  const [a, b, aZeroPoint, bZeroPoint] = node.inputs;
-  const weights = draft.constants.read(b);
-  const zeroPoint = draft.constants.read(bZeroPoint);
-  if (weights?.ndim !== 2 || weights.size === 0) return;
-  if ((bZeroPoint && !zeroPoint) || (aZeroPoint && !isSingle(draft, aZeroPoint))) return;
-  const channels: Channels = { count: weights.shape[1], dtype: "float32", trailing: 0 };
-  const chain = new Chain(draft, node);
-  const inputs = [a, aZeroPoint, constantOf(packQuantizedDense(weights, zeroPoint), owner)];
-  const rescaling = fuseRescaling(draft, chain, channels);
-  if (rescaling) {
-    const [inputScale, weightScale] = rescaling;
-    chain.fuseAffines(channels);
-    chain.fuseActivation();
-    const scales = chain.factor ? multiply(weightScale, chain.factor) : weightScale;
-    inputs.push(inputScale, constantOf(scales, owner), constantOf(chain.bias, owner));
-  }
-  chain.replaceWith(inputs, runQuantized(describeDense("matMulInteger", weights, chain.activation)));
-}
-
-export function packWeights(draft: Draft, owner: Definition): void {
-  for (const node of draft.nodes) {
-    const { layer } = traitsOf(node);
-    try {
-      if (layer) scope(() => packLayer(draft, node, layer, owner));
-      else if (node.type === "MatMul" || node.type === "Gemm") scope(() => packProduct(draft, node, owner));
-      else if (node.type === "MatMulInteger") scope(() => packQuantizedProduct(draft, node, owner));
-    } catch (cause) {
-      throw blame(node.label, cause);
-    }
-  }
+export function packWeights(draft: Draft, node: DraftNode, owner: Definition): void {
+  const { layer } = traitsOf(node);
+  if (layer) packLayer(draft, node, layer, owner);
+  else if (node.type === "MatMul" || node.type === "Gemm") packProduct(draft, node, owner);
 }

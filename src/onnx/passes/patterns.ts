@@ -123,20 +123,16 @@ function fuseLayerNormalization(draft: Draft, node: DraftNode, { x, scale, bias,
 }
 
 /** Replaces spelt-out GELU, swish, hard swish and layer normalization by one node each. */
-export function fusePatterns(draft: Draft): void {
-  const gates = activationPatterns();
-  const normalizations = layerNormalizationPatterns();
-  for (const node of draft.nodes) {
-    const firstMatch = (forms: readonly Pattern[]): Bindings | undefined =>
-      forms.flatMap((form) => match(draft, form, node.outputs[0], {}))[0];
-    if (node.type === "Add") {
-      const found = firstMatch(normalizations);
-      if (found) fuseLayerNormalization(draft, node, found);
-    } else if (node.type === "Mul" || node.type === "Div") {
-      for (const [type, activation, forms] of gates) {
-        const found = firstMatch(forms);
-        if (found) rewrite(node, type, [found.x], activationWork(activation));
-      }
+export function fusePatterns(draft: Draft, node: DraftNode): void {
+  const firstMatch = (forms: readonly Pattern[]): Bindings | undefined =>
+    forms.flatMap((form) => match(draft, form, node.outputs[0], {}))[0];
+  if (node.type === "Add") {
+    const found = firstMatch(layerNormalizationPatterns());
+    if (found) fuseLayerNormalization(draft, node, found);
+  } else if (node.type === "Mul" || node.type === "Div") {
+    for (const [type, activation, forms] of activationPatterns()) {
+      const found = firstMatch(forms);
+      if (found) rewrite(node, type, [found.x], activationWork(activation));
     }
   }
 }

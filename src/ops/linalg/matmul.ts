@@ -6,12 +6,14 @@ import { ALL_DTYPES, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
+import { rangeAlong } from "../../layout/regions.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
+import { FEWEST_ROWS, rangesFor } from "../../ndarray/split.js";
 import { fill } from "../../ndarray/transfer.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { writeComplexProduct } from "../complex/product.js";
@@ -81,6 +83,18 @@ const matmulOp: Op<{ readonly type: TypeInfo }> = {
   kernel({ caller, inputs: [a, b], outputs: [c] }) {
     if (c.type.kind === "complex") writeComplexProduct(caller, c, a, b, writeProduct);
     else writeProduct(caller, c, a, b);
+  },
+  split(call) {
+    const {
+      inputs: [a, b],
+      outputs: [c],
+    } = call;
+    const { shape } = a.layout;
+    if (shape.length < 2 || b.layout.shape.length < 2) return [call];
+    return rangesFor(c.layout.size * (shape.at(-1) as number), shape.at(-2) as number, FEWEST_ROWS).map((range) => {
+      const rows = (matrix: Region): Region => rangeAlong(matrix, matrix.layout.shape.length - 2, ...range);
+      return { ...call, inputs: [rows(a), b], outputs: [rows(c)] };
+    });
   },
   // g bᵀ and aᵀ g, with a vector taken as the row or column that it stands for.
   gradient({ inputs: [a, b] }, [cotangent]) {

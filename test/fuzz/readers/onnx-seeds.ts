@@ -1,5 +1,5 @@
 // Small sound models, as plain data that is easy to change. A tensor's values repeat until its shape is full.
-import { operatorFor, supportedTypes } from "../../../src/onnx/ops/table.js";
+import { operatorsFor } from "../../../src/onnx/ops/table.js";
 
 const floats = (...shape) => ({ dtype: "float32", shape, values: [0.5, -1, 2] });
 const bytes = (dtype, ...shape) => ({ dtype, shape, values: [1, 7, 3] });
@@ -36,8 +36,8 @@ const STATE = floats(1, 7, 2);
 const BRANCH = { nodes: ["b = Neg x"], outputs: ["b"] };
 
 /** Every operator with no attributes, and as few inputs as it takes. */
-export const PLAIN = supportedTypes().map((type) =>
-  single(type, Array(operatorFor(type)?.inputs[0] ?? 1).fill(floats(2, 3, 3))),
+export const PLAIN = [...(await operatorsFor()).operators].map(([type, { inputs }]) =>
+  single(type, Array(inputs[0]).fill(floats(2, 3, 3))),
 );
 
 export const DETAILED = [

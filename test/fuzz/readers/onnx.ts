@@ -2,14 +2,14 @@
 import * as nd from "../../../src/index.js";
 import { sizeOf } from "../../../src/layout/layout.js";
 import { loadOnnx } from "../../../src/onnx/index.js";
-import { supportedTypes } from "../../../src/onnx/ops/table.js";
+import { operatorsFor } from "../../../src/onnx/ops/table.js";
 import { model, tensor } from "../../onnx/models.js";
 import { mutateText, mutateTree, textOf } from "../mutate.js";
 import { sourceOf } from "./containers.js";
 import { DETAILED, PLAIN, WORDS } from "./onnx-seeds.js";
 
 const MAX_ELEMENTS = 4096;
-const TYPES = supportedTypes();
+const TYPES = [...(await operatorsFor()).operators.keys()];
 
 function mapTensors(seed, change) {
   return { ...seed, tensors: Object.fromEntries(Object.entries(seed.tensors).map(([name, t]) => [name, change(t)])) };

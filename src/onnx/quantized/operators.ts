@@ -6,9 +6,9 @@ import { checkFilters, convolve } from "../../nn/convolution.js";
 import { dequantizeLinear, dynamicQuantizeLinear, quantizeLinear, type ScalingOptions } from "../../nn/quantize.js";
 import { matMulInteger } from "../../nn/quantized-dense.js";
 import type { Attributes } from "../attributes.js";
+import { filtersOf } from "../ops/layers.js";
+import { layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
 import { typeOfCode } from "../tensor.js";
-import { filtersOf } from "./layers.js";
-import { layered, type NodeContext, type Operators, operator, type Work } from "./operator.js";
 
 function scalingOf(attributes: Attributes): ScalingOptions {
   const code = attributes.integer("output_dtype", 0);

@@ -1,0 +1,59 @@
+// Taking a tensor apart along an axis, and putting one together.
+import { NdError } from "../../errors.js";
+import { sameNumbers, showShape } from "../../layout/layout.js";
+import { copyTo } from "../../ndarray/copy-to.js";
+import { zeros } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import type { ValueInfoProto } from "../schema.js";
+import { portOf } from "../tensor.js";
+
+export function axisOf(axis: number, rank: number): number {
+  if (axis >= -rank && axis < rank) return axis < 0 ? axis + rank : axis;
+  throw new NdError("shape", `a tensor of ${rank} axes has no axis ${axis}`);
+}
+
+/** The view of an index, or of a range such as `"2:5"`. */
+export function sliceAlong(array: NDArray, axis: number, spec: number | string): NDArray {
+  return array.slice(...new Array(axis).fill(":"), spec);
+}
+
+/** What each turn of a loop gives for one scan output, stacked along a new first axis. Use it outside every scope. */
+export class Stacked {
+  /** It doubles when it is full. */
+  private rows: NDArray | undefined;
+  private count = 0;
+
+  /** `declared` says what a row would have been, for a loop of no turns. */
+  constructor(private readonly declared: ValueInfoProto) {}
+
+  push(row: NDArray): void {
+    const { rows, count } = this;
+    if (rows && (rows.type !== row.type || !sameNumbers(rows.shape.slice(1), row.shape))) {
+      const [before, now] = [`${rows.dtype} ${showShape(rows.shape.slice(1))}`, `${row.dtype} ${showShape(row.shape)}`];
+      throw new NdError("shape", `a scan output must be alike in every turn, but ${now} follows ${before}`);
+    }
+    if (!rows || count === rows.shape[0]) {
+      using _ = rows;
+      this.rows = undefined;
+      this.rows = zeros([2 * count + 1, ...row.shape], { dtype: row.dtype });
+      if (rows) this.write(`:${count}`, rows);
+    }
+    this.write(this.count++, row);
+  }
+
+  /** A new handle. */
+  result(): NDArray {
+    if (this.rows) return this.rows.slice(`:${this.count}`);
+    const { dtype = "float32", shape = [] } = portOf(this.declared);
+    return zeros([0, ...shape.map((extent) => (typeof extent === "number" ? extent : 0))], { dtype });
+  }
+
+  dispose(): void {
+    this.rows?.dispose();
+  }
+
+  private write(place: number | string, source: NDArray): void {
+    scope(() => void copyTo((this.rows as NDArray).slice(place), source));
+  }
+}

@@ -1,0 +1,3 @@
+import type { Family } from "../passes/draft.js";
+
+export const family: Family = { operators: {}, passes: [] };
