@@ -3,7 +3,10 @@ import { spawnSync } from "node:child_process";
 import { buildFormulas } from "./build-formulas.js";
 import { buildKernels } from "./build-kernels.js";
 
-/** `tests` are Vitest's file filters. `env` says how to run them; with NDWASM_STRESS, `effort` picks the long form. */
+/**
+ * `tests` are Vitest's file filters. `env` says how to run them; with NDWASM_STRESS, `effort` picks the long form.
+ * `before` is a script that makes their files.
+ */
 const PARTS = {
   allocation: { tests: ["test/stress/checked/allocation"], env: { NDWASM_STRESS: "1" } },
   threads: {
@@ -14,6 +17,7 @@ const PARTS = {
   readers: { tests: ["test/fuzz/readers"], env: { NDWASM_STRESS: "1" } },
   calls: { tests: ["test/fuzz/calls"], env: { NDWASM_STRESS: "1" } },
   onnx: { tests: ["test/oracles/onnx-peer", "test/onnx/operators"], env: { NDWASM_STRESS: "1" } },
+  exports: { tests: ["test/stress/long/exports"], env: { NDWASM_STRESS: "1" }, before: "scripts/export-models.sh" },
   large: { tests: ["test/stress/long/large"], env: { NDWASM_STRESS: "1" } },
   checked: { tests: [], env: { NDWASM_CHECKED: "1" } },
   high: { tests: [], env: { NDWASM_HIGH: "1" } },
@@ -30,7 +34,8 @@ if (unknown) {
 
 function passes(name) {
   console.log(`\n== stress: ${name}`);
-  const { tests, env } = PARTS[name];
+  const { tests, env, before } = PARTS[name];
+  if (before && spawnSync(before, { stdio: "inherit" }).status !== 0) return false;
   const command = ["node_modules/vitest/vitest.mjs", "run", "--project=source", "--project=checked", ...tests];
   return spawnSync(process.execPath, command, { stdio: "inherit", env: { ...process.env, ...env } }).status === 0;
 }
