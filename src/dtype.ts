@@ -50,13 +50,7 @@ export type NameOf<D> = D extends infer Name extends DType ? Name : never;
 /** One element of a dtype, as `item` gives it. */
 export type ElementOf<D> = [D] extends [infer Name] ? ElementFor<Presumed<Name>> : never;
 
-type ElementFor<D> = D extends "bool"
-  ? boolean
-  : D extends "int64" | "uint64"
-    ? bigint
-    : D extends ComplexDType
-      ? Complex
-      : number;
+type ElementFor<D> = D extends "bool" ? boolean : D extends "int64" | "uint64" ? bigint : number;
 
 /** The typed array over a dtype's memory, as `data` gives it. */
 export type DataOf<D> = D extends infer Name extends DType ? Containers[Name] : never;

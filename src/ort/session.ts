@@ -1,12 +1,13 @@
 // onnxruntime's `InferenceSession`, over a graph and its session.
-import { host } from "#host";
 import { checkInteger } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { Session } from "../graph/session.js";
-import type { Port } from "../graph/signature.js";
+import type { Port, RunValue } from "../graph/signature.js";
+import { checkSignal } from "../io/abort.js";
+import { pauseIfDue } from "../io/pause.js";
 import type { Source } from "../io/source.js";
-import type { NDArray } from "../ndarray/ndarray.js";
-import { unscoped } from "../ndarray/scope.js";
+import { NDArray } from "../ndarray/ndarray.js";
+import { scope } from "../ndarray/scope.js";
 import { loadOnnx } from "../onnx/index.js";
 import type { TensorType } from "./data.js";
 import {
@@ -41,23 +42,37 @@ type Targets = ReadonlyMap<string, Tensor | null>;
 
 /** How often a run looks at its `terminate`. */
 const POLL_MS = 10;
-/** The longest that runs follow each other with no turn of the event loop. */
-const TURN_MS = 10;
 
-let lastTurn = 0;
-
-/** A loop of awaited runs is otherwise one task, in which no timer fires and no finalizer frees a forgotten cache. */
-async function takeTurn(): Promise<void> {
-  await host.yieldToEvents();
-  lastTurn = performance.now();
-}
-
-function metadataOf({ name, dtype, shape = [] }: Port, extents: Readonly<Record<string, number>> = {}): Metadata {
-  if (dtype === undefined) return { name, isTensor: false };
+function metadataOf(
+  { name, dtype, shape = [], isSequence }: Port,
+  extents: Readonly<Record<string, number>> = {},
+): Metadata {
+  if (dtype === undefined || isSequence) return { name, isTensor: false };
   const known = shape.map((extent) =>
     typeof extent === "string" && Object.hasOwn(extents, extent) ? extents[extent] : extent,
   );
   return { name, isTensor: true, type: dtype as TensorType, shape: known.map((extent) => extent ?? "") };
+}
+
+/** Takes over a run's results. */
+function deliver(results: Record<string, RunValue>, targets: Targets | undefined): Tensors {
+  const entries = Object.entries(results);
+  try {
+    return Object.fromEntries(
+      entries.map(([name, result]) => {
+        if (!(result instanceof NDArray)) {
+          throw new NdError("unsupported", `run: the output ${show(name)} is not a tensor; leave it out with fetches`);
+        }
+        const target = targets?.get(name);
+        return [name, target ? fillTensor(name, target, result) : tensorOf(result)];
+      }),
+    );
+  } finally {
+    for (const [, result] of entries) {
+      if (result instanceof NDArray) result.dispose();
+      else for (const item of result ?? []) item.dispose();
+    }
+  }
 }
 
 function rangeOf(buffer: ArrayBufferLike, byteOffset: unknown, byteLength: unknown): Uint8Array {
@@ -96,7 +111,8 @@ export class InferenceSession {
   readonly #runs = new Set<Promise<unknown>>();
   #isReleased = false;
 
-  private constructor(session: Session, inputs: Port[], outputs: Port[], { freeDimensionOverrides }: InferenceOptions) {
+  private constructor(session: Session, { freeDimensionOverrides }: InferenceOptions) {
+    const { inputs, outputs } = session;
     this.#session = session;
     this.inputNames = inputs.map(({ name }) => name);
     this.outputNames = outputs.map(({ name }) => name);
@@ -121,7 +137,7 @@ export class InferenceSession {
     const externalData = externalSources(options);
     applyThreads(options);
     using graph = await loadOnnx(source as Source, { externalData });
-    return new InferenceSession(new Session(graph), graph.inputs, graph.outputs, options);
+    return new InferenceSession(new Session(graph), options);
   }
 
   /** Computes all outputs. The inputs are read at the call, so their data may be reused at once. */
@@ -181,7 +197,11 @@ export class InferenceSession {
     poll();
     const timer = setInterval(poll, POLL_MS);
     try {
-      return await this.#run(feeds, targets, signal ? AbortSignal.any([signal, stop.signal]) : stop.signal);
+      return await this.#run(
+        feeds,
+        targets,
+        signal ? AbortSignal.any([checkSignal("run", signal) as AbortSignal, stop.signal]) : stop.signal,
+      );
     } finally {
       clearInterval(timer);
     }
@@ -191,24 +211,16 @@ export class InferenceSession {
     if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || isTensor(feeds)) {
       throw new NdError("argument", `run: feeds must be an object of tensors by name, got ${show(feeds)}`);
     }
-    const inputs = new Map<string, NDArray>();
-    let results: [string, NDArray][] = [];
-    try {
-      unscoped(() => {
-        for (const name of this.inputNames) if (feeds[name] !== undefined) inputs.set(name, arrayOf(name, feeds[name]));
-      });
-      if (performance.now() - lastTurn > TURN_MS) await takeTurn();
-      const outputs = targets && [...targets.keys()];
-      signal?.throwIfAborted();
-      results = Object.entries(await this.#session.run(inputs, { outputs }));
-      const deliver = ([name, result]: [string, NDArray]): [string, Tensor] => {
-        const target = targets?.get(name);
-        return [name, target ? fillTensor(name, target, result) : tensorOf(result)];
-      };
-      return Object.fromEntries(results.map(deliver));
-    } finally {
-      for (const input of inputs.values()) input.dispose();
-      for (const [, result] of results) result.dispose();
-    }
+    // The session takes what it needs of the arrays at the call.
+    let running!: Promise<Record<string, RunValue>>;
+    scope(() => {
+      const inputs = new Map<string, NDArray>();
+      for (const name of this.inputNames) if (feeds[name] !== undefined) inputs.set(name, arrayOf(name, feeds[name]));
+      running = this.#session.runAsync(inputs, { outputs: targets && [...targets.keys()], signal });
+    });
+    const tensors = deliver(await running, targets);
+    // A loop of short runs would otherwise be one task, in which no timer fires and no finalizer frees an old cache.
+    await pauseIfDue();
+    return tensors;
   }
 }

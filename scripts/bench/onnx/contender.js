@@ -10,7 +10,19 @@ const RUNS_FOR_MEMORY = 3;
 const mapValues = (object, change) =>
   Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
 
-/** Each gives a function from typed arrays to typed arrays, so that both pay for copying in and out. */
+/** A program that was written for onnxruntime. */
+async function clientOf(ort, { path, inputs }, threads) {
+  ort.env.wasm.numThreads = threads;
+  const session = await ort.InferenceSession.create(path, { logSeverityLevel: 3 });
+  return async () => {
+    const outputs = await session.run(
+      mapValues(inputs, ({ dtype, data, shape }) => new ort.Tensor(dtype, data, shape)),
+    );
+    return mapValues(outputs, (output) => output.data);
+  };
+}
+
+/** Each gives a function from typed arrays to typed arrays, so that all pay for copying in and out. */
 const LIBRARIES = {
   async ndwasm({ path, inputs }, threads, dist) {
     const nd = await importBuild(dist);
@@ -23,17 +35,8 @@ const LIBRARIES = {
         return mapValues(outputs, (output) => output.toTypedArray());
       });
   },
-  async "onnxruntime-web"({ path, inputs }, threads) {
-    const ort = await import("onnxruntime-web");
-    ort.env.wasm.numThreads = threads;
-    const session = await ort.InferenceSession.create(readFileSync(path), { logSeverityLevel: 3 });
-    return async () => {
-      const outputs = await session.run(
-        mapValues(inputs, ({ dtype, data, shape }) => new ort.Tensor(dtype, data, shape)),
-      );
-      return mapValues(outputs, (output) => output.data);
-    };
-  },
+  "ndwasm/ort": async (task, threads, dist) => clientOf(await importBuild(dist, "ort"), task, threads),
+  "onnxruntime-web": async (task, threads) => clientOf(await import("onnxruntime-web"), task, threads),
 };
 
 async function medianSeconds(run, milliseconds) {

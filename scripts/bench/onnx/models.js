@@ -38,6 +38,25 @@ function encoder() {
   return { path: join(folder, "onnx/model_quantized.onnx"), inputs, isQuantized: true };
 }
 
+/** A published architecture at its full size, with random weights. */
+function exported(name, variant, inputs) {
+  const path = resolve(ROOT, `.cache/exports/benchmarks/${name}/torchscript.${variant}.onnx`);
+  if (!existsSync(path)) execFileSync(resolve(ROOT, "scripts/export-models.sh"), ["benchmarks"], { stdio: "inherit" });
+  return { path, inputs, isQuantized: variant !== "plain" };
+}
+
+function oneImage() {
+  const data = Float32Array.from({ length: 3 * 224 * 224 }, (_, at) => Math.sin(at * at));
+  return { pixel_values: { dtype: "float32", shape: [1, 3, 224, 224], data } };
+}
+
+/** Those that scripts/export-models.sh makes. */
+export const EXPORTED_MODELS = {
+  minilm_float: () => exported("minilm", "plain", encoder().inputs),
+  resnet50: () => exported("resnet-50", "qdq", oneImage()),
+  resnet50_float: () => exported("resnet-50", "plain", oneImage()),
+};
+
 export const MODELS = {
   mnist: () => sample("mnist"),
   silero_vad: () => sample("silero_vad"),

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { serialize } from "node:v8";
 import { cachePath } from "../measure.js";
 import { timeProcesses } from "../processes.js";
-import { MODELS } from "./models.js";
+import { EXPORTED_MODELS, MODELS } from "./models.js";
 
 const CONTENDER = join(import.meta.dirname, "contender.js");
 /** V8 takes a second or two to optimize the peer's code, which until then is several times slower. */
@@ -26,7 +26,7 @@ function checkOutputs(label, actual, expected, isQuantized) {
 
 /** A model whose task is in a file. `commandFor` gives Node's arguments for a contender. */
 export function prepareModel(name) {
-  const model = MODELS[name]();
+  const model = (MODELS[name] ?? EXPORTED_MODELS[name])();
   const taskFile = cachePath(`onnx-${name}.bin`);
   writeFileSync(taskFile, serialize({ path: model.path, inputs: model.inputs }));
   return { ...model, name, commandFor: (library, threads, dist) => [CONTENDER, library, threads, taskFile, dist] };

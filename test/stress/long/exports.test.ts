@@ -49,11 +49,12 @@ test.for(MODELS)("%s", async (name) => {
       expect(Object.keys(outputs)).toEqual(Object.keys(optimised));
       for (const [port, ours] of Object.entries(outputs)) {
         const [label, wanted] = [`${port} of case ${index}`, optimised[port]];
-        const errors = [wanted, literal[port]].map((theirs) => differences(ours, theirs));
+        const distancesOf = (tensor) => [wanted, literal[port]].map((theirs) => differences(tensor, theirs));
+        const errors = distancesOf(ours);
         expect([ours.type, ours.dims], label).toEqual([wanted.type, wanted.dims]);
         const error = Math.min(...errors.map(largest)) / (largest(wanted.data) || 1);
         if (ROUNDS_ACTIVATIONS.test(name) && error > TOLERANCE) {
-          const share = Math.min(...errors.map(norm)) / norm(differences(wanted, plain[port]));
+          const share = Math.min(...errors.map(norm)) / Math.min(...distancesOf(plain[port]).map(norm));
           expect(share, `${label}, as a share of the quantisation's error`).toBeLessThanOrEqual(SHARE_OF_QUANTISATION);
         } else {
           expect(error, label).toBeLessThanOrEqual(TOLERANCE);
