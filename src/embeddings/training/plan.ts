@@ -20,10 +20,19 @@ export const MAX_LANES = 8;
 /** Training with no locks, training through proxies with a key for each of so many lanes, or inference. */
 export type Purpose = "racing" | { averagedLanes: number } | "inference";
 
+/** For a model that is some of the rows of a larger one, with their counts from there. */
+export interface Part {
+  /** The sum of all the counts there. */
+  vocabularyWords: number;
+  /** With negative sampling, what each word is drawn in proportion to. */
+  weights?: Float64Array;
+}
+
 /** Gives the plan's record. All that it points to is added to `parts`, and the plan itself too. */
 function* writePlan(
   { settings, vocabulary, tree, tables }: State,
   purpose: Purpose,
+  part: Part | undefined,
   parts: Resource[],
 ): Reading<NDArray> {
   const plan = new Uint32Array(Setting.Words);
@@ -58,14 +67,16 @@ function* writePlan(
   let total = 0;
   for (let word = 0; word < size; word++) total += vocabulary.counts[word];
   plan[Setting.KeepChances] = keep(() => zeros(size, { dtype: "uint32" }));
-  const threshold = sample * Math.max(total, LEAST_SAMPLED_WORDS);
+  const threshold = sample * Math.max(part?.vocabularyWords ?? total, LEAST_SAMPLED_WORDS);
   plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, threshold);
   yield;
   if (tree) plan[Setting.Tree] = keep(() => array(tree));
   else {
     plan[Setting.Sampler] = keep(() => zeros(2 * size, { dtype: "uint32" }));
     yield;
-    plainKernelsOf(training).buildSampler(plan[Setting.Sampler], counts.address, size, samplingExponent);
+    using given = part?.weights && unscoped(() => array(part.weights as Float64Array));
+    const [weights, exponent] = given ? [given, 1] : [counts, samplingExponent];
+    plainKernelsOf(training).buildSampler(plan[Setting.Sampler], weights.address, size, exponent);
   }
   const record = unscoped(() => array(plan));
   parts.push(record);
@@ -79,10 +90,10 @@ export class Plan {
     private readonly parts: readonly Resource[],
   ) {}
 
-  static *of(state: State, purpose: Purpose): Reading<Plan> {
+  static *of(state: State, purpose: Purpose, part?: Part): Reading<Plan> {
     const parts: Resource[] = [];
     try {
-      return new Plan(yield* writePlan(state, purpose, parts), parts);
+      return new Plan(yield* writePlan(state, purpose, part, parts), parts);
     } catch (error) {
       for (const part of parts) part.dispose();
       throw error;

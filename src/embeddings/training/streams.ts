@@ -7,6 +7,7 @@ export const enum Stream {
   Subsampling,
   Windows,
   Inference,
+  Shards,
 }
 
 /** The random stream for a use at one place in a run, such as an epoch and a block. */
