@@ -67,11 +67,15 @@ async function buildForBundlers() {
   const options = { ...common, ...split, ...host, outdir: "dist/bundler", write: false };
   const published = { ...PORTABLE_ENTRY_POINTS, ...HOSTS };
   const { metafile } = await build({ ...options, entryPoints: published, metafile: true });
-  // Making each source an entry point gives it a chunk of its own. Those entry points are then left out.
+  // Making each source an entry point gives it a chunk of its own. Those entry points are then left out, but for the
+  // ones that `import()` names.
+  const lazy = Object.values(metafile.outputs).map(({ entryPoint }) => entryPoint);
+  const nameOf = (path, index) =>
+    lazy.includes(path) ? `lazy-${path.split(/[/.]/).slice(1, 3).join("-")}` : `unpublished-${index}`;
   const sources = Object.keys(metafile.inputs).filter(
     (path) => /^(src|build)\//.test(path) && !Object.values(published).includes(path),
   );
-  const unpublished = Object.fromEntries(sources.map((path, index) => [`unpublished-${index}`, path]));
+  const unpublished = Object.fromEntries(sources.map((path, index) => [nameOf(path, index), path]));
   const { outputFiles } = await build({ ...options, entryPoints: { ...unpublished, ...published } });
   mkdirSync(options.outdir);
   for (const { path, text } of outputFiles) {

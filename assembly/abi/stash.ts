@@ -12,7 +12,17 @@ export const enum Key {
 export const INTEGER_KEY = -1;
 
 /** An entry is one allocation: this many bytes for the kernels, then its key, then its value. */
-export const ENTRY_HEADER = 32;
+export const ENTRY_HEADER = 40;
+
+/** Byte offsets of what the caller writes in an entry's header. */
+export const enum Header {
+  /** A float64 of milliseconds since 1970, or NaN to take the stash's `ttlMs`. */
+  ExpiresAt = 0,
+  /** 32 bits: what it counts toward `maxBytes`. */
+  Bytes = 8,
+  /** 32 bits: all the memory that it takes. */
+  Footprint = 12,
+}
 
 /** Bytes before the first key in a list of keys. They begin with the count, in 32 bits. */
 export const KEY_LIST_HEADER = 8;
@@ -29,6 +39,11 @@ export const enum Answer {
 export const enum Measure {
   Size,
   Bytes,
+  Hits,
+  Misses,
+  Evictions,
+  Expirations,
   MaxBytes,
+  MaxEntries,
   TtlMs,
 }

@@ -1,6 +1,7 @@
 // One stash's entries: found by key, evicted by last use, expired by age. The caller holds the lock.
 import { release } from "../heap/allocator";
 import { now } from "../host";
+import { withEntry, withoutEntry } from "./expiry";
 import { add, clear, Entry, entryAt, keyOf, keySize, remove, Table } from "./table";
 
 /** A place in a circular list. A list's own head is one too, so there are no ends to test for. */
@@ -14,23 +15,26 @@ class Link {
 export class Stash extends Table {
   /** Never used twice in one memory, unlike an address. */
   id: u32;
-  /** The heads of the two lists. Each begins with the entry that is next to go. */
+  /** The head of the list, which begins with the entry that is next to be evicted. */
   byUse: u64;
-  byAge: u64;
+  /** The heap of the entries that expire. */
+  soonest: usize;
   maxBytes: f64;
+  maxEntries: f64;
+  maxFootprint: f64;
   ttlMs: f64;
   bytes: usize;
+  footprint: f64;
   keyBytes: usize;
+  hits: f64;
+  misses: f64;
+  evictions: f64;
+  expirations: f64;
 }
 
 // @inline
 function useLink<T>(owner: T): Link {
   return changetype<Link>(changetype<usize>(owner) + offsetof<T>("byUse"));
-}
-
-// @inline
-function ageLink<T>(owner: T): Link {
-  return changetype<Link>(changetype<usize>(owner) + offsetof<T>("byAge"));
 }
 
 function append(head: Link, link: Link): void {
@@ -71,7 +75,8 @@ export function dropAll(stash: Stash): void {
   }
   clear(stash);
   empty(useLink(stash));
-  empty(ageLink(stash));
+  stash.soonest = 0;
+  stash.footprint = 0;
   stash.bytes = 0;
   stash.keyBytes = 0;
 }
@@ -79,19 +84,17 @@ export function dropAll(stash: Stash): void {
 export function drop(stash: Stash, entry: usize): void {
   remove(stash, entry);
   unlink(useLink(entryAt(entry)));
-  unlink(ageLink(entryAt(entry)));
+  if (entryAt(entry).expiresAt !== Infinity) stash.soonest = withoutEntry(stash.soonest, entry);
+  stash.footprint -= entryAt(entry).footprint;
   stash.bytes -= entryAt(entry).bytes;
   stash.keyBytes -= keySize(keyOf(entry));
   release(entry);
 }
 
 export function dropExpired(stash: Stash): void {
-  if (stash.ttlMs === Infinity) return;
-  const time = now();
-  while (stash.count > 0) {
-    const oldest = changetype<usize>(ageLink(stash).next) - offsetof<Entry>("byAge");
-    if (entryAt(oldest).expiresAt > time) return;
-    drop(stash, oldest);
+  if (!stash.soonest) return;
+  for (const time = now(); stash.soonest && entryAt(stash.soonest).expiresAt <= time; stash.expirations++) {
+    drop(stash, stash.soonest);
   }
 }
 
@@ -100,14 +103,23 @@ export function markUsed(stash: Stash, entry: usize): void {
   append(useLink(stash), useLink(entryAt(entry)));
 }
 
-/** Takes over an entry of at most `maxBytes`, and evicts others until it fits. The table has room, and not its key. */
+function hasRoomFor(stash: Stash, entry: Entry): bool {
+  return (
+    f64(stash.count) < stash.maxEntries &&
+    f64(stash.bytes) + f64(entry.bytes) <= stash.maxBytes &&
+    stash.footprint + f64(entry.footprint) <= stash.maxFootprint
+  );
+}
+
+/** Takes over an entry that would fit alone, and evicts others until it does. The table has room, and not its key. */
 export function admit(stash: Stash, address: usize): void {
   const entry = entryAt(address);
-  while (f64(stash.bytes) + f64(entry.bytes) > stash.maxBytes) drop(stash, leastRecentlyUsed(stash));
-  if (stash.ttlMs !== Infinity) entry.expiresAt = now() + stash.ttlMs;
+  for (; !hasRoomFor(stash, entry); stash.evictions++) drop(stash, leastRecentlyUsed(stash));
+  if (Number.isNaN(entry.expiresAt)) entry.expiresAt = stash.ttlMs === Infinity ? Infinity : now() + stash.ttlMs;
+  if (entry.expiresAt !== Infinity) stash.soonest = withEntry(stash.soonest, address);
   add(stash, address);
   append(useLink(stash), useLink(entry));
-  append(ageLink(stash), ageLink(entry));
+  stash.footprint += entry.footprint;
   stash.bytes += entry.bytes;
   stash.keyBytes += keySize(keyOf(address));
 }

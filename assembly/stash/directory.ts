@@ -75,7 +75,7 @@ export function leave(stash: Stash): void {
   unlockStashes();
 }
 
-function createListing(name: usize, maxBytes: f64, ttlMs: f64): usize {
+function createListing(name: usize): usize {
   const size = ENTRY_HEADER + keySize(name) + offsetof<Stash>();
   const listing = allocate(size);
   if (!listing || makeRoom(directory())) {
@@ -88,18 +88,30 @@ function createListing(name: usize, maxBytes: f64, ttlMs: f64): usize {
   add(directory(), listing);
   const stash = stashIn(listing);
   stash.id = ++directory().lastId;
-  stash.maxBytes = maxBytes;
-  stash.ttlMs = ttlMs;
   dropAll(stash);
   return listing;
 }
 
 /** The handle of the stash with this name, made with these limits if there is none. `random` is in [0, 1). */
-export function openStash(name: usize, maxBytes: f64, ttlMs: f64, random: f64): u64 {
+export function openStash(
+  name: usize,
+  maxBytes: f64,
+  maxFootprint: f64,
+  maxEntries: f64,
+  ttlMs: f64,
+  random: f64,
+): u64 {
   lockStashes();
   if (directory().count === 0) directory().seed = reinterpret<u64>(random);
   let listing = find(directory(), hashOf(name), name);
-  if (!listing) listing = createListing(name, maxBytes, ttlMs);
+  if (!listing) {
+    listing = createListing(name);
+    const stash = stashIn(listing);
+    stash.maxBytes = maxBytes;
+    stash.maxFootprint = maxFootprint;
+    stash.maxEntries = maxEntries;
+    stash.ttlMs = ttlMs;
+  }
   const handle = (u64(stashIn(listing).id) << 32) | u64(entryAt(listing).hash);
   unlockStashes();
   return handle;

@@ -12,20 +12,26 @@ export function stashKeySpace(bytes: u32): usize {
   return scratch(bytes);
 }
 
-/** Completes an entry's header, and drops any other with its key. */
+/** Completes an entry's header, and gives any other with its key. */
 // @inline
-function makeWayFor(stash: Stash, entry: usize, bytes: u32): void {
+function rivalOf(stash: Stash, entry: usize): usize {
   entryAt(entry).hash = hashOf(keyOf(entry));
-  entryAt(entry).bytes = bytes;
-  const replaced = find(stash, entryAt(entry).hash, keyOf(entry));
-  if (replaced) drop(stash, replaced);
+  return find(stash, entryAt(entry).hash, keyOf(entry));
 }
 
-/** Takes over `entry`, which has its key and value, if it answers `Yes`. `bytes` is at most the stash's `maxBytes`. */
-export function putEntry(handle: u64, entry: usize, bytes: u32): usize {
+/**
+ * Takes over `entry`, which has its `Header`, key and value and would fit alone, if it answers `Yes`. Unless it
+ * `replaces`, it answers `No` for a key that has an entry.
+ */
+export function putEntry(handle: u64, entry: usize, replaces: bool): usize {
   const stash = enter(handle);
   if (!stash) return Answer.Gone;
-  makeWayFor(stash, entry, bytes);
+  const rival = rivalOf(stash, entry);
+  if (rival && !replaces) {
+    leave(stash);
+    return Answer.No;
+  }
+  if (rival) drop(stash, rival);
   const lacking = makeRoom(stash);
   if (lacking) leaveOutOfMemory(lacking);
   admit(stash, entry);
@@ -33,14 +39,15 @@ export function putEntry(handle: u64, entry: usize, bytes: u32): usize {
   return Answer.Yes;
 }
 
-/** As `putEntry` for all or none of `count` entries. `list` has two words for each: its address and its bytes. */
+/** As `putEntry` for all or none of `count` entries. `list` has their addresses. */
 export function putEntries(handle: u64, list: usize, count: u32): usize {
   const stash = enter(handle);
   if (!stash) return Answer.Gone;
   const lacking = makeRoom(stash, count);
   if (lacking) leaveOutOfMemory(lacking);
-  for (const end = list + count * 8; list < end; list += 8) {
-    makeWayFor(stash, load<usize>(list), load<u32>(list, 4));
+  for (const end = list + count * 4; list < end; list += 4) {
+    const rival = rivalOf(stash, load<usize>(list));
+    if (rival) drop(stash, rival);
     admit(stash, load<usize>(list));
   }
   leave(stash);
@@ -55,6 +62,9 @@ export function borrowEntry(handle: u64, key: usize): usize {
   if (entry) {
     retain(entry);
     markUsed(stash, entry);
+    stash.hits++;
+  } else {
+    stash.misses++;
   }
   leave(stash);
   return entry;
@@ -123,6 +133,11 @@ export function measureStash(handle: u64, measure: i32): f64 {
   if (!stash) return -1;
   let figure = f64(stash.count);
   if (measure === Measure.Bytes) figure = f64(stash.bytes);
+  else if (measure === Measure.Hits) figure = stash.hits;
+  else if (measure === Measure.Misses) figure = stash.misses;
+  else if (measure === Measure.Evictions) figure = stash.evictions;
+  else if (measure === Measure.Expirations) figure = stash.expirations;
+  else if (measure === Measure.MaxEntries) figure = stash.maxEntries;
   else if (measure === Measure.MaxBytes) figure = stash.maxBytes;
   else if (measure === Measure.TtlMs) figure = stash.ttlMs;
   leave(stash);

@@ -6,13 +6,16 @@ import { allocate, release } from "../heap/allocator";
 /** The header of an entry: `ENTRY_HEADER` bytes. */
 @unmanaged
 export class Entry {
+  /** These three are at the offsets of `Header`. */
+  expiresAt: f64;
+  bytes: u32;
+  footprint: u32;
   /** Two links in the list that is ordered by last use. */
   byUse: u64;
-  /** Two links in the list that is ordered by age. */
-  byAge: u64;
-  expiresAt: f64;
-  /** What it counts toward `maxBytes`. */
-  bytes: u32;
+  /** In the heap of expiry: its first child, its next sibling, and the sibling before it or else its parent. */
+  child: usize;
+  sibling: usize;
+  previous: usize;
   hash: u32;
 }
 

@@ -22,6 +22,8 @@ export class Definition {
   readonly innerValues = new Map<string, Value | undefined>();
   /** Whether axes of one name must agree. Exporters reuse names carelessly, so in a loaded model they need not. */
   namesBind = true;
+  /** While a model is loaded into a stash: gives a view of the same elements there, if they are worth sharing. */
+  share: ((array: NDArray) => NDArray | undefined) | undefined;
   /** Of the memory that it owns, if it owns any. */
   private ledger: Ledger | undefined;
   private readonly owned: Resource[] = [];
@@ -50,7 +52,7 @@ export class Definition {
   /** A read-only hold on `array`, whose elements nobody may change afterwards. */
   keep(array: NDArray): NDArray {
     array.materialize();
-    return this.own(() => array.view(array.layout, 0, true));
+    return this.own(() => this.share?.(array) ?? array.view(array.layout, 0, true));
   }
 
   hold(): this {

@@ -5,8 +5,11 @@ import type { Datum } from "./datum.js";
 import type { Environment } from "./environment.js";
 import type { Node, Value } from "./node.js";
 
-/** One longer input may be chance. */
-const RUNS_OF_GROWTH = 2;
+/** The sum of what each extent has gained, or -Infinity if the shape is new or any extent is shorter. */
+function gainOf(before: readonly number[] | undefined, shape: readonly number[]): number {
+  if (before?.length !== shape.length) return -Infinity;
+  return shape.reduce((sum, extent, axis) => (extent < before[axis] ? -Infinity : sum + extent - before[axis]), 0);
+}
 
 /**
  * While a program's inputs grow, a node that reads a value whose shape is not that of the last run is run eagerly.
@@ -15,19 +18,20 @@ const RUNS_OF_GROWTH = 2;
 export class Growth {
   private readonly lastShapes = new Map<Value, readonly number[]>();
   private readonly changed = new Set<Value | undefined>();
-  private runsOfGrowth = 0;
+  /** How much the extents of the inputs grew in the last run, in all; zero if any shrank. */
+  private lastGain = 0;
+  private isGrowing = false;
 
   beginRun(inputs: Environment): void {
-    let hasShrunk = false;
+    let gain = 0;
     this.changed.clear();
     for (const [value, datum] of inputs.data) {
-      const before = this.lastShapes.get(value);
+      if (datum instanceof NDArray) gain += gainOf(this.lastShapes.get(value), datum.layout.shape);
       this.note(value, datum);
-      if (!(datum instanceof NDArray)) continue;
-      const { shape } = datum.layout;
-      hasShrunk ||= before?.length !== shape.length || before.some((extent, axis) => extent > shape[axis]);
     }
-    this.runsOfGrowth = this.changed.size > 0 && !hasShrunk ? this.runsOfGrowth + 1 : 0;
+    // One longer input may be chance, so it takes the same gain twice.
+    this.isGrowing = gain > 0 && (this.isGrowing || gain === this.lastGain);
+    this.lastGain = Math.max(gain, 0);
   }
 
   /** For an input, or the result of a node that ran eagerly. */
@@ -40,6 +44,6 @@ export class Growth {
   }
 
   affects({ inputs }: Node): boolean {
-    return this.runsOfGrowth >= RUNS_OF_GROWTH && inputs.some((value) => this.changed.has(value));
+    return this.isGrowing && inputs.some((value) => this.changed.has(value));
   }
 }

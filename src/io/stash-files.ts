@@ -1,10 +1,10 @@
 // A stash as an .npz: its arrays, and one more member that gives each one's key. docs/files.md has the layout.
 import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import type { NDArray } from "../ndarray/ndarray.js";
+import { bytesOf, footprintOf } from "../stash/entry.js";
 import type { HeldEntries } from "../stash/held.js";
-import type { StashKey } from "../stash/keys.js";
-import { Stash } from "../stash/stash.js";
+import { excessOf } from "../stash/limits.js";
+import { type SavedEntry, Stash } from "../stash/stash.js";
 import { joinBytes } from "./bytes.js";
 import { visitContents } from "./contents.js";
 import type { Cursor } from "./cursor.js";
@@ -43,12 +43,14 @@ function* indexPieces(caller: string, held: HeldEntries, names: Set<string>): It
   const index = new LongString(`${caller}: the list of keys`);
   const isFree = (name: string): boolean => name !== INDEX && !names.has(name);
   let part = [`{"version":${VERSION},"entries":[`];
-  for (const key of held.keys()) {
+  for (const [key, expiresAt] of held.keys()) {
     let name = String(key);
     for (let number = names.size; !isFree(name) || HARMFUL_NAME.test(name) || whyUnfitName(name, "npz"); number++) {
       name = `arr_${number}`;
     }
-    part.push(`${names.size > 0 ? "," : ""}${JSON.stringify([name, key])}`);
+    part.push(
+      `${names.size > 0 ? "," : ""}${JSON.stringify(Number.isFinite(expiresAt) ? [name, key, expiresAt] : [name, key])}`,
+    );
     names.add(name);
     if (part.length < ENTRIES_IN_A_PART) continue;
     index.append(part.join(""));
@@ -100,25 +102,27 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
   using arrays = members.arrays;
   cursor.format = "saved stash";
   const used = new Set<string>();
-  const entries: [StashKey, NDArray][] = [];
-  let bytes = 0;
+  const entries: SavedEntry[] = [];
+  const load = { count: 0, bytes: 0, footprint: 0 };
   for (const entry of parseIndex(cursor, members.strings.get(INDEX)?.[0])) {
-    const [name, key] = Array.isArray(entry) ? entry : [];
+    const [name, key, expiresAt] = Array.isArray(entry) ? entry : [];
     const array = arrays.get(name);
     if (!array || used.has(name) || !(typeof key === "string" || Number.isSafeInteger(key))) {
       throw cursor.damaged(`expected the name of a further array in the file and a key, got ${show(entry)}`, INDEX);
     }
+    if (expiresAt !== undefined && typeof expiresAt !== "number") {
+      throw cursor.damaged(`expected a time after the key, got ${show(entry)}`, INDEX);
+    }
     used.add(name);
-    entries.push([key, array]);
-    bytes += array.size * array.type.bytes;
     yield;
+    if (expiresAt <= Date.now()) continue;
+    entries.push({ key, array, expiresAt });
+    load.count++;
+    load.bytes += bytesOf(array);
+    load.footprint += footprintOf(key, array);
   }
-  if (bytes > stash.maxBytes) {
-    throw cursor.refused(
-      "limit",
-      `has ${bytes} bytes, and the stash ${show(stash.name)} has a maxBytes of ${stash.maxBytes}`,
-    );
-  }
+  const excess = excessOf(load, stash);
+  if (excess) throw cursor.refused("limit", `has ${excess[0]}, and the stash ${show(stash.name)} has ${excess[1]}`);
   yield* stash.moveIn("loading a stash", entries);
   return stash;
 }

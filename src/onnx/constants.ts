@@ -6,12 +6,16 @@ import type { NDArray } from "../ndarray/ndarray.js";
 import { scope, unscoped } from "../ndarray/scope.js";
 import type { Work } from "./ops/operator.js";
 import type { TensorProto } from "./schema.js";
+import type { SharedWeights } from "./shared-weights.js";
+import { rawElementsOf } from "./tensor.js";
 
 /** Weights stay in their file until they are read, so those that get packed never lie in linear memory twice. */
 export class Constants {
   private readonly readers = new Map<Value | undefined, () => NDArray>();
   private readonly tensors = new Map<Value, TensorProto | undefined>();
   private readonly held: NDArray[] = [];
+
+  constructor(private readonly shared: SharedWeights | undefined) {}
 
   /** `read` makes the array anew each time. `tensor` is what it is made from, for an initializer. */
   add(value: Value, read: () => NDArray, tensor?: TensorProto): void {
@@ -50,7 +54,12 @@ export class Constants {
 
   /** The constant as an array that the graph keeps. */
   handTo(owner: Definition, value: Value): NDArray {
+    const tensor = this.tensors.get(value);
+    const raw = this.shared && tensor && rawElementsOf(tensor);
     return scope(() => {
+      // It goes from its file to the stash with no copy between, and needs no memory at all if it is there already.
+      const entry = raw && this.shared?.entryFor(...raw);
+      if (entry) return owner.own(() => entry.view(entry.layout));
       const array = this.read(value) as NDArray;
       return owner.keep(array.layout.isPackedIn("c") ? array : array.copy());
     });

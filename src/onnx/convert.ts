@@ -24,6 +24,7 @@ import {
   tensorTypeOf,
   type ValueInfoProto,
 } from "./schema.js";
+import type { SharedWeights } from "./shared-weights.js";
 import { checkCounts, isTrue } from "./structure/control.js";
 import type { StructuralOperator, Subgraph } from "./structure/structural.js";
 import { portOf, tensorReader } from "./tensor.js";
@@ -185,8 +186,10 @@ export function* convert(
   table: OperatorTable,
   definition: Definition,
   kept: readonly string[],
+  shared: SharedWeights | undefined,
 ): Steps<void> {
-  using constants = new Constants();
+  using constants = new Constants(shared);
+  definition.share = shared?.entryLike.bind(shared);
   const converter = new Converter(table, constants, opsetOf(model), definition);
   const names = new Names();
   for (const info of fedInputsOf(model.graph)) {
@@ -206,4 +209,5 @@ export function* convert(
     definition.innerValues.set(name, value.constant || available.has(value) ? value : undefined);
   }
   definition.namesBind = false;
+  definition.share = undefined;
 }

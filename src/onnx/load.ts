@@ -5,6 +5,7 @@ import { blame } from "../graph/node.js";
 import { RunnableGraph } from "../graph/runnable.js";
 import { finish } from "../io/reading.js";
 import { nameOf, pinned, request, type Source } from "../io/source.js";
+import type { Stash } from "../stash/stash.js";
 import { OpenFiles } from "./bytes.js";
 import { convert } from "./convert.js";
 import { attachExternalData, checkExternalData, type ExternalData } from "./external.js";
@@ -22,9 +23,12 @@ export interface OnnxOptions {
   externalData?: ExternalData;
   /** Names of values inside the model that must not be optimized away, so that they can be asked for. */
   keep?: readonly string[];
+  /** Where the weights are kept, so that every thread that loads the model with this stash uses one copy of them. */
+  stash?: Stash;
 }
 
 interface Settings {
+  readonly stash?: Stash;
   readonly externalData?: ReadonlyMap<string, Source>;
   readonly keep?: readonly string[];
 }
@@ -37,10 +41,12 @@ function checkKept({ graph }: ModelProto, keep: readonly string[]): void {
   if (unknown !== undefined) throw new NdError("argument", `keep: the model has no value ${show(unknown)}`);
 }
 
-async function graphOf(model: ModelProto, table: OperatorTable, { keep = [] }: Settings): Promise<Graph> {
+async function graphOf(model: ModelProto, table: OperatorTable, { keep = [], stash }: Settings): Promise<Graph> {
+  const shared = stash && new (await import("./shared-weights.js")).SharedWeights(stash);
   const graph = new RunnableGraph.Loaded() as Graph;
   try {
-    await finish(convert(model, table, graph.definitionFor("loadOnnx"), keep));
+    const steps = convert(model, table, graph.definitionFor("loadOnnx"), keep, shared);
+    await (shared ? shared.inTurn(steps) : finish(steps));
     return graph;
   } catch (error) {
     graph.dispose();
@@ -78,10 +84,16 @@ function checkNames(keep: unknown = []): string[] {
   throw new NdError("argument", `loadOnnx: keep must be a list of names, got ${show(keep)}`);
 }
 
+/** Not by its class, which every app that loads a model would then carry. */
+function checkStash(stash: Stash | undefined): Stash | undefined {
+  if (stash === undefined || typeof stash?.putIfAbsent === "function") return stash;
+  throw new NdError("argument", `loadOnnx: stash must be a stash, as nd.stash(name) gives, got ${show(stash)}`);
+}
+
 /** Reads an ONNX model into a graph, with constants folded, layers fused and weights packed. */
 export async function loadOnnx(source: Source, options: OnnxOptions = {}, ...extra: []): Promise<Graph> {
   checkNoMore("loadOnnx", extra);
-  const { externalData, keep } = checkOptions("loadOnnx", options, ["externalData", "keep"]);
-  const settings = { externalData: checkExternalData(externalData), keep: checkNames(keep) };
+  const { externalData, keep, stash } = checkOptions("loadOnnx", options, ["externalData", "keep", "stash"]);
+  const settings = { externalData: checkExternalData(externalData), keep: checkNames(keep), stash: checkStash(stash) };
   return (await readOnnx(pinned(source), settings)).graph;
 }

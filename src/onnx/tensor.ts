@@ -4,6 +4,7 @@ import { NdError, show } from "../errors.js";
 import type { Port } from "../graph/signature.js";
 import { checkShape, packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { createFilled, type NDArray } from "../ndarray/ndarray.js";
+import { packed, type Typed } from "../ndarray/op.js";
 import { engine } from "../runtime/runtime.js";
 import { type NarrowType, narrowTypeOf, widenInto } from "./narrow.js";
 import { type Integer, integersIn } from "./protobuf.js";
@@ -116,6 +117,13 @@ export function tensorReader(tensor: TensorProto): () => NDArray {
     throw new NdError("format", `${what} has shape ${showShape(dims)}, but data for ${count}`);
   }
   return () => createFilled(type, layout, (array) => fill(array, stored, narrow));
+}
+
+/** The raw data of a tensor that has been checked, if they are the very bytes of its array. */
+export function rawElementsOf({ dims = [], dataType, rawData }: TensorProto): [Typed, Span] | undefined {
+  const type = typeOfCode(dataType);
+  if (!rawData || narrowTypeOf(dataType) || type === TYPES.bool) return undefined;
+  return [packed(type, dims.map(Number)), rawData];
 }
 
 function fill({ address, size, type }: NDArray, stored: StoredData, narrow: NarrowType | undefined): void {

@@ -3,7 +3,7 @@ import { ENTRY_HEADER } from "../../assembly/abi/stash.js";
 import { NdError } from "../errors.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { currentEra, releaseFrom } from "../runtime/runtime.js";
-import { viewEntry } from "./entry.js";
+import { ownExpiryOf, viewEntry } from "./entry.js";
 import { readKey, type StashKey } from "./keys.js";
 
 /** @internal They come least recently used first, and take four bytes each until they are looked at. */
@@ -15,9 +15,12 @@ export class HeldEntries {
   /** Takes over one ownership of each entry. */
   constructor(private readonly entries: Uint32Array) {}
 
-  /** Iterate these before `values`. */
-  *keys(): Iterable<StashKey> {
-    for (const entry of this.entries) yield this.keyOf(entry);
+  /** Each with the time at which it expires, if it was put with an age of its own. Iterate these before `values`. */
+  *keys(): Iterable<[key: StashKey, expiresAt: number | undefined]> {
+    for (const entry of this.entries) {
+      const key = this.keyOf(entry);
+      yield [key, ownExpiryOf(entry, key)];
+    }
   }
 
   /** Can be iterated once. Each array lasts until the next is asked for. */

@@ -1,3 +1,4 @@
 // The public names of this folder.
 export type { StashKey } from "./keys.js";
-export { Stash, type StashOptions, stash, stashExists } from "./stash.js";
+export type { StashOptions } from "./limits.js";
+export { type PutOptions, Stash, type StashStats, stash, stashExists } from "./stash.js";

@@ -1,22 +1,47 @@
 // Arrays kept under keys in linear memory, where every attached thread sees them.
 import { Answer, Measure } from "../../assembly/abi/stash.js";
 import { type Kernels, stashes } from "../../build/modules/stashes.js";
-import { checkInteger, checkNoMore, checkOptions } from "../checks.js";
+import { checkNoMore, checkOptions } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
+import type { Region } from "../layout/overlap.js";
 import { array as arrayOf } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
+import type { Typed } from "../ndarray/op.js";
+import { copyRegion } from "../ndarray/transfer.js";
 import { currentEra, engine, kernelsOf, releaseFrom } from "../runtime/runtime.js";
-import { entrySize, viewEntry, writeEntry } from "./entry.js";
+import { bytesOf, entrySize, footprintOf, viewEntry, writeEntry } from "./entry.js";
 import { HeldEntries } from "./held.js";
 import { checkKey, passKey, readKeyList, type StashKey } from "./keys.js";
+import { checkLimit, checkLimits, excessOf, maxFootprintFor, type StashOptions } from "./limits.js";
 
-/** A stash's limits, fixed when it is made. Both default to `Infinity`. */
-export interface StashOptions {
-  /** The most that `bytes` may reach. A `put` evicts the least recently used entries to stay within it. */
-  maxBytes?: number;
-  /** How many milliseconds an entry lasts after its `put`. Reading it does not prolong that. */
+/** Options of a stash's `put`. */
+export interface PutOptions {
+  /** How many milliseconds this entry lasts, in place of the stash's own `ttlMs`. */
   ttlMs?: number;
+}
+
+/** How well a stash has served all threads, since it was made. */
+export interface StashStats {
+  /** Calls of `get` and `peek` that found an entry. */
+  hits: number;
+  /** Those that found none. */
+  misses: number;
+  /** Entries that went to make room. */
+  evictions: number;
+  /** Entries that went because of their age. */
+  expirations: number;
+  /** The number of entries, now. */
+  size: number;
+  /** The bytes in their elements, now. */
+  bytes: number;
+}
+
+/** @internal An entry that is read from a file. */
+export interface SavedEntry {
+  readonly key: StashKey;
+  readonly array: NDArray;
+  readonly expiresAt: number | undefined;
 }
 
 /** A thread's handle on a named stash, from `stash(name)`. Every method is atomic. It belongs to no `scope`. */
@@ -25,15 +50,18 @@ export class Stash {
   readonly name: string;
   /** The most that `bytes` may be, before the least recently used entries go. */
   readonly maxBytes: number;
-  /** How many milliseconds an entry lasts. */
+  /** The most that `size` may be, likewise. */
+  readonly maxEntries: number;
+  /** How many milliseconds an entry lasts, unless it is put with an age of its own. */
   readonly ttlMs: number;
   private readonly handle: bigint;
   private readonly era: number;
 
   /** @internal */
-  constructor(name: string, handle: bigint, maxBytes: number, ttlMs: number) {
+  constructor(name: string, handle: bigint, { maxBytes, maxEntries, ttlMs }: Required<StashOptions>) {
     this.name = name;
     this.maxBytes = maxBytes;
+    this.maxEntries = maxEntries;
     this.ttlMs = ttlMs;
     this.handle = handle;
     this.era = currentEra();
@@ -55,25 +83,29 @@ export class Stash {
   }
 
   /** Stores a snapshot of the array's elements, shape, dtype and order. If it throws, the stash is unchanged. */
-  put(key: StashKey | bigint, array: NDArray, ...extra: []): void {
+  put(key: StashKey | bigint, array: NDArray, options: PutOptions = {}, ...extra: []): void {
     checkNoMore("put", extra);
-    const kernels = this.kernels("put");
-    const checked = checkKey("put", key);
-    const bytes = checkArray("put: the value", array).size * array.type.bytes;
-    if (bytes > this.maxBytes) {
-      const limit = `the stash ${show(this.name)} has a maxBytes of ${this.maxBytes}`;
-      throw new NdError("limit", `put: the array for key ${show(key)} has ${bytes} bytes, and ${limit}`);
-    }
-    // Any look at the stash drops what has expired, which may be the room that this entry needs.
-    if (this.ttlMs !== Infinity) this.measure("put", Measure.Size);
-    const entry = engine().allocate(entrySize(checked, array));
-    try {
-      writeEntry(entry, checked, array);
-      this.checkAnswer("put", kernels.putEntry(this.handle, entry, bytes));
-    } catch (error) {
-      releaseFrom(this.era, entry);
-      throw error;
-    }
+    const ttlMs = checkLimit("put: ttlMs", checkOptions("put", options, ["ttlMs"]).ttlMs, 1);
+    const fill = (elements: Region): void => copyRegion("put", elements, array);
+    this.store("put", checkKey("put", key), checkArray("put: the value", array), fill, ttlMs, true);
+  }
+
+  /** @internal Gives whether it put the entry, whose elements `fill` writes. */
+  putIfAbsent(caller: string, key: StashKey, typed: Typed, fill: (elements: Region) => void, ttlMs?: number): boolean {
+    return this.ask(caller, "hasEntry", key) === Answer.No && this.store(caller, key, typed, fill, ttlMs, false);
+  }
+
+  /** The counts of every thread's calls since the stash was made, and what it holds now. */
+  stats(...extra: []): StashStats {
+    checkNoMore("stats", extra);
+    return {
+      hits: this.measure("stats", Measure.Hits),
+      misses: this.measure("stats", Measure.Misses),
+      evictions: this.measure("stats", Measure.Evictions),
+      expirations: this.measure("stats", Measure.Expirations),
+      size: this.measure("stats", Measure.Size),
+      bytes: this.measure("stats", Measure.Bytes),
+    };
   }
 
   /** @internal Every entry at this moment. It does not count as a use. */
@@ -88,16 +120,16 @@ export class Stash {
   }
 
   /**
-   * @internal Puts every entry or none, and disposes each array once it is copied. Together they fit `maxBytes`.
+   * @internal Puts every entry or none, and disposes each array once it is copied. Together they are within the limits.
    * It yields wherever it may pause.
    */
-  *moveIn(caller: string, entries: readonly (readonly [StashKey, NDArray])[]): Generator<undefined, void> {
-    const words = new Uint32Array(2 * entries.length);
+  *moveIn(caller: string, entries: readonly SavedEntry[]): Generator<undefined, void> {
+    const words = new Uint32Array(entries.length);
     let kernels = this.kernels(caller);
     try {
-      for (const [index, [key, array]] of entries.entries()) {
-        words.set([engine().allocate(entrySize(key, array)), array.size * array.type.bytes], 2 * index);
-        writeEntry(words[2 * index], checkKey(caller, key), array);
+      for (const [index, { key, array, expiresAt }] of entries.entries()) {
+        words[index] = engine().allocate(entrySize(key, array));
+        copyRegion(caller, writeEntry(words[index], checkKey(caller, key), array, expiresAt), array);
         array.dispose();
         yield;
         // This throws if there was a shutdown() during the pause.
@@ -106,7 +138,7 @@ export class Stash {
       using list = arrayOf(words);
       this.checkAnswer(caller, kernels.putEntries(this.handle, list.address, entries.length));
     } catch (error) {
-      for (let at = 0; words[at]; at += 2) releaseFrom(this.era, words[at]);
+      for (let at = 0; words[at]; at++) releaseFrom(this.era, words[at]);
       throw error;
     }
   }
@@ -173,6 +205,33 @@ export class Stash {
     return `the stash ${show(this.name)}`;
   }
 
+  private store(
+    caller: string,
+    key: StashKey,
+    typed: Typed,
+    fill: (elements: Region) => void,
+    ttlMs: number | undefined,
+    replaces: boolean,
+  ): boolean {
+    const kernels = this.kernels(caller);
+    const excess = excessOf({ count: 1, bytes: bytesOf(typed), footprint: footprintOf(key, typed) }, this);
+    if (excess) {
+      const limit = `the stash ${show(this.name)} has ${excess[1]}`;
+      throw new NdError("limit", `${caller}: the array for key ${show(key)} has ${excess[0]}, and ${limit}`);
+    }
+    // Any look at the stash drops what has expired, which may be the room that this entry needs.
+    this.measure(caller, Measure.Size);
+    const entry = engine().allocate(entrySize(key, typed));
+    let isTaken = false;
+    try {
+      fill(writeEntry(entry, key, typed, ttlMs && Date.now() + ttlMs));
+      isTaken = this.checkAnswer(caller, kernels.putEntry(this.handle, entry, replaces)) === Answer.Yes;
+      return isTaken;
+    } finally {
+      if (!isTaken) releaseFrom(this.era, entry);
+    }
+  }
+
   private borrow(caller: string, key: unknown): NDArray | undefined {
     const checked = checkKey(caller, key);
     const entry = this.ask(caller, "borrowEntry", checked);
@@ -210,18 +269,24 @@ function checkName(caller: string, name: unknown): string {
   throw new NdError("argument", `${caller}: a name must be a string, got ${show(name)}`);
 }
 
-function checkLimit(name: string, value: unknown, min: number): number | undefined {
-  return value === undefined || value === Infinity ? value : checkInteger(`stash: ${name}`, value, min);
-}
-
-function open(name: string, { maxBytes = Infinity, ttlMs = Infinity }: StashOptions): Stash {
+function open(name: string, { maxBytes = Infinity, maxEntries = Infinity, ttlMs = Infinity }: StashOptions): Stash {
   const kernels = kernelsOf(stashes);
   for (;;) {
-    const handle = kernels.openStash(passKey(name), maxBytes, ttlMs, Math.random());
-    const itsMaxBytes = kernels.measureStash(handle, Measure.MaxBytes);
-    const itsTtlMs = kernels.measureStash(handle, Measure.TtlMs);
+    const handle = kernels.openStash(
+      passKey(name),
+      maxBytes,
+      maxFootprintFor(maxBytes),
+      maxEntries,
+      ttlMs,
+      Math.random(),
+    );
+    const limits = {
+      maxBytes: kernels.measureStash(handle, Measure.MaxBytes),
+      maxEntries: kernels.measureStash(handle, Measure.MaxEntries),
+      ttlMs: kernels.measureStash(handle, Measure.TtlMs),
+    };
     // Otherwise another thread has just disposed it.
-    if (itsTtlMs >= 0) return new Stash(name, handle, itsMaxBytes, itsTtlMs);
+    if (limits.ttlMs >= 0) return new Stash(name, handle, limits);
   }
 }
 
@@ -232,10 +297,9 @@ function open(name: string, { maxBytes = Infinity, ttlMs = Infinity }: StashOpti
 export function stash(name: string, options: StashOptions = {}, ...extra: []): Stash {
   checkNoMore("stash", extra);
   checkName("stash", name);
-  const { maxBytes, ttlMs } = checkOptions("stash", options, ["maxBytes", "ttlMs"]);
-  const wanted = { maxBytes: checkLimit("maxBytes", maxBytes, 0), ttlMs: checkLimit("ttlMs", ttlMs, 1) };
+  const wanted = checkLimits(options);
   const found = open(name, wanted);
-  for (const limit of ["maxBytes", "ttlMs"] as const) {
+  for (const limit of ["maxBytes", "maxEntries", "ttlMs"] as const) {
     if (wanted[limit] === undefined || wanted[limit] === found[limit]) continue;
     const conflict = `${show(name)} exists with a ${limit} of ${found[limit]}, not ${wanted[limit]}`;
     throw new NdError("argument", `stash: ${conflict}; leave the option out, or dispose() the stash first`);

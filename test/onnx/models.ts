@@ -57,6 +57,11 @@ export function externalTensor(shape, entries) {
 }
 
 function attribute([name, value]) {
+  if (value.reference)
+    return [
+      [1, name],
+      [21, value.reference],
+    ];
   const [type, fields] =
     typeof value === "number"
       ? [2, [[3, value]]]
@@ -126,12 +131,19 @@ function graph({ nodes = [], inputs = {}, weights = {}, outputs = ["y"] }) {
   ];
 }
 
+/** Of the domain `local`. */
+function localFunction([name, { inputs = ["x"], outputs = ["y"], nodes, defaults = {} }]) {
+  const fields = [[1, name], [10, "local"], ...repeated(4, inputs), ...repeated(5, outputs)];
+  return [...fields, ...repeated(7, nodes.map(node)), ...repeated(11, Object.entries(defaults).map(attribute))];
+}
+
 /** By default it has the float32 input `x` of any shape, and the output `y`. */
-export function model({ opset = 17, inputs = { x: ["float32"] }, ...rest }) {
+export function model({ opset = 17, inputs = { x: ["float32"] }, functions = {}, ...rest }) {
   return message([
     [1, 8],
     [7, graph({ inputs, ...rest })],
     [8, [[2, opset]]],
+    ...repeated(25, Object.entries(functions).map(localFunction)),
   ]);
 }
 

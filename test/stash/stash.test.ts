@@ -189,23 +189,27 @@ test("any sequence of calls agrees with a Map in order of use", () => {
     action: fc.constantFrom("put", "put", "put", "put", "get", "peek", "checkIfExists", "delete", "wait"),
     key: fc.oneof(fc.nat(20), fc.nat(20).map(String)),
     amount: fc.nat(40),
+    age: fc.option(fc.oneof(fc.integer({ min: 1, max: 150 }), fc.constant(Infinity)), { nil: undefined, freq: 2 }),
   });
   const limit = (least, most) => fc.option(fc.integer({ min: least, max: most }), { nil: Infinity, freq: 3 });
-  const property = (maxBytes, ttlMs, steps) => {
-    using stash = nd.stash("model", { maxBytes, ttlMs });
+  const property = (maxBytes, maxEntries, ttlMs, steps) => {
+    using stash = nd.stash("model", { maxBytes, maxEntries, ttlMs });
+    const counts = { hits: 0, misses: 0, evictions: 0, expirations: 0 };
     const model = new Map();
     const bytes = () => [...model.values()].reduce((sum, { values }) => sum + values.length, 0);
-    for (const [turn, { action, key, amount }] of steps.entries()) {
+    for (const [turn, { action, key, amount, age }] of steps.entries()) {
       const entry = model.get(key);
       if (action === "put" && amount > maxBytes) {
         expect(() => putBytes(stash, key, amount)).toThrow(ndError("limit"));
       } else if (action === "put") {
-        putBytes(stash, key, amount, turn);
+        nd.scope(() => stash.put(key, nd.full([amount], turn, { dtype: "uint8" }), { ttlMs: age }));
         model.delete(key);
-        model.set(key, { values: Array(amount).fill(turn), expiresAt: clock.time + ttlMs });
-        while (bytes() > maxBytes) model.delete(model.keys().next().value);
+        model.set(key, { values: Array(amount).fill(turn), expiresAt: clock.time + (age ?? ttlMs) });
+        while (bytes() > maxBytes || model.size > maxEntries)
+          counts.evictions += model.delete(model.keys().next().value);
       } else if (action === "get" || action === "peek") {
         expect(nd.scope(() => stash[action](key)?.toArray())).toEqual(entry?.values);
+        counts[entry ? "hits" : "misses"]++;
         if (model.delete(key)) model.set(key, entry);
       } else if (action === "checkIfExists") {
         expect(stash.checkIfExists(key)).toBe(model.has(key));
@@ -216,12 +220,16 @@ test("any sequence of calls agrees with a Map in order of use", () => {
         model.clear();
       } else {
         clock.time += amount;
-        for (const [name, { expiresAt }] of model) if (expiresAt <= clock.time) model.delete(name);
+        for (const [name, { expiresAt }] of model)
+          if (expiresAt <= clock.time) counts.expirations += model.delete(name);
       }
       expect([stash.keys(), stash.size, stash.bytes]).toEqual([[...model.keys()], model.size, bytes()]);
+      expect(stash.stats()).toEqual({ ...counts, size: model.size, bytes: bytes() });
     }
   };
-  fc.assert(fc.property(limit(0, 300), limit(1, 100), fc.array(step, { maxLength: 200, size: "max" }), property));
+  fc.assert(
+    fc.property(limit(0, 300), limit(1, 30), limit(1, 100), fc.array(step, { maxLength: 200, size: "max" }), property),
+  );
 });
 
 test("a put that finds no memory leaves the old value, and expired entries make room", () => {
@@ -278,7 +286,15 @@ test("an argument too many is refused, so purge of a key loses nothing", () => {
   using a = nd.array([1]);
   stash.put("k", a);
   expect(() => stash.purge("k")).toThrow(ndError("argument", /every key.*delete/));
-  const calls = { put: ["j", a], get: ["k"], peek: ["k"], checkIfExists: ["k"], delete: ["k"], keys: [], dispose: [] };
+  const calls = {
+    put: ["j", a, {}],
+    get: ["k"],
+    peek: ["k"],
+    checkIfExists: ["k"],
+    delete: ["k"],
+    keys: [],
+    dispose: [],
+  };
   for (const [name, values] of Object.entries(calls)) {
     expect(() => stash[name](...values, { ttlMs: 5 }), name).toThrow(ndError("argument", /too many/));
   }
@@ -298,4 +314,34 @@ test("a bigint is the integer that it equals, as a key or a limit", () => {
     64,
   ]);
   expect(() => stash.put(2n ** 53n, a)).toThrow(ndError("argument", /safe integer/));
+});
+
+test("under maxBytes, empty entries and long keys take bounded memory", () => {
+  const maxBytes = 1 << 18;
+  using stash = nd.stash("empty entries", { maxBytes });
+  using empty = nd.zeros([0]);
+  const before = nd.memory().usedBytes;
+  for (const length of [1, 5000]) {
+    for (let key = 0; key < 20_000 / Math.sqrt(length); key++) stash.put(String(key).padEnd(length), empty);
+    expect(nd.memory().usedBytes - before).toBeLessThan(1.6 * maxBytes + 2 ** 16);
+    expect(stash.size).toBeGreaterThan(40);
+  }
+  const { size } = stash;
+  expect(() => stash.put("k".repeat(maxBytes), empty)).toThrow(ndError("limit", /with keys and bookkeeping/));
+  expect(stash.size).toBe(size);
+});
+
+test("an entry's own age holds through a file, and a file of too many entries is refused", () => {
+  const clock = useClock();
+  using stash = nd.stash("aged", { ttlMs: 20 });
+  using a = nd.array([1]);
+  for (const [key, ttlMs] of Object.entries({ short: 10, long: 50, usual: undefined })) stash.put(key, a, { ttlMs });
+  const bytes = nd.encodeStash(stash);
+  clock.time += 30;
+  using restored = nd.decodeStash(bytes, nd.stash("restored"));
+  expect(restored.keys()).toEqual(["long", "usual"]);
+  using small = nd.stash("small", { maxEntries: 1 });
+  expect(() => nd.decodeStash(bytes, small)).toThrow(ndError("limit", /2 entries.*maxEntries of 1/));
+  clock.time += 30;
+  expect(restored.keys()).toEqual(["usual"]);
 });

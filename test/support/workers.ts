@@ -6,7 +6,7 @@ import { onTestFinished } from "vitest";
 import * as kernels from "../../build/kernels.js";
 
 const ENTRY = `export * from "./src/index.js"; export { engine } from "./src/runtime/runtime.js";
-  export * as embeddings from "./src/embeddings/index.js";`;
+  export * as embeddings from "./src/embeddings/index.js"; export * as onnx from "./src/onnx/index.js";`;
 let bundling = null;
 
 /** Gives the bundle whichever build of the kernels the test has. */
@@ -16,7 +16,7 @@ const sameKernels = {
     onLoad({ filter: /build.kernels\.ts$/ }, () => ({ contents: JSON.stringify(kernels), loader: "json" })),
 };
 
-/** A script that defines `nd`, with `nd.engine` and `nd.embeddings` added. */
+/** A script that defines `nd`, with `nd.engine`, `nd.embeddings` and `nd.onnx` added. */
 export function bundleLibrary() {
   bundling ??= build({
     stdin: { contents: ENTRY, resolveDir: "." },

@@ -20,6 +20,29 @@ function graphOf(weights) {
   }
 }
 
+const LOOPING = model({
+  nodes: [
+    ["parts = SplitToSequence x", { keepdims: 0 }],
+    "count = SequenceLength parts",
+    "none = SequenceEmpty",
+    [
+      "all, rows = Loop count _ none",
+      {
+        body: {
+          inputs: { turn: ["int64"], on: ["bool"], before: ["float32"] },
+          nodes: ["part = SequenceAt parts turn", "row = Exp part", "after = SequenceInsert before row"],
+          outputs: ["on", "after", "row"],
+        },
+      },
+    ],
+    ["joined = ConcatFromSequence all", { axis: 0, new_axis: 1 }],
+    [
+      "y = Scan joined",
+      { num_scan_inputs: 1, body: { inputs: { item: ["float32"] }, nodes: ["sum = Add item rows"], outputs: ["sum"] } },
+    ],
+  ],
+});
+
 /** Has each kind of layer, and constants that are folded and packed. */
 function networkOf(random) {
   const some = (...shape) => randomTensor(random, shape);
@@ -89,6 +112,27 @@ export const MODEL_WORKLOADS = {
     const [bytes, x] = [networkOf(random), floats([1, 2, side, side])];
     return async () => {
       using graph = await loadOnnx(bytes);
+      using session = new nd.Session(graph);
+      return session.run({ x });
+    };
+  },
+  "an ONNX model with loops and sequences, run asynchronously": ({ floats, side }) => {
+    const x = floats([3, side]);
+    return async () => {
+      using graph = await loadOnnx(LOOPING);
+      using session = new nd.Session(graph);
+      return await session.runAsync({ x });
+    };
+  },
+  "an ONNX model in a stash": ({ random, floats, side }) => {
+    const bytes = model({
+      nodes: ["a = MatMul x w", "y = Sub a v"],
+      weights: { w: randomTensor(random, [9, 80]), v: randomTensor(random, [80]) },
+    });
+    const x = floats([side, 9]);
+    return async () => {
+      using stash = nd.stash("weights");
+      using graph = await loadOnnx(bytes, { stash });
       using session = new nd.Session(graph);
       return session.run({ x });
     };
