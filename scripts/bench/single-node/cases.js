@@ -31,7 +31,7 @@ export async function allCases() {
 }
 
 /** Fields are `[number, value]`: an integer, `{ float }`, a string, bytes, or the fields of a message. */
-function message(fields) {
+export function message(fields) {
   const writer = new PbfWriter();
   for (const [number, value] of fields) {
     if (typeof value === "number") writer.writeVarintField(number, value);
@@ -42,18 +42,18 @@ function message(fields) {
   return writer.finish();
 }
 
-const repeated = (number, values) => values.map((value) => [number, value]);
+export const repeated = (number, values) => values.map((value) => [number, value]);
 const codeOf = (values) => TYPES.get(values.constructor)[1];
 
 // biome-ignore format: the fields of each message on a line
-function attributeOf([name, value]) {
+export function attributeOf([name, value]) {
   if (typeof value === "number") return [[1, name], [20, 2], [3, value]];
   if (typeof value === "string") return [[1, name], [20, 3], [4, value]];
   return Array.isArray(value) ? [[1, name], [20, 7], ...repeated(8, value)] : [[1, name], [20, 1], [2, value]];
 }
 
 // biome-ignore format: the fields of each message on a line
-function tensorOf({ name, values, shape }) {
+export function tensorOf({ name, values, shape }) {
   return [...repeated(1, shape), [2, codeOf(values)], [8, name], [9, new Uint8Array(values.buffer)]];
 }
 

@@ -1,0 +1,8 @@
+// The layers of transformers. Arrays are float32, packed in C order and apart from each other, unless a kernel says
+// otherwise. No result depends on the thread count.
+// @module transformer relaxed
+export { attend } from "./attention";
+export { multiplyBlocks } from "./block-product";
+export { bytesOfPanel, packBlocks } from "./blocks";
+export { sweepLinearAttention } from "./linear-attention";
+export { rotatePairs } from "./rotary";

@@ -1,0 +1,96 @@
+// ONNX Runtime's normalizations, with the sums that come before them in a transformer.
+import { TYPES } from "../../dtype.js";
+import { checkAxis } from "../../layout/layout.js";
+import { zeros } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import { normalizeLayer } from "../../nn/normalization.js";
+import { castTo, checkFloats, checkType, given } from "../../nn/operands.js";
+import { checkRank } from "../../nn/transformer/heads.js";
+import { arange } from "../../ops/create/index.js";
+import { add, equal, multiply, reciprocal, sqrt, square } from "../../ops/elementwise/index.js";
+import { mean, sum } from "../../ops/reduce/index.js";
+import { broadcastTo, take } from "../../ops/shape/index.js";
+import { type NodeContext, type Operators, operator, type Work, widened } from "../ops/operator.js";
+import { requireInputs } from "./nodes.js";
+
+const LEAST_EPSILON = 1e-12;
+
+/** `x / √(mean(x²) + epsilon) × scale` and that factor, over the axes from `first` on. It fuses into one loop. */
+function normalizeSize(x: NDArray, scale: NDArray, first: number, epsilon: number): [y: NDArray, inverse: NDArray] {
+  const axis = [...x.layout.shape.keys()].slice(checkAxis("axis", first, x.ndim));
+  const inverse = reciprocal(sqrt(add(mean(square(x), { axis, keepDims: true }), epsilon)));
+  return [multiply(multiply(x, inverse), broadcastTo(scale, x.shape)), inverse];
+}
+
+function simplified({ attributes, outputCount }: NodeContext): Work["run"] {
+  attributes.ignore("stash_type");
+  const axis = attributes.integer("axis", -1);
+  const epsilon = attributes.float("epsilon", 1e-5);
+  return ([x, scale]) =>
+    scope(() => {
+      checkFloats("X", x);
+      const [y, inverse] = normalizeSize(widened(x), scale, axis, epsilon);
+      return given(
+        castTo(checkFloats("scale", scale), y),
+        outputCount > 1 ? castTo(TYPES.float32, inverse) : undefined,
+      );
+    });
+}
+
+/** `x` and those of `terms` that are given, which broadcast to it, in at least float32. */
+function totalOf(x: NDArray, ...terms: (NDArray | undefined)[]): NDArray {
+  const type = checkFloats("the input", x);
+  const addTerm = (total: NDArray, term: NDArray): NDArray =>
+    add(total, broadcastTo(checkType("what is added to the input", term, type), x.shape));
+  return given(...terms).reduce(addTerm, widened(x));
+}
+
+/** The results are the output, the mean, the inverse deviation and the sum that was normalized. */
+function skipping({ attributes, outputCount }: NodeContext, isCentred: boolean): Work["run"] {
+  const epsilon = attributes.float("epsilon", LEAST_EPSILON);
+  const centred = (total: NDArray, scale: NDArray, shift?: NDArray): NDArray[] =>
+    normalizeLayer(total, widened(scale), shift && widened(shift), { epsilon });
+  const uncentred = (total: NDArray, scale: NDArray): NDArray[] => {
+    const [y, inverse] = normalizeSize(total, scale, -1, epsilon);
+    return [y, zeros(inverse.shape, { dtype: "float32" }), inverse];
+  };
+  return ([x, skip, scale, ...rest]) =>
+    scope(() => {
+      const total = totalOf(x, skip, rest[isCentred ? 1 : 0]);
+      const [y, ...statistics] = isCentred ? centred(total, scale, rest[0]) : uncentred(total, scale);
+      const singles = statistics.map((statistic) => castTo(TYPES.float32, statistic));
+      return [castTo(x.type, y), ...singles, castTo(x.type, total)].slice(0, outputCount);
+    });
+}
+
+/** The results are the output, how many tokens of each sequence the mask keeps, and the sum that was normalized. */
+function embedding(node: NodeContext): Work["run"] {
+  const { attributes, outputCount } = node;
+  attributes.ignore("mask_index_type");
+  const epsilon = attributes.float("epsilon", LEAST_EPSILON);
+  requireInputs(node, 2, "word_embedding", "position_embedding");
+  requireInputs(node, 5, "gamma", "beta");
+  if (node.hasInput(1)) requireInputs(node, 4, "segment_embedding");
+  return ([words, segments, ofWords, ofPositions, ofSegments, scale, shift, mask, positions]) =>
+    scope(() => {
+      const [batch, tokens] = checkRank("input_ids", words, 2);
+      const total = totalOf(
+        take(ofWords, words, { axis: 0 }),
+        take(ofPositions, positions ?? arange(tokens, { dtype: "int32" }), { axis: 0 }),
+        segments && take(ofSegments, segments, { axis: 0 }),
+      );
+      const [y] = normalizeLayer(total, widened(scale), widened(shift), { epsilon });
+      const lengths = mask ? sum(equal(mask, 1), { axis: 1 }).astype("int32") : zeros([batch], { dtype: "int32" });
+      return [castTo(ofWords.type, y), lengths, castTo(ofWords.type, total)].slice(0, outputCount);
+    });
+}
+
+export function normalizationOperators(): Operators {
+  return {
+    SimplifiedLayerNormalization: operator(1, 2, simplified, 2),
+    "com.microsoft.EmbedLayerNormalization": operator(1, [1, 9], embedding, 3),
+    "com.microsoft.SkipLayerNormalization": operator(1, [3, 5], (node) => skipping(node, true), 4),
+    "com.microsoft.SkipSimplifiedLayerNormalization": operator(1, [3, 4], (node) => skipping(node, false), 4),
+  };
+}

@@ -1,0 +1,48 @@
+import { describe, test } from "vitest";
+import { SEED } from "../../support/effort.js";
+import { seeded } from "../../support/helpers.js";
+import { constant, drawing, expectAsPeer, expectHalvesAgree, input } from "./nodes.js";
+
+const draw = drawing(seeded(SEED));
+const weights = (...shape) => constant(draw(shape));
+const x = draw([2, 3, 37], -2, 3);
+const WITH_SUM = ["y", "", "", "sum"];
+
+function embedding(segments, mask, positions) {
+  const tables = [weights(11, 37), weights(6, 37), segments && weights(2, 37)];
+  return {
+    op: "com.microsoft.EmbedLayerNormalization",
+    inputs: [draw([2, 3], 0, 11, "int32"), segments, ...tables, weights(37), weights(37), mask, positions],
+    outputs: ["y", "lengths", "sum"],
+  };
+}
+
+describe.for(
+  Object.entries({
+    SimplifiedLayerNormalization: { op: "SimplifiedLayerNormalization", inputs: [x, weights(37)] },
+    "SimplifiedLayerNormalization of two axes": {
+      op: "SimplifiedLayerNormalization",
+      attributes: { axis: 1, epsilon: { float: 0.5 } },
+      inputs: [x, weights(3, 37)],
+    },
+    SkipLayerNormalization: {
+      op: "com.microsoft.SkipLayerNormalization",
+      inputs: [x, draw([2, 3, 37]), weights(37), weights(37), weights(37)],
+      outputs: WITH_SUM,
+    },
+    "SkipLayerNormalization of a skip that broadcasts": {
+      op: "com.microsoft.SkipLayerNormalization",
+      inputs: [x, draw([3, 37]), weights(37)],
+    },
+    SkipSimplifiedLayerNormalization: {
+      op: "com.microsoft.SkipSimplifiedLayerNormalization",
+      inputs: [x, draw([2, 3, 37]), weights(37), weights(37)],
+      outputs: WITH_SUM,
+    },
+    EmbedLayerNormalization: embedding(draw([2, 3], 0, 2, "int32"), input("int32", [2, 3], [1, 1, 1, 1, 0, 0])),
+    "EmbedLayerNormalization at given positions": embedding(undefined, undefined, draw([1, 3], 0, 6, "int32")),
+  }),
+)("%s", ([, node]) => {
+  test("agrees with onnxruntime", (context) => expectAsPeer(context, node));
+  test("takes float16", () => expectHalvesAgree(node));
+});
