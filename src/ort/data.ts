@@ -99,6 +99,7 @@ function fromList(type: TensorType, list: readonly unknown[]): TypedArray {
 export function holds(type: TensorType, data: unknown): data is TypedArray {
   const found = typeOfTypedArray(data)?.name;
   if (type === "float16") return found === "float16" || found === "uint16" || data instanceof containerOf(type);
+  if (data instanceof Uint8ClampedArray) return type === "uint8";
   if (type === "bool" || isFourBit(type)) return found === "uint8" || (type === "int4" && found === "int8");
   return found === type;
 }

@@ -3,7 +3,18 @@ import { PbfWriter } from "pbf";
 import * as nd from "../../src/index.js";
 import { loadOnnx } from "../../src/onnx/index.js";
 
-const TYPE_CODES = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, string: 8, bool: 9, float64: 11, bfloat16: 16 };
+const TYPE_CODES = {
+  float32: 1,
+  uint8: 2,
+  int8: 3,
+  int32: 6,
+  int64: 7,
+  string: 8,
+  bool: 9,
+  float16: 10,
+  float64: 11,
+  bfloat16: 16,
+};
 const CONTAINERS = {
   float32: Float32Array,
   uint8: Uint8Array,

@@ -2,6 +2,7 @@
 import { loadModel, train, trainDocuments } from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { loadOnnx } from "../../../src/onnx/index.js";
+import { InferenceSession, Tensor } from "../../../src/ort/index.js";
 import { plantedSentences } from "../../embeddings/corpora.js";
 import { integers, model, randomTensor, scalar } from "../../onnx/models.js";
 
@@ -141,6 +142,13 @@ export const MODEL_WORKLOADS = {
     const session = keep(new nd.Session(keep(await loadOnnx(networkOf(random)))));
     const x = floats([1, 2, side, side]);
     return () => session.run({ x });
+  },
+  "onnxruntime's API from start to end": ({ random, floats, side }) => {
+    const [bytes, data] = [networkOf(random), floats([2 * side * side]).toTypedArray()];
+    return async () => {
+      const session = await InferenceSession.create(bytes);
+      return session.run({ x: new Tensor(data, [1, 2, side, side]) }).finally(() => session.release());
+    };
   },
   "train skip-gram": training({}),
   "train CBOW with a tree and checkpoints": training({ model: "cbow", loss: "hierarchical", checkpoint() {} }),
