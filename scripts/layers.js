@@ -19,7 +19,7 @@ const LAYERS = {
     "reduce indexing",
     "blas order",
     "linalg averaging nn",
-    "aggregates eigen integer search transformer",
+    "aggregates eigen quantized search transformer",
     "embeddings",
     "index checked",
   ],

@@ -3,10 +3,8 @@
 // @module layers relaxed
 export { scaleChannels } from "./channels";
 export { applyDense, denseBytes, packDense } from "./dense";
-export { applyIntegerDense, integerDenseBytes, packIntegerDense } from "./integer";
 export { locateMaxima } from "./locate";
 export { sweepSequences } from "./lstm";
 export { normalizeRows } from "./normalize";
-export { quantize, quantizeBy } from "./quantize";
 export { resampleAxis } from "./resample";
 export { convolve, pool } from "./spatial";

@@ -1,6 +1,6 @@
 // Linear quantization: `x = (q - zeroPoint) * scale`.
 
-import { layers } from "../../build/modules/layers.js";
+import { quantized } from "../../build/modules/quantized.js";
 import { checkInteger } from "../checks.js";
 import { type DType, TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
@@ -8,13 +8,14 @@ import { checkAxis, showShape } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import { zeros } from "../ndarray/create.js";
 import { readElement } from "../ndarray/elements.js";
-import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
+import { apply, checkArray, type NDArray, type Op } from "../ndarray/ndarray.js";
 import { packed, type Typed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
-import { add, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
+import { add, clip, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
 import { broadcastTo } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { castTo, checkExactly, checkFloats, checkType, packedAs, saturate, workingType } from "./operands.js";
+import { castTo, checkExactly, checkFloats, checkType, given, packedAs, saturate, workingType } from "./operands.js";
+import { channelsFirst, channelsLast, hasChannelsLast, keepingChannelsLast } from "./quantized/channels-last.js";
 
 export interface ScalingOptions {
   /** The axis along which the scale changes; 1 by default. */
@@ -23,6 +24,14 @@ export interface ScalingOptions {
   blockSize?: number;
   /** Of the result. */
   dtype?: DType;
+  /** The least and the greatest step, if they are nearer than those of the dtype. */
+  range?: { readonly min: number; readonly max: number };
+}
+
+/** One scale and one zero point, which is zero if it is absent, for all the elements of an array. */
+export interface Scaling {
+  readonly scale: NDArray;
+  readonly zeroPoint?: NDArray;
 }
 
 /** For a kernel: the one element of a scale or a zero point. */
@@ -30,34 +39,67 @@ export function numberAt({ type, address }: Region): number {
   return Number(readElement(type, address));
 }
 
-/** A zero point of one element, which is zero if it is absent. */
-export function singleOrZero(what: string, zeroPoint: NDArray | undefined, type: TypeInfo): NDArray {
-  if (zeroPoint === undefined || zeroPoint.size === 1) return zeroPoint ?? zeros([], { dtype: type.name });
-  throw new NdError("shape", `${what} must have one element, got shape ${showShape(zeroPoint.shape)}`);
+export function isByteType(type: TypeInfo): boolean {
+  return type === TYPES.int8 || type === TYPES.uint8;
+}
+
+/** In these checks, `what` names the function and the argument. */
+export function checkBytes(what: string, array: NDArray, zeroPoint?: NDArray): NDArray {
+  const { type } = checkArray(what, array);
+  if (!isByteType(type)) throw new NdError("dtype", `${what} must be int8 or uint8, got ${type.name}`);
+  if (zeroPoint) checkType(`${what}'s zero point`, zeroPoint, type);
+  return array;
+}
+
+export function single(what: string, array: NDArray): NDArray {
+  if (array.size === 1) return array;
+  throw new NdError("shape", `${what} must have one element, got shape ${showShape(array.shape)}`);
+}
+
+/** The scale and the zero point of bytes of `type`, as a kernel's inputs. Call it inside a scope. */
+export function scalarsOf(caller: string, { scale, zeroPoint }: Scaling, type: TypeInfo): [NDArray, NDArray] {
+  const what = `${caller}: a zero point`;
+  checkFloats(`${caller}: a scale`, scale);
+  const zero = zeroPoint ? single(what, checkType(what, zeroPoint, type)) : zeros([], { dtype: type.name });
+  return [single(`${caller}: a scale`, scale), zero];
 }
 
 const dynamicQuantizeOp: Op<undefined, readonly Typed[]> = {
   name: "dynamicQuantizeLinear",
   rule: ({ inputs: [x] }) => [packed(TYPES.uint8, x.layout.shape), packed(TYPES.float32, []), packed(TYPES.uint8, [])],
   kernel: ({ inputs: [x], outputs: [y, scale, zeroPoint] }) =>
-    kernelsOf(layers).quantize(x.layout.size, y.address, x.address, scale.address, zeroPoint.address),
+    kernelsOf(quantized).quantize(x.layout.size, y.address, x.address, scale.address, zeroPoint.address),
 };
 
 /** float32 as bytes, by one scale and one zero point. */
 const quantizeOp: Op = {
   name: "quantizeLinear",
   rule: ({ inputs: [x, , zeroPoint] }) => packed(zeroPoint.type, x.layout.shape),
-  kernel({ inputs: [x, scale, zeroPoint], outputs: [y] }) {
-    const signed = Number(y.type.kind === "int");
-    kernelsOf(layers).quantizeBy(x.layout.size, y.address, x.address, signed, numberAt(scale), numberAt(zeroPoint));
-  },
+  kernel: ({ inputs: [x, scale, zeroPoint], outputs: [y] }) =>
+    kernelsOf(quantized).quantizeBy(
+      x.layout.size,
+      y.type.code,
+      y.address,
+      x.address,
+      numberAt(scale),
+      numberAt(zeroPoint),
+    ),
 };
 
 /** ONNX's DynamicQuantizeLinear: float32 as uint8, and then the scale and the zero point that fit its range. */
 export function dynamicQuantizeLinear(x: NDArray): NDArray[] {
   const caller = "dynamicQuantizeLinear";
   checkType(`${caller}: x`, x, TYPES.float32);
-  return scope(() => apply(caller, dynamicQuantizeOp, [packedAs(x, TYPES.float32)], undefined));
+  return scope(() => {
+    const isMoved = hasChannelsLast(x);
+    const [y, ...scaling] = apply(
+      caller,
+      dynamicQuantizeOp,
+      [packedAs(isMoved ? channelsLast(x) : x, x.type)],
+      undefined,
+    );
+    return [isMoved ? channelsFirst(y) : y, ...scaling];
+  });
 }
 
 /**
@@ -108,11 +150,12 @@ export function dequantizeLinear(
   if (type.kind !== "float") throw new NdError("dtype", `${caller}: the result must be floats, got ${type.name}`);
   const aligned = alignerFor(caller, x.layout.shape, scale, zeroPoint, options);
   const working = workingType(type);
-  return scope(() => {
-    const steps = castTo(working, x);
-    const centred = zeroPoint ? subtract(steps, aligned(castTo(working, zeroPoint))) : steps;
-    return castTo(type, multiply(centred, aligned(scale)));
-  });
+  return scope(() =>
+    keepingChannelsLast(given(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([steps, scales, zeroPoints]) => {
+      const floats = castTo(working, steps);
+      return castTo(type, multiply(zeroPoints ? subtract(floats, castTo(working, zeroPoints)) : floats, scales));
+    }),
+  );
 }
 
 /** ONNX's QuantizeLinear, dividing in the scale's dtype. The result has the zero point's dtype by default, or else uint8. */
@@ -122,12 +165,20 @@ export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, 
   checkSteps(`${caller}: the result`, type, zeroPoint);
   const working = workingType(checkFloats(`${caller}: scale`, scale));
   const aligned = alignerFor(caller, x.layout.shape, scale, zeroPoint, options);
-  return scope(() => {
-    if (scale.type === TYPES.float32 && type.bytes === 1 && scale.size === 1) {
-      const zero = singleOrZero(`${caller}: zeroPoint`, zeroPoint, type);
-      return apply(caller, quantizeOp, [packedAs(x, working), scale, zero], undefined);
-    }
-    const steps = castTo(working, round(divide(castTo(scale.type, x), aligned(scale))));
-    return saturate(zeroPoint ? add(steps, aligned(castTo(working, zeroPoint))) : steps, type);
-  });
+  const { range } = options;
+  return scope(() =>
+    keepingChannelsLast(given(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([floats, scales, zeroPoints]) => {
+      if (scale.type === TYPES.float32 && type.bytes === 1 && scale.size === 1 && !range) {
+        return apply(
+          caller,
+          quantizeOp,
+          [packedAs(floats, working), ...scalarsOf(caller, { scale, zeroPoint }, type)],
+          undefined,
+        );
+      }
+      const steps = castTo(working, round(divide(castTo(scale.type, floats), scales)));
+      const moved = zeroPoints ? add(steps, castTo(working, zeroPoints)) : steps;
+      return range ? castTo(type, clip(moved, range.min, range.max)) : saturate(moved, type);
+    }),
+  );
 }

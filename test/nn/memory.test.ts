@@ -7,12 +7,20 @@ import { convolve } from "../../src/nn/convolution.js";
 import { normalizeLayer } from "../../src/nn/normalization.js";
 import { averagePool, maxPoolWithIndices } from "../../src/nn/pool.js";
 import { dequantizeLinear, dynamicQuantizeLinear } from "../../src/nn/quantize.js";
-import { matMulInteger } from "../../src/nn/quantized-dense.js";
+import { packFilters } from "../../src/nn/quantized/convolution.js";
+import { maxPoolBytes } from "../../src/nn/quantized/pool.js";
+import { packMatrix } from "../../src/nn/quantized/product.js";
 import { resize } from "../../src/nn/resize.js";
 import { useMemoryLimit } from "../support/helpers.js";
 import { drawing, lstmOf, runDense } from "./support.js";
 
 const PADDED = { pads: [1, 1, 1, 1] };
+
+const integerLayer = (pack) => (x, w) =>
+  nd.scope(() => {
+    const { panels, run } = pack(w);
+    return run({ x, w: panels });
+  });
 
 /** Each gives a call and then its arguments. Sizes are such that scratch comes from the heap. */
 const LAYERS = {
@@ -43,7 +51,25 @@ const LAYERS = {
     floats([301, 90]),
     floats([90, 70]),
   ],
-  integer: ({ bytes }) => [matMulInteger, bytes([301, 190], "uint8"), bytes([190, 70], "int8")],
+  integer: ({ bytes }) => [
+    integerLayer((w) => packMatrix(w, undefined, true)),
+    bytes([301, 190], "uint8"),
+    bytes([190, 70], "int8"),
+  ],
+  integerWinograd: ({ bytes }) => [
+    integerLayer((w) => packFilters(w, undefined, PADDED, true)),
+    bytes([1, 32, 21, 23], "uint8"),
+    bytes([18, 32, 3, 3], "int8"),
+  ],
+  integerDepthwise: ({ bytes }) => [
+    integerLayer((w) => packFilters(w, undefined, { ...PADDED, groups: 20 }, true)),
+    bytes([1, 20, 21, 23], "uint8"),
+    bytes([20, 1, 3, 3], "int8"),
+  ],
+  bytePool: ({ bytes }) => [
+    (x) => nd.scope(() => maxPoolBytes(x, { kernelShape: [3, 3], ...PADDED })),
+    bytes([1, 20, 41, 43], "uint8"),
+  ],
   quantize: ({ floats }) => [(x) => dequantizeLinear(...dynamicQuantizeLinear(x)), floats([30_001])],
   normalization: ({ floats }) => [
     (x, scale) => normalizeLayer(x, scale)[0],

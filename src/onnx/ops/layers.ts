@@ -36,7 +36,7 @@ function windowOf(attributes: Attributes): WindowOptions {
   };
 }
 
-function poolOf(attributes: Attributes): PoolOptions {
+export function poolOf(attributes: Attributes): PoolOptions {
   const kernelShape = attributes.integers("kernel_shape");
   if (kernelShape === undefined) throw new NdError("format", "the attribute kernel_shape is missing");
   return { ...windowOf(attributes), kernelShape, ceilMode: attributes.flag("ceil_mode") };

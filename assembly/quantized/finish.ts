@@ -1,0 +1,88 @@
+// The last step of an integer layer, while its sums are still in the cache: they stay int32, or become float32 or bytes.
+import { TypeCode } from "../abi/core";
+import { Curve } from "../abi/nn";
+import { storeUpTo } from "../nn/access";
+import { Activation, activateRun } from "../nn/activation";
+import { multiplyAdd } from "../simd/lanes";
+import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes } from "./bytes";
+
+/** A row of sums is read this many at a time, past its end if need be. So are the numbers for each column. */
+export const FINISHED_COLUMNS: u32 = 16;
+
+// @inline
+function scaled(sums: v128, factors: v128): v128 {
+  return f32x4.mul(f32x4.convert_i32x4_s(sums), factors);
+}
+
+@unmanaged
+export class Finish {
+  type: TypeCode;
+  /** Elements from one row of the result to the next. */
+  pitch: u32;
+  y: usize;
+  /** A float32 for each of the weights' padded columns. Only floats have biases. */
+  factors: usize;
+  biases: usize;
+  /** That of bytes is a `Clip`, whose bounds are in steps from the zero point. */
+  activation: Activation;
+  /** Unsigned. */
+  zero: i32;
+
+  /** Writes `rows` by `columns` elements from the element `first` on. `column` is the first one's among the weights. */
+  apply(first: u32, rows: u32, columns: u32, column: u32, sums: usize, pitch: usize): void {
+    if (this.type === TypeCode.Int32) this.keep(this.y + first * 4, rows, columns * 4, sums, pitch);
+    else if (this.type === TypeCode.Float32) this.toFloats(this.y + first * 4, rows, columns, column, sums, pitch);
+    else this.requantize(this.y + first, rows, columns, column, sums, pitch);
+  }
+
+  private keep(to: usize, rows: u32, bytes: usize, sums: usize, pitch: usize): void {
+    for (; rows > 0; rows--, to += this.pitch * 4, sums += pitch) {
+      for (let at: usize = 0; at < bytes; at += 16) storeUpTo<f32>(to + at, bytes - at, v128.load(sums + at));
+    }
+  }
+
+  private toFloats(to: usize, rows: u32, columns: u32, column: u32, sums: usize, pitch: usize): void {
+    const activation = this.activation;
+    const clips = activation.curve === Curve.Clip;
+    const low = f32x4.splat(clips ? f32(activation.alpha) : -Infinity);
+    const high = f32x4.splat(clips ? f32(activation.beta) : Infinity);
+    const factors = this.factors + column * 4;
+    const biases = this.biases + column * 4;
+    const bytes = columns * 4;
+    for (; rows > 0; rows--, to += this.pitch * 4, sums += pitch) {
+      for (let at: usize = 0; at < bytes; at += 16) {
+        const exact = f32x4.convert_i32x4_s(v128.load(sums + at));
+        const floats = multiplyAdd<f32>(exact, v128.load(factors + at), v128.load(biases + at));
+        storeUpTo<f32>(to + at, bytes - at, f32x4.pmin(f32x4.pmax(floats, low), high));
+      }
+      if (!clips) activateRun<f32>(activation, columns, to, to);
+    }
+  }
+
+  private requantize(to: usize, rows: u32, columns: u32, column: u32, sums: usize, pitch: usize): void {
+    const least = f32x4.splat(f32(this.activation.alpha));
+    const most = i8x16.splat(i8(i32(this.activation.beta) + this.zero));
+    const flips = i8x16.splat(i8(flipOf(this.type)));
+    const rounder = f32x4.splat(ROUNDER);
+    const shift = shiftFor(this.zero);
+    const step = this.pitch;
+    for (let left: u32 = 0; left < columns; left += FINISHED_COLUMNS) {
+      const factors = this.factors + (column + left) * 4;
+      const first = v128.load(factors);
+      const second = v128.load(factors, 16);
+      const third = v128.load(factors, 32);
+      const fourth = v128.load(factors, 48);
+      for (
+        let from = sums + left * 4, end = from + rows * pitch, at = to + left;
+        from < end;
+        from += pitch, at += step
+      ) {
+        const a = scaled(v128.load(from), first);
+        const b = scaled(v128.load(from, 16), second);
+        const c = scaled(v128.load(from, 32), third);
+        const d = scaled(v128.load(from, 48), fourth);
+        storeBytes(at, columns - left, v128.xor(i8x16.min_u(toBytes(a, b, c, d, least, rounder, shift), most), flips));
+      }
+    }
+  }
+}

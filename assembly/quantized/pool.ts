@@ -1,0 +1,140 @@
+// Pools of bytes. The vectors lie along the channels.
+import { TypeCode } from "../abi/core";
+import { Pooling } from "../abi/nn";
+import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { Axis, Window } from "../nn/window";
+import { forEachRange, roundUp } from "../nn/work";
+import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes, zipHigh, zipHighWords, zipLow, zipLowWords } from "./bytes";
+import { tapsFrom } from "./taps";
+
+/** How many bytes a 16-bit sum holds. */
+const RUN_TAPS: u32 = 256;
+
+@unmanaged
+class Pool {
+  pooling: Pooling;
+  window: Window;
+  images: u32;
+  channels: u32;
+  flip: i32;
+  y: usize;
+  x: usize;
+  yScale: f32;
+  xScale: f32;
+  /** Unsigned. */
+  yZero: i32;
+  xZero: i32;
+}
+
+function findMaxima(context: usize, first: u32, end: u32): void {
+  const job = changetype<Pool>(context);
+  const channels = job.channels;
+  const tableBytes = job.window.taps * 4;
+  const flips = i8x16.splat(i8(job.flip));
+  const taps = tapsFrom(first, job.window, job.images, channels, job.x, u8(job.flip));
+  for (let to = job.y + first * channels; first < end; first++, to += channels) {
+    taps.advance();
+    const offsets = taps.offsets;
+    for (let at: u32 = 0, base = taps.base; at < channels; at += 16, base += 16) {
+      let most = i8x16.splat(0);
+      for (let tap = offsets; tap < offsets + tableBytes; tap += 8) {
+        most = i8x16.max_u(most, v128.xor(v128.load(base + load<usize>(tap)), flips));
+        most = i8x16.max_u(most, v128.xor(v128.load(base + load<usize>(tap, 4)), flips));
+      }
+      storeBytes(to + at, channels - at, v128.xor(most, flips));
+    }
+  }
+}
+
+/** How many taps of the window at `place` count toward a mean. */
+function countedTaps(axis: Axis, place: u32, pooling: Pooling): u32 {
+  const isPadded = pooling === Pooling.PaddedMean;
+  const before = isPadded ? axis.before : 0;
+  const extent = before + axis.input + (isPadded ? axis.after : 0);
+  let count: u32 = 0;
+  for (let tap: u32 = 0; tap < axis.kernel; tap++) count += u32(axis.locate(place, tap) + before < extent);
+  return count;
+}
+
+function findMeans(context: usize, first: u32, end: u32): void {
+  const job = changetype<Pool>(context);
+  const window = job.window;
+  const channels = job.channels;
+  const tableBytes = window.taps * 4;
+  const flips = i8x16.splat(i8(job.flip));
+  const starts = i32x4.splat(-job.xZero * window.taps);
+  const least = f32x4.splat(-f32(job.yZero));
+  const rounder = f32x4.splat(ROUNDER);
+  const shift = shiftFor(job.yZero);
+  const none = i32x4.splat(0);
+  const taps = tapsFrom(first, window, job.images, channels, job.x, u8(job.xZero ^ job.flip));
+  for (let to = job.y + first * channels; first < end; first++, to += channels) {
+    taps.advance();
+    let count = window.taps;
+    if (!taps.isInside) {
+      count = countedTaps(window.z, taps.z, job.pooling) * countedTaps(window.y, taps.y, job.pooling);
+      count *= countedTaps(window.x, taps.x, job.pooling);
+    }
+    const factors = f32x4.splat(job.xScale / (job.yScale * f32(count)));
+    for (let at: u32 = 0, base = taps.base; at < channels; at += 16, base += 16) {
+      let a = starts;
+      let b = starts;
+      let c = starts;
+      let d = starts;
+      for (let tap = taps.offsets, last = tap + tableBytes; tap < last; ) {
+        let low = none;
+        let high = none;
+        for (const stop = tap + min(last - tap, RUN_TAPS * 4); tap < stop; tap += 4) {
+          const bytes = v128.xor(v128.load(base + load<usize>(tap)), flips);
+          low = i16x8.add(low, zipLow(bytes, none));
+          high = i16x8.add(high, zipHigh(bytes, none));
+        }
+        a = i32x4.add(a, zipLowWords(low, none));
+        b = i32x4.add(b, zipHighWords(low, none));
+        c = i32x4.add(c, zipLowWords(high, none));
+        d = i32x4.add(d, zipHighWords(high, none));
+      }
+      a = f32x4.mul(f32x4.convert_i32x4_s(a), factors);
+      b = f32x4.mul(f32x4.convert_i32x4_s(b), factors);
+      c = f32x4.mul(f32x4.convert_i32x4_s(c), factors);
+      d = f32x4.mul(f32x4.convert_i32x4_s(d), factors);
+      storeBytes(to + at, channels - at, v128.xor(toBytes(a, b, c, d, least, rounder, shift), flips));
+    }
+  }
+}
+
+/**
+ * `y` and `x` have one `type`, and `y` has elements. The window has at most 2²³ taps. A maximum needs no scales or zero
+ * points, and of nothing but padding is the least byte.
+ */
+export function poolBytes(
+  pooling: Pooling,
+  window: usize,
+  images: u32,
+  channels: u32,
+  type: TypeCode,
+  y: usize,
+  yScale: f32,
+  yZero: i32,
+  x: usize,
+  xScale: f32,
+  xZero: i32,
+): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Pool>();
+  job.pooling = pooling;
+  job.window = changetype<Window>(window);
+  job.images = images;
+  job.channels = channels;
+  job.flip = flipOf(type);
+  job.y = y;
+  job.x = x;
+  job.yScale = yScale;
+  job.xScale = xScale;
+  job.yZero = yZero + job.flip;
+  job.xZero = xZero + job.flip;
+  const task = pooling === Pooling.Maximum ? findMaxima : findMeans;
+  const work = u64(roundUp(channels, 16)) * (job.window.taps + 4);
+  forEachRange(task, changetype<usize>(job), images * job.window.outputs, work);
+  releaseScratch(mark);
+}

@@ -1,0 +1,42 @@
+// An integer convolution leaves its channels last in memory. This lets the nodes between two of them do so too.
+import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
+import type { PoolOptions } from "../../nn/pool.js";
+import { isByteType } from "../../nn/quantize.js";
+import {
+  concatenateKeepingChannelsLast,
+  hasChannelsLast,
+  keepingChannelsLast,
+} from "../../nn/quantized/channels-last.js";
+import { maxPoolBytes } from "../../nn/quantized/pool.js";
+import { poolOf } from "../ops/layers.js";
+import type { Work } from "../ops/operator.js";
+import { type Draft, type DraftNode, rewrite, traitsOf } from "../passes/draft.js";
+
+type Run = Work["run"];
+
+const ELEMENTWISE = new Set(["Add", "Cast", "Div", "Mul", "PRelu", "Sub"]);
+
+function elementwiseRun(run: Run): Run {
+  return (inputs) => scope(() => keepingChannelsLast(inputs, (operands) => run(operands) as NDArray));
+}
+
+function concatenationRun(axis: number): Run {
+  return (inputs) => scope(() => concatenateKeepingChannelsLast(inputs, axis));
+}
+
+function maxPoolRun(run: Run, options: PoolOptions): Run {
+  return (inputs) => {
+    const [x] = inputs;
+    return isByteType(x.type) && hasChannelsLast(x) ? scope(() => maxPoolBytes(x, options)) : run(inputs);
+  };
+}
+
+export function keepChannelsLast(_draft: Draft, node: DraftNode): void {
+  const { type, attributes, inputs, outputs } = node;
+  const work = traitsOf(node) as Work;
+  const replace = (run: Run): void => rewrite(node, type, inputs, { ...work, run });
+  if (work.activation || ELEMENTWISE.has(type)) replace(elementwiseRun(work.run));
+  else if (type === "Concat") replace(concatenationRun(attributes.integer("axis")));
+  else if (type === "MaxPool" && outputs.length === 1) replace(maxPoolRun(work.run, poolOf(attributes)));
+}
