@@ -16,8 +16,9 @@ import { mean } from "../ops/reduce/moments.js";
 import { readLines } from "./corpus/text.js";
 import { readWordPairs } from "./files/word-pairs.js";
 import { Keys, normalize } from "./keys.js";
-import { nearestRowsInSteps, QUERIES_PER_PASS, type Term } from "./search/nearest.js";
-import { forEachIndex } from "./steps.js";
+import { QUERIES_PER_PASS } from "../search/found.js";
+import { nearestRowsInSteps, type Term } from "./search/nearest.js";
+import { forEachIndex } from "../io/steps.js";
 import { WordVectors } from "./vectors.js";
 
 /** Options of `evaluateAnalogies` and `evaluateWordPairs`. */

@@ -18,4 +18,5 @@ export type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./
 export { train, trainDocuments } from "./train.js";
 export type { Progress } from "./training/progress.js";
 export type { Settings } from "./training/settings.js";
-export { type KeyOrVector, type Neighbour, type Query, type SimilarOptions, WordVectors } from "./vectors.js";
+export type { Neighbour } from "../search/options.js";
+export { type KeyOrVector, type Query, type SimilarOptions, WordVectors } from "./vectors.js";

@@ -1,4 +1,5 @@
 // The keys of a table, and the one way in which keys, queries and text are normalised.
+import { RowMap } from "../search/keys.js";
 
 /** The soft hyphen, the word joiner, marks of direction and a stray BOM: they guide layout, and spell nothing. */
 const LAYOUT_HINTS = /[\u00ad\u061c\u200e\u200f\u202a-\u202e\u2060-\u2064\u2066-\u206f\ufeff]/g;
@@ -12,37 +13,6 @@ export function compose(text: string): string {
 /** The same string for a word, however it was typed or typeset. */
 export function normalize(text: string): string {
   return NOT_ASCII.test(text) ? compose(text.replace(LAYOUT_HINTS, "")) : text;
-}
-
-/** A string, or the digits of an integer; undefined for anything else. */
-export function keyOf(value: unknown): string | undefined {
-  if (typeof value === "string") return value;
-  return Number.isSafeInteger(value) || typeof value === "bigint" ? String(value) : undefined;
-}
-
-const SHARD_BITS = 6;
-
-/** One `Map` of millions would hold the event loop for a quarter of a second each time that it doubled. */
-class RowMap {
-  private readonly shards: Map<string, number>[] = Array.from({ length: 1 << SHARD_BITS }, () => new Map());
-
-  shardOf(key: string): Map<string, number> {
-    let hash = 0;
-    for (let index = 0; index < key.length; index++) hash = Math.imul(hash ^ key.charCodeAt(index), 0x9e3779b1);
-    return this.shards[hash >>> (32 - SHARD_BITS)];
-  }
-
-  get(key: string): number | undefined {
-    return this.shardOf(key).get(key);
-  }
-
-  /** False, and nothing changes, if the key is there already. */
-  add(key: string, row: number): boolean {
-    const shard = this.shardOf(key);
-    if (shard.has(key)) return false;
-    shard.set(key, row);
-    return true;
-  }
 }
 
 /** Distinct keys in row order. They are kept as they were given. */

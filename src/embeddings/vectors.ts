@@ -1,4 +1,4 @@
-import { checkInteger, checkNoMore, checkOptions, isRecord } from "../checks.js";
+import { checkNoMore, checkOptions, isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { showShape } from "../layout/layout.js";
 import { type ArrayData, array } from "../ndarray/create.js";
@@ -10,7 +10,9 @@ import { type UniqueResult, unique } from "../ops/order/unique.js";
 import { take } from "../ops/shape/take.js";
 import { KnownWords } from "./corpus/known-words.js";
 import type { Sentence, TextOptions, TextSettings } from "./corpus/tokenize.js";
-import { Keys, keyOf } from "./keys.js";
+import { checkKey } from "../search/keys.js";
+import { checkNearestOptions, type NearestOptions, type Neighbour } from "../search/options.js";
+import { Keys } from "./keys.js";
 import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
 import { nearSpellings } from "./search/spelling.js";
 import { GuardedTable } from "./snapshot.js";
@@ -23,20 +25,7 @@ export type KeyOrVector = string | number | bigint | NDArray | Float32Array | Fl
 export type Query = KeyOrVector | { positive?: readonly KeyOrVector[]; negative?: readonly KeyOrVector[] };
 
 /** Options of `similar` and `similarMany`. */
-export interface SimilarOptions {
-  /** How many to find. Defaults to 10. */
-  k?: number;
-  /** Only keys for which this is true are found. It must be synchronous. */
-  filter?: (key: string) => boolean;
-}
-
-/** A key that a search found. */
-export interface Neighbour {
-  /** The word, item or tag. */
-  key: string;
-  /** The cosine with the query, from -1 to 1; 0 if either is a zero vector. */
-  score: number;
-}
+export interface SimilarOptions extends NearestOptions {}
 
 /** A term, and its row if it is one of the table's. */
 type Resolved = Term & { readonly row?: number };
@@ -223,12 +212,8 @@ export class WordVectors extends Resource {
   }
 
   private search(caller: string, queries: readonly Query[], options: SimilarOptions): Neighbour[][] {
-    const { k: wanted = 10, filter } = checkOptions(caller, options, ["k", "filter"]);
-    const k = checkInteger(`${caller}: k`, wanted, 0);
-    if (filter !== undefined && typeof filter !== "function") {
-      throw new NdError("argument", `${caller}: filter must be a function, got ${show(filter)}`);
-    }
-    const mask = filter && Uint8Array.from(this.keys, (key) => (isAllowed(caller, filter(key)) ? 1 : 0));
+    const { k, filter } = checkNearestOptions(caller, checkOptions(caller, options, ["k", "filter"]));
+    const mask = filter && Uint8Array.from(this.keys, (key) => Number(filter(key)));
     checkArray(`${caller}: the table`, this.table.array);
     return scope(() => {
       const terms = Array.from(queries, (query) => this.termsOf(caller, query));
@@ -241,18 +226,4 @@ export class WordVectors extends Resource {
       );
     });
   }
-}
-
-/** A promise is truthy whatever it settles to, so an async filter would let every key through. */
-function isAllowed(caller: string, verdict: unknown): boolean {
-  if (typeof verdict !== "object" || verdict === null || !("then" in verdict)) return Boolean(verdict);
-  // The error below is the one that explains, whatever becomes of the promise.
-  Promise.resolve(verdict).catch(() => {});
-  throw new NdError("argument", `${caller}: the filter must be synchronous, but it returned a promise`);
-}
-
-function checkKey(caller: string, key: unknown): string {
-  const text = keyOf(key);
-  if (text !== undefined) return text;
-  throw new NdError("argument", `${caller}: a key is a string or an integer, got ${show(key)}`);
 }

@@ -2,7 +2,7 @@
 
 import { messageOf, NdError, show } from "../../errors.js";
 import { nameOf, type Source } from "../../io/source.js";
-import { keyOf } from "../keys.js";
+import { keyOf } from "../../search/keys.js";
 import { type Files, type Input, passagesOf } from "./files.js";
 import { type CorpusSink, type Feed, reportingTo } from "./sentences.js";
 import { type Decoding, readLines } from "./text.js";

@@ -1,7 +1,7 @@
 import { NdError } from "../../errors.js";
 import { utf8Text } from "../../io/bytes.js";
 import { finishNow, type Reading } from "../../io/reading.js";
-import { inRanges } from "../steps.js";
+import { inRanges } from "../../io/steps.js";
 import type { Utf8Buffer } from "./utf8.js";
 
 const MAX_WORDS = 2 ** 26;

@@ -2,7 +2,8 @@
 import { checkBoolean, checkChoice } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { hasLoneSurrogate } from "../../io/bytes.js";
-import { compose, keyOf, normalize } from "../keys.js";
+import { keyOf } from "../../search/keys.js";
+import { compose, normalize } from "../keys.js";
 import { Scanner, type ScannerKind, type WordSink } from "./scan.js";
 import { LINE_END } from "./text.js";
 import { Utf8Buffer } from "./utf8.js";

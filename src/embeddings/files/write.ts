@@ -8,7 +8,7 @@ import { checkPath, writeAtomically } from "../../io/sink.js";
 import { checkArray } from "../../ndarray/ndarray.js";
 import { bytesOf } from "../../ndarray/proxy.js";
 import { Snapshot } from "../snapshot.js";
-import { forEachIndex } from "../steps.js";
+import { forEachIndex } from "../../io/steps.js";
 import { WordVectors } from "../vectors.js";
 import { Byte } from "./byte.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "./decimal.js";

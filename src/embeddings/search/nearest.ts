@@ -1,25 +1,19 @@
-// The kernels' side of a search.
+// Exact search by cosine, for queries that are sums of directions.
 
+import { Metric } from "../../../assembly/abi/search.js";
 import { search } from "../../../build/modules/search.js";
 import type { Reading } from "../../io/reading.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { scanRows } from "../../search/exact.js";
+import { type Found, QUERIES_PER_PASS } from "../../search/found.js";
 
 /** A float32 vector in linear memory, and how much its direction counts in a query. */
 export interface Term {
   readonly address: number;
   readonly weight: number;
 }
-
-export interface Found {
-  readonly row: number;
-  readonly score: number;
-}
-
-/** Queries in one pass over the table. Enough to make it a matrix product; few enough for their scores to be cached. */
-export const QUERIES_PER_PASS = 384;
-const RESULTS_PER_PASS = 1 << 18;
 
 /** A row for each query: the sum of its terms' directions, at length one. */
 export function directionsOf(queries: readonly (readonly Term[])[], dim: number): NDArray {
@@ -34,34 +28,6 @@ export function directionsOf(queries: readonly (readonly Term[])[], dim: number)
   return directions;
 }
 
-function searchOnce(table: NDArray, queries: readonly (readonly Term[])[], k: number, allowed?: NDArray): Found[][] {
-  const [size, dim] = table.layout.shape;
-  using directions = directionsOf(queries, dim);
-  using rows = zeros([queries.length, k], { dtype: "int32" });
-  using scores = zeros([queries.length, k], { dtype: "float32" });
-  const mask = allowed?.address ?? 0;
-  kernelsOf(search).findNearest(
-    table.address,
-    size,
-    dim,
-    directions.address,
-    queries.length,
-    k,
-    mask,
-    rows.address,
-    scores.address,
-  );
-  const [foundRows, foundScores] = [rows.data as Int32Array, scores.data as Float32Array];
-  return queries.map((_, query) => {
-    const found: Found[] = [];
-    for (let place = query * k; place < (query + 1) * k && foundRows[place] >= 0; place++) {
-      // Rounding can take a cosine a hair past one.
-      found.push({ row: foundRows[place], score: Math.max(-1, Math.min(foundScores[place], 1)) });
-    }
-    return found;
-  });
-}
-
 /** For each query, the `wanted` rows of a packed float32 table nearest to it by cosine. `allowed` is a bool mask. */
 export function nearestRows(
   table: NDArray,
@@ -69,13 +35,11 @@ export function nearestRows(
   wanted: number,
   allowed?: NDArray,
 ): Found[][] {
-  const k = Math.min(wanted, table.layout.shape[0]);
-  if (k === 0) return queries.map(() => []);
-  const passes = Math.ceil(queries.length / Math.max(1, Math.min(QUERIES_PER_PASS, Math.floor(RESULTS_PER_PASS / k))));
-  const each = Math.ceil(queries.length / passes);
   const results: Found[][] = [];
+  const each = Math.ceil(queries.length / Math.ceil(queries.length / QUERIES_PER_PASS));
   for (let first = 0; first < queries.length; first += each) {
-    results.push(...searchOnce(table, queries.slice(first, first + each), k, allowed));
+    using directions = directionsOf(queries.slice(first, first + each), table.layout.shape[1]);
+    results.push(...scanRows(Metric.Cosine, table, directions, wanted, allowed));
   }
   return results;
 }

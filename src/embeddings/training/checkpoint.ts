@@ -18,9 +18,10 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { bytesOf } from "../../ndarray/proxy.js";
 import { scope, unscoped } from "../../ndarray/scope.js";
 import { LATEST_RULES, type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
+import { Keys } from "../keys.js";
 import { type GuardedTable, Snapshot } from "../snapshot.js";
-import { ELEMENTS_PER_STEP, joinInSteps } from "../steps.js";
-import { parseKeys, stringifyKeys } from "./key-lists.js";
+import { ELEMENTS_PER_STEP, joinInSteps } from "../../io/steps.js";
+import { parseKeys, stringifyKeys } from "../../search/key-lists.js";
 import {
   checkSettings,
   DOCUMENT_MODELS,
@@ -165,8 +166,8 @@ function* stateOf(
 ): Reading<State> {
   const settings = checkSettings("settings", header.settings, [...WORD_MODELS, ...DOCUMENT_MODELS]);
   checkHeader(header);
-  const words = yield* parseKeys("words", member(arrays, "words", "uint8").toTypedArray() as Uint8Array);
-  const tags = yield* parseKeys("tags", member(arrays, "tags", "uint8").toTypedArray() as Uint8Array);
+  const words = yield* parseKeys("words", member(arrays, "words", "uint8").toTypedArray() as Uint8Array, new Keys());
+  const tags = yield* parseKeys("tags", member(arrays, "tags", "uint8").toTypedArray() as Uint8Array, new Keys());
   if (words.size === 0 || words.get("") !== undefined || hasDocuments(settings) !== tags.size > 0)
     throw new Error("it lacks words or tags");
   const counts = member(arrays, "counts", "float64", [words.size]).toTypedArray() as Float64Array;

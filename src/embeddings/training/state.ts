@@ -12,7 +12,7 @@ import { NDArray } from "../../ndarray/ndarray.js";
 import { scope, unscoped } from "../../ndarray/scope.js";
 import { engine, plainKernelsOf } from "../../runtime/runtime.js";
 import type { TextSettings } from "../corpus/tokenize.js";
-import { ELEMENTS_PER_STEP, inRanges } from "../steps.js";
+import { ELEMENTS_PER_STEP, inRanges } from "../../io/steps.js";
 import { hasWordVectors, type Settings } from "./settings.js";
 import { afterDraws, Stream, streamOf } from "./streams.js";
 import type { Vocabulary } from "./vocabulary.js";

@@ -8,7 +8,7 @@ import type { CountedCorpus } from "../corpus/blocks.js";
 import type { Lexicon } from "../corpus/lexicon.js";
 import { Utf8Buffer } from "../corpus/utf8.js";
 import { Keys } from "../keys.js";
-import { forEachIndex } from "../steps.js";
+import { forEachIndex } from "../../io/steps.js";
 
 export interface Vocabulary {
   readonly words: Keys;

@@ -1,7 +1,7 @@
 // Long work in steps, between which `finish` can give the event loop its turn.
 
 import { NdError, showBytes } from "../errors.js";
-import type { Reading } from "../io/reading.js";
+import type { Reading } from "./reading.js";
 
 /** A step of work on keys, or on elements, takes a few milliseconds. */
 export const KEYS_PER_STEP: number = 1 << 12;

@@ -1,5 +1,6 @@
-// Exact nearest rows by cosine. Norms are taken on the way, while a row is in cache, so the table may change freely.
+// Exact nearest rows. Norms are taken on the way, while a row is in cache, so the table may change freely.
 import { TypeCode } from "../abi/core";
+import { Metric } from "../abi/search";
 import { gemm } from "../blas/gemm";
 import { dot, sumLanes } from "../blas/vector";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
@@ -19,6 +20,7 @@ const SPREAD_FROM_WORK: u64 = 200_000;
 
 @unmanaged
 class Search {
+  metric: Metric;
   table: usize;
   rows: u32;
   dim: u32;
@@ -91,6 +93,36 @@ function scoreForMany(job: Search, block: usize, count: u32, products: usize, sq
   );
 }
 
+/** Minus the square of each row's distance. It is summed directly, since products would cancel for rows that are near. */
+function scoreByDistance(query: usize, block: usize, count: u32, dim: u32, scores: usize): void {
+  const bytes = dim * 4;
+  for (let index: u32 = 0; index < count; index++) {
+    const row = block + index * bytes;
+    let sum = f32x4.splat(0);
+    let otherSum = sum;
+    let at: usize = 0;
+    for (; at + 32 <= bytes; at += 32) {
+      const x = f32x4.sub(v128.load(row + at), v128.load(query + at));
+      const y = f32x4.sub(v128.load(row + at, 16), v128.load(query + at, 16));
+      sum = multiplyAdd<f32>(x, x, sum);
+      otherSum = multiplyAdd<f32>(y, y, otherSum);
+    }
+    for (; at < bytes; at += 4) {
+      const x = f32x4.sub(v128.load32_zero(row + at), v128.load32_zero(query + at));
+      sum = multiplyAdd<f32>(x, x, sum);
+    }
+    store<f32>(scores + index * 4, -sumLanes<f32>(f32x4.add(sum, otherSum)));
+  }
+}
+
+function scoreBlock(job: Search, block: usize, count: u32, products: usize, squares: usize): void {
+  if (job.metric === Metric.Euclidean) {
+    for (let query: u32 = 0; query < job.queryCount; query++)
+      scoreByDistance(job.queries + query * job.dim * 4, block, count, job.dim, products + query * BLOCK_ROWS * 4);
+  } else if (job.queryCount === 1) scoreForOne(job.queries, block, count, job.dim, products, squares);
+  else scoreForMany(job, block, count, products, squares);
+}
+
 /** In float64, in which no square of a float32 overflows or underflows. */
 function lengthOf(row: usize, dim: u32): f64 {
   let square: f64 = 0;
@@ -98,9 +130,8 @@ function lengthOf(row: usize, dim: u32): f64 {
   return sqrt(square);
 }
 
-/** Turns squared norms into what a product is multiplied by: 0 for a zero row, and NaN for one that may not be found. */
-function makeScales(job: Search, scales: usize, first: u32, count: u32): void {
-  const allowed = job.allowed;
+/** Turns squared norms into the inverses of the norms, or 0 for a zero row. */
+function invertNorms(job: Search, scales: usize, first: u32, count: u32): void {
   for (let row: u32 = 0; row < count; row += 4) {
     const square = v128.load(scales + row * 4);
     v128.store(scales + row * 4, f32x4.div(f32x4.splat(1), f32x4.sqrt(square)));
@@ -112,6 +143,13 @@ function makeScales(job: Search, scales: usize, first: u32, count: u32): void {
       store<f32>(scales + odd * 4, length === 0 ? 0 : f32(min<f64>(1 / length, f32.MAX_VALUE)));
     }
   }
+}
+
+/** Turns squared norms into what a product is multiplied by, which is NaN for a row that may not be found. */
+function makeScales(job: Search, scales: usize, first: u32, count: u32): void {
+  const allowed = job.allowed;
+  if (job.metric === Metric.Cosine) invertNorms(job, scales, first, count);
+  else for (let row: u32 = 0; row < count; row++) store<f32>(scales + row * 4, 1);
   for (let row = count; row & 3; row++) store<f32>(scales + row * 4, NaN);
   if (!allowed) return;
   for (let row: u32 = 0; row < count; row++) if (!load<u8>(allowed + first + row)) store<f32>(scales + row * 4, NaN);
@@ -141,8 +179,7 @@ function searchChunk(context: usize, chunk: u32): void {
   for (let first = chunk * job.rowsPerChunk; first < end; first += BLOCK_ROWS) {
     const count = min(BLOCK_ROWS, end - first);
     const block = job.table + first * job.dim * 4;
-    if (job.queryCount === 1) scoreForOne(job.queries, block, count, job.dim, products, scales);
-    else scoreForMany(job, block, count, products, scales);
+    scoreBlock(job, block, count, products, scales);
     makeScales(job, scales, first, count);
     for (let query: u32 = 0; query < job.queryCount; query++) {
       offerBlock(heaps + query * job.k * 8, job.k, products + query * BLOCK_ROWS * 4, scales, first, count);
@@ -152,10 +189,11 @@ function searchChunk(context: usize, chunk: u32): void {
 
 /**
  * For each query, writes its `k` best rows as int32, padded with -1, and their scores. Table and queries are packed
- * float32, and each query has length 1 or 0. `allowed` is zero, or a byte for each row. No count is zero. A row that
- * holds NaN is never found.
+ * float32, and under the cosine each query has length 1 or 0. `allowed` is zero, or a byte for each row. No count is
+ * zero. A row that holds NaN is never found.
  */
 export function findNearest(
+  metric: Metric,
   table: usize,
   rows: u32,
   dim: u32,
@@ -169,6 +207,7 @@ export function findNearest(
   const mark = scratchMark();
   const job = scratchRecord<Search>();
   const spread = u64(rows) * dim * queryCount >= SPREAD_FROM_WORK;
+  job.metric = metric;
   job.table = table;
   job.rows = rows;
   job.dim = dim;

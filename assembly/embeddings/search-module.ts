@@ -1,3 +1,0 @@
-// Searching embeddings, which needs none of the trainer.
-// @module search relaxed
-export { addDirection, findNearest } from "./search";

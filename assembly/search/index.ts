@@ -1,0 +1,3 @@
+// Exact search of a table of vectors.
+// @module search relaxed
+export { addDirection, findNearest } from "./exact";
