@@ -16,6 +16,8 @@ import type { Walk } from "../io/named.js";
 import { type Reading, wait } from "../io/reading.js";
 import { identify } from "../io/signatures.js";
 import { decodeModel, looksLikeModel, MAX_MODEL_BYTES, type ModelProto } from "../onnx/schema.js";
+import { isIndex, readIndex } from "../search/file/read.js";
+import { VectorIndex } from "../search/vector-index.js";
 import { sourceOf } from "./arguments.js";
 import { givenVectorFlag, type VectorFlags, withVectorFlags } from "./open-vectors.js";
 import { givenTableFlag, looksLikeTable, type TableFlags, withTableFlags } from "./tables.js";
@@ -31,6 +33,8 @@ export interface Handlers<T> {
   arrays(walk: Walk): Reading<T>;
   /** Takes over `vectors`. */
   vectors(vectors: LoadedVectors): T;
+  /** Takes over `index`. */
+  index(index: VectorIndex): T;
   /** Takes over `table`. */
   table(table: Table): T;
   model?(model: ModelProto): Promise<T>;
@@ -89,6 +93,10 @@ export function readAnyFile<T>(command: string, file: string, selection: Selecti
       return handlers.table(yield* readCsv(command, cursor, selection));
     }
     const zip = kind === "zip" ? yield* openPlainZip(cursor) : undefined;
+    if (zip && isIndex(zip) && member === undefined) {
+      refuseVectorFlags(cursor, "is an index", selection);
+      return handlers.index(VectorIndex.holding(yield* readIndex(zip)));
+    }
     if (zip && (isVectorModel(zip) || !(yield* holdsArrays(zip)))) {
       return handlers.vectors(yield* readZippedVectors(zip, { member, limit, encoding, skipInvalid }));
     }

@@ -10,7 +10,8 @@ import type { Reading } from "../io/reading.js";
 import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, save, saveUnchanging } from "../io/save.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { readAnyFile, type Selection, withSelection } from "./any-file.js";
+import type { VectorIndex } from "../search/vector-index.js";
+import { type Handlers, readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples, sourceOf } from "./arguments.js";
 import { warn } from "./output.js";
 import { checkOutput } from "./overwriting.js";
@@ -24,7 +25,7 @@ interface ConvertOptions extends Selection {
   compress?: boolean;
 }
 
-interface Loaded extends Pick<Members, "arrays" | "strings" | "names"> {
+export interface Loaded extends Pick<Members, "arrays" | "strings" | "names"> {
   /** Whether the members are the columns of a CSV file. */
   areColumns?: boolean;
 }
@@ -46,6 +47,22 @@ function membersOfVectors(vectors: LoadedVectors): Loaded {
   const arrays = new NamedArrays().set("vectors", held.matrix.view(held.matrix.layout));
   return { arrays, strings: new Map([["keys", [...held.keys]]]), names: ["keys", "vectors"] };
 }
+
+function membersOfIndex(loaded: VectorIndex): Loaded {
+  using index = loaded;
+  if (index.metric === "cosine") warn("an index by cosine keeps only directions, so each vector has length 1");
+  if (!index.isExact) warn("a large index keeps a byte for each number, so the vectors are rounded");
+  const arrays = new NamedArrays().set("vectors", index.vectors());
+  return { arrays, strings: new Map([["keys", index.keys()]]), names: ["keys", "vectors"] };
+}
+
+/** Reads a file of any family as members. */
+export const MEMBER_HANDLERS: Handlers<Loaded> = {
+  arrays: membersOfWalk,
+  vectors: membersOfVectors,
+  index: membersOfIndex,
+  table: (table) => ({ ...membersOfTable(table), areColumns: true }),
+};
 
 /** Whether the members are one list of strings and one matrix with a row for each. */
 function areVectors({ arrays, strings }: Loaded): boolean {
@@ -125,11 +142,7 @@ async function convert(input: string, output: string, options: ConvertOptions): 
   }
   if (options.compress && named !== "npz") throw new NdError("argument", "convert: --compress is for .npz");
   await checkOutput(output, [sourceOf(input)]);
-  const loaded = await readAnyFile<Loaded>("convert", input, options, {
-    arrays: membersOfWalk,
-    vectors: membersOfVectors,
-    table: (table) => ({ ...membersOfTable(table), areColumns: true }),
-  });
+  const loaded = await readAnyFile("convert", input, options, MEMBER_HANDLERS);
   using arrays = loaded.arrays;
   const format = options.format === undefined && /\.bin$/i.test(output) && areVectors(loaded) ? "binary" : named;
   for (const [name, reason] of arrays.skipped) warn(`${show(name)} is left out: it ${reason}`);
@@ -147,7 +160,10 @@ async function convert(input: string, output: string, options: ConvertOptions): 
 export function convertCommand(): Command {
   const command = new Command("convert")
     .description("write a file of arrays, a table or word vectors in another format")
-    .argument("<input>", "NumPy, safetensors, ND4J, CSV or word vectors: a path, a URL, or - for standard input")
+    .argument(
+      "<input>",
+      "NumPy, safetensors, ND4J, CSV, word vectors or an index: a path, a URL, or - for standard input",
+    )
     .argument(
       "<output>",
       ".npy, .npz, .safetensors, .csv, .nd4j, .txt, .vec, or .bin: word2vec for word vectors, otherwise ND4J",

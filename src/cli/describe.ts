@@ -11,6 +11,8 @@ import type { Walk } from "../io/named.js";
 import type { Reading } from "../io/reading.js";
 import { readStrings } from "../io/strings.js";
 import { packedLayout, showShape, sizeOf } from "../layout/layout.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import type { VectorIndex } from "../search/vector-index.js";
 
 export interface Description {
   facts: { format: string; [fact: string]: unknown };
@@ -125,15 +127,33 @@ export function describeTable(loaded: Table): Description {
   };
 }
 
+/** The first values of a vector, which it takes over. */
+function shownRow(key: string, vector: NDArray): { key: string; values: Value[] } {
+  using row = vector;
+  const values = Array.from({ length: Math.min(row.size, SHOWN_VALUES) }, (_, at) =>
+    shownValue(row.get([at]), row.type),
+  );
+  return { key, values };
+}
+
+export function describeIndex(loaded: VectorIndex): Description {
+  using index = loaded;
+  const { size, dim, metric, isExact } = index;
+  const rows = index
+    .keys()
+    .slice(0, SHOWN_VALUES)
+    .map((key) => shownRow(key, index.get(key)));
+  const summary = `index (${metric}, ${isExact ? "exact" : "approximate"}), ${counted(size, "key")}, ${counted(dim, "dimension")}`;
+  return {
+    facts: { format: "index", size, dim, metric, isExact, rows },
+    lines: [summary, ...aligned(rows.map(({ key, values }) => [show(key), listed(values, dim)]))],
+  };
+}
+
 export function describeVectors(loaded: LoadedVectors): Description {
   using vectors = loaded;
   const { size, dim, report, matrix } = vectors;
-  const rows = vectors.keys.slice(0, SHOWN_VALUES).map((key, row) => ({
-    key,
-    values: Array.from({ length: Math.min(dim, SHOWN_VALUES) }, (_, column) =>
-      shownValue(matrix.get([row, column]), matrix.type),
-    ),
-  }));
+  const rows = vectors.keys.slice(0, SHOWN_VALUES).map((key, row) => shownRow(key, matrix.slice(row)));
   const summary = `word vectors (${report.format}), ${counted(size, "key")}, float32 ${showShape(matrix.shape)}`;
   const table = rows.map(({ key, values }) => [show(key), listed(values, dim)]);
   return {

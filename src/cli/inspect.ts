@@ -2,7 +2,7 @@
 import { Command } from "commander";
 import { readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples } from "./arguments.js";
-import { describeArrays, describeTable, describeVectors } from "./describe.js";
+import { describeArrays, describeIndex, describeTable, describeVectors } from "./describe.js";
 import { describeOnnx } from "./describe-onnx.js";
 import { report } from "./output.js";
 
@@ -10,6 +10,7 @@ async function inspect(file: string, options: Selection & { json?: boolean }): P
   const { facts, lines } = await readAnyFile("inspect", file, options, {
     arrays: describeArrays,
     vectors: describeVectors,
+    index: describeIndex,
     table: describeTable,
     model: describeOnnx,
   });
@@ -20,7 +21,10 @@ async function inspect(file: string, options: Selection & { json?: boolean }): P
 export function inspectCommand(): Command {
   const command = new Command("inspect")
     .description("show a file's format, and the names, shapes, dtypes and first values in it")
-    .argument("<file>", "NumPy, safetensors, ND4J, CSV, word vectors or ONNX: a path, a URL, or - for standard input")
+    .argument(
+      "<file>",
+      "NumPy, safetensors, ND4J, CSV, word vectors, an index or ONNX: a path, a URL, or - for standard input",
+    )
     .option("--json", "print one JSON object");
   return withSelection(command)
     .addHelpText(

@@ -5,6 +5,7 @@ import { Command, type OutputConfiguration } from "commander";
 import { NdError } from "../errors.js";
 import { convertCommand } from "./convert.js";
 import { evaluateCommand } from "./evaluate.js";
+import { indexCommand } from "./index-vectors.js";
 import { inspectCommand } from "./inspect.js";
 import { printable } from "./output.js";
 import { runCommand } from "./run.js";
@@ -25,6 +26,7 @@ const program = new Command("ndwasm")
 for (const command of [
   trainCommand,
   trainDocumentsCommand,
+  indexCommand,
   similarCommand,
   similarityCommand,
   inferCommand,

@@ -1,10 +1,16 @@
-// The table that a command works on: from a file of vectors, or from a whole model.
+// The table that a command works on: from a file of vectors, from a whole model, or from an index.
 import { type Command, Option } from "commander";
 import { loadVectors } from "../embeddings/files/read.js";
 import { loadModel, type Model } from "../embeddings/model.js";
 import { hasDocuments } from "../embeddings/training/settings.js";
 import type { WordVectors } from "../embeddings/vectors.js";
 import { NdError } from "../errors.js";
+import { openPlainZip } from "../io/contents.js";
+import { readFrom } from "../io/input.js";
+import { identify } from "../io/signatures.js";
+import { isRereadable } from "../io/source.js";
+import { isIndex, readIndex } from "../search/file/read.js";
+import { VectorIndex } from "../search/vector-index.js";
 import { parseNumber, sourceOf } from "./arguments.js";
 import { warn } from "./output.js";
 
@@ -39,6 +45,15 @@ export function givenVectorFlag({ limit, encoding, skipInvalid }: VectorFlags): 
   if (limit !== undefined) return "--limit";
   if (encoding !== undefined) return "--encoding";
   return skipInvalid ? "--skip-invalid" : undefined;
+}
+
+/** The index at a path; undefined if something else is there, or if looking would use the source up. */
+export async function openIndex(command: string, path: string): Promise<VectorIndex | undefined> {
+  if (path === "-" || !(isModelPath(path) || (await isRereadable(path)))) return undefined;
+  return readFrom(command, path, function* (cursor) {
+    const zip = (yield* identify(cursor)) === "zip" ? yield* openPlainZip(cursor) : undefined;
+    return zip && isIndex(zip) ? VectorIndex.holding(yield* readIndex(zip)) : undefined;
+  });
 }
 
 /** A command ends with its process, so nothing here is disposed. */

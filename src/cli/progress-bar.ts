@@ -15,12 +15,15 @@ function clock(seconds: number): string {
   return `${Math.floor(whole / 60)}:${String(whole % 60).padStart(2, "0")}`;
 }
 
+export function barOf(fraction: number): string {
+  return `${"█".repeat(Math.round(fraction * BAR_CELLS)).padEnd(BAR_CELLS, "░")} ${Math.floor(fraction * 100)}%`;
+}
+
 function describe({ phase, epoch, epochs, words, fraction, wordsPerSecond, secondsLeft, loss }: Progress): string {
   const speed = `${short(wordsPerSecond)} words/s`;
   if (phase === "counting") return `counting: ${short(words)} words, ${speed}`;
-  const bar = "█".repeat(Math.round(fraction * BAR_CELLS)).padEnd(BAR_CELLS, "░");
   const left = secondsLeft === undefined ? "" : `  ${clock(secondsLeft)} left`;
-  return `${bar} ${Math.floor(fraction * 100)}%  ${speed}${left}  epoch ${epoch}/${epochs}  loss ${loss.toFixed(3)}`;
+  return `${barOf(fraction)}  ${speed}${left}  epoch ${epoch}/${epochs}  loss ${loss.toFixed(3)}`;
 }
 
 /** One line on standard error, redrawn in place. It draws nothing unless that is a terminal. */
@@ -28,10 +31,14 @@ export class ProgressBar {
   private drawnAt = -Infinity;
 
   draw(progress: Progress): void {
+    this.show(() => describe(progress));
+  }
+
+  show(line: () => string): void {
     const { stderr } = process;
     if (!stderr.isTTY || performance.now() - this.drawnAt < REDRAW_MS) return;
     this.drawnAt = performance.now();
-    stderr.write(ERASE_LINE + describe(progress).slice(0, (stderr.columns || 80) - 1));
+    stderr.write(ERASE_LINE + line().slice(0, (stderr.columns || 80) - 1));
   }
 
   [Symbol.dispose](): void {

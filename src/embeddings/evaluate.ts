@@ -6,6 +6,7 @@ import { createDecoder } from "../io/decoder.js";
 import { pauseIfDue } from "../io/pause.js";
 import { finish, type Reading } from "../io/reading.js";
 import { nameOf, pinned, type Source } from "../io/source.js";
+import { forEachIndex } from "../io/steps.js";
 import { array } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { scope, unscoped } from "../ndarray/scope.js";
@@ -13,12 +14,11 @@ import { add, subtract } from "../ops/elementwise/index.js";
 import { matmul } from "../ops/linalg/matmul.js";
 import { searchsorted, sort } from "../ops/order/sort.js";
 import { mean } from "../ops/reduce/moments.js";
+import { QUERIES_PER_PASS } from "../search/found.js";
 import { readLines } from "./corpus/text.js";
 import { readWordPairs } from "./files/word-pairs.js";
 import { Keys, normalize } from "./keys.js";
-import { QUERIES_PER_PASS } from "../search/found.js";
 import { nearestRowsInSteps, type Term } from "./search/nearest.js";
-import { forEachIndex } from "../io/steps.js";
 import { WordVectors } from "./vectors.js";
 
 /** Options of `evaluateAnalogies` and `evaluateWordPairs`. */

@@ -1,4 +1,6 @@
 // The entry point "ndwasm/embeddings".
+
+export type { Neighbour } from "../search/options.js";
 export type { Documents, FieldOptions, TaggedDocument } from "./corpus/documents.js";
 export type { Files } from "./corpus/files.js";
 export type { Corpus } from "./corpus/sentences.js";
@@ -18,5 +20,4 @@ export type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./
 export { train, trainDocuments } from "./train.js";
 export type { Progress } from "./training/progress.js";
 export type { Settings } from "./training/settings.js";
-export type { Neighbour } from "../search/options.js";
 export { type KeyOrVector, type Query, type SimilarOptions, WordVectors } from "./vectors.js";

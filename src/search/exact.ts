@@ -9,7 +9,13 @@ import { type Found, findInPasses } from "./found.js";
  * For each row of `queries`, the `wanted` rows of `table` that are nearest to it. Both are packed float32, and under
  * the cosine each query has length 1 or 0. `allowed` has a byte for each row of the table.
  */
-export function scanRows(metric: Metric, table: NDArray, queries: NDArray, wanted: number, allowed?: NDArray): Found[][] {
+export function scanRows(
+  metric: Metric,
+  table: NDArray,
+  queries: NDArray,
+  wanted: number,
+  allowed?: NDArray,
+): Found[][] {
   const [size, dim] = table.layout.shape;
   const k = Math.min(wanted, size);
   const mask = allowed?.address ?? 0;

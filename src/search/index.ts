@@ -1,2 +1,6 @@
 // The entry point "ndwasm/search".
-export {};
+export type { Key } from "./keys.js";
+export type { NearestOptions, Neighbour } from "./options.js";
+export type { AddOptions, AddProgress } from "./progress.js";
+export type { MetricName } from "./space.js";
+export { type IndexOptions, type SearchOptions, VectorIndex } from "./vector-index.js";

@@ -30,7 +30,10 @@ function isAllowed(caller: string, verdict: unknown): boolean {
 }
 
 /** @internal The options with their defaults, and a filter that gives only booleans. */
-export function checkNearestOptions(caller: string, { k = 10, filter }: NearestOptions): NearestOptions & { k: number } {
+export function checkNearestOptions(
+  caller: string,
+  { k = 10, filter }: NearestOptions,
+): NearestOptions & { k: number } {
   const count = checkInteger(`${caller}: k`, k, 0);
   if (filter !== undefined && typeof filter !== "function") {
     throw new NdError("argument", `${caller}: filter must be a function, got ${show(filter)}`);

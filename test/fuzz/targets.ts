@@ -5,6 +5,7 @@ import * as arrays from "./readers/arrays.js";
 import { csv } from "./readers/csv.js";
 import * as embeddings from "./readers/embeddings.js";
 import { onnx } from "./readers/onnx.js";
+import { vectorIndex } from "./readers/search.js";
 
-export const READERS = { ...arrays, csv, ...embeddings, onnx };
+export const READERS = { ...arrays, csv, ...embeddings, onnx, vectorIndex };
 export const TARGETS = { ...READERS, calls };

@@ -8,9 +8,9 @@ import { checkJsonSize } from "../../io/json.js";
 import { MAX_CHARACTERS, overLimit } from "../../io/limits.js";
 import { openNd4j } from "../../io/nd4j.js";
 import type { Reading } from "../../io/reading.js";
+import { forEachIndex, KEYS_PER_STEP } from "../../io/steps.js";
 import { openMember, type Zip } from "../../io/zip/read.js";
 import type { Member } from "../../io/zip/records.js";
-import { forEachIndex, KEYS_PER_STEP } from "../../io/steps.js";
 import { type LoadedVectors, Table } from "./table.js";
 
 /** The keys by row. Each item of the list is JSON again, inside a string. */

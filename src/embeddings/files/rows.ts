@@ -3,12 +3,12 @@
 import { TYPES } from "../../dtype.js";
 import { NdError, showBytes } from "../../errors.js";
 import type { Reading } from "../../io/reading.js";
+import { ELEMENTS_PER_STEP, inRanges } from "../../io/steps.js";
 import { packedLayout } from "../../layout/layout.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { unscoped } from "../../ndarray/scope.js";
 import { Allocation } from "../../runtime/allocation.js";
 import { engine } from "../../runtime/runtime.js";
-import { ELEMENTS_PER_STEP, inRanges } from "../../io/steps.js";
 
 const FIRST_PAGE_ELEMENTS = 1 << 12;
 /** A header's count is believed once this share of its rows has arrived. */

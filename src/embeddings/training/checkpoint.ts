@@ -11,17 +11,17 @@ import { streamed } from "../../io/outgoing.js";
 import { finish, type Reading } from "../../io/reading.js";
 import { checkCanWrite, writeAtomically } from "../../io/sink.js";
 import { isRereadable, nameOf, readSource, type Source } from "../../io/source.js";
+import { ELEMENTS_PER_STEP, joinInSteps } from "../../io/steps.js";
 import { zipPieces } from "../../io/zip/write.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { bytesOf } from "../../ndarray/proxy.js";
 import { scope, unscoped } from "../../ndarray/scope.js";
+import { parseKeys, stringifyKeys } from "../../search/key-lists.js";
 import { LATEST_RULES, type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
 import { Keys } from "../keys.js";
 import { type GuardedTable, Snapshot } from "../snapshot.js";
-import { ELEMENTS_PER_STEP, joinInSteps } from "../../io/steps.js";
-import { parseKeys, stringifyKeys } from "../../search/key-lists.js";
 import {
   checkSettings,
   DOCUMENT_MODELS,

@@ -4,11 +4,11 @@ import { Mark } from "../../../assembly/abi/training.js";
 import { NdError, show } from "../../errors.js";
 import { MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
+import { forEachIndex } from "../../io/steps.js";
 import type { CountedCorpus } from "../corpus/blocks.js";
 import type { Lexicon } from "../corpus/lexicon.js";
 import { Utf8Buffer } from "../corpus/utf8.js";
 import { Keys } from "../keys.js";
-import { forEachIndex } from "../../io/steps.js";
 
 export interface Vocabulary {
   readonly words: Keys;

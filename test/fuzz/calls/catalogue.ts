@@ -2,6 +2,7 @@
 import * as embeddings from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import * as onnx from "../../../src/onnx/index.js";
+import * as search from "../../../src/search/index.js";
 import { METHODS, prepareExamples, SPECIAL, USUAL } from "./examples.js";
 
 /** Exported for `instanceof` and for their types. Their objects come from other calls. */
@@ -66,7 +67,7 @@ async function optionsOf(call, example) {
 }
 
 function* publicCalls() {
-  for (const [name, exported] of Object.entries({ ...nd, ...embeddings, ...onnx })) {
+  for (const [name, exported] of Object.entries({ ...nd, ...embeddings, ...onnx, ...search })) {
     if (NOT_CONSTRUCTED.includes(name)) continue;
     const invoke = (_, values) => (/^[A-Z]/.test(name) ? new exported(...values) : exported(...values));
     yield { name, receiver: () => undefined, invoke, example: SPECIAL[name] };

@@ -1,6 +1,7 @@
 // Sound arguments, from which hostile ones are made. Each example is called in a scope, and gives a list of them.
 import * as embeddings from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
+import { VectorIndex } from "../../../src/search/index.js";
 import { model } from "../../onnx/models.js";
 
 const matrix = () => nd.array([4, 1, 0, 1, 3, 1, 0, 1, 2], { shape: [3, 3], dtype: "float32" });
@@ -71,10 +72,14 @@ function savedStash() {
 }
 
 let savedModel = null;
+let savedIndex = null;
 
 export async function prepareExamples() {
   using trained = await embeddings.trainDocuments(DOCUMENTS, { ...SMALL, model: "dm" });
   savedModel = trained.encode();
+  using index = new VectorIndex({ dim: 3 });
+  await index.add(KEYS, matrix());
+  savedIndex = index.encode();
 }
 
 /** The exports that take something else. */
@@ -88,6 +93,7 @@ export const SPECIAL = {
   HierarchicSoftmax: () => [{ input: vector(), node: vector(), error: vector(), code: 1, learningRate: 0.1 }],
   Session: () => [graph()],
   SkipGram: () => [{ ...steps(), row: 1 }],
+  VectorIndex: () => [{ dim: 3 }],
   attach: () => [nd.share()],
   compile: () => [nd.exp],
   configure: () => [{ threads: 1 }],
@@ -186,6 +192,15 @@ export const METHODS = [
   [
     () => new nd.Session(graph()),
     { ...usual("stats dispose"), run: () => [{ x: matrix() }], profile: () => [{ x: matrix() }] },
+  ],
+  [() => VectorIndex, { load: () => [savedIndex] }],
+  [
+    () => VectorIndex.load(savedIndex),
+    {
+      ...usual("has get remove keys search searchMany encode dispose"),
+      add: () => [["king", "boy", 7], matrix()],
+      save: () => ["a.npz"],
+    },
   ],
   [() => embeddings.WordVectors, { from: () => [KEYS, matrix()] }],
   [

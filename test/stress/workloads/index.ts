@@ -11,8 +11,15 @@ import { AGGREGATE_WORKLOADS } from "./aggregates.js";
 import { ARRAY_WORKLOADS, TRANSFORMED_WORKLOADS } from "./arrays.js";
 import { FILE_WORKLOADS } from "./files.js";
 import { MODEL_WORKLOADS } from "./models.js";
+import { SEARCH_WORKLOADS } from "./search.js";
 
-export const WORKLOADS = { ...ARRAY_WORKLOADS, ...AGGREGATE_WORKLOADS, ...FILE_WORKLOADS, ...MODEL_WORKLOADS };
+export const WORKLOADS = {
+  ...ARRAY_WORKLOADS,
+  ...AGGREGATE_WORKLOADS,
+  ...FILE_WORKLOADS,
+  ...MODEL_WORKLOADS,
+  ...SEARCH_WORKLOADS,
+};
 
 /** Feeds `hash` all that is in a value, and disposes whatever in it owns memory. */
 function consume(hash, value) {

@@ -1,0 +1,155 @@
+// Which lists a query visits. They are taken in order of promise, for as long as they are within its `reach`:
+//
+//   metric    a list's promise                   it is visited while that is at least
+//   distance  −|q − c|²                          the best centre's score − reach × (distance to the k-th best so far)²
+//   dot       q·c + reach × |q| × its radius     the best centre's score or the k-th best so far, whichever is less
+//
+// So a query whose neighbours are near and in one place ends soon, and one that is far from everything goes on.
+import { Metric } from "../../abi/search";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../../heap/scratch";
+import { forEachChunk } from "../../jobs/pool";
+import { keyOf, offer, rowOf, scoreOf, sortBest } from "../best";
+import { scoreCentres } from "./centres";
+import { writePoint } from "./points";
+import { Index, Point } from "./records";
+import { rotate } from "./rotation";
+import { prepareScan, rankCandidates, Scan, scanList } from "./scan";
+
+/** These are always visited. In few dimensions, a neighbour just across a border is out of any likely reach. */
+const FIRST_LISTS: u32 = 8;
+/** Lists are put in order a round at a time, and each round has this many times as many. */
+const ROUND_GROWTH: u32 = 32;
+
+@unmanaged
+class Search {
+  index: Index;
+  queries: usize;
+  k: u32;
+  reach: f32;
+  tolerance: f32;
+  allowed: usize;
+  foundRows: usize;
+  foundScores: usize;
+  scanned: u32;
+}
+
+/** The least promise that is worth a visit. */
+function leastPromise(job: Search, bestCentre: f32, worst: f32): f32 {
+  if (worst === -Infinity) return worst;
+  return job.index.metric === Metric.Dot ? min(bestCentre, worst) : bestCentre + job.reach * worst;
+}
+
+/** Gives the number of vectors in the lists that it scanned. */
+function visitLists(job: Search, scan: Scan, point: Point): u32 {
+  const index = job.index;
+  const count = index.listCount;
+  const byDistance = index.metric !== Metric.Dot;
+  const scores = scratch(count * 4);
+  const order = scratch(count * 8);
+  scoreCentres(index, point, 0, count, byDistance, scores);
+  const optimism: f32 = byDistance ? 0 : min<f32>(job.reach, 1) * f32(sqrt(point.square));
+  let bestCentre: f32 = -Infinity;
+  for (let list: u32 = 0; list < count; list++) {
+    const score = load<f32>(scores + list * 4);
+    if (score > bestCentre && index.list(list).size > 0) bestCentre = score;
+  }
+
+  let scanned: u32 = 0;
+  let least: f32 = -Infinity;
+  let lastVisited = u64.MAX_VALUE;
+  for (let round = FIRST_LISTS; lastVisited !== 0; round *= ROUND_GROWTH) {
+    const room = min(round, count);
+    memory.fill(order, 0, room * 8);
+    for (let list: u32 = 0; list < count; list++) {
+      const promise = load<f32>(scores + list * 4) + optimism * index.list(list).radius;
+      if (promise < least || index.list(list).size === 0) continue;
+      const key = keyOf(promise, list);
+      if (key < lastVisited) offer(order, room, key);
+    }
+    sortBest(order, room);
+    for (let place: u32 = 0; place < room; place++) {
+      lastVisited = load<u64>(order + place * 8);
+      if (lastVisited === 0) break;
+      if (round > FIRST_LISTS && scoreOf(lastVisited) < least) return scanned;
+      const list = index.list(rowOf(lastVisited));
+      const base = load<f32>(scores + rowOf(lastVisited) * 4);
+      scanList(scan, list, base, byDistance ? abs(base) : f32(point.square));
+      scanned += list.size;
+      if (job.reach < Infinity) least = leastPromise(job, bestCentre, scan.worst);
+    }
+  }
+  return scanned;
+}
+
+/** What the origin adds to the product of a query with any vector. */
+function productWithOrigin(index: Index, query: usize): f64 {
+  let product: f64 = 0;
+  for (let at: u32 = 0; at < index.dim * 4; at += 4)
+    product += f64(load<f32>(query + at)) * load<f32>(index.origin + at);
+  return product;
+}
+
+function searchOne(context: usize, number: u32): void {
+  const job = changetype<Search>(context);
+  const index = job.index;
+  const given = job.queries + number * index.dim * 4;
+  const scan = scratchRecord<Scan>();
+  scan.index = index;
+  scan.k = job.k;
+  scan.allowed = job.allowed;
+  scan.tolerance = job.tolerance;
+  scan.query = scratch(index.width * 4);
+  scan.heap = scratch(u64(job.k) * 8);
+  memory.fill(scan.heap, 0, job.k * 8);
+  rotate(index, given, scan.query, index.metric !== Metric.Dot);
+  prepareScan(scan);
+  const point = changetype<Point>(scratch(index.pointBytes));
+  writePoint(point, scan.query, index.width);
+
+  atomic.add<u32>(context + offsetof<Search>("scanned"), visitLists(job, scan, point));
+  rankCandidates(scan);
+  sortBest(scan.heap, job.k);
+
+  // Between unit vectors, the cosine is 1 − distance² / 2.
+  const scale: f64 = index.metric === Metric.Cosine ? 0.5 : 1;
+  const shift: f64 =
+    index.metric === Metric.Dot ? productWithOrigin(index, given) : f64(index.metric === Metric.Cosine);
+  for (let place: u32 = 0; place < job.k; place++) {
+    const key = load<u64>(scan.heap + place * 8);
+    store<i32>(job.foundRows + (number * job.k + place) * 4, rowOf(key));
+    store<f32>(job.foundScores + (number * job.k + place) * 4, f32(shift + scale * scoreOf(key)));
+  }
+}
+
+/**
+ * For each of `count` packed float32 queries, writes the best `k` rows that it finds as int32, padded with -1, and their
+ * scores. Under the cosine each query has length 1. `reach` is infinite to visit every list, `tolerance` is that of a
+ * `Scan`, and `allowed` is zero or a byte for each row. No count is zero. Gives the number of vectors scanned, modulo 2^32.
+ */
+export function searchLists(
+  index: usize,
+  queries: usize,
+  count: u32,
+  k: u32,
+  reach: f32,
+  tolerance: f32,
+  allowed: usize,
+  foundRows: usize,
+  foundScores: usize,
+): u32 {
+  const mark = scratchMark();
+  const job = scratchRecord<Search>();
+  job.index = changetype<Index>(index);
+  job.queries = queries;
+  job.k = k;
+  job.reach = reach;
+  job.tolerance = tolerance;
+  job.allowed = allowed;
+  job.foundRows = foundRows;
+  job.foundScores = foundScores;
+  job.scanned = 0;
+  forEachChunk(searchOne, changetype<usize>(job), count, true);
+  const scanned = job.scanned;
+  releaseScratch(mark);
+  return scanned;
+}

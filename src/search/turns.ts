@@ -1,0 +1,40 @@
+// Asynchronous work that runs one piece at a time, in the order of the calls.
+import type { Monitor } from "./progress.js";
+
+export class Turns {
+  private last: Promise<unknown> = Promise.resolve();
+  private waiting = 0;
+
+  /** `onIdle` is called when the last work ends, before its promise settles. */
+  constructor(private readonly onIdle: () => void) {}
+
+  get isBusy(): boolean {
+    return this.waiting > 0;
+  }
+
+  /** Work whose signal fires before its turn is refused at once, and never starts. */
+  async take(work: () => Promise<void>, monitor?: Monitor): Promise<void> {
+    const earlier = this.last;
+    let end = (): void => {};
+    const ended = new Promise<void>((resolve) => {
+      end = resolve;
+    });
+    this.last = earlier.then(() => ended);
+    this.waiting++;
+    let stopWaiting = (): void => {};
+    try {
+      monitor?.checkSignal();
+      await new Promise<void>((resolve) => {
+        stopWaiting = resolve;
+        monitor?.signal?.addEventListener("abort", stopWaiting);
+        void earlier.then(stopWaiting);
+      });
+      monitor?.checkSignal();
+      await work();
+    } finally {
+      monitor?.signal?.removeEventListener("abort", stopWaiting);
+      end();
+      if (--this.waiting === 0) this.onIdle();
+    }
+  }
+}

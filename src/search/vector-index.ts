@@ -1,0 +1,272 @@
+import { Metric } from "../../assembly/abi/search.js";
+import { checkNoMore, checkOptions } from "../checks.js";
+import { typeOfTypedArray } from "../dtype.js";
+import { NdError, show } from "../errors.js";
+import { joinBytes } from "../io/bytes.js";
+import { readFrom } from "../io/input.js";
+import { finish, type Reading } from "../io/reading.js";
+import { checkPath, writeAtomically } from "../io/sink.js";
+import type { Source } from "../io/source.js";
+import { packedLayout } from "../layout/layout.js";
+import { type ArrayData, zeros } from "../ndarray/create.js";
+import type { NDArray } from "../ndarray/ndarray.js";
+import { Resource } from "../ndarray/scope.js";
+import { currentEra } from "../runtime/runtime.js";
+import { Addition } from "./addition.js";
+import { readIndexFile } from "./file/read.js";
+import { indexPieces } from "./file/write.js";
+import { searchFiltered } from "./filtering.js";
+import { GivenVectors } from "./given.js";
+import { KeyRows } from "./key-rows.js";
+import { checkKey, type Key, keyOf } from "./keys.js";
+import { checkNearestOptions, type NearestOptions, type Neighbour } from "./options.js";
+import { type AddOptions, Monitor } from "./progress.js";
+import { type MetricName, Space } from "./space.js";
+import { type Contents, ExactStore } from "./store.js";
+import { Turns } from "./turns.js";
+
+/** Options of a new `VectorIndex`. */
+export interface IndexOptions {
+  /** The length of each vector, from 1 to 16,384. */
+  dim: number;
+  /** Defaults to `"cosine"`. */
+  metric?: MetricName;
+}
+
+/** Options of an index's `search` and `searchMany`. */
+export interface SearchOptions extends NearestOptions {
+  /** More takes longer and misses fewer neighbours. Defaults to 1; `Infinity` compares every vector. */
+  effort?: number;
+}
+
+function emptyContents(space: Space): Contents {
+  return { space, keys: new KeyRows(), store: new ExactStore(space) };
+}
+
+function checkKeys(keys: unknown): string[] {
+  if (Array.isArray(keys) || typeOfTypedArray(keys))
+    return Array.from(keys as unknown[], (key) => checkKey("add", key));
+  throw new NdError("argument", `add: expected a key or a list of keys, got ${show(keys)}`);
+}
+
+/** Vectors under keys, which finds the nearest to a query without comparing them all. It can be changed at any time. */
+export class VectorIndex extends Resource {
+  private contents: Contents;
+  private readonly era = currentEra();
+  /** Adds and saves take turns. Searches and removals need none, since they happen between their steps. */
+  private readonly turns = new Turns(() => this.tidy());
+  private readonly additions = new Set<Addition>();
+
+  /** An empty index. */
+  constructor(options: IndexOptions, ...extra: []) {
+    checkNoMore("VectorIndex", extra);
+    const { dim, metric = "cosine" } = checkOptions("VectorIndex", options, ["dim", "metric"]);
+    const space = new Space("VectorIndex", dim, metric);
+    super();
+    this.contents = emptyContents(space);
+  }
+
+  /** An index that `save` or `encode` wrote, ready to search. */
+  static async load(source: Source, ...extra: []): Promise<VectorIndex> {
+    checkNoMore("VectorIndex.load", extra);
+    return VectorIndex.holding(await readFrom("VectorIndex.load", source, readIndexFile));
+  }
+
+  /** @internal Takes over `contents`. */
+  static holding(contents: Contents): VectorIndex {
+    const index = new VectorIndex({ dim: contents.space.dim });
+    index.contents = contents;
+    return index;
+  }
+
+  /** The length of each vector. */
+  get dim(): number {
+    return this.contents.space.dim;
+  }
+
+  /** How vectors are compared. */
+  get metric(): MetricName {
+    return this.contents.space.name;
+  }
+
+  /** The number of keys. */
+  get size(): number {
+    return this.open("size").keys.size;
+  }
+
+  /** Whether the vectors are kept as float32 and all compared, as they are until there are more than 10,000. */
+  get isExact(): boolean {
+    return this.open("isExact").store instanceof ExactStore;
+  }
+
+  /** A list of the keys, in no promised order. */
+  keys(...extra: []): string[] {
+    checkNoMore("keys", extra);
+    return this.open("keys").keys.list.filter((key) => key !== undefined);
+  }
+
+  /** Whether the key has a vector. */
+  has(key: Key, ...extra: []): boolean {
+    checkNoMore("has", extra);
+    return this.open("has").keys.get(checkKey("has", key)) !== undefined;
+  }
+
+  /** A key's vector as the index keeps it: at length 1 under the cosine, and rounded unless the index `isExact`. */
+  get(key: Key, ...extra: []): NDArray<"float32"> {
+    checkNoMore("get", extra);
+    const { keys, store } = this.open("get");
+    const row = keys.get(checkKey("get", key));
+    if (row === undefined) throw new NdError("index", `get: ${show(key)} is not among the ${keys.size} keys`);
+    using matrix = store.read(Int32Array.of(row));
+    return matrix.view(packedLayout([this.dim])) as NDArray<"float32">;
+  }
+
+  /** @internal The vectors of `keys()`, as `get` gives them. */
+  vectors(): NDArray {
+    const { keys, store } = this.open("vectors");
+    return keys.size > 0 ? store.read(keys.liveRows()) : zeros([0, this.dim], { dtype: "float32" });
+  }
+
+  /**
+   * Adds a vector for each key, or replaces the one that it has. It takes a list of keys and a matrix with a row for
+   * each, or one key and its vector, as they are at the call. If it fails or is stopped, the index is unchanged.
+   */
+  async add(keys: Key | ArrayLike<Key>, vectors: ArrayData, options: AddOptions = {}, ...extra: []): Promise<void> {
+    checkNoMore("add", extra);
+    const monitor = new Monitor(options);
+    const { space } = this.open("add");
+    const only = keyOf(keys);
+    const list = only === undefined ? checkKeys(keys) : [only];
+    const nameOf = (place: number): string => `add: the vector of ${place in list ? show(list[place]) : "no key"}`;
+    const given =
+      only === undefined
+        ? GivenVectors.of("add", space, vectors, nameOf)
+        : GivenVectors.ofList(space, [vectors], nameOf);
+    if (given.count !== list.length)
+      throw new NdError("shape", `add: ${list.length} keys need as many vectors, got ${given.count}`);
+
+    const addition = new Addition(list, given, monitor);
+    this.additions.add(addition);
+    try {
+      const work = (): Promise<void> => finish(this.whileOpen(addition.run(this.open("add"))));
+      await this.turns.take(work, monitor);
+    } finally {
+      this.additions.delete(addition);
+    }
+    monitor.finish();
+  }
+
+  /** Removes a key, and gives whether it was there. An add that was called earlier will not bring it back. */
+  remove(key: Key, ...extra: []): boolean {
+    checkNoMore("remove", extra);
+    const { keys, store } = this.open("remove");
+    const text = checkKey("remove", key);
+    for (const addition of this.additions) addition.removed.add(text);
+    const row = keys.get(text);
+    if (row === undefined) return false;
+    store.remove(row);
+    keys.remove(text, row);
+    this.tidy();
+    return true;
+  }
+
+  /** The keys nearest to a vector, best first. The score is the cosine, the dot product or the distance. */
+  search(query: ArrayData, options: SearchOptions = {}, ...extra: []): Neighbour[] {
+    checkNoMore("search", extra);
+    if (typeof query !== "object")
+      throw new NdError("argument", `search: expected a vector, got ${show(query)}; for a key's own, pass get(key)`);
+    const queries = GivenVectors.ofList(this.open("search").space, [query], () => "search: the query");
+    return this.searchFor("search", queries, options)[0];
+  }
+
+  /** `search` for each row of a matrix, or for a list of vectors, on all threads. */
+  searchMany(queries: ArrayData, options: SearchOptions = {}, ...extra: []): Neighbour[][] {
+    checkNoMore("searchMany", extra);
+    const { space } = this.open("searchMany");
+    const given = GivenVectors.of("searchMany", space, queries, (place) => `searchMany: query ${place}`);
+    return this.searchFor("searchMany", given, options);
+  }
+
+  /** The index as it is now, as the bytes of an .npz that `VectorIndex.load` opens. */
+  encode(...extra: []): Uint8Array<ArrayBuffer> {
+    checkNoMore("encode", extra);
+    return joinBytes("encode", indexPieces(this.open("encode")));
+  }
+
+  /** Writes the index to a file, whole or not at all, once the adds that were called before it have ended. */
+  async save(path: string, ...extra: []): Promise<void> {
+    checkPath("save", path);
+    checkNoMore("save", extra);
+    this.open("save");
+    await this.turns.take(() => writeAtomically(path, this.whileInMemory(indexPieces(this.contents))));
+  }
+
+  /** @internal */
+  protected override release(): void {
+    this.tidy();
+  }
+
+  private checkMemory(caller: string): void {
+    if (this.era !== currentEra())
+      throw new NdError("disposed", `${caller}: the index can no longer be used: shutdown() dropped its memory`);
+  }
+
+  private open(caller: string): Contents {
+    if (this.released) throw new NdError("disposed", `${caller}: the index can no longer be used: it was disposed`);
+    this.checkMemory(caller);
+    return this.contents;
+  }
+
+  /** An index that is disposed or empty gives its memory back, once no add or save is using it. */
+  private tidy(): void {
+    if (this.turns.isBusy || (!this.released && this.contents.keys.size > 0)) return;
+    this.contents.store[Symbol.dispose]();
+    this.contents = emptyContents(this.contents.space);
+  }
+
+  /** Stops work on an index that has gone. The error is thrown inside it, once, so that it can clean up. */
+  private *whileOpen(work: Reading<void>): Reading<void> {
+    let isStopping = false;
+    for (let step = work.next(); !step.done; ) {
+      yield;
+      try {
+        if (!isStopping) this.open("add");
+      } catch (error) {
+        isStopping = true;
+        step = work.throw(error);
+        continue;
+      }
+      step = work.next();
+    }
+  }
+
+  /** A save outlasts `dispose`, but not the memory. */
+  private *whileInMemory(pieces: Iterable<Uint8Array>): Iterable<Uint8Array> {
+    this.checkMemory("save");
+    for (const piece of pieces) {
+      yield piece;
+      this.checkMemory("save");
+    }
+  }
+
+  private searchFor(caller: string, queries: GivenVectors, options: SearchOptions): Neighbour[][] {
+    const { effort = 1 } = checkOptions(caller, options, ["k", "filter", "effort"]);
+    const { k, filter } = checkNearestOptions(caller, options);
+    if (typeof effort !== "number" || !(effort > 0))
+      throw new NdError("argument", `${caller}: effort must be a number above 0, got ${show(effort)}`);
+    queries.admit(0, queries.count);
+
+    const search = (places: readonly number[], wanted: number, allowed?: NDArray): Neighbour[][] => {
+      const { space, keys, store } = this.open(caller);
+      if (keys.size === 0 || places.length === 0) return places.map(() => []);
+      using matrix = queries.read(places);
+      return store.search(matrix, Math.min(wanted, keys.size), effort, allowed).map((found, query) => {
+        const hasNoDirection =
+          space.metric === Metric.Cosine && queries.at(places[query]).every((value) => value === 0);
+        return found.map(({ row, score }) => ({ key: keys.list[row] as string, score: hasNoDirection ? 0 : score }));
+      });
+    };
+    const places = Array.from({ length: queries.count }, (_, place) => place);
+    return filter ? searchFiltered(this.open(caller).keys, search, places, k, filter) : search(places, k);
+  }
+}
