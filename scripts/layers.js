@@ -19,7 +19,7 @@ const LAYERS = {
     "reduce indexing",
     "blas order",
     "linalg averaging nn",
-    "aggregates eigen quantized search transformer",
+    "aggregates eigen quantized recurrent search transformer vision",
     "embeddings",
     "index checked",
   ],

@@ -3,6 +3,10 @@ export const enum Access {
   Take,
   Put,
   Add,
+  /** These three take only floats of 32 or 64 bits, int32, int64 and uint64. NaN wins a comparison. */
+  Multiply,
+  Maximum,
+  Minimum,
 }
 
 /** The operands of an indexed walk's plan. */

@@ -39,13 +39,3 @@ export const enum Pooling {
   /** A mean in which the padding counts, as zeros. */
   PaddedMean,
 }
-
-/** The float64 words of an LSTM cell's settings. An activation is three: its `Curve`, `alpha` and `beta`. */
-export const enum CellSetting {
-  Clip,
-  CouplesGates,
-  GateActivation,
-  CandidateActivation = GateActivation + 3,
-  OutputActivation = CandidateActivation + 3,
-  Words = OutputActivation + 3,
-}

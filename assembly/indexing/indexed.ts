@@ -5,7 +5,7 @@ import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { Tile, walk } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
-import { addToHalves, gatherRun, scatterRun } from "./runs";
+import { addToHalves, foldRun, gatherRun, scatterRun } from "./runs";
 
 const BLOCK: u32 = 512;
 /** Below this a row costs more to start than to do, so a tile is taken column by column. */
@@ -64,7 +64,8 @@ function accessRun(
     copyRun(count, type, buffer, width, tile.type(other), address, stride);
     address = buffer;
   }
-  scatterRun(job.access === Access.Add, type, count, array, arrayStride, indices, step, address);
+  if (job.access > Access.Add) foldRun(job.access, type, count, array, arrayStride, indices, step, address);
+  else scatterRun(job.access === Access.Add, type, count, array, arrayStride, indices, step, address);
 }
 
 // @inline
@@ -135,7 +136,7 @@ function accessTile(tile: Tile, context: usize): void {
 }
 
 /**
- * Takes, puts or adds over a plan (see `Indexed`). Indices are from `-extent` to below `extent`, which is below 2^31.
+ * Takes, puts or folds over a plan (see `Indexed`). Indices are from `-extent` to below `extent`, which is below 2^31.
  * What is written is apart from what is read. A scatter stays on one thread, and reaches an element in the plan's order.
  */
 export function accessIndexed(plan: usize, access: i32, extent: u32, step: isize): void {

@@ -1,7 +1,9 @@
 // Runs of elements found by index. The element for a run's i-th index lies at `array + i * arrayStride + index * step`.
 // Indices are packed, 32 bits wide and in range. Strides are in bytes, and the operands are apart.
 import { TypeCode } from "../abi/core";
+import { Access } from "../abi/indexing";
 import { floatsToHalves, halvesToFloats } from "../simd/half";
+import { maximum, minimum } from "../simd/lanes";
 import { widthOfType } from "../simd/types";
 
 function gatherAs<T>(
@@ -127,4 +129,50 @@ export function scatterRun(
   else if (width === 4) scatterAs<u32>(adds, count, array, arrayStride, indices, step, values);
   else if (width === 2) scatterAs<u16>(adds, count, array, arrayStride, indices, step, values);
   else scatterAs<u8>(adds, count, array, arrayStride, indices, step, values);
+}
+
+function foldAs<T>(
+  access: Access,
+  count: u32,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+  values: usize,
+): void {
+  const lanes = u32(16 / sizeof<T>());
+  const isPacked = step === 0 && arrayStride === isize(sizeof<T>());
+  while (count) {
+    const done = isPacked && count >= lanes ? lanes : 1;
+    const to = array + load<u32>(indices) * step;
+    const old = done > 1 ? v128.load(to) : v128.load_splat<T>(to);
+    const given = done > 1 ? v128.load(values) : v128.load_splat<T>(values);
+    let folded: v128;
+    if (access === Access.Multiply) folded = v128.mul<T>(old, given);
+    else folded = access === Access.Maximum ? maximum<T>(old, given) : minimum<T>(old, given);
+    if (done > 1) v128.store(to, folded);
+    else v128.store_lane<T>(to, folded, 0);
+    count -= done;
+    array += done * arrayStride;
+    indices += done * 4;
+    values += done * sizeof<T>();
+  }
+}
+
+/** As `scatterRun`, for a product, a maximum or a minimum, of the types that `Access` names. */
+export function foldRun(
+  access: Access,
+  type: i32,
+  count: u32,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+  values: usize,
+): void {
+  if (type === TypeCode.Float64) foldAs<f64>(access, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Float32) foldAs<f32>(access, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Int32) foldAs<i32>(access, count, array, arrayStride, indices, step, values);
+  else if (type === TypeCode.Int64) foldAs<i64>(access, count, array, arrayStride, indices, step, values);
+  else foldAs<u64>(access, count, array, arrayStride, indices, step, values);
 }

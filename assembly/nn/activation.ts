@@ -1,6 +1,7 @@
 // Activation functions, as the last step of a layer. In every run, `to` is apart from each source or the
 // same; any alignment will do, and nothing outside the runs is touched.
 
+import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
 import { scratchRecord } from "../heap/scratch";
 import { multiplyAdd, splat } from "../simd/lanes";
@@ -109,4 +110,10 @@ export function activateRun<T>(activation: Activation, count: u32, to: usize, fr
   // Adding -0 changes nothing, not even the sign of a zero.
   if (activation.curve === Curve.Clip) finishRun<T>(activation, count, to, from, <T>-0.0, 0, 0);
   else curveRun<T>(activation, count, to, from);
+}
+
+/** `activateRun` for other modules, which would otherwise each carry every curve. `activation` is an `Activation`. */
+export function activate(type: i32, activation: usize, count: u32, to: usize, from: usize): void {
+  if (type === TypeCode.Float32) activateRun<f32>(changetype<Activation>(activation), count, to, from);
+  else activateRun<f64>(changetype<Activation>(activation), count, to, from);
 }

@@ -24,11 +24,17 @@ function layerOf(type: i32, window: usize, images: u32, y: usize, x: usize): Lay
   return layer;
 }
 
-/** The arguments are the fields of a `Layer`. */
+/**
+ * Most arguments are the fields of a `Layer`. The window may be over a band of rows, and `whole` is then that of the
+ * image, which decides the method; otherwise it is the same. A transposed one does only the `share`-th of its `shares`.
+ */
 export function convolve(
   type: i32,
   transposed: i32,
   window: usize,
+  whole: usize,
+  share: u32,
+  shares: u32,
   images: u32,
   groups: u32,
   channels: u32,
@@ -49,9 +55,9 @@ export function convolve(
   layer.weights = weights;
   layer.biases = biases;
   layer.activation = activationOf(curve, alpha, beta);
-  if (transposed) convolveTransposed(layer);
+  if (transposed) convolveTransposed(layer, share, shares);
   else if (channels === 1 && filters < PRODUCT_FILTERS) convolveDepthwise(layer, widthOfType(type));
-  else if (suitsWinograd(layer, widthOfType(type))) convolveByWinograd(layer);
+  else if (suitsWinograd(layer, changetype<Window>(whole), widthOfType(type))) convolveByWinograd(layer);
   else convolveByProduct(layer);
   releaseScratch(mark);
 }

@@ -2,7 +2,7 @@
 // The window is that of the convolution being transposed, so its input is `y` and its output is `x`.
 import { TypeCode } from "../abi/core";
 import { gemm } from "../blas/gemm";
-import { scratch } from "../heap/scratch";
+import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
 import { Layer } from "./layer";
 import { Window } from "./window";
@@ -114,16 +114,27 @@ function spreadBlocks<T>(layer: Layer, first: u32, end: u32): void {
   }
 }
 
-function spreadRange(context: usize, first: u32, end: u32): void {
-  const layer = changetype<Layer>(context);
-  if (layer.type === TypeCode.Float32) spreadBlocks<f32>(layer, first, end);
-  else spreadBlocks<f64>(layer, first, end);
+@unmanaged
+class Share {
+  layer: Layer;
+  /** Its first block. */
+  first: u32;
 }
 
-/** Weights are `[groups * channels, filters, ...kernel]`. */
-export function convolveTransposed(layer: Layer): void {
+function spreadRange(context: usize, first: u32, end: u32): void {
+  const job = changetype<Share>(context);
+  if (job.layer.type === TypeCode.Float32) spreadBlocks<f32>(job.layer, job.first + first, job.first + end);
+  else spreadBlocks<f64>(job.layer, job.first + first, job.first + end);
+}
+
+/** Does one of some even `shares` of the result's planes. Weights are `[groups * channels, filters, ...kernel]`. */
+export function convolveTransposed(layer: Layer, share: u32, shares: u32): void {
   const filters = filtersInBlock(layer);
   const work = u64(min(filters, layer.filters) * layer.window.taps) * layer.window.outputs * (layer.channels + 16);
-  const blocks = layer.images * layer.groups * piecesOf(layer.filters, filters);
-  forEachRange(spreadRange, changetype<usize>(layer), blocks, work);
+  const blocks = u64(layer.images * layer.groups * piecesOf(layer.filters, filters));
+  const job = scratchRecord<Share>();
+  job.layer = layer;
+  job.first = u32((blocks * share) / shares);
+  const count = u32((blocks * (share + 1)) / shares) - job.first;
+  if (count > 0) forEachRange(spreadRange, changetype<usize>(job), count, work);
 }

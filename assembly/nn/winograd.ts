@@ -12,6 +12,7 @@ import { evens, loadSpaced, odds, storeUpTo } from "./access";
 import { finishRun } from "./activation";
 import { Layer } from "./layer";
 import { Planes, paddedPlanes } from "./planes";
+import { Window } from "./window";
 import { blockSize, forEachRange, roundUp, threadsFor } from "./work";
 
 const TERMS: u32 = 16;
@@ -54,19 +55,18 @@ function quadAt(table: usize, index: u32): Quad {
   return changetype<Quad>(table + index * offsetof<Quad>());
 }
 
-function quadsInPlane(layer: Layer): u32 {
-  return piecesOf(layer.window.y.output, 2) * piecesOf(layer.window.x.output, QUAD_COLUMNS);
+function quadsInPlane(window: Window): u32 {
+  return piecesOf(window.y.output, 2) * piecesOf(window.x.output, QUAD_COLUMNS);
 }
 
 /** Whether it applies, and saves more than its transforms cost. One image decides, so that its bits are its own. */
-export function suitsWinograd(layer: Layer, width: usize): bool {
-  const window = layer.window;
+export function suitsWinograd(layer: Layer, window: Window, width: usize): bool {
   if (width !== 4 || !window.isThreeByThree || window.x.stride !== 1 || window.z.reach(window.z.output) > 1)
     return false;
   const pairs = u64(layer.filters) * layer.channels;
   if (pairs * layer.groups * TERMS * 4 > FILTERS_BYTES) return false;
   // In vectors of multiply-adds, or in what takes as long.
-  const tiled = quadsInPlane(layer) * (TERMS * pairs + 48 * u64(layer.filters)) + 32 * pairs;
+  const tiled = quadsInPlane(window) * (TERMS * pairs + 48 * u64(layer.filters)) + 32 * pairs;
   return 4 * tiled < 9 * pairs * window.outputs;
 }
 
@@ -124,7 +124,7 @@ function locateQuads(job: Tiling, group: u32, first: u32, count: u32): usize {
   const rows = layer.window.y.output;
   const columns = layer.window.x.output;
   const across = piecesOf(columns, QUAD_COLUMNS);
-  const inPlane = quadsInPlane(layer);
+  const inPlane = quadsInPlane(layer.window);
   const table = scratch(count * offsetof<Quad>());
   for (let index: u32 = 0; index < count; index++) {
     const image = (first + index) / inPlane;
@@ -279,7 +279,7 @@ export function convolveByWinograd(layer: Layer): void {
   job.filters = scratch(u64(TERMS) * job.filterStep);
   forEachRange(transformFilters, changetype<usize>(job), filters, u64(layer.channels) * 64);
 
-  job.quads = layer.images * quadsInPlane(layer);
+  job.quads = layer.images * quadsInPlane(layer.window);
   const threads = threadsFor(u64(filters) * layer.channels * job.quads * TERMS * 4);
   const most = min(max(PANELS_BYTES / 16 / layer.channels, FEWEST_QUADS), MOST_QUADS);
   job.blockQuads = blockSize(job.quads, most, 2, layer.groups < threads ? threads : 1);

@@ -3,6 +3,7 @@ import { layers } from "../../build/modules/layers.js";
 import { checkInteger } from "../checks.js";
 import { NdError } from "../errors.js";
 import { conflictError, showShape, sizeOf } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
 import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
 import { packed } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
@@ -10,6 +11,7 @@ import { sum } from "../ops/reduce/index.js";
 import { flip, swapaxes } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { type Epilogue, NO_EPILOGUE } from "./activation.js";
+import { type Part, splitConvolution, withPackedBand } from "./convolution-parts.js";
 import { castTo, checkExactly, checkFloats, checkType, given, workable } from "./operands.js";
 import { type Axis, checkList, checkPlane, Window, type WindowOptions, withWindowRecord } from "./window.js";
 
@@ -24,7 +26,7 @@ export interface ConvolutionOptions extends WindowOptions {
   outputShape?: readonly number[];
 }
 
-export interface Convolution {
+export interface Convolution extends Part {
   readonly transposed: boolean;
   readonly groups: number;
   /** If transposed, those of the convolution that it is the transpose of. */
@@ -55,18 +57,25 @@ const activatedOp: Op<Convolution> = {
     checkPlane(caller, axes);
     return packed(x.type, [shape[0], filters, ...axes.map((axis) => (transposed ? axis.input : axis.output))]);
   },
-  kernel({ inputs: [x, weights, bias], outputs: [y], params: { transposed, groups, axes, activation } }) {
+  kernel({ caller, inputs: [x, weights, bias], outputs: [y], params }) {
+    const { transposed, groups, axes, activation, wholeAxes, share = [0, 1] } = params;
     const [channels, filters] = planesOf(weights.layout.shape, groups, transposed);
     const { curve, alpha, beta } = activation ?? NO_EPILOGUE;
-    withWindowRecord(axes, (window) =>
-      // biome-ignore format: the counts, the arrays, the activation
-      kernelsOf(layers).convolve(
-        y.type.code, Number(transposed), window, x.layout.shape[0], groups, channels, filters,
-        y.address, x.address, weights.address, bias?.address ?? 0,
-        curve, alpha, beta,
-      ),
-    );
+    const run = (to: Region, from: Region, whole?: number): void =>
+      withWindowRecord(axes, (window) =>
+        // biome-ignore format: the part, the counts, the arrays, the activation
+        kernelsOf(layers).convolve(
+          y.type.code, Number(transposed), window, whole ?? window, share[0], share[1],
+          x.layout.shape[0], groups, channels, filters,
+          to.address, from.address, weights.address, bias?.address ?? 0,
+          curve, alpha, beta,
+        ),
+      );
+    if (wholeAxes)
+      withWindowRecord(wholeAxes, (whole) => withPackedBand(caller, y, x, (to, from) => run(to, from, whole)));
+    else run(y, x);
   },
+  split: splitConvolution,
 };
 
 /** Without an activation it is linear in each input. */
@@ -74,6 +83,7 @@ const linearOp: Op<Convolution> = {
   name: "conv",
   rule: (call) => activatedOp.rule(call),
   kernel: (call) => activatedOp.kernel(call),
+  split: splitConvolution,
   gradient({ caller, inputs: [x, weights], params }, [g]) {
     if (g.size === 0) return [];
     return [

@@ -9,7 +9,7 @@ import { engine, kernelsOf } from "../runtime/runtime.js";
 import { workable } from "./operands.js";
 import { type Table, transposedTable } from "./sampling.js";
 
-interface Resampling {
+export interface Resampling {
   readonly axis: number;
   /** The result's, along the axis. */
   readonly extent: number;
@@ -17,40 +17,55 @@ interface Resampling {
   table(): Table;
 }
 
-/** Lends `use` the address of a copy of `numbers`. */
-function withCopyOf(numbers: Int32Array | Float64Array, type: TypeInfo, use: (address: number) => void): void {
+/** The second, if there is one, is along the axis before the first's, and neither then has weights. */
+type Resamplings = readonly [Resampling, Resampling?];
+
+/** Lends `use` the address of a copy of `numbers`, or zero if there are none. */
+function withCopyOf(numbers: Table["indices" | "weights"], type: TypeInfo, use: (address: number) => void): void {
+  if (!numbers) {
+    use(0);
+    return;
+  }
   withTemporary(type, packedLayout([numbers.length]), ({ address }) => {
     (engine().elements(type, address, numbers.length) as Float64Array).set(numbers);
     use(address);
   });
 }
 
-const resampleOp: Op<Resampling> = {
+const resampleOp: Op<Resamplings> = {
   name: "resize",
-  rule: ({ inputs: [x], params: { axis, extent } }) => packed(x.type, x.layout.shape.with(axis, extent)),
-  kernel({ inputs: [x], outputs: [y], params: { axis, extent, table } }) {
+  rule({ inputs: [x], params: [along, rows] }) {
+    const shape = x.layout.shape.with(along.axis, along.extent);
+    return packed(x.type, rows ? shape.with(rows.axis, rows.extent) : shape);
+  },
+  kernel({ inputs: [x], outputs: [y], params: [{ axis, extent, table }, rows] }) {
     const { shape } = x.layout;
     const { taps, indices, weights } = table();
-    withCopyOf(indices, TYPES.int32, (places) => {
-      const run = (shares: number): void =>
-        // biome-ignore format: the extents, the table, the arrays
-        kernelsOf(layers).resampleAxis(
-          x.type.code, sizeOf(shape.slice(0, axis)), shape[axis], extent, sizeOf(shape.slice(axis + 1)),
-          taps, places, shares,
-          y.address, x.address,
-        );
-      if (weights) withCopyOf(weights, x.type, run);
-      else run(0);
-    });
+    withCopyOf(indices, TYPES.int32, (places) =>
+      withCopyOf(weights, x.type, (shares) =>
+        withCopyOf(rows?.table().indices, TYPES.int32, (rowPlaces) =>
+          // biome-ignore format: the extents, the table, the rows, the arrays
+          kernelsOf(layers).resampleAxis(
+            x.type.code, sizeOf(y.layout.shape.slice(0, axis)), shape[axis], extent, sizeOf(shape.slice(axis + 1)),
+            taps, places, shares,
+            rows ? shape[rows.axis] : 1, rows?.extent ?? 1, rowPlaces,
+            y.address, x.address,
+          ),
+        ),
+      ),
+    );
   },
   // It is a product with a sparse matrix, so its gradient is the product with the transpose.
-  gradient({ inputs: [x], params: { axis, table } }, [g]) {
-    const extent = x.layout.shape[axis];
-    return [() => resample(workable(g), { axis, extent, table: () => transposedTable(table(), extent) })];
+  gradient({ inputs: [x], params: [along, rows] }, [g]) {
+    const back = (cotangent: NDArray, { axis, table }: Resampling): NDArray => {
+      const extent = x.layout.shape[axis];
+      return resample(workable(cotangent), { axis, extent, table: () => transposedTable(table(), extent) });
+    };
+    return [() => back(rows ? back(g, rows) : g, along)];
   },
 };
 
 /** `x` is packed and has elements. It is float32 or float64 if the table has weights. */
-export function resample(x: NDArray, resampling: Resampling): NDArray {
-  return apply("resize", resampleOp, [x], resampling);
+export function resample(x: NDArray, ...resamplings: Resamplings): NDArray {
+  return apply("resize", resampleOp, [x], resamplings);
 }

@@ -2,7 +2,7 @@
 import { checkChoice, checkFinite, checkInteger } from "../checks.js";
 import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
-import { checkAxis, SCALAR_LAYOUT, showShape, sizeOf } from "../layout/layout.js";
+import { checkAxis, SCALAR_LAYOUT, sameNumbers, showShape, sizeOf } from "../layout/layout.js";
 import { rangeAlong } from "../layout/regions.js";
 import { zeros } from "../ndarray/create.js";
 import { apply, checkArray, type NDArray, type Op } from "../ndarray/ndarray.js";
@@ -11,7 +11,7 @@ import { scope } from "../ndarray/scope.js";
 import { copyRegion, fill, withTemporary } from "../ndarray/transfer.js";
 import { round } from "../ops/elementwise/index.js";
 import { castTo, packedAs, saturate, workingType } from "./operands.js";
-import { resample } from "./resample.js";
+import { type Resampling, resample } from "./resample.js";
 import {
   COORDINATES,
   cubicFilter,
@@ -37,6 +37,8 @@ export interface ResizeOptions {
   excludeOutside?: boolean;
   extrapolationValue?: number;
   antialias?: boolean;
+  /** As in ONNX Runtime: scales so near to 1 that they change no extent move nothing either. */
+  copiesSameShape?: boolean;
 }
 
 const CROP = "tf_crop_and_resize";
@@ -93,6 +95,15 @@ function byCost(a: Stretch, b: Stretch): number {
   return rank(a) - rank(b);
 }
 
+/** The stretches in the order in which to do them. Copies along the last two that are neighbours take one pass. */
+function passesOf(stretches: readonly Stretch[], isCopying: boolean): [Stretch, rows?: Stretch][] {
+  const [last, rows, ...others] = stretches.toSorted((a, b) => b.axis - a.axis);
+  const isPaired = isCopying && rows?.axis === last.axis - 1;
+  const passes: [Stretch, Stretch?][] = (isPaired ? others : stretches).map((stretch) => [stretch]);
+  if (isPaired) passes.push([last, rows]);
+  return passes.sort(([a], [b]) => byCost(a, b));
+}
+
 /** Puts a value at the places along an axis that lie outside the input. Coordinates run one way, so those are at the ends. */
 const extrapolateOp: Op<{ readonly stretch: Stretch; readonly value: number }> = {
   name: "extrapolate",
@@ -129,10 +140,9 @@ export function resize(x: NDArray, options: ResizeOptions): NDArray {
   const stretches = stretchesOf(layout.shape, options);
   const shape = layout.shape.map((extent, axis) => stretches.find((each) => each.axis === axis)?.output ?? extent);
   if (sizeOf(shape) === 0) return zeros(shape, { dtype: type.name });
-  const changes = stretches
-    .filter(({ input, length, start, end }) => length !== input || start !== 0 || end !== 1)
-    .sort(byCost);
-  if (changes.length === 0) return x.copyAs(type, "c");
+  const changes = stretches.filter(({ input, length, start, end }) => length !== input || start !== 0 || end !== 1);
+  const isCopy = options.copiesSameShape && coordinateMode !== CROP && sameNumbers(shape, layout.shape);
+  if (isCopy || changes.length === 0) return x.copyAs(type, "c");
 
   const { antialias, excludeOutside = false, extrapolationValue: value = 0 } = options;
   const tableOf = (stretch: Stretch): Table => {
@@ -141,11 +151,16 @@ export function resize(x: NDArray, options: ResizeOptions): NDArray {
     if (!filter) return nearestTable(coordinates, stretch, rounding);
     return filterTable(coordinates, input, filter, antialias ? Math.max(input / length, 1) : 1, excludeOutside);
   };
+  const resamplingOf = (stretch: Stretch): Resampling => {
+    // A plan runs its kernels again and again.
+    let table: Table | undefined;
+    return { axis: stretch.axis, extent: stretch.output, table: () => (table ??= tableOf(stretch)) };
+  };
   return scope(() => {
     let y = packedAs(x, filter ? workingType(type.kind === "float" ? type : TYPES.float64) : type);
-    for (const stretch of changes) {
+    for (const [stretch, rows] of passesOf(changes, filter === undefined)) {
       const source = y;
-      y = resample(source, { axis: stretch.axis, extent: stretch.output, table: () => tableOf(stretch) });
+      y = resample(source, resamplingOf(stretch), rows && resamplingOf(rows));
       if (source !== x) source.dispose();
     }
     if (coordinateMode === CROP)

@@ -26,12 +26,12 @@ export const COORDINATES: Record<string, (place: number, stretch: Stretch) => nu
   half_pixel: (place, stretch) => shrink(place + 0.5, stretch) - 0.5,
   half_pixel_symmetric: (place, stretch) => shrink(place + 0.5 + (stretch.length - stretch.output) / 2, stretch) - 0.5,
   pytorch_half_pixel: (place, stretch) => (stretch.output > 1 ? shrink(place + 0.5, stretch) - 0.5 : 0),
-  align_corners: (place, { input, output, length }) => (output > 1 ? (place * (input - 1)) / (length - 1) : 0),
+  align_corners: (place, { input, output }) => (output > 1 ? (place * (input - 1)) / (output - 1) : 0),
   asymmetric: shrink,
   tf_half_pixel_for_nn: (place, stretch) => shrink(place + 0.5, stretch),
-  tf_crop_and_resize: (place, { input, output, length, start, end, isSingle }) => {
+  tf_crop_and_resize: (place, { input, output, start, end, isSingle }) => {
     const width = (end - start) * (input - 1);
-    const exact = start * (input - 1) + (output > 1 ? (place * width) / (length - 1) : width / 2);
+    const exact = start * (input - 1) + (output > 1 ? (place * width) / (output - 1) : width / 2);
     return isSingle ? Math.fround(exact) : exact;
   },
 };

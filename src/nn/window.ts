@@ -129,7 +129,7 @@ export class Window {
   }
 }
 
-function spanOf({ kernel, dilation }: Axis): number {
+export function spanOf({ kernel, dilation }: Axis): number {
   return (kernel - 1) * dilation + 1;
 }
 

@@ -72,8 +72,6 @@ function loadWithExternalData() {
   return loadOnnx(model({ weights }), { externalData: { a: bytes("1234"), b: sparseFile("", 2 ** 32 - 3) } });
 }
 
-const scattering = (op) => model({ nodes: [[`y = ${op} x x x`, { reduction: "add" }]] });
-
 test.for([
   ["an array's bytes", () => nd.zeros([2 ** 29]), "out_of_memory", /4 GiB/],
   ["axes", () => nd.zeros(Array(33).fill(1)), "limit", /32 axes/],
@@ -126,14 +124,6 @@ test.for([
   ["an ONNX sequence", () => loadOnnx(takingKind(4)), "unsupported", /sequences/],
   ["an ONNX map", () => loadOnnx(takingKind(5)), "unsupported", /maps/],
   ["an ONNX optional", () => loadOnnx(takingKind(9)), "unsupported", /optionals/],
-  ["a reducing ScatterElements", () => loadOnnx(scattering("ScatterElements")), "unsupported", /reduction/],
-  ["a reducing ScatterND", () => loadOnnx(scattering("ScatterND")), "unsupported", /reduction/],
-  [
-    "an LSTM's activation",
-    () => loadOnnx(model({ nodes: [["y = LSTM x x x", { activations: { strings: ["Elu", "Tanh", "Tanh"] } }]] })),
-    "unsupported",
-    /activation "Elu"/,
-  ],
 ])("%s", async ([, call, code, message]) => {
   const attempt = async () => nd.scope(() => [call()])[0];
   await expect(attempt()).rejects.toThrow(ndError(code, message));

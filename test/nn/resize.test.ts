@@ -3,7 +3,7 @@ import * as nd from "../../src/index.js";
 import { resize } from "../../src/nn/resize.js";
 import { expectClose, ndError, scoped } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
-import { drawing, expectSameOnAnyThreads, TOLERANCES } from "./support.js";
+import { drawing, expectSameOnAnyThreads, forSeeds, TOLERANCES } from "./support.js";
 
 const COORDINATE_MODES = [
   "half_pixel",
@@ -48,6 +48,11 @@ function drawResize(draw) {
     extrapolationValue: 0.5,
     antialias: mode !== "nearest" && draw.pick([false, true]),
   };
+  // Where a length is not whole, the reference takes corners from it, and PyTorch and ONNX Runtime from the result's.
+  if (crops || coordinateMode === "align_corners") {
+    options.scales &&= options.scales.map((scale) => Math.ceil(4 * scale) / 4);
+    options.aspectPolicy &&= "stretch";
+  }
   return { x: draw.floats(shape, draw.dtype()), options };
 }
 
@@ -102,6 +107,28 @@ test(
     expect(resize(nd.array([0, 1, 2, 3]), options).toArray()).toEqual([1, 3]);
   }),
 );
+
+test(
+  "corners stay where they are when a scale leaves a length that is not whole, and a scale that changes no extent may do nothing",
+  scoped(() => {
+    const x = nd.arange(7, { dtype: "float32" });
+    expect(resize(x, { mode: "linear", scales: [0.5], coordinateMode: "align_corners" }).toArray()).toEqual([0, 3, 6]);
+    expect(resize(x, { mode: "linear", scales: [1.1], copiesSameShape: true }).toArray()).toEqual(x.toArray());
+  }),
+);
+
+test("the nearest mode picks the right elements of any width, whether it stretches or shrinks", () =>
+  forSeeds(100, (draw) => {
+    const [shape, sizes] = [draw.list(3, 1, 24), draw.list(3, 1, 40)];
+    const x = draw.bytes(shape, draw.pick(["uint8", "int16", "float32", "int64"]));
+    const kept = sizes.map((size, axis) => draw.pick([size, size, shape[axis]]));
+    const picks = kept.map((size, axis) =>
+      Array.from({ length: size }, (_, at) => Math.floor((at * shape[axis]) / size)),
+    );
+    const expected = picks.reduce((array, indices, axis) => nd.take(array, indices, { axis }), x);
+    const y = resize(x, { sizes: kept, coordinateMode: "asymmetric", nearestMode: "floor" });
+    expect(nd.arrayEqual(y, expected)).toBe(true);
+  }));
 
 test("any number of threads gives the same bits", () =>
   expectSameOnAnyThreads((draw) => resize(draw.floats([7, 60, 70]), { mode: "linear", scales: [1, 2, 1.5] })));

@@ -1,9 +1,10 @@
 // Plain references for the layers, in float64, and ways to draw their inputs.
 import { expect } from "vitest";
+import { Cell } from "../../assembly/abi/recurrent.js";
 import * as nd from "../../src/index.js";
 import { activations } from "../../src/nn/activation.js";
 import { dense, describeDense, packDense } from "../../src/nn/dense.js";
-import { lstm, packLstm } from "../../src/nn/lstm.js";
+import { packRecurrent, recur } from "../../src/nn/recurrent.js";
 import { expectClose, LAYOUTS, randomArray, scoped, seeded, useThreads } from "../support/helpers.js";
 
 export const TOLERANCES = { float64: 1e-13, float32: 2e-6, float16: 2e-3 };
@@ -127,6 +128,6 @@ export const runDense = (x, weights, bias, { activation, alpha } = {}) =>
 
 /** Packs the weights, and gives the layer as a function of its other inputs. */
 export function lstmOf(...weights) {
-  const [layer, packed] = packLstm(...weights);
-  return (...inputs) => lstm(layer, packed, ...inputs);
+  const [layer, packed] = packRecurrent(Cell.Lstm, ...weights);
+  return (...inputs) => recur(layer, packed, ...inputs);
 }

@@ -80,7 +80,7 @@ test("what could change the meaning of a node is refused", async () => {
   await refuses(model({ nodes: ["y = Add x x"], opset: 6 }), "unsupported", /Add \(at opset 6/);
   await refuses(model({ nodes: ["y = Add x x"], opset: 99 }), "unsupported", /opset 99/);
   await refuses(model({ nodes: [["y = Add x x", { broadcast: 1 }]] }), "unsupported", /Add node "y".*"broadcast"/);
-  await refuses(model({ nodes: [["y = Cast x", { to: 16 }]] }), "unsupported", /bfloat16/);
+  await refuses(model({ nodes: [["y = Cast x", { to: 17 }]] }), "unsupported", /float8e4m3fn/);
   await refuses(
     model({ nodes: ["y = Dropout x _ on"], weights: { on: tensor("bool", [], [1]) } }),
     "unsupported",

@@ -86,7 +86,9 @@ function attribute([name, value]) {
               ? [4, [[5, value.tensor]]]
               : "strings" in value
                 ? [8, repeated(9, value.strings)]
-                : [5, [[6, graph(value)]]];
+                : "floats" in value
+                  ? [6, value.floats.map((float) => [7, { float }])]
+                  : [5, [[6, graph(value)]]];
   return [[1, name], [20, type], ...fields];
 }
 
@@ -154,6 +156,13 @@ export function model({ opset = 17, inputs = { x: ["float32"] }, functions = {},
     [1, 8],
     [7, graph({ inputs, ...rest })],
     [8, [[2, opset]]],
+    [
+      8,
+      [
+        [1, "com.microsoft"],
+        [2, 1],
+      ],
+    ],
     ...repeated(25, Object.entries(functions).map(localFunction)),
   ]);
 }

@@ -18,6 +18,11 @@ function drawAttributes(draw, type) {
     Einsum: { equation: draw.pick(["ij,jk", "...i->...", "ii", "i,i,i"]) },
     GroupNormalization: { num_groups: small },
     MaxPool: { kernel_shape: draw.list(draw.integer(1, 2), 0, 2) },
+    BitCast: { to: draw.integer(1, 13) },
+    LpPool: { kernel_shape: draw.list(draw.integer(1, 2), 0, 2) },
+    LRN: { size: small },
+    MaxRoiPool: { pooled_shape: draw.list(2, 1, 2) },
+    MaxUnpool: { kernel_shape: draw.list(draw.integer(1, 2), 1, 2) },
     SpaceToDepth: { blocksize: small },
   };
   return required[type] ?? {};
@@ -32,7 +37,7 @@ function drawArray(draw, common) {
 
 /** Those for which the elements of some input decide a shape, an axis or a mode, or are checked, as an integer exponent is. */
 const READ_ELEMENTS =
-  /^(Compress|ConstantOfShape|Cum.*|Dropout|Expand|NonZero|Pad|Range|Reduce.*|Reshape|Resize|Slice|Split|Squeeze|Tile|TopK|Unsqueeze|Upsample)$/;
+  /^(AffineGrid|.*Window|CenterCropPad|Col2Im|DFT|MaxUnpool|MelWeightMatrix|NonMaxSuppression|OneHot|STFT|Unique|Compress|ConstantOfShape|Cum.*|Dropout|Expand|NonZero|Pad|Range|Reduce.*|Reshape|Resize|Slice|Split|Squeeze|Tile|TopK|Unsqueeze|Upsample)$/;
 
 test("whatever its inputs, an operator can be planned, gives a result or an error of ours, and never changes them", async () => {
   const planning = vi.spyOn(Stage, "trace");
@@ -98,6 +103,32 @@ test.for([
   ["ScatterElements may cover a corner", { nodes: [["y = ScatterElements x at values", { axis: 1 }]],
       weights: { at: tensor("int64", [1, 2], [-1, 0]), values: tensor("float32", [1, 2], [8, 9]) } },
     "float32", [[1, 2, 3], [4, 5, 6]], [[9, 2, 8], [4, 5, 6]]],
+  ["a scatter's extreme of int64 keeps every digit", { nodes: [["y = ScatterElements x at x", { reduction: "max" }]], weights: { at: integers(1, 0) } },
+    "int64", [2n ** 62n + 1n, 2n ** 62n], [2n ** 62n + 1n, 2n ** 62n + 1n]],
+  ["and its product of bytes wraps", { nodes: [["y = ScatterElements x at x", { reduction: "mul" }]], weights: { at: integers(0, 0) } },
+    "uint8", [16, 3], [0, 3]],
+  ["a negative power of an integer rounds toward zero", { nodes: ["y = Pow x b"], weights: { b: integers(-1, -3, -3, -2, 2) } },
+    "int64", [2n, 1n, -1n, -1n, -3n], [0n, 1n, -1n, 1n, 9n]],
+  ["Concat passes over an empty input of any shape", { nodes: [["y = Concat none x", { axis: 1 }]], weights: { none: tensor("float32", [0], []) } },
+    "float32", [[1, 2]], [[1, 2]]],
+  ["Split with an empty list makes even parts", { nodes: ["y, z = Split x none"], weights: { none: integers() } }, "float32", [1, 2], [1]],
+  ["Compress ignores the rest of a long condition", { nodes: ["y = Compress x on"], weights: { on: tensor("bool", [3], [0, 1, 1]) } },
+    "float32", [1, 2], [2]],
+  ["a number may be reduced along axis -1", { nodes: [["y = ReduceMax x", { axes: [-1] }]] }, "float32", 3, 3],
+  ["the mean of nothing is zero", { nodes: ["y = ReduceMean x"] }, "float32", [], [0]],
+  ["Gemm takes a vector for a row", { nodes: ["y = Gemm x w"], weights: { w: tensor("float32", [2, 1], [1, 2]) } }, "float32", [3, 4], [[11]]],
+  ["GroupNormalization scales whole groups at opset 18", { opset: 18, nodes: [["y = GroupNormalization x s s", { num_groups: 2, epsilon: { float: 0 } }]],
+      weights: { s: tensor("float32", [2], [1, 2]) } }, "float32", [[0, 1, 2, 3]], [[0, 2, 0, 4]]],
+  ["a cast to bfloat16 rounds halfway to even", { nodes: [["y = Cast x", { to: 16 }]] },
+    "float32", [257, 259, 257.5, FLOAT32_MAX, NaN], [256, 260, 258, Infinity, NaN]],
+  ["BitCast sees the 16 bits of a bfloat16", { opset: 26, nodes: [["a = BitCast x", { to: 16 }], "b = Neg a", ["y = BitCast b", { to: 4 }]] },
+    "uint16", [0x3f80], [0xbf80]],
+  ["OneHot marks nothing for an index that would wrap into range", { nodes: ["y = OneHot x two values"],
+      weights: { two: integers(2), values: tensor("float32", [2], [5, 7]) } }, "int64", [2n ** 32n, -1n, -3n], [[5, 5], [5, 7], [5, 5]]],
+  ["GridSample reads nothing at a coordinate that is not finite", { nodes: ["y = GridSample image x"], weights: { image: tensor("float32", [1, 1, 1, 1], [3]) } },
+    "float32", [[[[NaN, 0], [Infinity, 0], [0, -1e30], [0, 0]]]], [[[[NaN, 0, 0, 3]]]]],
+  ["RoiAlign takes no longer for a vast box", { nodes: ["y = RoiAlign image x at"], weights: { image: tensor("float32", [1, 1, 1, 1], [3]), at: integers(0, 0, 0) } },
+    "float32", [[-1e30, -1e30, 1e30, 1e30], [0, 0, Infinity, NaN], [0, 0, 1, 1]], [[[[0]]], [[[0]]], [[[3]]]]],
   ["ReduceLogSum has room for its sum", { nodes: ["y = ReduceLogSum x"] }, "float16", [60_000, 60_000], [11.6953125]],
   ["and so has Mean", { nodes: ["y = Mean x x"] }, "float16", [60_000], [60_000]],
   ["Det takes float16", { nodes: ["y = Det x"] }, "float16", [[[1, 2], [3, 4]]], [-2]],
@@ -118,4 +149,22 @@ test.for([
   await withSession(model({ ...description, inputs: { x: [] } }), (session) => {
     expect(session.run({ x: nd.array(elements, { dtype }) }).y.toArray()).toEqual(expected);
   });
+});
+
+const IMAGE = tensor("float32", [1, 1, 2, 2], [1, 2, 3, 4]);
+
+// biome-ignore format: the node, its weights, the elements of an int64 input, and the error
+test.for([
+  ["y = RoiAlign image boxes x", { image: IMAGE, boxes: tensor("float32", [1, 4], [0, 0, 1, 1]) }, [1], /images must be from 0 to 0, got 1/],
+  ["y = ReverseSequence image x", { image: IMAGE }, [-1], /sequence_lens must be from 0 to 1, got -1/],
+  [["y = MaxUnpool image x", { kernel_shape: [1, 1] }], { image: IMAGE }, [[[[0, 1], [2, 4]]]], /indices must be from 0 to 3, got 4/],
+  ["y = NegativeLogLikelihoodLoss scores x", { scores: tensor("float32", [1, 2], [0, 0]) }, [-1], /targets must be from 0 to 1, got -1/],
+  ["y = GridSample image image", { image: tensor("float32", [1, 1, 2, 3], [0, 0, 0, 0, 0, 0]) }, [], /grid of shape .* does not fit/],
+  ["y = DeformConv image image image", { image: IMAGE }, [], /offsets must have shape .1, 8, 1, 1./],
+  [["y = GRU x x x", { activations: { strings: ["Selu", "Tanh"] } }], {}, [], /"Selu" is not supported in a cell/],
+  [["y = RoiAlign x x x", { sampling_ratio: 5000 }], {}, [], /sampling_ratio must be from 1 to 1024/],
+])("%j refuses what is out of range", async ([node, weights, elements, message]) => {
+  const bytes = model({ opset: 19, nodes: [node], weights, inputs: { x: [] } });
+  const run = (session) => session.run({ x: nd.array(elements, { dtype: "int64" }) });
+  await expect(withSession(bytes, run)).rejects.toThrow(message);
 });

@@ -62,7 +62,22 @@ const CASES = {
     },
     ops: ["Conv+BatchNormalization+Mul+Add+Clip"],
   },
-  "so is a transposed one in groups": {
+  "a product takes in the bias of a GELU that has one": {
+    shape: [2, 3, 4],
+    nodes: [
+      ["a = com.microsoft.FusedMatMul x w", { alpha: { float: 0.5 }, transB: 1 }],
+      "y = com.microsoft.BiasGelu a b",
+    ],
+    weights: { w: some(5, 4), b: some(5) },
+    ops: ["com.microsoft.FusedMatMul+com.microsoft.BiasGelu"],
+  },
+  "nothing is folded past the activation that a layer has of its own": {
+    shape: [3, 4],
+    nodes: [["a = com.microsoft.FusedGemm x w b", { activation: "Relu" }], "y = Add a b"],
+    weights: { w: some(4, 5), b: some(5) },
+    ops: ["Add", "com.microsoft.FusedGemm"],
+  },
+  "a transposed convolution in groups is fused as a plain one is": {
     shape: [1, 4, 3, 3],
     nodes: [["a = ConvTranspose x w", { group: 2 }], "c = BatchNormalization a s t m v", "y = LeakyRelu c"],
     weights: { w: some(4, 3, 2, 2), ...statistics(6) },

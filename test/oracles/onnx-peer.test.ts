@@ -1,39 +1,13 @@
 // What the official node tests leave out, against onnxruntime-web: whole networks, old opsets and mixed attributes.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
-import { drawing, drawWindow, sizeOf } from "../nn/support.js";
-import { integers, model, randomTensor, scalar, tensor, withSession } from "../onnx/models.js";
-import { effort } from "../support/effort.js";
-import { expectClose, seeded, temporaryFolder } from "../support/helpers.js";
+import { test } from "vitest";
+import { drawWindow } from "../nn/support.js";
+import { integers, randomTensor, scalar, tensor } from "../onnx/models.js";
+import { temporaryFolder } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
-import { arraysOf, usePeer } from "./onnx-peer.js";
-
-const random = seeded(1);
-const some = (...shape) => randomTensor(random, shape);
-const list = (...values) => tensor("float32", [values.length], values);
-
-function inputOf(shape) {
-  return { x: { dtype: "float32", shape, data: Float32Array.from({ length: sizeOf(shape) }, () => 4 * random() - 2) } };
-}
-
-/** `label` says which case it was, if it fails. */
-async function expectSame(label, runPeer, bytes, runs) {
-  const compare = (expected) => (session) => {
-    runs.forEach((feeds, index) => {
-      const results = session.run(arraysOf(feeds));
-      for (const [name, { dtype, shape, data }] of Object.entries(expected[index])) {
-        expect([results[name].dtype, results[name].shape]).toEqual([dtype, shape]);
-        expectClose(Array.from(results[name].data, Number), Array.from(data, Number), 1e-4);
-      }
-    });
-  };
-  try {
-    await withSession(bytes, compare(await runPeer(bytes, ...runs)));
-  } catch (cause) {
-    throw new Error(label, { cause });
-  }
-}
+import { drawAxis, drawIndices, drawShape, expectSame, inputOf, list, random, some, testNodes } from "./onnx-nodes.js";
+import { usePeer } from "./onnx-peer.js";
 
 test("networks of the common kinds agree at old opsets and new, as the batch changes", async (context) => {
   const runPeer = usePeer(context);
@@ -58,15 +32,8 @@ function drawPool(draw, type, attributes) {
   return { opset: 19, shape, node: [type, { kernel_shape: kernel, strides, ...padding, ...extras, ...attributes }] };
 }
 
-const drawShape = (draw, least = 1) => draw.list(draw.integer(least, 4), 1, 5);
-const drawAxis = (draw, shape) => draw.integer(-shape.length, shape.length - 1);
+const drawReduction = (draw) => ({ reduction: draw.pick(["none", "add", "mul", "max", "min"]) });
 const drawScales = (draw) => list(1, 1, ...[0, 1].map(() => draw.pick([1 / 3, 0.5, 0.6, 1, 1.5, 2, 7 / 3, 3])));
-const drawIndices = (draw, shape, extentAt) =>
-  tensor(
-    "int64",
-    shape,
-    Array.from({ length: sizeOf(shape) }, (_, at) => draw.integer(-extentAt(at), extentAt(at) - 1)),
-  );
 
 /** Each draws one node, whose inputs are `x` and then the weights in their order. */
 const NODES = {
@@ -103,7 +70,7 @@ const NODES = {
       nearest_mode: draw.pick(["round_prefer_floor", "round_prefer_ceil", "floor", "ceil"]),
       coordinate_transformation_mode: draw.pick(["half_pixel", "pytorch_half_pixel", "asymmetric", "align_corners"]),
     };
-    const bySizes = attributes.coordinate_transformation_mode === "align_corners";
+    const bySizes = draw.pick([false, attributes.coordinate_transformation_mode === "align_corners"]);
     const target = bySizes
       ? [list(), integers(1, 2, ...[0, 1].map(() => draw.pick([1, 3, 9, 17])))]
       : [drawScales(draw)];
@@ -122,14 +89,23 @@ const NODES = {
   reductions(draw) {
     const shape = drawShape(draw);
     const type = `Reduce${draw.pick(["Sum", "Mean", "Max", "Min", "Prod", "L1", "L2", "SumSquare", "LogSumExp"])}`;
-    const attributes = { keepdims: draw.integer(0, 1), ...draw.maybe(() => ({ axes: [drawAxis(draw, shape)] })) };
+    const attributes = {
+      keepdims: draw.integer(0, 1),
+      ...draw.maybe(() => ({ axes: [drawAxis(draw, shape), drawAxis(draw, shape)] })),
+    };
     return { opset: 11, shape, node: [type, attributes] };
   },
   Slice(draw) {
     const shape = drawShape(draw);
-    const bounds = [draw.integer(-7, 7), draw.integer(-7, 7), drawAxis(draw, shape), draw.pick([-2, -1, 1, 3])];
+    const end = draw.maybe(() => draw.pick([2 ** 31 - 1, 2 ** 31, 2n ** 63n - 1n])) ?? draw.integer(-7, 7);
+    const bounds = [draw.integer(-7, 7), end, drawAxis(draw, shape), draw.pick([-2, -1, 1, 3])];
     return { shape, node: ["Slice"], weights: bounds.map((bound) => integers(bound)) };
   },
+  Squeeze: (draw) => ({
+    shape: [1, 2, 1],
+    node: ["Squeeze"],
+    weights: [integers(...draw.pick([[], [0, 0], [2, -1, 0]]))],
+  }),
   Pad(draw) {
     const mode = draw.pick(["constant", "reflect", "edge"]);
     const node = ["Pad", { mode, value: { float: 1.5 }, pads: draw.list(4, -1, 2) }];
@@ -146,29 +122,6 @@ const NODES = {
     const extents = spatial ? [3] : [3, 2, 4];
     const weights = [some(...extents), some(...extents), some(...extents), randomTensor(random, extents, 0.5, 2)];
     return { opset: 7, shape: [2, 3, 2, 4], node: ["BatchNormalization", { spatial }], weights };
-  },
-  LSTM(draw) {
-    const direction = draw.pick(["forward", "reverse", "bidirectional"]);
-    const ways = direction === "bidirectional" ? 2 : 1;
-    const extras = draw.pick([{}, { clip: { float: 0.5 } }, { input_forget: 1 }]);
-    const lengths = tensor("int32", [3], draw.list(3, 1, 4));
-    const weights = [
-      some(ways, 20, 2),
-      some(ways, 20, 5),
-      some(ways, 40),
-      lengths,
-      some(ways, 3, 5),
-      some(ways, 3, 5),
-      some(ways, 15),
-    ];
-    const node = ["LSTM", { hidden_size: 5, direction, ...extras }];
-    return {
-      opset: 7,
-      shape: [4, 3, 2],
-      node,
-      weights: weights.slice(0, draw.integer(2, 7)),
-      outputs: ["y", "h", "c"],
-    };
   },
   Clip: (draw) => ({ opset: 7, shape: [9], node: ["Clip", { [draw.pick(["min", "max"])]: { float: random() } }] }),
   Cast: (draw) => ({ shape: [9], node: ["Cast", { to: draw.pick([3, 6, 7, 9, 11]) }] }),
@@ -189,17 +142,61 @@ const NODES = {
     const axis = drawAxis(draw, shape);
     const corner = shape.map((extent) => draw.integer(1, extent));
     const weights = [drawIndices(draw, corner, () => shape.at(axis)), ...(draw.maybe(() => [some(...corner)]) ?? [])];
-    return { shape, node: [weights.length > 1 ? "ScatterElements" : "GatherElements", { axis }], weights };
+    const node =
+      weights.length > 1 ? ["ScatterElements", { axis, ...drawReduction(draw) }] : ["GatherElements", { axis }];
+    return { opset: 18, shape, node, weights };
+  },
+  ScatterND(draw) {
+    const shape = draw.list(draw.integer(1, 3), 1, 11);
+    const depth = draw.integer(1, shape.length);
+    const weights = [drawIndices(draw, [6, depth], (at) => shape[at % depth]), some(6, ...shape.slice(depth))];
+    return { opset: 18, shape, node: ["ScatterND", drawReduction(draw)], weights };
+  },
+  FusedConv(draw) {
+    const [activation, floats] = draw.pick([
+      ["Relu"],
+      ["Tanh"],
+      ["LeakyRelu", [0.3]],
+      ["Clip", [-0.5, 1]],
+      ["HardSigmoid", [0.3, 0.4]],
+    ]);
+    const node = ["com.microsoft.FusedConv", { activation, ...(floats && { activation_params: { floats } }) }];
+    return {
+      shape: [2, 3, 6, 5],
+      node,
+      weights: [some(4, 3, 3, 3), draw.maybe(() => some(4)), draw.maybe(() => some(2, 4, 4, 3))],
+    };
+  },
+  FusedGemm(draw) {
+    const [alpha, beta] = [{ activation_alpha: { float: 0.3 } }, { activation_beta: { float: 0.6 } }];
+    const [activation, parameters] = draw.pick([
+      ["Relu"],
+      ["Softsign"],
+      ["Elu", alpha],
+      ["LeakyRelu", alpha],
+      ["HardSigmoid", { ...alpha, ...beta }],
+      ["ScaledTanh", { ...alpha, ...beta }],
+    ]);
+    const [transA, transB] = draw.list(2, 0, 1);
+    const node = ["com.microsoft.FusedGemm", { transA, transB, alpha: { float: 0.5 }, activation, ...parameters }];
+    return { shape: transA ? [4, 3] : [3, 4], node, weights: [transB ? some(5, 4) : some(4, 5), some(5)] };
+  },
+  FusedMatMul(draw) {
+    const [transA, transB] = draw.list(2, 0, 1);
+    const batched = draw.maybe(() => ({ transBatchA: draw.integer(0, 1), transBatchB: draw.integer(0, 1) }));
+    const node = ["com.microsoft.FusedMatMul", { transA, transB, alpha: { float: 0.5 }, ...batched }];
+    return { shape: [3, 3, 3, 3], node, weights: [batched ? some(3, 3, 3, 3) : some(3, 3)] };
+  },
+  "the GELU family"(draw) {
+    const [type, ...weights] = draw.pick([
+      ["Gelu"],
+      ["FastGelu"],
+      ["QuickGelu"],
+      ["FastGelu", some(5)],
+      ["BiasGelu", some(5)],
+    ]);
+    return { shape: [2, 3, 5], node: [`com.microsoft.${type}`], weights };
   },
 };
 
-test.for(Object.entries(NODES))("%s agrees whatever its attributes", async ([, drawNode], context) => {
-  const runPeer = usePeer(context);
-  for (let seed = 0; seed < effort(20, 500); seed++) {
-    const { opset, shape, node, weights = [], outputs = ["y"] } = drawNode(drawing(seed));
-    const named = Object.fromEntries(weights.map((weight, index) => [`w${index}`, weight]));
-    const text = `${outputs.join(", ")} = ${[node[0], "x", ...Object.keys(named)].join(" ")}`;
-    const bytes = model({ opset, nodes: [[text, node[1]]], weights: named, outputs });
-    await expectSame(`seed ${seed}: ${JSON.stringify({ opset, shape, node })}`, runPeer, bytes, [inputOf(shape)]);
-  }
-});
+testNodes(NODES);

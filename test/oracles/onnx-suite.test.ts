@@ -13,7 +13,11 @@ import { runPython } from "../support/outside.js";
 const MANUAL = "docs/onnx.md";
 
 /** Tests whose expected values are not what PyTorch and ONNX Runtime give. The manual says why. */
-const DISPUTED = [];
+const DISPUTED = [
+  "test_maxunpool_export_with_output_shape",
+  "test_resize_downsample_scales_cubic_align_corners",
+  "test_resize_downsample_scales_linear_align_corners",
+];
 
 const BFLOAT16 = 16;
 const SEQUENCE = { 3: ["tensors", () => TENSOR, true] };

@@ -39,7 +39,7 @@ const MODES: Readonly<Record<Mode, Interpolation & { rank?: number }>> = {
 /** As in Pillow, which PyTorch follows. */
 const ANTIALIASED: Interpolation = { antialias: true, excludeOutside: true, cubicCoefficient: -0.5 };
 
-function extentsOf(x: NDArray, { size, scaleFactor, alignCorners }: ResizeOptions): Interpolation {
+function extentsOf(x: NDArray, { size, scaleFactor }: ResizeOptions, skipsSameExtent: boolean): Interpolation {
   const spatial = x.layout.shape.slice(2);
   if ((size === undefined) === (scaleFactor === undefined)) {
     throw new NdError("argument", "resize: give exactly one of size and scaleFactor");
@@ -51,8 +51,7 @@ function extentsOf(x: NDArray, { size, scaleFactor, alignCorners }: ResizeOption
   if (sizes.some((extent) => extent < 1)) {
     throw new NdError("argument", `${what} ${show(scaleFactor)} leaves no element of shape ${showShape(x.shape)}`);
   }
-  // The corners are those of the result as it is after rounding.
-  return alignCorners ? { sizes } : { scales };
+  return { scales: scales.map((scale, axis) => (skipsSameExtent && sizes[axis] === spatial[axis] ? 1 : scale)) };
 }
 
 /** Resizes the spatial axes of `[batch, channels, ...spatial]`, as PyTorch's `interpolate` does. */
@@ -77,7 +76,8 @@ export function resize<X extends ArrayData>(x: X, options: ResizeOptions, ...ext
     if (alignCorners && antialias) throw new NdError("argument", "resize: give alignCorners or antialias, not both");
     return interpolate(x, {
       ...method,
-      ...extentsOf(x, options),
+      // In these modes PyTorch passes over an axis whose extent does not change, whatever its scale.
+      ...extentsOf(x, options, method.mode === "linear" || antialias),
       ...(alignCorners && { coordinateMode: "align_corners" }),
       ...(antialias && ANTIALIASED),
       axes: Array.from({ length: rank }, (_, axis) => axis + 2),

@@ -5,48 +5,36 @@ import { scope } from "../../ndarray/scope.js";
 import { type Activation, activations } from "../../nn/activation.js";
 import * as eager from "../../ops/elementwise/index.js";
 import { binary } from "./elementwise.js";
-import { type NodeContext, type Operator, type Operators, operator, type Work } from "./operator.js";
+import { castLike, type NodeContext, type Operators, operator, type Work, widened } from "./operator.js";
 
 /** Gives a parameter of an activation, or else its default. */
-type Parameters = (name: "alpha" | "beta", fallback: number) => number;
-
-/** ONNX's names and defaults for the activations that serve both as operators and in a recurrent cell. */
-const NAMED: Readonly<Record<string, (given: Parameters) => Activation>> = {
-  HardSigmoid: (given) => activations.hardSigmoid(given("alpha", 0.2), given("beta", 0.5)),
-  LeakyRelu: (given) => activations.leakyRelu(given("alpha", 0.01)),
-  Relu: () => activations.relu(),
-  Sigmoid: () => activations.sigmoid(),
-  Tanh: () => activations.tanh(),
-};
-
-/** Exporters write these names in either case. */
-export function activationNamed(name: string, given: Parameters): Activation {
-  const key = Object.keys(NAMED).find((each) => each.toLowerCase() === name.toLowerCase());
-  if (key === undefined) throw new NdError("unsupported", `the activation ${show(name)} is not supported`);
-  return NAMED[key](given);
-}
+export type Parameters = (name: "alpha" | "beta" | "gamma", fallback: number) => number;
 
 export function activationWork(activation: Activation): Work {
   return { activation, run: ([x]) => activation.apply(x) };
 }
 
-function fusable(since: number, activationOf: (given: Parameters) => Activation): Operator {
-  return operator(since, 1, ({ attributes }) =>
-    activationWork(activationOf((name, fallback) => attributes.float(name, fallback))),
-  );
+/** The first opset, if it is an operator too, and the work for given parameters. */
+type Definition = readonly [since: number | undefined, workOf: (given: Parameters) => Work];
+
+function fusable(since: number, activationOf: (given: Parameters) => Activation): Definition {
+  return [since, (given) => activationWork(activationOf(given))];
 }
 
-/** `defaults` has the float attributes that `formula` is given. */
-function composite<Name extends string>(
-  since: number,
+/** `defaults` has the parameters that `formula` is given. */
+function composite<Name extends "alpha" | "beta" | "gamma">(
+  since: number | undefined,
   defaults: Record<Name, number>,
   formula: (x: NDArray, parameters: Record<Name, number>) => NDArray,
-): Operator {
-  return operator(since, 1, ({ attributes }) => {
-    const parameters = { ...defaults };
-    for (const name in defaults) parameters[name] = attributes.float(name, defaults[name]);
-    return ([x]) => scope(() => formula(x, parameters));
-  });
+): Definition {
+  return [
+    since,
+    (given) => {
+      const parameters = { ...defaults };
+      for (const name in defaults) parameters[name] = given(name, defaults[name]);
+      return { run: ([x]) => scope(() => formula(x, parameters)) };
+    },
+  ];
 }
 
 const FLOAT32_MAX = 2 ** 128 - 2 ** 104;
@@ -58,13 +46,15 @@ function clip(node: NodeContext): Work {
     if (!node.hasInput(index)) return node.attributes.float(name, open);
     const bound = node.constant(index);
     // A number may not hold a 64-bit integer.
-    return bound?.ndim === 0 && bound.type.kind === "float" ? Number(bound.item()) : undefined;
+    return bound?.size === 1 && bound.type.kind === "float" ? Number(bound.item()) : undefined;
   };
   const min = boundOf("min", 1, -farthest);
   const max = boundOf("max", 2, farthest);
   if (min !== undefined && max !== undefined && min <= max) return activationWork(activations.clip(min, max));
   const [low, high] = [min === -Infinity ? undefined : min, max === Infinity ? undefined : max];
-  return { run: ([x, lower, upper]) => eager.clip(x, lower ?? low, upper ?? high) };
+  // A bound may be a list of one, which adds no axis to the result.
+  const single = (bound: NDArray | undefined): NDArray | undefined => (bound?.size === 1 ? bound.reshape([]) : bound);
+  return { run: ([x, lower, upper]) => scope(() => eager.clip(x, single(lower) ?? low, single(upper) ?? high)) };
 }
 
 function softplus(x: NDArray): NDArray {
@@ -76,26 +66,67 @@ function exponentialUnit(x: NDArray, exponent: NDArray, alpha: number): NDArray 
   return eager.where(eager.less(x, 0), eager.multiply(eager.expm1(exponent), alpha), x);
 }
 
-export function activationOperators(): Operators {
+/** Those that a recurrent cell or a fused layer may name, with ONNX's defaults. */
+function definitions(): Record<string, Definition> {
   return {
-    ...Object.fromEntries(Object.entries(NAMED).map(([name, activationOf]) => [name, fusable(6, activationOf)])),
     Celu: composite(12, { alpha: 1 }, (x, { alpha }) => exponentialUnit(x, eager.divide(x, alpha), alpha)),
-    Clip: operator(6, [1, 3], clip),
     Elu: composite(6, { alpha: 1 }, (x, { alpha }) => exponentialUnit(x, x, alpha)),
+    HardSigmoid: fusable(6, (given) => activations.hardSigmoid(given("alpha", 0.2), given("beta", 0.5))),
+    HardSwish: fusable(14, activations.hardSwish),
+    LeakyRelu: fusable(6, (given) => activations.leakyRelu(given("alpha", 0.01))),
+    Mish: composite(18, {}, (x) => eager.multiply(x, eager.tanh(softplus(x)))),
+    ParametricSoftplus: composite(undefined, { alpha: 1, beta: 1 }, (x, { alpha, beta }) =>
+      eager.multiply(softplus(eager.multiply(x, beta)), alpha),
+    ),
+    Relu: fusable(6, activations.relu),
+    ScaledTanh: composite(undefined, { alpha: 1, beta: 1 }, (x, { alpha, beta }) =>
+      eager.multiply(eager.tanh(eager.multiply(x, beta)), alpha),
+    ),
+    Selu: composite(6, { alpha: 1.6732631921768188, gamma: 1.0507010221481323 }, (x, { alpha, gamma }) =>
+      eager.multiply(exponentialUnit(x, x, alpha), gamma),
+    ),
+    Sigmoid: fusable(6, activations.sigmoid),
+    Softplus: composite(1, {}, softplus),
+    Softsign: composite(1, {}, (x) => eager.divide(x, eager.add(eager.abs(x), 1))),
+    Swish: fusable(24, (given) => activations.swish(given("alpha", 1))),
+    Tanh: fusable(6, activations.tanh),
+    ThresholdedRelu: composite(10, { alpha: 1 }, (x, { alpha }) => eager.where(eager.greater(x, alpha), x, 0)),
+  };
+}
+
+/** Exporters write these names in either case. */
+export function activationNamed(name: string, given: Parameters): Work {
+  const [, definition] = Object.entries(definitions()).find(([key]) => key.toLowerCase() === name.toLowerCase()) ?? [];
+  if (definition === undefined) throw new NdError("unsupported", `the activation ${show(name)} is not supported`);
+  return definition[1](given);
+}
+
+/** Moves `x` toward zero by the bias, and makes it zero within `lambd` of that. */
+function shrink({ attributes }: NodeContext): Work["run"] {
+  const [bias, reach] = [attributes.float("bias", 0), attributes.float("lambd", 0.5)];
+  return ([x]) =>
+    scope(() => {
+      const floats = widened(x);
+      const above = eager.where(eager.greater(floats, reach), eager.subtract(floats, bias), 0);
+      return castLike(x, eager.where(eager.less(floats, -reach), eager.add(floats, bias), above));
+    });
+}
+
+export function activationOperators(): Operators {
+  const named = Object.entries(definitions()).flatMap(([type, [since, workOf]]) =>
+    since
+      ? [[type, operator(since, 1, ({ attributes }) => workOf((name, usual) => attributes.float(name, usual)))]]
+      : [],
+  );
+  return {
+    ...Object.fromEntries(named),
+    Clip: operator(6, [1, 3], clip),
     Gelu: operator(20, 1, ({ attributes }) =>
       activationWork(
         attributes.choice("approximate", ["none", "tanh"]) === "tanh" ? activations.geluTanh() : activations.gelu(),
       ),
     ),
-    HardSwish: fusable(14, activations.hardSwish),
-    Mish: composite(18, {}, (x) => eager.multiply(x, eager.tanh(softplus(x)))),
     PRelu: binary(7, (x, slope) => scope(() => eager.where(eager.less(x, 0), eager.multiply(x, slope), x))),
-    Selu: composite(6, { alpha: 1.6732631921768188, gamma: 1.0507010221481323 }, (x, { alpha, gamma }) =>
-      eager.multiply(exponentialUnit(x, x, alpha), gamma),
-    ),
-    Softplus: composite(1, {}, softplus),
-    Softsign: composite(1, {}, (x) => eager.divide(x, eager.add(eager.abs(x), 1))),
-    Swish: fusable(24, (given) => activations.swish(given("alpha", 1))),
-    ThresholdedRelu: composite(10, { alpha: 1 }, (x, { alpha }) => eager.where(eager.greater(x, alpha), x, 0)),
+    Shrink: operator(9, 1, shrink),
   };
 }

@@ -1,11 +1,9 @@
 // Operators that work on each element.
-import type { TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import * as eager from "../../ops/elementwise/index.js";
-import { typeOfCode } from "../tensor.js";
 import {
   castLike,
   type Inputs,
@@ -20,7 +18,7 @@ import {
 
 type Binary = (a: NDArray, b: NDArray) => NDArray;
 
-function unary(since: number, apply: (a: NDArray) => NDArray): Operator {
+export function unary(since: number, apply: (a: NDArray) => NDArray): Operator {
   return operator(
     since,
     1,
@@ -66,15 +64,21 @@ function truncatedMod(a: NDArray, b: NDArray): NDArray {
   });
 }
 
+/** A negative power is rounded toward zero, which leaves something only of 1 and -1. */
+function integerPower(a: NDArray, b: NDArray): NDArray {
+  const vanishes = eager.logicalAnd(eager.less(b, 0), eager.notEqual(eager.abs(a), 1));
+  return eager.where(vanishes, 0, eager.power(a, eager.abs(b)));
+}
+
 function power(node: NodeContext): Work["run"] {
   const constant = node.constant(1);
   const exponent = constant?.ndim === 0 ? Number(constant.item()) : undefined;
-  // A number, unlike an array, lets `power` take a shortcut such as a square root.
-  return ([a, b]) => castLike(a, eager.power(a, a.type.kind === "float" ? (exponent ?? b) : b));
-}
-
-function convert(a: NDArray, type: TypeInfo): NDArray {
-  return a.type === type ? a : a.astype(type.name);
+  return ([a, b]) =>
+    scope(() => {
+      // A number, unlike an array, lets `power` take a shortcut such as a square root.
+      if (a.type.kind === "float") return castLike(a, eager.power(a, exponent ?? b));
+      return castLike(a, b.type.kind === "int" ? integerPower(a, b) : eager.power(a, b));
+    });
 }
 
 function dropout(node: NodeContext): Work["run"] {
@@ -99,35 +103,10 @@ function isInfinite({ attributes }: NodeContext): Work["run"] {
 export function elementwiseOperators(): Operators {
   return {
     Abs: unary(6, eager.abs),
-    Acos: unary(7, eager.arccos),
-    Acosh: unary(9, eager.arccosh),
     Add: binary(7, eager.add),
     And: binary(7, eager.logicalAnd),
-    Asin: unary(7, eager.arcsin),
-    Asinh: unary(9, eager.arcsinh),
-    Atan: unary(7, eager.arctan),
-    Atanh: unary(9, eager.arctanh),
-    BitShift: operator(11, 2, ({ attributes }) => {
-      const shift = attributes.choice("direction", ["LEFT", "RIGHT"]) === "LEFT" ? eager.leftShift : eager.rightShift;
-      return ([a, b]) => shift(a, b);
-    }),
-    BitwiseAnd: binary(18, eager.bitwiseAnd),
-    BitwiseNot: unary(18, eager.invert),
-    BitwiseOr: binary(18, eager.bitwiseOr),
-    BitwiseXor: binary(18, eager.bitwiseXor),
-    Cast: operator(6, 1, ({ attributes }) => {
-      // These two concern only 8-bit floats.
-      attributes.ignore("saturate", "round_mode");
-      const type = typeOfCode(attributes.integer("to"));
-      return (inputs) => convert(inputs[0], type);
-    }),
-    CastLike: operator(15, 2, ({ attributes }) => {
-      attributes.ignore("saturate", "round_mode");
-      return ([a, model]) => convert(a, model.type);
-    }),
     Ceil: unary(6, eager.ceil),
     Cos: unary(7, eager.cos),
-    Cosh: unary(9, eager.cosh),
     Div: binary(7, divide),
     Dropout: operator(7, [1, 3], dropout, 2),
     Equal: binary(7, eager.equal),
@@ -162,11 +141,9 @@ export function elementwiseOperators(): Operators {
     Round: unary(11, eager.round),
     Sign: unary(9, eager.sign),
     Sin: unary(7, eager.sin),
-    Sinh: unary(9, eager.sinh),
     Sqrt: unary(6, eager.sqrt),
     Sub: binary(7, eager.subtract),
     Sum: variadic(eager.add),
-    Tan: unary(7, eager.tan),
     Where: operator(
       9,
       3,

@@ -1,20 +1,47 @@
 // Operators that choose elements by index, by rank or by condition.
 import { Access } from "../../../assembly/abi/indexing.js";
+import { TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
+import { castTo, workingType } from "../../nn/operands.js";
 import { arange } from "../../ops/create/index.js";
 import { add, greaterEqual, lessEqual, where } from "../../ops/elementwise/index.js";
 import { topk } from "../../ops/order/index.js";
 import * as eager from "../../ops/shape/index.js";
-import { PUT_ALONG_AXIS, type Scatter, scatterCopy } from "../../ops/shape/scatter.js";
-import { SLICES } from "../../ops/shape/selection.js";
+import { scatterCopy } from "../../ops/shape/scatter.js";
+import { ELEMENTS, type Selector, SLICES } from "../../ops/shape/selection.js";
+import type { Attributes } from "../attributes.js";
 import { sliceView } from "./movement.js";
 import { type Inputs, integersIn, type NodeContext, type Operators, operator, type Work } from "./operator.js";
 
-const PUT_SLICES: Scatter = { caller: "scatter", access: Access.Put, selector: SLICES, defaultAxis: 0 };
+const REDUCTIONS = {
+  none: Access.Put,
+  add: Access.Add,
+  mul: Access.Multiply,
+  max: Access.Maximum,
+  min: Access.Minimum,
+};
+
+/** A copy of `a` with `updates` put or folded at `indices`. Call it inside a scope. */
+type Scattering = (selector: Selector, a: NDArray, indices: NDArray, updates: NDArray, axis: number) => NDArray;
+
+/** The narrowest dtype that holds `type`, among those for which there are products and extremes by index. */
+function foldingType(type: TypeInfo): TypeInfo {
+  if (type.kind === "float") return workingType(type);
+  return type === TYPES.uint32 ? TYPES.int64 : type.bytes < 4 ? TYPES.int32 : type;
+}
+
+function scatteringOf(attributes: Attributes): Scattering {
+  const access = REDUCTIONS[attributes.choice("reduction", Object.keys(REDUCTIONS) as (keyof typeof REDUCTIONS)[])];
+  return (selector, a, indices, updates, axis) => {
+    const type = access > Access.Add ? foldingType(a.type) : a.type;
+    const kind = { caller: "scatter", access, selector, defaultAxis: axis };
+    return castTo(a.type, scatterCopy(kind, castTo(type, a), indices, updates));
+  };
+}
 
 function misfit(indices: NDArray, a: NDArray): NdError {
   return new NdError("shape", `indices of shape ${showShape(indices.shape)} do not fit shape ${showShape(a.shape)}`);
@@ -32,15 +59,14 @@ function cornerFor(a: NDArray, indices: NDArray, axis: number): NDArray {
 }
 
 function scatterElements({ attributes }: NodeContext): Work["run"] {
-  attributes.choice("reduction", ["none"]);
+  const scatter = scatteringOf(attributes);
   const axis = attributes.integer("axis", 0);
   return ([a, indices, updates]) =>
     scope(() => {
-      if (cornerFor(a, indices, axis).size === a.size)
-        return scatterCopy(PUT_ALONG_AXIS, a, indices, updates, { axis });
+      if (cornerFor(a, indices, axis).size === a.size) return scatter(ELEMENTS, a, indices, updates, axis);
       const positions = arange(a.size, { dtype: "int64" }).reshape(a.shape);
       const places = eager.takeAlongAxis(cornerFor(positions, indices, axis), indices, { axis });
-      return scatterCopy(PUT_SLICES, a.reshape([a.size]), places, updates).reshape(a.shape);
+      return scatter(SLICES, a.reshape([a.size]), places, updates, 0).reshape(a.shape);
     });
 }
 
@@ -73,14 +99,23 @@ function locateSlices(a: NDArray, indices: NDArray, shared: number): [slices: ND
   return [a.reshape([sizeOf(shape.slice(0, depth)), ...shape.slice(depth)]), places];
 }
 
-function scatterSlices([a, indices, updates]: Inputs): NDArray {
+function scatterSlices(scatter: Scattering, [a, indices, updates]: Inputs): NDArray {
   const [slices, places] = locateSlices(a, indices, 0);
   const slice = slices.layout.shape.slice(1);
   if (!sameNumbers(updates.layout.shape, [...places.layout.shape, ...slice])) {
     const expected = showShape([...places.shape, ...slice]);
     throw new NdError("shape", `updates must have shape ${expected}, got ${showShape(updates.shape)}`);
   }
-  return scatterCopy(PUT_SLICES, slices, places, updates).reshape(a.shape);
+  return scatter(SLICES, slices, places, updates, 0).reshape(a.shape);
+}
+
+/** As in ONNX Runtime, what a condition has past the end of the axis is ignored. */
+function compression({ attributes }: NodeContext): Work["run"] {
+  const axis = attributes.has("axis") ? attributes.integer("axis") : null;
+  return ([a, condition]) => {
+    const extent = axis === null ? a.size : a.shape[checkAxis("axis", axis, a.ndim)];
+    return scope(() => eager.compress(condition.slice(`:${extent}`), a, { axis }));
+  };
 }
 
 function topK(node: NodeContext): Work["run"] {
@@ -108,10 +143,7 @@ function triangle({ attributes }: NodeContext): Work["run"] {
 
 export function indexingOperators(): Operators {
   return {
-    Compress: operator(9, 2, ({ attributes }) => {
-      const options = { axis: attributes.has("axis") ? attributes.integer("axis") : null };
-      return ([a, condition]) => eager.compress(condition, a, options);
-    }),
+    Compress: operator(9, 2, compression),
     Gather: operator(1, 2, ({ attributes }) => {
       const options = { axis: attributes.integer("axis", 0) };
       return (inputs) => eager.take(inputs[0], inputs[1], options);
@@ -125,10 +157,11 @@ export function indexingOperators(): Operators {
       return ([a, indices]) => scope(() => eager.take(...locateSlices(a, indices, shared), { axis: 0 }));
     }),
     NonZero: operator(9, 1, () => (inputs) => scope(() => eager.argwhere(inputs[0]).transpose())),
+    Scatter: operator(9, 3, scatterElements),
     ScatterElements: operator(11, 3, scatterElements),
     ScatterND: operator(11, 3, ({ attributes }) => {
-      attributes.choice("reduction", ["none"]);
-      return (inputs) => scope(() => scatterSlices(inputs));
+      const scatter = scatteringOf(attributes);
+      return (inputs) => scope(() => scatterSlices(scatter, inputs));
     }),
     TopK: operator(1, [1, 2], topK, 2),
     Trilu: operator(14, [1, 2], triangle),

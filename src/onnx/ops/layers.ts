@@ -3,31 +3,27 @@ import { NdError } from "../../errors.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import type { Activation } from "../../nn/activation.js";
 import { type ConvolutionOptions, checkFilters, convolve } from "../../nn/convolution.js";
-import { type LstmOptions, lstm, packLstm } from "../../nn/lstm.js";
 import { castTo, checkType, workable } from "../../nn/operands.js";
 import { averagePool, maxPool, maxPoolWithIndices, type PoolOptions } from "../../nn/pool.js";
 import { resize } from "../../nn/resize.js";
 import type { WindowOptions } from "../../nn/window.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
-import { det, einsum, matmul } from "../../ops/linalg/index.js";
+import { matmul } from "../../ops/linalg/index.js";
 import { broadcastTo } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
-import { activationNamed } from "./activations.js";
 import {
   castLike,
+  type Layer,
   layered,
-  MANY,
   type NodeContext,
   numbersIn,
   type Operators,
   operator,
   type Work,
-  widened,
 } from "./operator.js";
 
-function windowOf(attributes: Attributes): WindowOptions {
+export function windowOf(attributes: Attributes): WindowOptions {
   return {
     strides: attributes.integers("strides"),
     dilations: attributes.integers("dilations"),
@@ -54,8 +50,8 @@ export function filtersOf(attributes: Attributes): (weights: NDArray) => Convolu
 }
 
 /** float16 weights are widened once. */
-function convolutionLayer(optionsFor: (weights: NDArray) => ConvolutionOptions): Work {
-  return layered({
+export function convolutionLayer(optionsFor: (weights: NDArray) => ConvolutionOptions): Layer {
+  return {
     weights: [1, 2],
     pack([weights, bias], activation) {
       const options = { ...optionsFor(weights), activation };
@@ -67,10 +63,10 @@ function convolutionLayer(optionsFor: (weights: NDArray) => ConvolutionOptions):
         run: ([x, w, b]) => scope(() => castTo(type, convolve(workable(checkType(what, x, type)), w, b, options))),
       };
     },
-  });
+  };
 }
 
-function transposedConvolution({ attributes }: NodeContext): Work {
+function transposedConvolution({ attributes }: NodeContext): Layer {
   const optionsFor = filtersOf(attributes);
   const [outputPadding, extents] = [attributes.integers("output_padding"), attributes.integers("output_shape")];
   return convolutionLayer((weights) => {
@@ -85,6 +81,11 @@ export function checkTwoAxes(name: string, matrix: NDArray): NDArray {
   return matrix;
 }
 
+/** Gemm's first input. ONNX Runtime takes a vector for one row. Call it inside a scope. */
+export function asRows(a: NDArray): NDArray {
+  return a.ndim === 1 ? a.reshape([1, a.size]) : checkTwoAxes("A", a);
+}
+
 export function gemmOf(attributes: Attributes): { alpha: number; beta: number; transA: boolean; transB: boolean } {
   return {
     alpha: attributes.float("alpha", 1),
@@ -94,49 +95,16 @@ export function gemmOf(attributes: Attributes): { alpha: number; beta: number; t
   };
 }
 
-function gemm({ attributes }: NodeContext): Work["run"] {
+export function gemm({ attributes }: NodeContext): Work["run"] {
   const { alpha, beta, transA, transB } = gemmOf(attributes);
   const times = (a: NDArray, factor: number): NDArray => (factor === 1 ? a : multiply(a, factor));
-  return ([a, b, c]) =>
+  return ([given, b, c]) =>
     scope(() => {
-      checkTwoAxes("A", a);
+      const a = asRows(given);
       checkTwoAxes("B", b);
       const product = times(matmul(transA ? a.transpose() : a, transB ? b.transpose() : b), alpha);
       return castLike(a, c && beta !== 0 ? add(product, broadcastTo(times(c, beta), product.shape)) : product);
     });
-}
-
-/** Each takes the next of `activation_alpha` and `activation_beta` only if it has such a parameter. */
-function recurrentActivations(attributes: Attributes): Activation[] | undefined {
-  const lists = {
-    alpha: attributes.floats("activation_alpha")?.slice(),
-    beta: attributes.floats("activation_beta")?.slice(),
-  };
-  return attributes
-    .strings("activations")
-    ?.map((name) => activationNamed(name, (parameter, fallback) => lists[parameter]?.shift() ?? fallback));
-}
-
-function recurrence({ attributes }: NodeContext): Work {
-  // The weights' shape says the same.
-  attributes.ignore("hidden_size");
-  const options: LstmOptions = {
-    direction: attributes.choice("direction", ["forward", "reverse", "bidirectional"]),
-    batchFirst: attributes.flag("layout"),
-    clip: attributes.has("clip") ? attributes.float("clip") : undefined,
-    inputForget: attributes.flag("input_forget"),
-    activations: recurrentActivations(attributes),
-  };
-  return layered({
-    weights: [1, 2, 3, 7],
-    pack(weights) {
-      const [layer, packed] = packLstm(weights[0], weights[1], weights[2], weights[3], options);
-      return {
-        packed,
-        run: ([x, w, r, bias, lengths, h, c, peepholes]) => lstm(layer, [w, r, bias, peepholes], x, lengths, h, c),
-      };
-    },
-  });
 }
 
 /** An empty tensor stands for an absent one. */
@@ -148,7 +116,7 @@ function optionalList(name: string, list: NDArray | undefined): number[] | undef
 function upsample({ attributes }: NodeContext): Work["run"] {
   const mode = attributes.choice("mode", ["nearest", "linear"]);
   const scales = attributes.floats("scales");
-  const options = { mode, coordinateMode: "asymmetric", nearestMode: "simple" } as const;
+  const options = { mode, coordinateMode: "asymmetric", nearestMode: "simple", copiesSameShape: true } as const;
   return (inputs) => resize(inputs[0], { ...options, scales: scales ?? optionalList("scales", inputs[1]) });
 }
 
@@ -165,6 +133,7 @@ function resizing(node: NodeContext): Work["run"] {
     excludeOutside: attributes.flag("exclude_outside"),
     extrapolationValue: attributes.float("extrapolation_value", 0),
     antialias: attributes.flag("antialias"),
+    copiesSameShape: true,
   };
   return ([x, roi, scales, sizes]) =>
     resize(x, {
@@ -188,21 +157,9 @@ export function layerOperators(): Operators {
       const options = { ...poolOf(attributes), countIncludePad: attributes.flag("count_include_pad") };
       return (inputs) => averagePool(inputs[0], options);
     }),
-    Conv: operator(1, [2, 3], ({ attributes }) => convolutionLayer(filtersOf(attributes))),
-    ConvTranspose: operator(1, [2, 3], transposedConvolution),
-    Det: operator(
-      11,
-      1,
-      () =>
-        ([a]) =>
-          scope(() => castLike(a, det(widened(a)))),
-    ),
-    Einsum: operator(12, [1, MANY], ({ attributes }) => {
-      const equation = attributes.string("equation");
-      return (inputs) => einsum(equation, ...inputs);
-    }),
+    Conv: operator(1, [2, 3], ({ attributes }) => layered(convolutionLayer(filtersOf(attributes)))),
+    ConvTranspose: operator(1, [2, 3], (node) => layered(transposedConvolution(node))),
     Gemm: operator(7, [2, 3], gemm),
-    LSTM: operator(7, [3, 8], recurrence, 3),
     MatMul: operator(1, 2, () => (inputs) => matmul(inputs[0], inputs[1])),
     MaxPool: operator(1, 1, maxPooling, 2),
     Resize: operator(10, [1, 4], resizing),

@@ -21,12 +21,17 @@ function clamp(value: number, low: number, high: number): number {
 }
 
 /** The axes that `count` values apply to: those given, or else the first ones. */
-function axesFor(a: NDArray, given: readonly number[] | undefined, count: number): number[] {
+export function axesFor(a: NDArray, given: readonly number[] | undefined, count: number): number[] {
   const axes = (given ?? Array.from({ length: count }, (_, axis) => axis)).map((axis) =>
     checkAxis("axes", axis, a.ndim),
   );
   if (axes.length === count && axes.every((axis, index) => axes.indexOf(axis) === index)) return axes;
   throw new NdError("shape", `expected ${count} different axes, got ${show(given)}`);
+}
+
+/** As ONNX Runtime reads a set of axes: one that is repeated counts once, and an empty list is as none. */
+export function distinctAxes(a: NDArray, given: readonly number[] | undefined): number[] | undefined {
+  return given?.length ? [...new Set(given.map((axis) => checkAxis("axes", axis, a.ndim)))] : undefined;
 }
 
 /** ONNX clamps a start to the axis where Python would give nothing, so this is not `slice`. */
@@ -55,10 +60,19 @@ export function sliceView(a: NDArray, starts: number[], ends: number[], axes?: n
   });
 }
 
+/** Exporters write the largest int32 or int64 for "to the end", and ONNX Runtime takes it so in either direction. */
+function isOpenEnd(end: number): boolean {
+  return end === 2 ** 31 - 1 || end === 2 ** 63;
+}
+
 function slice(node: NodeContext): Work["run"] {
   const [starts, ends] = [requiredListOf(node, "starts", 1), requiredListOf(node, "ends", 2)];
   const [axes, steps] = [listOf(node, "axes", 3), listOf(node, "steps", 4)];
-  return (inputs) => sliceView(inputs[0], starts(inputs), ends(inputs), axes(inputs), steps(inputs));
+  return (inputs) => {
+    const by = steps(inputs);
+    const upTo = ends(inputs).map((end, index) => (isOpenEnd(end) && by && by[index] < 0 ? -Infinity : end));
+    return sliceView(inputs[0], starts(inputs), upTo, axes(inputs), by);
+  };
 }
 
 function reshape({ attributes }: NodeContext): Work["run"] {
@@ -78,6 +92,15 @@ function flatten({ attributes }: NodeContext): Work["run"] {
   };
 }
 
+/** As in ONNX Runtime and PyTorch, an input without elements need not have the shape of those that have some. */
+function concatenation({ attributes }: NodeContext): Work["run"] {
+  const options = { axis: attributes.integer("axis") };
+  return (inputs) => {
+    const filled = inputs.filter(({ size }) => size > 0);
+    return eager.concatenate(filled.length > 0 ? filled : inputs, options);
+  };
+}
+
 function split(node: NodeContext): Work["run"] {
   const { attributes, outputCount } = node;
   const given = attributes.integer("axis", 0);
@@ -89,8 +112,10 @@ function split(node: NodeContext): Work["run"] {
     const axis = checkAxis("axis", given, inputs[0].ndim);
     const extent = inputs[0].layout.shape[axis];
     const share = Math.ceil(extent / outputCount);
-    const sizes =
-      sizesOf(inputs) ?? Array.from({ length: outputCount }, (_, part) => clamp(extent - part * share, 0, share));
+    const listed = sizesOf(inputs);
+    const sizes = listed?.length
+      ? listed
+      : Array.from({ length: outputCount }, (_, part) => clamp(extent - part * share, 0, share));
     if (sizes.length !== outputCount || sizes.some((size) => size < 0) || sizes.reduce((a, b) => a + b) !== extent) {
       throw new NdError("shape", `${show(sizes)} does not split an axis of ${extent} into ${outputCount} parts`);
     }
@@ -124,7 +149,7 @@ function pad(node: NodeContext): Work["run"] {
 }
 
 /** A negative width removes elements. */
-function cropAndPad(a: NDArray, widths: readonly [number, number][], options: eager.PadOptions): NDArray {
+export function cropAndPad(a: NDArray, widths: readonly [number, number][], options: eager.PadOptions): NDArray {
   const starts = widths.map(([before]) => Math.max(-before, 0));
   const ends = widths.map(([, after], axis) => a.shape[axis] + Math.min(after, 0));
   if (starts.some((start, axis) => start > ends[axis])) {
@@ -170,10 +195,7 @@ function spaceToDepth({ attributes }: NodeContext): Work["run"] {
 
 export function movementOperators(): Operators {
   return {
-    Concat: operator(4, [1, MANY], ({ attributes }) => {
-      const options = { axis: attributes.integer("axis") };
-      return (inputs) => eager.concatenate(inputs, options);
-    }),
+    Concat: operator(4, [1, MANY], concatenation),
     DepthToSpace: operator(1, 1, depthToSpace),
     Expand: operator(8, 2, () => ([a, shape]) => {
       const extents = checkShape("the shape", integersIn("the shape", shape));
@@ -187,7 +209,7 @@ export function movementOperators(): Operators {
     Split: operator(2, [1, 2], split, MANY),
     Squeeze: operator(1, [1, 2], (node) => {
       const axesOf = listOf(node, "axes", 1);
-      return (inputs) => eager.squeeze(inputs[0], { axis: axesOf(inputs) });
+      return (inputs) => eager.squeeze(inputs[0], { axis: distinctAxes(inputs[0], axesOf(inputs)) });
     }),
     Tile: operator(6, 2, () => (inputs) => eager.tile(inputs[0], integersIn("repeats", inputs[1]))),
     Transpose: operator(1, 1, ({ attributes }) => {

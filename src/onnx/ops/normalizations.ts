@@ -68,8 +68,8 @@ function layerNormalization({ attributes, outputCount }: NodeContext): Work["run
     });
 }
 
-/** Without `groups`, each channel is one. */
-function normalizeGroups(epsilon: number, groups?: number): Work["run"] {
+/** Without `groups`, each channel is one. The scale and the bias are for each channel, unless `scalesGroups`. */
+function normalizeGroups(epsilon: number, groups?: number, scalesGroups = false): Work["run"] {
   return ([x, scale, bias]) =>
     scope(() => {
       const [images, channels] = x.layout.shape;
@@ -79,7 +79,7 @@ function normalizeGroups(epsilon: number, groups?: number): Work["run"] {
       }
       const rows = x.reshape([images, count, sizeOf(x.layout.shape.slice(1)) / count]);
       const [y] = normalizeLayer(rows, undefined, undefined, { epsilon });
-      return scaleChannels(y.reshape(x.shape), scale, bias);
+      return scaleChannels(scalesGroups ? y : y.reshape(x.shape), scale, bias).reshape(x.shape);
     });
 }
 
@@ -111,9 +111,8 @@ function lpNormalization({ attributes }: NodeContext): Work["run"] {
 export function normalizationOperators(): Operators {
   return {
     BatchNormalization: operator(7, 5, batchNormalization, 5),
-    // At opset 18 it had a scale for each group, which ONNX has withdrawn as a mistake.
-    GroupNormalization: operator(21, 3, ({ attributes }) =>
-      normalizeGroups(epsilonOf(attributes), attributes.integer("num_groups")),
+    GroupNormalization: operator(18, 3, ({ attributes, opset }) =>
+      normalizeGroups(epsilonOf(attributes), attributes.integer("num_groups"), opset < 21),
     ),
     InstanceNormalization: operator(6, 3, ({ attributes }) => normalizeGroups(epsilonOf(attributes))),
     LayerNormalization: operator(17, [2, 3], layerNormalization, 3),

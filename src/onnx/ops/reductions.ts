@@ -7,7 +7,7 @@ import { abs, log, square, subtract } from "../../ops/elementwise/index.js";
 import * as eager from "../../ops/reduce/index.js";
 import { flip, pad } from "../../ops/shape/index.js";
 import { integerMean, integerNorm } from "./integer-reductions.js";
-import { sliceView } from "./movement.js";
+import { distinctAxes, sliceView } from "./movement.js";
 import { castLike, listOf, type Operator, type Operators, operator, widened } from "./operator.js";
 
 type Reduce = (a: NDArray, options: { axis: number[] | undefined; keepDims: boolean }) => NDArray;
@@ -18,8 +18,10 @@ function reduction(reduce: Reduce): Operator {
     const keepDims = node.attributes.flag("keepdims", true);
     const withoutAxes = node.attributes.flag("noop_with_empty_axes") ? [] : undefined;
     return (inputs) => {
-      const axes = axesOf(inputs);
-      return castLike(inputs[0], reduce(inputs[0], { axis: axes?.length ? axes : withoutAxes, keepDims }));
+      const [a] = inputs;
+      // PyTorch reduces an array without axes along axis 0 or -1.
+      const axes = a.ndim === 0 ? axesOf(inputs)?.filter((axis) => axis !== 0 && axis !== -1) : axesOf(inputs);
+      return castLike(a, reduce(a, { axis: distinctAxes(a, axes) ?? withoutAxes, keepDims }));
     };
   });
 }
@@ -54,6 +56,9 @@ function extreme(reduce: Reduce, isMaximum: boolean): Operator {
     return full(sums.shape, isMaximum ? low : high, { dtype: name });
   });
 }
+
+/** Of no elements it is zero, as in ONNX Runtime. */
+const meanOrZero: Reduce = (a, options) => (a.size > 0 ? eager.mean : eager.sum)(a, options);
 
 function position(find: typeof eager.argmax): Operator {
   return operator(1, 1, ({ attributes }) => {
@@ -120,7 +125,7 @@ export function reductionOperators(): Operators {
     ReduceLogSum: composite((a, options) => log(eager.sum(a, { ...options, dtype: "float64" }))),
     ReduceLogSumExp: reduction(eager.logsumexp),
     ReduceMax: extreme(eager.max, true),
-    ReduceMean: exactForIntegers(eager.mean, integerMean),
+    ReduceMean: exactForIntegers(meanOrZero, integerMean),
     ReduceMin: extreme(eager.min, false),
     ReduceProd: reduction(eager.prod),
     ReduceSum: reduction(eager.sum),

@@ -7,7 +7,9 @@ import { scope } from "../../ndarray/scope.js";
 import { arange, eye } from "../../ops/create/index.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
 import type { Attributes } from "../attributes.js";
+import { narrowTypeOf } from "../narrow.js";
 import { tensorReader, typeOfCode } from "../tensor.js";
+import { narrowTo } from "./casts.js";
 import {
   castLike,
   type Inputs,
@@ -29,11 +31,11 @@ function constantOf(attributes: Attributes): () => NDArray {
   throw new NdError("format", "it has no value");
 }
 
-function constantOfShape({ attributes }: NodeContext): Work["run"] {
+function constantOfShape({ attributes }: NodeContext): Work {
   const tensor = attributes.tensor("value");
   // The element is taken out now, because the tensor is a view of the whole file.
   using single = tensor ? tensorReader(tensor)() : zeros([], { dtype: "float32" });
-  return filledWith(single.item(), single.dtype);
+  return { narrowType: narrowTypeOf(tensor?.dataType), run: filledWith(single.item(), single.dtype) };
 }
 
 function filledWith(element: Scalar, dtype: DType): Work["run"] {
@@ -55,17 +57,21 @@ function range([start, limit, delta]: Inputs): NDArray {
 
 export function sourceOperators(): Operators {
   return {
-    Constant: operator(1, 0, ({ attributes }) => constantOf(attributes)),
+    Constant: operator(1, 0, ({ attributes }) => ({
+      narrowType: narrowTypeOf(attributes.tensor("value")?.dataType),
+      run: constantOf(attributes),
+    })),
     ConstantOfShape: operator(9, 1, constantOfShape),
     EyeLike: operator(9, 1, ({ attributes }) => {
       const dtype = attributes.has("dtype") ? typeOfCode(attributes.integer("dtype")).name : undefined;
       const k = attributes.integer("k", 0);
       return ([a]) => eye(a.layout.shape as [number, number], { k, dtype: dtype ?? a.dtype });
     }),
-    Range: operator(11, 3, ({ attributes }) => {
+    Range: operator(11, 3, (node) => {
       // It asks for at least float32 on the way, and gets float64.
-      attributes.ignore("stash_type");
-      return range;
+      node.attributes.ignore("stash_type");
+      const narrow = node.narrowType(0);
+      return narrow ? (inputs) => scope(() => narrowTo(narrow, range(inputs))) : range;
     }),
     Shape: operator(1, 1, ({ attributes }) => {
       const start = attributes.integer("start", 0);

@@ -4,7 +4,9 @@ import { containerOperators } from "../structure/containers.js";
 import { controlOperators } from "../structure/control.js";
 import type { StructuralOperator } from "../structure/structural.js";
 import { activationOperators } from "./activations.js";
+import { castOperators } from "./casts.js";
 import { elementwiseOperators } from "./elementwise.js";
+import { fusedOperators } from "./fused.js";
 import { indexingOperators } from "./indexing.js";
 import { layerOperators } from "./layers.js";
 import { movementOperators } from "./movement.js";
@@ -32,9 +34,11 @@ function commonOperators(): OperatorTable["operators"] {
   const groups = [
     { Identity: operator(1, 1, () => (inputs) => inputs[0]) },
     activationOperators(),
+    castOperators(),
     containerOperators(),
     controlOperators(),
     elementwiseOperators(),
+    fusedOperators(),
     indexingOperators(),
     layerOperators(),
     movementOperators(),

@@ -1,43 +1,19 @@
-// Fuses a layer with the nodes that follow it: any that scale or shift each channel, and then an activation.
-// The scaling is folded into the layer's weights and bias, and the activation becomes the epilogue of its kernel.
+// Fuses a layer with the nodes that follow it. Together they compute
+//
+//   activation((weights x) factor + bias)
+//
+// where the factor and the bias have an element for each channel. A pass makes a chain of its layer, calls
+// `fuseAffines` and then `fuseActivation`, packs its weights with the three results, and ends with `replaceWith`.
 import type { Node, Value } from "../../graph/node.js";
-import { sameNumbers, sizeOf } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Activation } from "../../nn/activation.js";
 import { add, multiply } from "../../ops/elementwise/index.js";
-import { broadcastTo } from "../../ops/shape/index.js";
-import { affineOf } from "../ops/normalizations.js";
+import { BIASED_ACTIVATIONS } from "../ops/fused.js";
 import type { Work } from "../ops/operator.js";
+import { type Affine, type Channels, isFoldable, normalizationAsAffine, perChannel } from "./affine.js";
 import { type Draft, type DraftNode, otherInput, rewrite, traitsOf } from "./draft.js";
 
-/** Where the channels are in a layer's result. */
-export interface Channels {
-  readonly count: number;
-  readonly dtype: NDArray["dtype"];
-  /** How many axes come after theirs. */
-  readonly trailing: number;
-  /** That of the result, if it is known at load. */
-  readonly rank?: number;
-}
-
-/** `x * factor + shift`, with an element for each channel. */
-interface Affine {
-  readonly factor?: NDArray;
-  readonly shift?: NDArray;
-}
-
-/** `constant` as one element for each channel, if that is how it broadcasts against the result. */
-export function perChannel(constant: NDArray | undefined, channels: Channels): NDArray | undefined {
-  if (constant?.dtype !== channels.dtype || constant.ndim > (channels.rank ?? constant.ndim)) return undefined;
-  const extent = constant.shape.at(-1 - channels.trailing) ?? 1;
-  if (extent !== sizeOf(constant.shape) || (extent !== 1 && extent !== channels.count)) return undefined;
-  return broadcastTo(constant.reshape([extent]), [channels.count]).copy();
-}
-
-/** An infinite factor would turn weights of zero into NaN. */
-function isFoldable({ factor }: Affine): boolean {
-  return factor === undefined || (factor.toArray() as number[]).every(Number.isFinite);
-}
+export { type Channels, perChannel };
 
 /** `run`, with axes of one element put before a result that has fewer than `rank`. */
 function withLeadingAxes(rank: number, run: Work["run"]): Work["run"] {
@@ -56,6 +32,8 @@ export class Chain {
   activation: Activation | undefined;
   /** The most axes of any fused constant. Unfused, a result with fewer would have gained them by broadcasting. */
   private broadcastRank = 0;
+  /** Set once the layer has offered to take a bias. */
+  private channels: Channels | undefined;
   private readonly nodes: DraftNode[];
 
   constructor(
@@ -84,6 +62,7 @@ export class Chain {
   fuseAffines(channels: Channels): void {
     // float16 is too coarse to hold rescaled weights.
     if (channels.dtype === "float16") return;
+    this.channels = channels;
     for (let node = this.consumer; node; node = this.consumer) {
       const affine = this.asAffine(node, channels);
       if (!affine || !isFoldable(affine)) return;
@@ -92,9 +71,10 @@ export class Chain {
     }
   }
 
+  /** It may add to the bias too, if `fuseAffines` came first. */
   fuseActivation(): void {
     const { consumer } = this;
-    this.activation = consumer && traitsOf(consumer).activation;
+    this.activation = consumer && (traitsOf(consumer).activation ?? this.foldBiasOf(consumer));
     if (consumer && this.activation) this.fuseWith(consumer);
   }
 
@@ -110,26 +90,25 @@ export class Chain {
   /** Replaces the nodes by one, which is named after them all. */
   replaceWith(inputs: Node["inputs"], run: Work["run"]): void {
     const name = this.nodes.map(({ type }) => type).join("+");
-    rewrite(this.last, name, inputs, { run: this.broadcastRank > 1 ? withLeadingAxes(this.broadcastRank, run) : run });
+    const { isEager, sharesResults } = traitsOf(this.nodes[0]);
+    const ranked = this.broadcastRank > 1 ? withLeadingAxes(this.broadcastRank, run) : run;
+    rewrite(this.last, name, inputs, { isEager, sharesResults, run: ranked });
   }
 
   private asAffine(node: DraftNode, channels: Channels): Affine | undefined {
-    if (node.type === "BatchNormalization") return this.normalizationAsAffine(node, channels);
+    if (node.type === "BatchNormalization") return normalizationAsAffine(node, this.draft.constants, channels);
     if (node.type !== "Add" && node.type !== "Mul") return undefined;
     const vector = this.channelConstant(otherInput(node, this.last), channels);
     return vector && (node.type === "Add" ? { shift: vector } : { factor: vector });
   }
 
-  private normalizationAsAffine(node: DraftNode, { count, dtype, trailing, rank }: Channels): Affine | undefined {
-    const { constants } = this.draft;
-    const statistics = node.inputs.slice(1);
-    // Its channels are always the second axis.
-    if (rank !== trailing + 2 || !statistics.every((value) => constants.has(value))) return undefined;
-    const arrays = statistics.map((value) => constants.read(value) as NDArray);
-    const [factor, shift] = affineOf(node.attributes.float("epsilon", 1e-5), arrays);
-    return sameNumbers(factor.shape, [count])
-      ? { factor: factor.astype(dtype), shift: shift.astype(dtype) }
-      : undefined;
+  /** The activation of a node that first adds a bias, once that bias has been folded. */
+  private foldBiasOf(node: DraftNode): Activation | undefined {
+    const activationOf = BIASED_ACTIVATIONS[node.type];
+    const shift = activationOf && this.channels && this.channelConstant(node.inputs[1], this.channels);
+    if (!shift) return undefined;
+    this.fold({ shift });
+    return activationOf();
   }
 
   /** (w x + bias) factor + shift = (w factor) x + (bias factor + shift). */

@@ -3,17 +3,19 @@ import type { Definition } from "../../graph/definition.js";
 import type { Value } from "../../graph/node.js";
 import { sameNumbers } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
+import { scope } from "../../ndarray/scope.js";
 import { type Dense, dense, describeDense, packDense } from "../../nn/dense.js";
 import { workable } from "../../nn/operands.js";
 import { multiply } from "../../ops/elementwise/index.js";
-import { checkTwoAxes, gemmOf } from "../ops/layers.js";
+import { activationOfGemm, followedBy } from "../ops/fused.js";
+import { asRows, gemmOf } from "../ops/layers.js";
 import { type Layer, type Work, withWeights } from "../ops/operator.js";
 import { Chain, perChannel } from "./chain.js";
 import { type Draft, type DraftNode, traitsOf } from "./draft.js";
 
 // The graph keeps this closure. Made inside a pass, it would keep its draft alive, and with it the whole file.
 function runDense(layer: Dense, isGemm: boolean): Work["run"] {
-  return ([x, panels, bias]) => dense(layer, isGemm ? checkTwoAxes("A", x) : x, panels, bias);
+  return ([x, panels, bias]) => scope(() => dense(layer, isGemm ? asRows(x) : x, panels, bias));
 }
 
 export function constantOf(array: NDArray | undefined, owner: Definition): Value | undefined {
@@ -52,27 +54,36 @@ function packLayer(draft: Draft, node: DraftNode, layer: Layer, owner: Definitio
 }
 
 function packProduct(draft: Draft, node: DraftNode, owner: Definition): void {
-  const [x, b, c] = node.inputs;
-  const isGemm = node.type === "Gemm";
-  const { alpha, beta, transA, transB } = gemmOf(node.attributes);
+  const { attributes, inputs } = node;
+  const [x, b, c] = inputs;
+  const isGemm = node.type.endsWith("Gemm");
+  const { alpha, beta, transA, transB } = gemmOf(attributes);
   const matrix = draft.constants.read(b);
-  if (matrix?.ndim !== 2 || matrix.size === 0 || matrix.type.kind !== "float" || transA) return;
+  if (matrix?.ndim !== 2 || matrix.size === 0 || matrix.type.kind !== "float") return;
+  if (transA || attributes.flag("transBatchA")) return;
   const weights = transB ? matrix.transpose() : matrix;
   const channels = { count: weights.shape[1], dtype: weights.dtype, trailing: 0, rank: isGemm ? 2 : undefined };
   const bias = perChannel(draft.constants.read(c), channels);
   if (c && !bias) return;
   const chain = new Chain(draft, node, bias && beta !== 0 ? multiply(bias, beta) : undefined);
-  chain.fuseAffines(channels);
-  chain.fuseActivation();
+  // Nothing more can be folded into a layer that ends with an activation of its own.
+  const own = activationOfGemm(attributes);
+  if (!own) {
+    chain.fuseAffines(channels);
+    chain.fuseActivation();
+  }
   const scaled = chain.factor ? multiply(weights, chain.factor) : weights;
   const packed = [packDense(scaled, alpha), chain.bias && workable(chain.bias)].map((array) =>
     constantOf(array, owner),
   );
-  chain.replaceWith([x, ...packed], runDense(describeDense("dense", weights, chain.activation), isGemm));
+  const run = runDense(describeDense("dense", weights, own?.activation ?? chain.activation), isGemm);
+  chain.replaceWith([x, ...packed], own?.activation ? run : followedBy(own, run));
 }
+
+const PRODUCTS = ["MatMul", "Gemm", "com.microsoft.FusedMatMul", "com.microsoft.FusedGemm"];
 
 export function packWeights(draft: Draft, node: DraftNode, owner: Definition): void {
   const { layer } = traitsOf(node);
   if (layer) packLayer(draft, node, layer, owner);
-  else if (node.type === "MatMul" || node.type === "Gemm") packProduct(draft, node, owner);
+  else if (PRODUCTS.includes(node.type)) packProduct(draft, node, owner);
 }

@@ -56,6 +56,14 @@ const scatterOp: Op<{ readonly access: Access; readonly selection: Selection }> 
   },
 };
 
+/** A scatter of products or extremes, which has no gradient. */
+const foldingOp: typeof scatterOp = {
+  name: "scatter",
+  writer: "update",
+  rule: (call) => scatterOp.rule(call),
+  kernel: (call) => scatterOp.kernel(call),
+};
+
 /** Zeros that take no memory. */
 function stretchedZero({ name }: TypeInfo, shape: readonly number[]): NDArray {
   using zero = zeros([], { dtype: name });
@@ -75,7 +83,7 @@ export function gather(caller: string, a: NDArray, indices: NDArray, selection: 
   return apply(caller, gatherOp, [a, indices], selection, out);
 }
 
-/** @internal `a` with `values` put or added at `indices`, which are in range. With `a` as `out`, it is done in place. */
+/** @internal `a` with `values` put or folded at `indices`, which are in range. With `a` as `out`, it is done in place. */
 export function scatter(
   caller: string,
   access: Access,
@@ -85,7 +93,7 @@ export function scatter(
   selection: Selection,
   out?: NDArray,
 ): NDArray {
-  return apply(caller, scatterOp, [a, indices, values], { access, selection }, out);
+  return apply(caller, access > Access.Add ? foldingOp : scatterOp, [a, indices, values], { access, selection }, out);
 }
 
 /** @internal Zeros of `shape`, with `values` added at `indices`, which are in range: the gradient of `gather`. */

@@ -71,7 +71,7 @@ export function gatherRegion(destination: Region, array: Region, indices: Region
   kernelsOf(indexing).accessIndexed(plan, Access.Take, array.layout.shape[axis], stepOf(array, axis));
 }
 
-/** @internal Puts or adds `values`, which have the selection's shape and some elements, in row-major order. */
+/** @internal Puts or folds `values`, which have the selection's shape and some elements, in row-major order. */
 export function scatterRegion(
   access: Access,
   array: Region,

@@ -74,6 +74,31 @@ function networkOf(random) {
   });
 }
 
+function detectorOf(random) {
+  const some = (...shape) => randomTensor(random, shape);
+  return model({
+    opset: 20,
+    nodes: [
+      "a = GridSample x grid",
+      "b = DeformConv a w moves",
+      ["c = RoiAlign b boxes images", { output_height: 2, output_width: 2 }],
+      "d = Reshape c steps",
+      "e, scores = GRU d gw gr",
+      "y = NonMaxSuppression d scores most",
+    ],
+    weights: {
+      ...{ grid: some(1, 4, 4, 2), w: some(2, 2, 2, 2), moves: some(1, 8, 3, 3), boxes: some(2, 4) },
+      ...{
+        images: integers(0, 0),
+        steps: integers(1, 4, 4),
+        gw: some(1, 12, 4),
+        gr: some(1, 12, 4),
+        most: integers(2),
+      },
+    },
+  });
+}
+
 const settingsFor = ({ side }) => ({ dim: side, epochs: 2, minCount: 1, sample: 0, deterministic: true });
 const documentsFor = ({ side }) => plantedSentences(side).map((text, index) => ({ tag: index, text }));
 
@@ -111,6 +136,14 @@ export const MODEL_WORKLOADS = {
   },
   "an ONNX model from start to end": ({ random, floats, side }) => {
     const [bytes, x] = [networkOf(random), floats([1, 2, side, side])];
+    return async () => {
+      using graph = await loadOnnx(bytes);
+      using session = new nd.Session(graph);
+      return session.run({ x });
+    };
+  },
+  "an ONNX model that samples images and chooses boxes": ({ random, floats, side }) => {
+    const [bytes, x] = [detectorOf(random), floats([1, 2, side, side])];
     return async () => {
       using graph = await loadOnnx(bytes);
       using session = new nd.Session(graph);

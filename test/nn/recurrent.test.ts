@@ -65,6 +65,7 @@ test("every combination of options follows the equations", () =>
       };
       for (let row = 0; row < batch; row++) {
         const order = [...Array(lengths?.[row] ?? steps).keys()];
+        if (order.length === 0) for (const states of [hs, cs]) states[way][row].fill(0);
         for (const step of direction === "reverse" || way === 1 ? order.reverse() : order) {
           [hs[way][row], cs[way][row]] = plainStep(cell, x.slice(step, row).toArray(), [hs[way][row], cs[way][row]]);
           ys[step][way][row] = hs[way][row];
@@ -88,12 +89,12 @@ test("every combination of options follows the equations", () =>
   }));
 
 test(
-  "no steps leave the state as it was, and what does not fit is refused",
+  "no steps leave a state of zeros, and what does not fit is refused",
   scoped(() => {
     const [w, r] = [nd.zeros([1, 8, 3]), nd.zeros([1, 8, 2])];
     const layer = lstmOf(w, r);
     const x = nd.zeros([2, 1, 3]);
-    expect(layer(nd.zeros([0, 1, 3]), undefined, nd.array([[[4, 5]]]))[1].toArray()).toEqual([[[4, 5]]]);
+    expect(layer(nd.zeros([0, 1, 3]), undefined, nd.array([[[4, 5]]]))[1].toArray()).toEqual([[[0, 0]]]);
     expect(() => layer(nd.zeros([2, 1, 4]))).toThrow(ndError("shape", /3 features/));
     expect(() => layer(x, nd.array([3], { dtype: "int32" }))).toThrow(ndError("argument", /0 to 2, got 3/));
     expect(() => layer(x, undefined, nd.zeros([1, 2, 2]))).toThrow(ndError("shape", /initialH/));

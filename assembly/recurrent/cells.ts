@@ -1,0 +1,123 @@
+// One step of each kind of cell, for every sequence of a batch. `shares` is `[batch, gates, size]`: the product of the
+// step's input with its weights, and the biases.
+import { Curve } from "../abi/nn";
+import { Activation } from "../nn/activation";
+import { applyDense, denseBytes } from "../nn/dense";
+import { addProducts, addRun, applyCurve, codeOf, complementRun, multiplyRuns } from "./runs";
+
+/** One direction of a layer. */
+@unmanaged
+export class Direction {
+  batch: u32;
+  size: u32;
+  step: u32;
+  /** An int32 for each sequence, or zero if all run to the end. */
+  lengths: usize;
+  /** The state's weights, from `packDense`. A GRU has those of its two gates, and then those of its candidate. */
+  weights: usize;
+  /** An LSTM's peepholes, or the bias of a GRU's product for its candidate; or zero. */
+  extras: usize;
+  /** The states, `[batch, size]`. Only an LSTM has the second. */
+  hidden: usize;
+  cell: usize;
+  /** Room for four rows of `size` for each sequence. */
+  sums: usize;
+  couplesGates: bool;
+  resetsProduct: bool;
+  bounds: Activation;
+  gate: Activation;
+  candidate: Activation;
+  output: Activation;
+
+  @inline isRunning(row: u32): bool {
+    return !this.lengths || this.step < load<u32>(this.lengths + row * 4);
+  }
+
+  /** `to = states weights + biases + addends`, with `gates` times `size` columns. */
+  multiply<T>(gates: u32, to: usize, states: usize, weights: usize, biases: usize, addends: usize): void {
+    // biome-ignore format: the counts, the arrays, no activation
+    applyDense(
+      codeOf<T>(), this.batch, gates * this.size, this.size,
+      to, states, weights, biases, addends,
+      Curve.Clip, -Infinity, Infinity,
+    );
+  }
+
+  /** Clips `sums` in place, and writes their activation to `to`. */
+  squash<T>(activation: Activation, bytes: usize, to: usize, sums: usize): void {
+    if (!this.bounds.changesNothing) applyCurve<T>(this.bounds, bytes, sums, sums);
+    applyCurve<T>(activation, bytes, to, sums);
+  }
+}
+
+/** h = f(W x + R h) */
+export function stepPlain<T>(layer: Direction, shares: usize): void {
+  const bytes = layer.size * sizeof<T>();
+  layer.multiply<T>(1, layer.sums, layer.hidden, layer.weights, 0, shares);
+  for (let row: u32 = 0; row < layer.batch; row++) {
+    if (layer.isRunning(row)) layer.squash<T>(layer.gate, bytes, layer.hidden + row * bytes, layer.sums + row * bytes);
+  }
+}
+
+/** z, r = f(W x + R h);  n = g(W x + R (r h)), or g(W x + r (R h));  h = z h + (1 - z) n */
+export function stepGru<T>(layer: Direction, shares: usize): void {
+  const bytes = layer.size * sizeof<T>();
+  const gates = layer.sums;
+  const candidates = gates + 2 * layer.batch * bytes;
+  const resetStates = candidates + layer.batch * bytes;
+  layer.multiply<T>(2, gates, layer.hidden, layer.weights, 0, 0);
+  for (let row: u32 = 0, at: usize = 0; row < layer.batch; row++, at += bytes) {
+    const update = gates + 2 * at;
+    addRun<T>(2 * bytes, update, shares + 3 * at);
+    layer.squash<T>(layer.gate, 2 * bytes, update, update);
+    if (!layer.resetsProduct) multiplyRuns<T>(bytes, resetStates + at, update + bytes, layer.hidden + at);
+  }
+
+  const weights = layer.weights + usize(denseBytes(codeOf<T>(), layer.size, 2 * layer.size));
+  layer.multiply<T>(1, candidates, layer.resetsProduct ? layer.hidden : resetStates, weights, layer.extras, 0);
+  for (let row: u32 = 0, at: usize = 0; row < layer.batch; row++, at += bytes) {
+    if (!layer.isRunning(row)) continue;
+    const update = gates + 2 * at;
+    const candidate = candidates + at;
+    const hidden = layer.hidden + at;
+    if (layer.resetsProduct) multiplyRuns<T>(bytes, candidate, candidate, update + bytes);
+    addRun<T>(bytes, candidate, shares + 3 * at + 2 * bytes);
+    layer.squash<T>(layer.candidate, bytes, candidate, candidate);
+    multiplyRuns<T>(bytes, hidden, hidden, update);
+    complementRun<T>(bytes, update, update);
+    addProducts<T>(bytes, hidden, update, candidate);
+  }
+}
+
+/** i, o, f = gate(W x + R h + P c), where o sees the new c;  c = f c + i candidate(W x + R h);  h = o output(c) */
+export function stepLstm<T>(layer: Direction, shares: usize): void {
+  const bytes = layer.size * sizeof<T>();
+  const peepholes = layer.extras;
+  layer.multiply<T>(4, layer.sums, layer.hidden, layer.weights, 0, shares);
+  for (let row: u32 = 0, at: usize = 0; row < layer.batch; row++, at += bytes) {
+    if (!layer.isRunning(row)) continue;
+    const input = layer.sums + 4 * at;
+    const output = input + bytes;
+    const forget = output + bytes;
+    const candidate = forget + bytes;
+    const cell = layer.cell + at;
+    if (peepholes) {
+      addProducts<T>(bytes, input, peepholes, cell);
+      addProducts<T>(bytes, forget, peepholes + 2 * bytes, cell);
+      layer.squash<T>(layer.gate, bytes, input, input);
+      layer.squash<T>(layer.gate, bytes, forget, forget);
+    } else {
+      layer.squash<T>(layer.gate, 3 * bytes, input, input);
+    }
+    if (layer.couplesGates) complementRun<T>(bytes, forget, input);
+    layer.squash<T>(layer.candidate, bytes, candidate, candidate);
+    multiplyRuns<T>(bytes, cell, cell, forget);
+    addProducts<T>(bytes, cell, input, candidate);
+    if (peepholes) {
+      addProducts<T>(bytes, output, peepholes + bytes, cell);
+      layer.squash<T>(layer.gate, bytes, output, output);
+    }
+    applyCurve<T>(layer.output, bytes, candidate, cell);
+    multiplyRuns<T>(bytes, layer.hidden + at, output, candidate);
+  }
+}

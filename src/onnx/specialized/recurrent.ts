@@ -1,0 +1,74 @@
+// Layers that carry a state along a sequence.
+import { Cell } from "../../../assembly/abi/recurrent.js";
+import { NdError } from "../../errors.js";
+import { showShape } from "../../layout/layout.js";
+import { zeros } from "../../ndarray/create.js";
+import { scope } from "../../ndarray/scope.js";
+import { activations } from "../../nn/activation.js";
+import { convolve } from "../../nn/convolution.js";
+import { checkExactly } from "../../nn/operands.js";
+import { packRecurrent, type RecurrentOptions, recur } from "../../nn/recurrent.js";
+import { concatenate } from "../../ops/shape/index.js";
+import { layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
+import { recurrentOptionsOf } from "../ops/recurrent.js";
+import { checkRank } from "./arguments.js";
+
+function recurrence(cell: Cell, options: RecurrentOptions): Work {
+  return layered({
+    weights: [1, 2, 3, 7],
+    pack(weights) {
+      const [layer, packed] = packRecurrent(cell, weights[0], weights[1], weights[2], weights[3], options);
+      return {
+        packed,
+        run: ([x, w, r, bias, lengths, h, c, peepholes]) => recur(layer, [w, r, bias, peepholes], x, lengths, h, c),
+      };
+    },
+  });
+}
+
+function plain({ attributes }: NodeContext): Work {
+  const options = recurrentOptionsOf(attributes);
+  // The attribute's default names two, even for one direction, and some exporters write it out.
+  const hasSpare = options.direction !== "bidirectional" && options.activations?.length === 2;
+  return recurrence(Cell.Plain, hasSpare ? { ...options, activations: options.activations?.slice(0, 1) } : options);
+}
+
+function gru({ attributes }: NodeContext): Work {
+  const linearBeforeReset = attributes.flag("linear_before_reset");
+  return recurrence(Cell.Gru, { ...recurrentOptionsOf(attributes), linearBeforeReset });
+}
+
+function lstm({ attributes }: NodeContext): Work {
+  return recurrence(Cell.Lstm, { ...recurrentOptionsOf(attributes), inputForget: attributes.flag("input_forget") });
+}
+
+/** A depthwise convolution over the state and then the input, whose last places are the next state. */
+function causalConvolution({ attributes }: NodeContext): Work["run"] {
+  const isGated = attributes.choice("activation", ["none", "silu", "swish"]) !== "none";
+  const activation = isGated ? activations.swish(1) : undefined;
+  return ([x, weights, bias, past]) =>
+    scope(() => {
+      const [batch, channels, length] = checkRank("the input", x, 3).layout.shape;
+      const [filters, , taps] = checkRank("the weights", weights, 3).layout.shape;
+      if (filters !== channels || taps === 0) {
+        throw new NdError(
+          "shape",
+          `weights of shape ${showShape(weights.shape)} do not fit shape ${showShape(x.shape)}`,
+        );
+      }
+      const shape = [batch, channels, taps - 1];
+      const state = past ? checkExactly("past_state", past, x.type, shape) : zeros(shape, { dtype: x.dtype });
+      const joined = concatenate([state, x], { axis: 2 });
+      const y = x.size > 0 ? convolve(joined, weights, bias, { groups: channels, activation }) : x;
+      return [y, joined.slice("...", `${length}:`)];
+    });
+}
+
+export function recurrentOperators(): Operators {
+  return {
+    CausalConvWithState: operator(27, [2, 4], causalConvolution, 2),
+    GRU: operator(7, [3, 6], gru, 2),
+    LSTM: operator(7, [3, 8], lstm, 3),
+    RNN: operator(7, [3, 6], plain, 2),
+  };
+}
