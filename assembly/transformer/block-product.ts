@@ -7,7 +7,7 @@ import { piecesOf } from "../jobs/walk";
 import { blockSize, forEachRange, roundUp, threadsFor } from "../nn/work";
 import { Blocks, blocksAt, LINE_BYTES, WORD_TERMS } from "./blocks";
 import { byteRowBytes, recordBytes, roundRow, sumByteRows } from "./byte-terms";
-import { dequantizePanel, floatRowBytes, scaleRow, sumFloatRow } from "./float-terms";
+import { dequantizePanel, floatRowBytes, recordRow, sumFloatRow } from "./float-terms";
 
 const enum Method {
   /** Rows are rounded to bytes, and multiplied in integers. */
@@ -21,7 +21,7 @@ const enum Method {
 /** From this many rows on, converting the weights once repays storing them. */
 const MANY_ROWS: u32 = 6;
 /** The rows of a chunk, for those two methods that read records, and for the other. */
-const BAND_ROWS: u32 = 32;
+const BAND_ROWS: u32 = 64;
 const TILED_BAND_ROWS: u32 = 256;
 /** The part of the weights that is converted at a time. */
 const TILE_DEPTH: u32 = 256;
@@ -60,7 +60,7 @@ function prepareRows(context: usize, first: u32, end: u32): void {
       x = padded;
     }
     if (job.method === Method.FloatRows) {
-      scaleRow(blocks, job.records + row * job.rowBytes, x);
+      recordRow(blocks, job.records + row * job.rowBytes, x);
     } else {
       const top = row - (row % job.bandRows);
       const record = recordBytes(blocks);

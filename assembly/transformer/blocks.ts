@@ -7,7 +7,7 @@
 // Weights of 2 bits are widened to 4. One of 8 bits is `low + 16 high`, so its block is stored as two planes: blocks of
 // 4 bits that meet the same terms, the second with 16 times the scale.
 import { PANEL_COLUMNS, ZeroPoints } from "../abi/transformer";
-import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
 
 export const WORD_TERMS: u32 = 8;
@@ -57,13 +57,25 @@ export function blocksAt(address: usize, depth: u32, size: u32, bits: u32, zeroP
   return blocks;
 }
 
-/** The zero points, as floats, of the four columns whose scales are `offset` bytes into `block`. */
+/** A line in this thread's scratch, for `zeroPointsOf`. */
+export function spareZeroPoints(): usize {
+  const line = scratch(LINE_BYTES);
+  for (let at: usize = 0; at < LINE_BYTES; at += 16) v128.store(line + at, f32x4.splat(8));
+  return line;
+}
+
+/** The address of a block's zero points as floats, which may be `spare`. */
 // @inline
-export function zeroPointsOf(kind: ZeroPoints, block: usize, offset: usize): v128 {
-  if (kind === ZeroPoints.Middle) return f32x4.splat(8);
-  if (kind === ZeroPoints.Floats) return v128.load(block + offset, LINE_BYTES);
-  const bytes = v128.load32_zero(block + (offset >> 2), LINE_BYTES);
-  return f32x4.convert_i32x4_s(i32x4.extend_low_i16x8_u(i16x8.extend_low_i8x16_u(bytes)));
+export function zeroPointsOf(kind: ZeroPoints, block: usize, spare: usize): usize {
+  if (kind === ZeroPoints.Bytes) {
+    const low = v128.load8x8_u(block, LINE_BYTES);
+    const high = v128.load8x8_u(block, LINE_BYTES + 8);
+    v128.store(spare, f32x4.convert_i32x4_s(i32x4.extend_low_i16x8_u(low)));
+    v128.store(spare, f32x4.convert_i32x4_s(i32x4.extend_high_i16x8_u(low)), 16);
+    v128.store(spare, f32x4.convert_i32x4_s(i32x4.extend_low_i16x8_u(high)), 32);
+    v128.store(spare, f32x4.convert_i32x4_s(i32x4.extend_high_i16x8_u(high)), 48);
+  }
+  return kind === ZeroPoints.Floats ? block + LINE_BYTES : spare;
 }
 
 /** The bytes that `packBlocks` writes for each panel. */
