@@ -2,6 +2,7 @@
 import type { Family } from "../passes/draft.js";
 import { attentionOperators } from "./attention.js";
 import { blockOperators } from "./blocks.js";
+import { fuseAttention } from "./fuse-attention.js";
 import { groupQueryOperators } from "./group-query.js";
 import { linearAttentionOperators } from "./linear-attention.js";
 import { multiHeadOperators } from "./multi-head.js";
@@ -18,5 +19,5 @@ export const family: Family = {
     ...normalizationOperators(),
     ...rotaryOperators(),
   },
-  passes: [],
+  passes: [fuseAttention],
 };
