@@ -152,7 +152,15 @@ function spreadOperands(to: usize, line: usize, end: usize): void {
 }
 
 /** One step of pairs of rows, whose records have `bytes` each, from the lines that `spreadOperands` wrote. */
-function sumPairs(pairs: u32, bytes: u32, operands: usize, block: usize, zeros: usize, upper: usize, sums: usize): void {
+function sumPairs(
+  pairs: u32,
+  bytes: u32,
+  operands: usize,
+  block: usize,
+  zeros: usize,
+  upper: usize,
+  sums: usize,
+): void {
   for (; pairs > 0; pairs--, upper += 2 * bytes, sums += 2 * LINE_BYTES) {
     const lower = upper + bytes;
     let a0 = i32x4.splat(0);
@@ -199,7 +207,11 @@ export function sumByteRows(blocks: Blocks, block: usize, rows: u32, records: us
   for (let left = blocks.count * blocks.planes; left > 0; left--, block += planeBytes) {
     const zeros = zeroPointsOf(blocks.zeroPoints, block, spare);
     let record = records;
-    for (let line = block + blocks.headerBytes; line !== block + planeBytes; line += stepBytes, record += rows * bytes) {
+    for (
+      let line = block + blocks.headerBytes;
+      line !== block + planeBytes;
+      line += stepBytes, record += rows * bytes
+    ) {
       if (rows & 1) sumRow(line, line + stepBytes, block, zeros, record, sums);
       if (rows === 1) continue;
       spreadOperands(operands, line, line + stepBytes);

@@ -1,10 +1,13 @@
-// The softmax of a row of scores that is met a tile at a time. A run of scores has room for a whole last vector.
+// The softmax of a row of scores that is met a tile at a time. A run of scores has room for a whole last unit.
 import { sumLanes } from "../blas/vector";
 import { loadUpTo } from "../nn/access";
-import { exp, tanh } from "../simd/exponential";
+import { tanh } from "../simd/exponential";
+import { relaxedMultiplyAdd } from "../simd/lanes";
 
 /** Weights below e to this are dropped: they change no sum, and their products would be subnormal, which is slow. */
 const LEAST_EXPONENT: f32 = -64;
+/** `weighScores` takes this many at a time, so that their polynomials do not wait for each other. */
+export const SCORE_UNIT: u32 = 16;
 
 /** `scores = cap tanh(scores / cap)` */
 export function capScores(count: u32, scores: usize, cap: f32): void {
@@ -15,34 +18,50 @@ export function capScores(count: u32, scores: usize, cap: f32): void {
 }
 
 export function addBiases(count: u32, scores: usize, biases: usize): void {
-  for (let at: usize = 0, bytes: usize = 4 * count; at < bytes; at += 16) {
-    v128.store(scores + at, f32x4.add(v128.load(scores + at), loadUpTo<f32>(biases + at, bytes - at)));
+  for (; count >= 4; count -= 4, scores += 16, biases += 16) {
+    v128.store(scores, f32x4.add(v128.load(scores), v128.load(biases)));
   }
+  if (count > 0) v128.store(scores, f32x4.add(v128.load(scores), loadUpTo<f32>(biases, 4 * count)));
 }
 
 export function hideScores(scores: usize, first: u32, end: u32): void {
   for (let index = first; index < end; index++) store<f32>(scores + 4 * index, -Infinity);
 }
 
-/** The greatest of `floor` and whole vectors of scores. It passes over NaN, which `weighScores` spreads. */
+/** The greatest of `floor` and a multiple of `SCORE_UNIT` scores. Beside a NaN, which spoils the row anyway, it may be less. */
 export function greatestScore(count: u32, scores: usize, floor: f32): f32 {
   let lanes = f32x4.splat(floor);
-  for (const end = scores + 4 * count; scores < end; scores += 16) lanes = f32x4.pmax(lanes, v128.load(scores));
+  for (const end = scores + 4 * count; scores < end; scores += 4 * SCORE_UNIT) {
+    const first = f32x4.pmax(v128.load(scores), v128.load(scores, 16));
+    lanes = f32x4.pmax(lanes, f32x4.pmax(first, f32x4.pmax(v128.load(scores, 32), v128.load(scores, 48))));
+  }
   lanes = f32x4.pmax(lanes, v128.shuffle<u32>(lanes, lanes, 2, 3, 0, 1));
   return f32x4.extract_lane(f32x4.pmax(lanes, v128.shuffle<u32>(lanes, lanes, 1, 0, 3, 2)), 0);
 }
 
+/**
+ * `exp(x)` for x up to zero, within 3e-7 of the greatest weight. It takes half the instructions of the general function,
+ * since nothing can overflow or be subnormal.
+ */
 // @inline
-function weightsOf(exponents: v128): v128 {
-  return v128.andnot(exp<f32>(exponents), f32x4.lt(exponents, f32x4.splat(LEAST_EXPONENT)));
+function weightsOf(x: v128): v128 {
+  // Adding this rounds to a whole number, and leaves that, with a float's bias, in the low bits.
+  const rounder = f32x4.splat(12582912 + 127);
+  const doublings = f32x4.mul(x, f32x4.splat(Mathf.LOG2E));
+  const whole = f32x4.add(doublings, rounder);
+  const rest = f32x4.sub(doublings, f32x4.sub(whole, rounder));
+  // The minimax polynomial of 2^rest from -1/2 to 1/2.
+  let series = relaxedMultiplyAdd<f32>(rest, f32x4.splat(0.0013264727), f32x4.splat(0.009671513));
+  series = relaxedMultiplyAdd<f32>(rest, series, f32x4.splat(0.055507336));
+  series = relaxedMultiplyAdd<f32>(rest, series, f32x4.splat(0.24022242));
+  series = relaxedMultiplyAdd<f32>(rest, series, f32x4.splat(0.693147));
+  series = relaxedMultiplyAdd<f32>(rest, series, f32x4.splat(1));
+  return v128.andnot(f32x4.mul(series, i32x4.shl(whole, 23)), f32x4.lt(x, f32x4.splat(LEAST_EXPONENT)));
 }
 
 export function weightOf(exponent: f32): f32 {
   return f32x4.extract_lane(weightsOf(f32x4.splat(exponent)), 0);
 }
-
-/** `weighScores` takes this many at a time, so that their polynomials do not wait for each other. */
-export const SCORE_UNIT: u32 = 16;
 
 /** `scores = exp(scores - greatest)`, for a multiple of `SCORE_UNIT`. Returns their sum. */
 export function weighScores(count: u32, scores: usize, greatest: f32): f32 {

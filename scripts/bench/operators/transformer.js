@@ -54,19 +54,51 @@ export const CASES = [
   grouped("a prompt", 128, 0),
   grouped("a token after a past from outside", 1, 256),
   node("Attention", (fed) => [fed(...SPLIT), fed(...SPLIT), fed(...SPLIT), fed(128, 128)], {}, { opset: 23 }),
-  node("com.microsoft.MultiHeadAttention", (fed) => [fed(...TOKENS), fed(...TOKENS), fed(...TOKENS)], { num_heads: HEADS }),
-  node("com.microsoft.Attention", (fed, weights) => [fed(...TOKENS), weights(WIDTH, 3 * WIDTH), weights(3 * WIDTH), int32s(100)], { num_heads: HEADS }, { tolerance: 1e-3 }),
+  node("com.microsoft.MultiHeadAttention", (fed) => [fed(...TOKENS), fed(...TOKENS), fed(...TOKENS)], {
+    num_heads: HEADS,
+  }),
+  node(
+    "com.microsoft.Attention",
+    (fed, weights) => [fed(...TOKENS), weights(WIDTH, 3 * WIDTH), weights(3 * WIDTH), int32s(100)],
+    { num_heads: HEADS },
+    { tolerance: 1e-3 },
+  ),
   node("RotaryEmbedding", (fed) => [fed(...SPLIT), fed(1, 128, 32), fed(1, 128, 32)], {}, { opset: 23 }),
-  node("com.microsoft.RotaryEmbedding", (fed, weights, draw) => [fed(...TOKENS), places(draw, [1, 128], 512), weights(512, 32), weights(512, 32)]),
-  node("TensorScatter", (fed, _, draw) => [fed(1, 4, 512, 64), fed(1, 4, 16, 64), places(draw, [1], 400)], {}, { opset: 24 }),
+  node("com.microsoft.RotaryEmbedding", (fed, weights, draw) => [
+    fed(...TOKENS),
+    places(draw, [1, 128], 512),
+    weights(512, 32),
+    weights(512, 32),
+  ]),
+  node(
+    "TensorScatter",
+    (fed, _, draw) => [fed(1, 4, 512, 64), fed(1, 4, 16, 64), places(draw, [1], 400)],
+    {},
+    { opset: 24 },
+  ),
   node("SimplifiedLayerNormalization", (fed, weights) => [fed(...TOKENS), weights(WIDTH)]),
-  node("com.microsoft.SkipSimplifiedLayerNormalization", (fed, weights) => [fed(...TOKENS), fed(...TOKENS), weights(WIDTH)]),
-  node("com.microsoft.SkipLayerNormalization", (fed, weights) => [fed(...TOKENS), fed(...TOKENS), weights(WIDTH), weights(WIDTH), weights(WIDTH)]),
-  node("com.microsoft.EmbedLayerNormalization", (_, weights, draw) => [
-    ...[4000, 2].map((extent) => draw(Int32Array, [1, 128], 0, extent)),
-    ...[4000, 512, 2].map((rows) => weights(rows, WIDTH)),
-    ...[weights(WIDTH), weights(WIDTH)],
-  ], {}, { outputs: 2 }),
+  node("com.microsoft.SkipSimplifiedLayerNormalization", (fed, weights) => [
+    fed(...TOKENS),
+    fed(...TOKENS),
+    weights(WIDTH),
+  ]),
+  node("com.microsoft.SkipLayerNormalization", (fed, weights) => [
+    fed(...TOKENS),
+    fed(...TOKENS),
+    weights(WIDTH),
+    weights(WIDTH),
+    weights(WIDTH),
+  ]),
+  node(
+    "com.microsoft.EmbedLayerNormalization",
+    (_, weights, draw) => [
+      ...[4000, 2].map((extent) => draw(Int32Array, [1, 128], 0, extent)),
+      ...[4000, 512, 2].map((rows) => weights(rows, WIDTH)),
+      ...[weights(WIDTH), weights(WIDTH)],
+    ],
+    {},
+    { outputs: 2 },
+  ),
   node(
     "com.microsoft.LinearAttention",
     (fed, _, draw) => [

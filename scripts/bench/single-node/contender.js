@@ -26,6 +26,7 @@ const LIBRARIES = {
   async "onnxruntime-web"(threads) {
     const ort = await import("onnxruntime-web");
     ort.env.wasm.numThreads = threads;
+    ort.env.logLevel = "error";
     return async ({ bytes, feeds }) => {
       const session = await ort.InferenceSession.create(bytes, { logSeverityLevel: 3 });
       const run = () => session.run(byName(feeds, ({ dtype, values, shape }) => new ort.Tensor(dtype, values, shape)));

@@ -1,17 +1,17 @@
 // ONNX Runtime's normalizations, with the sums that come before them in a transformer.
 import { TYPES } from "../../dtype.js";
+import { NdError } from "../../errors.js";
 import { checkAxis } from "../../layout/layout.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { normalizeLayer } from "../../nn/normalization.js";
 import { castTo, checkFloats, checkType, given } from "../../nn/operands.js";
-import { checkRank } from "../../nn/transformer/heads.js";
-import { arange } from "../../ops/create/index.js";
-import { add, equal, multiply, reciprocal, sqrt, square } from "../../ops/elementwise/index.js";
+import { checkRank, partAlong } from "../../nn/transformer/heads.js";
+import { add, equal, multiply, reciprocal, sqrt, square, subtract } from "../../ops/elementwise/index.js";
 import { mean, sum } from "../../ops/reduce/index.js";
 import { broadcastTo, take } from "../../ops/shape/index.js";
-import { type NodeContext, type Operators, operator, type Work, widened } from "../ops/operator.js";
+import { type Inputs, type NodeContext, type Operators, operator, type Work, widened } from "../ops/operator.js";
 import { requireInputs } from "./nodes.js";
 
 const LEAST_EPSILON = 1e-12;
@@ -64,23 +64,41 @@ function skipping({ attributes, outputCount }: NodeContext, isCentred: boolean):
     });
 }
 
+function firstRows(table: NDArray, tokens: number): NDArray {
+  const [positions] = checkRank("position_embedding", table, 2);
+  if (tokens <= positions) return partAlong(table, 0, 0, tokens);
+  throw new NdError("index", `${tokens} tokens are more than the ${positions} positions that the model has`);
+}
+
+/** The real numbers of an array that is, or was taken from, the input at `place`. */
+type Decoding = (stored: NDArray, place: number, inputs: Inputs) => NDArray;
+
+/** The scales of the five weights follow the mask, and then their zero points. */
+const dequantized: Decoding = (stored, place, inputs) => {
+  const [scale, zero] = [inputs[place + 6], inputs[place + 11]];
+  if (scale?.size !== 1 || zero?.size !== 1)
+    throw new NdError("shape", "each weight takes one scale and one zero point");
+  return multiply(subtract(stored.astype("float32"), zero.reshape([])), scale.reshape([]));
+};
+
 /** The results are the output, how many tokens of each sequence the mask keeps, and the sum that was normalized. */
-function embedding(node: NodeContext): Work["run"] {
+function embedding(node: NodeContext, decoding?: Decoding): Work["run"] {
   const { attributes, outputCount } = node;
   attributes.ignore("mask_index_type");
   const epsilon = attributes.float("epsilon", LEAST_EPSILON);
   requireInputs(node, 2, "word_embedding", "position_embedding");
   requireInputs(node, 5, "gamma", "beta");
   if (node.hasInput(1)) requireInputs(node, 4, "segment_embedding");
-  return ([words, segments, ofWords, ofPositions, ofSegments, scale, shift, mask, positions]) =>
+  return (inputs) =>
     scope(() => {
+      const [words, segments, , , , , , mask] = inputs;
       const [batch, tokens] = checkRank("input_ids", words, 2);
-      const total = totalOf(
-        take(ofWords, words, { axis: 0 }),
-        take(ofPositions, positions ?? arange(tokens, { dtype: "int32" }), { axis: 0 }),
-        segments && take(ofSegments, segments, { axis: 0 }),
-      );
-      const [y] = normalizeLayer(total, widened(scale), widened(shift), { epsilon });
+      const weightAt = (place: number, stored = inputs[place]): NDArray => decoding?.(stored, place, inputs) ?? stored;
+      const rowsAt = (place: number, rows: NDArray): NDArray => weightAt(place, take(inputs[place], rows, { axis: 0 }));
+      const ofWords = rowsAt(2, words);
+      const ofPositions = !decoding && inputs[8] ? rowsAt(3, inputs[8]) : weightAt(3, firstRows(inputs[3], tokens));
+      const total = totalOf(ofWords, ofPositions, segments && rowsAt(4, segments));
+      const [y] = normalizeLayer(total, widened(weightAt(5)), widened(weightAt(6)), { epsilon });
       const lengths = mask ? sum(equal(mask, 1), { axis: 1 }).astype("int32") : zeros([batch], { dtype: "int32" });
       return [castTo(ofWords.type, y), lengths, castTo(ofWords.type, total)].slice(0, outputCount);
     });
@@ -90,6 +108,7 @@ export function normalizationOperators(): Operators {
   return {
     SimplifiedLayerNormalization: operator(1, 2, simplified, 2),
     "com.microsoft.EmbedLayerNormalization": operator(1, [1, 9], embedding, 3),
+    "com.microsoft.QEmbedLayerNormalization": operator(1, [1, 18], (node) => embedding(node, dequantized), 2),
     "com.microsoft.SkipLayerNormalization": operator(1, [3, 5], (node) => skipping(node, true), 4),
     "com.microsoft.SkipSimplifiedLayerNormalization": operator(1, [3, 4], (node) => skipping(node, false), 4),
   };

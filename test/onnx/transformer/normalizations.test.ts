@@ -46,3 +46,15 @@ describe.for(
   test("agrees with onnxruntime", (context) => expectAsPeer(context, node));
   test("takes float16", () => expectHalvesAgree(node));
 });
+
+test("QEmbedLayerNormalization agrees with onnxruntime", (context) => {
+  const tables = [[11, 37], [6, 37], [2, 37], [37], [37]].map((shape) => constant(draw(shape, 0, 256, "uint8")));
+  const scales = tables.map(() => constant(draw([], 0.01, 0.02)));
+  const zeros = tables.map(() => constant(draw([], 100, 150, "uint8")));
+  const [words, segments] = [11, 2].map((extent) => draw([2, 3], 0, extent, "int32"));
+  return expectAsPeer(context, {
+    op: "com.microsoft.QEmbedLayerNormalization",
+    inputs: [words, segments, ...tables, input("int32", [2, 3], [1, 1, 1, 1, 0, 0]), ...scales, ...zeros],
+    outputs: ["y", "lengths"],
+  });
+});
