@@ -16,7 +16,7 @@ import {
   leftShift,
   mod,
   multiply,
-  rightShift,
+ 
   subtract,
 } from "../../ops/elementwise/index.js";
 import { expandDims, take } from "../../ops/shape/index.js";
@@ -64,12 +64,14 @@ interface Packing {
   readonly length: number;
 }
 
-/** The integers of `bytes`, one in each element. */
+/** The integers of `bytes`, as floats. They are masked and scaled, since no instruction shifts each lane its own way. */
 function unpack(bytes: NDArray, { bits, length }: Packing): NDArray {
-  if (bits === 8) return bytes;
-  const shifts = array(bits === 4 ? [0, 4] : [0, 2, 4, 6], { dtype: "uint8" });
-  const fields = bitwiseAnd(rightShift(expandDims(bytes, -1), shifts), 2 ** bits - 1);
-  const all = fields.reshape(bytes.shape.with(-1, bytes.shape[bytes.ndim - 1] * shifts.size));
+  if (bits === 8) return bytes.astype("float32");
+  const units = bits === 4 ? [1, 16] : [1, 4, 16, 64];
+  const masks = array(units.map((unit) => unit * (2 ** bits - 1)), { dtype: "uint8" });
+  const factors = array(units.map((unit) => 1 / unit), { dtype: "float32" });
+  const fields = multiply(bitwiseAnd(expandDims(bytes, -1), masks), factors);
+  const all = fields.reshape(bytes.shape.with(-1, bytes.shape[bytes.ndim - 1] * units.length));
   return partAlong(all, all.ndim - 1, 0, length);
 }
 
@@ -95,7 +97,7 @@ function runGather(table: Table): Work["run"] {
   const { gatherAxis: axis, blockAxis, blockSize, shape } = table;
   return ([data, indices, scales, zeros]) =>
     scope(() => {
-      const integers = unpack(take(data, indices, { axis }), table.data).astype("float32");
+      const integers = unpack(take(data, indices, { axis }), table.data);
       const along = blockAxis > axis ? blockAxis + indices.ndim - 1 : blockAxis;
       // Whole blocks get an axis of their own, along which their scales broadcast.
       const areWhole = blockAxis !== axis && shape[blockAxis] % blockSize === 0;
