@@ -97,8 +97,9 @@ function fromList(type: TensorType, list: readonly unknown[]): TypedArray {
 
 /** @internal Whether `data` is a typed array, of any realm, in which the elements of `type` may lie. */
 export function holds(type: TensorType, data: unknown): data is TypedArray {
+  if (data instanceof containerOf(type)) return true;
   const found = typeOfTypedArray(data)?.name;
-  if (type === "float16") return found === "float16" || found === "uint16" || data instanceof containerOf(type);
+  if (type === "float16") return found === "float16" || found === "uint16";
   if (data instanceof Uint8ClampedArray) return type === "uint8";
   if (type === "bool" || isFourBit(type)) return found === "uint8" || (type === "int4" && found === "int8");
   return found === type;
@@ -111,9 +112,8 @@ export function checkData(type: TensorType, data: unknown): TensorData {
     throw new NdError("dtype", `Tensor: the data of a string tensor must be a list, got ${show(data)}`);
   }
   if (Array.isArray(data)) return fromList(type, data);
-  const { name } = containerOf(type);
   if (!holds(type, data))
-    throw new NdError("dtype", `Tensor: the data of ${type} must be a ${name}, got ${show(data)}`);
+    throw new NdError("dtype", `Tensor: the data of ${type} must be a ${containerOf(type).name}, got ${show(data)}`);
   if (data instanceof Uint8ClampedArray) return new Uint8Array(data);
   return type === "float16" ? viewAs(type, data) : data;
 }

@@ -220,7 +220,8 @@ export class InferenceSession {
     });
     const tensors = deliver(await running, targets);
     // A loop of short runs would otherwise be one task, in which no timer fires and no finalizer frees an old cache.
-    await pauseIfDue();
+    const pause = pauseIfDue();
+    if (pause) await pause;
     return tensors;
   }
 }

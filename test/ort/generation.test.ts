@@ -71,10 +71,12 @@ test("a tight loop of generations fills a small memory many times over", async (
   const LIMIT = 16 << 20;
   useMemoryLimit(LIMIT);
   const { usedBytes } = nd.memory();
-  const prompt = Array.from({ length: 128 }, (_, at) => at % DECODER.vocabulary);
-  const cacheBytes = CACHE_NAMES.length * DECODER.cacheHeads * prompt.length * DECODER.headSize * 4;
+  // A long past in JavaScript's heap starts a new cache at each run, for little arithmetic.
+  const dims = [1, DECODER.cacheHeads, 500, DECODER.headSize];
+  const past = new ort.Tensor(new Float32Array(dims.reduce((a, b) => a * b)), dims);
+  const earlier = Object.fromEntries(CACHE_NAMES.map((name) => [`present.${name}`, past]));
   await withDecoder(ort, async (step) => {
-    for (let made = 0; made < 3 * LIMIT; made += cacheBytes) await step([1], await step(prompt));
+    for (let made = 0; made < 10 * LIMIT; made += CACHE_NAMES.length * past.data.byteLength) await step([1], earlier);
   });
   await expectCollected(usedBytes);
 });
