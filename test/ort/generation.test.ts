@@ -3,6 +3,7 @@ import { expect, test, vi } from "vitest";
 import * as nd from "../../src/index.js";
 import ort from "../../src/ort/index.js";
 import { CpuTensor } from "../../src/ort/tensor.js";
+import { effort } from "../support/effort.js";
 import { collectGarbage, expectClose, useMemoryLimit } from "../support/helpers.js";
 import { CACHE_NAMES, DECODER, decoderModel } from "./decoder.js";
 import { onnxruntimeWeb } from "./peer.js";
@@ -67,7 +68,7 @@ test("the cache is extended where it lies, and is freed once nothing refers to i
   await expectCollected(usedBytes);
 });
 
-test("a tight loop of generations fills a small memory many times over", async () => {
+test("a tight loop of generations makes more caches than a small memory holds", async () => {
   const LIMIT = 16 << 20;
   useMemoryLimit(LIMIT);
   const { usedBytes } = nd.memory();
@@ -76,7 +77,8 @@ test("a tight loop of generations fills a small memory many times over", async (
   const past = new ort.Tensor(new Float32Array(dims.reduce((a, b) => a * b)), dims);
   const earlier = Object.fromEntries(CACHE_NAMES.map((name) => [`present.${name}`, past]));
   await withDecoder(ort, async (step) => {
-    for (let made = 0; made < 10 * LIMIT; made += CACHE_NAMES.length * past.data.byteLength) await step([1], earlier);
+    for (let made = 0; made < effort(2, 50) * LIMIT; made += CACHE_NAMES.length * past.data.byteLength)
+      await step([1], earlier);
   });
   await expectCollected(usedBytes);
 });
