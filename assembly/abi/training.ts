@@ -34,7 +34,11 @@ export const enum Setting {
   /** Nonzero to draw each window's reach from 1 to `Window`, which weights near words more. */
   ShrinksWindow,
   Negatives,
+  /** Nonzero to let a drawn negative serve several windows. */
+  ReusesNegatives,
   VocabularySize,
+  /** How many words, from the first, are so common that threads may lose some of each other's updates to them. */
+  CommonWords,
   Lanes,
   Input,
   Output,
@@ -47,8 +51,19 @@ export const enum Setting {
   KeepChances,
   /** For negative sampling: the alias table. */
   Sampler,
-  /** For hierarchical softmax: the links of the words, and then those of the inner nodes. */
-  Tree,
+  /**
+   * For hierarchical softmax: the links from each word up to the root, and where each word's start and the last's end.
+   * They are followed by `LongestPath + 3` words of padding.
+   */
+  Paths,
+  PathStarts,
+  LongestPath,
+  /** The inner nodes, of which the last are nearest to the root. */
+  TreeNodes,
+  /** With subwords: each word's rows of `Input`, where each word's start and the last's end, and the most of a word. */
+  SubwordRows,
+  SubwordStarts,
+  MostSubwords,
   Words,
 }
 

@@ -4,9 +4,9 @@ import { findCopy, writeableCopy } from "../averaging/proxy";
 import { copyRun } from "../copy/run";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { floatTypeOf, widthOfType } from "../simd/types";
-import { createContextSpace, takeContextStep } from "./context";
 import { Op } from "./op";
-import { createStep, takeStep } from "./step";
+import { takeContextStep, takeStep } from "./step";
+import { createStep } from "./step-record";
 
 /** A row that the step cannot use where it lies, being strided or float16, and its packed stand-in. */
 @unmanaged
@@ -101,8 +101,7 @@ export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32, learningRat
     store<usize>(list + (count - inputs + input) * 4, rows.locate(StepArgument.Input, op.integer(input), !hasVector));
   }
 
-  if (kind === Aggregate.Cbow)
-    takeContextStep<T>(step, createContextSpace(step.rowBytes), list, count, hasVector ? 1 : count);
-  else takeStep<T>(step, kind === Aggregate.HierarchicSoftmax ? list + 4 : list, list, 1);
+  if (kind === Aggregate.Cbow) takeContextStep<T>(step, scratch(step.rowBytes), list, count, hasVector ? 1 : count);
+  else takeStep<T>(step, load<usize>(kind === Aggregate.HierarchicSoftmax ? list + 4 : list), list, 1);
   rows.writeBack();
 }

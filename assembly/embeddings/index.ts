@@ -4,3 +4,4 @@ export { inferDocuments } from "./infer";
 export { deriveStream, fillWithNoise } from "./random";
 export { roundsFor, trainRounds } from "./rounds";
 export { buildKeepChances, buildSampler, selectWords } from "./sampling";
+export { composeWords } from "./subwords";

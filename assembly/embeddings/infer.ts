@@ -38,11 +38,10 @@ function inferEpoch(context: usize, epoch: u32): void {
     for (; count < text.length; count++)
       writeSelected(words, count, load<u32>(text.rows + count * 4), Mark.Sentence, 0);
   }
-  const learner = createLearner(job.plan, words, count, deriveStream(stream, 0), 0);
+  const learner = createLearner(job.plan, words, count, 0, count, deriveStream(stream, 0), 0);
   learner.inferred = text.vector;
   learner.step.learns = false;
-  learner.step.rate = (job.rate * f64(job.epochs - epoch)) / job.epochs;
-  learner.learn(0, count);
+  learner.learn((job.rate * f64(job.epochs - epoch)) / job.epochs, 0);
 }
 
 function inferText(context: usize, index: u32): void {

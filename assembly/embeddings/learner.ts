@@ -1,161 +1,188 @@
-// The sentence loop: one thread's pass over a run of words.
+// The sentence loop: one thread's pass over a run of positions in a list of `Selected` records.
 import { Architecture, Mark, Selected, Setting } from "../abi/training";
-import { createContextSpace, takeContextStep } from "../aggregates/context";
-import { createStep, Step, takeStep } from "../aggregates/step";
-import { writeableCopy } from "../averaging/proxy";
-import { copyBytes } from "../copy/run";
+import { takeContextStep, takeSteps } from "../aggregates/step";
+import { Step } from "../aggregates/step-record";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { showProgress } from "../jobs/pool";
-import { createLookahead, END, LOOKAHEAD, Lookahead } from "./lookahead";
 import { selectedField, TrainingPlan } from "./plan";
-import { below, GOLDEN_STEP, scramble } from "./random";
-
-const PRIVATE_NODES: u32 = 96;
+import { below, deriveStream, GOLDEN_STEP, scramble } from "./random";
+import { createWordMeans, WordMeans } from "./subwords";
+import { createTable, Table } from "./table";
+import { BATCH, createTargets, Targets } from "./targets";
 
 @unmanaged
 export class Learner {
   plan: TrainingPlan;
+  input: Table;
+  output: Table;
+  documents: Table;
+  targets: Targets;
   step: Step;
-  ahead: Lookahead;
+  /** Room for the mean of a window. */
+  contextMean: usize;
+  /** Used only with subwords. */
+  means: WordMeans;
+  /** What the windows' reaches are drawn from. */
   random: u64;
-  /** The key under which it writes, if the tables have proxies. */
-  key: u32;
-  /** `Selected` records, and how many. */
-  words: usize;
-  wordCount: u32;
-  /** Room for the addresses of a window's rows. */
-  context: usize;
-  contextSpace: usize;
   /** An inference vector, which stands for the document and alone learns; or zero. */
   inferred: usize;
-  /** Tree nodes from this one up to the root are used in `privateNodes`, not in the table. */
-  firstPrivateNode: u32;
-  privateNodes: usize;
 
-  /**
-   * Every word passes the top of the tree, so threads without proxies would do little but fetch those rows from each
-   * other. Each works on its own copy for a while instead, and the last to put its copy back wins.
-   */
-  takeTreeTop(): void {
-    const nodes = this.plan.get(Setting.VocabularySize) - 1;
-    const count = min<u32>(PRIVATE_NODES, nodes / 64);
-    this.firstPrivateNode = nodes - count;
-    this.privateNodes = scratch(count * this.step.rowBytes);
-    copyBytes(this.privateNodes, this.treeTop(), count * this.step.rowBytes);
-  }
+  words: usize;
+  /** It learns at the positions from `start` up to `end`, whose windows lie from `contextStart` up to `contextEnd`. */
+  start: u32;
+  end: u32;
+  contextStart: u32;
+  contextEnd: u32;
+  /** The address of the input at each of those positions, which is good from `left` up to `entered`. */
+  inputs: usize;
+  left: u32;
+  entered: u32;
 
-  putTreeTopBack(): void {
-    const count = this.plan.get(Setting.VocabularySize) - 1 - this.firstPrivateNode;
-    copyBytes(this.treeTop(), this.privateNodes, count * this.step.rowBytes);
-  }
+  /** The current sentence, as far as it lies in the context, and the address of its document's row or else zero. */
+  sentenceStart: u32;
+  sentenceEnd: u32;
+  document: usize;
 
-  private treeTop(): usize {
-    return this.plan.get(Setting.Output) + this.firstPrivateNode * this.step.rowBytes;
-  }
-
-  @inline private outputRow(row: u32): usize {
-    if (row < this.firstPrivateNode) return this.rowOf(Setting.Output, Setting.OutputProxy, row);
-    return this.privateNodes + (row - this.firstPrivateNode) * this.step.rowBytes;
-  }
-
-  @inline private draw(): u64 {
-    this.random += GOLDEN_STEP;
-    return scramble(this.random);
-  }
-
-  @inline private rowOf(table: u32, proxySetting: u32, row: u32): usize {
-    const proxy = this.plan.get(proxySetting);
-    return proxy ? writeableCopy(proxy, row, this.key) : this.plan.get(table) + row * this.step.rowBytes;
-  }
-
-  /** Lists the document's row, if any, and the rows around a position in its sentence. Returns how many there are. */
-  @inline private gatherContext(centre: u32): u32 {
+  /** The rate is `rate` at the first position, and changes by `slope` with each. */
+  learn(rate: f64, slope: f64): void {
     const window = this.plan.get(Setting.Window);
-    const reach = this.plan.get(Setting.ShrinksWindow) ? below(this.draw(), window) + 1 : window;
-    const words = this.words;
-    const sentence = selectedField(words, centre, Selected.Sentence);
-    const lowest = centre - min(reach, centre);
-    const end = min(centre + reach + 1, this.wordCount);
-    let position = centre;
-    while (position > lowest && selectedField(words, position - 1, Selected.Sentence) === sentence) position--;
-    let count: u32 = 0;
-    if (this.plan.get(Setting.Documents)) {
-      const document = Mark.Document - selectedField(words, centre, Selected.Mark);
-      store<usize>(
-        this.context,
-        this.inferred ? this.inferred : this.rowOf(Setting.Documents, Setting.DocumentsProxy, document),
-      );
-      count++;
+    const hasSubwords = this.plan.get(Setting.SubwordRows) !== 0;
+    this.beginSentence(this.contextStart);
+    for (let first = this.start; first < this.end; first += BATCH) {
+      showProgress();
+      const end = min(first + BATCH, this.end);
+      this.step.rate = rate + slope * f64(first - this.start);
+      this.targets.nextBatch(this.words + first * Selected.Words * 4, end - first);
+      if (window && !hasSubwords) this.fetchInputs(min(end + window, this.contextEnd));
+      for (let centre = first; centre < end; centre++) {
+        if (centre === this.sentenceEnd) this.beginSentence(centre);
+        if (hasSubwords) this.slideMeans(this.reachBack(centre, window), this.reachAhead(centre, window));
+        this.targets.choose(centre - first);
+        if (this.step.outputCount > 0) this.learnAt(centre);
+      }
     }
-    for (; position < end && selectedField(words, position, Selected.Sentence) === sentence; position++) {
-      if (position === centre) continue;
-      const row = this.rowOf(Setting.Input, Setting.InputProxy, selectedField(words, position, Selected.Row));
-      store<usize>(this.context + count++ * 4, row);
-    }
-    return count;
+    if (hasSubwords) this.slideMeans(this.entered, this.entered);
   }
 
-  private drawNegatives(first: u32, end: u32): void {
-    const ahead = this.ahead;
-    for (let position = first; position < end; position++) {
-      for (let index: u32 = 0; index < ahead.drawsPerPosition; index++)
-        ahead.drawNegative(position, index, this.draw());
+  @inline private wordAt(position: u32): u32 {
+    return selectedField(this.words, position, Selected.Row);
+  }
+
+  @inline private inputAt(position: u32): usize {
+    return this.inputs + (position - this.contextStart) * 4;
+  }
+
+  @inline private reachBack(centre: u32, reach: u32): u32 {
+    return centre - min(reach, centre - this.sentenceStart);
+  }
+
+  @inline private reachAhead(centre: u32, reach: u32): u32 {
+    return min(centre + reach + 1, this.sentenceEnd);
+  }
+
+  private beginSentence(position: u32): void {
+    this.sentenceStart = position;
+    this.sentenceEnd = endOfSentence(this.words, position, this.contextEnd);
+    this.document = this.inferred;
+    if (this.inferred || !this.plan.get(Setting.Documents)) return;
+    // The field serves as a list of one row.
+    this.document = Mark.Document - selectedField(this.words, position, Selected.Mark);
+    this.documents.fetch(changetype<usize>(this) + offsetof<Learner>("document"), 1);
+  }
+
+  private fetchInputs(end: u32): void {
+    const first = this.entered;
+    for (let position = first; position < end; position++) store<u32>(this.inputAt(position), this.wordAt(position));
+    this.input.fetch(this.inputAt(first), end - first);
+    this.entered = end;
+  }
+
+  /** Makes the words from `first` up to `end` those that have means. */
+  private slideMeans(first: u32, end: u32): void {
+    for (; this.left < first; this.left++) this.means.leave(this.left, this.wordAt(this.left));
+    for (; this.entered < end; this.entered++) {
+      store<usize>(this.inputAt(this.entered), this.means.enter(this.entered, this.wordAt(this.entered)));
     }
+  }
+
+  @inline private drawReach(): u32 {
+    const window = this.plan.get(Setting.Window);
+    if (!this.plan.get(Setting.ShrinksWindow)) return window;
+    this.random += GOLDEN_STEP;
+    return below(scramble(this.random), window) + 1;
   }
 
   /** A whole window is one step, so in skip-gram its words share their negatives. */
-  @inline private learnAt(position: u32, targets: usize): void {
-    const count = this.gatherContext(position);
-    if (count === 0 || load<i32>(targets) === END) return;
-    const step = this.step;
-    step.clearOutputs();
-    for (; load<i32>(targets) !== END; targets += 4) {
-      const target = load<u32>(targets);
-      step.addOutput(this.outputRow(target >> 1), 1 - (target & 1));
-    }
-    if (this.plan.get(Setting.Tree)) step.treePoints = step.outputCount;
-    if (this.plan.get(Setting.Architecture) === Architecture.SkipGram) {
-      takeStep<f32>(step, this.context, this.context, count);
-    } else {
-      takeContextStep<f32>(step, this.contextSpace, this.context, count, this.inferred ? 1 : count);
-    }
-  }
-
-  /** Learns at each position from `start` up to `end`. */
-  learn(start: u32, end: u32): void {
-    const ahead = this.ahead;
-    const window = this.plan.get(Setting.Window);
-    this.drawNegatives(start, start + ahead.drawsAhead);
-    for (; start < end; start += LOOKAHEAD) {
-      showProgress();
-      const count = min(LOOKAHEAD, end - start);
-      this.drawNegatives(start + ahead.drawsAhead, start + ahead.drawsAhead + count);
-      if (this.plan.get(Setting.Tree)) ahead.listPaths(start, count, this.firstPrivateNode);
-      else ahead.listSampled(start, count);
-      const lastEntering = window ? min(start + window + count, this.wordCount) : 0;
-      for (let entering = start + window; entering < lastEntering; entering++) {
-        ahead.expect(Setting.Input, selectedField(this.words, entering, Selected.Row));
-      }
-      ahead.fetch();
-      for (let index: u32 = 0; index < count; index++) this.learnAt(start + index, ahead.targetsAt(index));
-    }
+  @inline private learnAt(centre: u32): void {
+    const reach = this.drawReach();
+    const first = this.reachBack(centre, reach);
+    const count = this.reachAhead(centre, reach) - first - u32(!this.document);
+    if (count === 0) return;
+    // The window's part of `inputs` becomes the step's list for a moment: its first word takes the centre's place, and
+    // the document, if there is one, takes that word's.
+    const firstPlace = this.inputAt(first);
+    const centrePlace = this.inputAt(centre);
+    const firstInput = load<usize>(firstPlace);
+    const centreInput = load<usize>(centrePlace);
+    store<usize>(centrePlace, firstInput);
+    store<usize>(firstPlace, this.document);
+    const rows = this.document ? firstPlace : firstPlace + 4;
+    if (this.plan.get(Setting.Architecture) === Architecture.SkipGram) takeSteps(this.step, rows, count);
+    else takeContextStep<f32>(this.step, this.contextMean, rows, count, this.inferred ? 1 : count);
+    store<usize>(firstPlace, firstInput);
+    store<usize>(centrePlace, centreInput);
   }
 }
 
-/** A learner in scratch, over `wordCount` `Selected` records. */
-export function createLearner(plan: TrainingPlan, words: usize, wordCount: u32, stream: u64, key: u32): Learner {
+/** Where the sentence that has a position starts, but no earlier than `lowest`. */
+function startOfSentence(words: usize, position: u32, lowest: u32): u32 {
+  const sentence = selectedField(words, position, Selected.Sentence);
+  while (position > lowest && selectedField(words, position - 1, Selected.Sentence) === sentence) position--;
+  return position;
+}
+
+/** The position after the sentence that has `position`, but no later than `limit`. */
+function endOfSentence(words: usize, position: u32, limit: u32): u32 {
+  const sentence = selectedField(words, position, Selected.Sentence);
+  do position++;
+  while (position < limit && selectedField(words, position, Selected.Sentence) === sentence);
+  return position;
+}
+
+/**
+ * A learner in scratch, for the positions from `start` up to `end`, at least one, of `wordCount` `Selected` records.
+ * If the tables have proxies, it writes under `key`.
+ */
+export function createLearner(
+  plan: TrainingPlan,
+  words: usize,
+  wordCount: u32,
+  start: u32,
+  end: u32,
+  stream: u64,
+  key: u32,
+): Learner {
   const learner = scratchRecord<Learner>();
-  const rowBytes = plan.get(Setting.Dim) * 4;
   learner.plan = plan;
-  learner.ahead = createLookahead(plan, words);
-  learner.step = createStep(learner.ahead.mostTargets, rowBytes);
+  learner.input = createTable(plan, Setting.Input, Setting.InputProxy, key);
+  learner.output = createTable(plan, Setting.Output, Setting.OutputProxy, key);
+  learner.documents = createTable(plan, Setting.Documents, Setting.DocumentsProxy, key);
+  learner.targets = createTargets(plan, learner.output, deriveStream(stream, 0));
+  learner.step = learner.targets.step;
+  learner.contextMean = scratch(learner.step.rowBytes);
   learner.random = stream;
-  learner.key = key;
-  learner.words = words;
-  learner.wordCount = wordCount;
-  learner.context = scratch((min(2 * plan.get(Setting.Window), wordCount) + 1) * 4);
-  learner.contextSpace = createContextSpace(rowBytes);
   learner.inferred = 0;
-  learner.firstPrivateNode = u32.MAX_VALUE;
+
+  const window = plan.get(Setting.Window);
+  learner.words = words;
+  learner.start = start;
+  learner.end = end;
+  learner.contextStart = startOfSentence(words, start, start - min(window, start));
+  learner.contextEnd = endOfSentence(words, end - 1, min(end + window, wordCount));
+  learner.left = learner.contextStart;
+  learner.entered = learner.contextStart;
+  const span = learner.contextEnd - learner.contextStart;
+  learner.inputs = scratch(u64(span) * 4);
+  if (plan.get(Setting.SubwordRows)) learner.means = createWordMeans(plan, learner.input, min(2 * window + 1, span));
   return learner;
 }

@@ -7,9 +7,19 @@ import { collapseProxy } from "../averaging/collapse";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { createLearner } from "./learner";
+import { createLearner, Learner } from "./learner";
 import { TrainingPlan } from "./plan";
 import { deriveStream } from "./random";
+
+/** Without proxies a chunk takes several rounds of its lane, over which it pays to have copies of the hot rows. */
+const MOST_CHUNK_ROUNDS: u32 = 16;
+/** Enough for a thread that falls behind to be relieved. */
+const CHUNKS_PER_THREAD: u32 = 4;
+/** A chunk has a hot row for each so many of its words: about those that it uses several times. */
+const WORDS_PER_HOT_WORD: u32 = 32;
+const WORDS_PER_HOT_NODE: u32 = 8;
+/** Only the very top of a tree has updates to spare. */
+const NODES_PER_HOT_NODE: u32 = 64;
 
 @unmanaged
 class Job {
@@ -17,13 +27,29 @@ class Job {
   words: usize;
   wordCount: u32;
   firstRound: u32;
+  endRound: u32;
+  chunkRounds: u32;
   stream: u64;
   firstRate: f64;
   lastRate: f64;
-  sharesTree: bool;
+  /** Whether several threads write to the tables themselves. */
+  isRacing: bool;
   /** For each chunk, its loss and its predictions. */
   chunkTotals: usize;
   totals: usize;
+}
+
+function chooseHotRows(learner: Learner, words: u32): void {
+  const plan = learner.plan;
+  const commonWords = min(plan.get(Setting.CommonWords), words / WORDS_PER_HOT_WORD);
+  if (plan.get(Setting.Window)) learner.input.setHotRows(0, commonWords);
+  if (plan.get(Setting.Paths)) {
+    const nodes = plan.get(Setting.TreeNodes);
+    const topNodes = min(nodes / NODES_PER_HOT_NODE, words / WORDS_PER_HOT_NODE);
+    learner.output.setHotRows(nodes - topNodes, topNodes);
+  } else {
+    learner.output.setHotRows(0, commonWords);
+  }
 }
 
 function trainLane(context: usize, chunk: u32): void {
@@ -31,20 +57,37 @@ function trainLane(context: usize, chunk: u32): void {
   const lanes = job.plan.get(Setting.Lanes);
   const lane = chunk % lanes;
   const stretch = piecesOf(job.wordCount, lanes);
-  const done = (job.firstRound + chunk / lanes) * LANE_WORDS;
+  const round = job.firstRound + (chunk / lanes) * job.chunkRounds;
+  const done = round * LANE_WORDS;
   const start = lane * stretch + done;
-  const end = min(start + min<u32>(LANE_WORDS, stretch - done), job.wordCount);
+  const rounds = min(job.chunkRounds, job.endRound - round);
+  const end = min(start + min(rounds * LANE_WORDS, stretch - done), job.wordCount);
+  const totals = job.chunkTotals + chunk * 16;
+  v128.store(totals, f64x2.splat(0));
+  if (start >= end) return;
 
-  const learner = createLearner(job.plan, job.words, job.wordCount, deriveStream(job.stream, start), lane);
-  learner.step.rate = job.firstRate + ((job.lastRate - job.firstRate) * done) / stretch;
-  if (job.sharesTree) learner.takeTreeTop();
-  learner.learn(start, end);
-  if (job.sharesTree) learner.putTreeTopBack();
-  v128.store(job.chunkTotals + chunk * 16, f64x2(learner.step.loss(), learner.step.predictions));
+  const learner = createLearner(job.plan, job.words, job.wordCount, start, end, deriveStream(job.stream, start), lane);
+  chooseHotRows(learner, end - start);
+  if (job.isRacing) {
+    learner.input.takeHotRows();
+    learner.output.takeHotRows();
+  }
+  const slope = (job.lastRate - job.firstRate) / stretch;
+  learner.learn(job.firstRate + slope * done, slope);
+  if (job.isRacing) {
+    learner.input.putHotRowsBack();
+    learner.output.putHotRowsBack();
+  }
+  v128.store(totals, f64x2(learner.step.loss(), learner.step.predictions));
 }
 
 function runRounds(job: Job, rounds: u32): void {
-  const chunks = rounds * job.plan.get(Setting.Lanes);
+  if (rounds === 0) return;
+  const lanes = job.plan.get(Setting.Lanes);
+  const chunksPerLane = max(piecesOf(rounds, MOST_CHUNK_ROUNDS), piecesOf(threadCount() * CHUNKS_PER_THREAD, lanes));
+  job.chunkRounds = piecesOf(rounds, chunksPerLane);
+  job.endRound = job.firstRound + rounds;
+  const chunks = piecesOf(rounds, job.chunkRounds) * lanes;
   forEachChunk(trainLane, changetype<usize>(job), chunks, true);
   const totals = job.totals;
   for (let chunk: u32 = 0; chunk < chunks; chunk++) {
@@ -84,7 +127,7 @@ export function trainRounds(
   job.stream = stream;
   job.firstRate = firstRate;
   job.lastRate = lastRate;
-  job.sharesTree = plan.get(Setting.Tree) !== 0 && !plan.get(Setting.OutputProxy) && threadCount() > 1;
+  job.isRacing = !plan.get(Setting.OutputProxy) && threadCount() > 1;
   job.totals = totals;
   job.chunkTotals = scratch(rounds * plan.get(Setting.Lanes) * 16);
   if (plan.get(Setting.InputProxy)) {

@@ -17,6 +17,7 @@ export {
 export * from "./files/index.js";
 export { type InferOptions, loadModel, Model } from "./model.js";
 export type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
+export type { SubwordSettings } from "./subwords.js";
 export { train, trainDocuments } from "./train.js";
 export type { Progress } from "./training/progress.js";
 export type { Settings } from "./training/settings.js";

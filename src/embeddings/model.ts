@@ -1,7 +1,7 @@
 import { training } from "../../build/modules/training.js";
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import { finishNow } from "../io/reading.js";
+import { finish, finishNow, type Reading } from "../io/reading.js";
 import { checkPath } from "../io/sink.js";
 import type { Source } from "../io/source.js";
 import { array, zeros } from "../ndarray/create.js";
@@ -11,6 +11,7 @@ import { plainKernelsOf } from "../runtime/runtime.js";
 import { KnownWords } from "./corpus/known-words.js";
 import { type Sentence, type TextOptions, TOKENIZER_NAMES } from "./corpus/tokenize.js";
 import type { Keys } from "./keys.js";
+import type { UnseenWords } from "./subwords.js";
 import { encodeState, loadState, saveState } from "./training/checkpoint.js";
 import { Plan } from "./training/plan.js";
 import { checkLearningRate, divergedError, hasDocuments, hasWordVectors, type Settings } from "./training/settings.js";
@@ -42,18 +43,25 @@ export class Model extends Resource {
   private readonly tagged: WordVectors | undefined;
   private inference: Plan | undefined;
 
-  /** @internal Takes over the state's tables. */
-  constructor(state: State, invalidCharacters = 0) {
+  /** `composed` has the words' vectors, if they are not the rows of the input table. */
+  private constructor(state: State, invalidCharacters: number, composed: NDArray | undefined) {
     super();
-    const { settings, vocabulary, tables, text } = state;
-    const expose = (keys: Keys, table: NDArray): WordVectors =>
-      unscoped(() => new WordVectors(keys, table.view(table.layout), { text, table }));
+    const { settings, vocabulary, subwords, tables, text } = state;
+    const expose = (keys: Keys, table: NDArray, unseen?: UnseenWords): WordVectors =>
+      unscoped(() => new WordVectors(keys, table.view(table.layout), { text, table, unseen }));
     this.settings = Object.freeze({ ...settings });
     this.losses = Object.freeze([...state.losses]);
     this.invalidCharacters = invalidCharacters;
     this.own = state;
-    this.words = hasWordVectors(settings) ? expose(vocabulary.words, tables.input) : undefined;
+    if (hasWordVectors(settings))
+      this.words = expose(vocabulary.words, composed ?? tables.input, subwords?.unseenWords(tables.input));
     this.tagged = hasDocuments(settings) ? expose(vocabulary.tags, tables.documents) : undefined;
+  }
+
+  /** @internal Takes over the state's tables, unless it throws. */
+  static *of(state: State, invalidCharacters = 0): Reading<Model> {
+    using composed = state.subwords && (yield* state.subwords.compose(state.tables.input));
+    return new Model(state, invalidCharacters, composed);
   }
 
   /** A vector for each word, commonest first. */
@@ -102,8 +110,8 @@ export class Model extends Resource {
   async save(path: string, ...extra: []): Promise<void> {
     checkPath("save", path);
     checkNoMore("save", extra);
-    const [input, documents] = [this.words, this.tagged].map((vectors) => vectors?.table);
-    await saveState(path, this.state, { input, documents });
+    const input = this.own.subwords ? undefined : this.words?.table;
+    await saveState(path, this.state, { input, documents: this.tagged?.table });
   }
 
   /** @internal */
@@ -158,8 +166,12 @@ export async function loadModel(
   if (tokenizer !== undefined && typeof tokenizer !== "function")
     checkChoice("loadModel: tokenizer", tokenizer, TOKENIZER_NAMES);
   const state = await loadState(source, tokenizer);
-  if (tokenizer === undefined || tokenizer === state.text.tokenizer) return new Model(state);
-  disposeTables(state.tables);
-  const saved = show(state.text.tokenizer);
-  throw new NdError("argument", `loadModel: tokenizer is ${show(tokenizer)}, but the model has ${saved}`);
+  try {
+    if (tokenizer === undefined || tokenizer === state.text.tokenizer) return await finish(Model.of(state));
+    const saved = show(state.text.tokenizer);
+    throw new NdError("argument", `loadModel: tokenizer is ${show(tokenizer)}, but the model has ${saved}`);
+  } catch (error) {
+    disposeTables(state.tables);
+    throw error;
+  }
 }

@@ -3,11 +3,12 @@ import type { Source } from "../io/source.js";
 import type { FieldOptions } from "./corpus/documents.js";
 import type { TextOptions } from "./corpus/tokenize.js";
 import type { Model } from "./model.js";
+import type { SubwordSettings } from "./subwords.js";
 import type { Progress } from "./training/progress.js";
 import type { Settings } from "./training/settings.js";
 
 /** What `train` and `trainDocuments` have in common. */
-export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, "model" | "trainWords">> {
+export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, "model" | "trainWords" | "subwords">> {
   /** The corpus's encoding, as `TextDecoder` names it. Defaults to `"utf-8"`. */
   encoding?: string;
   /** Drops bytes that are not valid in the encoding, which are otherwise an error. See `Model.invalidCharacters`. */
@@ -30,6 +31,8 @@ export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, 
 export interface TrainOptions extends CommonTrainOptions {
   /** Defaults to `"skipgram"`. */
   model?: "skipgram" | "cbow";
+  /** Makes each word the mean of itself and its character n-grams, so that words never seen have vectors too. */
+  subwords?: boolean | Partial<SubwordSettings>;
 }
 
 /** Options of `trainDocuments`. */

@@ -15,6 +15,7 @@ import { checkCheckpointPath, encodeState, saveState } from "./training/checkpoi
 import { runEpochs } from "./training/epochs.js";
 import { Monitor } from "./training/progress.js";
 import {
+  checkSubwords,
   DEFAULTS,
   DOCUMENT_MODELS,
   divergedError,
@@ -34,7 +35,7 @@ export interface Job {
 }
 
 /** @internal */
-export const WORD_JOB: Job = { caller: "train", models: WORD_MODELS, ownOptions: [], feed: sentenceFeed };
+export const WORD_JOB: Job = { caller: "train", models: WORD_MODELS, ownOptions: ["subwords"], feed: sentenceFeed };
 
 /** @internal */
 export const DOCUMENT_JOB: Job = {
@@ -44,10 +45,10 @@ export const DOCUMENT_JOB: Job = {
   feed: documentFeed,
 };
 
-type Options = CommonTrainOptions & FieldOptions;
+type Options = CommonTrainOptions & FieldOptions & { subwords?: Settings["subwords"] };
 
 const COMMON_OPTIONS = [
-  ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords"),
+  ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords" && name !== "subwords"),
   ...[
     "tokenizer",
     "keepCase",
@@ -63,14 +64,15 @@ const COMMON_OPTIONS = [
 ];
 
 /** The options as they are at the call, so that the caller may change the object for its next one. */
-function readOptions({ caller, ownOptions }: Job, given: Options): Options {
-  const names = [...COMMON_OPTIONS, ...ownOptions] as (keyof Options)[];
+function readOptions({ caller, ownOptions }: Job, given: CommonTrainOptions): Options {
+  const names = [...COMMON_OPTIONS, ...ownOptions] as (keyof CommonTrainOptions)[];
   checkOptions(caller, given, names);
   const options: Options = Object.fromEntries(names.map((name) => [name, given[name]]));
   const { encoding = "utf-8", skipInvalid = false, onProgress, signal, checkpoint, resume, from } = options;
   const refuse = (name: string, expected: string, value: unknown): never => {
     throw new NdError("argument", `${caller}: ${name} must be ${expected}, got ${show(value)}`);
   };
+  if (options.subwords !== undefined) options.subwords = checkSubwords(caller, options.subwords);
   createDecoder(encoding);
   checkBoolean(`${caller}: skipInvalid`, skipInvalid);
   for (const name of ["tagField", "textField"] as const) {
@@ -129,7 +131,7 @@ async function prepare(job: Job, source: unknown, options: Options): Promise<[St
 export async function fit(
   job: Job,
   source: unknown,
-  given: Options,
+  given: CommonTrainOptions,
   approve?: (vocabulary: Vocabulary) => void,
 ): Promise<Model> {
   const options = readOptions(job, given);
@@ -144,7 +146,7 @@ export async function fit(
   try {
     approve?.(state.vocabulary);
     for await (const _ of runEpochs(state, corpus, monitor)) await secure();
-    model = new Model(state, corpus.invalidCharacters);
+    model = await finish(Model.of(state, corpus.invalidCharacters));
     return model;
   } catch (error) {
     if (signal?.aborted && error instanceof NdError && error.code === "aborted") await secure();

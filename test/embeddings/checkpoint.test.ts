@@ -115,7 +115,7 @@ test("a damaged or newer model is refused with the reason", async () => {
     [bytes.subarray(0, -30), "format", /./],
     [bytes.map((byte, index) => (index === 200 ? byte ^ 1 : byte)), "format", /CRC|checksum/i],
     [nd.scope(() => nd.encodeAll({ a: nd.zeros([1]) })), "format", /not a saved model/],
-    [changed((header) => ({ ndwasm_model: json({ ...header, version: 2 }) })), "unsupported", /version 2/],
+    [changed((header) => ({ ndwasm_model: json({ ...header, version: 3 }) })), "unsupported", /version 3/],
     [changed(() => ({ ndwasm_model: json(null) })), "format", /damaged/],
     [
       changed((header) => ({ ndwasm_model: json({ ...header, position: { ...header.position, epoch: 9 } }) })),

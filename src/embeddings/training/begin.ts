@@ -1,17 +1,28 @@
 // The start of a run: afresh, from an earlier model, or from where a checkpoint stopped.
 
-import { unwrapBigInt } from "../../checks.js";
+import { isRecord, unwrapBigInt } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import type { Reading } from "../../io/reading.js";
 import type { CountedCorpus } from "../corpus/blocks.js";
 import type { TextOptions, TextSettings } from "../corpus/tokenize.js";
 import { checkSettings, defaultsFor, type Settings } from "./settings.js";
 import { extendTables, type State, startOfEpoch } from "./state.js";
+import { SubwordRows } from "./subword-rows.js";
 import { extendTree, isSoundTree } from "./tree.js";
 import { extendVocabulary, isVocabularyOf } from "./vocabulary.js";
 
 /** What an earlier model's tables and keys were made for. */
-const BINDING = ["model", "loss", "dim", "trainWords", "tokenizer", "keepCase"];
+const BINDING = ["model", "loss", "dim", "trainWords", "subwords", "tokenizer", "keepCase"];
+
+/** Two functions cannot be compared, and are taken to be the same. */
+function isSameOption(a: unknown, b: unknown): boolean {
+  if (isRecord(a) && isRecord(b)) return JSON.stringify(a) === JSON.stringify(b);
+  return a === b || (typeof a === "function" && typeof b === "function");
+}
+
+function showOption(value: unknown): string {
+  return isRecord(value) ? JSON.stringify(value) : show(value);
+}
 
 /** The options with their defaults, which are those of the earlier model if there is one. */
 export function resolveOptions(
@@ -26,12 +37,11 @@ export function resolveOptions(
     : { ...defaultsFor(options.model ?? models[0], options.loss), tokenizer: undefined, keepCase: undefined };
   const chosen = Object.entries(defaults).map(([name, fallback]) => {
     const value = unwrapBigInt(options[name as keyof typeof options]);
-    const differs =
-      value !== undefined && value !== fallback && !(typeof value === "function" && typeof fallback === "function");
+    const differs = value !== undefined && !isSameOption(value, fallback);
     if (earlier && differs && (isResumed || BINDING.includes(name))) {
       throw new NdError(
         "argument",
-        `${caller}: ${name} is ${show(value)}, but the model to go on from has ${show(fallback)}`,
+        `${caller}: ${name} is ${showOption(value)}, but the model to go on from has ${showOption(fallback)}`,
       );
     }
     return [name, value === undefined ? fallback : value];
@@ -61,7 +71,7 @@ export function* beginRun(
         `${caller}: the checkpoint is of another corpus: ${sizes}; to train on new text, use from`,
       );
     }
-    const tables = yield* extendTables(caller, earlier.tables, vocabulary, settings);
+    const tables = yield* extendTables(caller, earlier.tables, earlier);
     return { ...earlier, text, tables, losses, position: { ...position } };
   }
   const vocabulary = yield* extendVocabulary(caller, earlier?.vocabulary, counted, settings.minCount);
@@ -72,6 +82,7 @@ export function* beginRun(
       `${caller}: the vocabulary has grown too many times for hierarchical softmax; train afresh`,
     );
   }
-  const tables = yield* extendTables(caller, earlier?.tables, vocabulary, settings);
-  return { settings, text, vocabulary, tree, tables, losses, corpus, position: startOfEpoch(0) };
+  const subwords = settings.subwords ? yield* SubwordRows.of(vocabulary.words, settings.subwords) : undefined;
+  const tables = yield* extendTables(caller, earlier?.tables, { settings, vocabulary, subwords });
+  return { settings, text, vocabulary, tree, subwords, tables, losses, corpus, position: startOfEpoch(0) };
 }

@@ -22,18 +22,12 @@ import { parseKeys, stringifyKeys } from "../../search/key-lists.js";
 import { LATEST_RULES, type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
 import { Keys } from "../keys.js";
 import { type GuardedTable, Snapshot } from "../snapshot.js";
-import {
-  checkSettings,
-  DOCUMENT_MODELS,
-  hasDocuments,
-  hasWordVectors,
-  type Settings,
-  WORD_MODELS,
-} from "./settings.js";
-import { areFinite, type Position, type State, type Tables } from "./state.js";
+import { checkSettings, DOCUMENT_MODELS, hasDocuments, type Settings, WORD_MODELS } from "./settings.js";
+import { areFinite, type Position, rowsOfTables, type State, type Tables } from "./state.js";
+import { SubwordRows } from "./subword-rows.js";
 import { isSoundTree } from "./tree.js";
 
-const VERSION = 1;
+const VERSION = 2;
 export const HEADER = "ndwasm_model";
 /** Stands in a file for a tokenizer that was a function. */
 const OWN_TOKENIZER = "own";
@@ -45,6 +39,11 @@ interface Header {
   losses: number[];
   corpus: State["corpus"];
   position: Position;
+}
+
+/** The earliest version that can hold a model, so that as many releases as possible open it. */
+function versionFor({ subwords }: State): number {
+  return subwords ? 2 : 1;
 }
 
 /** What a loaded model has in place of a function that could not be saved. */
@@ -70,7 +69,14 @@ class Draft {
   ) {
     const { settings, text, tables, losses, corpus, position } = state;
     const tokenizer = typeof text.tokenizer === "function" ? OWN_TOKENIZER : text.tokenizer;
-    const header: Header = { version: VERSION, settings, text: { ...text, tokenizer }, losses, corpus, position };
+    const header: Header = {
+      version: versionFor(state),
+      settings,
+      text: { ...text, tokenizer },
+      losses,
+      corpus,
+      position,
+    };
     this.header = utf8Bytes(JSON.stringify(header));
     try {
       for (const [name, table] of Object.entries(tables))
@@ -83,7 +89,7 @@ class Draft {
 
   /** Gives the file's pieces. */
   *prepare(): Reading<Iterable<Uint8Array>> {
-    const { vocabulary, tree } = this.state;
+    const { vocabulary, tree, subwords } = this.state;
     const hold = (name: string, elements: Uint8Array | Int32Array | Float64Array): void => {
       this.arrays.set(
         name,
@@ -96,6 +102,7 @@ class Draft {
     yield;
     hold("counts", vocabulary.counts);
     if (tree) hold("tree", tree);
+    if (subwords) hold("buckets", subwords.buckets);
     yield;
     const members = [
       ...[...this.arrays].map(([name, held]) => [`${name}.npy`, npyPieces(streamed(held, "c"))] as const),
@@ -178,15 +185,20 @@ function* stateOf(
       ? (member(arrays, "tree", "int32", [2 * words.size - 1]).toTypedArray() as Int32Array)
       : undefined;
   if (tree && !isSoundTree(tree)) throw new Error("its tree is not a tree");
+  const subwords = settings.subwords ? yield* SubwordRows.of(words, settings.subwords) : undefined;
+  if (subwords) {
+    if (hasDocuments(settings)) throw new Error("it has both documents and subwords");
+    const buckets = member(arrays, "buckets", "int32", [subwords.buckets.length]).data;
+    if (subwords.buckets.some((bucket, row) => bucket !== buckets[row]))
+      throw new Error("its buckets do not fit its words");
+  }
 
   yield;
 
-  const table = (name: string, rows: number): NDArray => member(arrays, name, "float32", [rows, settings.dim]);
-  const stored = {
-    input: table("input", hasWordVectors(settings) ? words.size : 0),
-    output: table("output", words.size),
-    documents: table("documents", tags.size),
-  };
+  const vocabulary = { words, counts, tags };
+  const rows = rowsOfTables({ settings, vocabulary, subwords });
+  const table = (name: keyof Tables): NDArray => member(arrays, name, "float32", [rows[name], settings.dim]);
+  const stored = { input: table("input"), output: table("output"), documents: table("documents") };
   if (!(yield* areFinite(stored))) throw new Error("its vectors are not finite");
   const own = (found: NDArray): NDArray => (found.layout.isPackedIn("c") ? found.view(found.layout) : found.copy());
   const tables = scope(() => ({
@@ -197,7 +209,7 @@ function* stateOf(
   const saved = header.text.tokenizer === OWN_TOKENIZER ? (ownTokenizer ?? missingTokenizer) : header.text.tokenizer;
   const text = { tokenizer: saved, keepCase: header.text.keepCase, rules: header.text.rules ?? 1 } as State["text"];
   const { losses, corpus, position } = header;
-  return { settings, text, vocabulary: { words, counts, tags }, tree, tables, losses, corpus, position };
+  return { settings, text, vocabulary, tree, subwords, tables, losses, corpus, position };
 }
 
 /** `ownTokenizer` takes the place of a function that the model was trained with. */

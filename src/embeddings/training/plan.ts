@@ -11,9 +11,13 @@ import { plainKernelsOf } from "../../runtime/runtime.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 import { hasDocuments, hasWordVectors } from "./settings.js";
 import type { State } from "./state.js";
+import { pathsOf } from "./tree.js";
 
 /** In a smaller corpus every word has a large share, and thinning by shares would leave nothing to learn from. */
 const LEAST_SAMPLED_WORDS = 10_000;
+
+/** A word that is this many times as frequent as the average one has updates to spare. */
+const COMMON_FREQUENCY = 16;
 
 export const MAX_LANES = 8;
 
@@ -30,7 +34,7 @@ export interface Part {
 
 /** Gives the plan's record. All that it points to is added to `parts`, and the plan itself too. */
 function* writePlan(
-  { settings, vocabulary, tree, tables }: State,
+  { settings, vocabulary, tree, subwords, tables }: State,
   purpose: Purpose,
   part: Part | undefined,
   parts: Resource[],
@@ -49,6 +53,8 @@ function* writePlan(
   if (hasContext) plan[Setting.Window] = window === "all" ? UNSPLIT_WORDS : window;
   plan[Setting.ShrinksWindow] = Number(hasContext && window !== "all");
   plan[Setting.Negatives] = settings.negatives;
+  // A row that is in every window of a short text would meet the same few negatives again and again.
+  plan[Setting.ReusesNegatives] = Number(purpose !== "inference" && !(hasContext && window === "all"));
   plan[Setting.VocabularySize] = size;
   plan[Setting.Lanes] = typeof purpose === "object" ? purpose.averagedLanes : MAX_LANES;
 
@@ -62,16 +68,30 @@ function* writePlan(
     if (typeof purpose === "object") plan[proxySetting] = keep(() => new AveragingProxy(table, purpose.averagedLanes));
   }
 
+  if (subwords) {
+    plan[Setting.SubwordRows] = keep(() => array(subwords.rows));
+    plan[Setting.SubwordStarts] = keep(() => array(subwords.starts));
+    plan[Setting.MostSubwords] = subwords.most;
+    yield;
+  }
+
   using counts = unscoped(() => array(vocabulary.counts));
   yield;
   let total = 0;
   for (let word = 0; word < size; word++) total += vocabulary.counts[word];
+  const firstUncommon = vocabulary.counts.findIndex((count) => count < (COMMON_FREQUENCY * total) / size);
+  plan[Setting.CommonWords] = Math.max(firstUncommon, 0);
   plan[Setting.KeepChances] = keep(() => zeros(size, { dtype: "uint32" }));
   const threshold = sample * Math.max(part?.vocabularyWords ?? total, LEAST_SAMPLED_WORDS);
   plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, threshold);
   yield;
-  if (tree) plan[Setting.Tree] = keep(() => array(tree));
-  else {
+  if (tree) {
+    const { links, starts, longest } = yield* pathsOf(tree, size);
+    plan[Setting.Paths] = keep(() => array(links));
+    plan[Setting.PathStarts] = keep(() => array(starts));
+    plan[Setting.LongestPath] = longest;
+    plan[Setting.TreeNodes] = tree.length - size;
+  } else {
     plan[Setting.Sampler] = keep(() => zeros(2 * size, { dtype: "uint32" }));
     yield;
     using given = part?.weights && unscoped(() => array(part.weights as Float64Array));

@@ -1,7 +1,8 @@
 // The options that decide what a model comes to.
-import { checkBoolean, checkChoice, checkFinite, checkInteger } from "../../checks.js";
+import { checkBoolean, checkChoice, checkFinite, checkInteger, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
+import type { SubwordSettings } from "../subwords.js";
 
 /** The options that a model was trained with, defaults filled in. */
 export interface Settings {
@@ -31,6 +32,8 @@ export interface Settings {
   deterministic: boolean;
   /** Whether PV-DBOW trains word vectors too. */
   trainWords: boolean;
+  /** The character n-grams that words are made of, as in fastText; false for none. */
+  subwords: Readonly<SubwordSettings> | false;
 }
 
 /** @internal */
@@ -48,6 +51,7 @@ export const DEFAULTS: Settings = {
   seed: 1,
   deterministic: false,
   trainWords: false,
+  subwords: false,
 };
 
 /** @internal */
@@ -56,6 +60,8 @@ export const WORD_MODELS = ["skipgram", "cbow"] as const;
 export const DOCUMENT_MODELS = ["dbow", "dm"] as const;
 
 const MAX_NEGATIVES = 1000;
+const MAX_NGRAM = 32;
+const MAX_BUCKETS = 100_000_000;
 
 /** @internal */
 export function hasDocuments({ model }: Settings): boolean {
@@ -87,6 +93,20 @@ export function checkLearningRate(caller: string, rate: unknown): number {
   throw new NdError("argument", `${caller}: learningRate must be above 0, got ${show(rate)}`);
 }
 
+/** @internal The option `subwords`, with fastText's defaults filled in. */
+export function checkSubwords(caller: string, given: boolean | Partial<SubwordSettings> = false): Settings["subwords"] {
+  if (given === false) return false;
+  const what = `${caller}: subwords`;
+  const options = checkOptions(what, given === true ? {} : given, ["min", "max", "buckets"]);
+  const min = checkInteger(`${what}.min`, options.min === undefined ? 3 : options.min, 1, MAX_NGRAM);
+  const { max = Math.max(min, 6), buckets = 2_000_000 } = options;
+  return Object.freeze({
+    min,
+    max: checkInteger(`${what}.max`, max, min, MAX_NGRAM),
+    buckets: checkInteger(`${what}.buckets`, buckets, 1, MAX_BUCKETS),
+  });
+}
+
 /** @internal The settings alone, with any bigint as a number. */
 export function checkSettings(caller: string, settings: Settings, models: readonly Settings["model"][]): Settings {
   const { window, loss } = settings;
@@ -105,6 +125,7 @@ export function checkSettings(caller: string, settings: Settings, models: readon
     seed: checkInteger(`${caller}: seed`, settings.seed, 0),
     deterministic: checkBoolean(`${caller}: deterministic`, settings.deterministic),
     trainWords: checkBoolean(`${caller}: trainWords`, settings.trainWords),
+    subwords: checkSubwords(caller, settings.subwords),
   };
 }
 

@@ -15,10 +15,12 @@ import { engine, plainKernelsOf } from "../../runtime/runtime.js";
 import type { TextSettings } from "../corpus/tokenize.js";
 import { hasWordVectors, type Settings } from "./settings.js";
 import { afterDraws, Stream, streamOf } from "./streams.js";
+import type { SubwordRows } from "./subword-rows.js";
 import type { Vocabulary } from "./vocabulary.js";
 
 /** Packed float32. A table that a kind of model lacks has no rows. */
 export interface Tables {
+  /** A row for each word, or with subwords those of `State.subwords`. */
   readonly input: NDArray;
   /** With hierarchical softmax its rows are the tree's inner nodes. */
   readonly output: NDArray;
@@ -40,6 +42,7 @@ export interface State {
   readonly text: TextSettings;
   readonly vocabulary: Vocabulary;
   readonly tree: Int32Array | undefined;
+  readonly subwords: SubwordRows | undefined;
   readonly tables: Tables;
   /** The mean loss of every finished epoch, those of earlier runs included. */
   readonly losses: number[];
@@ -80,19 +83,26 @@ export function* areFinite(tables: Partial<Tables>): Reading<boolean> {
   return areAll;
 }
 
+/** What decides the sizes of a model's tables. */
+type Extent = Pick<State, "settings" | "vocabulary" | "subwords">;
+
+export function rowsOfTables({
+  settings,
+  vocabulary: { words, tags },
+  subwords,
+}: Extent): Record<keyof Tables, number> {
+  const input = hasWordVectors(settings) ? (subwords?.buckets.length ?? words.size) : 0;
+  return { input, output: words.size, documents: tags.size };
+}
+
 /**
  * Tables for a vocabulary, whose first rows are copies of `old`. Something has to be noise for learning to start, but
  * never the documents: one with no known word then stays zero, and is near nothing.
  */
-export function* extendTables(
-  caller: string,
-  old: Tables | undefined,
-  vocabulary: Vocabulary,
-  settings: Settings,
-): Reading<Tables> {
+export function* extendTables(caller: string, old: Tables | undefined, extent: Extent): Reading<Tables> {
+  const { settings, subwords } = extent;
   const { dim, seed } = settings;
-  const words = vocabulary.words.size;
-  const rows = { input: hasWordVectors(settings) ? words : 0, output: words, documents: vocabulary.tags.size };
+  const rows = rowsOfTables(extent);
   // Documents alone grow out of word2vec's faint noise so slowly that after ten epochs they are hard to tell apart.
   const [noisy, divisor] = hasWordVectors(settings) ? ["input", dim] : ["output", Math.sqrt(dim)];
   const names = Object.keys(rows) as (keyof Tables)[];
@@ -120,7 +130,8 @@ export function* extendTables(
     disposeTables(tables);
     if (!(cause instanceof NdError && cause.code === "out_of_memory")) throw cause;
     const bytes = showBytes((rows.input + rows.output + rows.documents) * dim * 4);
-    const need = `the tables for ${words} words of ${dim} dimensions take ${bytes}`;
+    const keys = `${rows.output} words${subwords ? ` and ${rows.input - rows.output} subwords` : ""}`;
+    const need = `the tables for ${keys} of ${dim} dimensions take ${bytes}`;
     const room = `memory is limited to ${showBytes(engine().machine.maxMemory)}`;
     throw new NdError("out_of_memory", `${caller}: ${need}, and ${room}; lower dim or raise minCount`, { cause });
   }

@@ -1,5 +1,7 @@
 // The tree of hierarchical softmax, as links: first those of the words, then those of the inner nodes.
 import { MAX_TREE_DEPTH, TREE_ROOT } from "../../../assembly/abi/training.js";
+import type { Reading } from "../../io/reading.js";
+import { forEachIndex } from "../../io/steps.js";
 
 /** A Huffman tree over `counts`, which fall. */
 function buildTree(counts: Float64Array): Int32Array {
@@ -40,6 +42,36 @@ export function extendTree(old: Int32Array | undefined, counts: Float64Array): I
   links.set(first.subarray(known), counts.length);
   links.set(second.subarray(added), counts.length + known - 1);
   return links;
+}
+
+/** The links from each word up to the root, as the kernels take them. */
+interface Paths {
+  links: Int32Array;
+  /** Where each word's links start, and where the last word's end. */
+  starts: Uint32Array;
+  longest: number;
+}
+
+/** The paths of a sound tree over `size` words. */
+export function* pathsOf(tree: Int32Array, size: number): Reading<Paths> {
+  const depths = new Uint16Array(tree.length);
+  yield* forEachIndex(tree.length, (index) => {
+    const child = tree.length - 1 - index;
+    if (tree[child] !== TREE_ROOT) depths[child] = depths[size + (tree[child] >> 1)] + 1;
+  });
+  const starts = new Uint32Array(size + 1);
+  let longest = 0;
+  yield* forEachIndex(size, (word) => {
+    starts[word + 1] = starts[word] + depths[word];
+    longest = Math.max(longest, depths[word]);
+  });
+  // The kernels read every path as if it were the longest, in whole vectors.
+  const links = new Int32Array(starts[size] + longest + 3);
+  yield* forEachIndex(size, (word) => {
+    let at = starts[word];
+    for (let link = tree[word]; link !== TREE_ROOT; link = tree[size + (link >> 1)]) links[at++] = link;
+  });
+  return { links, starts, longest };
 }
 
 /** Whether the kernels can follow these links: each leads to a later node, and no path is too long. */

@@ -149,6 +149,7 @@ export async function checkpoints() {
   const seeds = [
     await checkpointOf(embeddings.train, [KEYS], { loss: "hierarchical" }),
     await checkpointOf(embeddings.train, [KEYS], { model: "cbow", deterministic: true }),
+    await checkpointOf(embeddings.train, [KEYS], { subwords: { buckets: 50 } }),
     await checkpointOf(embeddings.trainDocuments, DOCUMENTS, { model: "dm", loss: "hierarchical" }),
     await checkpointOf(embeddings.trainDocuments, DOCUMENTS, { model: "dbow" }),
   ];
@@ -170,7 +171,7 @@ export async function checkpoints() {
   const run = async ({ seed, file }, dice) => {
     using model = await embeddings.loadModel(sourceOf(dice, file));
     if (!dice.oneIn(8)) return;
-    if (seed >= 2) model.infer(["king"], { epochs: 2 }).dispose();
+    if (seed >= 3) model.infer(["king"], { epochs: 2 }).dispose();
     const isShort = model.settings.epochs < 10;
     (await seeds[seed].goOn(isShort && dice.oneIn(2) ? { resume: model } : { from: model, epochs: 1 })).dispose();
   };

@@ -185,6 +185,7 @@ export const MODEL_WORKLOADS = {
   },
   "train skip-gram": training({}),
   "train CBOW with a tree and checkpoints": training({ model: "cbow", loss: "hierarchical", checkpoint() {} }),
+  "train with subwords and checkpoints": training({ subwords: { buckets: 100 }, checkpoint() {} }),
   "train on bytes borrowed from an array": (given) => {
     const text = given.input(() => nd.array(new TextEncoder().encode(plantedSentences(given.side).join("\n"))));
     return () => train(text.data, settingsFor(given));
