@@ -24,7 +24,8 @@ export function rowOf(key: u64): i32 {
 function replaceWorst(heap: usize, size: u32, key: u64): void {
   let place: u32 = 0;
   for (let child: u32 = 1; child < size; child = 2 * place + 1) {
-    if (child + 1 < size && load<u64>(heap + child * 8, 8) < load<u64>(heap + child * 8)) child++;
+    // Without a branch, since either child is as likely to be the worse.
+    child += u32(load<u64>(heap + min(child + 1, size - 1) * 8) < load<u64>(heap + child * 8));
     if (load<u64>(heap + child * 8) >= key) break;
     store<u64>(heap + place * 8, load<u64>(heap + child * 8));
     place = child;

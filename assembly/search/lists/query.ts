@@ -17,8 +17,6 @@ import { prepareScan, rankCandidates, Scan, scanList } from "./scan";
 
 /** These are always visited. In few dimensions, a neighbour just across a border is out of any likely reach. */
 const FIRST_LISTS: u32 = 8;
-/** Lists are put in order a round at a time, and each round has this many times as many. */
-const ROUND_GROWTH: u32 = 32;
 
 @unmanaged
 class Search {
@@ -35,48 +33,63 @@ class Search {
 
 /** The least promise that is worth a visit. */
 function leastPromise(job: Search, bestCentre: f32, worst: f32): f32 {
-  if (worst === -Infinity) return worst;
+  if (worst === -Infinity || job.reach === Infinity) return -Infinity;
   return job.index.metric === Metric.Dot ? min(bestCentre, worst) : bestCentre + job.reach * worst;
+}
+
+/** Writes to `order`, best first, the greatest `room` of `count` keys. */
+function selectBest(keys: usize, count: u32, order: usize, room: u32): void {
+  memory.fill(order, 0, room * 8);
+  for (let place: u32 = 0; place < count; place++) offer(order, room, load<u64>(keys + place * 8));
+  sortBest(order, room);
+}
+
+/** Gives the list's size. */
+function visit(scan: Scan, point: Point, scores: usize, key: u64): u32 {
+  const list = scan.index.list(rowOf(key));
+  const base = load<f32>(scores + rowOf(key) * 4);
+  scanList(scan, list, base, scan.index.metric === Metric.Dot ? f32(point.square) : abs(base));
+  return list.size;
 }
 
 /** Gives the number of vectors in the lists that it scanned. */
 function visitLists(job: Search, scan: Scan, point: Point): u32 {
   const index = job.index;
-  const count = index.listCount;
-  const byDistance = index.metric !== Metric.Dot;
-  const scores = scratch(count * 4);
-  const order = scratch(count * 8);
-  scoreCentres(index, point, 0, count, byDistance, scores);
-  const optimism: f32 = byDistance ? 0 : min<f32>(job.reach, 1) * f32(sqrt(point.square));
+  const isDot = index.metric === Metric.Dot;
+  const scores = scratch(index.listCount * 4);
+  const keys = scratch(index.listCount * 8);
+  scoreCentres(index, point, 0, index.listCount, !isDot, scores);
+  const optimism: f32 = isDot ? min<f32>(job.reach, 1) * f32(sqrt(point.square)) : 0;
   let bestCentre: f32 = -Infinity;
-  for (let list: u32 = 0; list < count; list++) {
+  let count: u32 = 0;
+  for (let list: u32 = 0; list < index.listCount; list++) {
+    if (index.list(list).size === 0) continue;
     const score = load<f32>(scores + list * 4);
-    if (score > bestCentre && index.list(list).size > 0) bestCentre = score;
+    if (score > bestCentre) bestCentre = score;
+    store<u64>(keys + count++ * 8, keyOf(score + optimism * index.list(list).radius, list));
   }
+  if (count === 0) return 0;
 
   let scanned: u32 = 0;
-  let least: f32 = -Infinity;
-  let lastVisited = u64.MAX_VALUE;
-  for (let round = FIRST_LISTS; lastVisited !== 0; round *= ROUND_GROWTH) {
-    const room = min(round, count);
-    memory.fill(order, 0, room * 8);
-    for (let list: u32 = 0; list < count; list++) {
-      const promise = load<f32>(scores + list * 4) + optimism * index.list(list).radius;
-      if (promise < least || index.list(list).size === 0) continue;
-      const key = keyOf(promise, list);
-      if (key < lastVisited) offer(order, room, key);
-    }
-    sortBest(order, room);
-    for (let place: u32 = 0; place < room; place++) {
-      lastVisited = load<u64>(order + place * 8);
-      if (lastVisited === 0) break;
-      if (round > FIRST_LISTS && scoreOf(lastVisited) < least) return scanned;
-      const list = index.list(rowOf(lastVisited));
-      const base = load<f32>(scores + rowOf(lastVisited) * 4);
-      scanList(scan, list, base, byDistance ? abs(base) : f32(point.square));
-      scanned += list.size;
-      if (job.reach < Infinity) least = leastPromise(job, bestCentre, scan.worst);
-    }
+  const first = min(FIRST_LISTS, count);
+  const order = scratch(count * 8);
+  selectBest(keys, count, order, first);
+  for (let place: u32 = 0; place < first; place++) scanned += visit(scan, point, scores, load<u64>(order + place * 8));
+
+  // The bar only rises, so the lists that are under it now need not be put in order.
+  const lastVisited = load<u64>(order + (first - 1) * 8);
+  const bar = keyOf(leastPromise(job, bestCentre, scan.worst), u32.MAX_VALUE);
+  let left: u32 = 0;
+  for (let place: u32 = 0; place < count; place++) {
+    const key = load<u64>(keys + place * 8);
+    store<u64>(keys + left * 8, key);
+    left += u32(key >= bar) & u32(key < lastVisited);
+  }
+  if (left > 0) selectBest(keys, left, order, left);
+  for (let place: u32 = 0; place < left; place++) {
+    const key = load<u64>(order + place * 8);
+    if (scoreOf(key) < leastPromise(job, bestCentre, scan.worst)) break;
+    scanned += visit(scan, point, scores, key);
   }
   return scanned;
 }

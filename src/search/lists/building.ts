@@ -163,19 +163,19 @@ function* insertArrivals(contents: Contents, arrivals: Arrivals, monitor: Monito
   return store;
 }
 
-/** Measures the reach if that is due, and renews lists that have decayed. `signal` stops only the latter. */
-function* tune(contents: Contents, store: ListStore, signal?: AbortSignal): Reading<void> {
+/** Measures the reach if that is due, and renews lists that have decayed. */
+function* tune(contents: Contents, store: ListStore, monitor: Monitor): Reading<void> {
   const { keys } = contents;
   const { tuning } = store;
   const isDue = tuning.reach === undefined || tuning.added - tuning.measuredAt >= CHANGED_SHARE * keys.size;
   if (!isDue || keys.size <= EXACT_LIMIT) return;
-  const { reach, share } = yield* measureReach(store, keys);
+  const { reach, share } = yield* measureReach(store, keys, monitor);
   tuning.reach = reach;
   tuning.measuredAt = tuning.added;
   tuning.firstShare ??= share;
   if (share <= DECAY * tuning.firstShare || keys.size <= EXACT_LIMIT) return;
   const nothing: Vectors = { count: 0, read: store.read };
-  yield* tune(contents, yield* renewLists(contents, nothing, 0, new Monitor({ signal }), function* () {}));
+  yield* tune(contents, yield* renewLists(contents, nothing, 0, monitor, function* () {}), monitor);
 }
 
 export function* addToLists(contents: Contents, arrivals: Arrivals, monitor: Monitor): Reading<void> {
@@ -190,7 +190,7 @@ export function* addToLists(contents: Contents, arrivals: Arrivals, monitor: Mon
   }
   store.lists.codes.rows.trim(contents.keys.list.length);
   try {
-    yield* tune(contents, store, monitor.signal);
+    yield* tune(contents, store, new Monitor({ signal: monitor.signal }));
   } catch (error) {
     // The vectors are in, and are found. What is left undone here, a later add will do.
     if (!(error instanceof NdError && (error.code === "aborted" || error.code === "out_of_memory"))) throw error;

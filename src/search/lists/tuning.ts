@@ -5,6 +5,7 @@ import { inRanges } from "../../io/steps.js";
 import { engine } from "../../runtime/runtime.js";
 import type { Found } from "../found.js";
 import type { KeyRows } from "../key-rows.js";
+import type { Monitor } from "../progress.js";
 import { type Breadth, EVERYWHERE, type ListStore, MEASURED_K, TOLERANCE } from "./list-store.js";
 import { spreadPlaces } from "./picking.js";
 
@@ -28,11 +29,18 @@ interface Trial {
   share: number;
 }
 
-function* attempt(store: ListStore, size: number, rows: Int32Array, breadth: Breadth): Reading<Trial> {
+function* attempt(
+  store: ListStore,
+  size: number,
+  rows: Int32Array,
+  breadth: Breadth,
+  monitor?: Monitor,
+): Reading<Trial> {
   const others: Found[][] = [];
   let total = 0;
   const each = Math.ceil(SIGNS_PER_STEP / (size * Math.max(store.lists.codes.width, LEAST_WIDTH)));
   yield* inRanges(rows.length, Math.min(each, 16) * engine().pool.threads, (from, to) => {
+    monitor?.checkSignal();
     using queries = store.read(rows.subarray(from, to));
     const { found, scanned } = store.searchWithin(breadth, queries, MEASURED_K + 1);
     for (const [query, nearest] of found.entries())
@@ -55,19 +63,23 @@ function recallOf(trial: Trial, truth: Trial): number {
 }
 
 /** The least reach that gives the wanted recall, and the share of the vectors that a query then scans. */
-export function* measureReach(store: ListStore, keys: KeyRows): Reading<{ reach: number; share: number }> {
+export function* measureReach(
+  store: ListStore,
+  keys: KeyRows,
+  monitor?: Monitor,
+): Reading<{ reach: number; share: number }> {
   const { codes } = store.lists;
   const live = keys.liveRows();
   // From the middle, since the centres were chosen with the run of places that starts at zero.
   const rows = spreadPlaces(QUERIES, live.length, live.length >> 1)
     .map((place) => live[place])
     .filter((row) => codes.hasDirection(row));
-  const truth = yield* attempt(store, live.length, rows, EVERYWHERE);
+  const truth = yield* attempt(store, live.length, rows, EVERYWHERE, monitor);
   let [short, enough] = codes.space.metric === Metric.Dot ? DOT_REACHES : DISTANCE_REACHES;
   let { share } = truth;
   for (let turn = 0; turn < BISECTIONS; turn++) {
     const reach = Math.sqrt(short * enough);
-    const trial = yield* attempt(store, live.length, rows, { reach, tolerance: TOLERANCE });
+    const trial = yield* attempt(store, live.length, rows, { reach, tolerance: TOLERANCE }, monitor);
     if (recallOf(trial, truth) < WANTED_RECALL) short = reach;
     else [enough, share] = [reach, trial.share];
   }
