@@ -20,7 +20,7 @@ const LAYERS = {
     "blas order",
     "linalg averaging nn",
     "aggregates eigen quantized recurrent search transformer vision",
-    "embeddings",
+    "embeddings text",
     "index checked",
   ],
   src: [

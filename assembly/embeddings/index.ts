@@ -3,5 +3,6 @@
 export { inferDocuments } from "./infer";
 export { deriveStream, fillWithNoise } from "./random";
 export { roundsFor, trainRounds } from "./rounds";
-export { buildKeepChances, buildSampler, selectWords } from "./sampling";
+export { buildKeepChances, buildSampler } from "./sampling";
+export { selectWords } from "./select";
 export { composeWords } from "./subwords";

@@ -5,7 +5,7 @@ import { forEachChunk } from "../jobs/pool";
 import { createLearner } from "./learner";
 import { TrainingPlan, writeSelected } from "./plan";
 import { deriveStream } from "./random";
-import { selectWords } from "./sampling";
+import { selectWords } from "./select";
 
 @unmanaged
 class Job {

@@ -1,9 +1,7 @@
 // Which words are trained on, and which are drawn as negatives.
-import { Mark, Setting } from "../abi/training";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { power } from "../simd/power";
-import { TrainingPlan, writeSelected } from "./plan";
-import { below, GOLDEN_STEP, scramble } from "./random";
+import { below } from "./random";
 
 /** A probability as a chance in 2^32. The conversion saturates. */
 function chanceOf(probability: f64): u32 {
@@ -62,27 +60,4 @@ export function drawWord(sampler: usize, size: u32, bits: u64): u32 {
   const column = below(bits, size);
   const keep = -i32(u32(bits >> 32) < load<u32>(sampler + column * 8));
   return (column & keep) | (load<u32>(sampler + column * 8, 4) & ~keep);
-}
-
-/**
- * Writes a `Selected` record for each word of `count` tokens that subsampling keeps, and returns how many there are.
- * `selected` has room for one for every token.
- */
-export function selectWords(plan: usize, tokens: usize, count: u32, selected: usize, stream: u64): u32 {
-  const chances = changetype<TrainingPlan>(plan).get(Setting.KeepChances);
-  let kept: u32 = 0;
-  let sentence: u32 = 0;
-  let mark: i32 = Mark.Sentence;
-  for (let position: u32 = 0; position < count; position++) {
-    const token = load<i32>(tokens + position * 4);
-    stream += GOLDEN_STEP;
-    if (token <= Mark.Sentence) {
-      sentence++;
-      mark = token;
-    }
-    // Whether a word stays cannot be predicted, so every token is written and only the count depends on it.
-    writeSelected(selected, kept, token, mark, sentence);
-    kept += u32(token >= 0) & u32(u32(scramble(stream)) <= load<u32>(chances + (token & ~(token >> 31)) * 4));
-  }
-  return kept;
 }

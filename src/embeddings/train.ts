@@ -2,6 +2,7 @@ import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { createDecoder } from "../io/decoder.js";
 import { finish } from "../io/reading.js";
+import { engine } from "../runtime/runtime.js";
 import { CountedCorpus, UNSPLIT_WORDS } from "./corpus/blocks.js";
 import { type Documents, documentFeed, type FieldOptions } from "./corpus/documents.js";
 import { type Input, openInput } from "./corpus/files.js";
@@ -108,23 +109,29 @@ async function prepare(job: Job, source: unknown, options: Options): Promise<[St
   const tokenizer = new Tokenizer(caller, text);
   const monitor = new Monitor(settings.epochs, options.onProgress, options.signal);
 
+  // Workers take as long to start as ten megabytes take to read.
+  engine().pool.prepareWorkers(undefined);
   const input = await monitor.unlessStopped(opening);
   checkAppliesTo(caller, input, options);
   if (typeof options.checkpoint === "string") await checkCheckpointPath(caller, options.checkpoint, earlier?.state);
   const { encoding = "utf-8", skipInvalid = false } = options;
   const feed = job.feed(input, tokenizer, { encoding, skipInvalid }, options);
   const isRereadable = "files" in input && input.isRereadable;
-  const reading = CountedCorpus.read(feed, isRereadable, (words) => monitor.counted(words));
-  const corpus = await monitor.unlessStopped(reading);
-  if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
-    const lengths = `at most ${UNSPLIT_WORDS} words, and one has ${corpus.longestSentence}`;
-    throw new NdError("limit", `${caller}: with a window of "all" a sentence has ${lengths}`);
+  const corpus = await CountedCorpus.read(feed, isRereadable, monitor);
+  try {
+    if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
+      const lengths = `at most ${UNSPLIT_WORDS} words, and one has ${corpus.longestSentence}`;
+      throw new NdError("limit", `${caller}: with a window of "all" a sentence has ${lengths}`);
+    }
+    if (!hasDocuments(settings) && !isResumed) {
+      await monitor.run(checkHasNeighbours(caller, corpus, earlier?.state.vocabulary.words, settings.minCount));
+    }
+    const state = await monitor.run(beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed));
+    return [state, corpus, monitor];
+  } catch (error) {
+    corpus[Symbol.dispose]();
+    throw error;
   }
-  if (!hasDocuments(settings) && !isResumed) {
-    await monitor.run(checkHasNeighbours(caller, corpus, earlier?.state.vocabulary.words, settings.minCount));
-  }
-  const state = await monitor.run(beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed));
-  return [state, corpus, monitor];
 }
 
 /** @internal `approve` sees the keys before any time is spent on training, and may throw. */
@@ -152,6 +159,7 @@ export async function fit(
     if (signal?.aborted && error instanceof NdError && error.code === "aborted") await secure();
     throw error;
   } finally {
+    corpus[Symbol.dispose]();
     if (model === undefined) disposeTables(state.tables);
   }
 }

@@ -13,6 +13,8 @@ export const MAX_HELD_BYTES = 2 ** 32;
 export const MAX_ARRAY_BYTES = 2 ** 32;
 /** Of strings in a list, of keys in a table, and of values in JSON. It is all that V8 lets a Map hold. */
 export const MAX_STRINGS = 2 ** 24;
+/** Of the words of a corpus, the rare ones included. */
+export const MAX_DISTINCT_WORDS = 2 ** 26;
 /** Of all the strings in a list or a table together. The JavaScript heap cannot fail gently. */
 export const MAX_CHARACTERS = 2 ** 28;
 /** Of lists, objects and keys in one JSON text. A tensor takes 7, and V8 all but hangs on an object of 2^23 keys. */

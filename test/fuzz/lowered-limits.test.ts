@@ -2,8 +2,6 @@
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
 import { expect, test, vi } from "vitest";
-import { Lexicon } from "../../src/embeddings/corpus/lexicon.js";
-import { Utf8Buffer } from "../../src/embeddings/corpus/utf8.js";
 import { loadVectors, train, trainDocuments } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { bytes, npyOf } from "../io/support.js";
@@ -16,6 +14,7 @@ vi.mock("../../src/io/limits.js", async (original) => ({
   MAX_ZIP_DIRECTORY_BYTES: 2 ** 10,
   MAX_JSON_STRUCTURES: 30,
   MAX_STRINGS: 100,
+  MAX_DISTINCT_WORDS: 200,
   MAX_CHARACTERS: 1000,
 }));
 
@@ -45,14 +44,9 @@ test.for([
     /takes 1001 bytes/,
   ],
   ["a model's words", () => train([words(101)], { minCount: 1 }), /at most 100 words/],
+  ["a corpus's distinct words", () => train([words(201)]), /at most 200 distinct words/],
   ["a corpus's tags", () => trainDocuments(words(101).map((tag) => ({ tag, text: "a" }))), /at most 100 tags/],
 ])("%s", async ([, call, message]) => {
   const attempt = async () => nd.scope(() => [call()])[0];
   await expect(attempt()).rejects.toThrow(ndError("limit", message));
-});
-
-test("a corpus's distinct words", () => {
-  const [full, text] = [Object.assign(new Lexicon(), { size: 2 ** 26 }), new Utf8Buffer()];
-  const length = text.load("word");
-  expect(() => full.idOf(text, 0, length)).toThrow(ndError("limit", /67108864 distinct words/));
 });

@@ -1,83 +1,29 @@
 // A corpus as blocks of word ids, which come out the same whatever form the corpus came in.
 
-import { Mark } from "../../../assembly/abi/training.js";
+import { BLOCK_TOKENS, UNSPLIT_WORDS } from "../../../assembly/abi/text.js";
 import { NdError } from "../../errors.js";
-import { MAX_STRINGS } from "../../io/limits.js";
 import { pauseIfDue } from "../../io/pause.js";
 import { finish } from "../../io/reading.js";
 import { Keys } from "../keys.js";
 import { Lexicon } from "./lexicon.js";
-import type { CorpusSink, Feed } from "./sentences.js";
-import type { Utf8Buffer } from "./utf8.js";
+import { BlockReader } from "./reader.js";
+import type { Feed } from "./sentences.js";
 
-/** A block ends with the first sentence that takes it to this many tokens. */
-const BLOCK_TOKENS = 1 << 17;
-/** A sentence of up to this many words is never split between blocks. */
-export const UNSPLIT_WORDS = 10_000;
+export { UNSPLIT_WORDS };
 export const BLOCK_CAPACITY: number = BLOCK_TOKENS + UNSPLIT_WORDS + 1;
 /** A corpus that can be read again is kept between epochs only up to this many blocks, about 35 MB. */
 const KEPT_BLOCKS = 64;
 
-type Breathe = (words: number) => Promise<void> | undefined;
-
-function checksumOf(block: Int32Array, before: number): number {
-  let sum = before;
-  for (let index = 0; index < block.length; index++) sum = Math.imul(sum ^ (sum >>> 15) ^ block[index], 0x01000193);
-  return sum;
+/** What follows the first reading, and may stop it by throwing. */
+export interface Watcher {
+  /** Awaited between the feed's steps, with the words so far. */
+  counted(words: number): Promise<void> | undefined;
+  unlessStopped<T>(work: Promise<T>): Promise<T>;
 }
 
-class BlockWriter implements CorpusSink {
-  readonly finished: Int32Array[] = [];
-  words = 0;
-  sentences = 0;
-  unspacedSentences = 0;
-  invalidCharacters = 0;
-  longestSentence = 0;
-  private readonly tokens = new Int32Array(BLOCK_CAPACITY);
-  private length = 0;
-  private sentenceWords = 0;
-  private mark: number = Mark.Sentence;
+const UNWATCHED: Watcher = { counted: pauseIfDue, unlessStopped: (work) => work };
 
-  constructor(
-    private readonly lexicon: Lexicon,
-    private readonly tags: Keys,
-  ) {}
-
-  beginDocument(tag: string): void {
-    this.tags.add(tag);
-    if (this.tags.size > MAX_STRINGS) throw new NdError("limit", `a corpus has at most ${MAX_STRINGS} tags`);
-    this.mark = Mark.Document - (this.tags.get(tag) as number);
-  }
-
-  noteUnspaced(): void {
-    this.unspacedSentences++;
-  }
-
-  noteSkipped(count: number): void {
-    this.invalidCharacters += count;
-  }
-
-  word(text: Utf8Buffer, start: number, end: number): void {
-    if (this.length === BLOCK_CAPACITY) this.endBlock();
-    if (this.sentenceWords++ === 0 || this.length === 0) this.tokens[this.length++] = this.mark;
-    this.tokens[this.length++] = this.lexicon.idOf(text, start, end);
-    this.words++;
-  }
-
-  endSentence(): void {
-    this.sentences++;
-    this.longestSentence = Math.max(this.longestSentence, this.sentenceWords);
-    this.sentenceWords = 0;
-    if (this.length >= BLOCK_TOKENS) this.endBlock();
-  }
-
-  endBlock(): void {
-    if (this.length > 0) this.finished.push(this.tokens.slice(0, this.length));
-    this.length = 0;
-  }
-}
-
-/** A corpus that has been read once and counted. */
+/** A corpus that has been read once and counted. It belongs to no scope. */
 export class CountedCorpus {
   readonly lexicon: Lexicon = new Lexicon();
   /** The id of each document's tag, by first appearance. */
@@ -97,22 +43,17 @@ export class CountedCorpus {
 
   private constructor(private readonly feed: Feed) {}
 
-  /** `breathe` is awaited between the feed's steps with the words so far, and may throw to stop. */
-  static async read(feed: Feed, isRereadable: boolean, breathe: Breathe = pauseIfDue): Promise<CountedCorpus> {
+  static async read(feed: Feed, isRereadable: boolean, watcher: Watcher = UNWATCHED): Promise<CountedCorpus> {
     const corpus = new CountedCorpus(feed);
-    const writer = new BlockWriter(corpus.lexicon, corpus.tags);
-    for await (const block of corpus.write(writer, breathe)) {
-      corpus.lexicon.count(block);
-      corpus.checksum = checksumOf(block, corpus.checksum);
-      corpus.tokens += block.length;
-      corpus.kept?.push(block);
-      if (isRereadable && corpus.kept && corpus.kept.length > KEPT_BLOCKS) corpus.kept = undefined;
+    // A reading that is stopped while it waits for a silent stream never ends, so its memory is let go from here.
+    using reader = new BlockReader(feed, corpus.lexicon, corpus.tags, true);
+    try {
+      await watcher.unlessStopped(corpus.count(reader, isRereadable, watcher));
+      return corpus;
+    } catch (error) {
+      corpus[Symbol.dispose]();
+      throw error;
     }
-    corpus.words = writer.words;
-    corpus.longestSentence = writer.longestSentence;
-    corpus.invalidCharacters = writer.invalidCharacters;
-    corpus.isListOfWords = writer.unspacedSentences === writer.sentences && writer.words < 1.5 * writer.sentences;
-    return corpus;
   }
 
   /** One epoch's blocks. */
@@ -120,27 +61,45 @@ export class CountedCorpus {
     return this.kept ?? this.readAgain();
   }
 
+  [Symbol.dispose](): void {
+    this.lexicon[Symbol.dispose]();
+  }
+
+  private async count(reader: BlockReader, isRereadable: boolean, watcher: Watcher): Promise<void> {
+    for await (const block of this.blocksFrom(reader, watcher)) {
+      this.tokens += block.length;
+      this.kept?.push(block);
+      if (isRereadable && this.kept && this.kept.length > KEPT_BLOCKS) this.kept = undefined;
+    }
+    this.words = reader.words;
+    this.checksum = reader.checksum;
+    this.longestSentence = reader.longestSentence;
+    this.invalidCharacters = reader.invalidCharacters;
+    this.isListOfWords = reader.unspacedSentences === reader.sentences && reader.words < 1.5 * reader.sentences;
+  }
+
   private async *readAgain(): AsyncIterable<Int32Array> {
     const [words, tags] = [this.lexicon.size, this.tags.size];
     const changed = (): NdError => new NdError("io", "the corpus changed while it was being trained on");
-    let checksum = 0;
-    for await (const block of this.write(new BlockWriter(this.lexicon, this.tags), pauseIfDue)) {
+    using reader = new BlockReader(this.feed, this.lexicon, this.tags, false);
+    for await (const block of this.blocksFrom(reader, UNWATCHED)) {
       // A new word or tag has no row, so it cannot wait for the checksum.
       if (this.lexicon.size > words || this.tags.size > tags) throw changed();
-      checksum = checksumOf(block, checksum);
       yield block;
     }
-    if (checksum !== this.checksum) throw changed();
+    if (reader.checksum !== this.checksum) throw changed();
   }
 
-  private async *write(writer: BlockWriter, breathe: Breathe): AsyncIterable<Int32Array> {
-    for await (const _ of this.feed(writer)) {
-      if (writer.finished.length > 0) yield* writer.finished.splice(0);
-      if (this.lexicon.isCrowded) await finish(this.lexicon.makeRoom());
-      const pause = breathe(writer.words);
+  private async *blocksFrom(reader: BlockReader, watcher: Watcher): AsyncIterable<Int32Array> {
+    for await (const _ of this.feed.send(reader)) {
+      if (reader.isFull) {
+        await finish(reader.advance());
+        yield* reader.finished.splice(0);
+      }
+      const pause = watcher.counted(reader.words);
       if (pause) await pause;
     }
-    writer.endBlock();
-    yield* writer.finished;
+    await finish(reader.end());
+    yield* reader.finished;
   }
 }

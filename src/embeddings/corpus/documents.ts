@@ -3,8 +3,8 @@
 import { messageOf, NdError, show } from "../../errors.js";
 import { nameOf, type Source } from "../../io/source.js";
 import { keyOf } from "../../search/keys.js";
-import { type Files, type Input, passagesOf } from "./files.js";
-import { type CorpusSink, type Feed, reportingTo } from "./sentences.js";
+import type { Files, Input } from "./files.js";
+import { type CorpusSink, type Feed, reportingTo, sendFile } from "./sentences.js";
 import { type Decoding, readLines } from "./text.js";
 import type { Sentence, Tokenizer } from "./tokenize.js";
 
@@ -58,11 +58,11 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, decoding: Decod
     if (key === undefined) throw missing(tagField, "a string or an integer", "tagField");
     if (typeof text !== "string" && !Array.isArray(text)) throw missing(textField, "text or tokens", "textField");
     sink.beginDocument(key);
-    for (const part of tokenizer.partsOf(text)) yield tokenizer.feedSentence(place, part, sink);
+    for (const part of tokenizer.partsOf(text)) yield sink.addPart(place, part);
     sink.endSentence();
   }
 
-  return async function* (sink) {
+  async function* send(sink: CorpusSink): AsyncIterable<void> {
     if ("items" in input) {
       let number = 0;
       for await (const document of input.items) {
@@ -81,10 +81,10 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, decoding: Decod
         continue;
       }
       sink.beginDocument(name);
-      for await (const passage of passagesOf(file, reportingTo(sink, decoding))) {
-        for (const part of tokenizer.partsOf(passage)) yield tokenizer.feedText(part, sink, false);
-      }
+      yield* sendFile(file, tokenizer, decoding, sink);
       sink.endSentence();
     }
-  };
+  }
+
+  return { tokenizer, linesAreSentences: false, send };
 }

@@ -1,4 +1,5 @@
 // The built-in ways to find words in text.
+import { ByteKind } from "../../../assembly/abi/text.js";
 import { utf8Text } from "../../io/bytes.js";
 import type { Utf8Buffer } from "./utf8.js";
 
@@ -61,6 +62,13 @@ const CLASSES = {
 };
 
 export type ScannerKind = keyof typeof CLASSES;
+
+/** An infix or a format character never joins two ASCII letters, so the kernels need know only these three roles. */
+export function kindOfAscii(kind: ScannerKind, byte: number): ByteKind {
+  const role = CLASSES[kind](String.fromCharCode(byte));
+  if (role === Role.Letter) return ByteKind.Letter;
+  return role === Role.Joiner ? ByteKind.Joiner : ByteKind.Separator;
+}
 
 function isContinuation(byte: number): boolean {
   return (byte & 0xc0) === 0x80;

@@ -1,10 +1,11 @@
 // Sentences into words.
+import { ByteKind } from "../../../assembly/abi/text.js";
 import { checkBoolean, checkChoice } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { hasLoneSurrogate } from "../../io/bytes.js";
 import { keyOf } from "../../search/keys.js";
 import { compose, normalize } from "../keys.js";
-import { Scanner, type ScannerKind, type WordSink } from "./scan.js";
+import { kindOfAscii, Scanner, type ScannerKind, type WordSink } from "./scan.js";
 import { LINE_END } from "./text.js";
 import { Utf8Buffer } from "./utf8.js";
 
@@ -58,6 +59,17 @@ export class Tokenizer {
     this.options = { tokenizer, keepCase: checkBoolean(`${caller}: keepCase`, keepCase), rules };
   }
 
+  /** Whether each run of text between spaces gives the same words wherever it stands. */
+  get isBuiltIn(): boolean {
+    return typeof this.options.tokenizer !== "function";
+  }
+
+  /** What an ASCII character other than a space is, in a run that is all ASCII. */
+  kindOf(byte: number): ByteKind {
+    const kind = this.scannerKind();
+    return kind ? kindOfAscii(kind, byte) : ByteKind.Foreign;
+  }
+
   /** A sentence or a passage in parts that give the same words, so that there can be pauses within a long one. */
   *partsOf<T>(sentence: T): Iterable<T> {
     const { tokenizer } = this.options;
@@ -78,9 +90,9 @@ export class Tokenizer {
 
   /** Sends the words of some text to a sink. It ends no sentence but at a line end, and then only if asked. */
   feedText(text: string, sink: WordSink, linesAreSentences: boolean): void {
-    const { tokenizer, rules } = this.options;
-    if (tokenizer === "words" || tokenizer === "whitespace") {
-      const kind = tokenizer === "words" && rules === 1 ? "firstWords" : tokenizer;
+    const { tokenizer } = this.options;
+    const kind = this.scannerKind();
+    if (kind) {
       scanners[kind] ??= new Scanner(kind);
       scanners[kind].scan(this.buffer, this.buffer.load(this.tidy(text)), sink, linesAreSentences);
       return;
@@ -88,7 +100,7 @@ export class Tokenizer {
     for (const [index, line] of text.split(LINE_END).entries()) {
       if (index > 0 && linesAreSentences) sink.endSentence();
       if (line.trim() === "") continue;
-      const tokens = tokenizer === "segmenter" ? this.segment(this.tidy(line)) : tokenizer(line);
+      const tokens = typeof tokenizer === "function" ? tokenizer(line) : this.segment(this.tidy(line));
       if (typeof tokens === "string" || !(Symbol.iterator in Object(tokens))) {
         throw new NdError(
           "argument",
@@ -107,6 +119,12 @@ export class Tokenizer {
       const expected = "must be a string or an array of tokens";
       throw new NdError("argument", `${this.caller}: ${name()} ${expected}, got ${show(sentence)}`);
     }
+  }
+
+  private scannerKind(): ScannerKind | undefined {
+    const { tokenizer, rules } = this.options;
+    if (tokenizer === "words") return rules === 1 ? "firstWords" : "words";
+    return tokenizer === "whitespace" ? tokenizer : undefined;
   }
 
   private tidy(text: string): string {

@@ -15,7 +15,7 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
   const { purpose, boost } = purposeFor(state.settings, corpus.words);
   const course = new Course(state, boost);
   const fractionAt = (tokens: number): number => (state.position.epoch + Math.min(tokens / corpus.tokens, 1)) / epochs;
-  const mapper = await monitor.run(RowMapper.of(corpus, state.vocabulary));
+  using mapper = await monitor.run(RowMapper.of(corpus, state.vocabulary));
   using plan = await monitor.run(Plan.of(state, purpose));
   // For a million words, the plan's last step is a whole turn's work.
   await monitor.letEventsThrough();
@@ -27,7 +27,7 @@ export async function* runEpochs(state: State, corpus: CountedCorpus, monitor: M
     const { length } = block;
     const place = [state.losses.length, position.block];
     const rates = [tokensBefore, tokensBefore + length].map((tokens) => course.rateAt(fractionAt(tokens)));
-    mapper.map(block, rows.data as Int32Array);
+    mapper.map(block, rows);
     for (const share of trainer.train({ rows, length, place, rates }, position)) {
       course.checkLoss();
       const fraction = fractionAt(tokensBefore + length * share);

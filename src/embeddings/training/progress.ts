@@ -60,7 +60,7 @@ export class Monitor {
   counted(words: number): Promise<void> | undefined {
     if (performance.now() - this.lastPause < SLICE_MS) return undefined;
     const wordsPerSecond = words / this.seconds();
-    return this.pause({
+    return this.report({
       phase: "counting",
       epoch: 0,
       words,
@@ -71,14 +71,15 @@ export class Monitor {
     });
   }
 
-  trained(epoch: number, fraction: number, totalWords: number, loss: number): Promise<void> {
+  /** It always reports, and gives something to await only when a pause is due. */
+  trained(epoch: number, fraction: number, totalWords: number, loss: number): Promise<void> | undefined {
     // Speed is counted from the first report, since a resumed run does not start at zero.
     if (this.firstFraction === undefined) {
       this.firstFraction = fraction;
       this.phaseStart = performance.now();
     }
     const speed = (fraction - this.firstFraction) / this.seconds();
-    return this.pause({
+    return this.report({
       phase: "training",
       epoch,
       words: Math.round(fraction * totalWords),
@@ -109,9 +110,11 @@ export class Monitor {
     return Math.max(performance.now() - this.phaseStart, 0.001) / 1000;
   }
 
-  private async pause(progress: Omit<Progress, "epochs">): Promise<void> {
+  private report(progress: Omit<Progress, "epochs">): Promise<void> | undefined {
     this.onProgress?.({ ...progress, epochs: this.epochs });
-    await this.letEventsThrough();
+    this.checkSignal();
+    // Workers fall asleep in a pause, so short slices of training share one.
+    return performance.now() - this.lastPause < SLICE_MS / 2 ? undefined : this.letEventsThrough();
   }
 
   private checkSignal(): void {

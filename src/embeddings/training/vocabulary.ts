@@ -4,11 +4,15 @@ import { Mark } from "../../../assembly/abi/training.js";
 import { NdError, show } from "../../errors.js";
 import { MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
-import { forEachIndex } from "../../io/steps.js";
+import { ELEMENTS_PER_STEP, forEachIndex, inRanges } from "../../io/steps.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import type { CountedCorpus } from "../corpus/blocks.js";
+import { LinearBuffer } from "../corpus/buffer.js";
+import { textKernels } from "../corpus/dictionary.js";
 import type { Lexicon } from "../corpus/lexicon.js";
-import { Utf8Buffer } from "../corpus/utf8.js";
 import { Keys } from "../keys.js";
+
+const IDS_PER_STEP = 1 << 16;
 
 export interface Vocabulary {
   readonly words: Keys;
@@ -17,34 +21,34 @@ export interface Vocabulary {
 }
 
 /** The row of each of a lexicon's ids, or `Mark.Rare`. */
-function* rowsOfIds(lexicon: Lexicon, { list }: Keys): Reading<Int32Array> {
-  const buffer = new Utf8Buffer();
+export function* rowsOfIds(lexicon: Lexicon, { list }: Keys): Reading<Int32Array> {
+  const ids = yield* lexicon.idsOf(list);
   const rows = new Int32Array(lexicon.size).fill(Mark.Rare);
-  yield* forEachIndex(list.length, (row) => {
-    const id = lexicon.idOf(buffer, 0, buffer.load(list[row]), false);
-    if (id >= 0) rows[id] = row;
+  yield* inRanges(ids.length, ELEMENTS_PER_STEP, (from, to) => {
+    for (let row = from; row < to; row++) if (ids[row] >= 0) rows[ids[row]] = row;
   });
   return rows;
 }
 
-/** The ids that pass `isWanted`: commonest first, and then by first appearance. A counting sort, which can pause. */
-function* sortByCount({ counts, size }: Lexicon, isWanted: (id: number) => boolean): Reading<Int32Array> {
-  const places = new Map<number, number>();
-  yield* forEachIndex(size, (id) => {
-    if (isWanted(id)) places.set(counts[id], (places.get(counts[id]) ?? 0) + 1);
-  });
+/** The ids that have no row and reach `minCount`: commonest first, and then by first appearance. */
+function* sortNewWords(counts: Float64Array, rows: Int32Array, minCount: number): Reading<Int32Array> {
+  const idsByCount = new Map<number, number[]>();
   let total = 0;
-  for (const [count, ties] of [...places].sort(([a], [b]) => b - a)) {
-    places.set(count, total);
-    total += ties;
-  }
-  const ids = new Int32Array(total);
-  yield* forEachIndex(size, (id) => {
-    if (!isWanted(id)) return;
-    const place = places.get(counts[id]) as number;
-    ids[place] = id;
-    places.set(counts[id], place + 1);
+  yield* inRanges(counts.length, IDS_PER_STEP, (from, to) => {
+    for (let id = from; id < to; id++) {
+      if (counts[id] < minCount || rows[id] !== Mark.Rare) continue;
+      const ties = idsByCount.get(counts[id]);
+      if (ties) ties.push(id);
+      else idsByCount.set(counts[id], [id]);
+      total++;
+    }
   });
+  const ids = new Int32Array(total);
+  for (const count of Float64Array.from(idsByCount.keys()).sort()) {
+    const ties = idsByCount.get(count) as number[];
+    total -= ties.length;
+    ids.set(ties, total);
+  }
   return ids;
 }
 
@@ -54,9 +58,11 @@ function* joinKeys(...parts: readonly Keys[]): Reading<Keys> {
   return joined;
 }
 
-function refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): never {
-  const commonest = lexicon.counts.reduce((best, count, id, counts) => (count > counts[best] ? id : best), 0);
-  const best = `the commonest, ${show(lexicon.wordOf(commonest))}, has a count of ${lexicon.counts[commonest]}`;
+function* refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): Reading<never> {
+  const counts = yield* lexicon.counts();
+  const commonest = counts.reduce((best, count, id) => (count > counts[best] ? id : best), 0);
+  const [word] = yield* lexicon.wordsOf(Int32Array.of(commonest));
+  const best = `the commonest, ${show(word)}, has a count of ${counts[commonest]}`;
   throw new NdError("argument", `${caller}: no word reaches the minCount of ${minCount}: ${best}`);
 }
 
@@ -64,30 +70,32 @@ function refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): never 
 export function* extendVocabulary(
   caller: string,
   earlier: Vocabulary | undefined,
-  corpus: CountedCorpus,
+  corpus: Pick<CountedCorpus, "lexicon" | "tags">,
   minCount: number,
 ): Reading<Vocabulary> {
   const known = earlier ?? { words: new Keys(), counts: new Float64Array(0), tags: new Keys() };
   const { lexicon } = corpus;
-  const { counts: seen, size } = lexicon;
+  const seen = yield* lexicon.counts();
+  const size = seen.length;
   if (size === 0) throw new NdError("argument", `${caller}: the corpus is empty: it has no words`);
   const knownRows = yield* rowsOfIds(lexicon, known.words);
-  const added = yield* sortByCount(lexicon, (id) => knownRows[id] === Mark.Rare && seen[id] >= minCount);
+  const added = yield* sortNewWords(seen, knownRows, minCount);
 
   const total = known.words.size + added.length;
-  if (total === 0) refuseEmpty(caller, lexicon, minCount);
+  if (total === 0) yield* refuseEmpty(caller, lexicon, minCount);
   if (Math.max(total, known.tags.size + corpus.tags.size) > MAX_STRINGS) {
     throw new NdError("limit", `${caller}: a model has at most ${MAX_STRINGS} words and as many tags; raise minCount`);
   }
   const words = yield* joinKeys(known.words);
   const counts = new Float64Array(total);
   counts.set(known.counts);
-  yield* forEachIndex(size, (id) => {
+  yield* forEachIndex(earlier ? size : 0, (id) => {
     if (knownRows[id] !== Mark.Rare) counts[knownRows[id]] += seen[id];
   });
+  const spellings = yield* lexicon.wordsOf(added);
   yield* forEachIndex(added.length, (index) => {
     counts[words.size] = seen[added[index]];
-    words.add(lexicon.wordOf(added[index]));
+    words.add(spellings[index]);
   });
   return { words, counts, tags: earlier ? yield* joinKeys(known.tags, corpus.tags) : corpus.tags };
 }
@@ -98,10 +106,10 @@ export function* isVocabularyOf(
   corpus: CountedCorpus,
   minCount: number,
 ): Reading<boolean> {
-  const { counts, size } = corpus.lexicon;
+  const counts = yield* corpus.lexicon.counts();
   const rows = yield* rowsOfIds(corpus.lexicon, words);
   let isCovered = true;
-  yield* forEachIndex(size, (id) => {
+  yield* forEachIndex(counts.length, (id) => {
     isCovered &&= rows[id] !== Mark.Rare || counts[id] < minCount;
   });
   yield* forEachIndex(corpus.tags.size, (id) => {
@@ -128,42 +136,52 @@ export function* checkHasNeighbours(
   // Millions of words are not read once more for this.
   if (kept === undefined) return;
   const knownRows = known && (yield* rowsOfIds(lexicon, known));
+  const counts = yield* lexicon.counts();
   let hasAny = false;
   for (const block of kept) {
     let inSentence = 0;
     for (const id of block) {
       if (id < 0) inSentence = 0;
-      else if (lexicon.counts[id] >= minCount || (knownRows && knownRows[id] !== Mark.Rare)) inSentence++;
+      else if (counts[id] >= minCount || (knownRows && knownRows[id] !== Mark.Rare)) inSentence++;
       if (inSentence === 2) return;
       hasAny ||= inSentence > 0;
     }
     yield;
   }
-  if (!hasAny) refuseEmpty(caller, lexicon, minCount);
+  if (!hasAny) yield* refuseEmpty(caller, lexicon, minCount);
   const fault = `no sentence has two words that reach the minCount of ${minCount}, so there is nothing to learn from`;
   throw new NdError("argument", `${caller}: ${fault}`);
 }
 
-/** Turns a corpus's blocks of ids into blocks of a vocabulary's rows. */
+/** Turns a corpus's blocks of ids into blocks of a vocabulary's rows. It belongs to no scope. */
 export class RowMapper {
-  private constructor(
-    private readonly wordRows: Int32Array,
-    private readonly marks: Int32Array,
-  ) {}
+  /** What each token becomes, from the lowest mark up. */
+  private readonly table = new LinearBuffer();
 
-  static *of(corpus: CountedCorpus, { words, tags }: Vocabulary): Reading<RowMapper> {
-    const marks = new Int32Array(1 + corpus.tags.size).fill(Mark.Sentence);
-    yield* forEachIndex(corpus.tags.size, (id) => {
-      marks[1 + id] = Mark.Document - (tags.get(corpus.tags.list[id]) as number);
-    });
-    return new RowMapper(yield* rowsOfIds(corpus.lexicon, words), marks);
+  private constructor(
+    private readonly marks: Int32Array,
+    wordRows: Int32Array,
+  ) {
+    this.table.reserve(marks.byteLength + wordRows.byteLength);
+    this.table.words(0, marks.length).set(marks);
+    this.table.words(marks.length, wordRows.length).set(wordRows);
   }
 
-  map(block: Int32Array, rows: Int32Array): void {
-    const { wordRows, marks } = this;
-    for (let position = 0; position < block.length; position++) {
-      const id = block[position];
-      rows[position] = id >= 0 ? wordRows[id] : marks[Mark.Sentence - id];
-    }
+  static *of(corpus: Pick<CountedCorpus, "lexicon" | "tags">, { words, tags }: Vocabulary): Reading<RowMapper> {
+    const marks = new Int32Array(corpus.tags.size - Mark.Sentence).fill(Mark.Sentence);
+    yield* forEachIndex(corpus.tags.size, (id) => {
+      marks[marks.length + Mark.Document - id] = Mark.Document - (tags.get(corpus.tags.list[id]) as number);
+    });
+    return new RowMapper(marks, yield* rowsOfIds(corpus.lexicon, words));
+  }
+
+  /** `rows` is int32, and at least as long as the block. */
+  map(block: Int32Array, rows: NDArray): void {
+    (rows.elements as Int32Array).set(block);
+    textKernels().mapRows(rows.address, block.length, this.table.address + this.marks.byteLength);
+  }
+
+  [Symbol.dispose](): void {
+    this.table[Symbol.dispose]();
   }
 }

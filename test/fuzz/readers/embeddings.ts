@@ -83,7 +83,7 @@ function corpusReader(train, feedOf) {
       { encoding, skipInvalid: dice.oneIn(4) },
       {},
     );
-    await CountedCorpus.read(feed, false);
+    (await CountedCorpus.read(feed, false))[Symbol.dispose]();
   };
 }
 

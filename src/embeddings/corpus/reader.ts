@@ -1,0 +1,182 @@
+// One pass over a corpus: the host fills batches of text, and the kernels turn them into blocks of word ids.
+
+import { BLOCK_TOKENS, ByteKind, Control, WriterField } from "../../../assembly/abi/text.js";
+import { Mark } from "../../../assembly/abi/training.js";
+import { NdError } from "../../errors.js";
+import { MAX_STRINGS } from "../../io/limits.js";
+import type { Reading } from "../../io/reading.js";
+import { engine } from "../../runtime/runtime.js";
+import type { Keys } from "../keys.js";
+import { type Needs, TextBatch } from "./batch.js";
+import { LinearBuffer } from "./buffer.js";
+import { Dictionary, textKernels } from "./dictionary.js";
+import type { Lexicon } from "./lexicon.js";
+import type { CorpusSink, Feed } from "./sentences.js";
+import { isBreak, type LineEnds } from "./text.js";
+import type { Utf8Buffer } from "./utf8.js";
+
+/** Every word of the first batches is new, and new words are added by one thread. So batches start small. */
+const FIRST_BATCH_BYTES = 1 << 16;
+const BATCH_BYTES_PER_THREAD = 3 << 17;
+const MOST_BATCH_BYTES = 1 << 22;
+/** Beyond this the known runs are forgotten. The common ones are back within a batch or two. */
+const MOST_RUN_BYTES = 1 << 25;
+/** Of `maxMemory`, for the text of a batch, which takes up to 20 times as much in all, and for the known runs. */
+const [BATCH_SHARE, RUNS_SHARE] = [1 / 128, 1 / 16];
+
+function alphabetOf({ tokenizer, linesAreSentences }: Feed): Uint8Array {
+  const alphabet = new Uint8Array(256).fill(ByteKind.Foreign);
+  for (let byte = 0; byte < 0x80; byte++) alphabet[byte] = isBreak(byte) ? ByteKind.Space : tokenizer.kindOf(byte);
+  if (linesAreSentences) alphabet[0x0a] = alphabet[0x0d] = ByteKind.SentenceEnd;
+  alphabet[Control.SentenceEnd] = ByteKind.SentenceEnd;
+  alphabet[Control.Token] = ByteKind.Token;
+  alphabet[Control.Document] = ByteKind.Document;
+  return alphabet;
+}
+
+export class BlockReader implements CorpusSink {
+  /** The blocks that are ready, for the caller to take. */
+  readonly finished: Int32Array[] = [];
+  /** In the blocks so far, the unfinished one included. */
+  words = 0;
+  /** Those that the host ended, which are all of a list's. */
+  sentences = 0;
+  unspacedSentences = 0;
+  invalidCharacters = 0;
+  private readonly state = new Int32Array(WriterField.Words);
+  private readonly writer = new LinearBuffer();
+  private readonly blocks = new LinearBuffer();
+  private readonly alphabet = new LinearBuffer();
+  private runs = new Dictionary();
+  private filling = new TextBatch();
+  private scanned = new TextBatch();
+  private needs: Needs = { tokens: 0, words: 0, wordBytes: 0, runs: 0, runBytes: 0 };
+  private batchBytes = FIRST_BATCH_BYTES;
+
+  /** New words and tags are added to `lexicon` and `tags`. */
+  constructor(
+    private readonly feed: Feed,
+    private readonly lexicon: Lexicon,
+    private readonly tags: Keys,
+    isCounting: boolean,
+  ) {
+    this.state[WriterField.Start] = this.state[WriterField.End] = 1;
+    this.state[WriterField.Mark] = Mark.Sentence;
+    this.state[WriterField.IsCounting] = Number(isCounting);
+  }
+
+  get checksum(): number {
+    return this.state[WriterField.Checksum];
+  }
+
+  get longestSentence(): number {
+    return this.state[WriterField.LongestSentence];
+  }
+
+  /** Whether it is time to `advance`. */
+  get isFull(): boolean {
+    return this.filling.bytes >= this.batchBytes;
+  }
+
+  beginDocument(tag: string): void {
+    this.tags.add(tag);
+    if (this.tags.size > MAX_STRINGS) throw new NdError("limit", `a corpus has at most ${MAX_STRINGS} tags`);
+    this.filling.draft.control(Control.Document, Mark.Document - (this.tags.get(tag) as number));
+  }
+
+  noteUnspaced(): void {
+    this.unspacedSentences++;
+  }
+
+  noteSkipped(count: number): void {
+    this.invalidCharacters += count;
+  }
+
+  addPart(name: () => string, part: unknown): void {
+    const { tokenizer, linesAreSentences } = this.feed;
+    if (typeof part !== "string") tokenizer.feedSentence(name, part, this);
+    else if (tokenizer.isBuiltIn) this.filling.draft.text(part);
+    else tokenizer.feedText(part, this, linesAreSentences);
+    this.filling.settle();
+  }
+
+  addIfValid(bytes: Uint8Array, refusesReplacement: boolean): LineEnds | undefined {
+    return this.filling.addIfValid(bytes, refusesReplacement);
+  }
+
+  word(text: Utf8Buffer, start: number, end: number): void {
+    this.filling.draft.word(text, start, end);
+  }
+
+  endSentence(): void {
+    this.sentences++;
+    this.filling.draft.endSentence();
+  }
+
+  /** Scans the batch that has been filled, and gathers the one before it. */
+  *advance(): Reading<void> {
+    const { filling, scanned, lexicon, state, feed } = this;
+    yield* this.makeRoom();
+    if (this.alphabet.address === 0) this.alphabet.load(alphabetOf(feed));
+    if (scanned.address === 0) scanned.seal();
+    state[WriterField.Blocks] = this.blocks.address;
+    state[WriterField.WordCount] = 0;
+    textKernels().readBatches(
+      this.alphabet.address,
+      !feed.tokenizer.options.keepCase,
+      lexicon.address,
+      this.runs.address,
+      this.writer.load(state),
+      scanned.address,
+      filling.seal(),
+    );
+    state.set(this.writer.words(0, WriterField.Words));
+    this.words += state[WriterField.WordCount];
+    lexicon.checkSize();
+    this.takeBlocks();
+    this.needs = yield* filling.splitNewRuns(feed.tokenizer);
+    scanned.clear();
+    [this.filling, this.scanned] = [scanned, filling];
+    const { pool, machine } = engine();
+    const most = Math.min(pool.threads * BATCH_BYTES_PER_THREAD, MOST_BATCH_BYTES, machine.maxMemory * BATCH_SHARE);
+    this.batchBytes = Math.min(2 * this.batchBytes, most);
+  }
+
+  /** Finishes the blocks of all that it has been given. */
+  *end(): Reading<void> {
+    yield* this.advance();
+    yield* this.advance();
+    const length = this.state[WriterField.End] - 1;
+    if (length > 0) this.finished.push(this.blocks.words(1, length).slice());
+  }
+
+  [Symbol.dispose](): void {
+    const { writer, blocks, alphabet, runs, filling, scanned } = this;
+    for (const part of [writer, blocks, alphabet, runs, filling, scanned]) part[Symbol.dispose]();
+  }
+
+  private *makeRoom(): Reading<void> {
+    const { tokens, words, wordBytes, runs, runBytes } = this.needs;
+    if (this.runs.bytes > Math.min(MOST_RUN_BYTES, engine().machine.maxMemory * RUNS_SHARE)) {
+      this.runs[Symbol.dispose]();
+      this.runs = new Dictionary();
+    }
+    yield* this.runs.reserve(runs, runBytes);
+    yield* this.lexicon.reserve(words, wordBytes);
+    // A sentence's mark takes the place of the end before it. A block adds its length, and may add a mark.
+    const held = this.state[WriterField.End];
+    const length = held + tokens + 1 + 2 * Math.ceil((held + tokens + 1) / BLOCK_TOKENS);
+    this.blocks.reserve(4 * length, this.blocks.address === 0 ? 0 : 4 * held);
+  }
+
+  /** Copies the finished blocks out, and moves the unfinished one to the front. */
+  private takeBlocks(): void {
+    const { [WriterField.Start]: start, [WriterField.End]: end } = this.state;
+    if (start === 1) return;
+    const written = this.blocks.words(0, end);
+    for (let at = 1; at < start; at += written[at - 1] + 1) this.finished.push(written.slice(at, at + written[at - 1]));
+    engine().kernels.moveBytes(this.blocks.address + 4, this.blocks.address + 4 * start, 4 * (end - start));
+    this.state[WriterField.Start] = 1;
+    this.state[WriterField.End] = 1 + end - start;
+  }
+}
