@@ -1,4 +1,5 @@
 // An integer convolution leaves its channels last in memory. This lets the nodes between two of them do so too.
+import type { Value } from "../../graph/node.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import type { PoolOptions } from "../../nn/pool.js";
@@ -17,6 +18,12 @@ type Run = Work["run"];
 
 const ELEMENTWISE = new Set(["Add", "Cast", "Div", "Mul", "PRelu", "Sub"]);
 
+/** What the passes before this one call the nodes whose results may have their channels last. */
+const OF_IMAGES = /ConvInteger|QLinear.*(Conv|Pool)|DequantizeLinear\+(Conv|.*Pool)/;
+
+/** The values that follow from such a node. Any others are left as they are. */
+const descendants = new WeakSet<Value>();
+
 function elementwiseRun(run: Run): Run {
   return (inputs) => scope(() => keepingChannelsLast(inputs, (operands) => run(operands) as NDArray));
 }
@@ -34,6 +41,8 @@ function maxPoolRun(run: Run, options: PoolOptions): Run {
 
 export function keepChannelsLast(_draft: Draft, node: DraftNode): void {
   const { type, attributes, inputs, outputs } = node;
+  if (!OF_IMAGES.test(type) && !inputs.some((value) => value && descendants.has(value))) return;
+  for (const value of outputs) if (value) descendants.add(value);
   const work = traitsOf(node) as Work;
   const replace = (run: Run): void => rewrite(node, type, inputs, { ...work, run });
   if (work.activation || ELEMENTWISE.has(type)) replace(elementwiseRun(work.run));

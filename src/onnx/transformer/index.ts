@@ -7,6 +7,7 @@ import { groupQueryOperators } from "./group-query.js";
 import { linearAttentionOperators } from "./linear-attention.js";
 import { multiHeadOperators } from "./multi-head.js";
 import { normalizationOperators } from "./normalizations.js";
+import { quantizedOperators } from "./quantized.js";
 import { rotaryOperators } from "./rotary.js";
 
 export const family: Family = {
@@ -17,6 +18,7 @@ export const family: Family = {
     ...linearAttentionOperators(),
     ...multiHeadOperators(),
     ...normalizationOperators(),
+    ...quantizedOperators(),
     ...rotaryOperators(),
   },
   passes: [fuseAttention],
