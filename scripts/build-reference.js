@@ -36,6 +36,7 @@ const TOPICS = {
   embeddings: "Training and search",
   "embeddings/corpus": "Training and search",
   "embeddings/training": "Training and search",
+  "embeddings/fasttext": "Vector files",
   "embeddings/files": "Vector files",
   onnx: "Loading models",
   "nn/api": "Layers",

@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-packages=(python=3.11 'numpy>=2,<3' gensim=4.4 safetensors onnx=1.22)
+packages=(python=3.11 'numpy>=2,<3' fasttext=0.9.2 gensim=4.4 safetensors onnx=1.22)
 prefix="$PWD/.cache/python"
 
 if [ "$(cat "$prefix/.packages" 2>/dev/null)" != "${packages[*]}" ]; then

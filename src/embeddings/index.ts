@@ -14,11 +14,13 @@ export {
   evaluateWordPairs,
   type WordPairReport,
 } from "./evaluate.js";
+export { type ClassifyOptions, FastTextModel, type LoadFastTextOptions, loadFastText } from "./fasttext/model.js";
 export * from "./files/index.js";
 export { type InferOptions, loadModel, Model } from "./model.js";
 export type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
+export type { Prediction } from "./prediction.js";
 export type { SubwordSettings } from "./subwords.js";
 export { train, trainDocuments } from "./train.js";
 export type { Progress } from "./training/progress.js";
 export type { Settings } from "./training/settings.js";
-export { type KeyOrVector, type Query, type SimilarOptions, WordVectors } from "./vectors.js";
+export { type KeyOrVector, type Query, type SimilarOptions, type WeightedTerm, WordVectors } from "./vectors.js";

@@ -8,16 +8,19 @@ import { array, zeros } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { plainKernelsOf } from "../runtime/runtime.js";
+import type { Key } from "../search/keys.js";
+import { checkNearestOptions, type NearestOptions } from "../search/options.js";
+import { predictCompanions } from "./companions.js";
 import { KnownWords } from "./corpus/known-words.js";
 import { type Sentence, type TextOptions, TOKENIZER_NAMES } from "./corpus/tokenize.js";
 import type { Keys } from "./keys.js";
-import type { UnseenWords } from "./subwords.js";
+import type { Prediction } from "./prediction.js";
 import { encodeState, loadState, saveState } from "./training/checkpoint.js";
 import { Plan } from "./training/plan.js";
 import { checkLearningRate, divergedError, hasDocuments, hasWordVectors, type Settings } from "./training/settings.js";
 import { areFinite, disposeTables, type State } from "./training/state.js";
 import { Stream, streamOf } from "./training/streams.js";
-import { WordVectors } from "./vectors.js";
+import { type TableExtras, WordVectors } from "./vectors.js";
 
 /** Options of a model's `infer` and `inferMany`. */
 export interface InferOptions {
@@ -47,14 +50,16 @@ export class Model extends Resource {
   private constructor(state: State, invalidCharacters: number, composed: NDArray | undefined) {
     super();
     const { settings, vocabulary, subwords, tables, text } = state;
-    const expose = (keys: Keys, table: NDArray, unseen?: UnseenWords): WordVectors =>
-      unscoped(() => new WordVectors(keys, table.view(table.layout), { text, table, unseen }));
+    const expose = (keys: Keys, table: NDArray, extras?: TableExtras): WordVectors =>
+      unscoped(() => new WordVectors(keys, table.view(table.layout), { text, table, ...extras }));
     this.settings = Object.freeze({ ...settings });
     this.losses = Object.freeze([...state.losses]);
     this.invalidCharacters = invalidCharacters;
     this.own = state;
-    if (hasWordVectors(settings))
-      this.words = expose(vocabulary.words, composed ?? tables.input, subwords?.unseenWords(tables.input));
+    if (hasWordVectors(settings)) {
+      const extras = { unseen: subwords?.unseenWords(tables.input), counts: vocabulary.counts };
+      this.words = expose(vocabulary.words, composed ?? tables.input, extras);
+    }
     this.tagged = hasDocuments(settings) ? expose(vocabulary.tags, tables.documents) : undefined;
   }
 
@@ -85,6 +90,16 @@ export class Model extends Resource {
   get state(): State {
     checkArray("the model", this.own.tables.output);
     return this.own;
+  }
+
+  /**
+   * What is likeliest to go with some words or items, best first and without them: the rest of a basket, where `similar`
+   * finds substitutes. Those that the model does not know are passed over.
+   */
+  predict(context: Key | readonly Key[] | ReadonlySet<Key>, options: NearestOptions = {}, ...extra: []): Prediction[] {
+    checkNoMore("predict", extra);
+    const checked = checkNearestOptions("predict", checkOptions("predict", options, ["k", "filter"]));
+    return predictCompanions(this.state, this.vectors, context, checked);
   }
 
   /** A vector for a new document, to compare with `documents`. The same text always gives the same vector. */

@@ -1,6 +1,9 @@
 // What lets a save hold the values at its call, mostly without a copy of the table.
 import { TYPES } from "../dtype.js";
+import { npyPieces } from "../io/npy.js";
+import { ELEMENTS_PER_STEP } from "../io/steps.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
+import { bytesOf } from "../ndarray/proxy.js";
 import { unscoped } from "../ndarray/scope.js";
 import { engine } from "../runtime/runtime.js";
 
@@ -27,6 +30,18 @@ export class Snapshot {
     if (this.copy) return this.copy.subarray(from, to);
     const { address } = checkArray("the table", this.table);
     return engine().elements(TYPES.float32, address + from * 4, to - from) as Float32Array;
+  }
+
+  /** The table as an .npy file. */
+  npyPieces(): Iterable<Uint8Array> {
+    return npyPieces({ type: TYPES.float32, shape: this.table.layout.shape, order: "c", pieces: this.pieces() });
+  }
+
+  private *pieces(): Iterable<Uint8Array> {
+    const { size } = this.table;
+    for (let from = 0; from < size; from += ELEMENTS_PER_STEP) {
+      yield bytesOf(this.elements(from, Math.min(from + ELEMENTS_PER_STEP, size)).slice());
+    }
   }
 
   [Symbol.dispose](): void {

@@ -3,7 +3,8 @@ import { utf8Bytes } from "../io/bytes.js";
 import { array } from "../ndarray/create.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { mean } from "../ops/reduce/index.js";
+import { divide } from "../ops/elementwise/index.js";
+import { matmul } from "../ops/linalg/matmul.js";
 import { take } from "../ops/shape/take.js";
 
 /** Which character n-grams a word has. They are taken from the word between `<` and `>`. */
@@ -16,6 +17,7 @@ export interface SubwordSettings {
   buckets: number;
 }
 
+const BRACKETS = /* @__PURE__ */ utf8Bytes("<>");
 const FNV_OFFSET = 0x811c9dc5;
 const FNV_PRIME = 0x01000193;
 
@@ -34,8 +36,19 @@ export function fastTextHash(bytes: Uint8Array): number {
 }
 
 /** @internal The bucket of each of a word's n-grams, repeats included, by start and then by length. */
-export function bucketsOf(word: string, { min, max, buckets }: SubwordSettings): number[] {
-  const bytes = utf8Bytes(`<${word}>`);
+export function bucketsOf(word: string, settings: SubwordSettings): number[] {
+  return bucketsWithin(utf8Bytes(`<${word}>`), settings);
+}
+
+/** @internal As `bucketsOf`, for a word that may not be valid UTF-8. */
+export function bucketsOfBytes(word: Uint8Array, settings: SubwordSettings): number[] {
+  const bytes = new Uint8Array(word.length + 2);
+  bytes.set(word, 1);
+  [bytes[0], bytes[word.length + 1]] = BRACKETS;
+  return bucketsWithin(bytes, settings);
+}
+
+function bucketsWithin(bytes: Uint8Array, { min, max, buckets }: SubwordSettings): number[] {
   const found: number[] = [];
   for (let start = 0; start < bytes.length; start++) {
     if (continuesCharacter(bytes[start])) continue;
@@ -50,8 +63,19 @@ export function bucketsOf(word: string, { min, max, buckets }: SubwordSettings):
   return found;
 }
 
+/** @internal The sum of a float32 table's rows, each times its weight or else once. Call it inside a scope. */
+export function sumOfRows(table: NDArray, rows: readonly number[], weights?: readonly number[]): NDArray {
+  // Each row is taken once, so that a whole book needs no more memory than the table does.
+  const totals = new Map<number, number>();
+  for (let at = 0; at < rows.length; at++) totals.set(rows[at], (totals.get(rows[at]) ?? 0) + (weights?.[at] ?? 1));
+  const taken = take(table, array(Int32Array.from(totals.keys())), { axis: 0 });
+  return matmul(array(Float32Array.from(totals.values())), taken);
+}
+
 /** @internal What gives a table's unseen words their vectors. The table disposes it. */
 export interface UnseenWords extends Disposable {
+  /** As in fastText, a word is taken exactly as it is written, and one of which nothing is known has a zero vector. */
+  readonly followsFastText?: boolean;
   /** A new float32 vector, or undefined if nothing is known of the word. */
   vectorOf(word: string): NDArray | undefined;
 }
@@ -68,7 +92,7 @@ export class SubwordVectors implements UnseenWords {
   vectorOf(word: string): NDArray | undefined {
     const rows = bucketsOf(word, this.settings).flatMap((bucket) => this.rowOfBucket(bucket) ?? []);
     if (rows.length === 0) return undefined;
-    return scope(() => mean(take(this.table, array(Int32Array.from(rows)), { axis: 0 }), { axis: 0 }));
+    return scope(() => divide(sumOfRows(this.table, rows), rows.length));
   }
 
   [Symbol.dispose](): void {

@@ -1,13 +1,10 @@
-import { checkNoMore, checkOptions, isRecord } from "../checks.js";
+import { checkFinite, checkNoMore, checkOptions, isRecord } from "../checks.js";
 import { NdError, show } from "../errors.js";
 import { showShape } from "../layout/layout.js";
-import { type ArrayData, array } from "../ndarray/create.js";
+import { type ArrayData, array, zeros } from "../ndarray/create.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
 import { Resource, scope, unscoped } from "../ndarray/scope.js";
-import { divide } from "../ops/elementwise/index.js";
-import { matmul } from "../ops/linalg/matmul.js";
-import { type UniqueResult, unique } from "../ops/order/unique.js";
-import { take } from "../ops/shape/take.js";
+import { add, divide } from "../ops/elementwise/index.js";
 import { checkKey } from "../search/keys.js";
 import { checkNearestOptions, type NearestOptions, type Neighbour } from "../search/options.js";
 import { KnownWords } from "./corpus/known-words.js";
@@ -16,13 +13,18 @@ import { Keys } from "./keys.js";
 import { directionsOf, nearestRows, type Term } from "./search/nearest.js";
 import { nearSpellings } from "./search/spelling.js";
 import { GuardedTable } from "./snapshot.js";
-import type { UnseenWords } from "./subwords.js";
+import { sumOfRows, type UnseenWords } from "./subwords.js";
 
 /** A key of the table, or any vector of its length. An integer stands for the key that is its digits. */
 export type KeyOrVector = string | number | bigint | NDArray | Float32Array | Float64Array | readonly number[];
 
-/** What to search near. With several terms, each counts by its direction alone: king − man + woman. */
-export type Query = KeyOrVector | { positive?: readonly KeyOrVector[]; negative?: readonly KeyOrVector[] };
+/** A term of a query, and how much it counts. Give an integer key as a string, since two numbers are a vector. */
+export type WeightedTerm = readonly [term: Exclude<KeyOrVector, number>, weight: number];
+
+/** What to search near. With several terms, each counts by its direction and its weight, 1 by default: king − man + woman. */
+export type Query =
+  | KeyOrVector
+  | { positive?: readonly (KeyOrVector | WeightedTerm)[]; negative?: readonly (KeyOrVector | WeightedTerm)[] };
 
 /** Options of `similar` and `similarMany`. */
 export interface SimilarOptions extends NearestOptions {}
@@ -30,8 +32,20 @@ export interface SimilarOptions extends NearestOptions {}
 /** A term, and its row if it is one of the table's. */
 type Resolved = Term & { readonly row?: number };
 
+/** Weights are summed in float32. */
+const MAX_WEIGHT = 1e15;
+
 function isTerms(query: Query): query is Exclude<Query, KeyOrVector> {
   return isRecord(query) && !(query instanceof NDArray);
+}
+
+/** @internal What a table may have beside its keys and its matrix. */
+export interface TableExtras {
+  text?: TextSettings;
+  /** A model's own table, of which the matrix is a view. */
+  table?: NDArray;
+  unseen?: UnseenWords;
+  counts?: Float64Array;
 }
 
 /** A table of vectors under string keys. */
@@ -40,7 +54,10 @@ export class WordVectors extends Resource {
   readonly keys: readonly string[];
   /** @internal */
   readonly table: GuardedTable;
-  private readonly rows: Keys;
+  /** @internal */
+  readonly rows: Keys;
+  /** @internal */
+  readonly wordCounts: Float64Array | undefined;
   private readonly text: Partial<TextSettings>;
   private readonly unseen: UnseenWords | undefined;
 
@@ -48,14 +65,11 @@ export class WordVectors extends Resource {
    * @internal Takes over `matrix`, which is float32, in C order and in no scope, and `unseen`. A model's matrix is a
    * view of its `table`.
    */
-  constructor(
-    rows: Keys | ReadonlyMap<string, number>,
-    matrix: NDArray,
-    model?: { text?: TextSettings; table?: NDArray; unseen?: UnseenWords },
-  ) {
+  constructor(rows: Keys | ReadonlyMap<string, number>, matrix: NDArray, model?: TableExtras) {
     super();
     this.text = model?.text ?? {};
     this.unseen = model?.unseen;
+    this.wordCounts = model?.counts;
     this.rows = rows instanceof Keys ? rows : Keys.of(rows.keys());
     this.keys = Object.freeze(this.rows.list);
     this.table = new GuardedTable(matrix, model?.table);
@@ -105,13 +119,26 @@ export class WordVectors extends Resource {
   /** Whether the key is among `keys`. With subwords, other words have vectors too. */
   has(key: string | number | bigint, ...extra: []): boolean {
     checkNoMore("has", extra);
-    return this.rows.find(checkKey("has", key)) !== undefined;
+    return this.rowOf(checkKey("has", key)) !== undefined;
   }
 
   /** A copy of a key's vector. With subwords, a word never seen gets the mean of its character n-grams. */
   get(key: string | number | bigint, ...extra: []): NDArray {
     checkNoMore("get", extra);
-    return scope(() => this.lookUp("get", key).vector.copy());
+    const word = checkKey("get", key);
+    checkArray("get: the table", this.table.array);
+    return scope(() => {
+      const found = this.unseen?.followsFastText ? this.find(word) : this.lookUp("get", word);
+      return found?.vector.copy() ?? zeros([this.dim], { dtype: "float32" });
+    });
+  }
+
+  /** How often a key was seen in training; 0 for any other word. Only models, and tables saved from them as .npz, know. */
+  count(key: string | number | bigint, ...extra: []): number {
+    checkNoMore("count", extra);
+    const row = this.rowOf(checkKey("count", key));
+    if (this.wordCounts) return row === undefined ? 0 : this.wordCounts[row];
+    throw new NdError("unsupported", "count: this table has no counts; only a model's words do, or an .npz of them");
   }
 
   /** The keys nearest to a query by cosine, best first, without the query's own keys. The search is exact. */
@@ -144,27 +171,45 @@ export class WordVectors extends Resource {
 
   /**
    * The mean vector of those words of a text that are keys: as they are written, or else in lower case unless `keepCase`
-   * is set. The options default to those of the table's own corpus, if it was trained here.
+   * is set. With subwords, other words count too. The options default to those of the table's own corpus, if it was trained here.
    */
   mean(text: Sentence, options: TextOptions = {}, ...extra: []): NDArray {
     checkNoMore("mean", extra);
     checkOptions("mean", options, ["tokenizer", "keepCase"]);
     const { tokenizer = this.text.tokenizer, keepCase = this.text.keepCase } = options;
-    const rows = new KnownWords("mean", this.rows, { ...this.text, tokenizer, keepCase }).rowsOf("the text", text);
+    const unknown: string[] | undefined = this.unseen && [];
+    const known = new KnownWords("mean", this.rows, { ...this.text, tokenizer, keepCase });
+    const rows = known.rowsOf("the text", text, unknown);
     return scope(() => {
-      // Each row is taken once, so that a whole book needs no more memory than the table does.
-      const { values, counts } = unique(array(Int32Array.from(rows)), { returnCounts: true }) as Required<UniqueResult>;
-      return divide(matmul(counts.astype("float32"), take(this.table.array, values, { axis: 0 })), rows.length);
+      const sum = sumOfRows(this.table.array, rows);
+      let count = rows.length;
+      for (const word of unknown ?? []) {
+        using vector = this.unseen?.vectorOf(word);
+        if (vector === undefined) continue;
+        add(sum, vector, { out: sum });
+        count++;
+      }
+      if (count === 0) throw new NdError("argument", `mean: the text has no known word: ${show(text)}`);
+      return divide(sum, count);
     });
   }
 
-  /** Call inside a scope. A word never seen has no row. */
-  private lookUp(caller: string, given: unknown): { row?: number; vector: NDArray } {
-    const key = checkKey(caller, given);
-    const row = this.rows.find(key);
+  /** @internal Call inside a scope. A word never seen has no row. */
+  find(key: string): { row?: number; vector: NDArray } | undefined {
+    const row = this.rowOf(key);
     if (row !== undefined) return { row, vector: this.table.array.slice(row) };
     const vector = this.unseen?.vectorOf(key);
-    if (vector) return { vector };
+    return vector && { vector };
+  }
+
+  private rowOf(key: string): number | undefined {
+    return this.unseen?.followsFastText ? this.rows.get(key) : this.rows.find(key);
+  }
+
+  private lookUp(caller: string, given: unknown): { row?: number; vector: NDArray } {
+    const key = checkKey(caller, given);
+    const found = this.find(key);
+    if (found) return found;
     const near = nearSpellings(key, this.rows).map(show);
     const hint = near.length > 0 ? `; did you mean ${near.join(" or ")}?` : "";
     throw new NdError("index", `${caller}: ${show(key)} is not among the ${this.size} keys${hint}`);
@@ -205,9 +250,17 @@ export class WordVectors extends Resource {
         `${caller}: positive and negative must be lists, with at least one term between them`,
       );
     }
+    const weighted = (term: KeyOrVector | WeightedTerm, sign: number): Resolved => {
+      const isPair =
+        Array.isArray(term) && term.length === 2 && typeof term[0] !== "number" && typeof term[1] === "number";
+      if (!isPair) return this.resolve(caller, term as KeyOrVector, sign);
+      const weight = checkFinite(`${caller}: a weight`, term[1]);
+      if (Math.abs(weight) <= MAX_WEIGHT) return this.resolve(caller, term[0], sign * weight);
+      throw new NdError("argument", `${caller}: a weight must be within ±${MAX_WEIGHT}, got ${weight}`);
+    };
     return [
-      ...positive.map((term) => this.resolve(caller, term, 1)),
-      ...negative.map((term) => this.resolve(caller, term, -1)),
+      ...Array.from(positive, (term) => weighted(term, 1)),
+      ...Array.from(negative, (term) => weighted(term, -1)),
     ];
   }
 

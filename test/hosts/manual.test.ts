@@ -3,7 +3,7 @@ import { copyFileSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { sampleFile } from "../support/outside.js";
+import { languageIdentifier, sampleFile } from "../support/outside.js";
 import { inChromium } from "./pages.js";
 import { DENO, runCommand, SCRIPT, USER_FOLDER, userSubfolder } from "./support.js";
 
@@ -32,6 +32,7 @@ function expectStatedOutput(code, output) {
 
 async function runProgram(context, code, command, flags) {
   const folder = userSubfolder({ "main.js": code });
+  if (code.includes('"lid.176.ftz"')) copyFileSync(languageIdentifier(context), join(folder, "lid.176.ftz"));
   if (code.includes('"mnist.onnx"'))
     copyFileSync(sampleFile(context, "onnx/mnist/model.onnx"), join(folder, "mnist.onnx"));
   const { stdout, stderr } = await runCommand(command, [...flags, "main.js"], folder);

@@ -8,6 +8,7 @@ import { type TextSettings, Tokenizer } from "./tokenize.js";
 
 const BETWEEN_SPACES = /[\S\ufeff]+/g;
 const ONLY_PUNCTUATION = /^\p{P}+$/u;
+const HAS_LETTER = /[\p{L}\p{N}]/u;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}]/u;
 /** Of the words and signs that make up one key. "u.s.a." has six. */
 const MOST_PIECES = 12;
@@ -39,25 +40,30 @@ export class KnownWords {
     this.foldsText = !checkBoolean(`${caller}: keepCase`, keepCase) && typeof tokenizer !== "function";
   }
 
-  /** The rows of those of a sentence's words that have one, of which there must be some. */
-  rowsOf(name: string, sentence: unknown): number[] {
+  /** The rows of those of a sentence's words that have one, of which there must be some, unless `unknown` takes the others. */
+  rowsOf(name: string, sentence: unknown, unknown?: string[]): number[] {
     const isText = typeof sentence === "string";
     const found: number[] = [];
     if (isText && this.tokenizer.options.tokenizer === "words") {
       for (const [run] of sentence.matchAll(BETWEEN_SPACES))
-        if (!this.addWord(run, found)) this.addLongestKeys(run, found);
+        if (!this.addWord(run, found)) this.addLongestKeys(run, found, unknown);
     } else {
       for (const word of wordsOf(this.tokenizer, sentence, name)) {
         const row = isText ? this.rowOf(word) : this.keys.find(word);
         if (row !== undefined) found.push(row);
+        else unknown?.push(isText ? this.folded(word) : word);
       }
     }
-    if (found.length > 0) return found;
+    if (found.length > 0 || unknown) return found;
     throw new NdError("argument", `${this.caller}: ${name} has no known word: ${show(sentence)}`);
   }
 
   private rowOf(word: string): number | undefined {
     return this.keys.find(word) ?? (this.foldsText ? this.keys.find(word.toLowerCase()) : undefined);
+  }
+
+  private folded(word: string): string {
+    return this.foldsText ? word.toLowerCase() : word;
   }
 
   private addWord(word: string, found: number[]): boolean {
@@ -83,13 +89,15 @@ export class KnownWords {
   }
 
   /** Takes the longest key that starts at each place in turn. No key starts or ends within a word. */
-  private addLongestKeys(run: string, found: number[]): void {
+  private addLongestKeys(run: string, found: number[], unknown: string[] | undefined): void {
     const pieces = this.piecesOf(run);
     for (let start = 0; start < pieces.length; ) {
       let end = Math.min(start + MOST_PIECES, pieces.length);
       while (end > start && !this.addWord(pieces.slice(start, end).join(""), found)) end--;
       if (end === start && this.segmenter && UNSPACED_SCRIPT.test(pieces[start])) {
         for (const word of wordsOf(this.segmenter, pieces[start], "the text")) this.addWord(word, found);
+      } else if (end === start && HAS_LETTER.test(pieces[start])) {
+        unknown?.push(this.folded(pieces[start]));
       }
       start = Math.max(end, start + 1);
     }

@@ -16,17 +16,18 @@ import { COMPANIONS } from "../corpus/bytes.js";
 import { HEADER } from "../training/checkpoint.js";
 import { readBinaryRows } from "./binary-rows.js";
 import { readSequenceVectors } from "./dl4j.js";
+import { holdsTable, readNpzTable } from "./npz.js";
 import { readOutline } from "./outline.js";
-import { type LoadedVectors, Table } from "./table.js";
+import { type LoadedVectors, Table, type TableOptions } from "./table.js";
 import { readTextRows } from "./text-rows.js";
-import type { VectorFormat } from "./write.js";
+import type { Word2VecFormat } from "./write.js";
 
 /** Options of `loadVectors`. */
 export interface LoadVectorsOptions {
   /** Stop after this many keys. Published tables have their commonest words first. */
   limit?: number;
   /** Whether the rows are text or binary. By default their contents tell. */
-  format?: VectorFormat;
+  format?: Word2VecFormat;
   /** The file to read from a zip that has several. */
   member?: string;
   /** The encoding of the keys, as `TextDecoder` names it. Defaults to `"utf-8"`. */
@@ -96,6 +97,7 @@ function chooseMember({ subject, members }: Zip, name: string | undefined): Memb
 
 /** @internal */
 export function* readZippedVectors(zip: Zip, options: LoadVectorsOptions): Reading<LoadedVectors> {
+  if (options.member === undefined && holdsTable(zip)) return yield* readNpzTable(zip, options.limit);
   const vocabulary = zip.members.get("vocabulary.json");
   const matrix = zip.members.get(options.member ?? "syn0.bin");
   if (vocabulary && matrix?.name === "syn0.bin")
@@ -105,8 +107,18 @@ export function* readZippedVectors(zip: Zip, options: LoadVectorsOptions): Readi
   return yield* readVectorFile(cursor, options);
 }
 
+/** @internal */
+export function checkTableOptions(caller: string, options: TableOptions): TableOptions {
+  const { limit, encoding = "utf-8", skipInvalid = false } = options;
+  return {
+    limit: limit === undefined ? limit : checkInteger(`${caller}: limit`, limit, 0),
+    encoding: createDecoder(encoding).encoding,
+    skipInvalid: checkBoolean(`${caller}: skipInvalid`, skipInvalid),
+  };
+}
+
 /**
- * Reads word2vec text or binary, GloVe, fastText's `.vec` or DL4J's forms, plain or in gzip or zip, as a stream.
+ * Reads word2vec text or binary, GloVe, fastText's `.vec`, DL4J's forms or an .npz of keys and vectors, plain or in gzip or zip, as a stream.
  * The result's `report` says what was dropped or repaired.
  */
 export async function loadVectors(
@@ -115,22 +127,15 @@ export async function loadVectors(
   ...extra: []
 ): Promise<LoadedVectors> {
   checkNoMore("loadVectors", extra);
-  const {
-    limit,
-    format,
-    member,
-    encoding = "utf-8",
-    skipInvalid = false,
-  } = checkOptions("loadVectors", options, ["limit", "format", "member", "encoding", "skipInvalid"]);
+  const given = checkOptions("loadVectors", options, ["limit", "format", "member", "encoding", "skipInvalid"]);
+  const { format, member } = given;
   if (member !== undefined && typeof member !== "string") {
     throw new NdError("argument", `loadVectors: member must be a string, got ${show(member)}`);
   }
   const checked = {
-    limit: limit === undefined ? limit : checkInteger("loadVectors: limit", limit, 0),
+    ...checkTableOptions("loadVectors", given),
     format: format === undefined ? format : checkChoice("loadVectors: format", format, ["binary", "text"] as const),
     member,
-    encoding: createDecoder(encoding).encoding,
-    skipInvalid: checkBoolean("loadVectors: skipInvalid", skipInvalid),
   };
   return readFrom("loadVectors", source, function* (cursor) {
     if ((yield* identify(cursor)) === "zip") return yield* readZippedVectors(yield* openPlainZip(cursor), checked);

@@ -7,14 +7,14 @@ import { createDecoder } from "../../io/decoder.js";
 import { MAX_CHARACTERS, MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
 import { Keys } from "../keys.js";
-import { WordVectors } from "../vectors.js";
+import { type TableExtras, WordVectors } from "../vectors.js";
 import { Rows } from "./rows.js";
 import type { VectorFormat } from "./write.js";
 
 /** What a vector file was, and what had to be done about it. */
 export interface LoadReport {
   /** The form that the file was read as. */
-  format: VectorFormat;
+  format: VectorFormat | "fasttext";
   /** The rows that the header announced, or null if there was none. */
   headerCount: number | null;
   /** The rows that were read, dropped ones included. */
@@ -31,6 +31,11 @@ export interface LoadReport {
   warnings: string[];
 }
 
+/** @internal That of a format in which nothing is repaired. */
+export function cleanReport(format: LoadReport["format"], headerCount: number, rows: number): LoadReport {
+  return { format, headerCount, rows, duplicates: 0, invalidUtf8: 0, invalidRows: 0, spacedKeys: 0, warnings: [] };
+}
+
 /** Word vectors that came from a file. */
 export class LoadedVectors extends WordVectors {
   /** What the file was, and anything in it that was out of the ordinary. */
@@ -39,7 +44,7 @@ export class LoadedVectors extends WordVectors {
 
 /** @internal What the first line says, or the first row where there is no header. */
 export interface Outline {
-  format: VectorFormat;
+  format: LoadReport["format"];
   dim: number;
   headerCount: number | null;
   /** DL4J escapes keys. It never writes word2vec's own header, so under that one every key is taken as it is. */
@@ -95,6 +100,10 @@ export class Table {
     this.decoder = createDecoder(encoding, { fatal: true, ignoreBOM: true });
     this.limit = limit;
     this.skipsInvalid = skipInvalid;
+  }
+
+  get encoding(): string {
+    return this.decoder.encoding;
   }
 
   get isFull(): boolean {
@@ -164,7 +173,7 @@ export class Table {
       });
   }
 
-  *finish(): Reading<LoadedVectors> {
+  *finish(extras?: TableExtras): Reading<LoadedVectors> {
     const { format, headerCount, doubt } = this.outline;
     const rows = this.rowsRead;
     if (headerCount !== null && rows < headerCount && !this.isFull) {
@@ -192,7 +201,7 @@ export class Table {
       spacedKeys: countOf("spacedKeys"),
     };
     const matrix = yield* this.values.toMatrix();
-    return Object.assign(new LoadedVectors(this.keys, matrix), {
+    return Object.assign(new LoadedVectors(this.keys, matrix, extras), {
       report: { format, headerCount, rows, ...counts, warnings },
     });
   }

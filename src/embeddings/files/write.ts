@@ -1,4 +1,4 @@
-// Word vectors into word2vec's two formats.
+// Word vectors into word2vec's two formats, or into an .npz.
 
 import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
@@ -12,9 +12,13 @@ import { Snapshot } from "../snapshot.js";
 import { WordVectors } from "../vectors.js";
 import { Byte } from "./byte.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "./decimal.js";
+import { npzPieces } from "./npz.js";
 
 /** word2vec's binary and text formats. fastText's `.vec` is the text one. */
-export type VectorFormat = "binary" | "text";
+export type Word2VecFormat = "binary" | "text";
+
+/** The formats that vectors are saved in. Only an .npz holds any keys, and the words' counts. */
+export type VectorFormat = Word2VecFormat | "npz";
 
 /** Options of `saveVectors` and `encodeVectors`. */
 export interface SaveVectorsOptions {
@@ -30,13 +34,14 @@ const UNWRITABLE = { binary: /[ \n\0]|^$/, text: /[ \n\0]|^[\t\r]|[\t\r]$|^$/ };
 export function vectorFormatOf(path: string): VectorFormat {
   if (/\.bin$/i.test(path)) return "binary";
   if (/\.(txt|vec)$/i.test(path)) return "text";
-  const known = "use .bin for word2vec binary, or .txt or .vec for text";
+  if (/\.npz$/i.test(path)) return "npz";
+  const known = "use .bin for word2vec binary, .txt or .vec for text, or .npz";
   throw new NdError("argument", `cannot tell a word-vector format from the name ${JSON.stringify(path)}: ${known}`);
 }
 
 /** @internal */
 export function canWriteKey(key: string, format: VectorFormat): boolean {
-  return !UNWRITABLE[format].test(key) && !hasLoneSurrogate(key);
+  return format === "npz" || (!UNWRITABLE[format].test(key) && !hasLoneSurrogate(key));
 }
 
 function checkVectors(caller: string, vectors: unknown): WordVectors {
@@ -50,7 +55,7 @@ function checkVectors(caller: string, vectors: unknown): WordVectors {
 function checkKeys(caller: string, keys: readonly string[], format: VectorFormat): Reading<void> {
   return forEachIndex(keys.length, (row) => {
     if (canWriteKey(keys[row], format)) return;
-    const rule = `word2vec ${format} cannot hold a key that is empty, has white space or U+0000, or is not well-formed`;
+    const rule = `word2vec ${format} cannot hold a key that is empty, has white space or U+0000, or is not well-formed; an .npz can`;
     throw new NdError("format", `${caller}: row ${row} has the key ${show(keys[row])}, and ${rule}`);
   });
 }
@@ -70,7 +75,7 @@ function writeBinary(piece: Uint8Array, start: number, values: Float32Array): nu
   return start + 1 + values.byteLength;
 }
 
-function* piecesOf(keys: readonly string[], snapshot: Snapshot, format: VectorFormat): Iterable<Uint8Array> {
+function* piecesOf(keys: readonly string[], snapshot: Snapshot, format: Word2VecFormat): Iterable<Uint8Array> {
   const [count, dim] = snapshot.table.shape;
   const encoder = new TextEncoder();
   const writeValues = format === "text" ? writeText : writeBinary;
@@ -89,7 +94,18 @@ function* piecesOf(keys: readonly string[], snapshot: Snapshot, format: VectorFo
   }
 }
 
-/** The bytes of a word2vec file, binary by default. */
+function* prepare(
+  caller: string,
+  vectors: WordVectors,
+  snapshot: Snapshot,
+  format: VectorFormat,
+): Reading<Iterable<Uint8Array>> {
+  if (format === "npz") return yield* npzPieces(vectors, snapshot);
+  yield* checkKeys(caller, vectors.keys, format);
+  return piecesOf(vectors.keys, snapshot, format);
+}
+
+/** The bytes of a file of vectors, word2vec binary by default. */
 export function encodeVectors(
   vectors: WordVectors,
   options: SaveVectorsOptions = {},
@@ -97,16 +113,14 @@ export function encodeVectors(
 ): Uint8Array<ArrayBuffer> {
   checkNoMore("encodeVectors", extra);
   const { format = "binary" } = checkOptions("encodeVectors", options, ["format"]);
-  checkChoice("encodeVectors: format", format, ["binary", "text"]);
-  const { keys, table } = checkVectors("encodeVectors", vectors);
-  finishNow(checkKeys("encodeVectors", keys, format));
-  using snapshot = new Snapshot(table.array);
-  return joinBytes("encodeVectors", piecesOf(keys, snapshot, format));
+  checkChoice("encodeVectors: format", format, ["binary", "text", "npz"]);
+  using snapshot = new Snapshot(checkVectors("encodeVectors", vectors).table.array);
+  return joinBytes("encodeVectors", finishNow(prepare("encodeVectors", vectors, snapshot, format)));
 }
 
 /**
- * Writes the vectors as they are at the call to a word2vec file, whole or not at all. Unless `format` says otherwise,
- * .bin is binary, and .txt and .vec are text.
+ * Writes the vectors as they are at the call to a file, whole or not at all. Unless `format` says otherwise,
+ * .bin is word2vec binary, .txt and .vec are text, and .npz is for any keys.
  */
 export async function saveVectors(
   path: string,
@@ -117,12 +131,10 @@ export async function saveVectors(
   checkNoMore("saveVectors", extra);
   checkPath("saveVectors", path);
   const { format = vectorFormatOf(path) } = checkOptions("saveVectors", options, ["format"]);
-  checkChoice("saveVectors: format", format, ["binary", "text"]);
-  const { keys, table } = checkVectors("saveVectors", vectors);
-  using snapshot = table.snapshot();
+  checkChoice("saveVectors: format", format, ["binary", "text", "npz"]);
+  using snapshot = checkVectors("saveVectors", vectors).table.snapshot();
   async function* pieces(): AsyncIterable<Uint8Array> {
-    await finish(checkKeys("saveVectors", keys, format));
-    yield* piecesOf(keys, snapshot, format);
+    yield* await finish(prepare("saveVectors", vectors, snapshot, format));
   }
   await writeAtomically(path, pieces());
 }

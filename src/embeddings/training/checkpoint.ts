@@ -11,12 +11,11 @@ import { streamed } from "../../io/outgoing.js";
 import { finish, type Reading } from "../../io/reading.js";
 import { checkCanWrite, writeAtomically } from "../../io/sink.js";
 import { isRereadable, nameOf, readSource, type Source } from "../../io/source.js";
-import { ELEMENTS_PER_STEP, joinInSteps } from "../../io/steps.js";
+import { joinInSteps } from "../../io/steps.js";
 import { zipPieces } from "../../io/zip/write.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { bytesOf } from "../../ndarray/proxy.js";
 import { scope, unscoped } from "../../ndarray/scope.js";
 import { parseKeys, stringifyKeys } from "../../search/key-lists.js";
 import { LATEST_RULES, type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
@@ -106,23 +105,13 @@ class Draft {
     yield;
     const members = [
       ...[...this.arrays].map(([name, held]) => [`${name}.npy`, npyPieces(streamed(held, "c"))] as const),
-      ...[...this.snapshots].map(
-        ([name, snapshot]) =>
-          [`${name}.npy`, npyPieces({ ...streamed(snapshot.table, "c"), pieces: tablePieces(snapshot) })] as const,
-      ),
+      ...[...this.snapshots].map(([name, snapshot]) => [`${name}.npy`, snapshot.npyPieces()] as const),
     ];
     return zipPieces("the model", members, false);
   }
 
   [Symbol.dispose](): void {
     for (const part of [...this.arrays.values(), ...this.snapshots.values()]) part[Symbol.dispose]();
-  }
-}
-
-function* tablePieces(snapshot: Snapshot): Iterable<Uint8Array> {
-  const { size } = snapshot.table;
-  for (let from = 0; from < size; from += ELEMENTS_PER_STEP) {
-    yield bytesOf(snapshot.elements(from, Math.min(from + ELEMENTS_PER_STEP, size)).slice());
   }
 }
 

@@ -9,7 +9,7 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { type Resource, unscoped } from "../../ndarray/scope.js";
 import { plainKernelsOf } from "../../runtime/runtime.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
-import { hasDocuments, hasWordVectors } from "./settings.js";
+import { hasDocuments, hasWordVectors, type Settings } from "./settings.js";
 import type { State } from "./state.js";
 import { pathsOf } from "./tree.js";
 
@@ -18,6 +18,11 @@ const LEAST_SAMPLED_WORDS = 10_000;
 
 /** A word that is this many times as frequent as the average one has updates to spare. */
 const COMMON_FREQUENCY = 16;
+
+/** The count above which a word is thinned out, in a corpus of so many known words. */
+export function samplingThresholdOf({ sample }: Settings, words: number): number {
+  return sample * Math.max(words, LEAST_SAMPLED_WORDS);
+}
 
 export const MAX_LANES = 8;
 
@@ -45,7 +50,7 @@ function* writePlan(
     parts.push(part);
     return part.address;
   };
-  const { model, window, sample, samplingExponent } = settings;
+  const { model, window, samplingExponent } = settings;
   const size = vocabulary.counts.length;
   const hasContext = purpose === "inference" ? model === "dm" : hasWordVectors(settings);
   plan[Setting.Architecture] = model === "cbow" || model === "dm" ? Architecture.Cbow : Architecture.SkipGram;
@@ -82,7 +87,7 @@ function* writePlan(
   const firstUncommon = vocabulary.counts.findIndex((count) => count < (COMMON_FREQUENCY * total) / size);
   plan[Setting.CommonWords] = Math.max(firstUncommon, 0);
   plan[Setting.KeepChances] = keep(() => zeros(size, { dtype: "uint32" }));
-  const threshold = sample * Math.max(part?.vocabularyWords ?? total, LEAST_SAMPLED_WORDS);
+  const threshold = samplingThresholdOf(settings, part?.vocabularyWords ?? total);
   plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, threshold);
   yield;
   if (tree) {

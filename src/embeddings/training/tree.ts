@@ -3,8 +3,8 @@ import { MAX_TREE_DEPTH, TREE_ROOT } from "../../../assembly/abi/training.js";
 import type { Reading } from "../../io/reading.js";
 import { forEachIndex } from "../../io/steps.js";
 
-/** A Huffman tree over `counts`, which fall. */
-function buildTree(counts: Float64Array): Int32Array {
+/** A Huffman tree over `counts`, which fall. `tiesTo` says which is taken of a word and a node that weigh the same. */
+export function buildTree(counts: Float64Array, tiesTo: "words" | "nodes" = "words"): Int32Array {
   const size = counts.length;
   const links = new Int32Array(2 * size - 1).fill(TREE_ROOT);
   const weights = new Float64Array(links.length);
@@ -14,7 +14,8 @@ function buildTree(counts: Float64Array): Int32Array {
   let oldest = size;
   for (let node = size; node < links.length; node++) {
     for (let branch = 0; branch < 2; branch++) {
-      const child = word >= 0 && (oldest === node || weights[word] <= weights[oldest]) ? word-- : oldest++;
+      const isLighter = tiesTo === "words" ? weights[word] <= weights[oldest] : weights[word] < weights[oldest];
+      const child = word >= 0 && (oldest === node || isLighter) ? word-- : oldest++;
       links[child] = (node - size) * 2 + branch;
       weights[node] += weights[child];
     }

@@ -6,7 +6,7 @@ import * as search from "../../../src/search/index.js";
 import { METHODS, prepareExamples, SPECIAL, USUAL } from "./examples.js";
 
 /** Exported for `instanceof` and for their types. Their objects come from other calls. */
-const NOT_CONSTRUCTED = ["Aggregate", "Model", "NDArray", "NdError", "Stash", "WordVectors"];
+const NOT_CONSTRUCTED = ["Aggregate", "FastTextModel", "Model", "NDArray", "NdError", "Stash", "WordVectors"];
 
 function partsOf(value) {
   if (value instanceof nd.Aggregate) return value.arguments;

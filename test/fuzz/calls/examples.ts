@@ -2,6 +2,7 @@
 import * as embeddings from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { VectorIndex } from "../../../src/search/index.js";
+import { fastTextFile } from "../../embeddings/fasttext-files.js";
 import { model } from "../../onnx/models.js";
 
 const matrix = () => nd.array([4, 1, 0, 1, 3, 1, 0, 1, 2], { shape: [3, 3], dtype: "float32" });
@@ -116,6 +117,7 @@ export const SPECIAL = {
   interp: () => [matrix(), vector(), vector()],
   load: () => [nd.encode(matrix())],
   loadAll: () => [nd.encodeAll({ king: matrix() })],
+  loadFastText: () => [fastTextFile()],
   loadModel: () => [savedModel],
   loadCsv: () => [bytes("king,man\n1,a\n")],
   loadOnnx: () => [model({ nodes: ["y = Neg x"] })],

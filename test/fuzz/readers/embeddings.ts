@@ -5,6 +5,7 @@ import { sentenceFeed } from "../../../src/embeddings/corpus/sentences.js";
 import { Tokenizer } from "../../../src/embeddings/corpus/tokenize.js";
 import * as embeddings from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
+import { fastTextFile } from "../../embeddings/fasttext-files.js";
 import { mutateJson, mutateText, textOf, utf8 } from "../mutate.js";
 import { mutateNpy, npyOfBytes, sourceOf, zipOf } from "./containers.js";
 
@@ -64,6 +65,43 @@ export function vectorDl4j() {
     },
   ];
   return { make: (dice) => dice.pick(makers)(dice), run: readVectors, refusals: REFUSALS };
+}
+
+export function vectorNpz() {
+  using table = tableOf(2);
+  using arrays = nd.decodeAll(embeddings.encodeVectors(table, { format: "npz" }));
+  const sound = Object.fromEntries([...arrays].map(([name, array]) => [`${name}.npy`, textOf(nd.encode(array))]));
+  sound["counts.npy"] = textOf(nd.scope(() => nd.encode(nd.ones([KEYS.length]))));
+  const make = (dice) => {
+    const name = dice.pick(Object.keys(sound));
+    if (dice.oneIn(2)) return zipOf({ ...sound, [name]: mutateNpy(dice, sound[name]) });
+    const [member, json] = dice.pick([
+      ["keys.npy", KEYS],
+      ["ndwasm_vectors.npy", { version: 1 }],
+    ]);
+    return zipOf({ ...sound, [member]: npyOfBytes(mutateJson(dice, json, KEYS)) });
+  };
+  return { make, run: readVectors, refusals: REFUSALS };
+}
+
+export function fastText() {
+  const forms = [{}, { loss: 1 }, { isQuantized: true }, { isQuantized: true, loss: 4 }, { model: 2 }, { version: 0 }];
+  const files = forms.map((form) => textOf(fastTextFile(form)));
+  // Most changes keep the length, since one that does not is refused before the matrices are used.
+  const make = (dice) => {
+    const file = dice.pick(files);
+    if (dice.oneIn(4)) return mutateText(dice, file, KEYS);
+    const at = dice.below(dice.oneIn(4) ? file.length : 260);
+    return (
+      file.slice(0, at) + String.fromCharCode(dice.pick([0, 1, 2, 127, 255, dice.below(256)])) + file.slice(at + 1)
+    );
+  };
+  const run = async (file, dice) => {
+    using model = await embeddings.loadFastText(sourceOf(dice, file));
+    model.vectors.get("kings").dispose();
+    if (model.labels.length > 0) model.predict("the king and queens", { k: 5 });
+  };
+  return { make, run, refusals: [...REFUSALS, "argument"] };
 }
 
 const SENTENCES = ["The king’s queen, and the man.", "Größe: 12,5 cafe\u0301s İstanbul", "क्या 日本語。 😀 don't re-do"];
