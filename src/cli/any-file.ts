@@ -2,6 +2,9 @@
 
 import type { Command } from "commander";
 import { checkInteger } from "../checks.js";
+import { isFastText } from "../embeddings/fasttext/header.js";
+import { readFastText } from "../embeddings/fasttext/read.js";
+import { isSavedTable } from "../embeddings/files/npz.js";
 import { isVectorModel, readVectorFile, readZippedVectors } from "../embeddings/files/read.js";
 import type { LoadedVectors } from "../embeddings/files/table.js";
 import { blame } from "../graph/node.js";
@@ -88,6 +91,9 @@ export function readAnyFile<T>(command: string, file: string, selection: Selecti
     const kind = yield* identify(cursor);
     const tableFlag = givenTableFlag(selection);
     if (kind && tableFlag) throw cursor.refused("argument", `is not CSV, which ${tableFlag} is for`);
+    if (!kind && !tableFlag && member === undefined && (yield* isFastText(cursor))) {
+      return handlers.vectors((yield* readFastText(cursor, { limit, encoding, skipInvalid }, false)).vectors);
+    }
     const mayBeTable = !kind && limit === undefined && !skipInvalid && !looksLikeModel(yield* cursor.peek(3));
     if (tableFlag || (mayBeTable && (yield* looksLikeTable(cursor, file)))) {
       return handlers.table(yield* readCsv(command, cursor, selection));
@@ -97,7 +103,7 @@ export function readAnyFile<T>(command: string, file: string, selection: Selecti
       refuseVectorFlags(cursor, "is an index", selection);
       return handlers.index(VectorIndex.holding(yield* readIndex(zip)));
     }
-    if (zip && (isVectorModel(zip) || !(yield* holdsArrays(zip)))) {
+    if (zip && (isVectorModel(zip) || (isSavedTable(zip) && member === undefined) || !(yield* holdsArrays(zip)))) {
       return handlers.vectors(yield* readZippedVectors(zip, { member, limit, encoding, skipInvalid }));
     }
     if (kind) {

@@ -2,7 +2,8 @@
 import { Command, Option } from "commander";
 import { TYPES } from "../dtype.js";
 import type { LoadedVectors } from "../embeddings/files/table.js";
-import { saveVectors, type VectorFormat } from "../embeddings/files/write.js";
+import { saveVectors, type Word2VecFormat } from "../embeddings/files/write.js";
+import { headerAt } from "../embeddings/training/checkpoint.js";
 import { WordVectors } from "../embeddings/vectors.js";
 import { NdError, show } from "../errors.js";
 import { gather, type Members, NamedArrays, type Walk } from "../io/named.js";
@@ -13,12 +14,13 @@ import { scope } from "../ndarray/scope.js";
 import type { VectorIndex } from "../search/vector-index.js";
 import { type Handlers, readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples, sourceOf } from "./arguments.js";
+import { isModelPath, openVectors } from "./open-vectors.js";
 import { warn } from "./output.js";
 import { checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
 import { columnsOf, matrixOf, membersOfTable } from "./tables.js";
 
-type Format = ArrayFormat | VectorFormat;
+type Format = ArrayFormat | Word2VecFormat;
 
 interface ConvertOptions extends Selection {
   format?: Format;
@@ -44,6 +46,8 @@ function membersOfWalk(walk: Walk): Reading<Loaded> {
 function membersOfVectors(vectors: LoadedVectors): Loaded {
   using held = vectors;
   held.report.warnings.forEach(warn);
+  if (held.report.format === "fasttext") warn("only the known words' vectors are kept, without subwords or labels");
+  if (held.wordCounts) warn("the words' counts are left out");
   const arrays = new NamedArrays().set("vectors", held.matrix.view(held.matrix.layout));
   return { arrays, strings: new Map([["keys", [...held.keys]]]), names: ["keys", "vectors"] };
 }
@@ -142,6 +146,12 @@ async function convert(input: string, output: string, options: ConvertOptions): 
   }
   if (options.compress && named !== "npz") throw new NdError("argument", "convert: --compress is for .npz");
   await checkOutput(output, [sourceOf(input)]);
+  const isWord2Vec = named === "text" || named === "binary" || (options.format === undefined && /\.bin$/i.test(output));
+  if (isWord2Vec && options.member === undefined && isModelPath(input) && (await headerAt(input))) {
+    using vectors = (await openVectors(input, options)).vectors;
+    warn("only the model's vectors are kept");
+    return await interruptibly(saveVectors(output, vectors, { format: named === "text" ? named : "binary" }));
+  }
   const loaded = await readAnyFile("convert", input, options, MEMBER_HANDLERS);
   using arrays = loaded.arrays;
   const format = options.format === undefined && /\.bin$/i.test(output) && areVectors(loaded) ? "binary" : named;
@@ -162,7 +172,7 @@ export function convertCommand(): Command {
     .description("write a file of arrays, a table or word vectors in another format")
     .argument(
       "<input>",
-      "NumPy, safetensors, ND4J, CSV, word vectors or an index: a path, a URL, or - for standard input",
+      "NumPy, safetensors, ND4J, CSV, word vectors, a fastText model or an index: a path, a URL, or - for standard input",
     )
     .argument(
       "<output>",

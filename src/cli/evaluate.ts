@@ -9,7 +9,7 @@ import {
 } from "../embeddings/evaluate.js";
 import { NdError } from "../errors.js";
 import { examples, parseNumber, sourceOf, threadsOption } from "./arguments.js";
-import { isModelPath, openVectors, skipInvalidOption } from "./open-vectors.js";
+import { holdsModel, openVectors, skipInvalidOption } from "./open-vectors.js";
 import { jsonOption, report } from "./output.js";
 
 interface Flags extends EvaluateOptions {
@@ -32,11 +32,12 @@ async function evaluate(path: string, flags: Flags): Promise<void> {
   const { limit, keepCase, encoding, vectorsEncoding, skipInvalid } = flags;
   const options = { limit, keepCase, encoding };
   if (!flags.analogies && !flags.pairs) throw new NdError("argument", "evaluate: give --analogies, --pairs or both");
-  if (isModelPath(path) && vectorsEncoding !== undefined) {
+  const isModel = await holdsModel(path);
+  if (isModel && vectorsEncoding !== undefined) {
     throw new NdError("argument", "--vectors-encoding applies to a file of vectors, not to a model");
   }
   // Keys past the limit count as unknown, so they need not be read.
-  const reading = { limit: isModelPath(path) ? undefined : limit, encoding: vectorsEncoding, skipInvalid };
+  const reading = { limit: isModel ? undefined : limit, encoding: vectorsEncoding, skipInvalid };
   const { vectors } = await openVectors(path, { ...reading, words: true });
   const analogies = flags.analogies ? await evaluateAnalogies(vectors, sourceOf(flags.analogies), options) : undefined;
   const pairs = flags.pairs ? await evaluateWordPairs(vectors, sourceOf(flags.pairs), options) : undefined;

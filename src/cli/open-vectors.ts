@@ -1,6 +1,9 @@
 // The table that a command works on: from a file of vectors, from a whole model, or from an index.
 import { type Command, Option } from "commander";
-import { loadVectors } from "../embeddings/files/read.js";
+import { isFastText } from "../embeddings/fasttext/header.js";
+import { readFastText } from "../embeddings/fasttext/read.js";
+import { holdsTable } from "../embeddings/files/npz.js";
+import { checkTableOptions, readVectors } from "../embeddings/files/read.js";
 import { loadModel, type Model } from "../embeddings/model.js";
 import { hasDocuments } from "../embeddings/training/settings.js";
 import type { WordVectors } from "../embeddings/vectors.js";
@@ -16,6 +19,14 @@ import { warn } from "./output.js";
 
 export function isModelPath(path: string): boolean {
   return /\.npz$/i.test(path);
+}
+
+/** An .npz is taken for a model unless it is a table, so that `loadModel` says what is wrong with any other. */
+export async function holdsModel(path: string): Promise<boolean> {
+  if (!isModelPath(path)) return false;
+  return readFrom("loadModel", path, function* (cursor) {
+    return (yield* identify(cursor)) !== "zip" || !holdsTable(yield* openPlainZip(cursor));
+  });
 }
 
 export function wordsOption(): Option {
@@ -61,8 +72,7 @@ export async function openVectors(
   path: string,
   flags: VectorFlags & { words?: boolean },
 ): Promise<{ vectors: WordVectors; model?: Model }> {
-  const { limit, encoding, skipInvalid } = flags;
-  if (isModelPath(path)) {
+  if (await holdsModel(path)) {
     const stray = givenVectorFlag(flags);
     if (stray) throw new NdError("argument", `${stray} applies to a file of vectors, not to a model`);
     const model = await loadModel(path);
@@ -70,7 +80,12 @@ export async function openVectors(
       ? { vectors: model.documents, model }
       : { vectors: model.vectors };
   }
-  const vectors = await loadVectors(sourceOf(path), { limit, encoding, skipInvalid });
+  const options = checkTableOptions("loadVectors", flags);
+  const vectors = await readFrom("loadVectors", sourceOf(path), function* (cursor) {
+    return (yield* isFastText(cursor))
+      ? (yield* readFastText(cursor, options, false)).vectors
+      : yield* readVectors(cursor, options);
+  });
   vectors.report.warnings.forEach(warn);
   return { vectors };
 }

@@ -80,7 +80,7 @@ async function similar(path: string, keys: string[], flags: SimilarFlags): Promi
 export function similarCommand(): Command {
   return withVectorFlags(new Command("similar"))
     .description("list the keys nearest to a key, an analogy or a text, by cosine or by an index's metric")
-    .argument("<vectors>", "a file of vectors, a model (.npz), or an index")
+    .argument("<vectors>", "a file of vectors, a model (.npz or fastText's), or an index")
     .argument("[keys...]", "keys to be near")
     .option("--negative <keys...>", "keys to be far from")
     .option("--text <text>", "text to be near: the mean of its words, or its inferred vector in a model of documents")

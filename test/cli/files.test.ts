@@ -5,7 +5,10 @@ import { zipSync } from "fflate";
 import { beforeEach, expect, test, vi } from "vitest";
 import { convertCommand } from "../../src/cli/convert.js";
 import { inspectCommand } from "../../src/cli/inspect.js";
+import { similarCommand } from "../../src/cli/search.js";
+import { encodeVectors, loadVectors, train } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
+import { fastTextFile } from "../embeddings/fasttext-files.js";
 import { bytes, listsOf, safetensorsFile } from "../io/support.js";
 import { ndError, temporaryFolder, useMemoryLimit } from "../support/helpers.js";
 
@@ -168,4 +171,48 @@ test("convert takes a table to arrays and back", async () => {
   expect(readFileSync(at("out.csv"), "utf8")).toBe("y\n2\n4\n");
   await convert("words.txt", "out.csv");
   expect(readFileSync(at("out.csv"), "utf8")).toBe("keys,vectors.0,vectors.1\na,1,0.1\nb,3,4\n");
+});
+
+test.for([
+  [
+    "a fastText model",
+    "model.ftz",
+    () => fastTextFile({ isQuantized: true }),
+    /\(fasttext\), 4 keys/,
+    ["</s>", "the", "king", "größe"],
+  ],
+  [
+    "one in its first format",
+    "old.bin",
+    () => fastTextFile({ version: 0, model: 2 }),
+    /\(fasttext\), 4 keys/,
+    ["</s>", "the", "king", "größe"],
+  ],
+  [
+    "a saved table",
+    "saved.npz",
+    () => readFileSync("test/io/released/vectors-1.npz"),
+    /\(npz\), 2 keys/,
+    ["new york", ""],
+  ],
+])("inspect, convert and similar take %s", async ([, name, contents, summary, keys]) => {
+  writeFileSync(at(name), contents());
+  expect((await run(inspectCommand, at(name))).out).toMatch(summary);
+  expect((await run(convertCommand, at(name), at("plain.npz"))).err).toMatch(/counts are left out/);
+  using converted = await loadVectors(at("plain.npz"));
+  expect(converted.keys).toEqual(keys);
+  for (const path of [at(name), at("plain.npz")]) {
+    const found = JSON.parse((await run(similarCommand, path, keys[0], "--json")).out);
+    expect(found.map(({ key }) => key).sort()).toEqual(keys.slice(1).sort());
+  }
+  // A command leaves its table to the end of the process.
+  nd.shutdown();
+});
+
+test("convert writes a model's vectors for word2vec", async () => {
+  using model = await train(["a b", "b c"], { minCount: 1, dim: 2 });
+  await model.save(at("model.npz"));
+  expect((await run(convertCommand, at("model.npz"), at("model.bin"))).err).toMatch(/only the model's vectors/);
+  expect(readFileSync(at("model.bin"))).toEqual(Buffer.from(encodeVectors(model.vectors)));
+  nd.shutdown();
 });

@@ -107,6 +107,15 @@ export function* readZippedVectors(zip: Zip, options: LoadVectorsOptions): Readi
   return yield* readVectorFile(cursor, options);
 }
 
+/** @internal Reads a file of vectors, plain or in a zip. */
+export function* readVectors(cursor: Cursor, options: LoadVectorsOptions): Reading<LoadedVectors> {
+  const { member } = options;
+  if ((yield* identify(cursor)) === "zip") return yield* readZippedVectors(yield* openPlainZip(cursor), options);
+  if (member !== undefined) throw cursor.refused("argument", `is not a zip, so it has no member ${show(member)}`);
+  cursor.format = VECTOR_FILE;
+  return yield* readVectorFile(cursor, options);
+}
+
 /** @internal */
 export function checkTableOptions(caller: string, options: TableOptions): TableOptions {
   const { limit, encoding = "utf-8", skipInvalid = false } = options;
@@ -137,10 +146,5 @@ export async function loadVectors(
     format: format === undefined ? format : checkChoice("loadVectors: format", format, ["binary", "text"] as const),
     member,
   };
-  return readFrom("loadVectors", source, function* (cursor) {
-    if ((yield* identify(cursor)) === "zip") return yield* readZippedVectors(yield* openPlainZip(cursor), checked);
-    if (member !== undefined) throw cursor.refused("argument", `is not a zip, so it has no member ${show(member)}`);
-    cursor.format = VECTOR_FILE;
-    return yield* readVectorFile(cursor, checked);
-  });
+  return readFrom("loadVectors", source, (cursor) => readVectors(cursor, checked));
 }

@@ -1,4 +1,5 @@
 // Sound arguments, from which hostile ones are made. Each example is called in a scope, and gives a list of them.
+import { readFileSync } from "node:fs";
 import * as embeddings from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { VectorIndex } from "../../../src/search/index.js";
@@ -11,6 +12,7 @@ const indices = () => nd.array([2, 0, 1], { dtype: "int32" });
 const mask = () => nd.array([true, false, true]);
 const bytes = (text) => new TextEncoder().encode(text);
 
+const COUNTED = readFileSync("test/io/released/vectors-1.npz");
 const KEYS = ["king", "queen", "man"];
 const table = () => embeddings.WordVectors.from(KEYS, matrix());
 const SMALL = { dim: 3, epochs: 1, minCount: 1 };
@@ -173,7 +175,7 @@ export const METHODS = [
       multivariateNormal: () => [[2], { mean: vector(), cov: matrix() }],
     },
   ],
-  [stash, { ...usual("get peek checkIfExists delete purge keys dispose"), put: () => [1, matrix()] }],
+  [stash, { ...usual("get peek checkIfExists delete purge keys stats dispose"), put: () => [1, matrix()] }],
   [
     proxy,
     {
@@ -190,10 +192,15 @@ export const METHODS = [
       addView: () => ["row", "table"],
     },
   ],
-  [graph, { ...usual("input constant dispose add sum"), output: (made) => ["z", made.input("w")] }],
+  [graph, { ...usual("input constant dispose add sum"), output: (made) => ["z", made.input("w")], value: () => ["y"] }],
   [
     () => new nd.Session(graph()),
-    { ...usual("stats dispose"), run: () => [{ x: matrix() }], profile: () => [{ x: matrix() }] },
+    {
+      ...usual("stats dispose"),
+      run: () => [{ x: matrix() }],
+      runAsync: () => [{ x: matrix() }],
+      profile: () => [{ x: matrix() }],
+    },
   ],
   [() => VectorIndex, { load: () => [savedIndex] }],
   [
@@ -204,6 +211,8 @@ export const METHODS = [
       save: () => ["a.npz"],
     },
   ],
+  [() => embeddings.loadFastText(fastTextFile()), usual("predict dispose")],
+  [() => embeddings.loadVectors(COUNTED), usual("count")],
   [() => embeddings.WordVectors, { from: () => [KEYS, matrix()] }],
   [
     table,
@@ -215,7 +224,7 @@ export const METHODS = [
   ],
   [
     () => embeddings.loadModel(savedModel),
-    { ...usual("infer encode dispose"), inferMany: () => [[KEYS, "man"]], save: () => ["a.npz"] },
+    { ...usual("infer predict encode dispose"), inferMany: () => [[KEYS, "man"]], save: () => ["a.npz"] },
   ],
 ];
 

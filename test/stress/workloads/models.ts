@@ -1,9 +1,17 @@
 // Sessions and training.
-import { loadModel, train, trainDocuments } from "../../../src/embeddings/index.js";
+import {
+  encodeVectors,
+  loadFastText,
+  loadModel,
+  loadVectors,
+  train,
+  trainDocuments,
+} from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { loadOnnx } from "../../../src/onnx/index.js";
 import { InferenceSession, Tensor } from "../../../src/ort/index.js";
 import { plantedSentences } from "../../embeddings/corpora.js";
+import { fastTextFile } from "../../embeddings/fasttext-files.js";
 import { integers, model, randomTensor, scalar } from "../../onnx/models.js";
 
 function graphOf(weights) {
@@ -201,6 +209,14 @@ export const MODEL_WORKLOADS = {
     trainDocuments(documentsFor({ side: given.side + 1 }), { from }),
   ),
   "train on from bytes": onModel((_, from, given) => trainDocuments(documentsFor(given), { from })),
+  predict: onModel((trained) => trained.predict(trained.vectors.keys[0])),
+  "vectors through an .npz": onModel((trained) =>
+    loadVectors(encodeVectors(trained.vectors, { format: "npz" }), { limit: 3 }),
+  ),
+  "a fastText classifier from start to end": () => async () => {
+    using classifier = await loadFastText(fastTextFile({ isQuantized: true, loss: 1 }));
+    return [classifier.predict("the kings", { k: 3 }), classifier.vectors.get("kings")];
+  },
   loadModel: onModel((_, bytes) => loadModel(bytes)),
   inferMany: onModel((trained, _, { side }) => trained.inferMany(plantedSentences(side), { epochs: 2 })),
 };
