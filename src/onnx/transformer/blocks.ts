@@ -9,22 +9,15 @@ import { castTo, checkFloats, checkType } from "../../nn/operands.js";
 import { type BlockDense, blockDense, packBlockDense, zeroPointsFor } from "../../nn/transformer/block-dense.js";
 import { partAlong } from "../../nn/transformer/heads.js";
 import { arange } from "../../ops/create/index.js";
-import {
-  add,
-  bitwiseAnd,
-  floorDivide,
-  leftShift,
-  mod,
-  multiply,
- 
-  subtract,
-} from "../../ops/elementwise/index.js";
+import { add, bitwiseAnd, floorDivide, leftShift, mod, multiply, subtract } from "../../ops/elementwise/index.js";
 import { expandDims, take } from "../../ops/shape/index.js";
 import { type Layer, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { positive, refuseInputs } from "./nodes.js";
+import { positive, refuseFlags, refuseInputs } from "./nodes.js";
 
 /** The `accuracy_level` that lets the input be rounded to bytes. At any other it stays float32. */
 const BYTE_ACCURACY = 4;
+/** The kernels count the bytes of a panel in 32 bits. */
+const MAX_DEPTH = 2 ** 24;
 
 function bitsOf({ attributes }: NodeContext): number {
   const bits = attributes.integer("bits", 4);
@@ -40,6 +33,7 @@ function runProduct(layer: BlockDense): Work["run"] {
 function matMulNBits(node: NodeContext): Work {
   const { attributes } = node;
   refuseInputs(node, 4, "g_idx");
+  refuseFlags(attributes, "weight_prepacked");
   const form = {
     depth: positive(attributes, "K"),
     columns: positive(attributes, "N"),
@@ -48,6 +42,9 @@ function matMulNBits(node: NodeContext): Work {
     roundsToBytes: attributes.integer("accuracy_level", 0) === BYTE_ACCURACY,
   };
   if (form.blockSize % 16 !== 0) throw new NdError("format", `block_size ${form.blockSize} is no multiple of 16`);
+  if (Math.max(form.depth, form.blockSize) > MAX_DEPTH) {
+    throw new NdError("limit", `K and block_size may be at most ${MAX_DEPTH}`);
+  }
   return layered({
     weights: [1, 2, 3],
     pack([weights, scales, zeros]) {
@@ -68,8 +65,14 @@ interface Packing {
 function unpack(bytes: NDArray, { bits, length }: Packing): NDArray {
   if (bits === 8) return bytes.astype("float32");
   const units = bits === 4 ? [1, 16] : [1, 4, 16, 64];
-  const masks = array(units.map((unit) => unit * (2 ** bits - 1)), { dtype: "uint8" });
-  const factors = array(units.map((unit) => 1 / unit), { dtype: "float32" });
+  const masks = array(
+    units.map((unit) => unit * (2 ** bits - 1)),
+    { dtype: "uint8" },
+  );
+  const factors = array(
+    units.map((unit) => 1 / unit),
+    { dtype: "float32" },
+  );
   const fields = multiply(bitwiseAnd(expandDims(bytes, -1), masks), factors);
   const all = fields.reshape(bytes.shape.with(-1, bytes.shape[bytes.ndim - 1] * units.length));
   return partAlong(all, all.ndim - 1, 0, length);

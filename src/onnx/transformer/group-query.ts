@@ -10,7 +10,7 @@ import { checkPast, extendCache } from "../../nn/transformer/cache.js";
 import { partAlong, splitHeads } from "../../nn/transformer/heads.js";
 import { type Angles, rotate } from "../../nn/transformer/rotary.js";
 import { type Inputs, integersIn, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { attentionWork, hasBoth, positive, refuseInputs, requireInputs, scaleOf } from "./nodes.js";
+import { attentionWork, hasBoth, positive, refuseFlags, refuseInputs, requireInputs, scaleOf } from "./nodes.js";
 import { anglesAt, anglesFrom, anglesFromEach } from "./rotary.js";
 
 /** By `qk_output`. */
@@ -32,19 +32,20 @@ function flatIntegers(name: string, list: NDArray, count: number): number[] {
   throw new NdError("shape", `${name} must have ${count} elements, got shape ${showShape(list.shape)}`);
 }
 
-function placesOf(lasts: NDArray, longest: NDArray, batch: number, tokens: number, past: number): Places {
+/** `room` is how many keys there are, past and new. */
+function placesOf(lasts: NDArray, longest: NDArray, batch: number, tokens: number, room: number): Places {
   const [total] = flatIntegers("total_sequence_length", longest, 1);
   const lengths = flatIntegers("seqlens_k", lasts, batch).map((last) => last + 1);
   // A first prompt may end in padding. Later tokens are all real.
   const starts = lengths.map((length) => (total === tokens ? 0 : length - tokens));
-  const odd = lengths.findIndex((length, at) => length < 0 || length > total || starts[at] < 0 || starts[at] > past);
-  if (odd < 0 && total >= tokens && total <= past + tokens) {
+  const odd = lengths.findIndex((length, at) => length < 0 || length > total || starts[at] < 0);
+  if (odd < 0 && total >= tokens && total <= room) {
     const commonStart = lengths.every((length) => length === total) ? total - tokens : undefined;
     return { total, lengths, starts, commonStart };
   }
   const sequence = odd < 0 ? "" : `a sequence of ${lengths[odd]} tokens in `;
-  const what = `${sequence}a total length of ${total} does not fit ${past} past tokens and ${tokens} new ones`;
-  throw new NdError("argument", `${what}; the attention mask must cover both`);
+  const what = `${sequence}a total length of ${total} does not fit ${tokens} new tokens and ${room} keys in all`;
+  throw new NdError("argument", `${what}; the attention mask must cover the past and the new tokens`);
 }
 
 /** Without keys and values, all three are side by side in the queries. */
@@ -70,6 +71,7 @@ function anglesFor(tables: Angles, positions: NDArray | undefined, places: Place
 function presentOf(past: NDArray | undefined, added: NDArray, { total, starts }: Places): NDArray {
   if (past === undefined) return added;
   const length = checkPast(past, added);
+  if (added.layout.shape[2] === 0) return past;
   if (starts.every((start) => start === length)) return extendCache(past, added);
   const present = zeros(added.shape.with(2, Math.max(total, length)), { dtype: added.dtype });
   for (const [index, start] of starts.entries()) {
@@ -88,6 +90,9 @@ function spansOf({ starts, lengths }: Places): NDArray {
 function groupQueryAttention(node: NodeContext): Work {
   const { attributes } = node;
   refuseInputs(node, 12, "k_scale", "v_scale", "q_norm_weight", "k_norm_weight");
+  refuseFlags(attributes, "kv_cache_bit_width", "sliding_window_cache");
+  for (const name of ["k_quant_type", "v_quant_type"]) attributes.choice(name, ["NONE"]);
+  attributes.ignore("qk_norm_epsilon");
   hasBoth(node, 1, "key and value");
   hasBoth(node, 3, "past_key and past_value");
   requireInputs(node, 5, "seqlens_k", "total_sequence_length");
@@ -108,14 +113,16 @@ function groupQueryAttention(node: NodeContext): Work {
     const [, , , pastKey, pastValue, lasts, longest, cosines, sines, positions, biases, sinks] = inputs;
     let [q, k, v] = headsOf(inputs, heads, keyHeads);
     const [batch, , tokens] = q.layout.shape;
-    if (k.layout.shape[0] !== batch || k.layout.shape[2] !== tokens || v.layout.shape[2] !== tokens) {
+    // A layer that shares another's cache brings no keys of its own.
+    const added = k.layout.shape[2];
+    if (k.layout.shape[0] !== batch || (added !== tokens && added !== 0) || v.layout.shape[2] !== added) {
       throw new NdError("shape", "query, key and value must have the same batch and tokens");
     }
-    const places = placesOf(lasts, longest, batch, tokens, pastKey ? checkPast(pastKey, k) : 0);
+    const places = placesOf(lasts, longest, batch, tokens, (pastKey ? checkPast(pastKey, k) : 0) + added);
     if (rotates) {
       const angles = anglesFor([cosines, sines], positions, places, tokens);
       q = rotate(q, angles, isInterleaved);
-      k = rotate(k, angles, isInterleaved);
+      if (added > 0) k = rotate(k, angles, isInterleaved);
     }
     k = presentOf(pastKey, k, places);
     v = presentOf(pastValue, v, places);

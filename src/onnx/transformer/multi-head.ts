@@ -15,7 +15,7 @@ import { add, greater, greaterEqual, less, logicalAnd, where } from "../../ops/e
 import { stack, unstack } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { type Inputs, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { attentionWork, hasBoth, positive, refuseInputs, scaleOf } from "./nodes.js";
+import { attentionWork, hasBoth, positive, refuseFlags, refuseInputs, scaleOf } from "./nodes.js";
 
 /** Which keys a mask keeps, in a shape that broadcasts to the scores. */
 function keptBy(mask: NDArray, batch: number, keys: number): NDArray {
@@ -94,9 +94,7 @@ export type ProjectedAttention = (projected: NDArray, mask?: NDArray, past?: NDA
 
 /** All that Attention and its quantized form do after their product. With a past, they must be eager. */
 export function projectedAttentionOf({ attributes, outputCount }: NodeContext): ProjectedAttention {
-  for (const name of ["do_rotary", "past_present_share_buffer"]) {
-    if (attributes.flag(name)) throw new NdError("unsupported", `${name} is not supported`);
-  }
+  refuseFlags(attributes, "do_rotary", "past_present_share_buffer");
   attributes.ignore("rotary_embedding_dim");
   const heads = positive(attributes, "num_heads");
   const declared = attributes.integers("qkv_hidden_sizes");

@@ -16,6 +16,12 @@ export function scaleOf(attributes: Attributes): number | undefined {
   return attributes.float("scale", 0) || undefined;
 }
 
+/** For attributes that are supported only as zero. */
+export function refuseFlags(attributes: Attributes, ...names: string[]): void {
+  const set = names.filter((name) => attributes.flag(name));
+  if (set.length > 0) throw new NdError("unsupported", `${set.join(" and ")} is not supported`);
+}
+
 /** `names` are those of the inputs from `first` on. */
 export function refuseInputs(node: NodeContext, first: number, ...names: string[]): void {
   const present = names.filter((_, index) => node.hasInput(first + index));

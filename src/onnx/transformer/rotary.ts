@@ -10,6 +10,7 @@ import { add } from "../../ops/elementwise/index.js";
 import { take } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
+import { refuseFlags } from "./nodes.js";
 
 function lookUp(tables: Angles, rowsOf: (table: NDArray, positions: number) => NDArray): Angles {
   const [cosines, sines] = tables.map((table) => rowsOf(table, checkRank("a table of angles", table, 2)[0]));
@@ -62,7 +63,7 @@ function standardRotary({ attributes }: NodeContext): Work["run"] {
 function runtimeRotary({ attributes }: NodeContext): Work["run"] {
   // ONNX Runtime reads the scale and never applies it.
   attributes.ignore("scale");
-  if (attributes.flag("is_packed_batching")) throw new NdError("unsupported", "is_packed_batching is not supported");
+  refuseFlags(attributes, "is_packed_batching");
   const turn = rotationOf(attributes);
   return ([x, positions, cosines, sines]) =>
     scope(() => {

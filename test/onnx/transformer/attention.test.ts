@@ -132,6 +132,11 @@ describe("GroupQueryAttention", () => {
     }),
   )("agrees with onnxruntime for %s", ([, form], context) => expectAsPeer(context, grouped(form)));
 
+  test("agrees with onnxruntime for a layer that shares another's cache", (context) => {
+    const node = grouped({ tokens: 3, total: 70, pairs: 16 });
+    return expectAsPeer(context, { ...node, inputs: node.inputs.toSpliced(1, 2, draw([1, 0, 64]), draw([1, 0, 64])) });
+  });
+
   test("a prompt's padding changes nothing before it", async () => {
     const node = grouped({ tokens: 6, past: 0, lengths: [6, 6], pairs: 16 });
     const [whole, padded] = [await run(node), await run({ ...node, inputs: node.inputs.with(5, int32s(5, 2)) })];
@@ -143,7 +148,7 @@ describe("GroupQueryAttention", () => {
 
   test("refuses lengths that do not fit, and positions without angles", async () => {
     for (const form of [{ total: 72 }, { lengths: [72] }, { lengths: [0] }, { tokens: 3, total: 2 }]) {
-      await expect(run(grouped(form))).rejects.toThrow(ndError("argument", /does not fit 70 past tokens/));
+      await expect(run(grouped(form))).rejects.toThrow(ndError("argument", /does not fit . new tokens and 7. keys/));
     }
     await expect(run(grouped({ past: 300, pairs: 16 }))).rejects.toThrow(ndError("index", /position 300 is past/));
   });
