@@ -49,6 +49,9 @@ export class FloorDivide extends Binary { @inline of<T>(x: T, y: T): T { return 
 export class Mod extends Binary { @inline of<T>(x: T, y: T): T { return mod<T>(x, y); } }
 
 // @formulas floats
+// For activations, whose bounds are never NaN and which leave the sign of a zero open: one instruction for each bound.
+export class AtLeast extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.pmax<T>(x, y); } }
+export class Between extends Ternary { @inline of<T>(x: v128, y: v128, z: v128): v128 { return v128.pmin<T>(v128.pmax<T>(x, y), z); } }
 export class Divide extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.div<T>(x, y); } }
 export class Copysign extends Binary { @inline of<T>(x: v128, y: v128): v128 { return v128.or(v128.abs<T>(x), signBits<T>(y)); } }
 export class Cube extends Unary { @inline of<T>(x: v128): v128 { return v128.mul<T>(v128.mul<T>(x, x), x); } }

@@ -5,7 +5,7 @@ import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { Tile, walk } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
-import { addToHalves, foldRun, gatherRun, scatterRun } from "./runs";
+import { addToHalves, foldRows, foldRun, gatherRun, scatterRun } from "./runs";
 
 const BLOCK: u32 = 512;
 /** Below this a row costs more to start than to do, so a tile is taken column by column. */
@@ -75,14 +75,31 @@ function strideOf(tile: Tile, operand: Indexed, down: bool): isize {
 
 /** Each row has one index. */
 function accessRows(job: Indexing, tile: Tile, indices: usize, buffer: usize): void {
-  const width = isize(widthOfType(tile.type(Indexed.Array)));
+  const type = tile.type(Indexed.Array);
+  const width = isize(widthOfType(type));
   const packed = tile.columnStride(Indexed.Result) === width && tile.columnStride(Indexed.Array) === width;
+  const foldsVectors =
+    job.access >= Access.Add &&
+    type === TypeCode.Float32 &&
+    tile.type(Indexed.Values) === type &&
+    tile.columns % 8 === 0 &&
+    tile.columnStride(Indexed.Values) === width &&
+    tile.columnStride(Indexed.Array) === width;
   // Going down would change the order of a scatter whose columns all reach one element.
   const down = tile.columns < SHORT_ROW && (job.access === Access.Take || tile.columnStride(Indexed.Array) !== 0);
   for (let top: u32 = 0; top < tile.rows; top += BLOCK) {
     const rows = min(BLOCK, tile.rows - top);
     const from = tile.addressAt(Indexed.Indices, top, 0);
     loadIndices(job, tile.type(Indexed.Indices), indices, from, tile.rowStride(Indexed.Indices), rows);
+    if (foldsVectors) {
+      // biome-ignore format: the counts, the array, the values
+      foldRows(
+        job.access, rows, tile.columns,
+        tile.addressAt(Indexed.Array, top, 0), tile.rowStride(Indexed.Array), indices, job.step,
+        tile.addressAt(Indexed.Values, top, 0), tile.rowStride(Indexed.Values),
+      );
+      continue;
+    }
     if (down) {
       for (let column: u32 = 0; column < tile.columns; column++) {
         accessRun(job, tile, top, column, true, rows, 0, indices, job.step, buffer);

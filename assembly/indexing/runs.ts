@@ -131,6 +131,16 @@ export function scatterRun(
   else scatterAs<u8>(adds, count, array, arrayStride, indices, step, values);
 }
 
+/** Of zeros that differ in sign, an extreme keeps the old one. */
+// @inline
+function fold<T>(access: Access, old: v128, given: v128): v128 {
+  if (access === Access.Add) return v128.add<T>(old, given);
+  if (access === Access.Multiply) return v128.mul<T>(old, given);
+  if (!isFloat<T>()) return access === Access.Maximum ? maximum<T>(old, given) : minimum<T>(old, given);
+  const extreme = access === Access.Maximum ? v128.pmax<T>(old, given) : v128.pmin<T>(old, given);
+  return v128.or(extreme, v128.ne<T>(given, given));
+}
+
 function foldAs<T>(
   access: Access,
   count: u32,
@@ -140,22 +150,15 @@ function foldAs<T>(
   step: isize,
   values: usize,
 ): void {
-  const lanes = u32(16 / sizeof<T>());
-  const isPacked = step === 0 && arrayStride === isize(sizeof<T>());
-  while (count) {
-    const done = isPacked && count >= lanes ? lanes : 1;
-    const to = array + load<u32>(indices) * step;
-    const old = done > 1 ? v128.load(to) : v128.load_splat<T>(to);
-    const given = done > 1 ? v128.load(values) : v128.load_splat<T>(values);
-    let folded: v128;
-    if (access === Access.Multiply) folded = v128.mul<T>(old, given);
-    else folded = access === Access.Maximum ? maximum<T>(old, given) : minimum<T>(old, given);
-    if (done > 1) v128.store(to, folded);
-    else v128.store_lane<T>(to, folded, 0);
-    count -= done;
-    array += done * arrayStride;
-    indices += done * 4;
-    values += done * sizeof<T>();
+  const width = sizeof<T>();
+  if (step === 0 && arrayStride === isize(width)) {
+    for (; count * width >= 16; count -= 16 / width, array += 16, values += 16) {
+      v128.store(array, fold<T>(access, v128.load(array), v128.load(values)));
+    }
+  }
+  for (let at = indices; count; count--, at += 4, array += arrayStride, values += width) {
+    const to = array + load<u32>(at) * step;
+    v128.store_lane<T>(to, fold<T>(access, v128.load_zero<T>(to), v128.load_zero<T>(values)), 0);
   }
 }
 
@@ -175,4 +178,34 @@ export function foldRun(
   else if (type === TypeCode.Int32) foldAs<i32>(access, count, array, arrayStride, indices, step, values);
   else if (type === TypeCode.Int64) foldAs<i64>(access, count, array, arrayStride, indices, step, values);
   else foldAs<u64>(access, count, array, arrayStride, indices, step, values);
+}
+
+// @inline
+function foldRow(access: Access, end: usize, to: usize, from: usize): void {
+  for (; to < end; to += 32, from += 32) {
+    v128.store(to, fold<f32>(access, v128.load(to), v128.load(from)));
+    v128.store(to, fold<f32>(access, v128.load(to, 16), v128.load(from, 16)), 16);
+  }
+}
+
+/** Folds packed float32 rows, a multiple of 8 long, that each have one index. Graph networks spend their time here. */
+export function foldRows(
+  access: Access,
+  rows: u32,
+  columns: u32,
+  array: usize,
+  arrayStride: isize,
+  indices: usize,
+  step: isize,
+  values: usize,
+  valuesStride: isize,
+): void {
+  for (; rows > 0; rows--, indices += 4, array += arrayStride, values += valuesStride) {
+    const to = array + load<u32>(indices) * step;
+    const end = to + columns * 4;
+    // The two usual kinds get loops without a branch.
+    if (access === Access.Add) foldRow(Access.Add, end, to, values);
+    else if (access === Access.Maximum) foldRow(Access.Maximum, end, to, values);
+    else foldRow(access, end, to, values);
+  }
 }

@@ -32,6 +32,14 @@ function scalePlanes<T>(job: Channels, first: u32, end: u32): void {
     const factor = v128.load_splat<T>(job.factors + channel * sizeof<T>());
     const shift = v128.load_splat<T>(job.shifts + channel * sizeof<T>());
     const edge = at + bytes;
+    for (; edge - at >= 64; at += 64) {
+      const to = y + at;
+      const from = x + at;
+      v128.store(to, multiplyAdd<T>(v128.load(from), factor, shift));
+      v128.store(to, multiplyAdd<T>(v128.load(from, 16), factor, shift), 16);
+      v128.store(to, multiplyAdd<T>(v128.load(from, 32), factor, shift), 32);
+      v128.store(to, multiplyAdd<T>(v128.load(from, 48), factor, shift), 48);
+    }
     for (; at < edge; at += 16)
       storeUpTo<T>(y + at, edge - at, multiplyAdd<T>(loadUpTo<T>(x + at, edge - at), factor, shift));
     at = edge;

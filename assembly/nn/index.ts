@@ -7,4 +7,4 @@ export { applyDense, denseBytes, packDense } from "./dense";
 export { locateMaxima } from "./locate";
 export { normalizeRows } from "./normalize";
 export { resampleAxis } from "./resample";
-export { convolve, pool } from "./spatial";
+export { convolve, foldBlocks, pool } from "./spatial";

@@ -45,7 +45,7 @@ function padRange(context: usize, first: u32, end: u32): void {
   const inputBytes = window.inputs * width;
   for (let plane = first; plane < end; plane++) {
     const from = planes.layer.x + plane * inputBytes;
-    padBox(window, width, planes.address + plane * planes.plane, from, 0, slices, 0, rows, 0);
+    padBox(window, width, planes.address + plane * planes.plane, from, 0, slices, 0, rows);
   }
 }
 

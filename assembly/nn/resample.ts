@@ -54,8 +54,9 @@ function pickLine(job: Resampling, to: usize, from: usize): void {
   const end = job.indices + job.count * 4;
   let at = job.indices;
   if (job.shuffles) {
-    const stop = to + ((job.count * step) & ~15);
-    at += ((stop - to) / step) * 4;
+    const whole = (job.count * step) & ~15;
+    const stop = to + whole;
+    at += (whole >> ctz(step)) * 4;
     for (let entry = job.shuffles; to < stop; entry += 32, to += 16) {
       v128.store(to, i8x16.swizzle(v128.load(from + load<u32>(entry, 16)), v128.load(entry)));
     }
@@ -76,8 +77,12 @@ function pickPlanes(context: usize, first: u32, end: u32): void {
   const toBytes = job.count * job.step;
   let plane = job.x + (first / job.rows) * job.height * lineBytes;
   let row = first % job.rows;
+  let previous: usize = 0;
   for (let line = first, to = job.y + first * toBytes; line < end; line++, to += toBytes) {
-    pickLine(job, to, plane + (job.rowIndices ? load<u32>(job.rowIndices + row * 4) : 0) * lineBytes);
+    const from = plane + (job.rowIndices ? load<u32>(job.rowIndices + row * 4) : 0) * lineBytes;
+    if (from === previous) copyBytes(to, to - toBytes, toBytes);
+    else pickLine(job, to, from);
+    previous = from;
     if (++row < job.rows) continue;
     row = 0;
     plane += job.height * lineBytes;

@@ -7,6 +7,7 @@ import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
 import { loadUpTo } from "./access";
 import { Layer } from "./layer";
+import { fillLowest, raiseColumns } from "./maxima";
 import { ABREAST, slideThreeByThree, slideWindows } from "./stencil";
 import { Axis, BOX_SLACK, padBox, tapOffsets, Window } from "./window";
 import { blockSize, forEachRange } from "./work";
@@ -42,11 +43,12 @@ function slideBands<T>(job: Bands, first: u32, end: u32): void {
   const width: usize = sizeof<T>();
   const columns = window.x.output;
   const step = window.x.stride * width;
-  const slices = window.z.reach(1);
-  const boxRows = window.y.reach(job.rows);
+  const slices = layer.weights ? window.z.reach(1) : 1;
+  const boxRows = layer.weights ? window.y.reach(job.rows) : job.rows;
+  const taps = layer.weights ? window.taps : window.x.kernel;
   const box = scratch(u64(slices * boxRows) * job.pitch + 4 * u64(step) + BOX_SLACK);
   const sums = scratch(u64(job.rows * columns) * width + 16);
-  const padding: f64 = layer.weights ? 0 : -Infinity;
+  if (!layer.weights) fillLowest<T>(box, boxRows * job.pitch);
   const filters = layer.groups * layer.filters;
   const planes = layer.images * filters;
   const bandsInSlice = piecesOf(window.y.output, job.rows);
@@ -63,10 +65,11 @@ function slideBands<T>(job: Bands, first: u32, end: u32): void {
       const filter = plane % filters;
       const weights = layer.weights + filter * job.weightStep;
       const from = layer.x + (plane / layer.filters) * inputBytes;
-      padBox(window, width, box, from, z * window.z.stride, slices, top * window.y.stride, boxRows, padding);
+      if (layer.weights) padBox(window, width, box, from, z * window.z.stride, slices, top * window.y.stride, boxRows);
+      else raiseColumns<T>(window, box, from, z, top, rows);
       if (job.spots) {
         const vectors = rows * piecesOf(columns * width, 16);
-        slideWindows<T>(vectors, job.spots, sums, box, step, window.taps, job.offsets, weights);
+        slideWindows<T>(vectors, job.spots, sums, box, step, taps, job.offsets, weights);
       } else {
         slideThreeByThree(window.x.stride, rows, columns, sums, box, job.pitch, weights);
       }
@@ -82,13 +85,14 @@ function slideRange(context: usize, first: u32, end: u32): void {
   else slideBands<f64>(job, first, end);
 }
 
-function spotsOf(window: Window, rows: u32, pitch: usize, width: usize): usize {
+/** `rowStep` is the bytes of the box between one row of results and the next. */
+function spotsOf(window: Window, rows: u32, rowStep: usize, width: usize): usize {
   const rowBytes = window.x.output * width;
   const table = scratch((u64(rows) * piecesOf(rowBytes, 16) + ABREAST) * 8);
   let at = table;
   for (let row: u32 = 0; row < rows; row++) {
     for (let column: usize = 0; column < rowBytes; column += 16, at += 8) {
-      store<u32>(at, row * window.y.stride * pitch + column * window.x.stride);
+      store<u32>(at, row * rowStep + column * window.x.stride);
       store<u32>(at, row * rowBytes + column, 4);
     }
   }
@@ -108,7 +112,7 @@ function slide(layer: Layer, width: usize, weightStep: usize, divisors: usize): 
   job.rows = blockSize(window.y.output, piecesOf(boxRows, window.y.stride), 1, 1);
   job.offsets = tapOffsets(window, 1, 0, window.y.reach(job.rows) * job.pitch, job.pitch, width);
   const special = width === 4 && layer.weights !== 0 && window.isThreeByThree && window.x.stride <= 2;
-  job.spots = special ? 0 : spotsOf(window, job.rows, job.pitch, width);
+  job.spots = special ? 0 : spotsOf(window, job.rows, (layer.weights ? window.y.stride : 1) * job.pitch, width);
   const bands = layer.images * layer.groups * layer.filters * window.z.output * piecesOf(window.y.output, job.rows);
   forEachRange(slideRange, changetype<usize>(job), bands, u64(job.rows * window.x.output) * (window.taps + 3) * 2);
 }

@@ -6,7 +6,7 @@ import { activationOf } from "./activation";
 import { convolveByProduct } from "./convolve";
 import { Layer } from "./layer";
 import { convolveDepthwise, poolPlanes } from "./slide";
-import { convolveTransposed } from "./transposed";
+import { convolveTransposed, scatterTerms } from "./transposed";
 import { Window } from "./window";
 import { convolveByWinograd, suitsWinograd } from "./winograd";
 
@@ -71,5 +71,12 @@ export function pool(type: i32, pooling: i32, window: usize, planes: u32, y: usi
   layer.filters = 1;
   layer.activation = activationOf(Curve.Clip, -Infinity, Infinity);
   poolPlanes(layer, widthOfType(type), pooling);
+  releaseScratch(mark);
+}
+
+/** Each plane of `y` is the sum of its blocks, which overlap as the windows do. `x` is `[planes, taps, places]`. */
+export function foldBlocks(type: i32, window: usize, planes: u32, y: usize, x: usize): void {
+  const mark = scratchMark();
+  scatterTerms(layerOf(type, window, planes, y, x));
   releaseScratch(mark);
 }

@@ -8,7 +8,7 @@ export const ABREAST: u32 = 4;
 
 /** A maximum in which NaN wins and then stays. Leaving the sign of a zero open makes it a third of the work. */
 // @inline
-function raise<T>(peak: v128, x: v128): v128 {
+export function raise<T>(peak: v128, x: v128): v128 {
   return v128.or(v128.pmax<T>(peak, x), v128.ne<T>(x, x));
 }
 

@@ -4,8 +4,9 @@ import { TypeCode } from "../abi/core";
 import { gemm } from "../blas/gemm";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
+import { widthOfType } from "../simd/types";
 import { Layer } from "./layer";
-import { Window } from "./window";
+import { Axis, Window } from "./window";
 import { forEachRange } from "./work";
 
 /** Rows and columns of the product taken at a time. The rows are those of whole filters. */
@@ -23,8 +24,21 @@ function addTerm<T>(row: usize, extent: u32, x: u32, from: usize): void {
   if (x < extent) store<T>(row + x * sizeof<T>(), load<T>(row + x * sizeof<T>()) + load<T>(from));
 }
 
+/** `x` may start before the row, where it has wrapped round. */
+// @inline
 function addTap<T>(row: usize, extent: u32, x: u32, stride: u32, from: usize, count: u32): void {
-  for (; count > 0; count--, x += stride, from += sizeof<T>()) addTerm<T>(row, extent, x, from);
+  for (; count > 0 && x >= extent; count--, x += stride) from += sizeof<T>();
+  if (count === 0) return;
+  let to = row + x * sizeof<T>();
+  if (stride === 1) {
+    const end = to + min(count, extent - x) * sizeof<T>();
+    for (; to + 16 <= end; to += 16, from += 16) v128.store(to, v128.add<T>(v128.load(to), v128.load(from)));
+    for (; to < end; to += sizeof<T>(), from += sizeof<T>()) store<T>(to, load<T>(to) + load<T>(from));
+    return;
+  }
+  for (; count > 0 && x < extent; count--, x += stride, to += stride * sizeof<T>(), from += sizeof<T>()) {
+    store<T>(to, load<T>(to) + load<T>(from));
+  }
 }
 
 /** With a stride of 2, the float32 terms of two neighbouring taps take turns along the row. */
@@ -47,33 +61,44 @@ function addPairOfTaps(row: usize, extent: u32, x: u32, first: usize, second: us
   }
 }
 
-/** Adds one filter's terms to its plane. They are a row of `count` places for each tap, from the `first` place. */
-function scatter<T>(window: Window, plane: usize, terms: usize, first: u32, count: u32): void {
-  const width: usize = sizeof<T>();
-  const across = window.x;
+/** Adds the terms of each tap along a row, for `run` places from `column`. Those of the taps are `pitch` bytes apart. */
+// @inline
+function scatterRow<T>(across: Axis, to: usize, column: u32, run: u32, from: usize, pitch: usize): void {
   const stride = across.stride;
   const extent = across.input;
-  const interleaves = width === 4 && stride === 2 && across.dilation === 1;
-  for (let done: u32 = 0, run: u32 = 0; done < count; done += run) {
-    const row = (first + done) / across.output;
-    const column = (first + done) % across.output;
+  const dilation = across.dilation;
+  const interleaves = sizeof<T>() === 4 && stride === 2 && dilation === 1;
+  for (let left = across.kernel, x = across.locate(column, 0); left > 0; ) {
+    const taps: u32 = interleaves && left > 1 ? 2 : 1;
+    if (taps === 2) addPairOfTaps(to, extent, x, from, from + pitch, run);
+    else addTap<T>(to, extent, x, stride, from, run);
+    left -= taps;
+    x += taps * dilation;
+    from += taps * pitch;
+  }
+}
+
+/** Adds one filter's terms to its plane. They are a row of `count` places for each tap, from the `first` place. */
+function scatter<T>(window: Window, plane: usize, terms: usize, first: u32, count: u32): void {
+  const across = window.x;
+  const pitch = count * sizeof<T>();
+  let column = first % across.output;
+  let row = (first / across.output) % window.y.output;
+  let slice = first / across.output / window.y.output;
+  for (let done: u32 = 0, run: u32 = 0; done < count; done += run, column = 0) {
     run = min(count - done, across.output - column);
-    for (let line: u32 = 0; line < window.z.kernel * window.y.kernel; line++) {
-      const z = window.z.locate(row / window.y.output, line / window.y.kernel);
-      const y = window.y.locate(row % window.y.output, line % window.y.kernel);
-      if (z >= window.z.input || y >= window.y.input) continue;
-      const to = plane + (z * window.y.input + y) * extent * width;
-      for (let tap: u32 = 0; tap < across.kernel; tap++) {
-        const from = terms + ((line * across.kernel + tap) * count + done) * width;
-        const x = across.locate(column, tap);
-        if (interleaves && tap + 1 < across.kernel) {
-          addPairOfTaps(to, extent, x, from, from + count * width, run);
-          tap++;
-        } else {
-          addTap<T>(to, extent, x, stride, from, run);
-        }
+    let from = terms + done * sizeof<T>();
+    for (let deep: u32 = 0; deep < window.z.kernel; deep++) {
+      const z = window.z.locate(slice, deep);
+      for (let down: u32 = 0; down < window.y.kernel; down++, from += across.kernel * pitch) {
+        const y = window.y.locate(row, down);
+        if (z >= window.z.input || y >= window.y.input) continue;
+        scatterRow<T>(across, plane + (z * window.y.input + y) * across.input * sizeof<T>(), column, run, from, pitch);
       }
     }
+    if (++row < window.y.output) continue;
+    row = 0;
+    slice++;
   }
 }
 
@@ -137,4 +162,23 @@ export function convolveTransposed(layer: Layer, share: u32, shares: u32): void 
   job.first = u32((blocks * share) / shares);
   const count = u32((blocks * (share + 1)) / shares) - job.first;
   if (count > 0) forEachRange(spreadRange, changetype<usize>(job), count, work);
+}
+
+function scatterRange(context: usize, first: u32, end: u32): void {
+  const layer = changetype<Layer>(context);
+  const window = layer.window;
+  const width = widthOfType(layer.type);
+  for (let plane = first; plane < end; plane++) {
+    const to = layer.y + plane * window.inputs * width;
+    const terms = layer.x + plane * window.taps * window.outputs * width;
+    memory.fill(to, 0, window.inputs * width);
+    if (layer.type === TypeCode.Float32) scatter<f32>(window, to, terms, 0, window.outputs);
+    else scatter<f64>(window, to, terms, 0, window.outputs);
+  }
+}
+
+/** The scattering alone: `x` already has the terms, as `[images, taps, places]`. */
+export function scatterTerms(layer: Layer): void {
+  const work = u64(layer.window.taps) * layer.window.outputs * 16;
+  forEachRange(scatterRange, changetype<usize>(layer), layer.images, work);
 }

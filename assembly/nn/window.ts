@@ -114,7 +114,7 @@ export const BOX_SLACK: u32 = 16;
 
 /**
  * Copies a box of a padded plane, so that windows need no checks of bounds. It is `slices` by `rows` from `front` and
- * `top`, and as wide as the windows reach. `from` is the plane itself, without its `padding`.
+ * `top`, and as wide as the windows reach. `from` is the plane itself, without its padding of zeros.
  */
 export function padBox(
   window: Window,
@@ -125,9 +125,8 @@ export function padBox(
   slices: u32,
   top: u32,
   rows: u32,
-  padding: f64,
 ): void {
-  const fill = width === 4 ? f32x4.splat(f32(padding)) : f64x2.splat(padding);
+  const fill = i32x4.splat(0);
   const height = window.y.input;
   const inputPitch = window.x.input * width;
   const pitch = window.x.reach(window.x.output) * width;

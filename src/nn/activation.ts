@@ -1,7 +1,7 @@
 // The table of activation functions. Each is plain code over elementwise ops, which fuses with its neighbours and has
 // their gradients, and names the curve by which a layer's kernel applies it to sums that are still in the cache.
 import { Curve } from "../../assembly/abi/nn.js";
-import { Maximum } from "../../build/formulas.js";
+import { AtLeast, Between, Maximum } from "../../build/formulas.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import * as ops from "../ops/elementwise/index.js";
@@ -25,7 +25,19 @@ export const NO_EPILOGUE: Epilogue = { curve: Curve.Clip, alpha: -Infinity, beta
 const rectifyOp = /* @__PURE__ */ mapOp("relu", [({ g, a, b }) => ops.where(ops.greater(a, b), g, 0), FLAT]);
 
 function atLeast(x: NDArray, bound: number): NDArray {
-  return applyMap("relu", rectifyOp, { op: Maximum, type: x.type }, [x, bound]);
+  return applyMap("relu", rectifyOp, { op: x.type.kind === "float" ? AtLeast : Maximum, type: x.type }, [x, bound]);
+}
+
+const confineOp = /* @__PURE__ */ mapOp("clip", [
+  ({ g, a, b, c }) => ops.where(ops.logicalAnd(ops.greater(a, b), ops.less(a, c)), g, 0),
+  FLAT,
+  FLAT,
+]);
+
+/** `clip` by numbers, with a slope of 0 at each. An open end is infinite. */
+function between(x: NDArray, min: number, max: number): NDArray {
+  if (x.type.kind === "float") return applyMap("clip", confineOp, { op: Between, type: x.type }, [x, min, max]);
+  return ops.clip(x, min === -Infinity ? null : min, max === Infinity ? null : max);
 }
 
 /** A formula of several steps, for floats. float16 is rounded once, at the end. */
@@ -66,8 +78,7 @@ function row(curve: Curve, apply: Activation["apply"], alpha = 0, beta = 0): Act
 export const activations = {
   relu: () => row(Curve.Clip, (x) => atLeast(x, 0), 0, Infinity),
   /** An open end is infinite. */
-  clip: (min: number, max: number) =>
-    row(Curve.Clip, (x) => ops.clip(x, min === -Infinity ? null : min, max === Infinity ? null : max), min, max),
+  clip: (min: number, max: number) => row(Curve.Clip, (x) => between(x, min, max), min, max),
   leakyRelu: (slope: number) =>
     row(
       Curve.LeakyRelu,
@@ -77,14 +88,14 @@ export const activations = {
   hardSigmoid: (slope: number, offset: number) =>
     row(
       Curve.HardSigmoid,
-      ofFloats("hardSigmoid", (x) => ops.clip(affine(x, slope, offset), 0, 1)),
+      ofFloats("hardSigmoid", (x) => between(affine(x, slope, offset), 0, 1)),
       slope,
       offset,
     ),
   hardSwish: () =>
     row(
       Curve.HardSwish,
-      gated("hardSwish", -4, (x) => ops.clip(affine(x, 1 / 6, 0.5), 0, 1)),
+      gated("hardSwish", -4, (x) => between(affine(x, 1 / 6, 0.5), 0, 1)),
       1 / 6,
       0.5,
     ),

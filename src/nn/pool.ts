@@ -52,11 +52,11 @@ const poolOp: Op<Pool> = {
   kernel({ inputs: [x], outputs: [y], params: { pooling, axes } }) {
     const last = axes[axes.length - 1];
     const lines = sizeOf(axes.map(({ kernel }) => kernel)) / last.kernel;
-    if (lines * last.kernel <= 2 * (lines + last.kernel)) {
+    if (pooling === Pooling.Maximum || lines * last.kernel <= 2 * (lines + last.kernel)) {
       slide(pooling, axes, y, x);
       return;
     }
-    // A large window goes over the rows first and then along them, which takes far fewer taps.
+    // A large window goes over the rows first and then along them, which takes far fewer taps. The kernel does so for any maximum.
     const overRows = axes.with(-1, untouched(last.input));
     withTemporary(x.type, packedLayout(pooledShape(x.layout.shape, overRows)), (rows) => {
       slide(pooling, overRows, rows, x);

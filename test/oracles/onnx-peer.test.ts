@@ -147,7 +147,7 @@ const NODES = {
     return { opset: 18, shape, node, weights };
   },
   ScatterND(draw) {
-    const shape = draw.list(draw.integer(1, 3), 1, 11);
+    const shape = [...draw.list(draw.integer(0, 2), 1, 5), draw.pick([1, 11, 16])];
     const depth = draw.integer(1, shape.length);
     const weights = [drawIndices(draw, [6, depth], (at) => shape[at % depth]), some(6, ...shape.slice(depth))];
     return { opset: 18, shape, node: ["ScatterND", drawReduction(draw)], weights };

@@ -2,15 +2,15 @@
 // NDWASM_THREADS one of the thread counts. The cases are described in ../single-node/cases.js.
 import { fork } from "node:child_process";
 import { checkAgreement, TOLERANCE } from "../agreement.js";
-import { checkTarget, choose, geometricMean, median, printRow, round } from "../measure.js";
+import { checkTarget, choose, geometricMean, printRow, round } from "../measure.js";
 import { ask, dismiss } from "../processes.js";
 import { allCases } from "../single-node/cases.js";
 
 const CONTENDER = new URL("../single-node/contender.js", import.meta.url);
 const THREADS = process.env.NDWASM_THREADS ? [process.env.NDWASM_THREADS] : [1, 2];
 const NAME_WIDTH = 48;
-const TURNS = 5;
-const TURN_MS = 25;
+const TURNS = 8;
+const TURN_MS = 20;
 const OPTIONS = {
   serialization: "advanced",
   // Both libraries get optimized code from their first call, which V8 would otherwise take seconds to give the peer.
@@ -27,11 +27,11 @@ async function measure(contenders, { name, tolerance = TOLERANCE.float32 }) {
     checkAgreement(`${name}: output ${at}`, results[0][at], expected, tolerance);
   }
   const samples = contenders.map(() => []);
-  for (let turn = 0; turn <= TURNS; turn++) {
+  for (let turn = 0; turn < TURNS; turn++) {
     for (const [at, contender] of contenders.entries()) samples[at].push(await ask(contender, TURN_MS));
   }
-  // The first turn warms up.
-  return samples.map((seconds) => 1000 * median(seconds.slice(1)));
+  // Collecting dropped outputs can slow a whole turn of either library, so the best turn counts.
+  return samples.map((seconds) => 1000 * Math.min(...seconds));
 }
 
 const cases = choose(await allCases());

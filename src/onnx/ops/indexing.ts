@@ -8,9 +8,11 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { castTo, workingType } from "../../nn/operands.js";
 import { arange } from "../../ops/create/index.js";
-import { add, greaterEqual, lessEqual, where } from "../../ops/elementwise/index.js";
+import { add, greaterEqual, less, lessEqual, multiply, where } from "../../ops/elementwise/index.js";
 import { topk } from "../../ops/order/index.js";
+import { gather } from "../../ops/shape/gather.js";
 import * as eager from "../../ops/shape/index.js";
+import { checkIndices } from "../../ops/shape/indices.js";
 import { scatterCopy } from "../../ops/shape/scatter.js";
 import { ELEMENTS, type Selector, SLICES } from "../../ops/shape/selection.js";
 import type { Attributes } from "../attributes.js";
@@ -74,7 +76,12 @@ function scatterElements({ attributes }: NodeContext): Work["run"] {
  * `a` with the axes that the ND operators index made into one, and the place on it that each tuple of `indices` names.
  * The first `shared` axes of both go together.
  */
-function locateSlices(a: NDArray, indices: NDArray, shared: number): [slices: NDArray, places: NDArray] {
+function locateSlices(
+  caller: string,
+  a: NDArray,
+  indices: NDArray,
+  shared: number,
+): [slices: NDArray, places: NDArray] {
   const { shape } = a.layout;
   const tuples = indices.layout.shape.slice(0, -1);
   const depth = shared + (indices.layout.shape.at(-1) ?? Infinity);
@@ -86,21 +93,21 @@ function locateSlices(a: NDArray, indices: NDArray, shared: number): [slices: ND
   ) {
     throw misfit(indices, a);
   }
-  const starts = (count: number, axis: number): NDArray => {
-    const step = sizeOf(shape.slice(axis, depth)) || 1;
-    return arange(0, count * step, step, { dtype: "int64" });
-  };
-  const batches = starts(sizeOf(shape.slice(0, shared)), shared);
+  if (indices.type.kind !== "int") throw new NdError("dtype", `indices must be signed integers, got ${indices.dtype}`);
+  const batches = arange(sizeOf(shape.slice(0, shared)), { dtype: "int32" });
   let places = eager.broadcastTo(batches.reshape(tuples.map((extent, axis) => (axis < shared ? extent : 1))), tuples);
   for (let axis = shared; axis < depth; axis++) {
-    // Looking an index up checks it against its own axis, and counts a negative one from the end.
-    places = add(places, eager.take(starts(shape[axis], axis + 1), indices.slice("...", axis - shared)));
+    const given = indices.slice("...", axis - shared);
+    checkIndices(caller, given, shape, axis);
+    // The kernels refuse more slices than an int32 counts.
+    const [index, extent] = [given.astype("int32"), shape[axis] | 0];
+    places = add(multiply(places, extent), where(less(index, 0), add(index, extent), index));
   }
   return [a.reshape([sizeOf(shape.slice(0, depth)), ...shape.slice(depth)]), places];
 }
 
 function scatterSlices(scatter: Scattering, [a, indices, updates]: Inputs): NDArray {
-  const [slices, places] = locateSlices(a, indices, 0);
+  const [slices, places] = locateSlices("scatter", a, indices, 0);
   const slice = slices.layout.shape.slice(1);
   if (!sameNumbers(updates.layout.shape, [...places.layout.shape, ...slice])) {
     const expected = showShape([...places.shape, ...slice]);
@@ -154,7 +161,8 @@ export function indexingOperators(): Operators {
     }),
     GatherND: operator(11, 2, ({ attributes }) => {
       const shared = attributes.integer("batch_dims", 0);
-      return ([a, indices]) => scope(() => eager.take(...locateSlices(a, indices, shared), { axis: 0 }));
+      return ([a, indices]) =>
+        scope(() => gather("gather", ...locateSlices("gather", a, indices, shared), { selector: SLICES, axis: 0 }));
     }),
     NonZero: operator(9, 1, () => (inputs) => scope(() => eager.argwhere(inputs[0]).transpose())),
     Scatter: operator(9, 3, scatterElements),

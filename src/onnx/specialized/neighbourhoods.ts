@@ -2,23 +2,23 @@
 import { Access } from "../../../assembly/abi/indexing.js";
 import { Pooling } from "../../../assembly/abi/nn.js";
 import { NdError } from "../../errors.js";
-import { checkAxes, checkShape, packedLayout, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
+import { checkAxes, checkShape, sameNumbers, showShape, sizeOf } from "../../layout/layout.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { checkUpTo } from "../../nn/bounds.js";
+import { foldBlocks } from "../../nn/fold.js";
 import { castTo, checkExactly, checkFloats, workable } from "../../nn/operands.js";
 import { applyPool } from "../../nn/pool.js";
-import { type Axis, checkList, checkPlane, spanOf, Window } from "../../nn/window.js";
-import { arange } from "../../ops/create/index.js";
+import { type Axis, checkList, spanOf, Window } from "../../nn/window.js";
 import { abs, add, divide, multiply, power, sqrt, square, subtract } from "../../ops/elementwise/index.js";
 import { mean, norm, std, sum } from "../../ops/reduce/index.js";
-import { scatter, sumAt } from "../../ops/shape/gather.js";
+import { scatter } from "../../ops/shape/gather.js";
 import { broadcastTo, pad, slidingWindowView } from "../../ops/shape/index.js";
 import { SLICES } from "../../ops/shape/selection.js";
 import { poolOf, windowOf } from "../ops/layers.js";
-import { integersIn, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { along, checkRank, countOf } from "./arguments.js";
+import { integersIn, type NodeContext, type Operators, operator, type Work, widened } from "../ops/operator.js";
+import { checkRank, countOf } from "./arguments.js";
 
 const MAX_COUNT = 2 ** 30;
 
@@ -87,7 +87,6 @@ function maxUnpool({ attributes }: NodeContext): Work["run"] {
     });
 }
 
-/** Each element of the columns is added to the pixel that its tap and its window's place name. */
 function columnsToImage({ attributes }: NodeContext): Work["run"] {
   const options = windowOf(attributes);
   return ([x, imageShape, blockShape]) =>
@@ -95,32 +94,7 @@ function columnsToImage({ attributes }: NodeContext): Work["run"] {
       const block = integersIn("block_shape", blockShape);
       const extents = checkList("image_shape", integersIn("image_shape", imageShape), block.length, 1);
       const axes = new Window("col2im", block, options).over([1, 1, ...extents]);
-      checkPlane("col2im", axes);
-      const [images, rows, places] = checkRank("the columns", x, 3).layout.shape;
-      const taps = sizeOf(block);
-      if (rows % taps !== 0 || places !== sizeOf(axes.map(({ output }) => output))) {
-        const windows = `${showShape(axes.map(({ output }) => output))} blocks of ${showShape(block)}`;
-        throw new NdError("shape", `columns of shape ${showShape(x.shape)} are not those of ${windows}`);
-      }
-      const padded = axes.map((axis) => Math.max(axis.before + axis.input, reachOf(axis)));
-      const { strides } = packedLayout(padded);
-      const steps = (count: number, step: number, axis: number): NDArray =>
-        multiply(arange(count, { dtype: "int32" }), count > 1 ? step : 0).reshape(along(axis, 2 * axes.length));
-      const pixels = axes
-        .flatMap(({ kernel, dilation, output, stride }, at) => [
-          steps(kernel, dilation * strides[at], at),
-          steps(output, stride * strides[at], axes.length + at),
-        ])
-        .reduce((total, offsets) => add(total, offsets));
-      const planes = [images, rows / taps];
-      const values = x.reshape([...planes, taps * places]);
-      const sums = sumAt("col2im", [...planes, sizeOf(padded)], pixels.reshape([-1]), values, {
-        selector: SLICES,
-        axis: 2,
-      });
-      return sums
-        .reshape([...planes, ...padded])
-        .slice("...", ...axes.map(({ before, input }) => `${before}:${before + input}`));
+      return castTo(x.type, foldBlocks(widened(x), axes));
     });
 }
 
