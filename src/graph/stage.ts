@@ -129,9 +129,11 @@ export class Stage {
       for (const [buffer, { address }] of bases) addresses[buffer] = address;
       for (const step of this.plan.steps) {
         temporaries.acquireFor(step);
-        if (state.mayPause) yield* this.launchInParts(step, state);
+        const parts = state.mayPause ? step.task.parts?.(addresses, this.trace.calls) : undefined;
+        if (parts) yield* this.launchInParts(step, state, parts);
         else this.launch(step, state);
         temporaries.releaseAfter(step);
+        if (state.mayPause) yield;
       }
       for (const { value, operand, isOwn } of this.outputs) {
         const { buffer, offset, type, layout } = operand;
@@ -187,8 +189,8 @@ export class Stage {
     observe?.(this.makersOf(step), performance.now() - start, step.task.results[0]);
   }
 
-  private *launchInParts(step: Step, state: RunState): Steps<void> {
-    for (const part of step.task.parts?.(this.addresses, this.trace.calls) ?? [undefined]) {
+  private *launchInParts(step: Step, state: RunState, parts: readonly (() => void)[]): Steps<void> {
+    for (const part of parts) {
       this.launch(step, state, part);
       yield;
     }

@@ -15,7 +15,7 @@ export interface Task {
   readonly overwritable: readonly Operand[];
   /** `addresses` are by buffer. `calls` supply the numbers, and may be of any trace that has the plan's structure. */
   launch(addresses: readonly number[], calls: readonly Application[]): void;
-  /** The same work as several launches, if its op can be split. */
+  /** The same work as several launches, if it is long and its op can be split. */
   parts?(addresses: readonly number[], calls: readonly Application[]): (() => void)[] | undefined;
 }
 
@@ -45,6 +45,7 @@ export function kernelTask({ index, op, inputs, outputs }: Instruction): Task {
   const numbers = [...inputs.keys()].filter((place) => inputs[place] === undefined);
   const [first] = reads;
   const updates = op.writer === "update" && reads.every((read) => read === first || read.buffer !== first.buffer);
+  let isWhole = false;
   const bind = (addresses: readonly number[], calls: readonly Application[]): typeof call => {
     const recorded = calls[index];
     call.caller = recorded.caller;
@@ -62,6 +63,11 @@ export function kernelTask({ index, op, inputs, outputs }: Instruction): Task {
     results: outputs,
     overwritable: op.writer === "elementwise" ? reads : updates ? [first] : [],
     launch: (addresses, calls) => op.kernel(bind(addresses, calls)),
-    parts: (addresses, calls) => op.split?.(bind(addresses, calls)).map((part) => () => op.kernel(part)),
+    parts(addresses, calls) {
+      const parts = isWhole ? undefined : op.split?.(bind(addresses, calls));
+      // The cuts follow from the layouts, so a short call is always short.
+      isWhole = parts === undefined || parts.length === 1;
+      return isWhole ? undefined : parts?.map((part) => () => op.kernel(part));
+    },
   };
 }

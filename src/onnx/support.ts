@@ -23,7 +23,7 @@ function nodesIn({ graph }: ModelProto): NodeProto[] {
 
 /** The operators that a model needs, as far as they are supported. */
 export function operatorsOf(model: ModelProto): Promise<OperatorTable> {
-  return operatorsFor(nodesIn(model).map(fullTypeOf));
+  return operatorsFor([...new Set(nodesIn(model).map(fullTypeOf))]);
 }
 
 function listed(noun: string, names: readonly string[]): string[] {

@@ -84,15 +84,36 @@ describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
   });
 });
 
-test.for([
-  ["NdError", 3, 'export { NdError } from "ndwasm";'],
-  ["a few array functions", 50, 'export { array, multiply, matmul, scope } from "ndwasm";'],
-  ["sessions and ONNX", 220, 'export { array, Session } from "ndwasm"; export { loadOnnx } from "ndwasm/onnx";'],
-])("an app that imports %s is at most %i kB, minified and gzipped", async ([, kilobytes, contents]) => {
+/** Minified and gzipped, in bytes: what an app loads at once, and each chunk that it imports only when it needs it. */
+async function sizesOf(contents) {
   const { build } = await import("esbuild");
-  const options = { bundle: true, minify: true, format: "esm", write: false };
-  const { outputFiles } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
-  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(kilobytes * 1000);
+  const options = {
+    bundle: true,
+    minify: true,
+    format: "esm",
+    splitting: true,
+    outdir: "app",
+    metafile: true,
+    write: false,
+  };
+  const { outputFiles, metafile } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
+  const first = new Set(["app/stdin.js"]);
+  for (const path of first) {
+    for (const { kind, path: next } of metafile.outputs[path].imports) if (kind === "import-statement") first.add(next);
+  }
+  const sizeOf = (path) => gzipSync(outputFiles.find((file) => file.path.endsWith(path)).contents).length;
+  const later = Object.keys(metafile.outputs).filter((path) => !first.has(path));
+  return { first: [...first].reduce((sum, path) => sum + sizeOf(path), 0), later: later.map(sizeOf) };
+}
+
+test.for([
+  ["NdError", 3, 0, 'export { NdError } from "ndwasm";'],
+  ["a few array functions", 50, 0, 'export { array, multiply, matmul, scope } from "ndwasm";'],
+  ["sessions and ONNX", 220, 120, 'export { array, Session } from "ndwasm"; export { loadOnnx } from "ndwasm/onnx";'],
+])("an app that imports %s loads at most %i kB at once, and %i kB on demand", async ([, first, later, contents]) => {
+  const sizes = await sizesOf(contents);
+  expect(sizes.first).toBeLessThanOrEqual(first * 1000);
+  expect(sizes.later.reduce((sum, size) => sum + size, 0)).toBeLessThanOrEqual(later * 1000);
 });
 
 test("an app that is bundled for Node gets Node's threads, and one runtime by import and by require", async () => {

@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { loadOnnx } from "../../src/onnx/index.js";
+import { operatorsFor } from "../../src/onnx/ops/table.js";
 import { ndError, seeded } from "../support/helpers.js";
 import { floats, integers, message, model, randomTensor, scalar, tensor, withSession } from "./models.js";
 
@@ -198,3 +199,15 @@ test("an output that is listed twice is one output", () =>
     expect(graph.outputs.map(({ name }) => name)).toEqual(["y"]);
     expect(session.run({ x: floats([1]) }).y.toArray()).toEqual([-1]);
   }));
+
+test("each operator is found in its own family, and no other family is fetched for it", async () => {
+  const whole = await operatorsFor();
+  const sizes = new Set();
+  for (const type of whole.operators.keys()) {
+    const { operators } = await operatorsFor([type]);
+    expect(operators.has(type), type).toBe(true);
+    sizes.add(operators.size);
+  }
+  // The common operators alone, and with each of the three families.
+  expect(sizes.size).toBe(4);
+});

@@ -23,11 +23,25 @@ export interface OperatorTable {
   readonly passes: Pass[];
 }
 
-/** A bundler makes a chunk of each. */
-const FAMILIES: readonly (() => Promise<{ family: Family }>)[] = [
-  () => import("../quantized/index.js"),
-  () => import("../transformer/index.js"),
-  () => import("../specialized/index.js"),
+const QUANTIZED = /^(com\.microsoft\.)?(QLinear.*|QGemm|Nhwc.*|.*Integer.*|(Dynamic|De)?[qQ]uantize.*)$/;
+const TRANSFORMER = /Attention$|RotaryEmbedding|NBits|BlockQuantized|[^.]LayerNormalization|TensorScatter/;
+
+interface LazyFamily {
+  /** `missing` are those of the model's `types` that the table does not have yet. */
+  isNeeded(missing: readonly string[], types: readonly string[]): boolean;
+  /** A bundler makes a chunk of each. */
+  load(): Promise<{ family: Family }>;
+}
+
+const FAMILIES: readonly LazyFamily[] = [
+  { isNeeded: (missing) => missing.some((type) => QUANTIZED.test(type)), load: () => import("../quantized/index.js") },
+  {
+    // Attention that is spelt out is fused too.
+    isNeeded: (missing, types) =>
+      missing.some((type) => TRANSFORMER.test(type)) || (types.includes("Softmax") && types.includes("MatMul")),
+    load: () => import("../transformer/index.js"),
+  },
+  { isNeeded: (missing) => missing.length > 0, load: () => import("../specialized/index.js") },
 ];
 
 function commonOperators(): OperatorTable["operators"] {
@@ -52,8 +66,9 @@ function commonOperators(): OperatorTable["operators"] {
 /** A table that has every one of `types` that is supported; without them, the whole table. */
 export async function operatorsFor(types?: readonly string[]): Promise<OperatorTable> {
   const table: OperatorTable = { operators: commonOperators(), passes: [] };
-  for (const load of FAMILIES) {
-    if (types?.every((type) => table.operators.has(type))) break;
+  for (const { isNeeded, load } of FAMILIES) {
+    const missing = types?.filter((type) => !table.operators.has(type)) ?? [];
+    if (types && !isNeeded(missing, types)) continue;
     const { operators, passes } = (await load()).family;
     for (const [type, definition] of Object.entries(operators)) table.operators.set(type, definition);
     table.passes.push(...passes);

@@ -1,31 +1,5 @@
-// Small sound models, as plain data that is easy to change. A tensor's values repeat until its shape is full.
-import { operatorsFor } from "../../../src/onnx/ops/table.js";
-
-const floats = (...shape) => ({ dtype: "float32", shape, values: [0.5, -1, 2] });
-const bytes = (dtype, ...shape) => ({ dtype, shape, values: [1, 7, 3] });
-const list = (...values) => ({ dtype: "int64", shape: [values.length], values });
-const scalar = (value) => ({ dtype: "float32", shape: [], values: [value] });
-const factors = (...values) => ({ dtype: "float32", shape: [values.length], values });
-
-/** One node that reads the tensors in order. Null is an absent input. */
-function single(type, tensors, attributes = {}, { outputs = ["y"], opset = 21 } = {}) {
-  const names = tensors.map((tensor, index) => (tensor ? `t${index}` : "_"));
-  return {
-    opset,
-    nodes: [{ outputs, type, inputs: names, attributes }],
-    tensors: Object.fromEntries(tensors.flatMap((tensor, index) => (tensor ? [[names[index], tensor]] : []))),
-  };
-}
-
-/** Nodes written `"y = Op a b"`, alone or in a list with their attributes. */
-function chain(tensors, ...lines) {
-  const nodes = lines.map((line) => {
-    const [text, attributes = {}] = [line].flat();
-    const [outputs, [type, ...inputs]] = text.split(" = ").map((side) => side.split(" "));
-    return { outputs, type, inputs, attributes };
-  });
-  return { opset: 17, nodes, tensors };
-}
+// Small sound models, as plain data that is easy to change.
+import { bytes, chain, factors, floats, list, scalar, single } from "./onnx-parts.js";
 
 const IMAGE = floats(1, 4, 5, 6);
 const WINDOW = { strides: [1, 2], dilations: [1, 1], pads: [1, 0, 1, 1], auto_pad: "NOTSET" };
@@ -35,10 +9,22 @@ const [TWO, THREE] = [{ outputs: ["y", "z"] }, { outputs: ["y", "z", "u"] }];
 const STATE = floats(1, 7, 2);
 const BRANCH = { nodes: ["b = Neg x"], outputs: ["b"] };
 
+const BODY = {
+  inputs: { turn: ["int64"], on: ["bool"], sum: ["float32"] },
+  nodes: ["next = Add sum x"],
+  outputs: ["on", "next", "sum"],
+};
+const STEP = {
+  inputs: { sum: ["float32"], row: ["float32"] },
+  nodes: ["next = Add sum row"],
+  outputs: ["next", "row"],
+};
+const EACH = { inputs: { item: ["float32"] }, nodes: ["b = Neg item"], outputs: ["b"] };
+
 /** Every operator with no attributes, and as few inputs as it takes. */
-export const PLAIN = [...(await operatorsFor()).operators].map(([type, { inputs }]) =>
-  single(type, Array(inputs[0]).fill(floats(2, 3, 3))),
-);
+export function plainSeeds(operators) {
+  return [...operators].map(([type, { inputs }]) => single(type, Array(inputs[0]).fill(floats(2, 3, 3))));
+}
 
 export const DETAILED = [
   single("Conv", [IMAGE, floats(8, 2, 3, 3), floats(8)], { ...WINDOW, group: 2 }),
@@ -96,6 +82,25 @@ export const DETAILED = [
   single("Constant", [], { value_ints: [1, 2] }),
   chain({ x: floats(3, 1), n: list(2, 3, 4) }, "e = Expand x n", "y = Abs e"),
   chain({ x: IMAGE, n: list(-1) }, "s = Shape x", "z = ConstantOfShape s", "a = Add z x", "y = Reshape a n"),
+  chain({ x: floats(2, 3), n: list(3) }, ["y z = Loop n _ x", { body: BODY }]),
+  chain({ x: floats(2, 3), s: floats(2) }, [
+    "y z = Scan s x",
+    { body: STEP, num_scan_inputs: 1, scan_input_axes: [1], scan_output_axes: [-1] },
+  ]),
+  {
+    ...chain({ x: floats(2, 3), s: floats(2), n: list(1, 3) }, [
+      "y z = Scan n s x",
+      { body: STEP, num_scan_inputs: 1 },
+    ]),
+    opset: 8,
+  },
+  chain(
+    { x: floats(3, 4), n: list(1, 3), at: list(1) },
+    ["a = SplitToSequence x n", { axis: 1 }],
+    ..."b = SequenceInsert a x at,c = SequenceErase b,d = Optional c,e = OptionalGetElement d".split(","),
+    ["f = SequenceMap e", { body: EACH }],
+    ["y = ConcatFromSequence f", { axis: 1, new_axis: 0 }],
+  ),
   chain({ x: IMAGE, c: bytes("bool") }, ["y = If c", { then_branch: BRANCH, else_branch: BRANCH }]),
   chain(
     { x: IMAGE, w: floats(7, 4, 3, 3), s: { ...floats(7), values: [1] }, k: floats(7, 1, 1) },

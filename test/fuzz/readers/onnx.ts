@@ -6,10 +6,11 @@ import { operatorsFor } from "../../../src/onnx/ops/table.js";
 import { model, tensor } from "../../onnx/models.js";
 import { mutateText, mutateTree, textOf } from "../mutate.js";
 import { sourceOf } from "./containers.js";
-import { DETAILED, PLAIN, WORDS } from "./onnx-seeds.js";
+import { DETAILED, plainSeeds, WORDS } from "./onnx-seeds.js";
 
 const MAX_ELEMENTS = 4096;
-const TYPES = [...(await operatorsFor()).operators.keys()];
+/** A changed loop may never end. */
+const LOOP_MS = 100;
 
 function mapTensors(seed, change) {
   return { ...seed, tensors: Object.fromEntries(Object.entries(seed.tensors).map(([name, t]) => [name, change(t)])) };
@@ -25,9 +26,9 @@ const CHANGES = [
     const dtype = dice.pick(WORDS.slice(0, 7));
     return mapTensors(seed, (t) => (t.dtype === "float32" ? { ...t, dtype } : t));
   },
-  (dice, seed) => {
+  (dice, seed, types) => {
     const at = dice.below(seed.nodes.length);
-    return { ...seed, nodes: seed.nodes.with(at, { ...seed.nodes[at], type: dice.pick(TYPES) }) };
+    return { ...seed, nodes: seed.nodes.with(at, { ...seed.nodes[at], type: dice.pick(types) }) };
   },
   (dice, seed) => ({ ...seed, tensors: mutateTree(dice, seed.tensors, WORDS) }),
   (dice, seed) => ({
@@ -54,17 +55,17 @@ function write(dice, { opset, nodes, tensors }) {
   return { file: textOf(model({ opset, nodes: lines, weights, inputs, outputs: nodes.at(-1).outputs })), feeds };
 }
 
-function make(dice) {
+function make(dice, plain, types) {
   for (;;) {
-    let seed = dice.pick(dice.oneIn(4) ? PLAIN : DETAILED);
+    let seed = dice.pick(dice.oneIn(4) ? plain : DETAILED);
     const isRaw = dice.oneIn(3);
     try {
       while (!isRaw) {
-        seed = dice.pick(CHANGES)(dice, seed);
+        seed = dice.pick(CHANGES)(dice, seed, types);
         if (!dice.oneIn(3)) break;
       }
       const { file, feeds } = write(dice, seed);
-      return { seed, file: isRaw ? mutateText(dice, file, [...WORDS, ...TYPES]) : file, feeds };
+      return { seed, file: isRaw ? mutateText(dice, file, [...WORDS, ...types]) : file, feeds };
     } catch {
       // The change left something that is no model at all, and cannot be written.
     }
@@ -75,20 +76,26 @@ async function run({ file, feeds }, dice) {
   using graph = await loadOnnx(sourceOf(dice, file));
   using session = new nd.Session(graph);
   const given = new Map();
+  const isLooping = /Loop|Scan/.test(file);
   try {
     for (const [name, { dtype, shape, elements }] of Object.entries(feeds)) {
       given.set(name, nd.array(elements, { dtype, shape, order: dice.pick(["c", "f"]) }));
     }
     // The second run draws on the cache and on what the first remembered.
     for (let runs = dice.oneIn(4) ? 2 : 1; runs > 0; runs--) {
-      for (const output of Object.values(session.run(Object.fromEntries(given)))) output.dispose();
+      const outputs = isLooping
+        ? await session.runAsync(given, { signal: AbortSignal.timeout(LOOP_MS) })
+        : session.run(given);
+      for (const output of Object.values(outputs).flat()) output?.dispose();
     }
   } finally {
     for (const array of given.values()) array.dispose();
   }
 }
 
-export function onnx() {
+export async function onnx() {
+  const { operators } = await operatorsFor();
+  const [plain, types] = [plainSeeds(operators), [...operators.keys()]];
   const refusals = ["format", "limit", "unsupported", "argument", "shape", "dtype", "index", "out_of_memory"];
-  return { make, run, refusals };
+  return { make: (dice) => make(dice, plain, types), run, refusals: [...refusals, "aborted"] };
 }

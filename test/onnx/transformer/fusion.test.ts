@@ -24,8 +24,7 @@ function resultOf(nodes, { dtype = "float32", outputs = ["y"], ...given }) {
   const random = seeded(SEED);
   const shapes = Object.entries({ ...SHAPES, ...given });
   const source = model({
-    // The pass comes with the operators of transformers.
-    nodes: [...nodes, "unused = SimplifiedLayerNormalization q q"],
+    nodes,
     inputs: Object.fromEntries(shapes.map(([name]) => [name, [dtype]])),
     weights: { three: scalar(3), zero: scalar(0) },
     outputs,
