@@ -37,7 +37,7 @@ export const enum Setting {
   /** Nonzero to let a drawn negative serve several windows. */
   ReusesNegatives,
   VocabularySize,
-  /** How many words, from the first, are so common that threads may lose some of each other's updates to them. */
+  /** How many words, from the first, are so common that threads keep copies of their rows. */
   CommonWords,
   Lanes,
   Input,

@@ -2,13 +2,14 @@
 //
 // Some columns of the inputs and of their errors stay in registers while the outputs go by, so an output that is listed
 // twice is updated twice. In the names here, h is an input, o an output, e an error and g a gradient.
-import { relaxedMultiplyAdd } from "../simd/lanes";
+import { multiplyAdd, relaxedMultiplyAdd } from "../simd/lanes";
 import { addToColumn, loadColumn, storeColumn } from "./columns";
 import { Step } from "./step-record";
 
 /** Five columns of an input and five of its error leave just enough registers. */
 const TILE_BYTES: usize = 80;
 
+/** Only the errors are fused: on AMD's processors a fused multiply-add and a store do not run side by side. */
 // @inline
 function updateTile<T>(step: Step, input: usize, learners: usize, learnersEnd: usize, at: usize): void {
   const h0 = v128.load(input + at);
@@ -29,19 +30,19 @@ function updateTile<T>(step: Step, input: usize, learners: usize, learnersEnd: u
     const g = v128.load_splat<T>(gradient);
     let o = v128.load(row);
     e0 = relaxedMultiplyAdd<T>(g, o, e0);
-    v128.store(row, relaxedMultiplyAdd<T>(g, h0, o));
+    v128.store(row, multiplyAdd<T>(g, h0, o));
     o = v128.load(row, 16);
     e1 = relaxedMultiplyAdd<T>(g, o, e1);
-    v128.store(row, relaxedMultiplyAdd<T>(g, h1, o), 16);
+    v128.store(row, multiplyAdd<T>(g, h1, o), 16);
     o = v128.load(row, 32);
     e2 = relaxedMultiplyAdd<T>(g, o, e2);
-    v128.store(row, relaxedMultiplyAdd<T>(g, h2, o), 32);
+    v128.store(row, multiplyAdd<T>(g, h2, o), 32);
     o = v128.load(row, 48);
     e3 = relaxedMultiplyAdd<T>(g, o, e3);
-    v128.store(row, relaxedMultiplyAdd<T>(g, h3, o), 48);
+    v128.store(row, multiplyAdd<T>(g, h3, o), 48);
     o = v128.load(row, 64);
     e4 = relaxedMultiplyAdd<T>(g, o, e4);
-    v128.store(row, relaxedMultiplyAdd<T>(g, h4, o), 64);
+    v128.store(row, multiplyAdd<T>(g, h4, o), 64);
     gradient += sizeof<T>();
     output += 4;
   } while (output < end);

@@ -18,7 +18,7 @@ const CHUNKS_PER_THREAD: u32 = 4;
 /** A chunk has a hot row for each so many of its words: about those that it uses several times. */
 const WORDS_PER_HOT_WORD: u32 = 32;
 const WORDS_PER_HOT_NODE: u32 = 8;
-/** Only the very top of a tree has updates to spare. */
+/** Only the very top of a tree is often in two threads' hands at once. */
 const NODES_PER_HOT_NODE: u32 = 64;
 
 @unmanaged

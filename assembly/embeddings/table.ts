@@ -3,6 +3,7 @@ import { Setting } from "../abi/training";
 import { writeableCopy } from "../averaging/proxy";
 import { copyBytes } from "../copy/run";
 import { scratch, scratchRecord } from "../heap/scratch";
+import { mergeRow } from "./merge";
 import { TrainingPlan } from "./plan";
 
 const CACHE_LINE: usize = 64;
@@ -49,15 +50,20 @@ export class Table {
 
   /**
    * Threads without proxies would do little but take the hot rows from each other's caches. Each works on its own copy
-   * for a while instead, and the last to put its copy back wins: such rows get more updates than they need.
+   * for a while instead, which is followed by a second copy that stays as the rows began.
    */
   takeHotRows(): void {
-    this.hotRows = scratch(this.hotCount * this.rowBytes);
-    copyBytes(this.hotRows, this.home(this.firstHot), this.hotCount * this.rowBytes);
+    const bytes = this.hotCount * this.rowBytes;
+    this.hotRows = scratch(u64(bytes) * 2);
+    copyBytes(this.hotRows, this.home(this.firstHot), bytes);
+    copyBytes(this.hotRows + bytes, this.hotRows, bytes);
   }
 
   putHotRowsBack(): void {
-    copyBytes(this.home(this.firstHot), this.hotRows, this.hotCount * this.rowBytes);
+    const bytes = this.hotCount * this.rowBytes;
+    for (let at: usize = 0; at < bytes; at += this.rowBytes) {
+      mergeRow(this.home(this.firstHot) + at, this.hotRows + at, this.hotRows + bytes + at, this.rowBytes);
+    }
   }
 
   /** Replaces each of `count` row numbers in a list with the address at which to work on that row. */

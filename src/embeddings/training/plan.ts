@@ -16,7 +16,7 @@ import { pathsOf } from "./tree.js";
 /** In a smaller corpus every word has a large share, and thinning by shares would leave nothing to learn from. */
 const LEAST_SAMPLED_WORDS = 10_000;
 
-/** A word that is this many times as frequent as the average one has updates to spare. */
+/** A word that is this many times as frequent as the average one is often in two threads' hands at once. */
 const COMMON_FREQUENCY = 16;
 
 /** The count above which a word is thinned out, in a corpus of so many known words. */
