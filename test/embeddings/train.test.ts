@@ -49,18 +49,21 @@ test("threads that keep their own copies of the top of a large tree still learn"
   expect(purity(model.vectors)).toBeGreaterThan(0.98);
 });
 
-test.each(["skipgram", "cbow"])("%s threads that merge their copies of common words learn as one does", async (model) => {
-  const corpus = plantedSentences(12_000, { words: 100, length: 6 }).map((text, index) => {
-    const common = `t${index % 10}common`;
-    return `${common} ${text} ${common}`;
-  });
-  const lossOn = async (threads) => {
-    await useThreads(threads);
-    using trained = await train(corpus, { model, dim: 18, epochs: 2, sample: 0 });
-    return trained.losses[1];
-  };
-  expect(Math.abs((await lossOn(4)) / (await lossOn(1)) - 1)).toBeLessThan(0.03);
-});
+test.each(["skipgram", "cbow"])(
+  "%s threads that merge their copies of common words learn as one does",
+  async (model) => {
+    const corpus = plantedSentences(12_000, { words: 100, length: 6 }).map((text, index) => {
+      const common = `t${index % 10}common`;
+      return `${common} ${text} ${common}`;
+    });
+    const lossOn = async (threads) => {
+      await useThreads(threads);
+      using trained = await train(corpus, { model, dim: 18, epochs: 2, sample: 0 });
+      return trained.losses[1];
+    };
+    expect(Math.abs((await lossOn(4)) / (await lossOn(1)) - 1)).toBeLessThan(0.03);
+  },
+);
 
 test("the seed decides the result", async () => {
   const digests = await Promise.all(

@@ -39,7 +39,7 @@ async function compareDocuments(kind) {
   const found = nearest.filter(([{ key }], index) => Number(key) === index * step).length / nearest.length;
   const theirs = runGensim("gensim_documents.py", text, kind, String(step));
   console.log(`${kind} on ${entries.length} documents: ${round(seconds)} s; gensim ${round(theirs.seconds)} s`);
-  checkTarget("times as fast", theirs.seconds / seconds, { atLeast: 2 });
+  checkTarget("times as fast", theirs.seconds / seconds, { atLeast: 3.5 });
   checkTarget("inferred vectors that find their own document", found, { atLeast: theirs.found });
 }
 

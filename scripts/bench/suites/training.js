@@ -19,15 +19,15 @@ function runOurs(model, loss, ...flags) {
   return scored(timeCommand(process.execPath, [CLI, "train", corpus, "-o", output, ...settings]), output);
 }
 
-function runGensim(model, loss, workers) {
+function runGensim(model, loss, workers, ...extra) {
   const output = cachePath("gensim.bin");
   return scored(
-    timeCommand(python(), [join(SCRIPTS, "gensim_train.py"), corpus, output, model, loss, workers]),
+    timeCommand(python(), [join(SCRIPTS, "gensim_train.py"), corpus, output, model, loss, workers, ...extra]),
     output,
   );
 }
 
-function compare(name, ours, theirs, speedup) {
+function compare(name, ours, theirs, speedup, megabytes = 200) {
   console.log(`\n${name}`);
   const row = ({ seconds, megabytes, analogy, wordsim }) => ({
     seconds: round(seconds),
@@ -37,7 +37,12 @@ function compare(name, ours, theirs, speedup) {
   });
   console.table({ ndwasm: row(ours), gensim: row(theirs) });
   checkTarget("times as fast", theirs.seconds / ours.seconds, { atLeast: speedup });
-  checkTarget("peak MB", ours.megabytes, { atMost: 300 });
+  checkTarget("peak MB", ours.megabytes, { atMost: megabytes });
+}
+
+function compareQuality(ours, theirs) {
+  checkTarget("analogy", ours.analogy, { atLeast: theirs.analogy - 0.015 });
+  checkTarget("WordSim-353", ours.wordsim, { atLeast: theirs.wordsim - 0.03 });
 }
 
 const filters = process.argv.slice(2);
@@ -47,9 +52,8 @@ for (const model of ["skipgram", "cbow"]) {
   for (const loss of ["negative", "hierarchical"]) {
     if (!isChosen(`${model} ${loss}`)) continue;
     const [ours, theirs] = [runOurs(model, loss), runGensim(model, loss, "2")];
-    compare(`${model} ${loss}`, ours, theirs, model === "skipgram" && loss === "negative" ? 4 : 1.5);
-    checkTarget("analogy", ours.analogy, { atLeast: theirs.analogy - 0.015 });
-    checkTarget("WordSim-353", ours.wordsim, { atLeast: theirs.wordsim - 0.03 });
+    compare(`${model} ${loss}`, ours, theirs, model === "skipgram" && loss === "negative" ? 6 : 3.5);
+    compareQuality(ours, theirs);
   }
 }
 
@@ -59,8 +63,17 @@ if (isChosen("deterministic")) {
     "deterministic, against gensim's one repeatable mode, a single worker",
     ours,
     runGensim("skipgram", "negative", "1"),
-    3,
+    7,
   );
   checkTarget("analogy", ours.analogy, { atLeast: 0.15 });
   checkTarget("WordSim-353", ours.wordsim, { atLeast: 0.51 });
+}
+
+if (isChosen("subwords")) {
+  const [ours, theirs] = [
+    runOurs("skipgram", "negative", "--subwords"),
+    runGensim("skipgram", "negative", "2", "subwords"),
+  ];
+  compare("skip-gram with subwords, against gensim's FastText", ours, theirs, 3, theirs.megabytes);
+  compareQuality(ours, theirs);
 }

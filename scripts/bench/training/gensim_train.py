@@ -1,11 +1,14 @@
-"""gensim_train.py CORPUS OUTPUT MODEL LOSS WORKERS: gensim in its fastest form, with the benchmark's settings."""
+"""gensim_train.py CORPUS OUTPUT MODEL LOSS WORKERS [subwords]: gensim in its fastest form, with the benchmark's settings.
+
+FastText's own defaults are n-grams of 3 to 6 characters in 2,000,000 buckets, as ours are.
+"""
 
 import sys
 
-from gensim.models import Word2Vec
+from gensim.models import FastText, Word2Vec
 
-corpus, output, model, loss, workers = sys.argv[1:]
-Word2Vec(
+corpus, output, model, loss, workers, *subwords = sys.argv[1:]
+(FastText if subwords else Word2Vec)(
     corpus_file=corpus,
     sg=int(model == "skipgram"),
     hs=int(loss == "hierarchical"),
