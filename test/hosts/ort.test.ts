@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { model } from "../onnx/models.js";
-import { writeDecoder } from "../ort/decoder.js";
+import { writeRepository } from "../ort/decoder.js";
 import { needPeer, PEERS } from "../ort/peer.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 import { runCommand, runOnHost, USER_FOLDER, userSubfolder } from "./support.js";
@@ -50,7 +50,7 @@ async function generate({ pipeline }, options) {
 }
 
 async function expectedTexts(context, folder) {
-  writeDecoder(join(folder, "decoder"));
+  writeRepository(join(folder, "decoder"));
   const texts = await runInNode(context, "onnxruntime", generate, folder);
   expect(new Set(texts[0].split(" ")).size).toBeGreaterThan(8);
   return texts;

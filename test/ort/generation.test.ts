@@ -5,13 +5,13 @@ import ort from "../../src/ort/index.js";
 import { CpuTensor } from "../../src/ort/tensor.js";
 import { effort } from "../support/effort.js";
 import { collectGarbage, expectClose, useMemoryLimit } from "../support/helpers.js";
-import { CACHE_NAMES, DECODER, decoderModel } from "./decoder.js";
+import { CACHE_NAMES, cacheDims, DECODER, decoderModel } from "./decoder.js";
 import { onnxruntimeWeb } from "./peer.js";
 
 /** Runs `use(step)` on a library. `step(tokens, earlier)` gives the outputs that follow the earlier ones. */
 async function withDecoder({ InferenceSession, Tensor }, use) {
   const session = await InferenceSession.create(decoderModel(), { logSeverityLevel: 4 });
-  const empty = new Tensor("float32", [], [1, DECODER.cacheHeads, 0, DECODER.headSize]);
+  const empty = new Tensor("float32", [], cacheDims(0));
   const step = (tokens, earlier = {}) => {
     const past = CACHE_NAMES.map((name) => [`past_key_values.${name}`, earlier[`present.${name}`] ?? empty]);
     const total = past[0][1].dims[2] + tokens.length;
@@ -73,7 +73,7 @@ test("a tight loop of generations makes more caches than a small memory holds", 
   useMemoryLimit(LIMIT);
   const { usedBytes } = nd.memory();
   // A long past in JavaScript's heap starts a new cache at each run, for little arithmetic.
-  const dims = [1, DECODER.cacheHeads, 500, DECODER.headSize];
+  const dims = cacheDims(500);
   const past = new ort.Tensor(new Float32Array(dims.reduce((a, b) => a * b)), dims);
   const earlier = Object.fromEntries(CACHE_NAMES.map((name) => [`present.${name}`, past]));
   await withDecoder(ort, async (step) => {
