@@ -8,6 +8,7 @@ import { expect, test } from "vitest";
 import { model } from "../onnx/models.js";
 import { writeRepository } from "../ort/decoder.js";
 import { needPeer, PEERS } from "../ort/peer.js";
+import { expectClose } from "../support/helpers.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 import { runCommand, runOnHost, USER_FOLDER, userSubfolder } from "./support.js";
 
@@ -26,15 +27,17 @@ async function runInNode(context, runtime, program, localModelPath) {
   needPeer(context, TRANSFORMERS);
   const isOurs = runtime === "ndwasm";
   const main = `
-    import * as nd from "ndwasm";
     import * as ort from "ndwasm/ort";
+    let runs = 0;
+    const { run } = ort.InferenceSession.prototype;
+    ort.InferenceSession.prototype.run = function (...values) { runs++; return run.apply(this, values); };
     if (${isOurs}) globalThis[Symbol.for("onnxruntime")] = ort;
     const transformers = await import("${pathToFileURL(join(PEERS, TRANSFORMERS, "dist/transformers.node.mjs"))}");
     const result = await ${runOffline(program, localModelPath, isOurs ? { device: "auto" } : {})};
-    console.log(JSON.stringify({ result, holdsModel: nd.memory().usedBytes > 10_000 }));`;
+    console.log(JSON.stringify({ result, runs }));`;
   const { stdout } = await runCommand(process.execPath, ["main.js"], userSubfolder({ "main.js": main }));
-  const { result, holdsModel } = JSON.parse(stdout);
-  expect(holdsModel).toBe(isOurs);
+  const { result, runs } = JSON.parse(stdout);
+  expect(runs > 0).toBe(isOurs);
   return result;
 }
 
@@ -75,6 +78,29 @@ test("transformers generates the same text in Node as it does on ONNX Runtime", 
   const folder = userSubfolder();
   const expected = await expectedTexts(context, folder);
   expect(await runInNode(context, "ndwasm", generate, folder)).toEqual(expected);
+});
+
+test("the small models that transformers carries for its own tensor functions agree in Node", async (context) => {
+  const compute = async ({ Tensor, interpolate_4d, matmul, rfft, topk, slice }) => {
+    const wave = (...dims) =>
+      new Tensor(
+        "float32",
+        Float32Array.from({ length: 24 }, (_, at) => Math.sin(at * at)),
+        dims,
+      );
+    const results = [
+      ...["nearest", "bilinear", "bicubic"].map((mode) => interpolate_4d(wave(1, 2, 3, 4), { size: [5, 3], mode })),
+      matmul(wave(4, 6), wave(6, 4)),
+      rfft(wave(3, 8), new Tensor("int64", [-1n], [])),
+      topk(wave(2, 12), 3),
+      slice(wave(4, 6), [1], [5], [1], [2]),
+    ];
+    return (await Promise.all(results)).flat().flatMap(({ dims, data }) => [...dims, ...data].map(Number));
+  };
+  const [ours, theirs] = await Promise.all(
+    ["ndwasm", "onnxruntime"].map((runtime) => runInNode(context, runtime, compute, "")),
+  );
+  expectClose(ours, theirs, 1e-5);
 });
 
 /** Each builds `folder`/main.js into `folder`/dist, with the alias that docs/onnxruntime.md gives for it. */
