@@ -4,6 +4,7 @@ import { piecesOf } from "../jobs/walk";
 import { Window } from "../nn/window";
 import { forEachRange, roundUp } from "../nn/work";
 import { zipHigh, zipLow } from "./bytes";
+import { SPARE_ROWS } from "./finish";
 import { Job } from "./job";
 import { addPairs } from "./tile";
 import { PANEL_COLUMNS, pairedZeros, Weights } from "./weights";
@@ -84,8 +85,8 @@ function convolvePixels(context: usize, first: u32, end: u32): void {
   const channels = job.channels;
   const pairs = piecesOf(job.weights.depth, 2);
   const pitch = roundUp(channels, CHANNELS) * 4;
-  const band = BAND_BYTES / pitch + 1;
-  const sums = scratch(band * pitch);
+  const band = roundUp(BAND_BYTES / pitch + 1, 4);
+  const sums = scratch((band + SPARE_ROWS) * pitch);
   const taps = job.tapsFrom(first, changetype<Window>(job.window));
   for (; first < end; first += band) {
     const count = min(band, end - first);

@@ -145,12 +145,6 @@ class Lookup {
   table: usize;
 }
 
-// @inline
-function lookUpFour(table: usize, bytes: u32): u32 {
-  const low = u32(load<u8>(table + (bytes & 255))) | (u32(load<u8>(table + ((bytes >> 8) & 255))) << 8);
-  return low | (u32(load<u8>(table + ((bytes >> 16) & 255))) << 16) | (u32(load<u8>(table + (bytes >> 24))) << 24);
-}
-
 function lookUpPieces(context: usize, first: u32, end: u32): void {
   const job = changetype<Lookup>(context);
   const y = job.y;
@@ -159,8 +153,16 @@ function lookUpPieces(context: usize, first: u32, end: u32): void {
   const stop = min(end * PIECE, job.count);
   let at = first * PIECE;
   for (; at + 8 <= stop; at += 8) {
-    store<u32>(y + at, lookUpFour(table, load<u32>(x + at)));
-    store<u32>(y + at, lookUpFour(table, load<u32>(x + at, 4)), 4);
+    const from = x + at;
+    const to = y + at;
+    store<u8>(to, load<u8>(table + load<u8>(from)));
+    store<u8>(to, load<u8>(table + load<u8>(from, 1)), 1);
+    store<u8>(to, load<u8>(table + load<u8>(from, 2)), 2);
+    store<u8>(to, load<u8>(table + load<u8>(from, 3)), 3);
+    store<u8>(to, load<u8>(table + load<u8>(from, 4)), 4);
+    store<u8>(to, load<u8>(table + load<u8>(from, 5)), 5);
+    store<u8>(to, load<u8>(table + load<u8>(from, 6)), 6);
+    store<u8>(to, load<u8>(table + load<u8>(from, 7)), 7);
   }
   for (; at < stop; at++) store<u8>(y + at, load<u8>(table + load<u8>(x + at)));
 }

@@ -3,15 +3,21 @@ import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
 import { storeUpTo } from "../nn/access";
 import { Activation, activateRun } from "../nn/activation";
-import { multiplyAdd } from "../simd/lanes";
 import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes } from "./bytes";
 
 /** A row of sums is read this many at a time, past its end if need be. So are the numbers for each column. */
 export const FINISHED_COLUMNS: u32 = 16;
+/** And this many rows may be read past the last. */
+export const SPARE_ROWS: u32 = 3;
 
 // @inline
 function scaled(sums: v128, factors: v128): v128 {
   return f32x4.mul(f32x4.convert_i32x4_s(sums), factors);
+}
+
+// @inline
+function bounded(sums: v128, factors: v128, biases: v128, low: v128, high: v128): v128 {
+  return f32x4.pmin(f32x4.pmax(f32x4.add(scaled(sums, factors), biases), low), high);
 }
 
 @unmanaged
@@ -19,6 +25,8 @@ export class Finish {
   type: TypeCode;
   /** Elements from one row of the result to the next. */
   pitch: u32;
+  /** Unless it is zero, the result is int32 with its channels first, and this many pixels in an image. */
+  pixels: u32;
   y: usize;
   /** A float32 for each of the weights' padded columns. Only floats have biases. */
   factors: usize;
@@ -30,7 +38,8 @@ export class Finish {
 
   /** Writes `rows` by `columns` elements from the element `first` on. `column` is the first one's among the weights. */
   apply(first: u32, rows: u32, columns: u32, column: u32, sums: usize, pitch: usize): void {
-    if (this.type === TypeCode.Int32) this.keep(this.y + first * 4, rows, columns * 4, sums, pitch);
+    if (this.pixels) this.keepByChannel(first / this.pitch, first % this.pitch, rows, columns, sums, pitch);
+    else if (this.type === TypeCode.Int32) this.keep(this.y + first * 4, rows, columns * 4, sums, pitch);
     else if (this.type === TypeCode.Float32) this.toFloats(this.y + first * 4, rows, columns, column, sums, pitch);
     else this.requantize(this.y + first, rows, columns, column, sums, pitch);
   }
@@ -38,6 +47,38 @@ export class Finish {
   private keep(to: usize, rows: u32, bytes: usize, sums: usize, pitch: usize): void {
     for (; rows > 0; rows--, to += this.pitch * 4, sums += pitch) {
       for (let at: usize = 0; at < bytes; at += 16) storeUpTo<f32>(to + at, bytes - at, v128.load(sums + at));
+    }
+  }
+
+  private keepByChannel(pixel: u32, channel: u32, rows: u32, columns: u32, sums: usize, pitch: usize): void {
+    const plane = this.pixels * 4;
+    let place = pixel % this.pixels;
+    let image = this.y + ((pixel / this.pixels) * this.pitch + channel) * plane;
+    while (rows > 0) {
+      const count = min(min<u32>(4, rows), this.pixels - place);
+      const bytes = count * 4;
+      for (
+        let left = i32(columns), from = sums, to = image + place * 4;
+        left > 0;
+        left -= 4, from += 16, to += 4 * plane
+      ) {
+        const a = v128.load(from);
+        const b = v128.load(from + pitch);
+        const c = v128.load(from + 2 * pitch);
+        const d = v128.load(from + 3 * pitch);
+        const lowFirst = v128.shuffle<u32>(a, b, 0, 4, 1, 5);
+        const lowSecond = v128.shuffle<u32>(c, d, 0, 4, 1, 5);
+        const highFirst = v128.shuffle<u32>(a, b, 2, 6, 3, 7);
+        const highSecond = v128.shuffle<u32>(c, d, 2, 6, 3, 7);
+        storeUpTo<f32>(to, bytes, v128.shuffle<u64>(lowFirst, lowSecond, 0, 2));
+        if (left > 1) storeUpTo<f32>(to + plane, bytes, v128.shuffle<u64>(lowFirst, lowSecond, 1, 3));
+        if (left > 2) storeUpTo<f32>(to + 2 * plane, bytes, v128.shuffle<u64>(highFirst, highSecond, 0, 2));
+        if (left > 3) storeUpTo<f32>(to + 3 * plane, bytes, v128.shuffle<u64>(highFirst, highSecond, 1, 3));
+      }
+      rows -= count;
+      sums += count * pitch;
+      place = count < this.pixels - place ? place + count : 0;
+      if (place === 0) image += this.pitch * plane;
     }
   }
 
@@ -50,10 +91,20 @@ export class Finish {
     const biases = this.biases + column * 4;
     const bytes = columns * 4;
     for (; rows > 0; rows--, to += this.pitch * 4, sums += pitch) {
-      for (let at: usize = 0; at < bytes; at += 16) {
-        const exact = f32x4.convert_i32x4_s(v128.load(sums + at));
-        const floats = multiplyAdd<f32>(exact, v128.load(factors + at), v128.load(biases + at));
-        storeUpTo<f32>(to + at, bytes - at, f32x4.pmin(f32x4.pmax(floats, low), high));
+      let at: usize = 0;
+      for (; at + 64 <= bytes; at += 64) {
+        const from = sums + at;
+        const factor = factors + at;
+        const bias = biases + at;
+        const target = to + at;
+        v128.store(target, bounded(v128.load(from), v128.load(factor), v128.load(bias), low, high));
+        v128.store(target, bounded(v128.load(from, 16), v128.load(factor, 16), v128.load(bias, 16), low, high), 16);
+        v128.store(target, bounded(v128.load(from, 32), v128.load(factor, 32), v128.load(bias, 32), low, high), 32);
+        v128.store(target, bounded(v128.load(from, 48), v128.load(factor, 48), v128.load(bias, 48), low, high), 48);
+      }
+      for (; at < bytes; at += 16) {
+        const floats = bounded(v128.load(sums + at), v128.load(factors + at), v128.load(biases + at), low, high);
+        storeUpTo<f32>(to + at, bytes - at, floats);
       }
       if (!clips) activateRun<f32>(activation, columns, to, to);
     }

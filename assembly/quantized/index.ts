@@ -2,7 +2,8 @@
 // exact in int32, so no result depends on the method, the build or the thread count.
 // @module quantized relaxed
 export { combineBytes, lookUpBytes } from "./elementwise";
-export { applyIntegerLayer } from "./layer";
+export { applyIntegerLayer, multiplyDynamically } from "./layer";
 export { poolBytes } from "./pool";
 export { quantize, quantizeBy } from "./quantize";
+export { moveChannelsLast } from "./transpose";
 export { packedIntegerBytes, packIntegerWeights } from "./weights";

@@ -1,16 +1,15 @@
 // An integer layer as a product of matrices, whose rows are those of `x` or the patches under a window.
+import { TypeCode } from "../abi/core";
 import { scratch } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
 import { Window } from "../nn/window";
 import { blockSize, roundUp, threadsFor } from "../nn/work";
-import { loadBytes } from "./bytes";
-import { FINISHED_COLUMNS } from "./finish";
+import { blockOf } from "./block";
+import { FINISHED_COLUMNS, SPARE_ROWS } from "./finish";
 import { Job } from "./job";
-import { NarrowStrip, narrowStripOf } from "./narrow";
 import { Taps } from "./taps";
-import { multiplyRow, multiplyStrip, STRIP_ROWS, widenRow } from "./tile";
-import { PANEL_COLUMNS } from "./weights";
+import { STRIP_ROWS } from "./tile";
 
 /** A block's weights stay in the second cache while its rows go by. */
 const WEIGHT_BYTES: u32 = 196608;
@@ -54,23 +53,6 @@ function gatherPatches(taps: Taps, rows: u32, first: u32, channels: u32, to: usi
   }
 }
 
-/** Takes the weights' zero points out of a row of sums: each one times the total of the row's terms. */
-function correctRow(job: Job, row: usize, column: u32, columns: u32, sums: usize): void {
-  const depth = job.weights.depth;
-  const flips = i8x16.splat(i8(job.flip));
-  let lanes = i32x4.splat(0);
-  for (let at: u32 = 0; at < depth; at += 16) {
-    const bytes = v128.xor(loadBytes(row + at, depth - at, u8(job.flip)), flips);
-    lanes = i32x4.add(lanes, i32x4.extadd_pairwise_i16x8_s(i16x8.extadd_pairwise_i8x16_u(bytes)));
-  }
-  lanes = i32x4.add(lanes, v128.shuffle<u64>(lanes, lanes, 1, 0));
-  const totals = i32x4.splat(i32x4.extract_lane(lanes, 0) + i32x4.extract_lane(lanes, 1) - depth * job.zero);
-  const zeros = job.weights.zeros + column * 4;
-  for (let at: usize = 0; at < columns * 4; at += 16) {
-    v128.store(sums + at, i32x4.sub(v128.load(sums + at), i32x4.mul(totals, v128.load(zeros + at))));
-  }
-}
-
 function multiplyBlock(context: usize, chunk: u32): void {
   const job = changetype<Job>(context);
   const weights = job.weights;
@@ -84,10 +66,6 @@ function multiplyBlock(context: usize, chunk: u32): void {
   const bottom = min(top + job.blockRows, rows);
   const columns = min(job.blockColumns, weights.columns - left);
   const column = group * weights.paddedColumns + left;
-  const panels = piecesOf(columns, PANEL_COLUMNS);
-  const panel = weights.panelAt(column);
-  const starts = job.starts + column * 4;
-  const pairs = piecesOf(weights.depth, 2);
 
   const gathers = job.window !== null && !isPointwise(window);
   // Gathered patches are filled up with the zero point.
@@ -95,45 +73,27 @@ function multiplyBlock(context: usize, chunk: u32): void {
   const rowPitch = gathers ? depth : job.channels;
   const pitch = roundUp(columns, FINISHED_COLUMNS) * 4;
   const band = roundUp(BAND_BYTES / (depth + pitch) + 1, STRIP_ROWS);
-  const sums = scratch(band * pitch);
-  const strip = scratch(u64(roundUp(depth, 16)) * 2 * STRIP_ROWS);
+  const bandSums = scratch((band + SPARE_ROWS) * pitch);
   const patches = gathers ? scratch(u64(band) * depth + 16) : 0;
   const taps = gathers ? job.tapsFrom(top, window) : null;
   const groupChannels = job.channels / weights.groups;
   const x = job.x + group * (job.window ? groupChannels : rows * depth);
   const y = group * weights.columns * (job.window ? 1 : rows) + left;
-  let narrow: NarrowStrip | null = null;
-  if (ASC_FEATURE_RELAXED_SIMD && weights.isBounded) narrow = narrowStripOf(weights, strip, job.zero, job.flip);
-  // Strips that are too large for the narrow way, less those that are not. It is not tried for long in vain.
-  let misses = 0;
+  const block = blockOf(job, column, columns, bottom - top, depth);
+  const finish = job.finish;
+  const keepsSums = finish.type === TypeCode.Int32 && !finish.pixels && columns % FINISHED_COLUMNS === 0;
 
   for (let first = top; first < bottom; first += band) {
     const count = min(band, bottom - first);
     if (taps) gatherPatches(taps, count, group * groupChannels, groupChannels, patches, depth, u8(job.zero ^ job.flip));
     const source = gathers ? patches : x + first * rowPitch;
-    for (let row: u32 = 0; row < count; row += STRIP_ROWS) {
-      const height = min(STRIP_ROWS, count - row);
-      const from = source + row * rowPitch;
-      const to = sums + row * pitch;
-      if (ASC_FEATURE_RELAXED_SIMD && narrow && height > 2 && misses < 3) {
-        const fits = narrow.fill(from, rowPitch, height);
-        misses += fits ? -1 : 1;
-        if (fits) {
-          narrow.multiply(column, panels, starts, to, pitch);
-          continue;
-        }
-      }
-      for (let line: u32 = 0; line < height; line++) {
-        widenRow(strip + line * 16, from + line * rowPitch, depth, job.zero, job.flip);
-        if (height <= 2)
-          multiplyRow(panels, pairs, strip + line * 16, panel, weights.panelBytes, starts, to + line * pitch);
-      }
-      if (height > 2) multiplyStrip<i8>(panels, pairs, strip, panel, weights.panelBytes, starts, to, pitch);
+    const element = y + first * finish.pitch;
+    if (keepsSums && count % STRIP_ROWS === 0) {
+      block.multiply(count, source, rowPitch, finish.y + element * 4, finish.pitch * 4);
+    } else {
+      block.multiply(count, source, rowPitch, bandSums, pitch);
+      finish.apply(element, count, columns, column, bandSums, pitch);
     }
-    for (let row: u32 = 0; weights.hasZeros && row < count; row++) {
-      correctRow(job, source + row * rowPitch, column, columns, sums + row * pitch);
-    }
-    job.finish.apply(y + first * job.finish.pitch, count, columns, column, sums, pitch);
   }
 }
 

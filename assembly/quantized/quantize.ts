@@ -10,11 +10,14 @@ const PIECE: u32 = 4096;
 
 @unmanaged
 class Quantizing {
+  /** Of a run. */
   count: u32;
   y: usize;
   x: usize;
-  scale: f32;
-  zero: i32;
+  /** Of the scales and the zero points, which the runs take in turn. */
+  period: u32;
+  scales: usize;
+  zeros: usize;
   flip: i32;
   /** For each piece, a vector whose first two lanes are its least value and its negated greatest. */
   ranges: usize;
@@ -55,16 +58,13 @@ function measurePieces(context: usize, first: u32, end: u32): void {
   }
 }
 
-function quantizePieces(context: usize, first: u32, end: u32): void {
-  const job = changetype<Quantizing>(context);
-  const flips = i8x16.splat(i8(job.flip));
-  const scales = f32x4.splat(job.scale);
-  const least = f32x4.splat(-f32(job.zero));
+/** `zero` is unsigned. */
+function quantizeRun(to: usize, from: usize, left: u32, scale: f32, zero: i32, flip: i32): void {
+  const flips = i8x16.splat(i8(flip));
+  const scales = f32x4.splat(scale);
+  const least = f32x4.splat(-f32(zero));
   const rounder = f32x4.splat(ROUNDER);
-  const shift = shiftFor(job.zero);
-  let to = job.y + first * PIECE;
-  let from = job.x + first * PIECE * 4;
-  let left = min(end * PIECE, job.count) - first * PIECE;
+  const shift = shiftFor(zero);
   for (; left >= 16; left -= 16, from += 64, to += 16) {
     const a = f32x4.div(v128.load(from), scales);
     const b = f32x4.div(v128.load(from, 16), scales);
@@ -78,18 +78,44 @@ function quantizePieces(context: usize, first: u32, end: u32): void {
   }
 }
 
-/** Writes `count` bytes to `y`: the nearest step of `scale` to each of `x`, plus `zero`. NaN becomes the least. */
-export function quantizeBy(count: u32, type: TypeCode, y: usize, x: usize, scale: f32, zero: i32): void {
+function quantizePieces(context: usize, first: u32, end: u32): void {
+  const job = changetype<Quantizing>(context);
+  const along = piecesOf(job.count, PIECE);
+  for (let piece = first; piece < end; piece++) {
+    const run = piece / along;
+    const start = (piece % along) * PIECE;
+    const at = run * job.count + start;
+    const scale = load<f32>(job.scales + (run % job.period) * 4);
+    const zero = i32(load<u8>(job.zeros + (run % job.period))) ^ job.flip;
+    quantizeRun(job.y + at, job.x + at * 4, min(PIECE, job.count - start), scale, zero, job.flip);
+  }
+}
+
+/**
+ * Writes `runs` runs of `count` bytes to `y`: the nearest step of a scale to each of `x`, plus a zero point of `type`.
+ * The runs take `period` float32 `scales` and `zeros` in turn. NaN becomes the least.
+ */
+export function quantizeBy(
+  runs: u32,
+  count: u32,
+  period: u32,
+  type: TypeCode,
+  y: usize,
+  x: usize,
+  scales: usize,
+  zeros: usize,
+): void {
   if (count === 0) return;
   const mark = scratchMark();
   const job = scratchRecord<Quantizing>();
   job.count = count;
   job.y = y;
   job.x = x;
-  job.scale = scale;
+  job.period = period;
+  job.scales = scales;
+  job.zeros = zeros;
   job.flip = flipOf(type);
-  job.zero = zero + job.flip;
-  forEachRange(quantizePieces, changetype<usize>(job), piecesOf(count, PIECE), 8 * PIECE);
+  forEachRange(quantizePieces, changetype<usize>(job), runs * piecesOf(count, PIECE), 8 * min(count, PIECE));
   releaseScratch(mark);
 }
 
@@ -114,5 +140,5 @@ export function quantize(count: u32, y: usize, x: usize, scaleAt: usize, zeroAt:
   const zero = u32(nearest(min<f32>(-least / scale, 255)));
   store<f32>(scaleAt, scale);
   store<u8>(zeroAt, zero);
-  quantizeBy(count, TypeCode.Uint8, y, x, scale, zero);
+  quantizeBy(1, count, 1, TypeCode.Uint8, y, x, scaleAt, zeroAt);
 }

@@ -35,16 +35,29 @@ export class Taps {
   edgeOffsets: usize;
   /** From the first tap to the last. */
   span: usize;
+  /** Up to this place along the row, each window is the one before moved on by `step` bytes. */
+  runEnd: u32;
+  step: usize;
 
   /** Moves to the next output, which at first is the one that it was made for. */
   @inline advance(): void {
+    if (++this.x < this.runEnd) this.base += this.step;
+    else this.locate();
+  }
+
+  private locate(): void {
     const window = this.window;
-    if (++this.x === window.x.output) this.startRow();
+    if (this.x === window.x.output) this.startRow();
     const line = window.z.locate(this.z, 0) * window.y.input + window.y.locate(this.y, 0);
     this.base = this.image + (line * window.x.input + window.x.locate(this.x, 0)) * this.channels;
     const isWithin = fits(window.x, this.x) && fits(window.y, this.y) && fits(window.z, this.z);
     this.isInside = isWithin && this.base + this.span < this.brink;
     this.offsets = this.isInside ? this.innerOffsets : this.listEdge();
+    this.runEnd = 0;
+    if (!this.isInside) return;
+    const inRow = (window.x.input - 1 - window.x.locate(this.x, window.x.kernel - 1)) / window.x.stride;
+    const inArray = (this.brink - 1 - this.base - this.span) / this.step;
+    this.runEnd = min(this.x + 1 + min(inRow, u32(inArray)), window.x.output);
   }
 
   private startRow(): void {
@@ -91,6 +104,9 @@ export function tapsFrom(output: u32, window: Window, images: u32, channels: u32
   const plane = line / window.y.output;
   taps.window = window;
   taps.channels = channels;
+  taps.runEnd = 0;
+  // A stride that is longer than the input is never taken inside it.
+  taps.step = min(window.x.stride, window.x.input) * channels;
   taps.x = (output % window.x.output) - 1;
   taps.y = line % window.y.output;
   taps.z = plane % window.z.output;

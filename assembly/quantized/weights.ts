@@ -1,7 +1,7 @@
 // The packed weights of an integer layer. They stay bytes, since widening them in a kernel costs less than loading
 // twice as much. The layout is the same in every build.
 import { TypeCode } from "../abi/core";
-import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
 import { forEachRange, roundUp } from "../nn/work";
 import { flipOf, loadHalf, zipLow } from "./bytes";
@@ -206,4 +206,19 @@ export function packIntegerWeights(
 export function pairedZeros(weights: Weights, column: u32): v128 {
   const zeros = v128.load(weights.zeros + column * 4);
   return v128.shuffle<u16>(zeros, zeros, 0, 0, 2, 2, 4, 4, 6, 6);
+}
+
+/** A copy in scratch of `panels` panels from `column` on, with 16-bit weights that are less their zero points. */
+export function widenPanels(weights: Weights, column: u32, panels: u32): usize {
+  const wide = scratch(2 * panels * weights.panelBytes);
+  let from = weights.panelAt(column);
+  for (let to = wide; panels > 0; panels--, column += PANEL_COLUMNS) {
+    const lowZeros = pairedZeros(weights, column);
+    const highZeros = pairedZeros(weights, column + 4);
+    for (const end = from + weights.panelBytes; from < end; from += 16, to += 32) {
+      v128.store(to, i16x8.sub(v128.load8x8_s(from), lowZeros));
+      v128.store(to, i16x8.sub(v128.load8x8_s(from, 8), highZeros), 16);
+    }
+  }
+  return wide;
 }

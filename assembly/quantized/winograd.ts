@@ -31,6 +31,12 @@ const SUMS_BYTES: u32 = FINISHED_COLUMNS * 4;
 /** Added to the step between points, whose rows would otherwise compete for a few sets of the cache. */
 const STAGGER: u32 = 64;
 
+/** In a group. */
+// @inline
+function channelsOf(job: Job): u32 {
+  return job.channels / job.weights.groups;
+}
+
 function tilesOf(job: Job): u32 {
   const window = changetype<Window>(job.window);
   return job.images * window.z.output * piecesOf(window.y.output, SIDE) * piecesOf(window.x.output, SIDE);
@@ -38,9 +44,9 @@ function tilesOf(job: Job): u32 {
 
 export function suitsWinograd(job: Job): bool {
   const window = changetype<Window>(job.window);
-  if (!window.isThreeByThree || window.x.stride !== 1 || job.weights.groups > 1 || job.channels & 1) return false;
+  if (!window.isThreeByThree || window.x.stride !== 1 || channelsOf(job) & 1) return false;
   // The transforms of the weights take as long as 3 tiles, those of the sums as 12 channels, and of the inputs 8 filters.
-  const transforms = 1 + 12 / f64(job.channels) + 8 / f64(job.weights.columns);
+  const transforms = 1 + 12 / f64(channelsOf(job)) + 8 / f64(job.weights.columns);
   const work = f64(roundUp(tilesOf(job), STRIP_ROWS) + 3) * POINTS * transforms;
   return work < f64(job.images * window.outputs) * 9;
 }
@@ -82,9 +88,14 @@ function loadSigned(from: usize, flips: v128): v128 {
 }
 
 /** Writes a tile's row of the strips of all points, which are `step` bytes apart. `spare` has a vector for each. */
-function transformInputs(job: Job, taps: Taps, to: usize, step: usize, spare: usize): void {
+function transformInputs(job: Job, taps: Taps, group: u32, to: usize, step: usize, spare: usize): void {
   const flips = i8x16.splat(i8(job.flip ^ 128));
-  for (let base = taps.base, left = i32(job.channels); left > 0; left -= 8, base += 8, to += STRIP_STEP) {
+  const channels = channelsOf(job);
+  for (
+    let base = taps.base + group * channels, left = i32(channels);
+    left > 0;
+    left -= 8, base += 8, to += STRIP_STEP
+  ) {
     for (let row: u32 = 0, tap = taps.offsets; row < 6; row++, tap += 24) {
       // biome-ignore format: a row of the tile
       storeInputs(spare + row * 16, 96,
@@ -188,7 +199,7 @@ function transformSums(to: usize, points: usize, earlier: usize, earlierStep: us
   }
 }
 
-function finishTile(job: Job, tile: u32, column: u32, sums: usize): void {
+function finishTile(job: Job, tile: u32, group: u32, column: u32, sums: usize): void {
   const window = changetype<Window>(job.window);
   const height = window.y.output;
   const width = window.x.output;
@@ -196,22 +207,26 @@ function finishTile(job: Job, tile: u32, column: u32, sums: usize): void {
   const down = piecesOf(height, SIDE);
   const left = (tile % along) * SIDE;
   const top = ((tile / along) % down) * SIDE;
-  const filters = job.weights.columns;
-  const columns = min(FINISHED_COLUMNS, filters - column);
-  let first = (((tile / along / down) * height + top) * width + left) * filters + column;
+  const weights = job.weights;
+  const filters = job.finish.pitch;
+  const columns = min(FINISHED_COLUMNS, weights.columns - column);
+  let first = (((tile / along / down) * height + top) * width + left) * filters + group * weights.columns + column;
   for (let rows = min(SIDE, height - top); rows > 0; rows--, first += width * filters, sums += SIDE * SUMS_BYTES) {
-    job.finish.apply(first, min(SIDE, width - left), columns, column, sums, SUMS_BYTES);
+    job.finish.apply(first, min(SIDE, width - left), columns, group * weights.paddedColumns + column, sums, SUMS_BYTES);
   }
 }
 
 function convolveBlock(context: usize, chunk: u32): void {
   const job = changetype<Job>(context);
   const weights = job.weights;
-  const channels = job.channels;
+  const channels = channelsOf(job);
+  const along = piecesOf(weights.columns, job.blockColumns);
   const down = piecesOf(tilesOf(job), job.blockRows);
   const top = (chunk % down) * job.blockRows;
   const tiles = min(job.blockRows, tilesOf(job) - top);
-  const left = (chunk / down) * job.blockColumns;
+  const group = chunk / down / along;
+  const firstColumn = group * weights.paddedColumns;
+  const left = ((chunk / down) % along) * job.blockColumns;
   const right = min(left + job.blockColumns, weights.columns);
   const part = blockSize(channels, PART_CHANNELS, 8, 1);
 
@@ -233,7 +248,7 @@ function convolveBlock(context: usize, chunk: u32): void {
   for (let tile: u32 = 0; tile < tiles; tile++) {
     taps.advance();
     const row = inputs + (tile / STRIP_ROWS) * POINTS * inputStep + (tile % STRIP_ROWS) * 16;
-    transformInputs(job, taps, row, inputStep, spare);
+    transformInputs(job, taps, group, row, inputStep, spare);
   }
   for (let column = left; column < right; column += FINISHED_COLUMNS) {
     const panels = right - column > PANEL_COLUMNS ? 2 : 1;
@@ -241,7 +256,7 @@ function convolveBlock(context: usize, chunk: u32): void {
       const pairs = min(part, channels - first) / 2;
       for (let panel = 0; panel < panels; panel++) {
         const to = transformed + panel * panelStep;
-        transformWeights(weights, column + panel * PANEL_COLUMNS, first, pairs, to, weightStep, spare);
+        transformWeights(weights, firstColumn + column + panel * PANEL_COLUMNS, first, pairs, to, weightStep, spare);
       }
       for (let tile: u32 = 0; tile < tiles; tile++) {
         const line = tile % STRIP_ROWS;
@@ -253,9 +268,9 @@ function convolveBlock(context: usize, chunk: u32): void {
             nothing, points + point * SUMS_BYTES, POINTS * SUMS_BYTES);
         }
         const own = sums + tile * tileStep;
-        const earlier = first ? own : job.starts + column * 4;
+        const earlier = first ? own : job.starts + (firstColumn + column) * 4;
         transformSums(own, points + line * POINTS * SUMS_BYTES, earlier, first ? SUMS_BYTES : 0, spare);
-        if (first + part >= channels) finishTile(job, top + tile, column, own);
+        if (first + part >= channels) finishTile(job, top + tile, group, column, own);
       }
     }
   }
@@ -265,12 +280,12 @@ export function convolveByWinograd(job: Job): void {
   const tiles = tilesOf(job);
   const filters = job.weights.columns;
   const threads = threadsFor((u64(tiles) * POINTS * job.channels * filters) / 2);
-  const most = max(INPUT_BYTES / (POINTS * 2) / job.channels, FEWEST_TILES);
+  const most = max(INPUT_BYTES / (POINTS * 2) / channelsOf(job), FEWEST_TILES);
   // Threads that share out the filters each transform all the inputs, and otherwise all the weights.
   const sharesFilters = tiles < threads * FEWEST_TILES;
   job.blockRows = blockSize(tiles, most, STRIP_ROWS, sharesFilters ? 1 : threads);
   job.blockColumns = blockSize(filters, filters, FINISHED_COLUMNS, sharesFilters ? threads : 1);
   job.recentre(128);
-  const chunks = piecesOf(tiles, job.blockRows) * piecesOf(filters, job.blockColumns);
+  const chunks = job.weights.groups * piecesOf(tiles, job.blockRows) * piecesOf(filters, job.blockColumns);
   forEachChunk(convolveBlock, changetype<usize>(job), chunks, threads > 1);
 }

@@ -22,6 +22,8 @@ export class Direction {
   cell: usize;
   /** Room for four rows of `size` for each sequence. */
   sums: usize;
+  /** Whether `weights` is not that, but this step's product of the state with them. Only for an LSTM. */
+  isMultiplied: bool;
   couplesGates: bool;
   resetsProduct: bool;
   bounds: Activation;
@@ -93,7 +95,12 @@ export function stepGru<T>(layer: Direction, shares: usize): void {
 export function stepLstm<T>(layer: Direction, shares: usize): void {
   const bytes = layer.size * sizeof<T>();
   const peepholes = layer.extras;
-  layer.multiply<T>(4, layer.sums, layer.hidden, layer.weights, 0, shares);
+  if (layer.isMultiplied) {
+    memory.copy(layer.sums, layer.weights, 4 * layer.batch * bytes);
+    addRun<T>(4 * layer.batch * bytes, layer.sums, shares);
+  } else {
+    layer.multiply<T>(4, layer.sums, layer.hidden, layer.weights, 0, shares);
+  }
   for (let row: u32 = 0, at: usize = 0; row < layer.batch; row++, at += bytes) {
     if (!layer.isRunning(row)) continue;
     const input = layer.sums + 4 * at;

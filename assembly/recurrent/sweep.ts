@@ -21,6 +21,7 @@ class Sequences {
   batch: u32;
   size: u32;
   reversed: bool;
+  isMultiplied: bool;
   operands: usize;
   lengths: usize;
   settings: usize;
@@ -52,6 +53,7 @@ function directionOf(job: Sequences, index: u32, stateBytes: usize): Direction {
   layer.hidden = job.hidden + index * stateBytes;
   layer.cell = job.cell + index * stateBytes;
   layer.sums = scratch(4 * u64(stateBytes));
+  layer.isMultiplied = job.isMultiplied;
   layer.couplesGates = load<f64>(settings, CellSetting.CouplesGates * 8) !== 0;
   layer.resetsProduct = load<f64>(settings, CellSetting.ResetsProduct * 8) !== 0;
   layer.bounds = activationOf(Curve.Clip, -limit, limit);
@@ -96,7 +98,7 @@ function sweepDirection(context: usize, index: u32): void {
  * Takes each direction through its steps from the `first` up to the `end`, counted in its own order. No count is zero.
  *
  * - `operands` has three addresses for each direction: the input's share of the gates, which is
- *   `[steps, batch, gates, size]`, and then the `weights` and `extras` of a `Direction`.
+ *   `[steps, batch, gates, size]`, and then the `weights` and `extras` of a `Direction`. With `isMultiplied`, take one step.
  * - `lengths` has an int32 for each sequence, or is zero. Past its length, a sequence's states stay as they are and its
  *   `y` is zero. The states of one without steps are made zero.
  * - `settings` has the `CellSetting` words of each direction.
@@ -112,6 +114,7 @@ export function sweepSequences(
   batch: u32,
   size: u32,
   reversed: i32,
+  isMultiplied: i32,
   operands: usize,
   lengths: usize,
   settings: usize,
@@ -130,6 +133,7 @@ export function sweepSequences(
   job.batch = batch;
   job.size = size;
   job.reversed = reversed !== 0;
+  job.isMultiplied = isMultiplied !== 0;
   job.operands = operands;
   job.lengths = lengths;
   job.settings = settings;
@@ -137,7 +141,7 @@ export function sweepSequences(
   job.hidden = hidden;
   job.cell = cell;
   // A thread for each direction never waits, so it is better unless a step alone can keep more threads busy.
-  const stepWork = u64(batch) * job.gates * size * (size + 32);
+  const stepWork = u64(batch) * job.gates * size * ((isMultiplied ? 0 : size) + 32);
   const isWorthThreads = threadsFor(stepWork * (end - first) * directions) > 1;
   const spread = isWorthThreads && (threadCount() <= 2 || threadsFor(stepWork / 4) === 1);
   forEachChunk(sweepDirection, changetype<usize>(job), directions, spread);

@@ -4,7 +4,7 @@ import { quantized } from "../../build/modules/quantized.js";
 import { checkInteger } from "../checks.js";
 import { type DType, TYPES, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { checkAxis, showShape } from "../layout/layout.js";
+import { checkAxis, showShape, sizeOf } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import { zeros } from "../ndarray/create.js";
 import { readElement } from "../ndarray/elements.js";
@@ -71,20 +71,28 @@ const dynamicQuantizeOp: Op<undefined, readonly Typed[]> = {
     kernelsOf(quantized).quantize(x.layout.size, y.address, x.address, scale.address, zeroPoint.address),
 };
 
-/** float32 as bytes, by one scale and one zero point. */
-const quantizeOp: Op = {
+/** float32 as bytes. Runs of `length` elements take the scales and the zero points in turn. */
+const quantizeOp: Op<{ readonly length: number }> = {
   name: "quantizeLinear",
-  rule: ({ inputs: [x, , zeroPoint] }) => packed(zeroPoint.type, x.layout.shape),
-  kernel: ({ inputs: [x, scale, zeroPoint], outputs: [y] }) =>
+  rule: ({ inputs: [x, , zeroPoints] }) => packed(zeroPoints.type, x.layout.shape),
+  kernel: ({ inputs: [x, scales, zeroPoints], outputs: [y], params: { length } }) =>
+    // biome-ignore format: the counts, the arrays
     kernelsOf(quantized).quantizeBy(
-      x.layout.size,
-      y.type.code,
-      y.address,
-      x.address,
-      numberAt(scale),
-      numberAt(zeroPoint),
+      x.layout.size / length, length, scales.layout.size,
+      y.type.code, y.address, x.address, scales.address, zeroPoints.address,
     ),
 };
+
+/** The kernel is slower than a generated loop on runs that are shorter. */
+const SHORTEST_RUN = 64;
+
+/** How many neighbouring elements share a scale, if the scales lie along one axis at most; or else zero. */
+function runLengthOf({ layout }: NDArray, scales: NDArray): number {
+  if (scales.size === 1) return layout.size;
+  const axis = scales.layout.shape.indexOf(scales.size);
+  const length = axis >= 0 ? sizeOf(layout.shape.slice(axis + 1)) : 0;
+  return length >= SHORTEST_RUN ? length : 0;
+}
 
 /** ONNX's DynamicQuantizeLinear: float32 as uint8, and then the scale and the zero point that fit its range. */
 export function dynamicQuantizeLinear(x: NDArray): NDArray[] {
@@ -168,13 +176,11 @@ export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, 
   const { range } = options;
   return scope(() =>
     keepingChannelsLast(given(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([floats, scales, zeroPoints]) => {
-      if (scale.type === TYPES.float32 && type.bytes === 1 && scale.size === 1 && !range) {
-        return apply(
-          caller,
-          quantizeOp,
-          [packedAs(floats, working), ...scalarsOf(caller, { scale, zeroPoint }, type)],
-          undefined,
-        );
+      const length = runLengthOf(floats, scales);
+      if (scale.type === TYPES.float32 && type.bytes === 1 && length > 0 && !range) {
+        const inputs = [floats, scales].map((array) => packedAs(array, working));
+        const zero = zeroPoints ?? zeros(scales.shape, { dtype: type.name });
+        return apply(caller, quantizeOp, [...inputs, packedAs(zero, type)], { length });
       }
       const steps = castTo(working, round(divide(castTo(scale.type, floats), scales)));
       const moved = zeroPoints ? add(steps, castTo(working, zeroPoints)) : steps;

@@ -5,6 +5,7 @@ import { recurrent } from "../../build/modules/recurrent.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { packedLayout, showShape } from "../layout/layout.js";
+import type { Region } from "../layout/overlap.js";
 import { stepOf } from "../layout/regions.js";
 import { zeros } from "../ndarray/create.js";
 import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
@@ -51,6 +52,13 @@ export interface RecurrentOptions {
   activations?: readonly CellActivation[];
 }
 
+/** The products of an LSTM whose weights are not floats. `panels` are those of one direction. */
+export interface Products {
+  ofInput(x: NDArray, panels: NDArray, bias?: NDArray): NDArray;
+  /** Inside a kernel, so all but the count of rows are addresses. */
+  ofState(to: number, state: number, rows: number, panels: number): void;
+}
+
 /** All that the packed weights do not say of a layer. */
 export interface Recurrent {
   readonly cell: Cell;
@@ -64,6 +72,7 @@ export interface Recurrent {
   readonly batchFirst: boolean;
   /** The `CellSetting` records of all directions. */
   readonly settings: Float64Array;
+  readonly products?: Products;
 }
 
 /** In each, the first axis is the direction. A GRU's bias ends with that of the state's product for its candidate. */
@@ -106,6 +115,30 @@ function joinBiases(cell: Cell, bias: NDArray, size: number): NDArray {
   return workable(concatenate([sums.slice(":", `:${2 * size}`), ...candidates], { axis: 1 }));
 }
 
+/** Checks all but the two matrices, and gives the layer with its bias and peepholes as `recur` takes them. */
+export function describeRecurrent(
+  cell: Cell,
+  type: TypeInfo,
+  features: number,
+  size: number,
+  bias: NDArray | undefined,
+  peepholes: NDArray | undefined,
+  options: RecurrentOptions,
+): [Recurrent, bias?: NDArray, peepholes?: NDArray] {
+  const { name, gates } = traitsOf(cell);
+  const { direction, batchFirst = false } = options;
+  const directions = direction === "bidirectional" ? 2 : 1;
+  if (bias) checkExactly(`${name}: bias`, bias, type, [directions, 2 * gates * size]);
+  if (peepholes) checkExactly(`${name}: peepholes`, peepholes, type, [directions, 3 * size]);
+  const settings = settingsOf(cell, directions, options);
+  const reversed = direction === "reverse";
+  return [
+    { cell, name, gates, type, directions, size, features, reversed, batchFirst, settings },
+    bias && scope(() => joinBiases(cell, bias, size)),
+    peepholes && workable(peepholes),
+  ];
+}
+
 /** Checks and packs the weights of ONNX's RNN, GRU or LSTM. */
 export function packRecurrent(
   cell: Cell,
@@ -116,31 +149,30 @@ export function packRecurrent(
   options: RecurrentOptions = {},
 ): [Recurrent, RecurrentWeights] {
   const { name, gates } = traitsOf(cell);
-  const { direction, batchFirst = false } = options;
-  const directions = direction === "bidirectional" ? 2 : 1;
+  const directions = options.direction === "bidirectional" ? 2 : 1;
   const type = checkFloats(`${name}: w`, w);
   const size = r.layout.shape.at(-1) ?? 1;
   const features = w.layout.shape.at(-1) ?? 1;
   checkExactly(`${name}: r`, r, type, [directions, gates * size, size]);
   checkExactly(`${name}: w`, w, type, [directions, gates * size, features]);
-  if (bias) checkExactly(`${name}: bias`, bias, type, [directions, 2 * gates * size]);
-  if (peepholes) checkExactly(`${name}: peepholes`, peepholes, type, [directions, 3 * size]);
-  const settings = settingsOf(cell, directions, options);
+  const [layer, ...others] = describeRecurrent(cell, type, features, size, bias, peepholes, options);
   const panelsOf = (weights: NDArray, rows = ":"): NDArray =>
     stack(Array.from({ length: directions }, (_, at) => packDense(weights.slice(at, rows).transpose())));
-  const weights = scope((): RecurrentWeights => {
+  const [inputPanels, statePanels] = scope(() => {
     // A GRU's candidate waits for its gates, so it has a product of its own.
     const parts = cell === Cell.Gru ? [`:${2 * size}`, `${2 * size}:`] : [":"];
-    const statePanels = parts.map((rows) => panelsOf(r, rows));
     return [
       panelsOf(w),
-      packedAs(concatenate(statePanels, { axis: 1 }), TYPES.uint8),
-      bias && joinBiases(cell, bias, size),
-      peepholes && workable(peepholes),
+      packedAs(
+        concatenate(
+          parts.map((rows) => panelsOf(r, rows)),
+          { axis: 1 },
+        ),
+        TYPES.uint8,
+      ),
     ];
   });
-  const reversed = direction === "reverse";
-  return [{ cell, name, gates, type, directions, size, features, reversed, batchFirst, settings }, weights];
+  return [layer, [inputPanels, statePanels, ...others]];
 }
 
 /** Lends `use` the settings, and a table of `addresses`, in linear memory. */
@@ -186,18 +218,29 @@ const sweepOp: Op<Sweep, readonly Typed[]> = {
       copyRegion(caller, h, initialH);
       copyRegion(caller, c, initialC);
     }
-    const addresses = shares.flatMap(({ address }, at) => [
-      address,
-      ...[panels, extras].map((rows) => (rows ? rows.address + at * stepOf(rows, 0) : 0)),
-    ]);
-    withRecords(params.settings, addresses, (settings, table) =>
-      // biome-ignore format: the counts, what is read, what is written
-      kernelsOf(recurrent).sweepSequences(
-        y.type.code, params.cell, steps, first, first + count, directions, batch, size, Number(params.reversed),
-        table, lengths?.address ?? 0, settings,
-        y.address, h.address, c.address,
-      ),
-    );
+    const { products } = params;
+    const rowAt = (rows: Region | undefined, at: number): number => (rows ? rows.address + at * stepOf(rows, 0) : 0);
+    // `weights` are the panels, or else the room for a step's products.
+    const sweep = (weights: Region): void => {
+      const addresses = shares.flatMap(({ address }, at) => [address, rowAt(weights, at), rowAt(extras, at)]);
+      const together = products ? 1 : count;
+      withRecords(params.settings, addresses, (settings, table) => {
+        for (let step = first; step < first + count; step += together) {
+          for (let at = 0; products && at < directions; at++) {
+            products.ofState(rowAt(weights, at), rowAt(h, at), batch, rowAt(panels, at));
+          }
+          // biome-ignore format: the counts, the flags, what is read, what is written
+          kernelsOf(recurrent).sweepSequences(
+            y.type.code, params.cell, steps, step, step + together, directions, batch, size,
+            Number(params.reversed), Number(products !== undefined),
+            table, lengths?.address ?? 0, settings,
+            y.address, h.address, c.address,
+          );
+        }
+      });
+    };
+    if (products) withTemporary(y.type, packedLayout([directions, batch, params.gates * size]), sweep);
+    else sweep(panels);
   },
   split(call) {
     const [steps, directions, batch, size] = call.outputs[0].layout.shape;
@@ -241,8 +284,9 @@ export function recur(
     const lengths = sequenceLengths && packedAs(sequenceLengths, TYPES.int32);
     const states = [stateOf("initialH", initialH, size), stateOf("initialC", initialC, cell === Cell.Lstm ? size : 0)];
     const input = workable(batchFirst ? x.transpose(SWAPPED) : x);
+    const project = layer.products?.ofInput ?? dense.bind(null, { type: working, depth: features, columns });
     const shares = Array.from({ length: directions }, (_, at) =>
-      dense({ type: working, depth: features, columns }, input, inputPanels.slice(at), bias?.slice(at, `:${columns}`)),
+      project(input, inputPanels.slice(at), bias?.slice(at, `:${columns}`)),
     );
     const extras = cell === Cell.Gru ? bias?.slice(":", `${columns}:`) : peepholes;
     const inputs = given(...states, statePanels, ...shares, lengths, extras);

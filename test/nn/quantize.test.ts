@@ -88,3 +88,18 @@ test(
     expect(() => dynamicQuantizeLinear(nd.zeros([2]))).toThrow(ndError("dtype", /float32/));
   }),
 );
+
+test("quantization takes its scale from any axis, in long runs and in short ones", () =>
+  forSeeds(30, (draw) => {
+    const shape = [draw.integer(1, 3), draw.integer(2, 4), draw.pick([3, 64, 77])];
+    const axis = draw.integer(0, 2);
+    const x = draw.floats(shape);
+    const scale = nd.divide(draw.floats([shape[axis]]), 64);
+    const zero = draw.maybe(() => draw.bytes([shape[axis]], draw.pick(["int8", "uint8"])));
+    const least = zero?.dtype === "int8" ? -128 : 0;
+    const expected = indicesOf(shape).map((at) => {
+      const step = roundToEven(fround(x.get(at) / scale.get([at[axis]]))) + (zero?.get([at[axis]]) ?? 0);
+      return Math.min(Math.max(step, least), least + 255) + 0;
+    });
+    expect([...quantizeLinear(x, scale, zero, { axis }).toTypedArray()]).toEqual(expected);
+  }));

@@ -43,7 +43,7 @@ test.each(BYTE_TYPES.flatMap((x) => BYTE_TYPES.map((w) => [x, w])))(
   "a product of %s by %s is exact at every size around a tile, and becomes floats or bytes",
   scoped((xType, wType) => {
     const draw = drawing(3);
-    for (const [rows, depth, columns] of [...AROUND_TILES, [261, 9, 5], [5, 1030, 370], [1, 1030, 170]]) {
+    for (const [rows, depth, columns] of [...AROUND_TILES, [261, 9, 5], [70, 33, 48], [5, 1030, 370], [1, 1030, 170]]) {
       const [x, w] = [draw.bytes([rows, depth], xType), draw.bytes([depth, columns], wType)];
       const xZero = draw.maybe(() => draw.bytes([], xType));
       const wZero = draw.maybe(() => draw.bytes([draw.pick([1, columns])], wType));
@@ -170,11 +170,18 @@ test("a convolution is exact for any window and groups", () =>
   }));
 
 test("so is one of 3 by 3 that is large enough for Winograd's method", () =>
-  forSeeds(16, (draw) => {
-    const channels = draw.pick([16, 30, 64, 114, 232]);
-    const x = draw.bytes([draw.integer(1, 2), channels, ...draw.list(2, 9, 19)], draw.pick(BYTE_TYPES));
-    const w = draw.bytes([draw.integer(16, 41), channels, 3, 3], draw.pick(BYTE_TYPES));
-    expectConvolution(draw, x, w, { pads: draw.list(4, 0, 2) });
+  forSeeds(24, (draw) => {
+    const [groups, channels] = draw.pick([
+      [1, 16],
+      [1, 30],
+      [1, 64],
+      [1, 114],
+      [1, 232],
+      [3, 22],
+    ]);
+    const x = draw.bytes([draw.integer(1, 2), groups * channels, ...draw.list(2, 9, 19)], draw.pick(BYTE_TYPES));
+    const w = draw.bytes([groups * draw.integer(16, 41), channels, 3, 3], draw.pick(BYTE_TYPES));
+    expectConvolution(draw, x, w, { pads: draw.list(4, 0, 2), groups });
   }));
 
 test.each([112, 120, 448])(

@@ -116,11 +116,13 @@ test("QLinearReduceMean, which the peer lacks, is the mean between its quantizer
 
 test.for([
   ["a product", "MatMulInteger", [1100, 1024], [1024, 1024]],
-  ["one image", "ConvInteger", [1, 128, 90, 90], [128, 128, 3, 3]],
+  ["one image", "QLinearConv", [1, 128, 90, 90], [128, 128, 3, 3]],
   ["many images", "ConvInteger", [9, 128, 30, 30], [128, 128, 3, 3]],
 ])("runAsync cuts a long layer into parts that give the same: %s", async ([, type, shape, wShape]) => {
-  const nodes = [[`y = ${type} x w`, type === "ConvInteger" ? { pads: [2, 1, 1, 0] } : {}]];
-  const bytes = model({ nodes, inputs: { x: ["uint8"], w: ["uint8"] } });
+  const inputs = type === "QLinearConv" ? "x one xz w one xz high yz" : "x w";
+  const nodes = [[`y = ${type} ${inputs}`, type === "MatMulInteger" ? {} : { pads: [2, 1, 1, 0] }]];
+  const weights = { ...CONSTANTS, high: scalar(0.03) };
+  const bytes = model({ nodes, inputs: { x: ["uint8"], w: ["uint8"] }, weights });
   using graph = await loadOnnx(bytes);
   using session = new nd.Session(graph);
   const draw = (extents) =>

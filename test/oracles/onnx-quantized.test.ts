@@ -117,7 +117,19 @@ const NODES = {
   "com.microsoft.MatMulIntegerToFloat"(make) {
     const { w, scale, zero } = drawMatrix(make, 70, 33);
     const [x, xScale, xZero] = make.quantized([2, 3, 70]);
-    return [[x, w, xScale, scale, make.maybe(() => xZero), zero, make.maybe(() => make.floats([33]))]];
+    return [
+      [
+        x,
+        w,
+        ...make.pick([
+          [xScale, scale],
+          [scale, xScale],
+        ]),
+        make.maybe(() => xZero),
+        zero,
+        make.maybe(() => make.floats([33])),
+      ],
+    ];
   },
   "com.microsoft.QLinearAdd": (make) => drawPair(make, 0.1),
   "com.microsoft.QLinearMul": (make) => drawPair(make, 0.3),
@@ -172,13 +184,20 @@ const NODES = {
     const attributes = { num_heads: 2, unidirectional: mask ? 0 : make.integer(0, 1) };
     return [[...inputs, make.zeros([], "uint8"), zero, past], attributes, past ? 2 : 1];
   },
-  "com.microsoft.QEmbedLayerNormalization"(make) {
-    const hasSegments = make.pick([true, false]);
-    const five = (each) =>
-      [[30, 12], [9, 12], [2, 12], [12], [12]].map((shape, at) => (at === 2 && !hasSegments ? undefined : each(shape)));
-    const ids = [make.fed("int32", [2, 7], 0, 30), hasSegments ? make.fed("int32", [2, 7], 0, 2) : undefined];
-    const mask = make.maybe(() => make.fed("int32", [2, 7], 0, 2));
-    return [[...ids, ...five(make.bytes), mask, ...five(() => make.scales([])), ...five(() => make.zeros([]))], {}, 2];
+  "com.microsoft.DynamicQuantizeLSTM"(make) {
+    const direction = make.pick(["forward", "reverse", "bidirectional"]);
+    const [ways, size, batch] = [direction === "bidirectional" ? 2 : 1, make.integer(1, 9), make.integer(1, 3)];
+    const each = make.pick([[ways], [ways, 4 * size]]);
+    // The peer takes one zero point for all columns, and for signed weights only zero.
+    const zero = tensor(make.dtype, each, new Array(sizeOf(each)).fill(make.dtype === "int8" ? 0 : 120));
+    const optional = [[ways, 8 * size], undefined, [ways, batch, size], [ways, batch, size], [ways, 3 * size]];
+    const inputs = [
+      make.fed("float32", [4, batch, 5], -1, 2),
+      ...[5, size].map((depth) => make.bytes([ways, depth, 4 * size])),
+      ...optional.map((shape) => shape && make.maybe(() => make.floats(shape))),
+      ...[make.scales(each, 0.003), zero, make.scales(each, 0.003), zero],
+    ];
+    return [inputs, { hidden_size: size, direction }, 3];
   },
 };
 

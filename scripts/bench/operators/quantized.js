@@ -100,6 +100,19 @@ export const CASES = [
   toBytes("QLinearConcat", (draw) => [...RESULT, ...quantized(draw, IMAGE), bytes(draw, IMAGE), ...RESULT], {
     axis: 1,
   }),
+  node(
+    "DynamicQuantizeLSTM",
+    (draw) => [
+      draw(Float32Array, [50, 1, 128]),
+      weights(draw, [1, 128, 1024]),
+      weights(draw, [1, 256, 1024]),
+      ...fiveTimes(null),
+      ...[floats(0.001), constant({ values: Int8Array.of(0), shape: [1] })],
+      ...[floats(0.0005), constant({ values: Int8Array.of(0), shape: [1] })],
+    ],
+    { hidden_size: 256 },
+    { tolerance: STEP },
+  ),
   node("NhwcMaxPool", (draw) => [bytes(draw, [1, 112, 112, 64])], { kernel_shape: [3, 3], strides: [2, 2], ...PADDED }),
   node(
     "QAttention",

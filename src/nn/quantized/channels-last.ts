@@ -1,8 +1,12 @@
 // Integer layers keep an image's channels last in memory. What they give is a view with the axes in their usual order,
 // so a layer that follows takes it as it lies, and anything else sees an array with strides. Call these inside a scope.
-import { checkAxis } from "../../layout/layout.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
+import { quantized } from "../../../build/modules/quantized.js";
+import { checkAxis, sizeOf } from "../../layout/layout.js";
+import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
 import { concatenate } from "../../ops/shape/index.js";
+import { kernelsOf } from "../../runtime/runtime.js";
+import { packedAs } from "../operands.js";
 
 /** `[images, channels, ...spatial]` as a view of `[images, ...spatial, channels]`. */
 export function channelsLast(x: NDArray): NDArray {
@@ -11,6 +15,29 @@ export function channelsLast(x: NDArray): NDArray {
 
 export function channelsFirst(x: NDArray): NDArray {
   return x.transpose(x.layout.shape.map((_, axis) => (axis === 0 ? 0 : axis === 1 ? x.ndim - 1 : axis - 1)));
+}
+
+const moveOp: Op = {
+  name: "moveChannelsLast",
+  rule: ({
+    inputs: [
+      {
+        type,
+        layout: { shape },
+      },
+    ],
+  }) => packed(type, [shape[0], ...shape.slice(2), shape[1]]),
+  kernel({ inputs: [x], outputs: [y] }) {
+    const [images, channels, ...spatial] = x.layout.shape;
+    kernelsOf(quantized).moveChannelsLast(images, channels, sizeOf(spatial), y.address, x.address);
+  },
+};
+
+/** `channelsLast` of bytes, and packed. */
+export function pixelsOf(caller: string, x: NDArray): NDArray {
+  const view = channelsLast(x);
+  const isMoved = x.layout.isPackedIn("c") && !view.layout.isPackedIn("c");
+  return isMoved ? apply(caller, moveOp, [x], undefined) : packedAs(view, x.type);
 }
 
 export function hasChannelsLast({ layout: { shape, strides, size } }: NDArray): boolean {

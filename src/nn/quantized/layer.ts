@@ -92,8 +92,10 @@ interface Layer {
 
 type LayerCall = PlacedCall<Layer, Region>;
 
-function shapeOfResult(shape: readonly number[], { packing: { groups, columns }, axes }: Layer): number[] {
-  return axes ? [shape[0], ...axes.map(({ output }) => output), groups * columns] : shape.with(-1, columns);
+function shapeOfResult(shape: readonly number[], { packing: { groups, columns }, axes, type }: Layer): number[] {
+  if (!axes) return shape.with(-1, columns);
+  const places = axes.map(({ output }) => output);
+  return type === TYPES.int32 ? [shape[0], groups * columns, ...places] : [shape[0], ...places, groups * columns];
 }
 
 function launch({ inputs, outputs: [y], params }: LayerCall, window: number): void {
@@ -143,7 +145,8 @@ function split(call: LayerCall): LayerCall[] {
   const [images] = x.layout.shape;
   const [axis] = axes;
   const bands = rangesFor(work / images, axis.output, 4);
-  if (bands.length === 1) {
+  // A band of an image is a packed array only if the channels are last.
+  if (bands.length === 1 || y.type === TYPES.int32) {
     return rangesFor(work, images, 1).map((range) => part(placesOf(x, ...range), placesOf(y, ...range)));
   }
   return Array.from({ length: images }, (_, image) =>
@@ -167,7 +170,8 @@ const layerOp: Op<Layer> = {
 
 /**
  * For an `x` whose shape fits, with its channels last if there are `axes`, and panels as `w`. The scales and the zero
- * points of `x` and of the result are single. Call it inside a scope.
+ * points of `x` and of the result are single. Images of bare sums come with their channels first, and others last.
+ * Call it inside a scope.
  */
 export function applyLayer(
   caller: string,

@@ -6,11 +6,10 @@ import { showShape, sizeOf } from "../../layout/layout.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { packedAs } from "../operands.js";
 import type { PoolOptions } from "../pool.js";
 import { checkBytes, numberAt, type Scaling, scalarsOf } from "../quantize.js";
 import { type Axis, checkPlane, Window, withWindowRecord } from "../window.js";
-import { channelsFirst, channelsLast } from "./channels-last.js";
+import { channelsFirst, pixelsOf } from "./channels-last.js";
 
 /** So many bytes add up within int32. */
 const MAX_TAPS = 2 ** 23;
@@ -50,7 +49,7 @@ function pool(
   const { type, layout } = checkBytes(`${caller}: x`, x);
   const axes = new Window(caller, options.kernelShape, options).over(layout.shape, options);
   const scalars = scalings.flatMap((scaling) => scalarsOf(caller, scaling, type));
-  return channelsFirst(apply(caller, poolOp, [packedAs(channelsLast(x), type), ...scalars], { pooling, axes }));
+  return channelsFirst(apply(caller, poolOp, [pixelsOf(caller, x), ...scalars], { pooling, axes }));
 }
 
 export function maxPoolBytes(x: NDArray, options: PoolOptions): NDArray {

@@ -1,4 +1,5 @@
 // Products and convolutions of bytes. The operators differ in little but the order of their inputs.
+import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import type { Activation } from "../../nn/activation.js";
@@ -95,10 +96,20 @@ function microsoftConvolution(attributes: Attributes): Method {
 }
 
 /** For floats, which are first quantized to fit their range. */
-export function dynamically(layer: IntegerLayer): IntegerLayer {
+function dynamically(layer: IntegerLayer): IntegerLayer {
   return (operands, activation) => {
     const [x, xScale, xZero] = dynamicQuantizeLinear(operands.x);
     return layer({ ...operands, x, xScale, xZero }, activation);
+  };
+}
+
+/** ONNX Runtime's optimizer takes the two scales from a `Mul` in either order, so the first may be the columns'. */
+function withScalesInEitherOrder(layer: IntegerLayer): IntegerLayer {
+  return (operands, activation) => {
+    const { xScale, wScale } = operands as Required<Operands>;
+    if ((xScale.shape.at(-1) ?? 1) === 1) return layer(operands, activation);
+    const one = full([], 1, { dtype: xScale.dtype });
+    return layer({ ...operands, xScale: one, wScale: multiply(xScale, wScale) }, activation);
   };
 }
 
@@ -128,7 +139,7 @@ export function layerOperators(): Operators {
     "com.microsoft.DynamicQuantizeMatMul":
       layer(1, 3, ["x", "w", "wScale", "wZero", "biases"], () => adapted(PRODUCT, dynamically)),
     "com.microsoft.MatMulIntegerToFloat":
-      layer(1, 4, ["x", "w", "xScale", "wScale", "xZero", "wZero", "biases"], () => PRODUCT),
+      layer(1, 4, ["x", "w", "xScale", "wScale", "xZero", "wZero", "biases"], () => adapted(PRODUCT, withScalesInEitherOrder)),
     "com.microsoft.QGemm": layer(1, 6, [...SCALED, "offsets", "yScale", "yZero"],
       (attributes) => gemmMethod(attributes.flag("transA"), attributes.flag("transB"), attributes.float("alpha", 1))),
     "com.microsoft.QLinearConv": layer(1, 8, [...Q_LINEAR, "offsets"], microsoftConvolution),

@@ -7,22 +7,30 @@ import { scope } from "../../ndarray/scope.js";
 import { activations } from "../../nn/activation.js";
 import { convolve } from "../../nn/convolution.js";
 import { checkExactly } from "../../nn/operands.js";
-import { packRecurrent, type RecurrentOptions, recur } from "../../nn/recurrent.js";
+import { packQuantizedLstm } from "../../nn/quantized/lstm.js";
+import {
+  packRecurrent,
+  type Recurrent,
+  type RecurrentOptions,
+  type RecurrentWeights,
+  recur,
+} from "../../nn/recurrent.js";
 import { concatenate } from "../../ops/shape/index.js";
-import { layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
+import { type Layer, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
 import { recurrentOptionsOf } from "../ops/recurrent.js";
 import { checkRank } from "./arguments.js";
+
+function packedWork(layer: Recurrent, packed: RecurrentWeights): ReturnType<Layer["pack"]> {
+  return {
+    packed,
+    run: ([x, w, r, bias, lengths, h, c, peepholes]) => recur(layer, [w, r, bias, peepholes], x, lengths, h, c),
+  };
+}
 
 function recurrence(cell: Cell, options: RecurrentOptions): Work {
   return layered({
     weights: [1, 2, 3, 7],
-    pack(weights) {
-      const [layer, packed] = packRecurrent(cell, weights[0], weights[1], weights[2], weights[3], options);
-      return {
-        packed,
-        run: ([x, w, r, bias, lengths, h, c, peepholes]) => recur(layer, [w, r, bias, peepholes], x, lengths, h, c),
-      };
-    },
+    pack: ([w, r, bias, peepholes]) => packedWork(...packRecurrent(cell, w, r, bias, peepholes, options)),
   });
 }
 
@@ -40,6 +48,19 @@ function gru({ attributes }: NodeContext): Work {
 
 function lstm({ attributes }: NodeContext): Work {
   return recurrence(Cell.Lstm, { ...recurrentOptionsOf(attributes), inputForget: attributes.flag("input_forget") });
+}
+
+/** It has LSTM's inputs, and then the scale and the zero point of each of its two matrices. */
+function quantizedLstm(node: NodeContext): Work {
+  const options = { ...recurrentOptionsOf(node.attributes), inputForget: node.attributes.flag("input_forget") };
+  if (![8, 9, 10, 11].every(node.hasInput))
+    throw new NdError("format", "each matrix must have a scale and a zero point");
+  return layered({
+    weights: [1, 2, 3, 7, 8, 9, 10, 11],
+    pack([w, r, bias, peepholes, wScale, wZero, rScale, rZero]) {
+      return packedWork(...packQuantizedLstm([w, wScale, wZero], [r, rScale, rZero], bias, peepholes, options));
+    },
+  });
 }
 
 /** A depthwise convolution over the state and then the input, whose last places are the next state. */
@@ -69,6 +90,7 @@ export function recurrentOperators(): Operators {
     CausalConvWithState: operator(27, [2, 4], causalConvolution, 2),
     GRU: operator(7, [3, 6], gru, 2),
     LSTM: operator(7, [3, 8], lstm, 3),
+    "com.microsoft.DynamicQuantizeLSTM": operator(1, [3, 12], quantizedLstm, 3),
     RNN: operator(7, [3, 6], plain, 2),
   };
 }
