@@ -116,6 +116,7 @@ function writeCore(path, binaries) {
     interfaceOf(core),
     `export const INITIAL_PAGES = ${JSON.parse(readFileSync("asconfig.json", "utf8")).options.initialMemory};`,
     `export const BUILD_CHECKSUM: number = ${digest(...binaries.map(({ bytes }) => bytes)).readInt32LE()};`,
+    `export const PACKAGE_VERSION: string = "${JSON.parse(readFileSync("package.json", "utf8")).version}";`,
     `export const LAST_SHIPPED_KEY: number = ${binaries.length - 1};`,
     `export const core = ${binarySource(core, binaries)};`,
   ]);

@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import process from "node:process";
 import { Command, type OutputConfiguration } from "commander";
+import { withoutPasswords } from "../cluster/url.js";
 import { NdError } from "../errors.js";
 import { convertCommand } from "./convert.js";
 import { evaluateCommand } from "./evaluate.js";
@@ -11,10 +12,11 @@ import { printable } from "./output.js";
 import { runCommand } from "./run.js";
 import { inferCommand, similarCommand, similarityCommand } from "./search.js";
 import { trainCommand, trainDocumentsCommand } from "./train.js";
+import { workerCommand } from "./worker.js";
 
-// Commander repeats in its errors what it was given.
+// Commander repeats in its errors what it was given, and so does the library if a URL is taken for a file.
 const output: OutputConfiguration = {
-  outputError: (message, write) => write(message.split("\n").map(printable).join("\n")),
+  outputError: (message, write) => write(withoutPasswords(message).split("\n").map(printable).join("\n")),
 };
 
 const program = new Command("ndwasm")
@@ -27,6 +29,7 @@ for (const command of [
   trainCommand,
   trainDocumentsCommand,
   indexCommand,
+  workerCommand,
   similarCommand,
   similarityCommand,
   inferCommand,
@@ -50,6 +53,6 @@ try {
   await program.parseAsync();
 } catch (error) {
   if (!(error instanceof NdError)) throw error;
-  process.stderr.write(`error: ${printable(error.message)}\n`);
+  process.stderr.write(`error: ${printable(withoutPasswords(error.message))}\n`);
   process.exitCode = 1;
 }

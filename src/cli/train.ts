@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import process from "node:process";
 import { Command, Option } from "commander";
+import type { QueueTrainOptions } from "../cluster/train.js";
 import { openInput } from "../embeddings/corpus/files.js";
 import { TOKENIZER_NAMES } from "../embeddings/corpus/tokenize.js";
 import { canWriteKey, saveVectors, vectorFormatOf } from "../embeddings/files/write.js";
@@ -20,7 +21,19 @@ import { cannotWrite, checkIsNoInput, checkOutput, inputAt, isSameFile } from ".
 import { ProgressBar } from "./progress-bar.js";
 import { exitBy, whenAskedToEnd } from "./signals.js";
 
-interface Flags extends CommonTrainOptions {
+const QUEUE_FLAGS = { shards: "--shards", rounds: "--rounds", waitSeconds: "--wait-seconds" };
+
+/** Each of these is a part of the option `subwords`, and implies it. */
+interface SubwordFlags {
+  minNgram?: number;
+  maxNgram?: number;
+  buckets?: number;
+}
+
+interface Flags
+  extends CommonTrainOptions,
+    SubwordFlags,
+    Partial<Pick<QueueTrainOptions, "queue" | keyof typeof QUEUE_FLAGS>> {
   output: string;
   checkpoint?: string;
   resume?: string;
@@ -92,24 +105,41 @@ function checkOfKeys(output: string): (vocabulary: Vocabulary) => void {
   };
 }
 
+/** An option whose parts have flags of their own; nothing if none of those was given. */
+function optionOf(name: string, parts: object): object {
+  const given = Object.entries(parts).filter(([, value]) => value !== undefined);
+  return given.length > 0 ? { [name]: Object.fromEntries(given) } : {};
+}
+
+/** The code for a queue is loaded only for a run on one. */
+async function fitterFor(flags: Flags): Promise<typeof fit> {
+  if (flags.queue !== undefined) return (await import("../cluster/train.js")).fitOnQueue as typeof fit;
+  const stray = Object.entries(QUEUE_FLAGS).find(([name]) => name in flags);
+  if (stray) throw new NdError("argument", `train: ${stray[1]} applies only with --queue`);
+  return fit;
+}
+
 async function run(job: Job, paths: string[], flags: Flags): Promise<void> {
-  const { output, json, threads: _, ...options } = flags;
+  const { output, json, threads: _, minNgram: min, maxNgram: max, buckets, ...plain } = flags;
+  const options = { ...plain, ...optionOf("subwords", { min, max, buckets }) };
   const start = performance.now();
   const checkKeys = checkOfKeys(output);
   const corpus = { files: paths.map(sourceOf) };
+  const fitter = await fitterFor(flags);
   await checkOutputs(job, corpus.files, flags);
-  using model = await trainInterruptibly(options, (watched) => fit(job, corpus, watched, checkKeys));
+  using model = await trainInterruptibly(options, (watched) => fitter(job, corpus, watched, checkKeys));
   const vectors = hasDocuments(model.settings) ? model.documents : model.vectors;
   await (isModelPath(output) ? model.save(output) : saveVectors(output, vectors));
 
   const { size, dim } = vectors;
   const { losses, settings, invalidCharacters } = model;
+  const { sharding } = model.state.corpus;
   const seconds = (performance.now() - start) / 1000;
   if (invalidCharacters > 0) warn(`invalid characters dropped from the corpus: ${invalidCharacters}`);
   if (losses.every((loss) => loss === 0)) {
     warn("nothing was learnt: too few words had a neighbour on their line to learn from");
   }
-  report(json, { output, size, dim, seconds, losses, settings, invalidCharacters }, [
+  report(json, { output, size, dim, seconds, losses, settings, sharding, invalidCharacters }, [
     `Wrote ${size} vectors of ${dim} dimensions to ${output} in ${seconds.toFixed(1)} s.`,
     `Loss in each epoch: ${losses.map((loss) => loss.toFixed(4)).join(" ")}`,
   ]);
@@ -167,6 +197,18 @@ export function trainCommand(): Command {
       "text files, plain, gzip or zip, with a sentence on each line; folders; or - for standard input",
     );
   return withTrainingOptions(command, WORD_MODELS, { epochs: "5", rate: "0.025; 0.05 for cbow with negatives" })
+    .option("--subwords", "also learn character n-grams, so that a model saved as .npz has a vector for any word")
+    .option("--min-ngram <n>", "the shortest n-gram; implies --subwords (default: 3)", parseNumber)
+    .option("--max-ngram <n>", "the longest n-gram; implies --subwords (default: 6)", parseNumber)
+    .option(
+      "--buckets <n>",
+      "how many rows the n-grams are hashed to; implies --subwords (default: 2000000)",
+      parseNumber,
+    )
+    .option("--queue <url>", "have the work done by ndwasm worker, through this Redis server")
+    .option("--shards <n>", "with --queue: jobs that can run at once (default: 6)", parseNumber)
+    .option("--rounds <n>", "with --queue: merges in an epoch (default: 12, or more for a large corpus)", parseNumber)
+    .option("--wait-seconds <n>", "with --queue: how long to go without Redis or a worker (default: 20)", parseNumber)
     .addHelpText(
       "after",
       examples(
@@ -174,6 +216,7 @@ export function trainCommand(): Command {
         "ndwasm train baskets.txt -o items.vec --tokenizer whitespace --keep-case --window all",
         "ndwasm train wiki/ -o vectors.bin --deterministic --checkpoint run.npz",
         "ndwasm train wiki/ -o vectors.bin --resume run.npz --checkpoint run.npz",
+        "ndwasm train wiki/ -o vectors.bin --queue redis://host:6379 --shards 6",
       ),
     )
     .action((paths: string[], flags: Flags) => run(WORD_JOB, paths, flags));

@@ -1,2 +1,3 @@
 // The entry point "ndwasm/cluster".
-export {};
+export { type QueueTrainOptions, trainOnQueue } from "./train.js";
+export { type QueueWorker, startWorker, type WorkerOptions } from "./worker.js";

@@ -13,7 +13,6 @@ import { loadModel, Model } from "./model.js";
 import type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
 import { beginRun, resolveOptions } from "./training/begin.js";
 import { checkCheckpointPath, encodeState, saveState } from "./training/checkpoint.js";
-import { runEpochs } from "./training/epochs.js";
 import { Monitor } from "./training/progress.js";
 import {
   checkSubwords,
@@ -24,8 +23,9 @@ import {
   type Settings,
   WORD_MODELS,
 } from "./training/settings.js";
+import { HERE, type Site } from "./training/site.js";
 import { areFinite, disposeTables, type State } from "./training/state.js";
-import { checkHasNeighbours, type Vocabulary } from "./training/vocabulary.js";
+import { checkHasNeighbours, type Tally, type Vocabulary } from "./training/vocabulary.js";
 
 /** @internal What differs between training on sentences and on documents. */
 export interface Job {
@@ -64,9 +64,15 @@ const COMMON_OPTIONS = [
   ],
 ];
 
+/** @internal */
+export function optionNamesOf({ ownOptions }: Job): string[] {
+  return [...COMMON_OPTIONS, ...ownOptions];
+}
+
 /** The options as they are at the call, so that the caller may change the object for its next one. */
-function readOptions({ caller, ownOptions }: Job, given: CommonTrainOptions): Options {
-  const names = [...COMMON_OPTIONS, ...ownOptions] as (keyof CommonTrainOptions)[];
+function readOptions(job: Job, given: CommonTrainOptions): Options {
+  const { caller } = job;
+  const names = optionNamesOf(job) as (keyof CommonTrainOptions)[];
   checkOptions(caller, given, names);
   const options: Options = Object.fromEntries(names.map((name) => [name, given[name]]));
   const { encoding = "utf-8", skipInvalid = false, onProgress, signal, checkpoint, resume, from } = options;
@@ -96,7 +102,7 @@ function checkAppliesTo(caller: string, input: Input, options: Options): void {
 }
 
 /** Reads the corpus once, and sets up the tables. A model that is loaded to go on from is let go before training. */
-async function prepare(job: Job, source: unknown, options: Options): Promise<[State, CountedCorpus, Monitor]> {
+async function prepare(job: Job, source: unknown, options: Options, site: Site): Promise<[State, Tally, Monitor]> {
   const { caller } = job;
   const opening = openInput(caller, source, options.extensions);
   // It is awaited below, unless something else fails first.
@@ -117,7 +123,14 @@ async function prepare(job: Job, source: unknown, options: Options): Promise<[St
   const { encoding = "utf-8", skipInvalid = false } = options;
   const feed = job.feed(input, tokenizer, { encoding, skipInvalid }, options);
   const isRereadable = "files" in input && input.isRereadable;
-  const corpus = await CountedCorpus.read(feed, isRereadable, monitor);
+  const corpus = await site.count({
+    input,
+    decoding: { encoding, skipInvalid },
+    text: tokenizer.options,
+    resumed: isResumed ? earlier?.state : undefined,
+    monitor,
+    countHere: () => CountedCorpus.read(feed, isRereadable, monitor),
+  });
   try {
     if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
       const lengths = `at most ${UNSPLIT_WORDS} words, and one has ${corpus.longestSentence}`;
@@ -140,9 +153,10 @@ export async function fit(
   source: unknown,
   given: CommonTrainOptions,
   approve?: (vocabulary: Vocabulary) => void,
+  site: Site = HERE,
 ): Promise<Model> {
   const options = readOptions(job, given);
-  const [state, corpus, monitor] = await prepare(job, source, options);
+  const [state, corpus, monitor] = await prepare(job, source, options, site);
   const { checkpoint, signal } = options;
   const secure = async (): Promise<void> => {
     if (!(await finish(areFinite(state.tables)))) throw divergedError(state.settings.learningRate);
@@ -152,7 +166,7 @@ export async function fit(
   let model: Model | undefined;
   try {
     approve?.(state.vocabulary);
-    for await (const _ of runEpochs(state, corpus, monitor)) await secure();
+    for await (const _ of site.runEpochs(state, corpus, monitor)) await secure();
     model = await finish(Model.of(state, corpus.invalidCharacters));
     return model;
   } catch (error) {

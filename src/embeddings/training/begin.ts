@@ -3,13 +3,12 @@
 import { isRecord, unwrapBigInt } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import type { Reading } from "../../io/reading.js";
-import type { CountedCorpus } from "../corpus/blocks.js";
 import type { TextOptions, TextSettings } from "../corpus/tokenize.js";
 import { checkSettings, defaultsFor, type Settings } from "./settings.js";
 import { extendTables, type State, startOfEpoch } from "./state.js";
 import { SubwordRows } from "./subword-rows.js";
 import { extendTree, isSoundTree } from "./tree.js";
-import { extendVocabulary, isVocabularyOf } from "./vocabulary.js";
+import { extendVocabulary, isVocabularyOf, type Sharding, type Tally } from "./vocabulary.js";
 
 /** What an earlier model's tables and keys were made for. */
 const BINDING = ["model", "loss", "dim", "trainWords", "subwords", "tokenizer", "keepCase"];
@@ -50,19 +49,27 @@ export function resolveOptions(
   return { settings: checkSettings(caller, settings, models), text: { tokenizer, keepCase, rules } };
 }
 
+function showSite(sharding: Sharding | undefined): string {
+  return sharding
+    ? `on a queue, with ${show(sharding.shards)} shards and ${show(sharding.rounds)} rounds`
+    : "on one machine";
+}
+
 /** A state with tables of its own. `earlier` is left as it is. */
 export function* beginRun(
   caller: string,
   settings: Settings,
   text: State["text"],
-  counted: CountedCorpus,
+  counted: Tally,
   earlier: State | undefined,
   isResumed: boolean,
 ): Reading<State> {
-  const corpus = { words: counted.words, checksum: counted.checksum };
+  const corpus = { words: counted.words, checksum: counted.checksum, sharding: counted.sharding };
   const losses = [...(earlier?.losses ?? [])];
   if (earlier && isResumed) {
     const { vocabulary, position } = earlier;
+    const [was, is] = [earlier.corpus.sharding, corpus.sharding].map(showSite);
+    if (was !== is) throw new NdError("argument", `${caller}: the checkpoint's run is ${was}, and this one is ${is}`);
     const isSame = corpus.words === earlier.corpus.words && corpus.checksum === earlier.corpus.checksum;
     if (!isSame || !(yield* isVocabularyOf(vocabulary, counted, settings.minCount))) {
       const sizes = `it had ${earlier.corpus.words} words and this has ${corpus.words}`;

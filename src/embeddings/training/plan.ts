@@ -29,6 +29,12 @@ export const MAX_LANES = 8;
 /** Training with no locks, training through proxies with a key for each of so many lanes, or inference. */
 export type Purpose = "racing" | { averagedLanes: number } | "inference";
 
+/** What the kernels need of a model. */
+export interface Trainable extends Pick<State, "settings" | "tree" | "tables"> {
+  readonly vocabulary: Pick<State["vocabulary"], "counts">;
+  readonly subwords: Pick<NonNullable<State["subwords"]>, "rows" | "starts" | "most"> | undefined;
+}
+
 /** For a model that is some of the rows of a larger one, with their counts from there. */
 export interface Part {
   /** The sum of all the counts there. */
@@ -39,7 +45,7 @@ export interface Part {
 
 /** Gives the plan's record. All that it points to is added to `parts`, and the plan itself too. */
 function* writePlan(
-  { settings, vocabulary, tree, subwords, tables }: State,
+  { settings, vocabulary, tree, subwords, tables }: Trainable,
   purpose: Purpose,
   part: Part | undefined,
   parts: Resource[],
@@ -115,7 +121,7 @@ export class Plan {
     private readonly parts: readonly Resource[],
   ) {}
 
-  static *of(state: State, purpose: Purpose, part?: Part): Reading<Plan> {
+  static *of(state: Trainable, purpose: Purpose, part?: Part): Reading<Plan> {
     const parts: Resource[] = [];
     try {
       return new Plan(yield* writePlan(state, purpose, part, parts), parts);

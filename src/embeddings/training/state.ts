@@ -16,7 +16,7 @@ import type { TextSettings } from "../corpus/tokenize.js";
 import { hasWordVectors, type Settings } from "./settings.js";
 import { afterDraws, Stream, streamOf } from "./streams.js";
 import type { SubwordRows } from "./subword-rows.js";
-import type { Vocabulary } from "./vocabulary.js";
+import type { Sharding, Vocabulary } from "./vocabulary.js";
 
 /** Packed float32. A table that a kind of model lacks has no rows. */
 export interface Tables {
@@ -46,8 +46,8 @@ export interface State {
   readonly tables: Tables;
   /** The mean loss of every finished epoch, those of earlier runs included. */
   readonly losses: number[];
-  /** What tells the latest run's corpus from another. */
-  readonly corpus: { words: number; checksum: number };
+  /** What tells the latest run's corpus from another, and how that run cut it if it was on a queue. */
+  readonly corpus: { words: number; checksum: number; sharding?: Sharding };
   position: Position;
 }
 

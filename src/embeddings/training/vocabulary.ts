@@ -20,6 +20,17 @@ export interface Vocabulary {
   readonly tags: Keys;
 }
 
+/** How a run on a queue is cut into jobs. */
+export interface Sharding {
+  /** The jobs of a round, which can run at once. */
+  shards: number;
+  /** The merges in an epoch. A position's `block` counts them. */
+  rounds: number;
+}
+
+/** What the start of a run needs to know of a corpus, wherever it was counted. */
+export type Tally = Omit<CountedCorpus, "tokens" | "blocks"> & { sharding?: Sharding };
+
 /** The row of each of a lexicon's ids, or `Mark.Rare`. */
 export function* rowsOfIds(lexicon: Lexicon, { list }: Keys): Reading<Int32Array> {
   const ids = yield* lexicon.idsOf(list);
@@ -101,11 +112,7 @@ export function* extendVocabulary(
 }
 
 /** Whether a corpus has no tag, and no word that reaches `minCount`, that a vocabulary lacks. */
-export function* isVocabularyOf(
-  { words, tags }: Vocabulary,
-  corpus: CountedCorpus,
-  minCount: number,
-): Reading<boolean> {
+export function* isVocabularyOf({ words, tags }: Vocabulary, corpus: Tally, minCount: number): Reading<boolean> {
   const counts = yield* corpus.lexicon.counts();
   const rows = yield* rowsOfIds(corpus.lexicon, words);
   let isCovered = true;
@@ -121,7 +128,7 @@ export function* isVocabularyOf(
 /** Word vectors learn from neighbours alone, so a corpus that has none would leave them as they began: noise. */
 export function* checkHasNeighbours(
   caller: string,
-  corpus: CountedCorpus,
+  corpus: Tally,
   known: Keys | undefined,
   minCount: number,
 ): Reading<void> {
