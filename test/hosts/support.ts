@@ -60,9 +60,10 @@ function callOf(program, input) {
 const IMPORTS = `
   import * as core from "ndwasm";
   import * as embeddings from "ndwasm/embeddings";
+  import * as search from "ndwasm/search";
   import * as onnx from "ndwasm/onnx";
   import { parentPort, Worker, workerData } from "node:worker_threads";
-  const nd = { ...core, embeddings, onnx };`;
+  const nd = { ...core, embeddings, onnx, search };`;
 
 /** The program must exit by itself, with nothing on standard error. */
 async function runProcess(command, flags, program, input) {
@@ -121,7 +122,7 @@ const RUNNERS = {
 };
 
 /**
- * Runs `program(nd, input, tools)` on one of `HOSTS` and returns its result. `nd` has `nd.embeddings` and `nd.onnx`.
+ * Runs `program(nd, input, tools)` on one of `HOSTS` and returns its result. `nd` has `nd.embeddings`, `nd.onnx` and `nd.search`.
  * The input and the result travel as JSON, and the program as text: it can use nothing from around it, nor `using` or
  * `import()`.
  *

@@ -1,4 +1,5 @@
 // VectorIndex beside hnswlib and usearch, on one thread. Arguments choose among the lengths of the vectors.
+import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import { WordVectors } from "../../../dist/node/embeddings.js";
@@ -15,6 +16,7 @@ const TURNS = 5;
 /** A peer's breadth grows by this factor from 16, until it has our recall or this much. */
 const BREADTH_STEP = Math.SQRT2;
 const WIDEST = 4096;
+const EFFORT_STEP = 0.95;
 
 const keysOf = (count) => Array.from({ length: count }, (_, row) => String(row));
 
@@ -50,25 +52,36 @@ function timeQueries(contenders) {
 }
 
 /** Linear memory, and all that JavaScript holds but that memory's own buffer. */
-function bytesHeld() {
+async function bytesHeld() {
   setFlagsFromString("--expose-gc");
   const collect = runInNewContext("gc");
-  collect();
-  collect();
+  // A call that has just returned may still hold its arguments, and buffers are freed some time after a collection.
+  for (let turn = 0; turn < 3; turn++) {
+    await sleep(50);
+    collect();
+  }
   const { heapUsed, arrayBuffers } = process.memoryUsage();
   return nd.memory().usedBytes + heapUsed + arrayBuffers;
 }
 
 async function build(matrix) {
   const [size, dim] = matrix.shape;
-  const [before, start] = [bytesHeld(), performance.now()];
+  const [before, start] = [await bytesHeld(), performance.now()];
   const index = new VectorIndex({ dim });
   await index.add(keysOf(size), matrix);
-  return { index, seconds: (performance.now() - start) / 1000, bytes: bytesHeld() - before };
+  return { index, seconds: (performance.now() - start) / 1000, bytes: (await bytesHeld()) - before };
 }
 
 function ours(index, queries, options) {
   return { queries, search: (query) => index.search(query, options).map(({ key }) => key) };
+}
+
+/** Our index at the least effort, up to the default, that still has the `wanted` recall. */
+function oursAt(index, queries, truth, wanted) {
+  let effort = 1;
+  while (effort > 0.1 && recallOf(ours(index, queries, { effort: effort * EFFORT_STEP }), truth) >= wanted)
+    effort *= EFFORT_STEP;
+  return ours(index, queries, { effort });
 }
 
 /** The peer at the widest breadth whose recall is still no more than `wanted`, so that it is never held to more. */
@@ -89,8 +102,10 @@ async function compare(dim) {
   const queries = rowsOf(queryMatrix);
   const truth = truthOf(matrix, queryMatrix);
   const [small, large] = [await build(tenth), await build(matrix)];
-  const [ourSmall, ourLarge] = [small, large].map(({ index }) => ours(index, queries));
+  const ourLarge = ours(large.index, queries);
   const recall = recallOf(ourLarge, truth);
+  const smallTruth = truthOf(tenth, queryMatrix);
+  const ourSmall = oursAt(small.index, queries, smallTruth, recall);
 
   const rows = rowsOf(matrix);
   const peers = Object.keys(PEERS).map((name) => {
@@ -102,7 +117,7 @@ async function compare(dim) {
   printRow("ndwasm", [recall, time * 1e6, large.seconds].map(round));
   for (const [place, peer] of peers.entries())
     printRow(`${peer.name}, breadth ${peer.breadth}`, [peer.recall, peerTimes[place] * 1e6, peer.seconds].map(round));
-  const smallRecall = recallOf(ourSmall, truthOf(tenth, queryMatrix));
+  const smallRecall = recallOf(ourSmall, smallTruth);
   printRow("ndwasm, a tenth of the vectors", [smallRecall, smallTime * 1e6, small.seconds].map(round));
 
   checkTarget("recall at 10", recall, { atLeast: 0.95 });
