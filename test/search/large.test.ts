@@ -36,6 +36,7 @@ test.each([
   ["dot", 24, 0.7],
   ["euclidean", 24, 0.7],
   ["euclidean", 2, 0.7],
+  ["dot", 3, 0.7],
   ["cosine", 40, 0.01],
 ])("by %s, in %i dimensions with a spread of %d, nearly all neighbours are found", async (metric, dim, spread) => {
   const table = tableOf(KEYS, cloud(LARGE, dim, { spread }));

@@ -17,6 +17,8 @@ import { prepareScan, rankCandidates, Scan, scanList } from "./scan";
 
 /** These are always visited. In few dimensions, a neighbour just across a border is out of any likely reach. */
 const FIRST_LISTS: u32 = 8;
+/** For a large `k`, so is a list for each this many neighbours. */
+const NEIGHBOURS_PER_LIST: u32 = 4;
 
 @unmanaged
 class Search {
@@ -71,7 +73,7 @@ function visitLists(job: Search, scan: Scan, point: Point): u32 {
   if (count === 0) return 0;
 
   let scanned: u32 = 0;
-  const first = min(FIRST_LISTS, count);
+  const first = min(max(FIRST_LISTS, job.k / NEIGHBOURS_PER_LIST), count);
   const order = scratch(count * 8);
   selectBest(keys, count, order, first);
   for (let place: u32 = 0; place < first; place++) scanned += visit(scan, point, scores, load<u64>(order + place * 8));
