@@ -32,7 +32,7 @@ function assemble(functions) {
 
 const isValue = (tree) => tree.place !== undefined;
 const withHoles = (tree) => (isValue(tree) ? HOLE : Array.isArray(tree) ? tree.map(withHoles) : tree);
-const quoted = (bytes) => `"${Buffer.from(bytes).toString("base64")}"`;
+const quoted = (bytes) => JSON.stringify(Buffer.from(bytes).toString("latin1"));
 
 /** The bytes of a step's function, less its empty list of locals and its `end`, with its values put back. */
 function codeOf(step, binary) {

@@ -115,7 +115,7 @@ export class Builder {
 
   finish(): Uint8Array {
     const empty = { parameters: [], results: [], code: functionCode([], "") };
-    const helpers = Array.from(this.helpers, (helper) => (helper ? { ...helper, code: atob(helper.code) } : empty));
+    const helpers = Array.from(this.helpers, (helper) => helper ?? empty);
     const chunk = { parameters: PARAMETERS, results: [], code: functionCode(this.locals, this.blocks[0].code) };
     return module(sequence(memoryImport()), Array.from(this.globals.keys(), v128.const), [...helpers, chunk], "chunk");
   }
@@ -123,7 +123,7 @@ export class Builder {
   private include(body: Body): Included {
     const [, steps, constants = [], helpers = []] = body;
     for (const helper of helpers) this.helpers[helper.slot] = helper;
-    const included = { steps: JSON.parse(steps), constants: constants.map((text) => this.constant(atob(text))) };
+    const included = { steps: JSON.parse(steps), constants: constants.map((text) => this.constant(text)) };
     this.formulas.set(body, included);
     return included;
   }

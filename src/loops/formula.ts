@@ -6,13 +6,13 @@ export interface Helper {
   readonly slot: number;
   readonly parameters: readonly number[];
   readonly results: readonly number[];
-  /** Its entry in the code section, in base64. */
+  /** Its entry in the code section, with a character for each byte. */
   readonly code: string;
 }
 
 /**
  * A formula for one lane type, as a straight line of steps that each give a vector. Its values are its inputs, then its
- * `constants`, which are in base64, and then its steps; the last is the result. `steps` is JSON, since a string costs
+ * `constants`, with a character for each byte, and then its steps; the last is the result. `steps` is JSON, since a string costs
  * nothing until it is used. Each step is a list of bytes of code, in which `~n` stands for value `n`. `cost` is about
  * how many instructions it all takes.
  */

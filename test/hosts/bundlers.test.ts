@@ -8,6 +8,7 @@ import { model } from "../onnx/models.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 import { runCommand, SCRIPT, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
+/** BitCast is among the operators that are imported only when a model needs one. */
 const WHOLE_APP = `
   import * as nd from "ndwasm";
   import { train } from "ndwasm/embeddings";
@@ -15,7 +16,7 @@ const WHOLE_APP = `
   globalThis.result = (async () => {
     await (${toolsFor})(nd).startThreads(2);
     const { vectors } = await train(Array(200).fill("a b c"), { dim: 4 });
-    const session = new nd.Session(await loadOnnx(Uint8Array.of(${model({ nodes: ["y = Neg x"] })})));
+    const session = new nd.Session(await loadOnnx(Uint8Array.of(${model({ opset: 26, nodes: ["n = Neg x", ["y = BitCast n", { to: 1 }]] })})));
     const { y } = session.run({ x: nd.full([1 << 20], 1, { dtype: "float32" }) });
     const unzipped = nd.decodeAll(nd.encodeAll({ y }, { compress: true })).get("y");
     return { workers: nd.info().workers, shape: nd.abs(vectors.matrix).shape, sum: nd.sum(unzipped).item() };
@@ -25,6 +26,8 @@ const ARRAYS_APP = `import * as nd from "ndwasm"; console.log(nd.matmul(nd.eye(2
 
 /** Text that a minifier keeps, from the ONNX loader and from the trainer. */
 const ONNX_AND_EMBEDDINGS = ["DynamicQuantizeLinear", "protobuf", "skipgram", "segmenter"];
+
+const PAGE = '<script type="module" src="main.js"></script>';
 
 const scriptsIn = (folder) => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".js"));
 
@@ -48,14 +51,17 @@ const BUNDLERS = {
 
 describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
   async function bundle(app) {
-    const folder = userSubfolder({ "main.js": app, "index.html": '<script type="module" src="main.js"></script>' });
+    const folder = userSubfolder({ "main.js": app, "index.html": PAGE });
     await BUNDLERS[bundler](folder);
     const output = join(folder, "dist");
-    expect(readdirSync(output, { recursive: true }).filter((name) => /\.(js|wasm)$/.test(name))).toHaveLength(1);
-    return { output, script: scriptsIn(output)[0] };
+    const files = readdirSync(output, { recursive: true }).filter((name) => /\.(js|wasm)$/.test(name));
+    // Only the loader of ONNX models imports anything later.
+    if (!app.includes("loadOnnx")) expect(files).toHaveLength(1);
+    expect(files).toEqual(scriptsIn(output));
+    return { output, script: files.find((name) => /^main\.js$|index-/.test(name)) };
   }
 
-  test("bundles every entry point into one file, which runs on two threads", async (context) => {
+  test("bundles every entry point with no .wasm to host, and runs on two threads", async (context) => {
     const { output, script } = await bundle(WHOLE_APP);
     const { origin } = await serve(context, output, ISOLATION);
     const name = writePage(output, `<script type="module" src="${script}"></script>`);
@@ -84,36 +90,33 @@ describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
   });
 });
 
-/** Minified and gzipped, in bytes: what an app loads at once, and each chunk that it imports only when it needs it. */
-async function sizesOf(contents) {
-  const { build } = await import("esbuild");
-  const options = {
-    bundle: true,
-    minify: true,
-    format: "esm",
-    splitting: true,
-    outdir: "app",
-    metafile: true,
-    write: false,
-  };
-  const { outputFiles, metafile } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
-  const first = new Set(["app/stdin.js"]);
-  for (const path of first) {
-    for (const { kind, path: next } of metafile.outputs[path].imports) if (kind === "import-statement") first.add(next);
-  }
-  const sizeOf = (path) => gzipSync(outputFiles.find((file) => file.path.endsWith(path)).contents).length;
-  const later = Object.keys(metafile.outputs).filter((path) => !first.has(path));
-  return { first: [...first].reduce((sum, path) => sum + sizeOf(path), 0), later: later.map(sizeOf) };
-}
+const ONNX_IMPORTS = 'export { array, Session } from "ndwasm"; export { loadOnnx } from "ndwasm/onnx";';
 
 test.for([
-  ["NdError", 3, 0, 'export { NdError } from "ndwasm";'],
-  ["a few array functions", 50, 0, 'export { array, multiply, matmul, scope } from "ndwasm";'],
-  ["sessions and ONNX", 220, 120, 'export { array, Session } from "ndwasm"; export { loadOnnx } from "ndwasm/onnx";'],
-])("an app that imports %s loads at most %i kB at once, and %i kB on demand", async ([, first, later, contents]) => {
-  const sizes = await sizesOf(contents);
-  expect(sizes.first).toBeLessThanOrEqual(first * 1000);
-  expect(sizes.later.reduce((sum, size) => sum + size, 0)).toBeLessThanOrEqual(later * 1000);
+  ["NdError", 3, 'export { NdError } from "ndwasm";'],
+  ["a few array functions", 50, 'export { array, multiply, matmul, scope } from "ndwasm";'],
+  ["sessions and ONNX, with every family of operators,", 310, ONNX_IMPORTS],
+])("an app that imports %s is at most %i kB in one file, minified and gzipped", async ([, kilobytes, contents]) => {
+  const { build } = await import("esbuild");
+  const options = { bundle: true, minify: true, format: "esm", write: false };
+  const { outputFiles } = await build({ stdin: { contents, resolveDir: USER_FOLDER }, ...options });
+  expect(gzipSync(outputFiles[0].contents).length).toBeLessThanOrEqual(kilobytes * 1000);
+});
+
+test("Vite leaves the rarer operators to later chunks, and an ONNX app starts with at most 220 kB", async () => {
+  const { build } = await import("vite");
+  const main = 'import * as used from "./used.js"; globalThis.used = used;';
+  const root = userSubfolder({ "main.js": main, "used.js": ONNX_IMPORTS, "index.html": PAGE });
+  const { output } = await build({ root, configFile: false, logLevel: "error", build: { write: false } });
+  const first = new Set(output.filter(({ isEntry }) => isEntry));
+  for (const { imports } of first) for (const chunk of output) if (imports.includes(chunk.fileName)) first.add(chunk);
+  const bytes = [...first].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
+  console.log(
+    "VITE",
+    bytes,
+    output.map((o) => o.code && gzipSync(o.code).length),
+  );
+  expect(bytes).toBeLessThanOrEqual(220_000);
 });
 
 test("an app that is bundled for Node gets Node's threads, and one runtime by import and by require", async () => {
