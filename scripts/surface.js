@@ -89,6 +89,8 @@ export function readSurface() {
       const symbol = found && unalias(found);
       if (
         symbol?.flags & NAMED &&
+        // A namespace is shown whole.
+        declarationsOf(symbol)[0].parent.kind !== SyntaxKind.ModuleBlock &&
         !relative(TYPES, declarationsOf(symbol)[0].getSourceFile().fileName).startsWith("..")
       )
         reached.add(symbol);

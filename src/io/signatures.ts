@@ -34,6 +34,7 @@ const FOREIGN = signatures<string>([
   ["\x80[\x02-\x05]", `a Python pickle; ${PICKLE_ADVICE}`],
   ["\xba\x16\x4f\x2f", "a fastText model; open it with loadFastText(), or load the .vec file that comes with it"],
   ["\xac\xed\0", "a Java object stream; in Java, save the array again with Nd4j.write"],
+  [".\0\0\0ORTM", "a model in ONNX Runtime's own format; load the .onnx file that it was made from"],
   ["\x89HDF", "an HDF5 file; read it with h5py and save its arrays with numpy.savez"],
   ["BZh[1-9]1AY|\xfd7zXZ|\\(\xb5\x2f\xfd|7z\xbc\xaf", "compressed with neither gzip nor zip; unpack it first"],
   ["\xff\xfe|\xfe\xff", "UTF-16 or UTF-32 text; save it again as UTF-8"],

@@ -29,7 +29,7 @@ export type Tensors = { readonly [name: string]: Tensor };
 export type Fetches = readonly string[] | { readonly [name: string]: Tensor | null };
 
 /** What a model declares of an input or output. An open axis has its name, or `""` if it has none. */
-export type Metadata =
+export type PortMetadata =
   | {
       readonly name: string;
       readonly isTensor: true;
@@ -46,7 +46,7 @@ const POLL_MS = 10;
 function metadataOf(
   { name, dtype, shape = [], isSequence }: Port,
   extents: Readonly<Record<string, number>> = {},
-): Metadata {
+): PortMetadata {
   if (dtype === undefined || isSequence) return { name, isTensor: false };
   const known = shape.map((extent) =>
     typeof extent === "string" && Object.hasOwn(extents, extent) ? extents[extent] : extent,
@@ -81,21 +81,6 @@ function rangeOf(buffer: ArrayBufferLike, byteOffset: unknown, byteLength: unkno
   return new Uint8Array(buffer, start, checkInteger("create: byteLength", byteLength ?? left, 0, left));
 }
 
-/** The names that onnxruntime gives to the types around a session. */
-export declare namespace InferenceSession {
-  type SessionOptions = InferenceOptions;
-  type RunOptions = InferenceRunOptions;
-  type FeedsType = Tensors;
-  type FetchesType = Fetches;
-  type ReturnType = Tensors;
-  type OnnxValueMapType = Tensors;
-  type NullableOnnxValueMapType = Exclude<Fetches, readonly string[]>;
-  type ValueMetadata = Metadata;
-  type TensorValueMetadata = Extract<Metadata, { isTensor: true }>;
-  type NonTensorValueMetadata = Extract<Metadata, { isTensor: false }>;
-  type ExecutionProviderConfig = NonNullable<InferenceOptions["executionProviders"]>[number];
-}
-
 /** A loaded model. Make one with `InferenceSession.create`. */
 export class InferenceSession {
   /** The inputs that a run must be fed. */
@@ -103,17 +88,17 @@ export class InferenceSession {
   /** The outputs that a run gives. */
   readonly outputNames: readonly string[];
   /** The type and shape of each input. */
-  readonly inputMetadata: readonly Metadata[];
+  readonly inputMetadata: readonly PortMetadata[];
   /** The type and shape of each output. */
-  readonly outputMetadata: readonly Metadata[];
-  readonly #session: Session;
+  readonly outputMetadata: readonly PortMetadata[];
+  private readonly session: Session;
   /** The runs under way, which `release` waits for. */
-  readonly #runs = new Set<Promise<unknown>>();
-  #isReleased = false;
+  private readonly runs = new Set<Promise<unknown>>();
+  private isReleased = false;
 
   private constructor(session: Session, { freeDimensionOverrides }: InferenceOptions) {
     const { inputs, outputs } = session;
-    this.#session = session;
+    this.session = session;
     this.inputNames = inputs.map(({ name }) => name);
     this.outputNames = outputs.map(({ name }) => name);
     this.inputMetadata = inputs.map((port) => metadataOf(port, freeDimensionOverrides));
@@ -145,23 +130,23 @@ export class InferenceSession {
   /** Computes the outputs in `fetches`, and only what they need. */
   run(feeds: Tensors, fetches: Fetches, options?: InferenceRunOptions): Promise<Tensors>;
   async run(feeds: Tensors, second?: Fetches | InferenceRunOptions, third?: InferenceRunOptions): Promise<Tensors> {
-    if (this.#isReleased) throw new NdError("disposed", "run: the session can no longer be used: it was released");
-    const targets = this.#targetsIn(second);
+    if (this.isReleased) throw new NdError("disposed", "run: the session can no longer be used: it was released");
+    const targets = this.targetsIn(second);
     const options = (targets === undefined ? (second ?? third) : third) as InferenceRunOptions | undefined;
-    const run = options === undefined ? this.#run(feeds, targets) : this.#runUntilStopped(feeds, targets, options);
-    this.#runs.add(run);
+    const run = options === undefined ? this.compute(feeds, targets) : this.runUntilStopped(feeds, targets, options);
+    this.runs.add(run);
     try {
       return await run;
     } finally {
-      this.#runs.delete(run);
+      this.runs.delete(run);
     }
   }
 
   /** Frees the model, once the runs under way have ended. The tensors that it gave stay valid. */
   async release(): Promise<void> {
-    this.#isReleased = true;
-    await Promise.allSettled(this.#runs);
-    this.#session.dispose();
+    this.isReleased = true;
+    await Promise.allSettled(this.runs);
+    this.session.dispose();
   }
 
   /** Has no effect. A `Session` has `profile`. */
@@ -171,7 +156,7 @@ export class InferenceSession {
   endProfiling(): void {}
 
   /** The fetches that a run's second argument is, or undefined if it is the options. */
-  #targetsIn(argument: unknown): Targets | undefined {
+  private targetsIn(argument: unknown): Targets | undefined {
     if (Array.isArray(argument)) {
       if (argument.length === 0) throw new NdError("argument", "run: fetches must name at least one output");
       return new Map(argument.map((name) => [name, null]));
@@ -185,7 +170,11 @@ export class InferenceSession {
     return fetches.length > 0 ? new Map(fetches as [string, Tensor | null][]) : undefined;
   }
 
-  async #runUntilStopped(feeds: Tensors, targets: Targets | undefined, options: InferenceRunOptions): Promise<Tensors> {
+  private async runUntilStopped(
+    feeds: Tensors,
+    targets: Targets | undefined,
+    options: InferenceRunOptions,
+  ): Promise<Tensors> {
     const { signal, activeLoraAdapters } = checkObject("run", options) as InferenceRunOptions & {
       activeLoraAdapters?: [];
     };
@@ -197,7 +186,7 @@ export class InferenceSession {
     poll();
     const timer = setInterval(poll, POLL_MS);
     try {
-      return await this.#run(
+      return await this.compute(
         feeds,
         targets,
         signal ? AbortSignal.any([checkSignal("run", signal) as AbortSignal, stop.signal]) : stop.signal,
@@ -207,7 +196,7 @@ export class InferenceSession {
     }
   }
 
-  async #run(feeds: Tensors, targets: Targets | undefined, signal?: AbortSignal): Promise<Tensors> {
+  private async compute(feeds: Tensors, targets: Targets | undefined, signal?: AbortSignal): Promise<Tensors> {
     if (typeof feeds !== "object" || feeds === null || Array.isArray(feeds) || isTensor(feeds)) {
       throw new NdError("argument", `run: feeds must be an object of tensors by name, got ${show(feeds)}`);
     }
@@ -216,7 +205,7 @@ export class InferenceSession {
     scope(() => {
       const inputs = new Map<string, NDArray>();
       for (const name of this.inputNames) if (feeds[name] !== undefined) inputs.set(name, arrayOf(name, feeds[name]));
-      running = this.#session.runAsync(inputs, { outputs: targets && [...targets.keys()], signal });
+      running = this.session.runAsync(inputs, { outputs: targets && [...targets.keys()], signal });
     });
     const tensors = deliver(await running, targets);
     // A loop of short runs would otherwise be one task, in which no timer fires and no finalizer frees an old cache.
@@ -224,4 +213,19 @@ export class InferenceSession {
     if (pause) await pause;
     return tensors;
   }
+}
+
+/** The names that onnxruntime gives to the types around a session. */
+export declare namespace InferenceSession {
+  type SessionOptions = InferenceOptions;
+  type RunOptions = InferenceRunOptions;
+  type FeedsType = Tensors;
+  type FetchesType = Fetches;
+  type ReturnType = Tensors;
+  type OnnxValueMapType = Tensors;
+  type NullableOnnxValueMapType = Exclude<Fetches, readonly string[]>;
+  type ValueMetadata = PortMetadata;
+  type TensorValueMetadata = Extract<PortMetadata, { isTensor: true }>;
+  type NonTensorValueMetadata = Extract<PortMetadata, { isTensor: false }>;
+  type ExecutionProviderConfig = NonNullable<InferenceOptions["executionProviders"]>[number];
 }

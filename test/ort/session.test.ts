@@ -180,6 +180,11 @@ test("options that mean nothing here are accepted, but not a GPU alone", async (
   await expect(shapeWith({ executionProviders: ["webgpu"] })).rejects.toThrow(ndError("unsupported", /add "cpu"/));
 });
 
+test("a model in the .ort format is refused by name", async () => {
+  const bytes = new TextEncoder().encode(`\x14\0\0\0ORTM${"\0".repeat(64)}`);
+  await expect(InferenceSession.create(bytes)).rejects.toThrow(ndError("unsupported", /load the \.onnx file/));
+});
+
 test("a bad run names its cause, and the session goes on", () =>
   withModel(TWO_OUTPUTS, async (session) => {
     const x = row(1, 1);
