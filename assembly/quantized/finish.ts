@@ -20,6 +20,25 @@ function bounded(sums: v128, factors: v128, biases: v128, low: v128, high: v128)
   return f32x4.pmin(f32x4.pmax(f32x4.add(scaled(sums, factors), biases), low), high);
 }
 
+/** Writes `bytes` of each of up to four columns of sums as a row. Those rows are `plane` bytes apart. */
+// @inline
+function transposeColumns(to: usize, plane: usize, bytes: usize, columns: u32, from: usize, pitch: usize): void {
+  for (const end = to + bytes; to < end; to += 16, from += 4 * pitch) {
+    const a = v128.load(from);
+    const b = v128.load(from + pitch);
+    const c = v128.load(from + 2 * pitch);
+    const d = v128.load(from + 3 * pitch);
+    const lowFirst = v128.shuffle<u32>(a, b, 0, 4, 1, 5);
+    const lowSecond = v128.shuffle<u32>(c, d, 0, 4, 1, 5);
+    const highFirst = v128.shuffle<u32>(a, b, 2, 6, 3, 7);
+    const highSecond = v128.shuffle<u32>(c, d, 2, 6, 3, 7);
+    storeUpTo<f32>(to, end - to, v128.shuffle<u64>(lowFirst, lowSecond, 0, 2));
+    if (columns > 1) storeUpTo<f32>(to + plane, end - to, v128.shuffle<u64>(lowFirst, lowSecond, 1, 3));
+    if (columns > 2) storeUpTo<f32>(to + 2 * plane, end - to, v128.shuffle<u64>(highFirst, highSecond, 0, 2));
+    if (columns > 3) storeUpTo<f32>(to + 3 * plane, end - to, v128.shuffle<u64>(highFirst, highSecond, 1, 3));
+  }
+}
+
 @unmanaged
 export class Finish {
   type: TypeCode;
@@ -54,31 +73,13 @@ export class Finish {
     const plane = this.pixels * 4;
     let place = pixel % this.pixels;
     let image = this.y + ((pixel / this.pixels) * this.pitch + channel) * plane;
-    while (rows > 0) {
-      const count = min(min<u32>(4, rows), this.pixels - place);
-      const bytes = count * 4;
-      for (
-        let left = i32(columns), from = sums, to = image + place * 4;
-        left > 0;
-        left -= 4, from += 16, to += 4 * plane
-      ) {
-        const a = v128.load(from);
-        const b = v128.load(from + pitch);
-        const c = v128.load(from + 2 * pitch);
-        const d = v128.load(from + 3 * pitch);
-        const lowFirst = v128.shuffle<u32>(a, b, 0, 4, 1, 5);
-        const lowSecond = v128.shuffle<u32>(c, d, 0, 4, 1, 5);
-        const highFirst = v128.shuffle<u32>(a, b, 2, 6, 3, 7);
-        const highSecond = v128.shuffle<u32>(c, d, 2, 6, 3, 7);
-        storeUpTo<f32>(to, bytes, v128.shuffle<u64>(lowFirst, lowSecond, 0, 2));
-        if (left > 1) storeUpTo<f32>(to + plane, bytes, v128.shuffle<u64>(lowFirst, lowSecond, 1, 3));
-        if (left > 2) storeUpTo<f32>(to + 2 * plane, bytes, v128.shuffle<u64>(highFirst, highSecond, 0, 2));
-        if (left > 3) storeUpTo<f32>(to + 3 * plane, bytes, v128.shuffle<u64>(highFirst, highSecond, 1, 3));
+    for (; rows > 0; place = 0, image += this.pitch * plane) {
+      const count = min(rows, this.pixels - place);
+      for (let left: u32 = 0; left < columns; left += 4) {
+        transposeColumns(image + left * plane + place * 4, plane, count * 4, columns - left, sums + left * 4, pitch);
       }
       rows -= count;
       sums += count * pitch;
-      place = count < this.pixels - place ? place + count : 0;
-      if (place === 0) image += this.pitch * plane;
     }
   }
 

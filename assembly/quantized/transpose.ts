@@ -12,6 +12,7 @@ class Images {
   pixels: u32;
   y: usize;
   x: usize;
+  end: usize;
 }
 
 /** Writes a vector for each four pixels, 64 bytes apart, whose words are those pixels' four channels. */
@@ -41,10 +42,12 @@ function movePixels(context: usize, first: u32, end: u32): void {
       for (let row = top, to = words; row < min(top + SIDE, channels); row += 4, to += 16) {
         const from = job.x + image + row * pixels + left;
         const last = (channels - 1 - row) * pixels;
+        // Whole vectors are quicker to load, wherever the array goes on.
+        const readable = from + min<u32>(3 * pixels, last) + SIDE <= job.end ? SIDE : count;
         // biome-ignore format: four rows, of which a missing one repeats the last
         zipChannels(to,
-          loadBytes(from, count, 0), loadBytes(from + min(pixels, last), count, 0),
-          loadBytes(from + min<u32>(2 * pixels, last), count, 0), loadBytes(from + min<u32>(3 * pixels, last), count, 0));
+          loadBytes(from, readable, 0), loadBytes(from + min(pixels, last), readable, 0),
+          loadBytes(from + min<u32>(2 * pixels, last), readable, 0), loadBytes(from + min<u32>(3 * pixels, last), readable, 0));
       }
       for (let from = words, to = start + top; to < stop; from += 64) {
         const lowFirst = v128.shuffle<u32>(v128.load(from), v128.load(from, 16), 0, 4, 1, 5);
@@ -72,6 +75,7 @@ export function moveChannelsLast(images: u32, channels: u32, pixels: u32, y: usi
   job.pixels = pixels;
   job.y = y;
   job.x = x;
+  job.end = x + images * channels * pixels;
   forEachRange(movePixels, changetype<usize>(job), images * piecesOf(pixels, SIDE), 2 * SIDE * roundUp(channels, SIDE));
   releaseScratch(mark);
 }

@@ -1,5 +1,6 @@
 // Small sound models, as plain data that is easy to change.
 import { bytes, chain, factors, floats, list, scalar, single } from "./onnx-parts.js";
+import { QUANTIZED } from "./onnx-seeds-quantized.js";
 
 const IMAGE = floats(1, 4, 5, 6);
 const WINDOW = { strides: [1, 2], dilations: [1, 1], pads: [1, 0, 1, 1], auto_pad: "NOTSET" };
@@ -27,6 +28,7 @@ export function plainSeeds(operators) {
 }
 
 export const DETAILED = [
+  ...QUANTIZED,
   single("Conv", [IMAGE, floats(8, 2, 3, 3), floats(8)], { ...WINDOW, group: 2 }),
   single("Conv", [IMAGE, floats(4, 1, 3, 3)], { ...WINDOW, group: 4, kernel_shape: [3, 3] }),
   single("Conv", [IMAGE, floats(7, 4, 1, 1)]),

@@ -12,7 +12,7 @@ import { loadOnnx } from "../../../src/onnx/index.js";
 import { InferenceSession, Tensor } from "../../../src/ort/index.js";
 import { plantedSentences } from "../../embeddings/corpora.js";
 import { fastTextFile } from "../../embeddings/fasttext-files.js";
-import { integers, model, randomTensor, scalar } from "../../onnx/models.js";
+import { integers, model, randomTensor, scalar, tensor } from "../../onnx/models.js";
 
 function graphOf(weights) {
   const graph = new nd.Graph();
@@ -78,6 +78,34 @@ function networkOf(random) {
       ...{ w: some(4, 2, 3, 3), b: some(4), v: randomTensor(random, [4], 0.5, 2), t: some(4, 3, 2, 2) },
       ...{ sizes: integers(1, 3, 4, 4), steps: integers(3, 2, 8), lw: some(1, 16, 8), lr: some(1, 16, 4) },
       ...{ m: some(5, 4), iw: randomTensor(random, [5, 3], -127, 127, "int8"), half: scalar(0.5) },
+    },
+  });
+}
+
+/** Has each kind of integer layer, between quantizers and without them. */
+function quantizedNetworkOf(random) {
+  const bytes = (...shape) => randomTensor(random, shape, -127, 127, "int8");
+  return model({
+    nodes: [
+      "q = QuantizeLinear x s z",
+      "a = DequantizeLinear q s z",
+      "floats = DequantizeLinear first s",
+      ["b = Conv a floats", { pads: [1, 1, 1, 1] }],
+      "c = QuantizeLinear b s z",
+      ["d = QLinearConv c s z square s z wide z", { pads: [1, 1, 1, 1] }],
+      ["e = QLinearConv d s z depthwise s z s z", { pads: [1, 1, 1, 1], group: 16 }],
+      "f = com.microsoft.QLinearAdd e s z c s z s z",
+      "g = com.microsoft.QLinearSigmoid f s z s z",
+      ["h = MaxPool g", { kernel_shape: [2, 2] }],
+      "i = com.microsoft.QLinearGlobalAveragePool h s z s z",
+      "j = Reshape i steps",
+      "k = DequantizeLinear j s z",
+      "y = com.microsoft.DynamicQuantizeLSTM k w r _ _ _ _ _ s z s z",
+    ],
+    weights: {
+      ...{ s: scalar(0.01), wide: scalar(0.1), z: tensor("int8", [], [0]), steps: integers(4, 1, 4) },
+      ...{ first: bytes(16, 2, 3, 3), square: bytes(16, 16, 3, 3), depthwise: bytes(16, 1, 3, 3) },
+      ...{ w: bytes(1, 4, 8), r: bytes(1, 2, 8) },
     },
   });
 }
@@ -152,6 +180,14 @@ export const MODEL_WORKLOADS = {
   },
   "an ONNX model that samples images and chooses boxes": ({ random, floats, side }) => {
     const [bytes, x] = [detectorOf(random), floats([1, 2, side, side])];
+    return async () => {
+      using graph = await loadOnnx(bytes);
+      using session = new nd.Session(graph);
+      return session.run({ x });
+    };
+  },
+  "a quantized ONNX model": ({ floats, random, side }) => {
+    const [bytes, x] = [quantizedNetworkOf(random), floats([1, 2, side, side])];
     return async () => {
       using graph = await loadOnnx(bytes);
       using session = new nd.Session(graph);
