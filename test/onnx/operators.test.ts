@@ -121,6 +121,8 @@ test.for([
       weights: { s: tensor("float32", [2], [1, 2]) } }, "float32", [[0, 1, 2, 3]], [[0, 2, 0, 4]]],
   ["a cast to bfloat16 rounds halfway to even", { nodes: [["y = Cast x", { to: 16 }]] },
     "float32", [257, 259, 257.5, FLOAT32_MAX, NaN], [256, 260, 258, Infinity, NaN]],
+  ["one to int4 rounds a half away from zero, and wraps", { opset: 21, nodes: [["y = Cast x", { to: 22 }]] },
+    "float32", [0.5, 2.5, -1.7, -2.5, 9, 259], [1, 3, -2, -3, -7, 3]],
   ["BitCast sees the 16 bits of a bfloat16", { opset: 26, nodes: [["a = BitCast x", { to: 16 }], "b = Neg a", ["y = BitCast b", { to: 4 }]] },
     "uint16", [0x3f80], [0xbf80]],
   ["OneHot marks nothing for an index that would wrap into range", { nodes: ["y = OneHot x two values"],

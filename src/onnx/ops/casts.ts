@@ -5,7 +5,7 @@ import { packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { packedAs } from "../../nn/operands.js";
-import { add, bitwiseAnd, isnan, rightShift, subtract, where } from "../../ops/elementwise/index.js";
+import { add, bitwiseAnd, isnan, multiply, rightShift, sign, subtract, where } from "../../ops/elementwise/index.js";
 import { type NarrowType, narrowTypeOf } from "../narrow.js";
 import { typeOfCode } from "../tensor.js";
 import { type NodeContext, type Operators, operator, type Work } from "./operator.js";
@@ -29,11 +29,15 @@ function roundToBfloat16(floats: NDArray): NDArray {
   return where(isnan(floats), NaN, reinterpret(bitwiseAnd(raised, 0xffff0000), TYPES.float32));
 }
 
-/** The values of a narrow type, in the dtype that holds it. Integers keep their low bits, as wider ones do. */
+/**
+ * The values of a narrow type, in the dtype that holds it. Integers keep their low bits, as wider ones do. Unlike those,
+ * and as in ONNX Runtime, they take a float to the nearest, and a half away from zero.
+ */
 export function narrowTo({ holder, min, max }: NarrowType, a: NDArray): NDArray {
   return scope(() => {
     if (holder.kind === "float") return roundToBfloat16(packedAs(a, holder));
-    return add(bitwiseAnd(subtract(a.astype("int32"), min), max - min), min).astype(holder.name);
+    const whole = a.type.kind === "float" ? add(a.astype("float64"), multiply(sign(a), 0.5)) : a;
+    return add(bitwiseAnd(subtract(whole.astype("int32"), min), max - min), min).astype(holder.name);
   });
 }
 
