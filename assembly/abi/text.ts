@@ -15,6 +15,9 @@ export const DICTIONARY_BYTES = 65_792;
 /** A longer run between spaces is unlikely to come again, and is not remembered. */
 export const LONGEST_KNOWN_RUN = 64;
 
+/** Between the two ends of a phrase. */
+export const MOST_CONNECTORS = 8;
+
 /** A batch of text is UTF-8 with these bytes in it, which UTF-8 never has. Text is always followed by a space. */
 export const enum Control {
   SentenceEnd = 0xfd,

@@ -14,4 +14,5 @@ export {
   spellKeys,
   valueAddress,
 } from "./dictionary";
+export { copyCommonPairs, countPairs, joinPhrases } from "./phrases";
 export { readBatches } from "./read";

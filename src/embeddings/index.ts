@@ -18,6 +18,7 @@ export { type ClassifyOptions, FastTextModel, type LoadFastTextOptions, loadFast
 export * from "./files/index.js";
 export { type InferOptions, loadModel, Model } from "./model.js";
 export type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
+export type { PhraseSettings } from "./phrases/settings.js";
 export type { Prediction } from "./prediction.js";
 export type { SubwordSettings } from "./subwords.js";
 export { train, trainDocuments } from "./train.js";

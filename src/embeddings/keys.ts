@@ -1,4 +1,6 @@
 // The keys of a table, and the one way in which keys, queries and text are normalised.
+import type { Reading } from "../io/reading.js";
+import { forEachIndex } from "../io/steps.js";
 import { RowMap } from "../search/keys.js";
 
 /** The soft hyphen, the word joiner, marks of direction and a stray BOM: they guide layout, and spell nothing. */
@@ -61,4 +63,11 @@ export class Keys {
     const normal = normalize(key);
     return (normal === key ? undefined : this.rows.get(normal)) ?? this.respelt?.get(normal);
   }
+}
+
+/** New keys, with those of each part in turn. */
+export function* joinKeys(...parts: readonly Keys[]): Reading<Keys> {
+  const joined = new Keys();
+  for (const { list } of parts) yield* forEachIndex(list.length, (row) => joined.add(list[row]));
+  return joined;
 }

@@ -3,12 +3,17 @@ import type { Source } from "../io/source.js";
 import type { FieldOptions } from "./corpus/documents.js";
 import type { TextOptions } from "./corpus/tokenize.js";
 import type { Model } from "./model.js";
+import type { PhraseSettings } from "./phrases/settings.js";
 import type { SubwordSettings } from "./subwords.js";
 import type { Progress } from "./training/progress.js";
 import type { Settings } from "./training/settings.js";
 
 /** What `train` and `trainDocuments` have in common. */
-export interface CommonTrainOptions extends TextOptions, Partial<Omit<Settings, "model" | "trainWords" | "subwords">> {
+export interface CommonTrainOptions
+  extends TextOptions,
+    Partial<Omit<Settings, "model" | "trainWords" | "subwords" | "phrases">> {
+  /** Joins words that go together into one key, such as `new_york`. Defaults to false. */
+  phrases?: boolean | Partial<PhraseSettings>;
   /** The corpus's encoding, as `TextDecoder` names it. Defaults to `"utf-8"`. */
   encoding?: string;
   /** Drops bytes that are not valid in the encoding, which are otherwise an error. See `Model.invalidCharacters`. */

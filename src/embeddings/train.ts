@@ -11,6 +11,8 @@ import type { Decoding } from "./corpus/text.js";
 import { Tokenizer } from "./corpus/tokenize.js";
 import { loadModel, Model } from "./model.js";
 import type { CommonTrainOptions, TrainDocumentsOptions, TrainOptions } from "./options.js";
+import { copyPhrases, joinPhrases } from "./phrases/learn.js";
+import { checkPhrases } from "./phrases/settings.js";
 import { beginRun, resolveOptions } from "./training/begin.js";
 import { checkCheckpointPath, encodeState, saveState } from "./training/checkpoint.js";
 import { Monitor } from "./training/progress.js";
@@ -46,7 +48,7 @@ export const DOCUMENT_JOB: Job = {
   feed: documentFeed,
 };
 
-type Options = CommonTrainOptions & FieldOptions & { subwords?: Settings["subwords"] };
+type Options = CommonTrainOptions & FieldOptions & Partial<Pick<Settings, "subwords" | "phrases">>;
 
 const COMMON_OPTIONS = [
   ...Object.keys(DEFAULTS).filter((name) => name !== "trainWords" && name !== "subwords"),
@@ -80,6 +82,7 @@ function readOptions(job: Job, given: CommonTrainOptions): Options {
     throw new NdError("argument", `${caller}: ${name} must be ${expected}, got ${show(value)}`);
   };
   if (options.subwords !== undefined) options.subwords = checkSubwords(caller, options.subwords);
+  if (options.phrases !== undefined) options.phrases = checkPhrases(caller, options.phrases);
   createDecoder(encoding);
   checkBoolean(`${caller}: skipInvalid`, skipInvalid);
   for (const name of ["tagField", "textField"] as const) {
@@ -123,13 +126,27 @@ async function prepare(job: Job, source: unknown, options: Options, site: Site):
   const { encoding = "utf-8", skipInvalid = false } = options;
   const feed = job.feed(input, tokenizer, { encoding, skipInvalid }, options);
   const isRereadable = "files" in input && input.isRereadable;
+  const phrases = settings.phrases
+    ? await monitor.run(copyPhrases(settings.phrases, earlier?.state.text.phrases))
+    : undefined;
+  const splitting = { ...tokenizer.options, phrases };
+  const countHere = async (): Promise<CountedCorpus> => {
+    const counted = await CountedCorpus.read(feed, isRereadable, monitor);
+    try {
+      if (phrases) await joinPhrases(counted, phrases, !isResumed, monitor);
+      return counted;
+    } catch (error) {
+      counted[Symbol.dispose]();
+      throw error;
+    }
+  };
   const corpus = await site.count({
     input,
     decoding: { encoding, skipInvalid },
-    text: tokenizer.options,
+    text: splitting,
     resumed: isResumed ? earlier?.state : undefined,
     monitor,
-    countHere: () => CountedCorpus.read(feed, isRereadable, monitor),
+    countHere,
   });
   try {
     if (settings.window === "all" && corpus.longestSentence > UNSPLIT_WORDS) {
@@ -139,7 +156,7 @@ async function prepare(job: Job, source: unknown, options: Options, site: Site):
     if (!hasDocuments(settings) && !isResumed) {
       await monitor.run(checkHasNeighbours(caller, corpus, earlier?.state.vocabulary.words, settings.minCount));
     }
-    const state = await monitor.run(beginRun(caller, settings, tokenizer.options, corpus, earlier?.state, isResumed));
+    const state = await monitor.run(beginRun(caller, settings, splitting, corpus, earlier?.state, isResumed));
     return [state, corpus, monitor];
   } catch (error) {
     corpus[Symbol.dispose]();

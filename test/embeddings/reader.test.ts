@@ -144,7 +144,7 @@ test.each([
 
 test("words whose hashes collide stay apart", async () => {
   // With a secret of zero, the digest of 16 bytes is zero wherever every second group of four is.
-  vi.spyOn(crypto, "getRandomValues").mockImplementation((zeros) => zeros);
+  vi.spyOn(Math, "random").mockReturnValue(0);
   const words = Array.from({ length: 300 }, (_, index) => `${1000 + index}\0\0\0\0`).flatMap((word) => [
     word,
     word.repeat(4),

@@ -19,7 +19,12 @@ function inCyrillic(text) {
 const CASES = [
   { name: "dictionary", path: corpusPath, turns: 7, hasTarget: true },
   // Too large to keep, so it is read once more for each epoch.
-  { name: "tenfold", path: () => derivedPath("gcide-tenfold.txt", (text) => text.repeat(10)), turns: 1, hasTarget: true },
+  {
+    name: "tenfold",
+    path: () => derivedPath("gcide-tenfold.txt", (text) => text.repeat(10)),
+    turns: 1,
+    hasTarget: true,
+  },
   { name: "cyrillic", path: () => derivedPath("gcide-cyrillic.txt", inCyrillic), turns: 3, hasTarget: false },
 ];
 

@@ -4,9 +4,12 @@ import { openPlainZip } from "../../io/contents.js";
 import type { Cursor } from "../../io/cursor.js";
 import { readFrom } from "../../io/input.js";
 import { finish, type Reading, wait } from "../../io/reading.js";
-import { isRereadable, nameOf, peek, readInflated, type Source } from "../../io/source.js";
+import { fileOf, isRereadable, nameOf, peek, readInflated, type Source } from "../../io/source.js";
 import { openMember, type Zip } from "../../io/zip/read.js";
+import type { SeekableFile } from "../../platform/host.js";
 
+const FILE_PIECE_BYTES = 1 << 20;
+const GZIP = "\x1f\x8b";
 const PIECE_BYTES = 1 << 16;
 const HEAD_BYTES = 24;
 const ZIP = ["PK\x03\x04", "PK\x05\x06"];
@@ -62,12 +65,50 @@ function lengthOf(chunks: readonly Uint8Array[]): number {
   return chunks.reduce((total, { length }) => total + length, 0);
 }
 
-/** The bytes of a source that is plain, gzip, or a zip of one text. */
+function startOf(head: readonly Uint8Array[]): string {
+  return String.fromCharCode(...head.flatMap((chunk) => [...chunk.subarray(0, HEAD_BYTES)]));
+}
+
+function mistakeAt(start: string): string | undefined {
+  return NOT_TEXT.find(([signature]) => signature.test(start))?.[1];
+}
+
+function isZipAt(start: string): boolean {
+  return ZIP.some((signature) => start.startsWith(signature));
+}
+
+/**
+ * Reads ahead into two buffers in turn, since a stream's new buffer for each piece costs more than the reading does.
+ * It gives nothing and returns false if the file does not start as plain text.
+ */
+async function* readIfPlain(file: SeekableFile): AsyncGenerator<Uint8Array, boolean> {
+  let [piece, ahead] = [0, 1].map(() => new Uint8Array(Math.min(file.size, FILE_PIECE_BYTES)));
+  let reading = file.read(piece, 0);
+  try {
+    let length = await reading;
+    const start = startOf([piece.subarray(0, length)]);
+    if (start.startsWith(GZIP) || isZipAt(start) || mistakeAt(start)) return false;
+    for (let position = length; length > 0; position += length) {
+      reading = file.read(ahead, position);
+      // It is awaited below, or else the reader has stopped.
+      reading.catch(() => {});
+      yield piece.subarray(0, length);
+      length = await reading;
+      [piece, ahead] = [ahead, piece];
+    }
+    return true;
+  } finally {
+    await Promise.allSettled([reading]);
+    await file.close();
+  }
+}
+
+/** The bytes of a source that is plain, gzip, or a zip of one text. A piece lasts until the next is asked for. */
 export async function* readTextBytes(source: Source): AsyncIterable<Uint8Array> {
+  const file = await fileOf(source)?.openSeekable();
+  if (file && (yield* readIfPlain(file))) return;
   const { head, all } = await peek(readInflated(source), (chunks) => lengthOf(chunks) >= HEAD_BYTES);
-  const start = String.fromCharCode(...head.flatMap((chunk) => [...chunk.subarray(0, HEAD_BYTES)]));
-  const mistake = NOT_TEXT.find(([signature]) => signature.test(start))?.[1];
-  const isZip = ZIP.some((signature) => start.startsWith(signature));
+  const [mistake, isZip] = [mistakeAt(startOf(head)), isZipAt(startOf(head))];
   if (mistake === undefined && !isZip) return yield* all;
   // A zip's directory is at its end, so a stream has to be held whole. A file is opened again instead.
   if (isZip && !(await isRereadable(source))) return yield* readZipped(all);

@@ -1,10 +1,11 @@
 // The host's side of assembly/text/dictionary.ts.
 
-import { DICTIONARY_BYTES } from "../../../assembly/abi/text.js";
+import { DICTIONARY_BYTES, PAGE_ENTRIES } from "../../../assembly/abi/text.js";
 import { type Kernels, text } from "../../../build/modules/text.js";
+import { TYPES } from "../../dtype.js";
 import type { Reading } from "../../io/reading.js";
 import { ELEMENTS_PER_STEP, inRanges } from "../../io/steps.js";
-import { plainKernelsOf } from "../../runtime/runtime.js";
+import { engine, plainKernelsOf } from "../../runtime/runtime.js";
 import { LinearBuffer } from "./buffer.js";
 
 const LEAST_SLOT_BITS = 8;
@@ -13,6 +14,11 @@ const ENTRIES_PER_STEP = 1 << 16;
 /** Ask for them at each call, since the runtime may be shut down during a pause. */
 export function textKernels(): Kernels {
   return plainKernelsOf(text);
+}
+
+/** The author of a text cannot know them, which is all that is needed. Node takes 10 ms to load `crypto`. */
+function randomBits(): bigint {
+  return (BigInt(Math.floor(Math.random() * 2 ** 32)) << 32n) | BigInt(Math.floor(Math.random() * 2 ** 32));
 }
 
 /** Numbers byte strings in the order of their arrival. */
@@ -24,8 +30,7 @@ export class Dictionary {
   /** It takes no memory before this is first asked for, and can be searched only after a `reserve`. */
   get address(): number {
     if (this.record.address === 0) {
-      const [low, high] = crypto.getRandomValues(new BigInt64Array(2));
-      textKernels().createDictionary(this.record.reserve(DICTIONARY_BYTES), low, high);
+      textKernels().createDictionary(this.record.reserve(DICTIONARY_BYTES), randomBits(), randomBits());
     }
     return this.record.address;
   }
@@ -53,6 +58,35 @@ export class Dictionary {
     yield* inRanges(2 ** bits, ELEMENTS_PER_STEP, (from, to) => this.slots.words(from, to - from).fill(0));
     yield* inRanges(size, ENTRIES_PER_STEP, (from, to) => textKernels().placeEntries(this.address, from, to));
     this.slotBits = bits;
+  }
+
+  /** The number of each of the keys that lie end to end. One that is new is added, or else has the number -1. */
+  *numbersOf(keys: Uint8Array, ends: Int32Array, addsNew: boolean): Reading<Int32Array> {
+    yield* addsNew ? this.reserve(ends.length, keys.length) : this.reserve(0, 0);
+    yield;
+    using bytes = new LinearBuffer();
+    using numbers = new LinearBuffer();
+    textKernels().lookUpKeys(this.address, bytes.load(keys), numbers.load(ends), ends.length, addsNew);
+    return numbers.words(0, ends.length).slice();
+  }
+
+  /** The keys with these numbers end to end, and where each ends. */
+  keysOf(numbers: Int32Array): [keys: Uint8Array, ends: Int32Array] {
+    using keys = new LinearBuffer();
+    using ends = new LinearBuffer();
+    const length = textKernels().spellKeys(this.address, ends.load(numbers), numbers.length, 0);
+    textKernels().spellKeys(this.address, ends.address, numbers.length, keys.reserve(length));
+    return [keys.bytes(0, length).slice(), ends.words(0, numbers.length).slice()];
+  }
+
+  /** A copy of the values, where they are counts. */
+  *counts(): Reading<Float64Array> {
+    const counts = new Float64Array(this.size);
+    yield* inRanges(counts.length, PAGE_ENTRIES, (from, to) => {
+      const address = textKernels().valueAddress(this.address, from) >>> 0;
+      counts.set(engine().elements(TYPES.float64, address, to - from) as Float64Array, from);
+    });
+    return counts;
   }
 
   [Symbol.dispose](): void {

@@ -3,6 +3,7 @@ import { checkBoolean } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { utf8Text } from "../../io/bytes.js";
 import { type Keys, normalize } from "../keys.js";
+import type { Phrases, Token } from "../phrases/phrases.js";
 import type { WordSink } from "./scan.js";
 import { type TextSettings, Tokenizer } from "./tokenize.js";
 
@@ -29,12 +30,14 @@ export class KnownWords {
   /** For a table that does not say how its text was split. */
   private readonly segmenter: Tokenizer | undefined;
   private readonly foldsText: boolean;
+  private readonly phrases: Phrases | undefined;
 
   constructor(
     private readonly caller: string,
     private readonly keys: Keys,
-    { tokenizer, keepCase = false, rules }: Partial<TextSettings>,
+    { tokenizer, keepCase = false, rules, phrases }: Partial<TextSettings>,
   ) {
+    this.phrases = phrases;
     this.tokenizer = new Tokenizer(caller, { tokenizer, keepCase: true, rules });
     if (tokenizer === undefined) this.segmenter = new Tokenizer(caller, { tokenizer: "segmenter", keepCase: true });
     this.foldsText = !checkBoolean(`${caller}: keepCase`, keepCase) && typeof tokenizer !== "function";
@@ -43,33 +46,43 @@ export class KnownWords {
   /** The rows of those of a sentence's words that have one, of which there must be some, unless `unknown` takes the others. */
   rowsOf(name: string, sentence: unknown, unknown?: string[]): number[] {
     const isText = typeof sentence === "string";
-    const found: number[] = [];
+    const words: string[] = [];
     if (isText && this.tokenizer.options.tokenizer === "words") {
       for (const [run] of sentence.matchAll(BETWEEN_SPACES))
-        if (!this.addWord(run, found)) this.addLongestKeys(run, found, unknown);
+        if (!this.addWord(run, words)) this.addLongestKeys(run, words);
     } else {
       for (const word of wordsOf(this.tokenizer, sentence, name)) {
         const row = isText ? this.rowOf(word) : this.keys.find(word);
-        if (row !== undefined) found.push(row);
-        else unknown?.push(isText ? this.folded(word) : word);
+        words.push(row !== undefined ? this.keys.list[row] : isText ? this.folded(word) : word);
       }
     }
-    if (found.length > 0 || unknown) return found;
+    const rows: number[] = [];
+    const add = ({ key, parts }: Token): void => {
+      const row = this.keys.get(key);
+      if (row !== undefined) rows.push(row);
+      // A phrase that was too rare for a vector of its own stands for its parts.
+      else if (parts) parts.forEach(add);
+      else unknown?.push(key);
+    };
+    const tokens = words.map((key) => ({ key }));
+    (this.phrases?.join(tokens) ?? tokens).forEach(add);
+    if (rows.length > 0 || unknown) return rows;
     throw new NdError("argument", `${this.caller}: ${name} has no known word: ${show(sentence)}`);
+  }
+
+  /** A word as training would have spelt it. It may have no row and still be part of a phrase. */
+  private folded(word: string): string {
+    return this.foldsText ? word.toLowerCase() : word;
   }
 
   private rowOf(word: string): number | undefined {
     return this.keys.find(word) ?? (this.foldsText ? this.keys.find(word.toLowerCase()) : undefined);
   }
 
-  private folded(word: string): string {
-    return this.foldsText ? word.toLowerCase() : word;
-  }
-
-  private addWord(word: string, found: number[]): boolean {
+  private addWord(word: string, found: string[]): boolean {
     const row = this.rowOf(word);
     if (row === undefined || ONLY_PUNCTUATION.test(word)) return false;
-    found.push(row);
+    found.push(this.keys.list[row]);
     return true;
   }
 
@@ -89,7 +102,7 @@ export class KnownWords {
   }
 
   /** Takes the longest key that starts at each place in turn. No key starts or ends within a word. */
-  private addLongestKeys(run: string, found: number[], unknown: string[] | undefined): void {
+  private addLongestKeys(run: string, found: string[]): void {
     const pieces = this.piecesOf(run);
     for (let start = 0; start < pieces.length; ) {
       let end = Math.min(start + MOST_PIECES, pieces.length);
@@ -97,7 +110,7 @@ export class KnownWords {
       if (end === start && this.segmenter && UNSPACED_SCRIPT.test(pieces[start])) {
         for (const word of wordsOf(this.segmenter, pieces[start], "the text")) this.addWord(word, found);
       } else if (end === start && HAS_LETTER.test(pieces[start])) {
-        unknown?.push(this.folded(pieces[start]));
+        found.push(this.folded(pieces[start]));
       }
       start = Math.max(end, start + 1);
     }

@@ -1,12 +1,9 @@
-import { PAGE_ENTRIES } from "../../../assembly/abi/text.js";
-import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { joinBytes, utf8Bytes, utf8Text } from "../../io/bytes.js";
 import { MAX_DISTINCT_WORDS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
 import { inRanges, KEYS_PER_STEP } from "../../io/steps.js";
 import { bytesOf } from "../../ndarray/proxy.js";
-import { engine } from "../../runtime/runtime.js";
 import { LinearBuffer } from "./buffer.js";
 import { Dictionary, textKernels } from "./dictionary.js";
 
@@ -46,38 +43,21 @@ export class Lexicon extends Dictionary {
     throw new NdError("limit", `a corpus has at most ${MAX_DISTINCT_WORDS} distinct words`);
   }
 
-  /** A copy of the count of each id. */
-  *counts(): Reading<Float64Array> {
-    const counts = new Float64Array(this.size);
-    yield* inRanges(counts.length, PAGE_ENTRIES, (from, to) => counts.set(this.countsAt(from, to - from), from));
-    return counts;
-  }
-
   /** The id of each word. One that is new is added, or else has the id -1. */
   *idsOf(words: readonly string[], addsNew = false): Reading<Int32Array> {
     const ids = new Int32Array(words.length);
-    using keys = new LinearBuffer();
-    using numbers = new LinearBuffer();
     for (let from = 0; from < words.length; from += KEYS_PER_STEP) {
-      const [bytes, ends] = encodeWords(words.slice(from, from + KEYS_PER_STEP));
-      yield* addsNew ? this.reserve(ends.length, bytes.length) : this.reserve(0, 0);
-      textKernels().lookUpKeys(this.address, keys.load(bytes), numbers.load(ends), ends.length, addsNew);
-      ids.set(numbers.words(0, ends.length), from);
+      ids.set(yield* this.numbersOf(...encodeWords(words.slice(from, from + KEYS_PER_STEP)), addsNew), from);
       this.checkSize();
-      yield;
     }
     return ids;
   }
 
   *wordsOf(ids: Int32Array): Reading<string[]> {
     const words: string[] = [];
-    using keys = new LinearBuffer();
-    using numbers = new LinearBuffer();
-    yield* inRanges(ids.length, KEYS_PER_STEP, (from, to) => {
-      const length = textKernels().spellKeys(this.address, numbers.load(ids.subarray(from, to)), to - from, 0);
-      textKernels().spellKeys(this.address, numbers.address, to - from, keys.reserve(length));
-      decodeWords(keys.bytes(0, length).slice(), numbers.words(0, to - from), words);
-    });
+    yield* inRanges(ids.length, KEYS_PER_STEP, (from, to) =>
+      decodeWords(...this.keysOf(ids.subarray(from, to)), words),
+    );
     return words;
   }
 
@@ -99,11 +79,5 @@ export class Lexicon extends Dictionary {
       textKernels().addCounts(this.address, numbers.load(ids.subarray(from, to)), added, to - from);
     });
     return ids;
-  }
-
-  /** A view of counts that lie in one page. */
-  private countsAt(first: number, length: number): Float64Array {
-    const address = textKernels().valueAddress(this.address, first) >>> 0;
-    return engine().elements(TYPES.float64, address, length) as Float64Array;
   }
 }

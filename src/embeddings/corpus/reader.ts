@@ -35,8 +35,6 @@ function alphabetOf({ tokenizer, linesAreSentences }: Feed): Uint8Array {
 }
 
 export class BlockReader implements CorpusSink {
-  /** The blocks that are ready, for the caller to take. */
-  readonly finished: Int32Array[] = [];
   /** In the blocks so far, the unfinished one included. */
   words = 0;
   /** Those that the host ended, which are all of a list's. */
@@ -47,6 +45,8 @@ export class BlockReader implements CorpusSink {
   private readonly writer = new LinearBuffer();
   private readonly blocks = new LinearBuffer();
   private readonly alphabet = new LinearBuffer();
+  /** New memory for each block would cost more than gathering it does. */
+  private lent = new Int32Array(0);
   private runs = new Dictionary();
   private filling = new TextBatch();
   private scanned = new TextBatch();
@@ -113,7 +113,7 @@ export class BlockReader implements CorpusSink {
     this.filling.draft.endSentence();
   }
 
-  /** Scans the batch that has been filled, and gathers the one before it. */
+  /** Scans the batch that has been filled, and gathers the one before it. Call `takeBlocks` next. */
   *advance(): Reading<void> {
     const { filling, scanned, lexicon, state, feed } = this;
     yield* this.makeRoom();
@@ -133,7 +133,6 @@ export class BlockReader implements CorpusSink {
     state.set(this.writer.words(0, WriterField.Words));
     this.words += state[WriterField.WordCount];
     lexicon.checkSize();
-    this.takeBlocks();
     this.needs = yield* filling.splitNewRuns(feed.tokenizer);
     scanned.clear();
     [this.filling, this.scanned] = [scanned, filling];
@@ -142,12 +141,25 @@ export class BlockReader implements CorpusSink {
     this.batchBytes = Math.min(2 * this.batchBytes, most);
   }
 
-  /** Finishes the blocks of all that it has been given. */
-  *end(): Reading<void> {
-    yield* this.advance();
-    yield* this.advance();
+  /** The finished blocks, each of which lasts until the next is asked for. */
+  *takeBlocks(): Iterable<Int32Array> {
+    const { [WriterField.Start]: start, [WriterField.End]: end } = this.state;
+    if (start === 1) return;
+    for (let at = 1; at < start; ) {
+      const [length] = this.blocks.words(at - 1, 1);
+      yield this.lend(at, length);
+      at += length + 1;
+    }
+    const { address } = this.blocks;
+    engine().kernels.moveBytes(address + 4, address + 4 * start, 4 * (end - start));
+    this.state[WriterField.Start] = 1;
+    this.state[WriterField.End] = 1 + end - start;
+  }
+
+  /** The unfinished block, if it has any tokens. Two steps of `advance` gather all that has been sent. */
+  *takeRest(): Iterable<Int32Array> {
     const length = this.state[WriterField.End] - 1;
-    if (length > 0) this.finished.push(this.blocks.words(1, length).slice());
+    if (length > 0) yield this.lend(1, length);
   }
 
   [Symbol.dispose](): void {
@@ -169,14 +181,10 @@ export class BlockReader implements CorpusSink {
     this.blocks.reserve(4 * length, this.blocks.address === 0 ? 0 : 4 * held);
   }
 
-  /** Copies the finished blocks out, and moves the unfinished one to the front. */
-  private takeBlocks(): void {
-    const { [WriterField.Start]: start, [WriterField.End]: end } = this.state;
-    if (start === 1) return;
-    const written = this.blocks.words(0, end);
-    for (let at = 1; at < start; at += written[at - 1] + 1) this.finished.push(written.slice(at, at + written[at - 1]));
-    engine().kernels.moveBytes(this.blocks.address + 4, this.blocks.address + 4 * start, 4 * (end - start));
-    this.state[WriterField.Start] = 1;
-    this.state[WriterField.End] = 1 + end - start;
+  /** A copy, since growth may detach a view of linear memory. */
+  private lend(start: number, length: number): Int32Array {
+    if (length > this.lent.length) this.lent = new Int32Array(length);
+    this.lent.set(this.blocks.words(start, length));
+    return this.lent.subarray(0, length);
   }
 }

@@ -5,6 +5,7 @@ import { NdError, show } from "../../errors.js";
 import { hasLoneSurrogate } from "../../io/bytes.js";
 import { keyOf } from "../../search/keys.js";
 import { compose, normalize } from "../keys.js";
+import type { Phrases } from "../phrases/phrases.js";
 import { kindOfAscii, Scanner, type ScannerKind, type WordSink } from "./scan.js";
 import { LINE_END } from "./text.js";
 import { Utf8Buffer } from "./utf8.js";
@@ -37,6 +38,8 @@ export const LATEST_RULES = 2;
 export interface TextSettings extends Required<TextOptions> {
   /** Under 1, layout hints are kept, and only one apostrophe or zero-width joiner at a time joins two letters. */
   rules: number;
+  /** What is joined once the text is split. */
+  phrases?: Phrases;
 }
 
 /** Text and lists of tokens are fed in parts of about this length, which take a few milliseconds each. */

@@ -11,7 +11,7 @@ import { extendTree, isSoundTree } from "./tree.js";
 import { extendVocabulary, isVocabularyOf, type Sharding, type Tally } from "./vocabulary.js";
 
 /** What an earlier model's tables and keys were made for. */
-const BINDING = ["model", "loss", "dim", "trainWords", "subwords", "tokenizer", "keepCase"];
+const BINDING = ["model", "loss", "dim", "trainWords", "subwords", "phrases", "tokenizer", "keepCase"];
 
 /** Two functions cannot be compared, and are taken to be the same. */
 function isSameOption(a: unknown, b: unknown): boolean {
@@ -32,7 +32,7 @@ export function resolveOptions(
   isResumed: boolean,
 ): { settings: Settings; text: Partial<TextSettings> } {
   const defaults = earlier
-    ? { ...earlier.settings, ...earlier.text }
+    ? { ...earlier.text, ...earlier.settings }
     : { ...defaultsFor(options.model ?? models[0], options.loss), tokenizer: undefined, keepCase: undefined };
   const chosen = Object.entries(defaults).map(([name, fallback]) => {
     const value = unwrapBigInt(options[name as keyof typeof options]);

@@ -20,6 +20,8 @@ import { scope, unscoped } from "../../ndarray/scope.js";
 import { parseKeys, stringifyKeys } from "../../search/key-lists.js";
 import { LATEST_RULES, type TextOptions, TOKENIZER_NAMES } from "../corpus/tokenize.js";
 import { Keys } from "../keys.js";
+import { Phrases } from "../phrases/phrases.js";
+import type { PhraseSettings } from "../phrases/settings.js";
 import { type GuardedTable, Snapshot } from "../snapshot.js";
 import { checkSettings, DOCUMENT_MODELS, hasDocuments, type Settings, WORD_MODELS } from "./settings.js";
 import { areFinite, type Position, rowsOfTables, type State, type Tables } from "./state.js";
@@ -41,8 +43,8 @@ interface Header {
 }
 
 /** The earliest version that can hold a model, so that as many releases as possible open it. */
-function versionFor({ subwords }: State): number {
-  return subwords ? 2 : 1;
+function versionFor({ subwords, text }: State): number {
+  return subwords || text.phrases ? 2 : 1;
 }
 
 /** What a loaded model has in place of a function that could not be saved. */
@@ -71,7 +73,7 @@ class Draft {
     const header: Header = {
       version: versionFor(state),
       settings,
-      text: { ...text, tokenizer },
+      text: { tokenizer, keepCase: text.keepCase, rules: text.rules },
       losses,
       corpus,
       position,
@@ -88,7 +90,7 @@ class Draft {
 
   /** Gives the file's pieces. */
   *prepare(): Reading<Iterable<Uint8Array>> {
-    const { vocabulary, tree, subwords } = this.state;
+    const { vocabulary, tree, subwords, text } = this.state;
     const hold = (name: string, elements: Uint8Array | Int32Array | Float64Array): void => {
       this.arrays.set(
         name,
@@ -102,6 +104,10 @@ class Draft {
     hold("counts", vocabulary.counts);
     if (tree) hold("tree", tree);
     if (subwords) hold("buckets", subwords.buckets);
+    if (text.phrases) {
+      hold("phrase_words", yield* stringifyKeys(text.phrases.words));
+      hold("phrases", yield* text.phrases.toRecords());
+    }
     yield;
     const members = [
       ...[...this.arrays].map(([name, held]) => [`${name}.npy`, npyPieces(streamed(held, "c"))] as const),
@@ -154,6 +160,12 @@ function checkHeader({ settings, text, losses, corpus, position }: Header): void
   checkInteger("the round", position.round, 0, 2 ** 31);
 }
 
+function* phrasesOf(arrays: ReadonlyMap<string, NDArray>, settings: PhraseSettings): Reading<Phrases> {
+  const json = member(arrays, "phrase_words", "uint8").toTypedArray() as Uint8Array;
+  const words = yield* parseKeys("phrase_words", json, new Keys());
+  return yield* Phrases.fromRecords(settings, words, member(arrays, "phrases", "int32").toTypedArray() as Int32Array);
+}
+
 /** Everything that a kernel will trust is checked. */
 function* stateOf(
   arrays: ReadonlyMap<string, NDArray>,
@@ -182,6 +194,8 @@ function* stateOf(
       throw new Error("its buckets do not fit its words");
   }
 
+  const phrases = settings.phrases ? yield* phrasesOf(arrays, settings.phrases) : undefined;
+
   yield;
 
   const vocabulary = { words, counts, tags };
@@ -196,7 +210,12 @@ function* stateOf(
     documents: own(stored.documents),
   }));
   const saved = header.text.tokenizer === OWN_TOKENIZER ? (ownTokenizer ?? missingTokenizer) : header.text.tokenizer;
-  const text = { tokenizer: saved, keepCase: header.text.keepCase, rules: header.text.rules ?? 1 } as State["text"];
+  const text = {
+    tokenizer: saved,
+    keepCase: header.text.keepCase,
+    rules: header.text.rules ?? 1,
+    phrases,
+  } as State["text"];
   const { losses, corpus, position } = header;
   return { settings, text, vocabulary, tree, subwords, tables, losses, corpus, position };
 }

@@ -2,6 +2,7 @@
 import { checkBoolean, checkChoice, checkFinite, checkInteger, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
+import { checkPhrases, type PhraseSettings } from "../phrases/settings.js";
 import type { SubwordSettings } from "../subwords.js";
 
 /** The options that a model was trained with, defaults filled in. */
@@ -34,6 +35,8 @@ export interface Settings {
   trainWords: boolean;
   /** The character n-grams that words are made of, as in fastText; false for none. */
   subwords: Readonly<SubwordSettings> | false;
+  /** How words that go together are joined, or false. */
+  phrases: Readonly<PhraseSettings> | false;
 }
 
 /** @internal */
@@ -52,6 +55,7 @@ export const DEFAULTS: Settings = {
   deterministic: false,
   trainWords: false,
   subwords: false,
+  phrases: false,
 };
 
 /** @internal */
@@ -126,6 +130,7 @@ export function checkSettings(caller: string, settings: Settings, models: readon
     deterministic: checkBoolean(`${caller}: deterministic`, settings.deterministic),
     trainWords: checkBoolean(`${caller}: trainWords`, settings.trainWords),
     subwords: checkSubwords(caller, settings.subwords),
+    phrases: checkPhrases(caller, settings.phrases),
   };
 }
 

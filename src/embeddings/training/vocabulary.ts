@@ -10,7 +10,7 @@ import type { CountedCorpus } from "../corpus/blocks.js";
 import { LinearBuffer } from "../corpus/buffer.js";
 import { textKernels } from "../corpus/dictionary.js";
 import type { Lexicon } from "../corpus/lexicon.js";
-import { Keys } from "../keys.js";
+import { joinKeys, Keys } from "../keys.js";
 
 const IDS_PER_STEP = 1 << 16;
 
@@ -29,7 +29,12 @@ export interface Sharding {
 }
 
 /** What the start of a run needs to know of a corpus, wherever it was counted. */
-export type Tally = Omit<CountedCorpus, "tokens" | "blocks"> & { sharding?: Sharding };
+export type Tally = Omit<CountedCorpus, "tokens" | "blocks" | "own" | "rewriteWith"> & { sharding?: Sharding };
+
+/** A word that stands only in phrases has a count of zero. */
+function isTooRare(count: number, minCount: number): boolean {
+  return count < minCount || count === 0;
+}
 
 /** The row of each of a lexicon's ids, or `Mark.Rare`. */
 export function* rowsOfIds(lexicon: Lexicon, { list }: Keys): Reading<Int32Array> {
@@ -47,7 +52,7 @@ function* sortNewWords(counts: Float64Array, rows: Int32Array, minCount: number)
   let total = 0;
   yield* inRanges(counts.length, IDS_PER_STEP, (from, to) => {
     for (let id = from; id < to; id++) {
-      if (counts[id] < minCount || rows[id] !== Mark.Rare) continue;
+      if (isTooRare(counts[id], minCount) || rows[id] !== Mark.Rare) continue;
       const ties = idsByCount.get(counts[id]);
       if (ties) ties.push(id);
       else idsByCount.set(counts[id], [id]);
@@ -61,12 +66,6 @@ function* sortNewWords(counts: Float64Array, rows: Int32Array, minCount: number)
     ids.set(ties, total);
   }
   return ids;
-}
-
-function* joinKeys(...parts: readonly Keys[]): Reading<Keys> {
-  const joined = new Keys();
-  for (const { list } of parts) yield* forEachIndex(list.length, (row) => joined.add(list[row]));
-  return joined;
 }
 
 function* refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): Reading<never> {
@@ -117,7 +116,7 @@ export function* isVocabularyOf({ words, tags }: Vocabulary, corpus: Tally, minC
   const rows = yield* rowsOfIds(corpus.lexicon, words);
   let isCovered = true;
   yield* forEachIndex(counts.length, (id) => {
-    isCovered &&= rows[id] !== Mark.Rare || counts[id] < minCount;
+    isCovered &&= rows[id] !== Mark.Rare || isTooRare(counts[id], minCount);
   });
   yield* forEachIndex(corpus.tags.size, (id) => {
     isCovered &&= tags.get(corpus.tags.list[id]) !== undefined;

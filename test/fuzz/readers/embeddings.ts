@@ -190,6 +190,9 @@ export async function checkpoints() {
     await checkpointOf(embeddings.train, [KEYS], { subwords: { buckets: 50 } }),
     await checkpointOf(embeddings.trainDocuments, DOCUMENTS, { model: "dm", loss: "hierarchical" }),
     await checkpointOf(embeddings.trainDocuments, DOCUMENTS, { model: "dbow" }),
+    await checkpointOf(embeddings.trainDocuments, DOCUMENTS, {
+      phrases: { scoring: "npmi", minCount: 1, connectors: ["and", "the"], passes: 2 },
+    }),
   ];
   const make = (dice) => {
     const seed = dice.below(seeds.length);

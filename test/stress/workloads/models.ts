@@ -228,6 +228,7 @@ export const MODEL_WORKLOADS = {
     };
   },
   "train skip-gram": training({}),
+  "train with phrases": training({ phrases: { minCount: 1, threshold: 1, passes: 2, maxPairs: 50 } }),
   "train CBOW with a tree and checkpoints": training({ model: "cbow", loss: "hierarchical", checkpoint() {} }),
   "train with subwords and checkpoints": training({ subwords: { buckets: 100 }, checkpoint() {} }),
   "train on bytes borrowed from an array": (given) => {
