@@ -30,9 +30,21 @@ interface SubwordFlags {
   buckets?: number;
 }
 
+/** The same for the option `phrases`. */
+interface PhraseFlags {
+  phraseScoring?: string;
+  phraseThreshold?: number;
+  phraseMinCount?: number;
+  phraseConnectors?: string[];
+  phraseDelimiter?: string;
+  phrasePasses?: number;
+  phraseMaxPairs?: number;
+}
+
 interface Flags
   extends CommonTrainOptions,
     SubwordFlags,
+    PhraseFlags,
     Partial<Pick<QueueTrainOptions, "queue" | keyof typeof QUEUE_FLAGS>> {
   output: string;
   checkpoint?: string;
@@ -120,8 +132,22 @@ async function fitterFor(flags: Flags): Promise<typeof fit> {
 }
 
 async function run(job: Job, paths: string[], flags: Flags): Promise<void> {
-  const { output, json, threads: _, minNgram: min, maxNgram: max, buckets, ...plain } = flags;
-  const options = { ...plain, ...optionOf("subwords", { min, max, buckets }) };
+  const { output, json, threads: _, minNgram: min, maxNgram: max, buckets, ...others } = flags;
+  const {
+    phraseScoring: scoring,
+    phraseThreshold: threshold,
+    phraseMinCount: minCount,
+    phraseConnectors: connectors,
+    phraseDelimiter: delimiter,
+    phrasePasses: passes,
+    phraseMaxPairs: maxPairs,
+    ...plain
+  } = others;
+  const options = {
+    ...plain,
+    ...optionOf("subwords", { min, max, buckets }),
+    ...optionOf("phrases", { scoring, threshold, minCount, connectors, delimiter, passes, maxPairs }),
+  };
   const start = performance.now();
   const checkKeys = checkOfKeys(output);
   const corpus = { files: paths.map(sourceOf) };
@@ -143,6 +169,10 @@ async function run(job: Job, paths: string[], flags: Flags): Promise<void> {
     `Wrote ${size} vectors of ${dim} dimensions to ${output} in ${seconds.toFixed(1)} s.`,
     `Loss in each epoch: ${losses.map((loss) => loss.toFixed(4)).join(" ")}`,
   ]);
+}
+
+function parseList(list: string): string[] {
+  return list.split(/\s*,\s*/);
 }
 
 /** Defaults are only described here: the library applies them, or those of the model to go on from. */
@@ -175,11 +205,17 @@ function withTrainingOptions(
     new Option("--deterministic", "give the same bytes on any number of threads"),
     choice("--tokenizer <name>", "how text is split into words", TOKENIZER_NAMES),
     new Option("--keep-case", "do not lower-case the text"),
+    new Option("--phrases", "join words that go together, as new_york; each --phrase flag implies it"),
+    choice("--phrase-scoring <name>", "how a pair of words is scored", ["default", "npmi"]),
+    numeric("--phrase-threshold <x>", "join the pairs that score above this", "10; 0.5 for npmi"),
+    numeric("--phrase-min-count <n>", "never join a rarer pair", 5),
+    new Option("--phrase-connectors <list>", "words that may stand within a phrase, as in of,the").argParser(parseList),
+    new Option("--phrase-delimiter <text>", "what stands between the words of a phrase (default: _)"),
+    numeric("--phrase-passes <n>", "more passes make longer phrases", 1),
+    numeric("--phrase-max-pairs <n>", "forget the rarest pairs beyond this many", 10_000_000),
     new Option("--encoding <name>", "the text's encoding (default: utf-8)"),
     new Option("--skip-invalid", "drop bytes that are not valid in the encoding, which are otherwise an error"),
-    new Option("--extensions <list>", "take only such files from a folder, as in md,txt").argParser((list) =>
-      list.split(/\s*,\s*/),
-    ),
+    new Option("--extensions <list>", "take only such files from a folder, as in md,txt").argParser(parseList),
     new Option("--checkpoint <file>", "save the model to this .npz after each epoch, and when interrupted"),
     new Option("--resume <file>", "finish a checkpoint's run, on the same corpus"),
     new Option("--from <file>", "go on from a saved model, with new text and new words"),
