@@ -4,6 +4,9 @@ import { importBuild } from "../child.js";
 import { DIST, median } from "../measure.js";
 import { allCases, modelOf } from "./cases.js";
 
+/** A warning at each run would be timed too. */
+const QUIET = { logSeverityLevel: 3 };
+
 const byName = (feeds, make) => Object.fromEntries(feeds.map((feed) => [feed.name, make(feed)]));
 
 /** Each opens models. A run goes from typed arrays to typed arrays, so that both pay for copying in and out. */
@@ -26,10 +29,9 @@ const LIBRARIES = {
   async "onnxruntime-web"(threads) {
     const ort = await import("onnxruntime-web");
     ort.env.wasm.numThreads = threads;
-    ort.env.logLevel = "error";
     return async ({ bytes, feeds }) => {
-      const session = await ort.InferenceSession.create(bytes, { logSeverityLevel: 3 });
-      const run = () => session.run(byName(feeds, ({ dtype, values, shape }) => new ort.Tensor(dtype, values, shape)));
+      const session = await ort.InferenceSession.create(bytes, QUIET);
+      const run = () => session.run(byName(feeds, ({ dtype, values, shape }) => new ort.Tensor(dtype, values, shape)), QUIET);
       return { run: async () => Object.values(await run()).map(({ data }) => data), close: () => session.release() };
     };
   },

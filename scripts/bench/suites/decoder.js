@@ -39,12 +39,11 @@ async function measure({ accuracyLevel, tolerance }) {
     for (let turn = 0; turn <= TEXTS; turn++) {
       for (const [at, child] of children.entries()) texts[at].push(await ask(child, TEXT));
     }
-    return texts.map(([first, ...warm], at) => {
+    return texts.map(([, ...warm], at) => {
       checkAgreement(LIBRARIES[at], warm.at(-1).logits, texts[1][0].logits, tolerance);
       return {
         token: 1000 * median(warm.flatMap(({ seconds }) => seconds.slice(1))),
         prompt: 1000 * median(warm.map(({ seconds }) => seconds[0])),
-        first: 1000 * first.seconds[0],
         memory: warm.at(-1).megabytes,
       };
     });
@@ -54,9 +53,9 @@ async function measure({ accuracyLevel, tolerance }) {
 }
 
 console.log(
-  `Milliseconds for a token, a prompt of ${TEXT.promptTokens} and the first such prompt, and peak megabytes.`,
+  `Milliseconds for a token and for a prompt of ${TEXT.promptTokens}, and peak megabytes.`,
 );
-printRow("", ["token", "prompt", "first", "memory"], NAME_WIDTH);
+printRow("", ["token", "prompt", "memory"], NAME_WIDTH);
 const results = [];
 for (const one of choose(CASES)) {
   const rows = await measure(one);
