@@ -31,7 +31,11 @@ const LIBRARIES = {
     ort.env.wasm.numThreads = threads;
     return async ({ bytes, feeds }) => {
       const session = await ort.InferenceSession.create(bytes, QUIET);
-      const run = () => session.run(byName(feeds, ({ dtype, values, shape }) => new ort.Tensor(dtype, values, shape)), QUIET);
+      const run = () =>
+        session.run(
+          byName(feeds, ({ dtype, values, shape }) => new ort.Tensor(dtype, values, shape)),
+          QUIET,
+        );
       return { run: async () => Object.values(await run()).map(({ data }) => data), close: () => session.release() };
     };
   },

@@ -52,9 +52,7 @@ async function measure({ accuracyLevel, tolerance }) {
   }
 }
 
-console.log(
-  `Milliseconds for a token and for a prompt of ${TEXT.promptTokens}, and peak megabytes.`,
-);
+console.log(`Milliseconds for a token and for a prompt of ${TEXT.promptTokens}, and peak megabytes.`);
 printRow("", ["token", "prompt", "memory"], NAME_WIDTH);
 const results = [];
 for (const one of choose(CASES)) {

@@ -44,7 +44,10 @@ test.for(Object.entries(NODES))("%s", async ([op, [attributes, count, inputs]]) 
   await run(node);
   const mistakes = inputs.flatMap((given, at) => (given ? spoilt(given).map((other) => [at, other]) : []));
   const faults = [];
-  for (const [at, other] of effort(Array.from({ length: 25 }, () => pick(mistakes)), mistakes)) {
+  for (const [at, other] of effort(
+    Array.from({ length: 25 }, () => pick(mistakes)),
+    mistakes,
+  )) {
     await run({ ...node, inputs: inputs.with(at, other) }).catch((error) => {
       if (error.name !== "NdError" || error.code === "internal") {
         faults.push(`input ${at} of ${other?.dtype} [${other?.shape}]: ${error.stack.split("\n", 3).join()}`);

@@ -1,4 +1,5 @@
 // Sessions and training.
+import { writeDecoder } from "../../../scripts/bench/decoder/model.js";
 import {
   encodeVectors,
   loadFastText,
@@ -213,6 +214,24 @@ export const MODEL_WORKLOADS = {
       using graph = await loadOnnx(bytes, { stash });
       using session = new nd.Session(graph);
       return session.run({ x });
+    };
+  },
+  "a 4-bit decoder's prompt and next token": ({ input, side }) => {
+    const size = { width: 32, hidden: 64, layers: 1, heads: 2, keyHeads: 1, vocabulary: 20, accuracyLevel: 4 };
+    const bytes = writeDecoder(size);
+    const [prompt, token, mask] = [side, 1, side + 1].map((count) =>
+      input(() => nd.ones([1, count], { dtype: "int64" })),
+    );
+    const none = input(() => nd.zeros([1, 1, 0, 16], { dtype: "float32" }));
+    return async () => {
+      using graph = await loadOnnx(bytes);
+      using session = new nd.Session(graph);
+      const step = (input_ids, attention_mask, keys, values) =>
+        session.run({ input_ids, attention_mask, "past_key_values.0.key": keys, "past_key_values.0.value": values });
+      return nd.scope(() => {
+        const first = step(prompt, prompt, none, none);
+        return step(token, mask, first["present.0.key"], first["present.0.value"]);
+      });
     };
   },
   "an ONNX session's first run": async ({ random, floats, side, keep }) => {
