@@ -2,8 +2,8 @@
 //
 //   mine = copy - start        theirs = shared - start        overlap = mine·theirs / theirs·theirs, kept within 0 and 1
 //
-// the shared row gains mine - overlap * theirs. Unrelated changes thus add up. But where both have corrected the same
-// error it is corrected once: a plain sum would overshoot, and more so with each thread.
+// the shared row gains mine - overlap * theirs * (1 - 1 / threads). Unrelated changes thus add up. But where every thread
+// has corrected the same error, the corrections come to less than two: a plain sum would overshoot, and diverge.
 import { addToColumn, loadColumn } from "../aggregates/columns";
 import { relaxedMultiplyAdd } from "../simd/lanes";
 
@@ -19,7 +19,7 @@ function sumOfLanes(x: v128): f32 {
 }
 
 /** The three rows are `bytes` of packed float32, apart from each other. Only `shared` changes. */
-export function mergeRow(shared: usize, copy: usize, start: usize, bytes: usize): void {
+export function mergeRow(shared: usize, copy: usize, start: usize, bytes: usize, threads: u32): void {
   let dot = f32x4.splat(0);
   let square = dot;
   for (let at: usize = 0; at < bytes; at += at + 16 <= bytes ? 16 : 4) {
@@ -29,10 +29,11 @@ export function mergeRow(shared: usize, copy: usize, start: usize, bytes: usize)
     square = relaxedMultiplyAdd<f32>(theirs, theirs, square);
   }
   const agreement = sumOfLanes(dot);
-  const overlap = f32x4.splat(agreement > 0 ? min<f32>(agreement / sumOfLanes(square), 1) : 0);
+  const overlap = agreement > 0 ? min<f32>(agreement / sumOfLanes(square), 1) : 0;
+  const discount = f32x4.splat(overlap * (1 - 1 / f32(threads)));
   for (let at: usize = 0; at < bytes; at += at + 16 <= bytes ? 16 : 4) {
     const isWhole = at + 16 <= bytes;
-    const done = f32x4.mul(overlap, change(shared, start, at, isWhole));
+    const done = f32x4.mul(discount, change(shared, start, at, isWhole));
     addToColumn<f32>(shared + at, f32x4.sub(change(copy, start, at, isWhole), done), isWhole);
   }
 }

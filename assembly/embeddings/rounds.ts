@@ -32,8 +32,8 @@ class Job {
   stream: u64;
   firstRate: f64;
   lastRate: f64;
-  /** Whether several threads write to the tables themselves. */
-  isRacing: bool;
+  /** How many threads write to the tables themselves. */
+  racers: u32;
   /** For each chunk, its loss and its predictions. */
   chunkTotals: usize;
   totals: usize;
@@ -68,15 +68,15 @@ function trainLane(context: usize, chunk: u32): void {
 
   const learner = createLearner(job.plan, job.words, job.wordCount, start, end, deriveStream(job.stream, start), lane);
   chooseHotRows(learner, end - start);
-  if (job.isRacing) {
+  if (job.racers > 1) {
     learner.input.takeHotRows();
     learner.output.takeHotRows();
   }
   const slope = (job.lastRate - job.firstRate) / stretch;
   learner.learn(job.firstRate + slope * done, slope);
-  if (job.isRacing) {
-    learner.input.putHotRowsBack();
-    learner.output.putHotRowsBack();
+  if (job.racers > 1) {
+    learner.input.putHotRowsBack(job.racers);
+    learner.output.putHotRowsBack(job.racers);
   }
   v128.store(totals, f64x2(learner.step.loss(), learner.step.predictions));
 }
@@ -127,7 +127,7 @@ export function trainRounds(
   job.stream = stream;
   job.firstRate = firstRate;
   job.lastRate = lastRate;
-  job.isRacing = !plan.get(Setting.OutputProxy) && threadCount() > 1;
+  job.racers = plan.get(Setting.OutputProxy) ? 0 : threadCount();
   job.totals = totals;
   job.chunkTotals = scratch(rounds * plan.get(Setting.Lanes) * 16);
   if (plan.get(Setting.InputProxy)) {

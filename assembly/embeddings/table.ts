@@ -59,10 +59,10 @@ export class Table {
     copyBytes(this.hotRows + bytes, this.hotRows, bytes);
   }
 
-  putHotRowsBack(): void {
+  putHotRowsBack(threads: u32): void {
     const bytes = this.hotCount * this.rowBytes;
     for (let at: usize = 0; at < bytes; at += this.rowBytes) {
-      mergeRow(this.home(this.firstHot) + at, this.hotRows + at, this.hotRows + bytes + at, this.rowBytes);
+      mergeRow(this.home(this.firstHot) + at, this.hotRows + at, this.hotRows + bytes + at, this.rowBytes, threads);
     }
   }
 

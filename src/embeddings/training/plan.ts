@@ -11,7 +11,7 @@ import { plainKernelsOf } from "../../runtime/runtime.js";
 import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 import { hasDocuments, hasWordVectors, type Settings } from "./settings.js";
 import type { State } from "./state.js";
-import { pathsOf } from "./tree.js";
+import { layOutPaths, writePaths } from "./tree.js";
 
 /** In a smaller corpus every word has a large share, and thinning by shares would leave nothing to learn from. */
 const LEAST_SAMPLED_WORDS = 10_000;
@@ -97,8 +97,11 @@ function* writePlan(
   plainKernelsOf(training).buildKeepChances(plan[Setting.KeepChances], counts.address, size, threshold);
   yield;
   if (tree) {
-    const { links, starts, longest } = yield* pathsOf(tree, size);
-    plan[Setting.Paths] = keep(() => array(links));
+    const { starts, longest } = yield* layOutPaths(tree, size);
+    // The kernels read every path as if it were the longest, in whole vectors.
+    using paths = unscoped(() => zeros(starts[size] + longest + 3, { dtype: "int32" }));
+    yield* writePaths(tree, starts, paths);
+    plan[Setting.Paths] = keep(() => paths.view(paths.layout));
     plan[Setting.PathStarts] = keep(() => array(starts));
     plan[Setting.LongestPath] = longest;
     plan[Setting.TreeNodes] = tree.length - size;

@@ -1,7 +1,8 @@
 // The tree of hierarchical softmax, as links: first those of the words, then those of the inner nodes.
 import { MAX_TREE_DEPTH, TREE_ROOT } from "../../../assembly/abi/training.js";
 import type { Reading } from "../../io/reading.js";
-import { forEachIndex } from "../../io/steps.js";
+import { forEachIndex, inRanges, KEYS_PER_STEP } from "../../io/steps.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 
 /** A Huffman tree over `counts`, which fall. `tiesTo` says which is taken of a word and a node that weigh the same. */
 export function buildTree(counts: Float64Array, tiesTo: "words" | "nodes" = "words"): Int32Array {
@@ -45,16 +46,15 @@ export function extendTree(old: Int32Array | undefined, counts: Float64Array): I
   return links;
 }
 
-/** The links from each word up to the root, as the kernels take them. */
-interface Paths {
-  links: Int32Array;
+/** Where each word's path up to the root lies, in a list of them all. */
+interface PathLayout {
   /** Where each word's links start, and where the last word's end. */
   starts: Uint32Array;
   longest: number;
 }
 
-/** The paths of a sound tree over `size` words. */
-export function* pathsOf(tree: Int32Array, size: number): Reading<Paths> {
+/** For a sound tree over `size` words. */
+export function* layOutPaths(tree: Int32Array, size: number): Reading<PathLayout> {
   const depths = new Uint16Array(tree.length);
   yield* forEachIndex(tree.length, (index) => {
     const child = tree.length - 1 - index;
@@ -66,13 +66,18 @@ export function* pathsOf(tree: Int32Array, size: number): Reading<Paths> {
     starts[word + 1] = starts[word] + depths[word];
     longest = Math.max(longest, depths[word]);
   });
-  // The kernels read every path as if it were the longest, in whole vectors.
-  const links = new Int32Array(starts[size] + longest + 3);
-  yield* forEachIndex(size, (word) => {
-    let at = starts[word];
-    for (let link = tree[word]; link !== TREE_ROOT; link = tree[size + (link >> 1)]) links[at++] = link;
+  return { starts, longest };
+}
+
+/** Writes each word's links, from its own up to the root, into the int32 array `paths`. */
+export function writePaths(tree: Int32Array, starts: Uint32Array, paths: NDArray): Reading<void> {
+  const size = starts.length - 1;
+  return inRanges(size, KEYS_PER_STEP, (from, to) => {
+    const links = paths.data as Int32Array;
+    for (let word = from, at = starts[from]; word < to; word++) {
+      for (let link = tree[word]; link !== TREE_ROOT; link = tree[size + (link >> 1)]) links[at++] = link;
+    }
   });
-  return { links, starts, longest };
 }
 
 /** Whether the kernels can follow these links: each leads to a later node, and no path is too long. */
