@@ -1,19 +1,15 @@
-// The standard operators Attention and TensorScatter.
+// The standard operator Attention.
 import { ScoreStage } from "../../../assembly/abi/transformer.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkAxis, sameNumbers, showShape } from "../../layout/layout.js";
 import { full, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
-import { castTo, checkExactly, checkType } from "../../nn/operands.js";
+import { castTo, checkExactly } from "../../nn/operands.js";
 import { attention } from "../../nn/transformer/attention.js";
 import { extendCache } from "../../nn/transformer/cache.js";
 import { checkRank, splitHeads } from "../../nn/transformer/heads.js";
-import { arange } from "../../ops/create/index.js";
-import { add, clip, less, mod, where } from "../../ops/elementwise/index.js";
+import { clip, where } from "../../ops/elementwise/index.js";
 import { broadcastTo, concatenate, stack } from "../../ops/shape/index.js";
-import { PUT_ALONG_AXIS, scatterCopy } from "../../ops/shape/scatter.js";
 import { type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
 import { attentionWork, hasBoth } from "./nodes.js";
 
@@ -68,30 +64,6 @@ function standardAttention(node: NodeContext): Work {
   });
 }
 
-function tensorScatter({ attributes }: NodeContext): Work["run"] {
-  const given = attributes.integer("axis", -2);
-  const isCircular = attributes.choice("mode", ["linear", "circular"]) === "circular";
-  return ([past, update, starts]) =>
-    scope(() => {
-      const { shape } = past.layout;
-      const axis = checkAxis("axis", given, shape.length);
-      const count = checkType("update", update, past.type).shape[axis];
-      if (axis === 0 || !sameNumbers(update.shape, shape.with(axis, count)) || count > shape[axis]) {
-        const shapes = `${showShape(update.shape)} does not fit a cache of ${showShape(shape)}`;
-        throw new NdError("shape", `an update of shape ${shapes} along axis ${axis}`);
-      }
-      const ones = shape.map(() => 1);
-      let places = arange(count, { dtype: "int64" }).reshape(ones.with(axis, count));
-      if (starts) {
-        checkExactly("write_indices", starts, TYPES.int64, [shape[0]]);
-        places = add(places, starts.reshape(ones.with(0, shape[0])));
-      }
-      // A negative place would count from the end, so it is made one that is out of range.
-      places = isCircular ? mod(places, shape[axis]) : where(less(places, 0), shape[axis], places);
-      return scatterCopy(PUT_ALONG_AXIS, past, broadcastTo(places, update.shape), update, { axis });
-    });
-}
-
 export function attentionOperators(): Operators {
-  return { Attention: operator(23, [3, 7], standardAttention, 4), TensorScatter: operator(24, [2, 3], tensorScatter) };
+  return { Attention: operator(23, [3, 7], standardAttention, 4) };
 }

@@ -9,6 +9,7 @@ import { multiHeadOperators } from "./multi-head.js";
 import { normalizationOperators } from "./normalizations.js";
 import { quantizedOperators } from "./quantized.js";
 import { rotaryOperators } from "./rotary.js";
+import { tensorScatterOperators } from "./tensor-scatter.js";
 
 export const family: Family = {
   operators: {
@@ -20,6 +21,7 @@ export const family: Family = {
     ...normalizationOperators(),
     ...quantizedOperators(),
     ...rotaryOperators(),
+    ...tensorScatterOperators(),
   },
   passes: [fuseAttention],
 };
