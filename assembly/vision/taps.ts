@@ -1,7 +1,11 @@
 // A sample of an image is a weighted sum of a few of its pixels, its taps, which are the same for every channel. So
 // the taps of many samples are listed once, and then blended for a vector of channels at a time.
-import { scratch, scratchRecord } from "../heap/scratch";
+import { TypeCode } from "../abi/core";
+import { copyMatrix } from "../copy/copy";
+import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { relaxedMultiplyAdd, splat } from "../simd/lanes";
+
+const LINE_BYTES: u32 = 64;
 
 /** A tap is the pixel's offset in bytes, and then its weight. */
 // @inline
@@ -127,11 +131,8 @@ function blendLanes<T>(samples: Samples, takesGreatest: bool, lanes: u32, to: us
   }
 }
 
-/** The sums for four vectors of channels that lie side by side. They have the bits that `blendLanes` gives. */
-function blendLine<T>(samples: Samples, to: usize, from: usize): void {
-  const lanes = u32(16 / sizeof<T>());
-  const step = samples.toChannelStep;
-  const toSampleStep = samples.toSampleStep;
+/** The sums for four vectors of channels that lie side by side, and stay so. They have the bits of `blendLanes`. */
+function blendLine<T>(samples: Samples, to: usize, toSampleStep: usize, from: usize): void {
   let bound = samples.bounds;
   let tap = load<usize>(bound);
   for (const last = bound + samples.count * 4; bound < last; bound += 4, to += toSampleStep) {
@@ -147,18 +148,26 @@ function blendLine<T>(samples: Samples, to: usize, from: usize): void {
       sums2 = relaxedMultiplyAdd<T>(weight, v128.load(pixel, 32), sums2);
       sums3 = relaxedMultiplyAdd<T>(weight, v128.load(pixel, 48), sums3);
     }
-    if (step === sizeof<T>()) {
-      v128.store(to, sums0);
-      v128.store(to, sums1, 16);
-      v128.store(to, sums2, 32);
-      v128.store(to, sums3, 48);
-    } else {
-      storeLanes<T>(to, step, lanes, sums0);
-      storeLanes<T>(to + lanes * step, step, lanes, sums1);
-      storeLanes<T>(to + 2 * lanes * step, step, lanes, sums2);
-      storeLanes<T>(to + 3 * lanes * step, step, lanes, sums3);
-    }
+    v128.store(to, sums0);
+    v128.store(to, sums1, 16);
+    v128.store(to, sums2, 32);
+    v128.store(to, sums3, 48);
   }
+}
+
+/** `blendLine` for a result in planes. Writing to all of them for each sample would overfill a set of the cache. */
+function blendLineToPlanes<T>(samples: Samples, to: usize, from: usize): void {
+  const mark = scratchMark();
+  const type = sizeof<T>() === 4 ? TypeCode.Float32 : TypeCode.Float64;
+  const lines = scratch(u64(samples.count) * LINE_BYTES);
+  blendLine<T>(samples, lines, LINE_BYTES, from);
+  // biome-ignore format: the extents, then one line for each matrix
+  copyMatrix(
+    LINE_BYTES / sizeof<T>(), samples.count,
+    type, to, samples.toChannelStep, samples.toSampleStep,
+    type, lines, sizeof<T>(), LINE_BYTES,
+  );
+  releaseScratch(mark);
 }
 
 /** Writes the sum of each sample's terms, or their greatest, for `channels` channels. Without taps it is zero. */
@@ -167,8 +176,9 @@ export function blend<T>(samples: Samples, takesGreatest: bool, channels: u32, t
   const hasLines = !takesGreatest && samples.channelStep === sizeof<T>();
   while (channels > 0) {
     const done: u32 = hasLines && channels >= 4 * lanes ? 4 * lanes : min(channels, lanes);
-    if (done > lanes) blendLine<T>(samples, to, from);
-    else blendLanes<T>(samples, takesGreatest, done, to, from);
+    if (done <= lanes) blendLanes<T>(samples, takesGreatest, done, to, from);
+    else if (samples.toChannelStep === sizeof<T>()) blendLine<T>(samples, to, samples.toSampleStep, from);
+    else blendLineToPlanes<T>(samples, to, from);
     channels -= done;
     to += done * samples.toChannelStep;
     from += done * samples.channelStep;
