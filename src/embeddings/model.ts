@@ -42,6 +42,7 @@ export class Model extends Resource {
   /** How many invalid characters `skipInvalid` dropped from the corpus of the run that gave this model. */
   readonly invalidCharacters: number;
   private readonly own: State;
+  private readonly composed: NDArray | undefined;
   private readonly words: WordVectors | undefined;
   private readonly tagged: WordVectors | undefined;
   private inference: Plan | undefined;
@@ -56,9 +57,10 @@ export class Model extends Resource {
     this.losses = Object.freeze([...state.losses]);
     this.invalidCharacters = invalidCharacters;
     this.own = state;
+    this.composed = composed && unscoped(() => composed.view(composed.layout));
     if (hasWordVectors(settings)) {
       const extras = { unseen: subwords?.unseenWords(tables.input), counts: vocabulary.counts };
-      this.words = expose(vocabulary.words, composed ?? tables.input, extras);
+      this.words = expose(vocabulary.words, this.composed ?? tables.input, extras);
     }
     this.tagged = hasDocuments(settings) ? expose(vocabulary.tags, tables.documents) : undefined;
   }
@@ -131,7 +133,7 @@ export class Model extends Resource {
 
   /** @internal */
   protected override release(): void {
-    for (const part of [this.words, this.tagged, this.inference]) part?.[Symbol.dispose]();
+    for (const part of [this.words, this.tagged, this.composed, this.inference]) part?.[Symbol.dispose]();
     disposeTables(this.own.tables);
   }
 

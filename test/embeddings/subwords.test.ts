@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { loadModel, train, trainDocuments } from "../../src/embeddings/index.js";
+import { encodeVectors, loadModel, loadVectors, train, trainDocuments } from "../../src/embeddings/index.js";
 import { bucketsOf } from "../../src/embeddings/subwords.js";
 import * as nd from "../../src/index.js";
 import { expectClose, ndError, seeded, useThreads } from "../support/helpers.js";
@@ -89,6 +89,12 @@ test("a saved model holds the rows that its words and other words are the means 
     for (const word of ["cafés", "cafe\u0301s"]) expectClose(listOf(vectors, word), meanOf(ngramsOf("cafés")), 1e-6);
     expect(() => vectors.get("zzz")).toThrow(ndError("index", /"zzz"/));
   }
+});
+
+test("the known words' vectors go into a file of vectors", async () => {
+  using model = await train(["the cat sat"], OPTIONS);
+  using loaded = await loadVectors(encodeVectors(model.vectors, { format: "binary" }));
+  expect(digestOf(loaded)).toBe(digestOf(model.vectors));
 });
 
 test("only a model with subwords needs version 2, and its buckets must fit its words", async () => {
