@@ -35,6 +35,7 @@ const TOPICS = {
   runtime: "Threads and memory",
   embeddings: "Training and search",
   "embeddings/corpus": "Training and search",
+  "embeddings/phrases": "Training and search",
   "embeddings/training": "Training and search",
   "embeddings/fasttext": "Vector files",
   "embeddings/files": "Vector files",

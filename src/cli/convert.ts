@@ -1,8 +1,9 @@
 // `ndwasm convert`: one file into another format. Whatever the new format cannot hold is named on standard error.
 import { Command, Option } from "commander";
 import { TYPES } from "../dtype.js";
+import type { Word2VecFormat } from "../embeddings/files/formats.js";
 import type { LoadedVectors } from "../embeddings/files/table.js";
-import { saveVectors, type Word2VecFormat } from "../embeddings/files/write.js";
+import { saveVectors } from "../embeddings/files/write.js";
 import { headerAt } from "../embeddings/training/checkpoint.js";
 import { WordVectors } from "../embeddings/vectors.js";
 import { NdError, show } from "../errors.js";

@@ -1,10 +1,10 @@
 // The public names of this folder.
+
+export type { VectorFormat, Word2VecFormat } from "./formats.js";
 export { type LoadVectorsOptions, loadVectors } from "./read.js";
 export type { LoadedVectors, LoadReport } from "./table.js";
 export {
   encodeVectors,
   type SaveVectorsOptions,
   saveVectors,
-  type VectorFormat,
-  type Word2VecFormat,
 } from "./write.js";

@@ -4,6 +4,7 @@ import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
 import { looksLikeValue, parseNumber } from "./decimal.js";
+import type { VectorFormat } from "./formats.js";
 import {
   fieldsOf,
   type LineField,
@@ -14,7 +15,6 @@ import {
   WINDOW_BYTES,
 } from "./lines.js";
 import type { Outline } from "./table.js";
-import type { VectorFormat } from "./write.js";
 
 const SAMPLE_BYTES = 4096;
 const BYTE_ORDER_MARK = [0xef, 0xbb, 0xbf];

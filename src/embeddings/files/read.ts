@@ -16,11 +16,11 @@ import { COMPANIONS } from "../corpus/bytes.js";
 import { HEADER } from "../training/checkpoint.js";
 import { readBinaryRows } from "./binary-rows.js";
 import { readSequenceVectors } from "./dl4j.js";
+import type { Word2VecFormat } from "./formats.js";
 import { holdsTable, readNpzTable } from "./npz.js";
 import { readOutline } from "./outline.js";
 import { type LoadedVectors, Table, type TableOptions } from "./table.js";
 import { readTextRows } from "./text-rows.js";
-import type { Word2VecFormat } from "./write.js";
 
 /** Options of `loadVectors`. */
 export interface LoadVectorsOptions {

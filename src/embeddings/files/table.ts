@@ -8,8 +8,8 @@ import { MAX_CHARACTERS, MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
 import { Keys } from "../keys.js";
 import { type TableExtras, WordVectors } from "../vectors.js";
+import type { VectorFormat } from "./formats.js";
 import { Rows } from "./rows.js";
-import type { VectorFormat } from "./write.js";
 
 /** What a vector file was, and what had to be done about it. */
 export interface LoadReport {

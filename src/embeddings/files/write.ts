@@ -12,13 +12,8 @@ import { Snapshot } from "../snapshot.js";
 import { WordVectors } from "../vectors.js";
 import { Byte } from "./byte.js";
 import { MAX_DECIMAL_BYTES, writeDecimal } from "./decimal.js";
+import type { VectorFormat, Word2VecFormat } from "./formats.js";
 import { npzPieces } from "./npz.js";
-
-/** word2vec's binary and text formats. fastText's `.vec` is the text one. */
-export type Word2VecFormat = "binary" | "text";
-
-/** The formats that vectors are saved in. Only an .npz holds any keys, and the words' counts. */
-export type VectorFormat = Word2VecFormat | "npz";
 
 /** Options of `saveVectors` and `encodeVectors`. */
 export interface SaveVectorsOptions {
