@@ -50,10 +50,11 @@ async function roundsOf() {
   ];
   const models = [];
   for (const mode of modes) models.push(await train(Buffer.from(TEXT), { ...mode, dim: 3, minCount: 1, sample: 0 }));
-  return models.map(({ state }) => {
+  return models.map((model) => {
+    const { state } = model;
     const open = () => new Merger(state, Int32Array.from(state.vocabulary.counts.keys()), 1);
     using merger = open();
-    return { open, ...merger.cut(Int32Array.of(-2, 0, 1, 2, 0, -2, 6, 5), { place: [0, 0, 0], rates: [0.1, 0.1] }) };
+    return { model, open, ...merger.cut(Int32Array.of(-2, 0, 1, 2, 0, -2, 6, 5), { place: [0, 0, 0], rates: [0.1, 0.1] }) };
   });
 }
 
@@ -61,7 +62,9 @@ const countingJob = () =>
   nd.scope(() => pack({ tokenizer: "words", keepCase: false, rules: 2 }, { text: nd.array(Buffer.from(TEXT)) }));
 
 export async function queueJobs() {
-  const training = (await roundsOf()).map(({ task }) => ({ parcel: task, read: (job) => trainShard(job, monitor()) }));
+  const rounds = await roundsOf();
+  for (const { model } of rounds) model.dispose();
+  const training = rounds.map(({ task }) => ({ parcel: task, read: (job) => trainShard(job, monitor()) }));
   return targetOf([...training, { parcel: countingJob(), read: (job) => countPiece(job, monitor()) }]);
 }
 
