@@ -19,7 +19,7 @@ const LAYERS = {
     "reduce indexing",
     "blas order",
     "linalg averaging nn",
-    "aggregates eigen quantized recurrent search transformer vision",
+    "aggregates shards eigen quantized recurrent search transformer vision",
     "embeddings text",
     "index checked",
   ],

@@ -243,7 +243,7 @@ export function trainCommand(): Command {
     )
     .option("--queue <url>", "have the work done by ndwasm worker, through this Redis server")
     .option("--shards <n>", "with --queue: jobs that can run at once (default: 6)", parseNumber)
-    .option("--rounds <n>", "with --queue: merges in an epoch (default: 12, or more for a large corpus)", parseNumber)
+    .option("--rounds <n>", "with --queue: merges in an epoch (default: 8, or more for a large corpus)", parseNumber)
     .option("--wait-seconds <n>", "with --queue: how long to go without Redis or a worker (default: 20)", parseNumber)
     .addHelpText(
       "after",

@@ -1,15 +1,15 @@
 // The coordinator's side of a round: it cuts each shard's job from the model, and merges the changes that come back.
-import { averaging } from "../../build/modules/averaging.js";
+import { shards as kernels } from "../../build/modules/shards.js";
 import { AveragingProxy } from "../averaging/proxy.js";
 import { divergedError } from "../embeddings/training/settings.js";
 import type { State } from "../embeddings/training/state.js";
 import { array } from "../ndarray/create.js";
-import type { NDArray } from "../ndarray/ndarray.js";
 import { scope, unscoped } from "../ndarray/scope.js";
-import { power, take } from "../ops/index.js";
+import { power } from "../ops/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { excerptSubwords, excerptTree, excerptWords } from "./excerpt.js";
 import { Parcel, pack } from "./parcel.js";
+import { quantize, readQuantized } from "./quantized.js";
 import type { ShardFields } from "./shard.js";
 
 const TABLES = ["input", "output"] as const;
@@ -53,15 +53,14 @@ export class Merger {
     const parts = subwords && excerptSubwords(subwords, words);
     const rows = { input: parts?.inputRows ?? words, output: subtree?.nodes ?? words };
     const task = scope(() => {
-      const halves = (name: keyof Rows): NDArray => take(tables[name], rows[name], { axis: 0 }).astype("float16");
       const weights = occurrences.map((count, place) => count * this.weightOfOccurrence[words[place]]);
       return pack({ ...fields, settings, vocabularyWords: this.vocabularyWords } satisfies ShardFields, {
         tokens: array(tokens),
         counts: array(new Float64Array(words).map((row) => vocabulary.counts[row])),
         ...(subtree ? { tree: array(subtree.links) } : { weights: array(weights) }),
         ...(parts && { subwordRows: array(parts.rows), subwordStarts: array(parts.starts) }),
-        input: halves("input"),
-        output: halves("output"),
+        ...quantize("input", tables.input, rows.input),
+        ...quantize("output", tables.output, rows.output),
       });
     });
     return { task, rows };
@@ -73,9 +72,18 @@ export class Merger {
     const [loss, predictions] = result.array("score", "float64", [2]).toTypedArray();
     if (!Number.isFinite(loss + predictions)) throw divergedError(this.state.settings.learningRate);
     for (const [index, name] of TABLES.entries()) {
-      const changes = result.array(name, "float16", [rows[name].length, this.state.settings.dim]);
+      const { bytes, scales } = readQuantized(result, name, rows[name].length, this.state.settings.dim);
+      if (!(scales.elements as Float32Array).every(Number.isFinite))
+        throw divergedError(this.state.settings.learningRate);
       using list = array(rows[name]);
-      kernelsOf(averaging).addChanges(this.proxies[index].address, shard, list.address, list.size, changes.address);
+      kernelsOf(kernels).addChanges(
+        this.proxies[index].address,
+        shard,
+        list.address,
+        bytes.address,
+        scales.address,
+        list.size,
+      );
     }
     return { loss, predictions };
   }

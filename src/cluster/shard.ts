@@ -8,17 +8,17 @@ import type { Monitor } from "../embeddings/training/progress.js";
 import { checkSettings, type Settings, WORD_MODELS } from "../embeddings/training/settings.js";
 import { startOfEpoch } from "../embeddings/training/state.js";
 import { isSoundTree } from "../embeddings/training/tree.js";
-import { copyTo } from "../ndarray/copy-to.js";
 import { array, zeros } from "../ndarray/create.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { subtract } from "../ops/index.js";
 import { Parcel, pack } from "./parcel.js";
+import { addRows, type Quantized, quantize, readQuantized } from "./quantized.js";
 
 /**
  * A job's arrays are `tokens`, the text as rows and marks; each word's `counts` in the whole corpus; either the
- * `weights` of the words as negatives, or a `tree`; any `subwordRows` and `subwordStarts`; and the rows of `input` and `output`, in float16. Its result has
- * the changes to those rows, in float16 too, and a `score`: the loss, and the predictions that it covers.
+ * `weights` of the words as negatives, or a `tree`; any `subwordRows` and `subwordStarts`; and the quantised rows of
+ * `input` and `output`. Its result has the changes to those rows, quantised too, and a `score`: the loss, and the
+ * predictions that it covers.
  */
 export interface ShardFields {
   settings: Settings;
@@ -70,24 +70,24 @@ function readExcerpt(job: Parcel, { loss, dim, subwords: hasSubwords }: Settings
   const counts = new Float64Array(size).fill(1);
   counts.set(given);
   const weights = tree ? undefined : readPositive(job, "weights", words);
-  const input = job.array("input", "float16", [hasSubwords ? -1 : words, dim]);
-  const subwords = hasSubwords ? readSubwords(job, words, input.shape[0]) : undefined;
-  const output = job.array("output", "float16", [tree ? size - 1 : size, dim]);
+  const input = readQuantized(job, "input", hasSubwords ? -1 : words, dim);
+  const subwords = hasSubwords ? readSubwords(job, words, input.scales.size) : undefined;
+  const output = readQuantized(job, "output", tree ? size - 1 : size, dim);
   return { tokens, counts, tree, weights, subwords, input, output };
 }
 
 /** A float32 table of at least `size` rows that starts with `rows`. */
-function widen(rows: NDArray, size: number): NDArray {
-  if (rows.shape[0] >= size) return rows.astype("float32");
-  const table = zeros([size, rows.shape[1]], { dtype: "float32" });
-  copyTo(table.slice(`:${rows.shape[0]}`), rows);
+function widen(rows: Quantized, size: number): NDArray {
+  const [count, dim] = rows.bytes.shape;
+  const table = zeros([Math.max(count, size), dim], { dtype: "float32" });
+  addRows(table, 1, rows);
   return table;
 }
 
 /** `table` is overwritten. */
-function changesFrom(rows: NDArray, table: NDArray): NDArray {
-  const trained = table.slice(`:${rows.shape[0]}`);
-  return subtract(trained, rows, { out: trained }).astype("float16");
+function changesFrom(name: string, rows: Quantized, table: NDArray): Record<string, NDArray> {
+  addRows(table, -1, rows);
+  return quantize(name, table, rows.scales.size);
 }
 
 /** Where the block from `start` ends: before a sentence, unless one fills it. */
@@ -122,6 +122,9 @@ export async function trainShard(task: Uint8Array, monitor: Monitor): Promise<Bu
   }
   return scope(() => {
     const score = array([position.loss, position.predictions]);
-    return pack({}, { score, input: changesFrom(sent.input, input), output: changesFrom(sent.output, output) });
+    return pack(
+      {},
+      { score, ...changesFrom("input", sent.input, input), ...changesFrom("output", sent.output, output) },
+    );
   });
 }

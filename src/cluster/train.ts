@@ -22,7 +22,7 @@ export interface QueueTrainOptions extends TrainOptions {
   queue: string;
   /** The jobs of a round, and so the most workers that can train at once. Defaults to 6. */
   shards?: number;
-  /** How often the shards are merged in an epoch. Defaults to 12, or more where a job would have over 4 million words. */
+  /** How often the shards are merged in an epoch. Defaults to 8, or more where a job would have over 4 million words. */
   rounds?: number;
   /** How long the run goes on without Redis, or without any worker at work, before it fails. Defaults to 20. */
   waitSeconds?: number;
@@ -31,7 +31,7 @@ export interface QueueTrainOptions extends TrainOptions {
 const QUEUE_OPTIONS = ["queue", "shards", "rounds", "waitSeconds"];
 const DEFAULT_SHARDS = 6;
 const MAX_SHARDS = 1024;
-const DEFAULT_ROUNDS = 12;
+const DEFAULT_ROUNDS = 8;
 const MAX_ROUNDS = 100_000;
 const DEFAULT_JOB_WORDS = 4e6;
 const DEFAULT_WAIT_SECONDS = 20;

@@ -111,7 +111,7 @@ test.for([
   ["bytes that are no parcel", () => Buffer.from("nonsense"), /safetensors/],
   [
     "changes of another shape",
-    () => nd.scope(() => pack({}, { score: nd.zeros([2]), input: nd.zeros([1, 8], { dtype: "float16" }) })),
+    () => nd.scope(() => pack({}, { score: nd.zeros([2]), input: nd.zeros([1, 8], { dtype: "int8" }) })),
     /damaged.*"input"/,
   ],
 ])("a run refuses %s from a worker", async ([, resultOf, message], context) => {
