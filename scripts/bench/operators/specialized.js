@@ -62,14 +62,23 @@ function suppression(name, classes, count, most, floor) {
 }
 
 /** Messages of 64 features go along 8,000 edges to 1,000 nodes, as in a graph network. */
-function messages(op, reduction) {
-  const targets = (draw) => {
-    const rows = indices(draw, [8000, 1], 1000);
-    if (op === "ScatterND") return rows;
-    return { values: BigInt64Array.from({ length: 8000 * 64 }, (_, at) => rows.values[at >> 6]), shape: [8000, 64] };
+function messages(reduction) {
+  const inputs = (draw) => {
+    const { values: targets } = indices(draw, [8000], 1000);
+    const spread = {
+      values: BigInt64Array.from({ length: 8000 * 64 }, (_, at) => targets[at >> 6]),
+      shape: [8000, 64],
+    };
+    return [draw(Float32Array, [1000, 64]), spread, draw(Float32Array, [8000, 64])];
   };
-  const inputs = (draw) => [draw(Float32Array, [1000, 64]), targets(draw), draw(Float32Array, [8000, 64])];
-  return named(`${op}, ${reduction}`, inputs, { reduction });
+  return named(`ScatterElements, ${reduction}`, inputs, { reduction });
+}
+
+/** No row is named twice, since the peer's result then depends on its threads. */
+function rowUpdates(reduction) {
+  const targets = asInt64({ values: Array.from({ length: 2000 }, (_, at) => (at * 7) % 4000), shape: [2000, 1] });
+  const inputs = (draw) => [draw(Float32Array, [4000, 64]), targets, draw(Float32Array, [2000, 64])];
+  return named(`ScatterND, ${reduction}`, inputs, { reduction });
 }
 
 /** Every other place of a square, each once. */
@@ -119,10 +128,10 @@ export const CASES = [
     ]),
   ),
   ofFloats("DFT", [64, 1024, 2]),
-  messages("ScatterND", "add"),
-  messages("ScatterND", "max"),
-  messages("ScatterElements", "add"),
-  messages("ScatterElements", "max"),
+  rowUpdates("add"),
+  rowUpdates("max"),
+  messages("add"),
+  messages("max"),
   named("ScatterND, single elements", (draw) => [
     draw(Float32Array, [256, 256]),
     checkered(256),

@@ -5,12 +5,13 @@ import { checkAgreement, TOLERANCE } from "../agreement.js";
 import { checkTarget, choose, geometricMean, printRow, round } from "../measure.js";
 import { ask, dismiss } from "../processes.js";
 import { allCases } from "../single-node/cases.js";
+import { THREADED_MILLISECONDS } from "../timing.js";
 
 const CONTENDER = new URL("../single-node/contender.js", import.meta.url);
 const THREADS = process.env.NDWASM_THREADS ? [process.env.NDWASM_THREADS] : [1, 2];
 const NAME_WIDTH = 48;
 const TURNS = 8;
-const TURN_MS = 20;
+const UNTHREADED_MILLISECONDS = 20;
 const OPTIONS = {
   serialization: "advanced",
   // Both libraries get optimized code from their first call, which V8 would otherwise take seconds to give the peer.
@@ -20,7 +21,7 @@ const OPTIONS = {
 };
 
 /** Milliseconds for each contender. Only one runs at a time, and they take turns. */
-async function measure(contenders, { name, tolerance = TOLERANCE.float32 }) {
+async function measure(contenders, milliseconds, { name, tolerance = TOLERANCE.float32 }) {
   const results = [];
   for (const contender of contenders) results.push(await ask(contender, name));
   for (const [at, expected] of results[1].entries()) {
@@ -28,7 +29,7 @@ async function measure(contenders, { name, tolerance = TOLERANCE.float32 }) {
   }
   const samples = contenders.map(() => []);
   for (let turn = 0; turn < TURNS; turn++) {
-    for (const [at, contender] of contenders.entries()) samples[at].push(await ask(contender, TURN_MS));
+    for (const [at, contender] of contenders.entries()) samples[at].push(await ask(contender, milliseconds));
   }
   // Collecting dropped outputs can slow a whole turn of either library, so the best turn counts.
   return samples.map((seconds) => 1000 * Math.min(...seconds));
@@ -42,7 +43,11 @@ for (const threads of THREADS) {
   try {
     await Promise.all(contenders.map((contender) => ask(contender)));
     for (const one of cases) {
-      const [ours, theirs] = await measure(contenders, one);
+      const [ours, theirs] = await measure(
+        contenders,
+        threads > 1 ? THREADED_MILLISECONDS : UNTHREADED_MILLISECONDS,
+        one,
+      );
       rows.push({ name: one.name, lead: theirs / ours });
       printRow(one.name, [ours, theirs, theirs / ours].map(round), NAME_WIDTH);
     }
