@@ -68,7 +68,11 @@ export function buildReference() {
   const { entryPoints, supporting } = readSurface();
   const index = ["| import from | topic | functions and classes |", "|---|---|---|"];
   const sections = [];
-  for (const [entryPoint, items] of entryPoints) {
+  // A type that two entry points export is described once.
+  const described = new Set();
+  for (const [entryPoint, exported] of entryPoints) {
+    const items = exported.filter(({ code }) => !described.has(code));
+    for (const { code } of items) described.add(code);
     sections.push(`## ${entryPoint}`);
     for (const [topic, members] of topicsOf(items)) {
       const links = members.filter(({ isValue }) => isValue).map(linkTo);

@@ -20,7 +20,7 @@ const LAYERS = {
     "blas order",
     "linalg averaging nn",
     "aggregates shards eigen quantized recurrent search transformer vision",
-    "embeddings text",
+    "embeddings",
     "index checked",
   ],
   src: [

@@ -34,7 +34,7 @@ export interface IndexOptions {
 }
 
 /** Options of an index's `search` and `searchMany`. */
-export interface SearchOptions extends NearestOptions {
+export interface IndexSearchOptions extends NearestOptions {
   /** More takes longer and misses fewer neighbours. Defaults to 1; `Infinity` compares every vector. */
   effort?: number;
 }
@@ -171,7 +171,7 @@ export class VectorIndex extends Resource {
   }
 
   /** The keys nearest to a vector, best first. The score is the cosine, the dot product or the distance. */
-  search(query: ArrayData, options: SearchOptions = {}, ...extra: []): Neighbour[] {
+  search(query: ArrayData, options: IndexSearchOptions = {}, ...extra: []): Neighbour[] {
     checkNoMore("search", extra);
     if (typeof query !== "object")
       throw new NdError("argument", `search: expected a vector, got ${show(query)}; for a key's own, pass get(key)`);
@@ -180,7 +180,7 @@ export class VectorIndex extends Resource {
   }
 
   /** `search` for each row of a matrix, or for a list of vectors, on all threads. */
-  searchMany(queries: ArrayData, options: SearchOptions = {}, ...extra: []): Neighbour[][] {
+  searchMany(queries: ArrayData, options: IndexSearchOptions = {}, ...extra: []): Neighbour[][] {
     checkNoMore("searchMany", extra);
     const { space } = this.open("searchMany");
     const given = GivenVectors.of("searchMany", space, queries, (place) => `searchMany: query ${place}`);
@@ -249,7 +249,7 @@ export class VectorIndex extends Resource {
     }
   }
 
-  private searchFor(caller: string, queries: GivenVectors, options: SearchOptions): Neighbour[][] {
+  private searchFor(caller: string, queries: GivenVectors, options: IndexSearchOptions): Neighbour[][] {
     const { effort = 1 } = checkOptions(caller, options, ["k", "filter", "effort"]);
     const { k, filter } = checkNearestOptions(caller, options);
     if (typeof effort !== "number" || !(effort > 0))

@@ -121,9 +121,8 @@ test.for([
     /8388608 fields/,
   ],
   ["an ONNX model's external files", loadWithExternalData, "limit", /"b".*4 GiB/],
-  ["an ONNX sequence", () => loadOnnx(takingKind(4)), "unsupported", /sequences/],
   ["an ONNX map", () => loadOnnx(takingKind(5)), "unsupported", /maps/],
-  ["an ONNX optional", () => loadOnnx(takingKind(9)), "unsupported", /optionals/],
+  ["an ONNX sparse tensor", () => loadOnnx(takingKind(8)), "unsupported", /sparse tensors/],
 ])("%s", async ([, call, code, message]) => {
   const attempt = async () => nd.scope(() => [call()])[0];
   await expect(attempt()).rejects.toThrow(ndError(code, message));

@@ -54,7 +54,11 @@ async function roundsOf() {
     const { state } = model;
     const open = () => new Merger(state, Int32Array.from(state.vocabulary.counts.keys()), 1);
     using merger = open();
-    return { model, open, ...merger.cut(Int32Array.of(-2, 0, 1, 2, 0, -2, 6, 5), { place: [0, 0, 0], rates: [0.1, 0.1] }) };
+    return {
+      model,
+      open,
+      ...merger.cut(Int32Array.of(-2, 0, 1, 2, 0, -2, 6, 5), { place: [0, 0, 0], rates: [0.1, 0.1] }),
+    };
   });
 }
 
