@@ -13,8 +13,8 @@ import { deriveStream } from "./random";
 
 /** Without proxies a chunk takes several rounds of its lane, over which it pays to have copies of the hot rows. */
 const MOST_CHUNK_ROUNDS: u32 = 16;
-/** Enough for a thread that falls behind to be relieved. */
-const CHUNKS_PER_THREAD: u32 = 4;
+/** A thread that finishes first waits for half a chunk on average. */
+const CHUNKS_PER_THREAD: u32 = 8;
 /** A chunk has a hot row for each so many of its words: about those that it uses several times. */
 const WORDS_PER_HOT_WORD: u32 = 32;
 const WORDS_PER_HOT_NODE: u32 = 8;
