@@ -142,6 +142,13 @@ test.each([
   }
 });
 
+test("a long line with no space is sent in many steps, between which there can be pauses", async () => {
+  const feed = sentenceFeed(fileOf(bytesOf("é".repeat(1e6))), new Tokenizer("train", {}), { encoding: "utf-8" });
+  let steps = 0;
+  for await (const _ of feed.send({ addPart() {}, endSentence() {} })) steps++;
+  expect(steps).toBeGreaterThan(7);
+});
+
 test("words whose hashes collide stay apart", async () => {
   // With a secret of zero, the digest of 16 bytes is zero wherever every second group of four is.
   vi.spyOn(Math, "random").mockReturnValue(0);

@@ -109,7 +109,8 @@ export class TextBatch {
   /** Adds bytes that end with a break, and counts their line ends; or adds nothing, unless `checkText` passes them. */
   addIfValid(bytes: Uint8Array, refusesReplacement: boolean): LineEnds | undefined {
     this.moveDraft();
-    const start = this.textBytes + MARGIN_BEFORE;
+    // V8 copies to shared memory a byte at a time, unless both sides are aligned alike.
+    const start = this.textBytes + MARGIN_BEFORE + ((bytes.byteOffset - this.textBytes - MARGIN_BEFORE) & 7);
     const end = start + bytes.length;
     const address = this.text.reserve(end + MARGIN_AFTER, this.textBytes);
     const text = this.text.bytes(0, end + MARGIN_AFTER);

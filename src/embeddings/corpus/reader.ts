@@ -44,6 +44,7 @@ export class BlockReader implements CorpusSink {
   private readonly state = new Int32Array(WriterField.Words);
   private readonly writer = new LinearBuffer();
   private readonly blocks = new LinearBuffer();
+  private readonly aligned = new LinearBuffer();
   private readonly alphabet = new LinearBuffer();
   /** New memory for each block would cost more than gathering it does. */
   private lent = new Int32Array(0);
@@ -163,8 +164,8 @@ export class BlockReader implements CorpusSink {
   }
 
   [Symbol.dispose](): void {
-    const { writer, blocks, alphabet, runs, filling, scanned } = this;
-    for (const part of [writer, blocks, alphabet, runs, filling, scanned]) part[Symbol.dispose]();
+    const { writer, blocks, aligned, alphabet, runs, filling, scanned } = this;
+    for (const part of [writer, blocks, aligned, alphabet, runs, filling, scanned]) part[Symbol.dispose]();
   }
 
   private *makeRoom(): Reading<void> {
@@ -184,7 +185,9 @@ export class BlockReader implements CorpusSink {
   /** A copy, since growth may detach a view of linear memory. */
   private lend(start: number, length: number): Int32Array {
     if (length > this.lent.length) this.lent = new Int32Array(length);
-    this.lent.set(this.blocks.words(start, length));
+    // V8 copies from shared memory a byte at a time, unless both sides are aligned alike.
+    engine().kernels.moveBytes(this.aligned.reserve(4 * length), this.blocks.address + 4 * start, 4 * length);
+    this.lent.set(this.aligned.words(0, length));
     return this.lent.subarray(0, length);
   }
 }

@@ -80,10 +80,11 @@ class PassageDecoder {
     if (!takeBytes || this.decoder.encoding !== "utf-8") return yield* this.decodeAll(chunk);
     for (let at = 0; at < chunk.length; at += STRETCH_BYTES) {
       const bytes = chunk.subarray(at, at + STRETCH_BYTES);
-      const start = bytes.findIndex(isBreak) + 1;
-      const end = start && bytes.findLastIndex(isBreak) + 1;
+      const end = Math.max(bytes.lastIndexOf(0x20), bytes.lastIndexOf(0x0a)) + 1;
+      const start = Math.min(bytes.indexOf(0x20) + 1 || end, bytes.indexOf(0x0a) + 1 || end);
       yield* this.decodeAll(bytes.subarray(0, start));
-      if (start < end) yield this.takeOpen();
+      // An empty passage lets the caller pause within a long line.
+      yield start < end ? this.takeOpen() : "";
       const taken = start < end ? takeBytes(bytes.subarray(start, end)) : undefined;
       if (taken) this.count(taken);
       yield* this.decodeAll(bytes.subarray(taken ? end : start));
