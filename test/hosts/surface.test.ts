@@ -28,7 +28,12 @@ test.for([...entryPoints.keys()])("%s exports at run time just what its types de
     .get(entryPoint)
     .filter(({ isValue }) => isValue)
     .map(({ name }) => name);
-  expect(stdout.trim().split(",").sort()).toEqual(declared.sort());
+  // Node adds this mark when it requires a module that has a default export.
+  const found = stdout
+    .trim()
+    .split(",")
+    .filter((name) => name !== "__esModule");
+  expect(found.sort()).toEqual(declared.sort());
 });
 
 // What is released stays supported. After a deliberate addition, `npx vitest run surface --update` rewrites the pins.
