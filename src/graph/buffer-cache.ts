@@ -41,6 +41,12 @@ export interface BlockSource {
   takeBack(block: Block): void;
 }
 
+/** @internal A block that goes back when its last holder lets go. */
+export function lendFrom(source: BlockSource, bytes: number): Allocation {
+  const block = source.take(bytes);
+  return new Allocation(block.allocation.address, () => source.takeBack(block));
+}
+
 const DEFAULT_CACHE_BYTES = 2 ** 28;
 const SMALLEST_BLOCK = 64;
 
@@ -61,7 +67,8 @@ export class BufferCache extends Resource {
   readonly cacheBytes: number;
   /** By size, each list with its most recently used block last. */
   private readonly idle = new Map<number, Block[]>();
-  private readonly counts: CacheStats = { hits: 0, misses: 0, evictions: 0, peakBytes: 0, cachedBytes: 0 };
+  /** @internal */
+  readonly counts: CacheStats = { hits: 0, misses: 0, evictions: 0, peakBytes: 0, cachedBytes: 0 };
   private lentBytes = 0;
   private clock = 0;
   private shortages = 0;
@@ -81,7 +88,7 @@ export class BufferCache extends Resource {
     const { dtype = "float64" } = checkOptions("acquire", options, ["dtype"]);
     const type = checkDType("acquire", dtype);
     const layout = packedLayout(checkShape("acquire", shape));
-    const allocation = this.lend(layout.size * type.bytes);
+    const allocation = lendFrom(this, layout.size * type.bytes);
     return new NDArray(allocation, allocation.address, type, layout, "owner");
   }
 
@@ -110,30 +117,6 @@ export class BufferCache extends Resource {
   /** @internal */
   checkOpen(caller: string): void {
     if (this.released) throw new NdError("disposed", `${caller}: the cache was disposed`);
-  }
-
-  /** @internal A block that comes back when its last holder lets go. */
-  lend(bytes: number): Allocation {
-    const block = this.take(bytes);
-    return new Allocation(block.allocation.address, () => this.takeBack(block));
-  }
-
-  /** @internal Gives a function, to be called once, that reports the figures since now. */
-  startMeter(): () => CacheStats {
-    const { counts, lentBytes } = this;
-    const before = { ...counts };
-    counts.peakBytes = lentBytes;
-    return () => {
-      const peakBytes = counts.peakBytes - lentBytes;
-      counts.peakBytes = Math.max(counts.peakBytes, before.peakBytes);
-      return {
-        hits: counts.hits - before.hits,
-        misses: counts.misses - before.misses,
-        evictions: counts.evictions - before.evictions,
-        peakBytes,
-        cachedBytes: counts.cachedBytes,
-      };
-    };
   }
 
   /** @internal */

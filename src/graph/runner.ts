@@ -6,6 +6,7 @@ import { scope, unscoped } from "../ndarray/scope.js";
 import type { BufferCache, CacheStats } from "./buffer-cache.js";
 import { type Datum, duplicate, Sequence } from "./datum.js";
 import { Environment } from "./environment.js";
+import { Meter } from "./meter.js";
 import type { Node, Steps, Value } from "./node.js";
 import type { Profile } from "./profile.js";
 import { Program, sharedBuffers } from "./program.js";
@@ -86,9 +87,9 @@ export class Runner {
   }
 
   private *attempt(program: Program, feeds: Environment, profile: Profile | undefined): Steps<RunValue[]> {
-    const { cache, mayPause } = this;
+    const { mayPause } = this;
+    const cache = new Meter(this.cache);
     const state: RunState = { cache, mayPause, observe: profile?.observe.bind(profile), nodesRun: 0, nodesInPlace: 0 };
-    const meter = cache.startMeter();
     const environment = new Environment();
     try {
       for (const [value, datum] of feeds.data) environment.set(value, duplicate(datum));
@@ -96,7 +97,7 @@ export class Runner {
       return inMode(EAGER, () => scope(() => program.outputs.map((value) => deliver(environment.get(value)))));
     } finally {
       environment[Symbol.dispose]();
-      this.report({ ...meter(), nodesRun: state.nodesRun, nodesInPlace: state.nodesInPlace });
+      this.report({ ...cache.stats(), nodesRun: state.nodesRun, nodesInPlace: state.nodesInPlace });
     }
   }
 }

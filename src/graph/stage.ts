@@ -3,7 +3,7 @@ import { sameNumbers } from "../layout/layout.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import type { Typed } from "../ndarray/op.js";
 import { Allocation } from "../runtime/allocation.js";
-import type { BufferCache } from "./buffer-cache.js";
+import { type BlockSource, lendFrom } from "./buffer-cache.js";
 import { type Datum, isFolded, markFolded } from "./datum.js";
 import type { Environment } from "./environment.js";
 import { Temporaries } from "./executor.js";
@@ -15,7 +15,7 @@ import type { Operand, Trace } from "./trace.js";
 
 /** What a run shares among its stages. */
 export interface RunState {
-  readonly cache: BufferCache;
+  readonly cache: BlockSource;
   /** Whether it yields between kernels. */
   readonly mayPause: boolean;
   /** Told of each kernel, with the nodes that it was for. */
@@ -94,6 +94,8 @@ export class Stage {
     this.reads = inputs.map(({ value }) => value);
     const given = new Set(inputs.flatMap(({ buffer }) => buffer ?? []));
     for (const value of kept) this.addOutput(tracer, value, arrays.get(value) as NDArray, given, outside);
+    // This can add buffers, so it comes first: a constant that another trace met during a pause is entered again.
+    const instructions = trace.instructions();
     this.addresses = trace.origins.map(({ allocation, offset }) => allocation.address + offset);
     this.trace = trace;
     this.makers = makers;
@@ -102,7 +104,7 @@ export class Stage {
     const bytes = trace.origins.map(({ allocation }, buffer) =>
       isTemporary(buffer) ? allocation.bytes : NOT_TEMPORARY,
     );
-    this.plan = planTrace(trace.instructions(), bytes);
+    this.plan = planTrace(instructions, bytes);
     this.nodeCount = new Set(this.plan.steps.flatMap((step) => this.makersOf(step))).size;
     this.inPlaceCount = this.plan.steps.filter((step) => step.inherits.length > 0).length;
   }
@@ -122,7 +124,7 @@ export class Stage {
     const temporaries = new Temporaries(this.plan, addresses, state.cache);
     try {
       for (const { buffer, bytes, isOwn } of this.results.values()) {
-        const allocation = isOwn ? Allocation.of(bytes) : state.cache.lend(bytes);
+        const allocation = isOwn ? Allocation.of(bytes) : lendFrom(state.cache, bytes);
         fresh.push(allocation);
         bases.set(buffer, { allocation, address: allocation.address });
       }

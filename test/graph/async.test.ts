@@ -141,3 +141,66 @@ test("while an input grows, only the nodes that it reshapes go unplanned", () =>
   const ops = nd.scope(() => session.profile({ token: nd.ones([1, 3]), past: nd.ones([59, 3]) })).map(({ op }) => op);
   expect(ops).toEqual(expect.arrayContaining(["multiply+tanh", "multiply+add+sin"]));
 });
+
+test("a run that is paused while it plans is not misled by another plan of the same constants", async () => {
+  using graph = new nd.Graph();
+  const x = graph.input("x");
+  const weights = [1, 2, 3].map((seed) => {
+    using elements = matrix(20, seed);
+    return graph.constant(elements);
+  });
+  const through = (layers) => layers.reduce((value, weight) => graph.matmul(value, weight), x);
+  graph.output("y", through(weights));
+  graph.output("z", through(weights.toReversed()));
+  using input = matrix(20);
+  const runOnce = (name) => {
+    using other = new nd.Session(graph);
+    return bytesOf({ y: other.run({ x: input }, { outputs: [name] })[name] });
+  };
+  const expected = runOnce("y");
+  using session = new nd.Session(graph);
+  pauseEverywhere();
+  const running = session.runAsync({ x: input }, { outputs: ["y"] });
+  for (let turn = 0; turn < 10; turn++) {
+    await new Promise(setImmediate);
+    runOnce("z");
+  }
+  expect(bytesOf(await running).equals(expected)).toBe(true);
+});
+
+test("runs that overlap on one cache each have their own figures", async () => {
+  using cache = new nd.BufferCache();
+  using graph = new nd.Graph();
+  graph.output("y", chain(graph, graph.input("x")));
+  using small = new nd.Session(graph, { cache });
+  using large = new nd.Session(graph, { cache });
+  const runOf = (session, side) => {
+    using x = matrix(side);
+    return session.runAsync({ x }).then(bytesOf);
+  };
+  const figures = () => [small, large].map((one) => one.stats()).map((s) => [s.peakBytes, s.hits + s.misses]);
+  await runOf(small, 8);
+  await runOf(large, 32);
+  const alone = figures();
+  pauseEverywhere();
+  await Promise.all([runOf(small, 8), runOf(large, 32)]);
+  expect(figures()).toEqual(alone);
+});
+
+test("a run stops at any point when its cache is disposed, or at shutdown()", async () => {
+  pauseEverywhere();
+  for (const turns of [0, 2, 17, 40]) {
+    for (const end of [(cache) => cache.dispose(), () => nd.shutdown()]) {
+      using cache = new nd.BufferCache();
+      using graph = new nd.Graph();
+      graph.output("y", chain(graph, graph.input("x")));
+      using session = new nd.Session(graph, { cache });
+      using x = matrix(8);
+      const outcome = session.runAsync({ x }).catch((error) => error.code);
+      for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
+      end(cache);
+      using later = nd.ones(64);
+      expect([await outcome, Number(nd.sum(later))]).toEqual(["disposed", 64]);
+    }
+  }
+});
