@@ -62,10 +62,11 @@ class Converter {
     this.optimizer = new Optimizer(table.passes, constants, definition);
   }
 
-  /** Defines an input of a graph. */
-  declare(info: ValueInfoProto, value: Value, names: Names): Value {
+  /** Defines an input of a graph. That of a subgraph may leave its type to `source`, the value that it starts from. */
+  declare(info: ValueInfoProto, value: Value, names: Names, source?: Value): Value {
     names.define(info.name, value);
-    this.narrowTypes.set(value, narrowTypeOf(tensorTypeOf(info)?.dataType));
+    const code = tensorTypeOf(info)?.dataType;
+    this.narrowTypes.set(value, code ? narrowTypeOf(code) : this.narrowTypes.get(source));
     return value;
   }
 
@@ -114,7 +115,9 @@ class Converter {
       opset: proto.opset ?? this.opset,
     };
     const giver = typeGivingInputOf(type);
-    if (giver !== undefined && outputs[0]) this.narrowTypes.set(outputs[0], this.narrowTypes.get(inputs[giver]));
+    for (const value of type === "Split" ? outputs : outputs.slice(0, 1)) {
+      if (giver !== undefined && value) this.narrowTypes.set(value, this.narrowTypes.get(inputs[giver]));
+    }
     if (type === "If" && this.constants.has(inputs[0])) return yield* this.appendTakenBranch(node, place);
     if ("subgraphs" in operator) place.nodes.push(yield* this.structuralNode(operator, node, place.names));
     else this.appendOperation(operator, node, place);
@@ -154,7 +157,8 @@ class Converter {
       const graph = attributes.graph(name);
       const names = new Names(outer);
       const proto = { inputs: fedInputsOf(graph), outputs: graph.outputs };
-      const given = proto.inputs.map((info) => this.declare(info, {}, names));
+      // Its inputs match the last of its node's.
+      const given = proto.inputs.map((info, at, { length }) => this.declare(info, {}, names, inputs.at(at - length)));
       subgraphs.push({ body: { ...(yield* this.bodyOf(graph, names, true)), inputs: given }, proto });
     }
     // A subgraph's last outputs are its node's.

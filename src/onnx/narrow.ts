@@ -34,9 +34,12 @@ export function narrowTypeOf(code: number | bigint = 0): NarrowType | undefined 
 const RETYPING =
   /^(com\.microsoft\..*|Arg(Max|Min)|Cast.*|.*[qQ]uantize.*|.*Integer|Equal|(Greater|Less).*|Is(Inf|NaN)|NonZero|NonMaxSuppression|Shape|Size|SequenceLength|OptionalHasElement|ConstantOfShape|EyeLike|OneHot)$/;
 
+/** The first input of these is a condition, or a sequence that may be empty. */
+const TYPED_BY_SECOND = ["Where", "SequenceInsert"];
+
 /** The place of the input whose element type an operator's first result has, if there is one. */
 export function typeGivingInputOf(operatorType: string): number | undefined {
-  return RETYPING.test(operatorType) ? undefined : operatorType === "Where" ? 1 : 0;
+  return RETYPING.test(operatorType) ? undefined : Number(TYPED_BY_SECOND.includes(operatorType));
 }
 
 /** Spreads the elements of a file over `target`, which is the memory of an array of the holder. */

@@ -194,3 +194,17 @@ test("attributes that are not supported are listed together with the operators",
   const nodes = [["a = Add x x", { broadcast: 1 }], "b = Zeta a", ["y = Pad b x", { mode: "mirror" }]];
   return refuses({ nodes }, "unsupported", /the op Zeta; Add node "a".*"broadcast".*; Pad node "y".*"mirror"/);
 });
+
+const UNTYPED_BODY = { inputs: { ...TURN, same: [] }, nodes: ["cast = CastLike x same"], outputs: ["on", "cast"] };
+
+test.for([
+  ["a loop whose body declares no type", [["y = Loop one _ narrow", { body: UNTYPED_BODY }]]],
+  ["each part of a Split", ["first, second = Split narrow", "y = CastLike x second"]],
+  [
+    "a sequence that began empty",
+    ["none = SequenceEmpty", "list = SequenceInsert none narrow", "item = SequenceAt list zero", "y = CastLike x item"],
+  ],
+])("a value is still known to be bfloat16 after %s", async ([, nodes]) => {
+  const weights = { zero: count(0), one: count(1) };
+  expect(await run({ nodes: [["narrow = Cast x", { to: 16 }], ...nodes], weights }, [257, 3])).toEqual([256, 3]);
+});
