@@ -1,6 +1,7 @@
 // How far an add has come, and whether it should go on.
 import { checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { checkSignal, throwIfAborted } from "../io/abort.js";
 
 /** What `add` tells `onProgress`. */
 export interface AddProgress {
@@ -30,10 +31,8 @@ export class Monitor {
     const { onProgress, signal } = checkOptions("add", options, ["onProgress", "signal"]);
     if (onProgress !== undefined && typeof onProgress !== "function")
       throw new NdError("argument", `add: onProgress must be a function, got ${show(onProgress)}`);
-    if (signal !== undefined && !(signal instanceof AbortSignal))
-      throw new NdError("argument", `add: signal must be an AbortSignal, got ${show(signal)}`);
     this.onProgress = onProgress;
-    this.signal = signal;
+    this.signal = checkSignal("add", signal);
   }
 
   expect(total: number): void {
@@ -53,6 +52,6 @@ export class Monitor {
   }
 
   checkSignal(): void {
-    if (this.signal?.aborted) throw new NdError("aborted", "add was stopped", { cause: this.signal.reason });
+    throwIfAborted("add", this.signal);
   }
 }

@@ -1,4 +1,5 @@
 // Asynchronous work that runs one piece at a time, in the order of the calls.
+import { untilAborted } from "../io/abort.js";
 import type { Monitor } from "./progress.js";
 
 export class Turns {
@@ -21,18 +22,11 @@ export class Turns {
     });
     this.last = earlier.then(() => ended);
     this.waiting++;
-    let stopWaiting = (): void => {};
     try {
-      monitor?.checkSignal();
-      await new Promise<void>((resolve) => {
-        stopWaiting = resolve;
-        monitor?.signal?.addEventListener("abort", stopWaiting);
-        void earlier.then(stopWaiting);
-      });
+      await untilAborted(earlier, monitor?.signal);
       monitor?.checkSignal();
       await work();
     } finally {
-      monitor?.signal?.removeEventListener("abort", stopWaiting);
       end();
       if (--this.waiting === 0) this.onIdle();
     }
