@@ -26,9 +26,13 @@ function bytesOf({ y }) {
   return Buffer.from(result.toTypedArray().buffer);
 }
 
+/** It never goes back, since a slice of work that began in one test may last into the next. */
+let time = 0;
+
 /** With a clock on which any work takes long, a run pauses wherever it can. Gives the turns of the event loop so far. */
 function pauseEverywhere() {
-  let [time, turns, timer] = [performance.now(), 0, undefined];
+  let [turns, timer] = [0, undefined];
+  time = Math.max(time, performance.now());
   const spy = vi.spyOn(performance, "now").mockImplementation(() => (time += 100));
   const tick = () => {
     turns++;

@@ -228,3 +228,36 @@ test("progress rises to one, and any number of threads builds the same index", a
   expect(sameBytes(index.encode(), saved)).toBe(true);
   expect(index.searchMany(QUERIES)).toEqual(usual.searchMany(QUERIES));
 });
+
+test("by dot product, a query that is none of the vectors finds its neighbours among duplicates", async () => {
+  const distinct = cloud(LARGE / 15, 48, { spread: 3 });
+  const table = tableOf(
+    KEYS,
+    KEYS.map((_, row) => distinct[row % distinct.length]),
+  );
+  using index = await indexOf(table, "dot");
+  const queries = cloud(100, 48, { spread: 3, draw: 1 });
+  const bestOf = (query) => Math.max(...distinct.map((vector) => scoreOf("dot", query, vector)));
+  const hits = queries.filter(
+    (query) => scoreOf("dot", query, table.get(index.search(query)[0].key)) === bestOf(query),
+  );
+  expect(hits.length).toBeGreaterThanOrEqual(95);
+});
+
+test.each([1, 600])("a tight cluster that comes later, %i at a time, is kept as finely as the others", async (each) => {
+  using index = await usualIndex();
+  const table = tableOf(KEYS, VECTORS);
+  const [middle] = cloud(1, DIM, { seed: 5 });
+  const topic = cloud(640, DIM, { spread: 5 }).map((noise) => middle.map((mean, at) => mean + noise[at] / 1000));
+  const keys = keysOf(600, "new");
+  for (let at = 0; at < 600; at += each) await put(index, table, keys.slice(at, at + each), topic.slice(at, at + each));
+  using loaded = await VectorIndex.load(index.encode());
+  for (const one of [index, loaded]) expect(recallOf(one, table, topic.slice(600))).toBeGreaterThanOrEqual(0.95);
+});
+
+test("a few scattered vectors that join tight clusters are found too", async () => {
+  const table = tableOf(KEYS, cloud(LARGE, 48, { spread: 0.05 }));
+  using index = await indexOf(table);
+  await put(index, table, keysOf(2000, "new"), cloud(2000, 48, { spread: 20 }));
+  expect(recallOf(index, table, cloud(60, 48, { spread: 20, draw: 1 }))).toBeGreaterThanOrEqual(0.95);
+});

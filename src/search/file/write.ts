@@ -66,7 +66,7 @@ function listMembers(lists: Lists, rows: Int32Array, rowCount: number): Member[]
   const members = lists.members(rows.length).map((row) => placeOfRow[row]);
   const sizes = lists.centres.map((_, list) => lists.sizeOf(list));
 
-  // The lists' own centres come first, and then the older ones that are still anchors.
+  // The lists' own centres come first, and then the others that are anchors.
   const centres = [...lists.centres];
   const placeOfCentre = new Map(centres.map((centre, place) => [centre, place])).set(NO_DIRECTION, NO_DIRECTION);
   const anchorOf = (row: number): number => {

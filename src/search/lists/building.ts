@@ -16,8 +16,9 @@ import { assign, chooseCentres, clusteringWork, listCountFor, originOf, type Vec
 import { Codes } from "./codes.js";
 import { ListStore } from "./list-store.js";
 import { Lists } from "./lists.js";
+import { Outposts } from "./outposts.js";
 import { sortByGroup } from "./picking.js";
-import { measureReach } from "./tuning.js";
+import { measureReach, reachFor } from "./tuning.js";
 
 /** The vectors of an add, one for each key. */
 export interface Arrivals {
@@ -36,6 +37,8 @@ export interface Arrivals {
 const GROWTH = 2;
 /** The reach is measured again when this share of the vectors are new. */
 const CHANGED_SHARE = 0.25;
+/** It is tried on the new vectors alone when this share are, since they may be of another kind. */
+const RECENT_SHARE = 1 / 16;
 /** Centres no longer suit the vectors when a query scans this many times the share that it did at first. */
 const DECAY = 1.6;
 
@@ -138,15 +141,16 @@ function* insertArrivals(contents: Contents, arrivals: Arrivals, monitor: Monito
   let spare = keys.list.length;
   const waiting = rows.map((row) => (keys.has(row) ? spare++ : row));
   let assigned: Int32Array = new Int32Array(0);
-  function* encode(lists: Lists): Reading<void> {
-    assigned = yield* assign(lists, coming, monitor, waiting);
+  function* encode(lists: Lists, outposts?: Outposts): Reading<void> {
+    assigned = yield* assign(lists, coming, monitor, waiting, outposts);
     lists.reserve(keys.size + newCount, keys.list.length);
   }
 
   let store: ListStore;
   if (old instanceof ListStore && keys.size + newCount < GROWTH * old.tuning.trainedSize) {
     monitor.expect(rows.length);
-    yield* encode(old.lists);
+    old.outposts ??= new Outposts(old.lists, yield* unusedCentres(old.lists, keys.liveRows(), old.lists.count));
+    yield* encode(old.lists, old.outposts);
     store = old;
     store.tuning.added += rows.length;
   } else {
@@ -159,6 +163,7 @@ function* insertArrivals(contents: Contents, arrivals: Arrivals, monitor: Monito
     lists.remove(row);
     if (waiting[arrival] !== row) lists.codes.copyRow(waiting[arrival], row);
     lists.insert(index, row, assigned[arrival]);
+    store.recent.push(row);
   });
   return store;
 }
@@ -169,6 +174,8 @@ function* tune(contents: Contents, store: ListStore, monitor: Monitor): Reading<
   const { tuning } = store;
   const isDue = tuning.reach === undefined || tuning.added - tuning.measuredAt >= CHANGED_SHARE * keys.size;
   if (!isDue || keys.size <= EXACT_LIMIT) return;
+  // The next add finds which anchors have become free.
+  store.outposts = undefined;
   const { reach, share } = yield* measureReach(store, keys, monitor);
   tuning.reach = reach;
   tuning.measuredAt = tuning.added;
@@ -178,19 +185,33 @@ function* tune(contents: Contents, store: ListStore, monitor: Monitor): Reading<
   yield* tune(contents, yield* renewLists(contents, nothing, 0, monitor, function* () {}), monitor);
 }
 
+/** Widens the reach if the `recent` rows need that. The mean over all the vectors would hide it. */
+function* tuneForRecent({ keys, store }: Contents, recent: number[], monitor: Monitor): Reading<void> {
+  const { tuning } = store as ListStore;
+  if (tuning.reach === undefined || keys.size <= EXACT_LIMIT || recent.length >= keys.size) return;
+  const rows = Int32Array.from(recent).filter((row) => keys.has(row));
+  tuning.reach = yield* reachFor(store as ListStore, keys.size, rows, tuning.reach, monitor);
+}
+
 export function* addToLists(contents: Contents, arrivals: Arrivals, monitor: Monitor): Reading<void> {
-  const old = contents.store instanceof ListStore ? contents.store.lists.codes.rows : undefined;
-  const rowCount = old?.capacity ?? 0;
+  const old = contents.store instanceof ListStore ? contents.store : undefined;
+  const tables = old ? [old.lists.codes.rows, old.lists.codes.centres] : [];
+  const capacities = tables.map(({ capacity }) => capacity);
   let store: ListStore;
   try {
     store = yield* insertArrivals(contents, arrivals, monitor);
   } catch (error) {
-    old?.trim(rowCount);
+    if (old) old.outposts = undefined;
+    // Once new lists have taken over, the tables hold their centres.
+    if (contents.store === old) for (const [place, table] of tables.entries()) table.trim(capacities[place]);
     throw error;
   }
   store.lists.codes.rows.trim(contents.keys.list.length);
+  const recent = store.recent.length >= RECENT_SHARE * contents.keys.size ? store.recent.splice(0) : undefined;
+  const silent = new Monitor({ signal: monitor.signal });
   try {
-    yield* tune(contents, store, new Monitor({ signal: monitor.signal }));
+    yield* tune(contents, store, silent);
+    if (recent) yield* tuneForRecent(contents, recent, silent);
   } catch (error) {
     // The vectors are in, and are found. What is left undone here, a later add will do.
     if (!(error instanceof NdError && (error.code === "aborted" || error.code === "out_of_memory"))) throw error;

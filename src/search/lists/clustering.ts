@@ -9,6 +9,7 @@ import { NDArray } from "../../ndarray/ndarray.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import type { Monitor } from "../progress.js";
 import type { Lists } from "./lists.js";
+import type { Outposts } from "./outposts.js";
 import { bytesAt } from "./pages.js";
 import { sortByGroup, spreadPlaces } from "./picking.js";
 
@@ -103,8 +104,17 @@ export function* chooseCentres(lists: Lists, vectors: Vectors, monitor: Monitor)
   }
 }
 
-/** Gives the list of each vector. With `rows`, it also stores each in the row at its place, anchored to that centre. */
-export function* assign(lists: Lists, vectors: Vectors, monitor: Monitor, rows?: Int32Array): Reading<Int32Array> {
+/**
+ * Gives the list of each vector. With `rows`, it also stores each in the row at its place, anchored to that centre or
+ * to one of the `outposts`.
+ */
+export function* assign(
+  lists: Lists,
+  vectors: Vectors,
+  monitor: Monitor,
+  rows?: Int32Array,
+  outposts?: Outposts,
+): Reading<Int32Array> {
   const assigned = new Int32Array(vectors.count);
   let rowCount = 0;
   yield* inRanges(vectors.count, vectorsPerStep(lists), (from, to) => {
@@ -117,7 +127,8 @@ export function* assign(lists: Lists, vectors: Vectors, monitor: Monitor, rows?:
       for (let place = from; place < to; place++) rowCount = Math.max(rowCount, rows[place] + 1);
       lists.codes.rows.reserve(rowCount);
       using targets = array(rows.subarray(from, to));
-      using anchors = array(nearest.map((list) => lists.centres[list]));
+      const pointAt = (place: number): number => points.address + place * lists.codes.centres.itemBytes;
+      using anchors = array(nearest.map((list, at) => outposts?.anchorFor(pointAt(at), list) ?? lists.centres[list]));
       kernelsOf(listKernels).encodeRows(lists.describe(), some.address, to - from, targets.address, anchors.address);
     }
     monitor.advance(to - from);

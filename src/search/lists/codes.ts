@@ -11,7 +11,7 @@ export function widthOf({ dim }: Space): number {
 export class Codes implements Disposable {
   readonly width: number;
   readonly rows: Pages;
-  /** Those of the lists, and older ones for as long as a row is anchored to them. */
+  /** Those of the lists, and others for as long as a row is anchored to them. */
   readonly centres: Pages;
   readonly origin: Allocation;
 

@@ -9,6 +9,7 @@ import { type Found, findInPasses } from "../found.js";
 import type { KeyRows } from "../key-rows.js";
 import { EXACT_LIMIT, type Store } from "../store.js";
 import type { Lists } from "./lists.js";
+import type { Outposts } from "./outposts.js";
 
 /** What an index has measured of itself, and when. It is saved with it. */
 export interface Tuning {
@@ -44,6 +45,11 @@ export const MEASURED_K = 10;
 const REACH_BY_K = 0.08;
 
 export class ListStore implements Store {
+  /** The rows that have been added since the reach was last tried on new ones. */
+  readonly recent: number[] = [];
+  /** An add makes them when there are none. */
+  outposts: Outposts | undefined;
+
   constructor(
     private readonly keys: KeyRows,
     public lists: Lists,

@@ -2,6 +2,8 @@
 import { Metric } from "../../../assembly/abi/search.js";
 import type { Reading } from "../../io/reading.js";
 import { inRanges } from "../../io/steps.js";
+import { array } from "../../ndarray/create.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
 import type { Found } from "../found.js";
 import type { KeyRows } from "../key-rows.js";
@@ -10,8 +12,12 @@ import { type Breadth, EVERYWHERE, type ListStore, MEASURED_K, TOLERANCE } from 
 import { spreadPlaces } from "./picking.js";
 
 const QUERIES = 400;
+/** For a reach that has been found, and is tried on another kind of query. */
+const OTHER_QUERIES = 200;
 /** It leaves room, above 0.95, for rounding the vectors and for the luck of the sample. */
 const WANTED_RECALL = 0.975;
+/** Another kind of query widens the reach only below this, so that the luck of its sample does not. */
+const LEAST_RECALL = 0.96;
 const BISECTIONS = 7;
 /** Less is not trusted, since stored vectors can be far easier than queries, as when many are alike. */
 const DISTANCE_REACHES = [0.25, 64];
@@ -22,6 +28,19 @@ const SIGNS_PER_STEP = 1 << 29;
 /** A vector that is scanned costs at least as much as this many coordinates. */
 const LEAST_WIDTH = 256;
 
+/** A query for each of some rows, among an index's `size`. */
+interface Sample {
+  readonly store: ListStore;
+  readonly size: number;
+  readonly rows: Int32Array;
+  read(from: number, to: number): NDArray;
+}
+
+interface Measurement {
+  reach: number;
+  share: number;
+}
+
 interface Trial {
   /** For each query, its nearest rows but its own. */
   found: Found[][];
@@ -29,19 +48,13 @@ interface Trial {
   share: number;
 }
 
-function* attempt(
-  store: ListStore,
-  size: number,
-  rows: Int32Array,
-  breadth: Breadth,
-  monitor?: Monitor,
-): Reading<Trial> {
+function* attempt({ store, size, rows, read }: Sample, breadth: Breadth, monitor?: Monitor): Reading<Trial> {
   const others: Found[][] = [];
   let total = 0;
   const each = Math.ceil(SIGNS_PER_STEP / (size * Math.max(store.lists.codes.width, LEAST_WIDTH)));
   yield* inRanges(rows.length, Math.min(each, 16) * engine().pool.threads, (from, to) => {
     monitor?.checkSignal();
-    using queries = store.read(rows.subarray(from, to));
+    using queries = read(from, to);
     const { found, scanned } = store.searchWithin(breadth, queries, MEASURED_K + 1);
     for (const [query, nearest] of found.entries())
       others.push(nearest.filter(({ row }) => row !== rows[from + query]).slice(0, MEASURED_K));
@@ -62,26 +75,71 @@ function recallOf(trial: Trial, truth: Trial): number {
   return total > 0 ? hits / total : 1;
 }
 
-/** The least reach that gives the wanted recall, and the share of the vectors that a query then scans. */
-export function* measureReach(
-  store: ListStore,
-  keys: KeyRows,
-  monitor?: Monitor,
-): Reading<{ reach: number; share: number }> {
-  const { codes } = store.lists;
-  const live = keys.liveRows();
+/** Up to `count` of the `candidates`, each as its own query. */
+function sampleOf(store: ListStore, size: number, candidates: Int32Array, count: number): Sample {
   // From the middle, since the centres were chosen with the run of places that starts at zero.
-  const rows = spreadPlaces(QUERIES, live.length, live.length >> 1)
-    .map((place) => live[place])
-    .filter((row) => codes.hasDirection(row));
-  const truth = yield* attempt(store, live.length, rows, EVERYWHERE, monitor);
-  let [short, enough] = codes.space.metric === Metric.Dot ? DOT_REACHES : DISTANCE_REACHES;
-  let { share } = truth;
+  const rows = spreadPlaces(count, candidates.length, candidates.length >> 1)
+    .map((place) => candidates[place])
+    .filter((row) => store.lists.codes.hasDirection(row));
+  return { store, size, rows, read: (from, to) => store.read(rows.subarray(from, to)) };
+}
+
+/**
+ * Queries that are none of the vectors, which stored ones cannot stand for if they have duplicates: a − b + c. By dot
+ * product it is a − b, since queries there often lack what the vectors have in common.
+ */
+function mixturesOf({ store, size, rows }: Sample): Sample {
+  const { space } = store.lists.codes;
+  const read = (from: number, to: number): NDArray => {
+    const [a, b, c] = [0, 1, 2].map((shift) => {
+      using terms = store.read(rows.subarray(from, to).map((_, at) => rows[(from + at + shift) % rows.length]));
+      return terms.toTypedArray() as Float32Array;
+    });
+    const mixed = a.map((value, at) => value - b[at] + (space.metric === Metric.Dot ? 0 : c[at]));
+    for (let at = 0; at < mixed.length; at += space.dim) space.admit(mixed.subarray(at, at + space.dim));
+    return array(mixed, { shape: [to - from, space.dim] });
+  };
+  return { store, size, rows, read };
+}
+
+function reachesOf(store: ListStore): number[] {
+  return store.lists.codes.space.metric === Metric.Dot ? DOT_REACHES : DISTANCE_REACHES;
+}
+
+/** The least reach above `short` that gives the wanted recall, and the share of the vectors that a query then scans. */
+function* bisect(sample: Sample, truth: Trial, short: number, monitor?: Monitor): Reading<Measurement> {
+  let enough = { reach: reachesOf(sample.store)[1], share: truth.share };
   for (let turn = 0; turn < BISECTIONS; turn++) {
-    const reach = Math.sqrt(short * enough);
-    const trial = yield* attempt(store, live.length, rows, { reach, tolerance: TOLERANCE }, monitor);
+    const reach = Math.sqrt(short * enough.reach);
+    const trial = yield* attempt(sample, { reach, tolerance: TOLERANCE }, monitor);
     if (recallOf(trial, truth) < WANTED_RECALL) short = reach;
-    else [enough, share] = [reach, trial.share];
+    else enough = { reach, share: trial.share };
   }
-  return { reach: enough, share };
+  return enough;
+}
+
+function* widen(sample: Sample, reach: number, monitor?: Monitor): Reading<number> {
+  const truth = yield* attempt(sample, EVERYWHERE, monitor);
+  const trial = yield* attempt(sample, { reach, tolerance: TOLERANCE }, monitor);
+  return recallOf(trial, truth) >= LEAST_RECALL ? reach : (yield* bisect(sample, truth, reach, monitor)).reach;
+}
+
+/** `reach`, or a wider one if queries like the vectors in `rows` need it. */
+export function reachFor(
+  store: ListStore,
+  size: number,
+  rows: Int32Array,
+  reach: number,
+  monitor: Monitor,
+): Reading<number> {
+  return widen(sampleOf(store, size, rows, OTHER_QUERIES), reach, monitor);
+}
+
+/** The reach that the index needs, and the share of the vectors that a query for one of them has to scan. */
+export function* measureReach(store: ListStore, keys: KeyRows, monitor?: Monitor): Reading<Measurement> {
+  const live = keys.liveRows();
+  const own = sampleOf(store, live.length, live, QUERIES);
+  const { reach, share } = yield* bisect(own, yield* attempt(own, EVERYWHERE, monitor), reachesOf(store)[0], monitor);
+  const mixtures = mixturesOf({ ...own, rows: own.rows.subarray(0, OTHER_QUERIES) });
+  return { reach: yield* widen(mixtures, reach, monitor), share };
 }
