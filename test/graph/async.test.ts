@@ -204,7 +204,7 @@ test("a run stops at any point when its cache is disposed, or at shutdown()", as
       for (let turn = 0; turn < turns; turn++) await new Promise(setImmediate);
       end(cache);
       using later = nd.ones(64);
-      expect([await outcome, Number(nd.sum(later))]).toEqual(["disposed", 64]);
+      expect([await outcome, later.toArray()]).toEqual(["disposed", Array(64).fill(1)]);
     }
   }
 });

@@ -1,7 +1,7 @@
 // An index finds how far its queries must look by trying some of its own vectors. No one setting suits all data.
 import { Metric } from "../../../assembly/abi/search.js";
 import type { Reading } from "../../io/reading.js";
-import { inRanges } from "../../io/steps.js";
+import { ELEMENTS_PER_STEP, inRanges } from "../../io/steps.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
@@ -16,7 +16,10 @@ const QUERIES = 400;
 const OTHER_QUERIES = 200;
 /** It leaves room, above 0.95, for rounding the vectors and for the luck of the sample. */
 const WANTED_RECALL = 0.975;
-/** Another kind of query widens the reach only below this, so that the luck of its sample does not. */
+/**
+ * Another kind of query widens the reach only below this, so that the luck of its sample does not. Recall by dot
+ * product varies more among queries, and gets no such allowance.
+ */
 const LEAST_RECALL = 0.96;
 const BISECTIONS = 7;
 /** Less is not trusted, since stored vectors can be far easier than queries, as when many are alike. */
@@ -85,21 +88,36 @@ function sampleOf(store: ListStore, size: number, candidates: Int32Array, count:
 }
 
 /**
- * Queries that are none of the vectors, which stored ones cannot stand for if they have duplicates: a − b + c. By dot
- * product it is a − b, since queries there often lack what the vectors have in common.
+ * How some vectors are summed to a query that is none of them: a − b + c. By dot product a query is often unlike every
+ * vector, so there it is many differences, with signs as if by chance.
  */
-function mixturesOf({ store, size, rows }: Sample): Sample {
+function weightsFor(metric: Metric, query: number): number[] {
+  if (metric !== Metric.Dot) return [1, -1, 1];
+  const bits = Math.imul(query + 1, 0x9e3779b1);
+  return Array.from({ length: 64 }, (_, term) => (((bits >>> (term >> 1)) ^ term) & 1 ? -1 : 1));
+}
+
+/** Stored vectors cannot stand for other queries if they have duplicates, which are always found. */
+function* mixturesOf({ store, size, rows, read }: Sample): Reading<Sample> {
   const { space } = store.lists.codes;
-  const read = (from: number, to: number): NDArray => {
-    const [a, b, c] = [0, 1, 2].map((shift) => {
-      using terms = store.read(rows.subarray(from, to).map((_, at) => rows[(from + at + shift) % rows.length]));
-      return terms.toTypedArray() as Float32Array;
-    });
-    const mixed = a.map((value, at) => value - b[at] + (space.metric === Metric.Dot ? 0 : c[at]));
-    for (let at = 0; at < mixed.length; at += space.dim) space.admit(mixed.subarray(at, at + space.dim));
-    return array(mixed, { shape: [to - from, space.dim] });
-  };
-  return { store, size, rows, read };
+  const { dim } = space;
+  const [terms, mixed] = [new Float32Array(rows.length * dim), new Float32Array(rows.length * dim)];
+  yield* inRanges(rows.length, Math.ceil(ELEMENTS_PER_STEP / dim), (from, to) => {
+    using some = read(from, to);
+    terms.set(some.toTypedArray() as Float32Array, from * dim);
+  });
+  for (let query = 0; query < rows.length; query++) {
+    const sum = mixed.subarray(query * dim, (query + 1) * dim);
+    for (const [term, weight] of weightsFor(space.metric, query).entries()) {
+      const start = ((query + term) % rows.length) * dim;
+      for (let at = 0; at < dim; at++) sum[at] += weight * terms[start + at];
+    }
+    space.admit(sum);
+    yield;
+  }
+  const readMixed = (from: number, to: number): NDArray =>
+    array(mixed.subarray(from * dim, to * dim), { shape: [to - from, dim] });
+  return { store, size, rows, read: readMixed };
 }
 
 function reachesOf(store: ListStore): number[] {
@@ -121,7 +139,8 @@ function* bisect(sample: Sample, truth: Trial, short: number, monitor?: Monitor)
 function* widen(sample: Sample, reach: number, monitor?: Monitor): Reading<number> {
   const truth = yield* attempt(sample, EVERYWHERE, monitor);
   const trial = yield* attempt(sample, { reach, tolerance: TOLERANCE }, monitor);
-  return recallOf(trial, truth) >= LEAST_RECALL ? reach : (yield* bisect(sample, truth, reach, monitor)).reach;
+  const least = sample.store.lists.codes.space.metric === Metric.Dot ? WANTED_RECALL : LEAST_RECALL;
+  return recallOf(trial, truth) >= least ? reach : (yield* bisect(sample, truth, reach, monitor)).reach;
 }
 
 /** `reach`, or a wider one if queries like the vectors in `rows` need it. */
@@ -140,6 +159,6 @@ export function* measureReach(store: ListStore, keys: KeyRows, monitor?: Monitor
   const live = keys.liveRows();
   const own = sampleOf(store, live.length, live, QUERIES);
   const { reach, share } = yield* bisect(own, yield* attempt(own, EVERYWHERE, monitor), reachesOf(store)[0], monitor);
-  const mixtures = mixturesOf({ ...own, rows: own.rows.subarray(0, OTHER_QUERIES) });
+  const mixtures = yield* mixturesOf({ ...own, rows: own.rows.subarray(0, OTHER_QUERIES) });
   return { reach: yield* widen(mixtures, reach, monitor), share };
 }
