@@ -86,6 +86,12 @@ export class OpenFiles {
     return looksLikeModel(readFrom(opened, SIGNATURE_BYTES)) ? opened : modelIn(readFrom(opened, opened.length), limit);
   }
 
+  /** A file that was written over in place would have given the weights of two models. */
+  async checkUnchanged(): Promise<void> {
+    const changes = await Promise.all(this.files.map((file) => file.hasChanged()));
+    if (changes.includes(true)) throw new NdError("io", "it or its external data changed while it was being read");
+  }
+
   /** They were only read, so nothing is lost if closing fails. */
   async close(): Promise<void> {
     await Promise.allSettled(this.files.splice(0).map((file) => file.close()));

@@ -41,12 +41,18 @@ function checkKept({ graph }: ModelProto, keep: readonly string[]): void {
   if (unknown !== undefined) throw new NdError("argument", `keep: the model has no value ${show(unknown)}`);
 }
 
-async function graphOf(model: ModelProto, table: OperatorTable, { keep = [], stash }: Settings): Promise<Graph> {
+async function graphOf(
+  model: ModelProto,
+  table: OperatorTable,
+  { keep = [], stash }: Settings,
+  files: OpenFiles,
+): Promise<Graph> {
   const shared = stash && new (await import("./shared-weights.js")).SharedWeights(stash);
   const graph = new RunnableGraph.Loaded() as Graph;
   try {
     const steps = convert(model, table, graph.definitionFor("loadOnnx"), keep, shared);
     await (shared ? shared.inTurn(steps) : finish(steps));
+    await files.checkUnchanged();
     return graph;
   } catch (error) {
     graph.dispose();
@@ -70,7 +76,7 @@ export async function readOnnx(
     // Weights lie beside the version that "latest" leads to, but beside the first address if that leads to a cache.
     const homes = response?.redirected ? [response.url, source] : [source];
     const externalFiles = await attachExternalData(model, homes, settings.externalData ?? new Map(), files);
-    return { graph: await graphOf(model, table, settings), externalFiles };
+    return { graph: await graphOf(model, table, settings, files), externalFiles };
   } catch (cause) {
     throw blame(`loadOnnx: ${nameOf(source)}`, cause);
   } finally {

@@ -14,6 +14,8 @@ export interface SeekableFile {
   read(target: Uint8Array, position: number): Promise<number>;
   /** As `read`, for code that cannot wait. */
   readNow(target: Uint8Array, position: number): number;
+  /** Whether it has been written to since it was opened. Another file that has taken its name does not count. */
+  hasChanged(): Promise<boolean>;
   close(): Promise<void>;
 }
 

@@ -31,10 +31,9 @@ async function openSeekable(path: string | URL): Promise<SeekableFile | undefine
   if (!status.isFile() || status.size === 0) return undefined;
   const handle = await fs().open(path).catch(refuse);
   const close = (): Promise<void> => handle.close().catch(refuse);
+  const inspect = () => util().promisify(olderFs().fstat)(handle.fd);
   // A save may have put another file under this name since it was looked at.
-  const { size } = await util()
-    .promisify(olderFs().fstat)(handle.fd)
-    .catch((error) => close().then(() => refuse(error)));
+  const { size, mtimeMs } = await inspect().catch((error) => close().then(() => refuse(error)));
   return {
     size,
     read: (target, position) => handle.read(target, 0, target.length, position).then((done) => done.bytesRead, refuse),
@@ -45,6 +44,7 @@ async function openSeekable(path: string | URL): Promise<SeekableFile | undefine
         return refuse(error);
       }
     },
+    hasChanged: () => inspect().then((now) => now.size !== size || now.mtimeMs !== mtimeMs, refuse),
     close,
   };
 }

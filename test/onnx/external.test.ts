@@ -1,9 +1,10 @@
 import { once } from "node:events";
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, renameSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { Constants } from "../../src/onnx/constants.js";
 import { ndError, temporaryFolder } from "../support/helpers.js";
 import { externalTensor, floats, model, withSession } from "./models.js";
 
@@ -87,4 +88,23 @@ test("after a redirect, weights are found beside the last address, or else besid
   for (files of [{ "/v2/w.bin": WEIGHTS, "/w.bin": stale }, { "/w.bin": WEIGHTS }]) {
     expect(await run(address)).toEqual([4, 6]);
   }
+});
+
+test("weights that are written over during a load are refused, and those that are renamed over are still read", async () => {
+  const { folder, save } = layOut();
+  const [path, weights, next] = [save(modelWith("w.bin")), join(folder, "w.bin"), join(folder, "next.bin")];
+  const large = (value) => new Float32Array(1 << 19).fill(value);
+  const runWhile = (change) => {
+    writeFileSync(weights, large(1));
+    utimesSync(weights, 1000, 1000);
+    const { add } = Constants.prototype;
+    const spy = vi.spyOn(Constants.prototype, "add").mockImplementationOnce(function (...given) {
+      change();
+      add.apply(this, given);
+    });
+    return run(path).finally(() => spy.mockRestore());
+  };
+  await expect(runWhile(() => writeFileSync(weights, large(2)))).rejects.toThrow(ndError("io", /changed while/));
+  writeFileSync(next, large(2));
+  expect(await runWhile(() => renameSync(next, weights))).toEqual([2, 2]);
 });
