@@ -69,7 +69,9 @@ export class VectorIndex extends Resource {
   /** An index that `save` or `encode` wrote, ready to search. */
   static async load(source: Source, ...extra: []): Promise<VectorIndex> {
     checkNoMore("VectorIndex.load", extra);
-    return VectorIndex.holding(await readFrom("VectorIndex.load", source, readIndexFile));
+    return readFrom("VectorIndex.load", source, function* (cursor) {
+      return VectorIndex.holding(yield* readIndexFile(cursor));
+    });
   }
 
   /** @internal Takes over `contents`. */

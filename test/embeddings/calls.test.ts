@@ -121,3 +121,8 @@ test("long work pauses, and gives what it gives at once", async () => {
   await inTurns(() => embeddings.evaluateAnalogies(model.vectors, Buffer.from("w1 w2 w3 w4")));
   await inTurns(() => embeddings.evaluateWordPairs(model.vectors, Buffer.from("w1 w2 1\nw3 w4 2")));
 });
+
+test("an array is no corpus, and the error says what is", async () => {
+  using ids = nd.zeros([2, 5], { dtype: "int32" });
+  await expect(train(ids)).rejects.toThrow(ndError("argument", /toArray\(\)/));
+});

@@ -143,7 +143,7 @@ test(
       info: [],
       memory: [],
       shutdown: [],
-      share: [],
+      share: [a],
       attach: [{}],
     };
     for (const [owner, calls] of [

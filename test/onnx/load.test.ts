@@ -171,7 +171,21 @@ test("64-bit integers keep every bit", async () => {
 
 test("a file that is cut short, or is no model, is refused", async () => {
   const bytes = smallNetwork();
-  for (let length = 0; length < bytes.length; length++) await refuses(bytes.subarray(0, length), "format", /^loadOnnx/);
+  // The last field names a domain that this model does not use, and the file is whole without it.
+  const wholeAt =
+    bytes.length -
+    message([
+      [
+        8,
+        [
+          [1, "com.microsoft"],
+          [2, 1],
+        ],
+      ],
+    ]).length;
+  for (let length = 0; length < bytes.length; length++) {
+    if (length !== wholeAt) await refuses(bytes.subarray(0, length), "format", /^loadOnnx/);
+  }
   await refuses(new Blob(["some other file"]), "format", /damaged/);
   await refuses(new Blob(["version https://git-lfs.github.com/spec/v1"]), "unsupported", /Git LFS pointer/);
   await refuses(nd.encodeAll({}), "format", /not an ONNX model, but a file in the zip format/);

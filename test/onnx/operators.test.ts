@@ -40,7 +40,7 @@ const READ_ELEMENTS =
   /^(AffineGrid|.*Window|CenterCropPad|Col2Im|DFT|MaxUnpool|MelWeightMatrix|NonMaxSuppression|OneHot|STFT|Unique|Compress|ConstantOfShape|Cum.*|Dropout|Expand|NonZero|Pad|Range|Reduce.*|Reshape|Resize|Slice|Split|Squeeze|Tile|TopK|Unsqueeze|Upsample)$/;
 
 test("whatever its inputs, an operator can be planned, gives a result or an error of ours, and never changes them", async () => {
-  const planning = vi.spyOn(Stage, "trace");
+  const planning = vi.spyOn(Stage.prototype, "run");
   onTestFinished(() => planning.mockRestore());
   const faults = new Map();
   for (const [type, operator] of (await operatorsFor()).operators) {
@@ -68,7 +68,7 @@ test("whatever its inputs, an operator can be planned, gives a result or an erro
         }
       }).catch(note);
     }
-    const isSplit = planning.mock.results.some(({ value }) => value.end === 0);
+    const isSplit = planning.mock.contexts.some(({ end }) => end === 0);
     if (isSplit && !READ_ELEMENTS.test(type)) faults.set(type, "it needs elements to be planned");
     planning.mockClear();
   }

@@ -105,7 +105,8 @@ describe("in a graph", () => {
   test.each(names)("%s has the dtype, shape and values of the eager call", (name) => {
     const sample = SAMPLES[name];
     const tracing = vi.spyOn(Stage, "trace");
-    onTestFinished(() => tracing.mockRestore());
+    const running = vi.spyOn(Stage.prototype, "run");
+    onTestFinished(() => vi.restoreAllMocks());
     for (const variant of variantsOf(sample, SIDE)) {
       nd.scope(() => {
         const [inputs, expected] = [inputsOf(sample, variant), resultsOf(sample, variant)];
@@ -118,10 +119,10 @@ describe("in a graph", () => {
         expectConsistent(values, expected);
         if (!sample.needsElements) expect(values.map(({ shape }) => shape)).toEqual(expected.map(({ shape }) => shape));
 
-        tracing.mockClear();
+        vi.clearAllMocks();
         for (const pass of ["cold", "warm"]) expectEagerResults(sample, run(inputs), expected, pass);
         const [[nodes]] = tracing.mock.calls;
-        expect(tracing.mock.results[0].value.end === nodes.length, "is one stage").toBe(!sample.needsElements);
+        expect(running.mock.contexts[0].end === nodes.length, "is one stage").toBe(!sample.needsElements);
       });
     }
   });

@@ -83,6 +83,7 @@ test("a batch that was cut short in averaged mode writes to its tables when it i
 
 test("a lock that was left held is reported by the next call, and not by a finalizer", async () => {
   const stash = nd.stash("interrupted", { ttlMs: 1000 });
+  nd.scope(() => stash.put(0, nd.zeros([1])));
   const forgotten = new WeakRef(nd.zeros([1]).allocation);
   // The stash reads the clock under its lock.
   interruptedAt(Date, "now", 1, () => stash.checkIfExists(1));

@@ -4,6 +4,7 @@ import { host } from "#host";
 import { checkOptions, isRecord } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { bytesIn, isRereadable, peek, pinned, type Source } from "../../io/source.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import { outlastingGrowth } from "../../ndarray/transfer.js";
 import { type Decoding, readPassages } from "./text.js";
 
@@ -62,6 +63,12 @@ export async function openInput(caller: string, input: unknown, extensions: unkn
     if (isRecord(object)) checkOptions(`${caller}: the corpus`, object, ["files"]);
     if (Array.isArray(object.files)) return filesOf([...object.files], endings);
     throw new NdError("argument", `${caller}: files must be a list of sources, got ${show(object.files)}`);
+  }
+  if (input instanceof NDArray) {
+    throw new NdError(
+      "argument",
+      `${caller}: the corpus is ${show(input)}; pass its toArray() for a list of token ids in each row`,
+    );
   }
   const isBytes = typeof input === "string" || ArrayBuffer.isView(input) || input instanceof ReadableStream;
   // A Node stream that decodes gives pieces cut anywhere, not sentences; as a source it is refused with the reason.

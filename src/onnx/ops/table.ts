@@ -23,7 +23,7 @@ export interface OperatorTable {
   readonly passes: Pass[];
 }
 
-const QUANTIZED = /^(com\.microsoft\.)?(QLinear.*|QGemm|Nhwc.*|.*Integer.*|(Dynamic|De)?[qQ]uantize.*)$/;
+const QUANTIZED = /^(com\.microsoft\.)?(QLinear.*|QGemm|Nhwc.*|.*Integer.*|(Dynamic|De)?[qQ]uantize(Linear|MatMul))$/;
 const TRANSFORMER = /Attention$|RotaryEmbedding|NBits|BlockQuantized|[^.]LayerNormalization|TensorScatter/;
 
 interface LazyFamily {

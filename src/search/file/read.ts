@@ -14,7 +14,7 @@ import { ELEMENTS_PER_STEP, forEachIndex, joinInSteps } from "../../io/steps.js"
 import type { Zip } from "../../io/zip/read.js";
 import { packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import { bytesOf } from "../../ndarray/proxy.js";
-import { kernelsOf } from "../../runtime/runtime.js";
+import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { parseKeys } from "../key-lists.js";
 import { KeyRows } from "../key-rows.js";
 import { Codes } from "../lists/codes.js";
@@ -191,6 +191,25 @@ function* readExactStore(zip: Zip, space: Space, size: number): Reading<Store> {
   }
 }
 
+/** A store is filled by its addresses, which a `shutdown()` during a pause would leave pointing into the next memory. */
+function* inOneMemory(subject: string, reading: Reading<Store>): Reading<Store> {
+  const { ledger } = engine();
+  let step = reading.next();
+  while (!step.done) {
+    let resume: () => typeof step;
+    try {
+      const answer = yield step.value;
+      resume = () => reading.next(answer);
+    } catch (error) {
+      resume = () => reading.throw(error);
+    }
+    // The reading is not told, since even freeing what it has made would follow those addresses.
+    if (!ledger.isOpen) throw new NdError("disposed", `${subject} was not loaded: shutdown() dropped its memory`);
+    step = resume();
+  }
+  return step.value;
+}
+
 /** Whether a zip says that it is an index. */
 export function isIndex(zip: Zip): boolean {
   return zip.members.has(`${HEADER}.npy`);
@@ -209,7 +228,7 @@ export function* readIndex(zip: Zip): Reading<Contents> {
     const reading = tuning
       ? readListStore(zip, space, keys, checkTuning(tuning))
       : readExactStore(zip, space, keys.size);
-    return { space, keys, store: yield* reading };
+    return { space, keys, store: yield* inOneMemory(zip.subject, reading) };
   } catch (cause) {
     if (cause instanceof NdError && cause.code !== "argument") throw cause;
     throw new NdError("format", `${zip.subject} is a damaged index: ${messageOf(cause)}`, { cause });

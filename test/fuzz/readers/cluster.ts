@@ -74,12 +74,13 @@ export async function queueJobs() {
 
 export async function queueResults() {
   const seeds = [];
-  for (const { open, task, rows } of await roundsOf()) {
+  for (const { model, open, task, rows } of await roundsOf()) {
     const read = (result) => {
       using merger = open();
       merger.receive(0, rows, result);
     };
-    seeds.push({ parcel: await trainShard(task, monitor()), read });
+    // Were the model collected, its memory would be freed in the middle of a case.
+    seeds.push({ parcel: await trainShard(task, monitor()), read, model });
   }
   const read = async (result) => {
     using tally = new SpreadTally({ append: () => {} });
