@@ -88,7 +88,7 @@ export class Program implements Surroundings {
       this.store(node, results, environment);
       this.expire(node.inputs, next, environment);
       this.expire(node.outputs, next, environment);
-      if (state.mayPause) yield;
+      if (state.isPauseDue?.()) yield;
     }
   }
 
@@ -157,7 +157,7 @@ export class Program implements Surroundings {
     for (const [index, value] of body.inputs?.entries() ?? []) inner.set(value, duplicate(given[index]));
     yield* program.run(inner, state);
     // Even a loop with an empty body can be stopped.
-    if (state.mayPause) yield;
+    if (state.isPauseDue?.()) yield;
     return body.outputs.map((value) => share(inner.get(value)));
   }
 }

@@ -1,5 +1,6 @@
 // Runs a definition for a session: keeps its programs, and hands their results to the caller.
 import { NdError } from "../errors.js";
+import { pauseIfDue } from "../io/pause.js";
 import { EAGER, inMode } from "../ndarray/dispatch.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { scope, unscoped } from "../ndarray/scope.js";
@@ -89,7 +90,14 @@ export class Runner {
   private *attempt(program: Program, feeds: Environment, profile: Profile | undefined): Steps<RunValue[]> {
     const { mayPause } = this;
     const cache = new Meter(this.cache);
-    const state: RunState = { cache, mayPause, observe: profile?.observe.bind(profile), nodesRun: 0, nodesInPlace: 0 };
+    const isPauseDue = mayPause ? (): boolean => pauseIfDue() !== undefined : undefined;
+    const state: RunState = {
+      cache,
+      isPauseDue,
+      observe: profile?.observe.bind(profile),
+      nodesRun: 0,
+      nodesInPlace: 0,
+    };
     const environment = new Environment();
     try {
       for (const [value, datum] of feeds.data) environment.set(value, duplicate(datum));

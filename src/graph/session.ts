@@ -94,7 +94,9 @@ export class Session extends Resource {
   /** It has plans of its own, so that `run` can be called while it is paused. */
   private readonly asyncRunner: Runner;
   /** Settles once every call of `runAsync` so far has ended. */
-  private queue: Promise<unknown> = Promise.resolve();
+  private queue: Promise<void> | undefined;
+  /** The calls of `runAsync` that have not ended. */
+  private waiting = 0;
   private readonly ledger = engine().ledger;
   private figures: SessionStats = {
     hits: 0,
@@ -171,11 +173,18 @@ export class Session extends Resource {
     const wanted = this.select("runAsync", checked.outputs);
     using feeds = new Environment();
     this.feed("runAsync", inputs, feeds, true);
-    const earlier = this.queue;
-    const running = untilAborted(earlier, signal).then(() => finish(this.runPausing(feeds, wanted, signal)));
-    // It resolves to nothing, so that it keeps no result alive.
-    this.queue = Promise.allSettled([earlier, running]).then(() => {});
-    return named(wanted, await running);
+    const earlier = this.waiting++ > 0 ? this.queue : undefined;
+    let end!: (after: Promise<void> | undefined) => void;
+    this.queue = new Promise((resolve) => (end = resolve));
+    try {
+      // Even with nothing to wait for, it must leave the caller's scope.
+      await (earlier && untilAborted(earlier, signal));
+      return named(wanted, await finish(this.runPausing(feeds, wanted, signal)));
+    } finally {
+      this.waiting--;
+      // A run that was aborted while it waited ends before those ahead of it.
+      end(earlier);
+    }
   }
 
   /** Runs the graph with a clock on each node, and gives the times, the longest first. */

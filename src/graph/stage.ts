@@ -16,8 +16,8 @@ import type { Operand, Trace } from "./trace.js";
 /** What a run shares among its stages. */
 export interface RunState {
   readonly cache: BlockSource;
-  /** Whether it yields between kernels. */
-  readonly mayPause: boolean;
+  /** Only in a run that may pause: whether it should, now. A yield goes through many generators, so it is asked first. */
+  readonly isPauseDue?: () => boolean;
   /** Told of each kernel, with the nodes that it was for. */
   readonly observe?: (nodes: readonly Node[], milliseconds: number, result: Typed) => void;
   nodesRun: number;
@@ -131,11 +131,11 @@ export class Stage {
       for (const [buffer, { address }] of bases) addresses[buffer] = address;
       for (const step of this.plan.steps) {
         temporaries.acquireFor(step);
-        const parts = state.mayPause ? step.task.parts?.(addresses, this.trace.calls) : undefined;
+        const parts = state.isPauseDue ? step.task.parts?.(addresses, this.trace.calls) : undefined;
         if (parts) yield* this.launchInParts(step, state, parts);
         else this.launch(step, state);
         temporaries.releaseAfter(step);
-        if (state.mayPause) yield;
+        if (state.isPauseDue?.()) yield;
       }
       for (const { value, operand, isOwn } of this.outputs) {
         const { buffer, offset, type, layout } = operand;

@@ -11,7 +11,7 @@ import {
 } from "./schema.js";
 
 /** Calls multiply, so a small file could stand for any number of nodes. Their inputs, outputs and attributes count too. */
-const MAX_INLINED_ITEMS = 1 << 21;
+const MAX_INLINED_ITEMS = 1 << 19;
 /** Of calls and subgraphs together. */
 const MAX_DEPTH = 100;
 
