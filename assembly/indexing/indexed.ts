@@ -4,6 +4,7 @@ import { Access, Indexed } from "../abi/indexing";
 import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { Tile, walk } from "../jobs/walk";
+import { evens } from "../nn/access";
 import { widthOfType } from "../simd/types";
 import { addToHalves, foldRows, foldRun, gatherRun, scatterRun } from "./runs";
 
@@ -20,14 +21,23 @@ class Indexing {
   step: isize;
 }
 
+// @inline
+function fromStart(indices: v128, extent: v128): v128 {
+  return i32x4.add(indices, v128.and(i32x4.shr_s(indices, 31), extent));
+}
+
 /** Packs indices as 32-bit counts from the start of the axis. `to` has room for a whole number of vectors. */
 function loadIndices(job: Indexing, type: i32, to: usize, from: usize, stride: isize, count: u32): void {
-  copyRun(count, TypeCode.Int32, to, 4, type, from, stride);
   const extent = i32x4.splat(job.extent);
-  for (let at = to; at < to + count * 4; at += 16) {
-    const indices = v128.load(at);
-    v128.store(at, i32x4.add(indices, v128.and(i32x4.shr_s(indices, 31), extent)));
+  if (type === TypeCode.Int64 && stride === 8) {
+    for (; count >= 8; count -= 8, to += 32, from += 64) {
+      v128.store(to, fromStart(evens(v128.load(from), v128.load(from, 16)), extent));
+      v128.store(to, fromStart(evens(v128.load(from, 32), v128.load(from, 48)), extent), 16);
+    }
+    if (count === 0) return;
   }
+  copyRun(count, TypeCode.Int32, to, 4, type, from, stride);
+  for (let at = to; at < to + count * 4; at += 16) v128.store(at, fromStart(v128.load(at), extent));
 }
 
 /** Does `count` elements from a row and column of the tile, down or across. `shift` moves the array's address. */

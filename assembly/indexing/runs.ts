@@ -15,6 +15,19 @@ function gatherAs<T>(
   indices: usize,
   step: isize,
 ): void {
+  if (sizeof<T>() >= 4 && arrayStride === 0 && toStride === isize(sizeof<T>())) {
+    // Four loads that wait for the cache together.
+    for (; count >= 4; count -= 4, indices += 16, to += 4 * sizeof<T>()) {
+      const a = load<T>(array + load<u32>(indices) * step);
+      const b = load<T>(array + load<u32>(indices, 4) * step);
+      const c = load<T>(array + load<u32>(indices, 8) * step);
+      const d = load<T>(array + load<u32>(indices, 12) * step);
+      store<T>(to, a);
+      store<T>(to, b, sizeof<T>());
+      store<T>(to, c, 2 * sizeof<T>());
+      store<T>(to, d, 3 * sizeof<T>());
+    }
+  }
   for (let at = indices; at < indices + count * 4; at += 4, to += toStride, array += arrayStride) {
     store<T>(to, load<T>(array + load<u32>(at) * step));
   }

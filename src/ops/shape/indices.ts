@@ -1,4 +1,5 @@
 // Arguments that are indices or counts: arrays of integers, or plain lists.
+import { indexing } from "../../../build/modules/indexing.js";
 import { type Scalar, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { packedLayout, showShape } from "../../layout/layout.js";
@@ -9,6 +10,7 @@ import { readElement } from "../../ndarray/elements.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion, exportRegion, withTemporary } from "../../ndarray/transfer.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { rangeOf } from "../reduce/fold.js";
 
 /** An array of any integer dtype, or whole numbers: one, a typed array or nested lists. */
@@ -58,12 +60,21 @@ export function extremesOf(integers: Region): Scalar[] {
   return [least, greatest];
 }
 
+/** Passes the usual indices in one sweep, where their extremes take two slower ones. False settles nothing. */
+function areSurelyWithin({ address, type, layout }: Region, extent: number): boolean {
+  const isCovered = (type === TYPES.int32 || type === TYPES.int64) && layout.isContiguous && extent <= 2 ** 30;
+  return (
+    isCovered && layout.size > FEW && kernelsOf(indexing).areWithin(type.bytes, layout.size, address, extent) !== 0
+  );
+}
+
 /** Gives nothing. It is apart from the op that uses the indices, so that only they must be computed for the check. */
 const indexCheck: Op<{ readonly shape: readonly number[]; readonly axis: number }> = {
   name: "indexCheck",
   checksElements: true,
   rule: () => packed(TYPES.bool, [0]),
   kernel({ caller, inputs: [indices], params: { shape, axis } }) {
+    if (areSurelyWithin(indices, shape[axis])) return;
     for (const index of extremesOf(indices)) {
       if (Number(index) < -shape[axis] || Number(index) >= shape[axis]) {
         const where = `axis ${axis} of shape ${showShape(shape)}`;

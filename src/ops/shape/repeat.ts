@@ -1,5 +1,6 @@
 // Copies in which elements recur or move round.
 
+import { indexing } from "../../../build/modules/indexing.js";
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { ALL_DTYPES } from "../../dtype.js";
@@ -15,6 +16,7 @@ import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
+import { kernelsOf } from "../../runtime/runtime.js";
 import { bincount } from "../order/histogram.js";
 import { type OutOptions, outOf } from "../output.js";
 import type { Axes } from "../reduce/fold.js";
@@ -32,12 +34,32 @@ interface Loop {
   readonly axis?: number;
 }
 
+/** A matrix of up to so many bytes stays in the cache while it is tiled. */
+const SMALL_MATRIX = 1 << 16;
+/** Rows of fewer bytes are quicker to copy by columns. */
+const SHORTEST_ROW = 16;
+
+/** Fills `tiled` and says so, if `loops` do nothing but repeat small packed matrices, both down and across. */
+function tileMatrices(tiled: Region, { address, type, layout }: Region, loops: readonly Loop[]): boolean {
+  const first = loops.findIndex(({ axis }) => axis === undefined);
+  if (first < 0 || first !== loops.length - 4 || !layout.isPackedIn("c")) return false;
+  const [down, rows, across, columns] = loops.slice(first);
+  if (rows.axis === undefined || across.axis !== undefined || columns.axis === undefined) return false;
+  const rowBytes = columns.extent * type.bytes;
+  if (rowBytes < SHORTEST_ROW || down.extent * rows.extent * across.extent * rowBytes > SMALL_MATRIX) return false;
+  const count = layout.size / (rows.extent * columns.extent);
+  kernelsOf(indexing).tileMatrices(count, rows.extent, rowBytes, down.extent, across.extent, tiled.address, address);
+  return true;
+}
+
 /** A result of `shape` that holds the input as nested `loops` read it. */
 const unfoldOp: Op<{ readonly loops: readonly Loop[]; readonly shape: readonly number[] }> = {
   name: "unfold",
   dtypes: ALL_DTYPES,
   rule: ({ inputs: [a], params }) => packed(a.type, params.shape),
-  kernel({ caller, inputs: [a], outputs: [{ address, type }], params: { loops } }) {
+  kernel({ caller, inputs: [a], outputs: [result], params: { loops } }) {
+    if (tileMatrices(result, a, loops)) return;
+    const { address, type } = result;
     const extents = loops.map(({ extent }) => extent);
     const strides = loops.map(({ axis }) => (axis === undefined ? 0 : a.layout.strides[axis]));
     copyRegion(caller, { address, type, layout: packedLayout(extents) }, restride(a, extents, strides));

@@ -141,3 +141,31 @@ test(
     expect(out.toArray()).toEqual([7, 7, 7]);
   }),
 );
+
+test.for(["int32", "int64"])("one %s index among many is refused, wherever it is and however far out", (dtype) =>
+  nd.scope(() => {
+    const a = nd.arange(5);
+    const far = dtype === "int32" ? [2 ** 31 - 1, -(2 ** 31)] : [2n ** 32n, 2n ** 63n - 1n, -(2n ** 63n)];
+    for (let place = 0; place < 35; place++) {
+      const takeWith = (index) => {
+        const indices = nd.zeros([35], { dtype });
+        indices.set(place, index);
+        return nd.take(a, indices).toArray()[place];
+      };
+      expect([-5, 4].map(takeWith)).toEqual([0, 4]);
+      for (const index of [-6, 5, ...far]) expect(() => takeWith(index)).toThrow(ndError("index", /out of range/));
+    }
+  }),
+);
+
+test.for(["uint8", "float32", "complex128"])("small matrices of %s are tiled down and across", (dtype) =>
+  nd.scope(() => {
+    const a = nd
+      .arange(300 * 3 * 17)
+      .astype(dtype)
+      .reshape([2, 150, 3, 17]);
+    const expected = nd.broadcastTo(a.reshape([300, 1, 3, 1, 17]), [300, 4, 3, 2, 17]).reshape([2, 150, 12, 34]);
+    const tiled = nd.tile(a, [4, 2]);
+    expect([tiled.shape, nd.all(nd.equal(tiled, expected)).item()]).toEqual([expected.shape, true]);
+  }),
+);
