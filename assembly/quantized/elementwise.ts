@@ -139,19 +139,16 @@ export function combineBytes(
 
 @unmanaged
 class Lookup {
+  /** Of a run. */
   count: u32;
   y: usize;
+  pitch: usize;
   x: usize;
   table: usize;
 }
 
-function lookUpPieces(context: usize, first: u32, end: u32): void {
-  const job = changetype<Lookup>(context);
-  const y = job.y;
-  const x = job.x;
-  const table = job.table;
-  const stop = min(end * PIECE, job.count);
-  let at = first * PIECE;
+function lookUpRun(y: usize, x: usize, stop: u32, table: usize): void {
+  let at: u32 = 0;
   for (; at + 8 <= stop; at += 8) {
     const from = x + at;
     const to = y + at;
@@ -167,14 +164,33 @@ function lookUpPieces(context: usize, first: u32, end: u32): void {
   for (; at < stop; at++) store<u8>(y + at, load<u8>(table + load<u8>(x + at)));
 }
 
-/** Replaces each of `count` bytes, at least one, by the entry of a `table` of 256 that its bits number. */
-export function lookUpBytes(count: u32, y: usize, x: usize, table: usize): void {
+function lookUpPieces(context: usize, first: u32, end: u32): void {
+  const job = changetype<Lookup>(context);
+  const along = piecesOf(job.count, PIECE);
+  for (let piece = first; piece < end; piece++) {
+    const run = piece / along;
+    const start = (piece % along) * PIECE;
+    lookUpRun(
+      job.y + run * job.pitch + start,
+      job.x + run * job.count + start,
+      min(PIECE, job.count - start),
+      job.table,
+    );
+  }
+}
+
+/**
+ * Replaces each byte of `runs` runs of `count`, at least one of each, by the entry of a `table` of 256 that its bits
+ * number. The runs of `y` are `pitch` bytes apart.
+ */
+export function lookUpBytes(runs: u32, count: u32, y: usize, pitch: usize, x: usize, table: usize): void {
   const mark = scratchMark();
   const job = scratchRecord<Lookup>();
   job.count = count;
   job.y = y;
+  job.pitch = pitch;
   job.x = x;
   job.table = table;
-  forEachRange(lookUpPieces, changetype<usize>(job), piecesOf(count, PIECE), 10 * PIECE);
+  forEachRange(lookUpPieces, changetype<usize>(job), runs * piecesOf(count, PIECE), 10 * min(count, PIECE));
   releaseScratch(mark);
 }

@@ -3,7 +3,7 @@
 // @module quantized relaxed
 export { combineBytes, lookUpBytes } from "./elementwise";
 export { applyIntegerLayer, multiplyDynamically } from "./layer";
-export { poolBytes } from "./pool";
+export { averageRuns, poolBytes } from "./pool";
 export { quantize, quantizeBy } from "./quantize";
 export { moveChannelsLast } from "./transpose";
 export { packedIntegerBytes, packIntegerWeights } from "./weights";

@@ -1,4 +1,4 @@
-// Pools of bytes. The vectors lie along the channels.
+// Pools of bytes. The vectors lie along the channels, except in the means of whole runs.
 import { TypeCode } from "../abi/core";
 import { Pooling } from "../abi/nn";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
@@ -136,5 +136,74 @@ export function poolBytes(
   const task = pooling === Pooling.Maximum ? findMaxima : findMeans;
   const work = u64(roundUp(channels, 16)) * (job.window.taps + 4);
   forEachRange(task, changetype<usize>(job), images * job.window.outputs, work);
+  releaseScratch(mark);
+}
+
+@unmanaged
+class Runs {
+  length: u32;
+  flip: i32;
+  y: usize;
+  x: usize;
+  /** Steps of `y` in a step of a run's total. */
+  factor: f32;
+  /** Unsigned. */
+  yZero: i32;
+  xZero: i32;
+}
+
+// @inline
+function sumsOfFours(bytes: v128): v128 {
+  return i32x4.extadd_pairwise_i16x8_u(i16x8.extadd_pairwise_i8x16_u(bytes));
+}
+
+function findRunMeans(context: usize, first: u32, end: u32): void {
+  const job = changetype<Runs>(context);
+  const length = job.length;
+  const flips = i8x16.splat(i8(job.flip));
+  const starts = i32x4.splat(-job.xZero * length);
+  const factors = f32x4.splat(job.factor);
+  const least = f32x4.splat(-f32(job.yZero));
+  const rounder = f32x4.splat(ROUNDER);
+  const shift = shiftFor(job.yZero);
+  // A run's last vector overlaps the one before it. These are the lanes that only it has.
+  const fresh = i8x16.le_u(
+    i8x16(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0),
+    i8x16.splat(i8((length - 1) & 15)),
+  );
+  for (let run = first; run < end; run++) {
+    let from = job.x + run * length;
+    const last = from + length - 16;
+    let sums = sumsOfFours(v128.and(v128.xor(v128.load(last), flips), fresh));
+    for (; from < last; from += 16) sums = i32x4.add(sums, sumsOfFours(v128.xor(v128.load(from), flips)));
+    sums = i32x4.add(sums, v128.shuffle<u32>(sums, sums, 2, 3, 0, 1));
+    sums = i32x4.add(sums, v128.shuffle<u32>(sums, sums, 1, 0, 3, 2));
+    const mean = f32x4.mul(f32x4.convert_i32x4_s(i32x4.add(sums, starts)), factors);
+    v128.store8_lane(job.y + run, v128.xor(toBytes(mean, mean, mean, mean, least, rounder, shift), flips), 0);
+  }
+}
+
+/** The means of `runs` runs, at least one, of `length` bytes from 16 to 2²³. They are those that `poolBytes` gives. */
+export function averageRuns(
+  runs: u32,
+  length: u32,
+  type: TypeCode,
+  y: usize,
+  yScale: f32,
+  yZero: i32,
+  x: usize,
+  xScale: f32,
+  xZero: i32,
+): void {
+  const mark = scratchMark();
+  const job = scratchRecord<Runs>();
+  job.length = length;
+  job.flip = flipOf(type);
+  job.y = y;
+  job.x = x;
+  job.factor = xScale / (yScale * f32(length));
+  job.yZero = yZero + job.flip;
+  job.xZero = xZero + job.flip;
+  forEachRange(findRunMeans, changetype<usize>(job), runs, length + 64);
   releaseScratch(mark);
 }

@@ -58,11 +58,15 @@ export function keepingChannelsLast(
   return channelsFirst(compute(operands.map((x) => (x?.ndim > 0 ? moved(x) : x))));
 }
 
-/** As `concatenate`, but the result has its channels last if any part has. */
-export function concatenateKeepingChannelsLast(parts: readonly NDArray[], axis: number): NDArray {
+/** As `concatenate`, or a `join` like it, but the result has its channels last if any part has. */
+export function concatenateKeepingChannelsLast(
+  parts: readonly NDArray[],
+  axis: number,
+  join = (parts: readonly NDArray[], axis: number): NDArray => concatenate(parts, { axis }),
+): NDArray {
   const { ndim } = parts[0];
-  if (!parts.some(hasChannelsLast) || parts.some((part) => part.ndim !== ndim)) return concatenate(parts, { axis });
+  if (!parts.some(hasChannelsLast) || parts.some((part) => part.ndim !== ndim)) return join(parts, axis);
   const along = checkAxis("concatenate", axis, ndim);
   const moved = along === 0 ? 0 : along === 1 ? ndim - 1 : along - 1;
-  return channelsFirst(concatenate(parts.map(channelsLast), { axis: moved }));
+  return channelsFirst(join(parts.map(channelsLast), moved));
 }

@@ -1,14 +1,18 @@
 // From quantized arrays to a quantized array, with no array of floats in between. Call these inside a scope.
 import { quantized } from "../../../build/modules/quantized.js";
+import { checkAxis, sizeOf } from "../../layout/layout.js";
+import { rangeAlong } from "../../layout/regions.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { array } from "../../ndarray/create.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
+import { copyRegion } from "../../ndarray/transfer.js";
 import { broadcastTo } from "../../ops/shape/index.js";
+import { joinedShape } from "../../ops/shape/join.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { checkType, packedAs } from "../operands.js";
+import { checkType, given, packedAs } from "../operands.js";
 import { checkBytes, dequantizeLinear, numberAt, quantizeLinear, type Scaling, scalarsOf } from "../quantize.js";
-import { keepingChannelsLast } from "./channels-last.js";
+import { concatenateKeepingChannelsLast, keepingChannelsLast } from "./channels-last.js";
 
 /** The inputs are `a` and `b`, and then the scale and the zero point of each and of the result. */
 const combineOp: Op<{ readonly isProduct: boolean }> = {
@@ -49,21 +53,66 @@ const lookUpOp: Op = {
   name: "lookUpBytes",
   rule: ({ inputs: [x, table] }) => packed(table.type, x.layout.shape),
   kernel: ({ inputs: [x, table], outputs: [y] }) =>
-    kernelsOf(quantized).lookUpBytes(y.layout.size, y.address, x.address, table.address),
+    kernelsOf(quantized).lookUpBytes(1, y.layout.size, y.address, 0, x.address, table.address),
 };
 
-/** An elementwise function of floats, or else a change of scale alone, by a table of all that a byte can become. */
-export function mapQuantized(
-  x: NDArray,
-  from: Scaling,
-  to: Scaling,
-  formula: (x: NDArray) => NDArray = (floats) => floats,
-): NDArray {
+/** All that a byte of `x` can become. */
+function tableFor(x: NDArray, from: Scaling, to: Scaling, formula = (floats: NDArray): NDArray => floats): NDArray {
   const caller = "requantize";
   const { type } = checkBytes(`${caller}: x`, x);
   const everyByte = array(new Uint8Array(256).map((_, bits) => bits)).astype(x.dtype);
   const floats = formula(dequantizeLinear(everyByte, ...scalarsOf(caller, from, type)));
   const resultType = checkBytes(`${caller}: the result's zero point`, to.zeroPoint ?? x).type;
-  const table = quantizeLinear(floats, ...scalarsOf(caller, to, resultType));
-  return keepingChannelsLast([x], ([bytes]) => apply(caller, lookUpOp, [packedAs(bytes, type), table], undefined));
+  return quantizeLinear(floats, ...scalarsOf(caller, to, resultType));
+}
+
+/** An elementwise function of floats, or else a change of scale alone. */
+export function mapQuantized(x: NDArray, from: Scaling, to: Scaling, formula?: (x: NDArray) => NDArray): NDArray {
+  const table = tableFor(x, from, to, formula);
+  return keepingChannelsLast([x], ([bytes]) =>
+    apply("requantize", lookUpOp, [packedAs(bytes, x.type), table], undefined),
+  );
+}
+
+/** The inputs are the parts, and then a table for each one that `isMapped`. Those are packed, and there is one at least. */
+const joinOp: Op<{ readonly axis: number; readonly isMapped: readonly boolean[] }> = {
+  name: "concatenateQuantized",
+  rule({ caller, inputs, params: { axis, isMapped } }) {
+    const shape = joinedShape(caller, inputs.slice(0, isMapped.length), axis, (own) => own);
+    return packed(inputs[isMapped.length].type, shape);
+  },
+  kernel({ caller, inputs, outputs: [y], params: { axis, isMapped } }) {
+    const runs = sizeOf(y.layout.shape.slice(0, axis));
+    const tables = inputs.slice(isMapped.length).values();
+    let start = 0;
+    for (const [index, { layout, address }] of inputs.slice(0, isMapped.length).entries()) {
+      const place = rangeAlong(y, axis, start, layout.shape[axis]);
+      const table = isMapped[index] ? tables.next().value : undefined;
+      start += layout.shape[axis];
+      if (!table) copyRegion(caller, place, inputs[index]);
+      else if (layout.size > 0) {
+        const [count, pitch] = [layout.size / runs, y.layout.size / runs];
+        kernelsOf(quantized).lookUpBytes(runs, count, place.address, pitch, address, table.address);
+      }
+    }
+  },
+};
+
+/** Joins `parts`, and changes their scale on the way. One that has none in `scalings` is already as the result is. */
+export function concatenateQuantized(
+  parts: readonly NDArray[],
+  scalings: readonly (Scaling | undefined)[],
+  to: Scaling,
+  axis: number,
+): NDArray {
+  const caller = "concatenate";
+  const isMapped = scalings.map((from) => from !== undefined);
+  const tables = given(...scalings.map((from, index) => from && tableFor(parts[index], from, to)));
+  if (tables.length === 0) return concatenateKeepingChannelsLast(parts, axis);
+  return concatenateKeepingChannelsLast(parts, axis, (moved, along) => {
+    const inputs = moved.map((part, index) =>
+      isMapped[index] ? packedAs(part, part.type) : checkType(`${caller}: item ${index}`, part, tables[0].type),
+    );
+    return apply(caller, joinOp, [...inputs, ...tables], { axis: checkAxis(caller, along, moved[0].ndim), isMapped });
+  });
 }

@@ -65,12 +65,39 @@ export function averagePoolBytes(
   return pool("averagePool", options.countIncludePad ? Pooling.PaddedMean : Pooling.Mean, x, options, [from, to]);
 }
 
+/** A vector of bytes. */
+const SHORTEST_RUN = 16;
+
+/** The inputs are `x`, packed with its channels first, and the scale and the zero point of it and of the result. */
+const planeMeansOp: Op = {
+  name: "averagePlanes",
+  rule: ({ inputs: [{ type, layout }] }) =>
+    packed(
+      type,
+      layout.shape.map((extent, axis) => (axis < 2 ? extent : 1)),
+    ),
+  kernel({ inputs: [x, ...scalars], outputs: [y] }) {
+    const [xScale, xZero, yScale, yZero] = scalars.map(numberAt);
+    // biome-ignore format: the counts, the result, the input
+    kernelsOf(quantized).averageRuns(
+      y.layout.size, x.layout.size / y.layout.size, x.type.code,
+      y.address, yScale, yZero,
+      x.address, xScale, xZero,
+    );
+  },
+};
+
 /** The mean of each channel of each image, over any number of spatial axes. */
 export function globalAveragePoolBytes(x: NDArray, from: Scaling, to: Scaling): NDArray {
   const [images, channels, ...spatial] = x.layout.shape;
   if (x.ndim < 3)
     throw new NdError("shape", `averagePool: x must have 3 axes or more, got shape ${showShape(x.shape)}`);
   const pixels = sizeOf(spatial);
+  if (x.layout.isPackedIn("c") && pixels >= SHORTEST_RUN && pixels <= MAX_TAPS) {
+    const { type } = checkBytes("averagePool: x", x);
+    const scalars = [from, to].flatMap((scaling) => scalarsOf("averagePool", scaling, type));
+    return apply("averagePool", planeMeansOp, [x, ...scalars], undefined);
+  }
   const means = averagePoolBytes(x.reshape([images, channels, pixels]), from, to, { kernelShape: [pixels] });
   return means.reshape([images, channels, ...spatial.fill(1)]);
 }

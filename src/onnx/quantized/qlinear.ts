@@ -6,8 +6,8 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { type Activation, activations } from "../../nn/activation.js";
 import { checkBytes, dequantizeLinear, quantizeLinear, type Scaling, scalarsOf } from "../../nn/quantize.js";
-import { channelsFirst, channelsLast, concatenateKeepingChannelsLast } from "../../nn/quantized/channels-last.js";
-import { combineQuantized, mapQuantized } from "../../nn/quantized/elementwise.js";
+import { channelsFirst, channelsLast } from "../../nn/quantized/channels-last.js";
+import { combineQuantized, concatenateQuantized, mapQuantized } from "../../nn/quantized/elementwise.js";
 import { averagePoolBytes, globalAveragePoolBytes, maxPoolBytes } from "../../nn/quantized/pool.js";
 import { where } from "../../ops/elementwise/index.js";
 import { mean, softmax } from "../../ops/reduce/index.js";
@@ -55,11 +55,9 @@ export function averaged(attributes: Attributes): Unary {
 export function concatenationRun(axis: number, isAsResult: readonly boolean[]): Run {
   return (inputs) =>
     scope(() => {
-      const parts = isAsResult.map((isSame, part) => {
-        const place = 2 + 3 * part;
-        return isSame ? inputs[place] : mapQuantized(inputs[place], scalingAt(inputs, place + 1), scalingAt(inputs, 0));
-      });
-      return concatenateKeepingChannelsLast(parts, axis);
+      const parts = isAsResult.map((_, part) => inputs[2 + 3 * part]);
+      const scalings = isAsResult.map((isSame, part) => (isSame ? undefined : scalingAt(inputs, 3 + 3 * part)));
+      return concatenateQuantized(parts, scalings, scalingAt(inputs, 0), axis);
     });
 }
 

@@ -9,7 +9,7 @@ import { withEach } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
-import { packed } from "../../ndarray/op.js";
+import { packed, type Typed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import type { OutOptions } from "../output.js";
 import { resultType } from "../promote.js";
@@ -58,23 +58,26 @@ function checkAgree(shape: Shape, first: Shape, free: number | undefined, descri
   if (odd >= 0) throw conflictError(describe(), shape[odd], first[odd]);
 }
 
+/** @internal The shape of `parts`, lifted, one after another along `axis`. It throws if they do not fit. */
+export function joinedShape(caller: string, parts: readonly Typed[], axis: number, lift: Lift): number[] {
+  const first = lift(parts[0].layout.shape);
+  let extent = 0;
+  parts.forEach(({ layout }, index) => {
+    const shape = lift(layout.shape);
+    checkAgree(shape, first, axis, () => {
+      const shapes = `shape ${showShape(shape)}, and item 0 has ${showShape(first)}`;
+      return `${caller}: item ${index} has ${shapes}; they may differ only along axis ${axis}`;
+    });
+    extent += shape[axis];
+  });
+  return first.with(axis, extent);
+}
+
 const concatenateOp: Op<{ readonly type: TypeInfo; readonly axis: number; readonly lift: Lift }> = {
   name: "concatenate",
   dtypes: ALL_DTYPES,
   writer: "strided",
-  rule({ caller, inputs, params: { type, axis, lift } }) {
-    const first = lift(inputs[0].layout.shape);
-    let extent = 0;
-    inputs.forEach(({ layout }, index) => {
-      const shape = lift(layout.shape);
-      checkAgree(shape, first, axis, () => {
-        const shapes = `shape ${showShape(shape)}, and item 0 has ${showShape(first)}`;
-        return `${caller}: item ${index} has ${shapes}; they may differ only along axis ${axis}`;
-      });
-      extent += shape[axis];
-    });
-    return packed(type, first.with(axis, extent));
-  },
+  rule: ({ caller, inputs, params: { type, axis, lift } }) => packed(type, joinedShape(caller, inputs, axis, lift)),
   kernel({ caller, inputs, outputs: [joined], params: { axis, lift } }) {
     let start = 0;
     for (const part of inputs) {
