@@ -4,5 +4,6 @@
 export { attend } from "./attention";
 export { multiplyBlocks } from "./block-product";
 export { bytesOfPanel, packBlocks } from "./blocks";
+export { sumEmbeddings } from "./embed";
 export { sweepLinearAttention } from "./linear-attention";
 export { rotatePairs } from "./rotary";

@@ -2,7 +2,7 @@
 //
 // A cache is a read-only view of the filled part of a buffer that has room to spare. Whoever first extends it writes
 // past its end, which no view of the buffer shows, so every earlier cache stays as it was. Extending it again, as a
-// search with several branches does, makes a copy.
+// search with several branches does, makes a copy. A past from elsewhere gets room only once its extension comes back.
 import { NdError } from "../../errors.js";
 import { Layout, packedLayout, sameNumbers, showShape } from "../../layout/layout.js";
 import { rangeAlong } from "../../layout/regions.js";
@@ -47,7 +47,9 @@ export function extendCache(past: NDArray, added: NDArray): NDArray {
   let buffer = past;
   let room = roomAfter(past, start + count);
   if (room === undefined) {
-    const capacity = Math.ceil(1.25 * (start + count)) + SPARE_TOKENS;
+    // Whoever brings tokens from outside is likely to take them out again, which is quicker if they are packed.
+    const isFromOutside = start > 0 && !rooms.has(past.allocation);
+    const capacity = isFromOutside ? start + count : Math.ceil(1.25 * (start + count)) + SPARE_TOKENS;
     buffer = NDArray.allocate(added.type, packedLayout(shape.with(axis, capacity)));
     copyRegion(CALLER, rangeAlong(buffer, axis, 0, start), past);
     room = { filled: buffer.layout, capacity };

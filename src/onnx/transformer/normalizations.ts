@@ -7,6 +7,7 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { normalizeLayer } from "../../nn/normalization.js";
 import { castTo, checkFloats, checkType, given } from "../../nn/operands.js";
+import { sumEmbeddings } from "../../nn/transformer/embed.js";
 import { checkRank, partAlong } from "../../nn/transformer/heads.js";
 import { add, equal, multiply, reciprocal, sqrt, square, subtract } from "../../ops/elementwise/index.js";
 import { mean, sum } from "../../ops/reduce/index.js";
@@ -95,12 +96,16 @@ function embedding(node: NodeContext, decoding?: Decoding): Work["run"] {
       const [batch, tokens] = checkRank("input_ids", words, 2);
       const weightAt = (place: number, stored = inputs[place]): NDArray => decoding?.(stored, place, inputs) ?? stored;
       const rowsAt = (place: number, rows: NDArray): NDArray => weightAt(place, take(inputs[place], rows, { axis: 0 }));
-      const ofWords = rowsAt(2, words);
-      const ofPositions = !decoding && inputs[8] ? rowsAt(3, inputs[8]) : weightAt(3, firstRows(inputs[3], tokens));
-      const total = totalOf(ofWords, ofPositions, segments && rowsAt(4, segments));
+      const places = decoding ? undefined : inputs[8];
+      const ofPositions = places ? rowsAt(3, places) : weightAt(3, firstRows(inputs[3], tokens));
+      const isPlain = segments && !places && !decoding;
+      const total =
+        (isPlain ? sumEmbeddings(ofPositions, [inputs[2], words], [inputs[4], segments]) : undefined) ??
+        totalOf(rowsAt(2, words), ofPositions, segments && rowsAt(4, segments));
+      const { type } = decoding ? total : inputs[2];
       const [y] = normalizeLayer(total, widened(weightAt(5)), widened(weightAt(6)), { epsilon });
       const lengths = mask ? sum(equal(mask, 1), { axis: 1 }).astype("int32") : zeros([batch], { dtype: "int32" });
-      return [castTo(ofWords.type, y), lengths, castTo(ofWords.type, total)].slice(0, outputCount);
+      return [castTo(type, y), lengths, castTo(type, total)].slice(0, outputCount);
     });
 }
 

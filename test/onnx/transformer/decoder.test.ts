@@ -91,3 +91,14 @@ test("weights take five bits each, with their scales", async () => {
   expect(nd.memory().usedBytes - before - angles).toBeGreaterThan((weights * 5) / 8);
   expect(nd.memory().usedBytes - before - angles).toBeLessThan((weights * 5.3) / 8);
 });
+
+test("a past from outside gives a packed cache, which gets room when it comes back", () =>
+  withSession(MODEL, (session) => {
+    const stem = Object.entries(session.run(feedsFor([1, 2, 3]))).map(([name, array]) => [name, array.copy()]);
+    const steps = [Object.fromEntries(stem)];
+    for (const token of [4, 5, 6]) steps.push(session.run(feedsFor([token], steps.at(-1))));
+    const [, first, second, third] = steps.map((outputs) => outputs["present.1.value"]);
+    expect(first.layout.isPackedIn("c")).toBe(true);
+    expect(third.allocation).toBe(second.allocation);
+    expectOutputs(lastOf(steps[3]), lastOf(session.run(feedsFor([1, 2, 3, 4, 5, 6]))));
+  }));

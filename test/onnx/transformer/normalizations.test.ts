@@ -1,7 +1,7 @@
-import { describe, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { SEED } from "../../support/effort.js";
 import { seeded } from "../../support/helpers.js";
-import { constant, drawing, expectAsPeer, expectHalvesAgree, input } from "./nodes.js";
+import { constant, drawing, expectAsPeer, expectHalvesAgree, input, run } from "./nodes.js";
 
 const draw = drawing(seeded(SEED));
 const weights = (...shape) => constant(draw(shape));
@@ -57,4 +57,11 @@ test("QEmbedLayerNormalization agrees with onnxruntime", (context) => {
     inputs: [words, segments, ...tables, input("int32", [2, 3], [1, 1, 1, 1, 0, 0]), ...scales, ...zeros],
     outputs: ["y", "lengths"],
   });
+});
+
+test("EmbedLayerNormalization counts negative ids from the end, and refuses those past it", async () => {
+  const node = embedding(input("int32", [2, 3], [0, 1, 0, 1, 0, 1]));
+  const runWith = (id) => run({ ...node, inputs: node.inputs.with(0, input("int32", [2, 3], [0, 1, 2, 3, 4, id])) });
+  expect(await runWith(-1)).toEqual(await runWith(10));
+  await expect(runWith(11)).rejects.toThrow(/index 11 is out of range/);
 });
