@@ -128,8 +128,10 @@ class PassageDecoder {
   }
 
   private *add(piece: string): Iterable<string> {
-    // A carriage return at the very end may be the first half of a line end.
-    let cut = Math.max(piece.lastIndexOf("\n"), piece.slice(0, -1).lastIndexOf("\r")) + 1;
+    // Searching backwards is slow, so only the last line is searched for a carriage return. One at the very end may be
+    // the first half of a line end.
+    let cut = piece.lastIndexOf("\n") + 1;
+    cut += piece.slice(cut, -1).lastIndexOf("\r") + 1;
     if (cut === 0 && this.unit === "words" && this.open.length > LONG_LINE)
       cut = piece.search(this.open.length > MAX_UNBROKEN / 4 ? SPACE_OR_STOP : SPACE) + 1;
     if (cut > 0) yield this.takeOpen() + piece.slice(0, cut);
