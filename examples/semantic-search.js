@@ -121,6 +121,6 @@ const server = createServer(async (request, response) => {
   response.writeHead(status, { "content-type": "application/json" }).end(`${JSON.stringify(body)}\n`);
 });
 server.listen(Number(port), "127.0.0.1", () => {
-  const address = /** @type {import("node:net").AddressInfo} */ (server.address());
-  console.log(`Listening on http://127.0.0.1:${address.port}`);
+  const address = server.address();
+  console.log(`Listening on http://127.0.0.1:${typeof address === "object" ? address?.port : port}`);
 });

@@ -85,6 +85,8 @@ async function buildForBundlers() {
   }
 }
 
+const hasDefault = (source) => /^export default /m.test(readFileSync(source, "utf8"));
+
 /** For a `require` that cannot load ES modules, such as Jest's. One file holds all, so that there is one runtime. */
 async function buildCommonJs() {
   const entries = Object.entries(ENTRY_POINTS);
@@ -93,10 +95,12 @@ async function buildCommonJs() {
   const stdin = { contents, resolveDir: "." };
   const node = { platform: "node", format: "cjs", external: PEERS };
   await build({ ...compact, ...node, stdin, outfile: "dist/commonjs/all.cjs" });
-  for (const [name] of entries) {
+  for (const [name, source] of entries) {
     // Deno can require ES modules, but its older versions do not say so by the "module-sync" condition.
     const value = `"Deno" in globalThis ? require("../node/${name}.js") : { ...require("./all.cjs").${name}() }`;
-    writeFileSync(`dist/commonjs/${name}.cjs`, `module.exports = ${value};\n`);
+    // Tools find a default export only if it is written out.
+    const withDefault = `const entry = ${value};\nexports.__esModule = true;\nexports.default = Object.assign(exports, entry).default;\n`;
+    writeFileSync(`dist/commonjs/${name}.cjs`, hasDefault(source) ? withDefault : `module.exports = ${value};\n`);
   }
 }
 
@@ -115,7 +119,7 @@ function buildTypes() {
   writeFileSync("dist/types/package.json", '{ "type": "commonjs" }\n');
   mkdirSync("dist/node");
   for (const [name, source] of Object.entries(ENTRY_POINTS)) {
-    const exported = /^export default /m.test(readFileSync(source, "utf8")) ? ["*", "{ default }"] : ["*"];
+    const exported = hasDefault(source) ? ["*", "{ default }"] : ["*"];
     const lines = exported.map((names) => `export ${names} from "../types/${source.replace(/ts$/, "js")}";\n`);
     writeFileSync(`dist/node/${name}.d.ts`, lines.join(""));
   }
