@@ -21,6 +21,7 @@ const MAX_DOCUMENT_BYTES = 1 << 16;
 
 const [folder, port = "8080"] = process.argv.slice(2);
 if (!folder) throw new Error("give the folder of a sentence encoder");
+/** @param {string} name */
 const readJson = async (name) => JSON.parse(await readFile(join(folder, name), "utf8"));
 const tokenizer = new Tokenizer(await readJson("tokenizer.json"), await readJson("tokenizer_config.json"));
 
@@ -47,19 +48,27 @@ function embed(text, signal) {
   const [running] = nd.scope(() => {
     const tokens = nd.array([ids], { dtype: "int64" });
     const all = { input_ids: tokens, attention_mask: nd.onesLike(tokens), token_type_ids: nd.zerosLike(tokens) };
-    const inputs = Object.fromEntries(session.inputs.map(({ name }) => [name, all[name]]));
+    const inputs = new Map(Object.entries(all).filter(([given]) => session.inputs.some(({ name }) => name === given)));
     return [session.runAsync(inputs, { outputs: ["vector"], signal })];
   });
   return running.then(({ vector }) => vector);
 }
 
 class Refusal extends Error {
+  /**
+   * @param {number} status
+   * @param {string} message
+   */
   constructor(status, message) {
     super(message);
     this.status = status;
   }
 }
 
+/**
+ * @param {URLSearchParams} parameters
+ * @param {AbortSignal} signal
+ */
 async function search(parameters, signal) {
   const [text, k] = [parameters.get("q"), Number(parameters.get("k") ?? 10)];
   if (!text) throw new Refusal(400, "give the query as q");
@@ -74,6 +83,7 @@ async function search(parameters, signal) {
   }
 }
 
+/** @param {import("node:http").IncomingMessage} request */
 async function readText(request) {
   const pieces = [];
   let bytes = 0;
@@ -85,6 +95,11 @@ async function readText(request) {
   return Buffer.concat(pieces).toString();
 }
 
+/**
+ * @param {string} id
+ * @param {string} text
+ * @param {AbortSignal} signal
+ */
 async function addDocument(id, text, signal) {
   const vector = await embed(text, signal);
   await index.add(id, vector).finally(() => vector.dispose());
@@ -93,14 +108,19 @@ async function addDocument(id, text, signal) {
   return { id, size: index.size };
 }
 
+/** @param {string} id */
 function removeDocument(id) {
   if (!index.remove(id)) throw new Refusal(404, "there is no such document");
   texts.delete(id);
   return { id, size: index.size };
 }
 
+/**
+ * @param {import("node:http").IncomingMessage} request
+ * @param {AbortSignal} signal
+ */
 async function answer(request, signal) {
-  const { pathname, searchParams } = new URL(request.url, "http://localhost");
+  const { pathname, searchParams } = new URL(request.url ?? "/", "http://localhost");
   const [, written] = /^\/documents\/(.+)/.exec(pathname) ?? [];
   const id = written && decodeURIComponent(written);
   if (id && request.method === "PUT") return addDocument(id, await readText(request), signal);

@@ -4,7 +4,7 @@ import { Access, Indexed } from "../abi/indexing";
 import { copyBytes, copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { Tile, walk } from "../jobs/walk";
-import { evens } from "../nn/access";
+import { evens } from "../simd/access";
 import { widthOfType } from "../simd/types";
 import { addToHalves, foldRows, foldRun, gatherRun, scatterRun } from "./runs";
 

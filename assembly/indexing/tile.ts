@@ -1,7 +1,7 @@
 // Tiling of many small matrices, which a walk would visit in an order that the cache cannot follow.
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 
 @unmanaged
 class Tiling {

@@ -4,9 +4,9 @@
 import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
 import { scratchRecord } from "../heap/scratch";
+import { loadUpTo, storeUpTo } from "../simd/access";
 import { multiplyAdd, splat } from "../simd/lanes";
 import { sigmoidRun, tanhRun } from "../simd/runs";
-import { loadUpTo, storeUpTo } from "./access";
 import { gatedRun } from "./gated";
 
 @unmanaged

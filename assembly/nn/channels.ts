@@ -1,10 +1,10 @@
 // A factor and a shift for each channel: batch normalization on its own, and the last step of other normalizations.
 import { TypeCode } from "../abi/core";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachRange } from "../jobs/work";
+import { loadUpTo, storeUpTo } from "../simd/access";
 import { multiplyAdd } from "../simd/lanes";
-import { loadUpTo, storeUpTo } from "./access";
 import { Activation, activateRun, activationOf } from "./activation";
-import { forEachRange } from "./work";
 
 /** Small planes are activated several at a time. */
 const PIECE_BYTES: usize = 8192;

@@ -8,12 +8,12 @@ import { dotRows } from "../blas/thin";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
+import { blockSize, roundUp, threadsFor } from "../jobs/work";
 import { widthOfType } from "../simd/types";
 import { Layer } from "./layer";
 import { gatherPatch, packPatches } from "./patches";
 import { Planes, paddedPlanes, plainPlanes } from "./planes";
 import { tapOffsets } from "./window";
-import { blockSize, roundUp, threadsFor } from "./work";
 
 /** Up to this many patches, dot products beat a tile that is partly empty. */
 const DOT_COLUMNS: u32 = 5;

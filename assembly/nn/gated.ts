@@ -2,10 +2,10 @@
 
 import { Curve } from "../abi/nn";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
+import { loadUpTo, storeUpTo } from "../simd/access";
 import { multiplyAdd, splat } from "../simd/lanes";
 import { erfRun, expRun, sigmoidRun, tanhRun } from "../simd/runs";
 import { polynomial } from "../simd/series";
-import { loadUpTo, storeUpTo } from "./access";
 
 /** They take several passes, over pieces that stay in the nearest cache. */
 const PIECE_BYTES: usize = 2048;

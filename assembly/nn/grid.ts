@@ -3,8 +3,8 @@ import { TILE_ROWS } from "../blas/kernel";
 import { scratchRecord } from "../heap/scratch";
 import { forEachChunk, Task } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
+import { blockSize, threadsFor } from "../jobs/work";
 import { Activation } from "./activation";
-import { blockSize, threadsFor } from "./work";
 
 /** A block's weights stay in the second cache while its rows go by. */
 const WEIGHT_BYTES: u32 = 131072;

@@ -1,6 +1,7 @@
 // The first half of max pooling: the maxima down the rows under each window. Only a slide along each row is then left.
+
+import { loadUpTo, storeUpTo } from "../simd/access";
 import { splat } from "../simd/lanes";
-import { loadUpTo, storeUpTo } from "./access";
 import { raise } from "./stencil";
 import { Window } from "./window";
 

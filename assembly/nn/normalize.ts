@@ -3,9 +3,9 @@
 import { TypeCode } from "../abi/core";
 import { sumLanes } from "../blas/vector";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachRange } from "../jobs/work";
+import { loadUpTo, storeUpTo } from "../simd/access";
 import { splat, widenLow } from "../simd/lanes";
-import { loadUpTo, storeUpTo } from "./access";
-import { forEachRange } from "./work";
 
 @unmanaged
 class Rows {

@@ -1,7 +1,7 @@
 // The patches of a convolution, as the right-hand matrix of a product. Column `j` has the element at
 // `origins[j] + offsets[k]` in row `k`; both tables hold 32-bit words.
 import { TILE_ROW_BYTES } from "../blas/kernel";
-import { loadAlternate } from "./access";
+import { loadAlternate } from "../simd/access";
 
 /** Writes one column, with its elements `pitch` bytes apart. */
 export function gatherPatch<T>(depth: u32, to: usize, pitch: usize, origin: usize, offsets: usize): void {

@@ -1,9 +1,9 @@
 // The input of a convolution, laid out so that windows need no checks of bounds.
 import { scratch, scratchRecord } from "../heap/scratch";
+import { forEachRange } from "../jobs/work";
 import { widthOfType } from "../simd/types";
 import { Layer } from "./layer";
 import { BOX_SLACK, padBox } from "./window";
-import { forEachRange } from "./work";
 
 /** Where the planes start, and their steps in bytes. */
 @unmanaged

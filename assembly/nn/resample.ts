@@ -4,10 +4,10 @@ import { TypeCode } from "../abi/core";
 import { axpy } from "../blas/vector";
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachRange } from "../jobs/work";
+import { loadSpaced, loadUpTo, storeSpaced, storeUpTo } from "../simd/access";
 import { multiplyAdd } from "../simd/lanes";
 import { widthOfType } from "../simd/types";
-import { loadSpaced, loadUpTo, storeSpaced, storeUpTo } from "./access";
-import { forEachRange } from "./work";
 
 @unmanaged
 class Resampling {

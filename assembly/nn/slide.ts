@@ -5,12 +5,12 @@ import { TypeCode } from "../abi/core";
 import { Pooling } from "../abi/nn";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { loadUpTo } from "./access";
+import { blockSize, forEachRange } from "../jobs/work";
+import { loadUpTo } from "../simd/access";
 import { Layer } from "./layer";
 import { fillLowest, raiseColumns } from "./maxima";
 import { ABREAST, slideThreeByThree, slideWindows } from "./stencil";
 import { Axis, BOX_SLACK, padBox, tapOffsets, Window } from "./window";
-import { blockSize, forEachRange } from "./work";
 
 const BOX_BYTES: u32 = 12288;
 

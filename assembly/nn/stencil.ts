@@ -1,7 +1,8 @@
 // Windows moved over a padded box of one plane, with a lane for each of several neighbouring places. Rows of results
 // are packed; a row's last vector runs on into the next row, which is written later, or into 16 bytes of slack.
+
+import { evens, loadAlternate, loadSpaced, odds } from "../simd/access";
 import { relaxedMultiplyAdd, splat } from "../simd/lanes";
-import { evens, loadAlternate, loadSpaced, odds } from "./access";
 
 /** Vectors that `slideWindows` does at a time, so that their sums do not wait for each other. */
 export const ABREAST: u32 = 4;

@@ -4,10 +4,10 @@ import { TypeCode } from "../abi/core";
 import { gemm } from "../blas/gemm";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
+import { forEachRange } from "../jobs/work";
 import { widthOfType } from "../simd/types";
 import { Layer } from "./layer";
 import { Axis, Window } from "./window";
-import { forEachRange } from "./work";
 
 /** Rows and columns of the product taken at a time. The rows are those of whole filters. */
 const BLOCK_ROWS: u32 = 32;

@@ -8,12 +8,12 @@ import { multiplyStrip, TILE_ROW_BYTES, TILE_ROWS } from "../blas/kernel";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { evens, loadSpaced, odds, storeUpTo } from "./access";
+import { blockSize, forEachRange, roundUp, threadsFor } from "../jobs/work";
+import { evens, loadSpaced, odds, storeUpTo } from "../simd/access";
 import { finishRun } from "./activation";
 import { Layer } from "./layer";
 import { Planes, paddedPlanes } from "./planes";
 import { Window } from "./window";
-import { blockSize, forEachRange, roundUp, threadsFor } from "./work";
 
 const TERMS: u32 = 16;
 const QUAD_COLUMNS: u32 = 8;

@@ -1,7 +1,7 @@
 // Some columns of an integer layer's weights, and the choice of a micro-kernel for each strip of rows that goes by.
 import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { roundUp } from "../nn/work";
+import { roundUp } from "../jobs/work";
 import { loadBytes } from "./bytes";
 import { Job } from "./job";
 import { NarrowStrip, narrowStripOf } from "./narrow";

@@ -1,8 +1,8 @@
 // A convolution of each channel on its own. The vectors lie along the channels, and taps are taken two at a time.
 import { scratch, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
+import { forEachRange, roundUp } from "../jobs/work";
 import { Window } from "../nn/window";
-import { forEachRange, roundUp } from "../nn/work";
 import { zipHigh, zipLow } from "./bytes";
 import { SPARE_ROWS } from "./finish";
 import { Job } from "./job";

@@ -2,7 +2,7 @@
 import { TypeCode } from "../abi/core";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 import { multiplyAdd } from "../simd/lanes";
 import {
   flipOf,

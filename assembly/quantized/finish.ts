@@ -1,8 +1,8 @@
 // The last step of an integer layer, while its sums are still in the cache: they stay int32, or become float32 or bytes.
 import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
-import { storeUpTo } from "../nn/access";
 import { Activation, activateRun } from "../nn/activation";
+import { storeUpTo } from "../simd/access";
 import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes } from "./bytes";
 
 /** A row of sums is read this many at a time, past its end if need be. So are the numbers for each column. */

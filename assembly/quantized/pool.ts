@@ -2,8 +2,8 @@
 import { TypeCode } from "../abi/core";
 import { Pooling } from "../abi/nn";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
+import { forEachRange, roundUp } from "../jobs/work";
 import { Axis, Window } from "../nn/window";
-import { forEachRange, roundUp } from "../nn/work";
 import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes, zipHigh, zipHighWords, zipLow, zipLowWords } from "./bytes";
 import { tapsFrom } from "./taps";
 

@@ -2,7 +2,7 @@
 import { TypeCode } from "../abi/core";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 import { flipOf, ROUNDER, shiftFor, toBytes } from "./bytes";
 
 /** Elements in an item of work. */

@@ -1,7 +1,7 @@
 // Moves the channels of images of bytes from first to last, 16 channels of 16 pixels at a time.
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { forEachRange, roundUp } from "../nn/work";
+import { forEachRange, roundUp } from "../jobs/work";
 import { loadBytes, storeBytes, zipHigh, zipHighWords, zipLow, zipLowWords } from "./bytes";
 
 const SIDE: u32 = 16;

@@ -3,7 +3,7 @@
 import { TypeCode } from "../abi/core";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { forEachRange, roundUp } from "../nn/work";
+import { forEachRange, roundUp } from "../jobs/work";
 import { flipOf, loadHalf, zipLow } from "./bytes";
 
 /** Columns in a panel. It has, for each pair of rows, each column's two signed bytes: one vector. */

@@ -1,8 +1,8 @@
 // The arithmetic of a cell, on runs of `bytes` bytes. A run that is written is apart from each other, or the same.
 import { TypeCode } from "../abi/core";
 import { CellCurve } from "../abi/recurrent";
-import { loadUpTo, storeUpTo } from "../nn/access";
 import { Activation, activate } from "../nn/activation";
+import { loadUpTo, storeUpTo } from "../simd/access";
 import { expm1, tanh } from "../simd/exponential";
 import { multiplyAdd, splat } from "../simd/lanes";
 import { log1p } from "../simd/logarithm";

@@ -5,8 +5,8 @@ import { Cell, CellSetting } from "../abi/recurrent";
 import { copyBytes } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk, showProgress, threadCount } from "../jobs/pool";
+import { threadsFor } from "../jobs/work";
 import { Activation, activationOf } from "../nn/activation";
-import { threadsFor } from "../nn/work";
 import { Direction, stepGru, stepLstm, stepPlain } from "./cells";
 
 /** The arguments of `sweepSequences`. */

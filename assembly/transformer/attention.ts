@@ -12,7 +12,7 @@ import { copyMatrix } from "../copy/copy";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { blockSize, roundUp, threadsFor } from "../nn/work";
+import { blockSize, roundUp, threadsFor } from "../jobs/work";
 import { widthOfType } from "../simd/types";
 import { Heads, headsAt } from "./heads";
 import { addRows, dotRows, scaleRun } from "./rows";

@@ -4,7 +4,7 @@ import { multiplyStrip, TILE_ROW_BYTES, TILE_ROWS } from "../blas/kernel";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { blockSize, forEachRange, roundUp, threadsFor } from "../nn/work";
+import { blockSize, forEachRange, roundUp, threadsFor } from "../jobs/work";
 import { Blocks, blocksAt, LINE_BYTES, WORD_TERMS } from "./blocks";
 import { byteRowBytes, recordBytes, roundRow, sumByteRows } from "./byte-terms";
 import { dequantizePanel, floatRowBytes, recordRow, sumFloatRow } from "./float-terms";

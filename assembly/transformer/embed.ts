@@ -1,7 +1,7 @@
 // The sum of a token's embeddings.
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { loadUpTo, storeUpTo } from "../nn/access";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
+import { loadUpTo, storeUpTo } from "../simd/access";
 
 @unmanaged
 class Embedding {

@@ -2,7 +2,7 @@
 //
 //   S = diag(decay) S,   u = rate (v - Sᵀ k) or just v,   S = S + k uᵀ,   y = scale Sᵀ q.
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 import { relaxedMultiplyAdd } from "../simd/lanes";
 import { addRows, scaleRun } from "./rows";
 

@@ -1,7 +1,7 @@
 // Rotary position embedding.
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { evens, loadUpTo, odds, storeUpTo } from "../nn/access";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
+import { evens, loadUpTo, odds, storeUpTo } from "../simd/access";
 import { Heads, headsAt } from "./heads";
 
 @unmanaged

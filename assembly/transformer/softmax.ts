@@ -1,6 +1,6 @@
 // The softmax of a row of scores that is met a tile at a time. A run of scores has room for a whole last unit.
 import { sumLanes } from "../blas/vector";
-import { loadUpTo } from "../nn/access";
+import { loadUpTo } from "../simd/access";
 import { tanh } from "../simd/exponential";
 import { relaxedMultiplyAdd } from "../simd/lanes";
 

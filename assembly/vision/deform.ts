@@ -4,9 +4,9 @@ import { Curve } from "../abi/nn";
 import { copyMatrix } from "../copy/copy";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
+import { forEachRange } from "../jobs/work";
 import { applyDense, denseBytes } from "../nn/dense";
 import { Axis, Window } from "../nn/window";
-import { forEachRange } from "../nn/work";
 import { addLinearTaps, addPairs, addTap, blend, Samples, samplesFor, tapBytes } from "./taps";
 
 /** Places of the result that are done at a time. */

@@ -3,7 +3,7 @@ import { TypeCode } from "../abi/core";
 import { Interpolation, Outside } from "../abi/vision";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { piecesOf } from "../jobs/walk";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 import { addLinearTaps, addPairs, addTap, blend, samplesFor, tapBytes } from "./taps";
 
 /** The taps of this many places stay in the nearest cache while the channels go by. */

@@ -2,7 +2,7 @@
 import { TypeCode } from "../abi/core";
 import { RegionPooling } from "../abi/vision";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 import { addPairs, addTap, blend, samplesFor, tapBytes, weightOf } from "./taps";
 
 /** The arguments of `poolRegions`. */

@@ -1,7 +1,7 @@
 // Non-maximum suppression. Candidates come off a heap, best first, so those that are never reached are never sorted.
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { showProgress } from "../jobs/pool";
-import { forEachRange } from "../nn/work";
+import { forEachRange } from "../jobs/work";
 
 /** Four kept boxes, as a vector of each of their tops, lefts, bottoms, rights and areas. */
 const QUAD_BYTES: usize = 80;

@@ -111,11 +111,6 @@ test("Vite leaves the rarer operators to later chunks, and an ONNX app starts wi
   const first = new Set(output.filter(({ isEntry }) => isEntry));
   for (const { imports } of first) for (const chunk of output) if (imports.includes(chunk.fileName)) first.add(chunk);
   const bytes = [...first].reduce((sum, { code }) => sum + gzipSync(code).length, 0);
-  console.log(
-    "VITE",
-    bytes,
-    output.map((o) => o.code && gzipSync(o.code).length),
-  );
   expect(bytes).toBeLessThanOrEqual(220_000);
 });
 

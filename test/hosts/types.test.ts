@@ -1,5 +1,5 @@
 // What the compiler makes of users' programs. NDWASM_TSC names another compiler, such as the oldest that is supported.
-import { readdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { TYPES } from "../../src/dtype.js";
@@ -17,6 +17,8 @@ const PATIENCE_MS = 300_000;
 /** Each error with the line that has it. `files` maps names to contents. */
 async function errorsIn(files) {
   const folder = userSubfolder(files);
+  mkdirSync(join(folder, "node_modules"), { recursive: true });
+  symlinkSync(resolve("node_modules/@huggingface"), join(folder, "node_modules/@huggingface"));
   const words = [...FLAGS.split(" "), "--typeRoots", resolve("node_modules/@types"), ...Object.keys(files)];
   return runCommand(TSC, words, folder, PATIENCE_MS).then(
     () => [],

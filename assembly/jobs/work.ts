@@ -1,8 +1,8 @@
-// How layers share their work among threads. Work is counted in float32 multiply-adds, or in what takes as long.
+// How kernels share their work among threads. Work is counted in float32 multiply-adds, or in what takes as long.
 
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { forEachChunk, threadCount } from "../jobs/pool";
-import { piecesOf } from "../jobs/walk";
+import { forEachChunk, threadCount } from "./pool";
+import { piecesOf } from "./walk";
 
 /** About eight microseconds. Layers follow each other closely, so the workers are usually still awake. */
 const CHUNK_WORK: u64 = 200_000;
