@@ -39,7 +39,7 @@ export function shapeOfRows(caller: string, { layout: { shape } }: Typed, { dept
 }
 
 /** The `split` of a product whose first input and only result are packed rows. */
-export function splitRows<Call extends PlacedCall<unknown, Region>>(call: Call): Call[] {
+function splitRows<Call extends PlacedCall<unknown, Region>>(call: Call): Call[] {
   const {
     inputs: [x, ...others],
     outputs: [y],

@@ -52,7 +52,7 @@ export function asType(a: NDArray, type: TypeInfo): NDArray {
 }
 
 /** @internal A view of a range of one axis. */
-export function sliceAlong(a: NDArray, axis: number, range: string): NDArray {
+export function sliceAlong(a: NDArray, axis: number, range: string | number): NDArray {
   return a.slice(...Array<string>(axis).fill(":"), range);
 }
 

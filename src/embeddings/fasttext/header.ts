@@ -1,4 +1,5 @@
 // The start of a fastText model: its settings and its dictionary. docs/fasttext.md has the layout.
+import { viewOf } from "../../io/bytes.js";
 import type { Cursor } from "../../io/cursor.js";
 import { MAX_CHARACTERS, MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
@@ -73,10 +74,6 @@ export class Dictionary {
   entry(index: number): Uint8Array {
     return this.bytes.subarray(this.starts[index], this.starts[index + 1]);
   }
-}
-
-function viewOf({ buffer, byteOffset, length }: Uint8Array): DataView {
-  return new DataView(buffer, byteOffset, length);
 }
 
 /** The numbers of a fastText file are little-endian. */

@@ -1,4 +1,4 @@
-// Taking a tensor apart along an axis, and putting one together.
+// The axes of scans and splits, and the stacking of a loop's scan outputs.
 import { NdError } from "../../errors.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import { copyTo } from "../../ndarray/copy-to.js";
@@ -11,11 +11,6 @@ import { portOf } from "../tensor.js";
 export function axisOf(axis: number, rank: number): number {
   if (axis >= -rank && axis < rank) return axis < 0 ? axis + rank : axis;
   throw new NdError("shape", `a tensor of ${rank} axes has no axis ${axis}`);
-}
-
-/** The view of an index, or of a range such as `"2:5"`. */
-export function sliceAlong(array: NDArray, axis: number, spec: number | string): NDArray {
-  return array.slice(...new Array(axis).fill(":"), spec);
 }
 
 /** What each turn of a loop gives for one scan output, stacked along a new first axis. Use it outside every scope. */

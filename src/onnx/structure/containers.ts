@@ -4,10 +4,11 @@ import { asArray, asSequence, type Datum, duplicate, Sequence } from "../../grap
 import { showShape } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
+import { sliceAlong } from "../../ops/composite.js";
 import { concatenate, stack } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { integersIn, MANY } from "../ops/operator.js";
-import { axisOf, sliceAlong } from "./axes.js";
+import { axisOf } from "./axes.js";
 import { onContainers, type StructuralOperators } from "./structural.js";
 
 type Inputs = readonly (Datum | undefined)[];

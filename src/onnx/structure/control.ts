@@ -5,10 +5,11 @@ import type { Body, BodyRunner, Control, Steps } from "../../graph/node.js";
 import { full, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
+import { sliceAlong } from "../../ops/composite.js";
 import { concatenate, moveaxis } from "../../ops/shape/index.js";
 import { integersIn, MANY } from "../ops/operator.js";
 import { declaredShapeOf } from "../tensor.js";
-import { axisOf, Stacked, sliceAlong } from "./axes.js";
+import { axisOf, Stacked } from "./axes.js";
 import type { StructuralContext, StructuralOperators, Subgraph } from "./structural.js";
 
 type Steering = Omit<Control, "name">;
