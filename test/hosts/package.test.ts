@@ -24,7 +24,7 @@ test("the tarball has every file that its manifest names, and no source or test"
   ]);
   const paths = [...named.map((path) => path.replace("*", "ndwasm")), "LICENSE"];
   expect(paths.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
-  expect(["CHANGELOG.md", "LICENSE", "README.md", "dist", "docs", "package.json"]).toEqual(
+  expect("CHANGELOG.md CONTRIBUTING.md LICENSE README.md dist docs examples package.json".split(" ")).toEqual(
     expect.arrayContaining(readdirSync(installed)),
   );
   expect(readFileSync(join(installed, "dist/LICENSES.txt"), "utf8")).toMatch(/# fflate.*Copyright.*# pbf.*Copyright/s);
