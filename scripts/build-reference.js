@@ -1,8 +1,9 @@
 // Writes dist/reference.md from the doc comments in the built types. TypeDoc cannot read TypeScript 7.
 import { writeFileSync } from "node:fs";
+import { posix } from "node:path";
 import { readSurface } from "./surface.js";
 
-/** The heading for the exports from each folder of src/, in the order of the page. */
+/** The heading for the exports from each folder of src/ and those below it, in the order of the page. */
 const TOPICS = {
   ndarray: "Arrays",
   "": "Dtypes and errors",
@@ -10,8 +11,6 @@ const TOPICS = {
   "ops/create": "Creating",
   "ops/random": "Random numbers",
   ops: "Elementwise",
-  "ops/elementwise": "Elementwise",
-  "ops/maths": "Elementwise",
   "ops/complex": "Complex numbers",
   "ops/reduce": "Reductions",
   "ops/shape": "Shaping and indexing",
@@ -34,28 +33,25 @@ const TOPICS = {
   graph: "Graphs",
   runtime: "Threads and memory",
   embeddings: "Training and search",
-  "embeddings/corpus": "Training and search",
-  "embeddings/phrases": "Training and search",
-  "embeddings/training": "Training and search",
   "embeddings/fasttext": "Vector files",
   "embeddings/files": "Vector files",
   onnx: "Loading models",
-  "nn/api": "Layers",
+  nn: "Layers",
   ort: "onnxruntime's API",
   search: "Indexes of vectors",
   cluster: "Training on many machines",
 };
 
 function topicOf({ name, folder }) {
-  if (!(folder in TOPICS))
-    throw new Error(`${name} is exported from src/${folder}, which has no heading in the reference`);
-  return TOPICS[folder];
+  if (folder in TOPICS) return TOPICS[folder];
+  if (folder.includes("/")) return topicOf({ name, folder: posix.dirname(folder) });
+  throw new Error(`${name} is exported from src/${folder}, which has no heading in the reference`);
 }
 
 // Headings give anchors in lower case, which would confuse `dot` with `Dot`.
 const linkTo = ({ name }) => `[\`${name}\`](#${name})`;
-const entryOf = ({ name, comment, code }) =>
-  [`#### <a id="${name}"></a>${name}`, comment, `\`\`\`ts\n${code}\n\`\`\``].filter(Boolean).join("\n\n");
+const entryOf = ({ name, comment, signature }) =>
+  [`#### <a id="${name}"></a>${name}`, comment, `\`\`\`ts\n${signature}\n\`\`\``].filter(Boolean).join("\n\n");
 
 function topicsOf(items) {
   const valuesFirst = items.toSorted((a, b) => b.isValue - a.isValue);
@@ -65,7 +61,7 @@ function topicsOf(items) {
 }
 
 export function buildReference() {
-  const { entryPoints, supporting } = readSurface();
+  const { entryPoints } = readSurface();
   const index = ["| import from | topic | functions and classes |", "|---|---|---|"];
   const sections = [];
   // A type that two entry points export is described once.
@@ -81,6 +77,5 @@ export function buildReference() {
     }
   }
   index.push("| `ndwasm/methods` | [Methods](../docs/expressions.md#methods) | the array functions, as methods |");
-  sections.push("## Named above, but not exported", ...supporting.map(entryOf));
   writeFileSync("dist/reference.md", `${["# ndwasm reference", index.join("\n"), ...sections].join("\n\n")}\n`);
 }

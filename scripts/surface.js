@@ -60,9 +60,27 @@ function describe(symbol, name = symbol.name, isValue = false) {
   };
 }
 
+/** A type such as `Promote<A, B>`, which works out one type from others. */
+const isComputed = (node) => node.kind === SyntaxKind.TypeAliasDeclaration && node.typeParameters !== undefined;
+
+/** The package's own declarations that are named in the public parts of `node`. */
+function namedIn(node, symbolAt, named = new Set()) {
+  if (!isPublic(node)) return named;
+  const symbol = node.kind === SyntaxKind.Identifier && symbolAt(node);
+  if (symbol?.flags & NAMED) {
+    const [declaration] = declarationsOf(symbol);
+    // A namespace is shown whole.
+    const isInNamespace = declaration.parent.kind === SyntaxKind.ModuleBlock;
+    if (!isInNamespace && !relative(TYPES, declaration.getSourceFile().fileName).startsWith("..")) named.add(symbol);
+  }
+  node.forEachChild((child) => void namedIn(child, symbolAt, named));
+  return named;
+}
+
 /**
- * `entryPoints` maps each entry point to its exports, in name order. `supporting` has what their types mention, at any
- * remove, and none of them exports.
+ * `entryPoints` maps each entry point to its exports, in name order. An export's `signature` is what the reference shows,
+ * and `unexportedTypes` are those that it names and nobody can import. `supporting` has every declaration that the
+ * exports depend on, at any remove, and none of them exports.
  */
 export function readSurface() {
   const api = new API();
@@ -70,41 +88,39 @@ export function readSurface() {
     const paths = Object.values(ENTRY_POINTS).map((folder) => resolve(TYPES, folder, "index.d.ts"));
     const program = api.createProgram(paths, { types: [] });
     const { checker } = program.getProject();
-    const unalias = (symbol) => (symbol.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
-    const reached = new Set();
-    const exportsOf = (path) => {
-      const module = checker.getSymbolAtLocation(program.getSourceFile(path));
+    const unalias = (symbol) => (symbol?.flags & SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol);
+    const namedBy = (node) => [...namedIn(node, (name) => unalias(checker.getSymbolAtLocation(name)))];
+    const modules = paths.map((path) => checker.getSymbolAtLocation(program.getSourceFile(path)));
+    const exported = new Set(modules.flatMap((module) => checker.getExportsOfModule(module).map(unalias)));
+    const reached = new Set(exported);
+    const unexportedIn = (nodes) => nodes.flatMap(namedBy).filter((symbol) => !exported.has(symbol));
+
+    function describeExport(symbol, values) {
+      const item = describe(unalias(symbol), symbol.name, Boolean(checker.getPropertyOfType(values, symbol.name)));
+      const nodes = declarationsOf(unalias(symbol));
+      const unexported = unexportedIn(nodes);
+      for (const helper of unexported) reached.add(helper);
+      const namesOf = (symbols) => symbols.map(({ name }) => name);
+      if (unexported.length === 0 || !isComputed(nodes[0]))
+        return { ...item, signature: item.code, unexportedTypes: namesOf(unexported) };
+      // Its comment says what it gives. The helpers that it takes to get there are of no use to a reader.
+      const parameters = [...nodes[0].typeParameters];
+      const signature = `type ${item.name}<${parameters.map((parameter) => parameter.getText()).join(", ")}> = …;`;
+      return { ...item, signature, unexportedTypes: namesOf(unexportedIn(parameters)) };
+    }
+
+    const exportsOf = (module) => {
       const values = checker.getTypeOfSymbol(module);
-      return checker.getExportsOfModule(module).map((symbol) => {
-        reached.add(unalias(symbol));
-        return describe(unalias(symbol), symbol.name, Boolean(checker.getPropertyOfType(values, symbol.name)));
-      });
+      return checker.getExportsOfModule(module).map((symbol) => describeExport(symbol, values));
     };
-    const entryPoints = new Map(Object.keys(ENTRY_POINTS).map((name, at) => [name, exportsOf(paths[at]).sort(byName)]));
-
-    const exportCount = reached.size;
-    const reachFrom = (node) => {
-      if (!isPublic(node)) return;
-      const found = node.kind === SyntaxKind.Identifier && checker.getSymbolAtLocation(node);
-      const symbol = found && unalias(found);
-      if (
-        symbol?.flags & NAMED &&
-        // A namespace is shown whole.
-        declarationsOf(symbol)[0].parent.kind !== SyntaxKind.ModuleBlock &&
-        !relative(TYPES, declarationsOf(symbol)[0].getSourceFile().fileName).startsWith("..")
-      )
-        reached.add(symbol);
-      node.forEachChild(reachFrom);
-    };
-    for (const symbol of reached) declarationsOf(symbol).forEach(reachFrom);
-
-    return {
-      entryPoints,
-      supporting: [...reached]
-        .slice(exportCount)
-        .map((symbol) => describe(symbol))
-        .sort(byName),
-    };
+    const entryPoints = new Map(
+      Object.keys(ENTRY_POINTS).map((name, at) => [name, exportsOf(modules[at]).sort(byName)]),
+    );
+    for (const symbol of reached) {
+      if (!exported.has(symbol)) for (const helper of unexportedIn(declarationsOf(symbol))) reached.add(helper);
+    }
+    const supporting = [...reached].filter((symbol) => !exported.has(symbol)).map((symbol) => describe(symbol));
+    return { entryPoints, supporting: supporting.sort(byName) };
   } finally {
     api.close();
   }

@@ -16,6 +16,13 @@ test("every export and each of its public members has a doc comment", () => {
   expect(unexplained).toEqual([]);
 });
 
+test("every type that a signature names is exported", () => {
+  const unexported = exported.flatMap(({ name, unexportedTypes }) =>
+    unexportedTypes.map((type) => `${type} in ${name}`),
+  );
+  expect(unexported).toEqual([]);
+});
+
 test("the package's reference has every export, with its comment and its type", () => {
   const reference = readFileSync(join(USER_FOLDER, "node_modules/ndwasm/dist/reference.md"), "utf8");
   expect(reference).toContain('</a>subtract\n\n`a - b`. Integers wrap.\n\n```ts\nconst subtract: Binary<"same">;\n```');
