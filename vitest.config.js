@@ -7,7 +7,8 @@ const { NDWASM_STRESS, NDWASM_HIGH, NDWASM_GROWING, NDWASM_CHECKED = NDWASM_GROW
 function project(name, { setups = [], ...settings }) {
   const setupFiles = ["setup", ...setups].filter(Boolean).map((setup) => `test/support/${setup}.ts`);
   const testTimeout = NDWASM_STRESS ? 3_600_000 : 120_000;
-  return { test: { name, setupFiles, testTimeout, hookTimeout: 300_000, ...settings } };
+  const experimental = { fsModuleCache: true };
+  return { test: { name, setupFiles, testTimeout, hookTimeout: 300_000, experimental, ...settings } };
 }
 
 /** The same settings, on the kernels with guards and sabotage. */
@@ -30,13 +31,31 @@ const exclude = ["test/hosts/**", "test/stress/checked/**", ...(NDWASM_STRESS ? 
 if (NDWASM_HIGH || NDWASM_GROWING) exclude.push("test/runtime/**");
 // Guards are written under the heap's lock, by calls that can overflow the stack. The shipped kernels make none there.
 if (NDWASM_CHECKED) exclude.push("test/stress/unwinding.test.ts");
-const source = { ...harsher, include: ["test/**/*.test.ts"], exclude };
+
+/** The files that need modules of their own. All others share those that their process has loaded. */
+const ISOLATED = [
+  // These mock a module.
+  "test/fuzz/lowered-limits.test.ts",
+  "test/onnx/specialized.test.ts",
+  // These depend on what has been compiled or configured so far.
+  "test/loops/cache.test.ts",
+  "test/runtime/runtime.test.ts",
+];
+
+function ofSources(settings) {
+  return NDWASM_CHECKED ? checked({ ...harsher, ...settings }) : { ...harsher, ...settings };
+}
 
 export default defineConfig({
   test: {
     reporters: ["default", "./test/support/skip-reporter.ts"],
+    maxWorkers: "100%",
     projects: [
-      project("source", NDWASM_CHECKED ? checked(source) : source),
+      project(
+        "source",
+        ofSources({ include: ["test/**/*.test.ts"], exclude: [...exclude, ...ISOLATED], isolate: false }),
+      ),
+      project("isolated", ofSources({ include: ISOLATED, exclude })),
       project("checked", checked({ ...harsher, include: ["test/stress/checked/*.test.ts"] })),
       // A project of its own, so that the package is packed and installed only for runs that need it.
       project("package", { include: ["test/hosts/*.test.ts"], globalSetup: "test/hosts/install.ts" }),

@@ -1,5 +1,5 @@
 // Runs before every test file that has the checked kernels: fails any test that strays, or keeps scratch.
-import { afterEach, beforeEach, expect } from "vitest";
+import { afterAll, afterEach, beforeEach, expect } from "vitest";
 import { Engine } from "../../src/runtime/engine.js";
 import { engine, shutdown } from "../../src/runtime/runtime.js";
 
@@ -16,6 +16,9 @@ Engine.prototype.close = function () {
   inspect(this);
   close.call(this);
 };
+afterAll(() => {
+  Engine.prototype.close = close;
+});
 
 let before = null;
 

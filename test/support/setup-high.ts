@@ -1,6 +1,6 @@
 // Runs before every test file under NDWASM_HIGH: puts every address, the runtime's own included, above 2 GiB.
 // A memory that a test has capped below that has no room for the ballast, and stays as it is.
-import { beforeEach } from "vitest";
+import { afterAll, beforeEach } from "vitest";
 import { shutdown } from "../../src/runtime/runtime.js";
 
 const { Instance } = WebAssembly;
@@ -23,3 +23,6 @@ WebAssembly.Instance = function (module, imports) {
   const reservedBytes = () => exports.reservedBytes() - ballast;
   return Object.defineProperty(this, "exports", { value: { ...exports, createHeap, reservedBytes } });
 };
+afterAll(() => {
+  WebAssembly.Instance = Instance;
+});

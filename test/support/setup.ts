@@ -1,7 +1,10 @@
-// Runs before every test file: seeds the property tests, and fails any test that leaves a byte allocated.
+// Runs before every test file: seeds the property tests, fails any test that leaves a byte allocated, and leaves a
+// fresh runtime to the next file of the same process.
 import fc from "fast-check";
-import { afterEach, beforeEach, expect } from "vitest";
-import { memory } from "../../src/runtime/runtime.js";
+import { afterAll, afterEach, beforeEach, expect, vi } from "vitest";
+import { host } from "#host";
+import { MAX_MEMORY } from "../../src/runtime/module.js";
+import { configure, memory, shutdown } from "../../src/runtime/runtime.js";
 import { SEED } from "./effort.js";
 
 fc.configureGlobal({ seed: SEED });
@@ -14,4 +17,11 @@ beforeEach(() => {
 
 afterEach(() => {
   expect(memory().usedBytes - usedBefore, "bytes leaked by the test").toBe(0);
+});
+
+afterAll(() => {
+  vi.restoreAllMocks();
+  vi.unstubAllGlobals();
+  shutdown();
+  configure({ threads: host.cores(), maxMemory: MAX_MEMORY });
 });
