@@ -1,10 +1,8 @@
-// Timing and reporting, shared by every suite.
+// Paths, whole commands and the choice of cases, shared by every suite.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync } from "node:fs";
 import { resolve } from "node:path";
-import { round } from "./timing.js";
-
-export { geometricMean, median, round, timeCalls } from "./timing.js";
+import { byField } from "./statistics.js";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 export const DIST = resolve(ROOT, "dist");
@@ -35,16 +33,16 @@ export function timeCommand(command, commandArguments, options = {}) {
   return { seconds, megabytes: (Number(run.stderr.trim().split("\n").at(-1)) * 1024) / 1e6, output: run.stdout };
 }
 
-/** Prints a figure beside its target, which is `{ atLeast }` or `{ atMost }`. A miss makes the run exit non-zero. */
-export function checkTarget(label, figure, { atLeast = -Infinity, atMost = Infinity }) {
-  const met = figure >= atLeast && figure <= atMost;
-  const bound = Number.isFinite(atLeast) ? `at least ${round(atLeast)}` : `at most ${round(atMost)}`;
-  console.log(`${met ? "met   " : "MISSED"} ${label}: ${round(figure)} (${bound})`);
-  if (!met) process.exitCode = 1;
-}
-
-export function printRow(name, cells, nameWidth = 34) {
-  console.log(name.padEnd(nameWidth) + cells.map((cell) => `${cell}`.padStart(10)).join(""));
+/**
+ * For each `{ run, turns }`, the figures of what `run` returns. Contenders take turns, so that a noisy minute hits them
+ * all. A peer that takes minutes may have fewer turns.
+ */
+export function runInTurns(contenders) {
+  const results = contenders.map(() => []);
+  for (let turn = 0; contenders.some(({ turns }) => turn < turns); turn++) {
+    for (const [at, { run, turns }] of contenders.entries()) if (turn < turns) results[at].push(run());
+  }
+  return results.map(byField);
 }
 
 /** The cases whose names hold every word of `filters`, where "exp,tanh" means either. */
@@ -54,13 +52,4 @@ export function choose(cases, filters = process.argv.slice(2)) {
   );
   if (chosen.length > 0) return chosen;
   throw new Error(`no case matches; the cases are:\n${cases.map(({ name }) => name).join("\n")}`);
-}
-
-/** The path in an environment variable that a case cannot run without. If there is none, it says so and fails the run. */
-export function pathFromEnvironment(variable, meaning) {
-  const path = process.env[variable];
-  if (path && existsSync(path)) return resolve(path);
-  console.log(`NOT RUN: set ${variable} to ${meaning}${path ? `; there is nothing at ${path}` : ""}`);
-  process.exitCode = 1;
-  return undefined;
 }

@@ -1,7 +1,6 @@
 // Contenders that cannot share a process. Each calls `takeTurns`, of child.js.
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { median } from "./timing.js";
 
 /** The next message of a contender, after sending it `request`, if there is one. */
 export function ask(child, request) {
@@ -21,7 +20,7 @@ export function dismiss(child) {
 }
 
 /**
- * Median seconds for each of `{ command, execPath }`, once `check` has seen their results. Only one runs at a time, and
+ * The seconds in each turn for each of `{ command, execPath }`, once `check` has seen their results. Only one runs at a time, and
  * they take turns, so that a noisy moment hits them all.
  */
 export async function timeProcesses(contenders, check, { warmUpMs, turns, turnMs, serialization = "advanced" }) {
@@ -35,7 +34,7 @@ export async function timeProcesses(contenders, check, { warmUpMs, turns, turnMs
     for (let turn = 0; turn < turns; turn++) {
       for (const [at, child] of children.entries()) samples[at].push(await ask(child, turnMs));
     }
-    return samples.map(median);
+    return samples;
   } finally {
     await Promise.all(children.filter(({ connected }) => connected).map(dismiss));
   }

@@ -9,14 +9,6 @@ const HOPELESS = 4;
 /** A scheduler may keep two threads on one core until both have been busy for a while, so their turns are longer. */
 export const THREADED_MILLISECONDS = 80;
 
-export function median(values) {
-  return values.toSorted((a, b) => a - b)[values.length >> 1];
-}
-
-export function geometricMean(values) {
-  return Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
-}
-
 function repeatsFor(call) {
   for (let repeats = 1; ; repeats *= 4) {
     const start = performance.now();
@@ -25,8 +17,8 @@ function repeatsFor(call) {
   }
 }
 
-/** Median seconds for one call of each synchronous function. They take turns, so a noisy moment hits them all. */
-export function timeCalls(calls, { rounds = 3, milliseconds = 50 } = {}) {
+/** The seconds for one call of each synchronous function, in each round. They take turns, so a noisy moment hits them all. */
+export function timeCalls(calls, { rounds = 9, milliseconds = 50 } = {}) {
   const samples = Object.fromEntries(Object.keys(calls).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
     for (const [name, call] of Object.entries(calls)) {
@@ -40,7 +32,7 @@ export function timeCalls(calls, { rounds = 3, milliseconds = 50 } = {}) {
       samples[name].push(task.result.latency.p50 / 1000 / repeats);
     }
   }
-  return Object.fromEntries(Object.entries(samples).map(([name, seconds]) => [name, median(seconds)]));
+  return samples;
 }
 
 /** Median seconds for one call of a function that has to be awaited. */
@@ -61,7 +53,7 @@ async function timeLazyCall(call, milliseconds) {
 }
 
 /**
- * Median seconds for each of `{ name: { call, isLazy, beforeTurn } }`. They take many short turns, so that a change in
+ * The seconds in each turn for each of `{ name: { call, isLazy, beforeTurn } }`. The turns are short, so that a change in
  * the machine's speed reaches them all. With `slowPeersRest`, the first is ndwasm and only its fastest peer matters.
  */
 export async function timeInTurns(contenders, { turns = 9, milliseconds = 8, slowPeersRest = false } = {}) {
@@ -73,13 +65,9 @@ export async function timeInTurns(contenders, { turns = 9, milliseconds = 8, slo
       if (slowPeersRest && isHopeless) continue;
       await beforeTurn?.();
       samples[index].push(
-        isLazy ? await timeLazyCall(call, milliseconds) : timeCalls({ call }, { rounds: 1, milliseconds }).call,
+        isLazy ? await timeLazyCall(call, milliseconds) : timeCalls({ call }, { rounds: 1, milliseconds }).call[0],
       );
     }
   }
-  return Object.fromEntries(Object.keys(contenders).map((name, index) => [name, median(samples[index])]));
-}
-
-export function round(figure) {
-  return Number(figure.toPrecision(3));
+  return Object.fromEntries(Object.keys(contenders).map((name, index) => [name, samples[index]]));
 }

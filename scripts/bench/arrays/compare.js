@@ -1,5 +1,6 @@
 // One case, for ndwasm and every peer. It runs in Node and in pages.
 import { checkAgreement, TOLERANCE } from "../agreement.js";
+import { least, ratio } from "../statistics.js";
 import { THREADED_MILLISECONDS, timeCalls, timeInTurns } from "../timing.js";
 import { adapterFor, prepare } from "./adapter.js";
 import { PEERS } from "./libraries.js";
@@ -28,13 +29,13 @@ export async function measure(nd, task, native) {
   const threaded = await prepare(adapterFor(nd), task);
   check("ndwasm on two threads", threaded);
   await new Promise((resolve) => setTimeout(resolve, WORKER_START_MS));
-  const onTwo = timeCalls({ "2 threads": threaded.call }, { milliseconds: THREADED_MILLISECONDS });
+  const onTwo = timeCalls({ "2 threads": threaded.call }, { rounds: 5, milliseconds: THREADED_MILLISECONDS });
   for (const { inputs } of [threaded, ...Object.values(contenders)]) for (const input of inputs) input.dispose();
   return { ...seconds, ...onTwo, NumPy: native?.seconds };
 }
 
 /** The fastest peer's time over ndwasm's, on one thread and on two. */
 export function leadsOf(seconds) {
-  const best = Math.min(...Object.keys(PEERS).map((name) => seconds[name] ?? Infinity));
-  return { one: best / seconds.ndwasm, two: best / seconds["2 threads"] };
+  const best = least(Object.keys(PEERS).flatMap((name) => (seconds[name] ? [seconds[name]] : [])));
+  return { one: ratio(best, seconds.ndwasm), two: ratio(best, seconds["2 threads"]) };
 }

@@ -16,4 +16,4 @@ if (relaxedSimd !== undefined && nd.info().relaxedSimd !== relaxedSimd) {
 
 const { result, call } = await prepare(adapterFor(nd), task);
 // As a list in JSON, since one version of Node may not read what another has serialized.
-takeTurns(Array.from(result), (milliseconds) => timeCalls({ call }, { rounds: 1, milliseconds }).call);
+takeTurns(Array.from(result), (milliseconds) => timeCalls({ call }, { rounds: 1, milliseconds }).call[0]);

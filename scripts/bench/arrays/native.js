@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { python } from "../measure.js";
 import { VALUES } from "./cases.js";
 
-/** The seconds and the result of each case. */
+/** The seconds in each turn and the result of each case. */
 export function runNative(cases) {
   const env = { ...process.env, OPENBLAS_NUM_THREADS: "1" };
   const folder = mkdtempSync(join(tmpdir(), "ndwasm-bench-"));

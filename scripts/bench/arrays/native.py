@@ -2,7 +2,6 @@
 
 import json
 import math
-import statistics
 import sys
 import timeit
 
@@ -17,6 +16,6 @@ for index, case in enumerate(json.load(sys.stdin)):
     options = {"axis": case["axis"]} if "axis" in case else {}
     timer = timeit.Timer(lambda: function(*inputs, **options))
     repeats = math.ceil(0.01 / min(timer.repeat(3, 1)))
-    seconds.append(statistics.median(timer.repeat(7, repeats)) / repeats)
+    seconds.append([total / repeats for total in timer.repeat(9, repeats)])
     np.asarray(function(*inputs, **options), dtype=np.float64).tofile(f"{sys.argv[2]}/{index}")
 print(json.dumps(seconds))

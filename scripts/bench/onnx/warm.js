@@ -42,6 +42,6 @@ export function timeWarm({ name, recorded, isQuantized }, commands, warmUpMs = W
   return timeProcesses(
     commands.map((command) => ({ command })),
     check,
-    { warmUpMs, turns: 5, turnMs: 120 },
+    { warmUpMs, turns: 9, turnMs: 120 },
   );
 }

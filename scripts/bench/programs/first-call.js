@@ -1,7 +1,7 @@
 // Prints how many milliseconds longer a program's first call takes than its later ones, in this new process.
 // Arguments: the program, and "compiled" or "eager".
 import * as nd from "../../../dist/node/index.js";
-import { median } from "../timing.js";
+import { median } from "../statistics.js";
 import { loadProgram } from "./catalogue.js";
 import { disposeAll, eagerly, toNdwasm } from "./contenders.js";
 

@@ -1,7 +1,8 @@
 // One library in a process of its own. Arguments: the library and the thread count. Sent the name of a case, it answers
 // with that model's outputs; sent a number of milliseconds, with the median seconds of its runs in that time.
 import { importBuild } from "../child.js";
-import { DIST, median } from "../measure.js";
+import { DIST } from "../measure.js";
+import { median } from "../statistics.js";
 import { allCases, modelOf } from "./cases.js";
 
 /** A warning at each run would be timed too. */

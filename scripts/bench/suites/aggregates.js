@@ -1,7 +1,9 @@
 // A prepared batch of small dot products beside numpy-ts, and the averaging proxy's collapse beside a plain copy.
 import * as np from "numpy-ts";
 import * as nd from "../../../dist/node/index.js";
-import { checkTarget, median, round, timeCalls } from "../measure.js";
+import { checkTarget, show } from "../report.js";
+import { ratio, scaled } from "../statistics.js";
+import { timeCalls } from "../timing.js";
 
 const DOTS = 512;
 const LENGTH = 100;
@@ -13,23 +15,18 @@ function compareDots(dtype) {
   const ops = Array.from({ length: DOTS }, (_, index) => new nd.Dot({ x: ours[2 * index], y: ours[2 * index + 1] }));
   const batch = new nd.Batch(ops);
   const results = new Float64Array(DOTS);
-  const seconds = timeCalls(
-    {
-      ndwasm: () => nd.execute(batch),
-      "numpy-ts": () => {
-        for (let index = 0; index < DOTS; index++) results[index] = np.dot(theirs[2 * index], theirs[2 * index + 1]);
-      },
+  const seconds = timeCalls({
+    ndwasm: () => nd.execute(batch),
+    "numpy-ts": () => {
+      for (let index = 0; index < DOTS; index++) results[index] = np.dot(theirs[2 * index], theirs[2 * index + 1]);
     },
-    { rounds: 7 },
-  );
+  });
   if (ops.some((op, index) => !(Math.abs(op.finalResult - results[index]) < 1e-4)))
     throw new Error("the dots disagree");
-  console.log(
-    `${dtype}: ${round((seconds.ndwasm / DOTS) * 1e9)} ns a dot; numpy-ts ${round((seconds["numpy-ts"] / DOTS) * 1e9)} ns`,
-  );
-  checkTarget(`${DOTS} ${dtype} dots of ${LENGTH}, times as fast`, seconds["numpy-ts"] / seconds.ndwasm, {
-    atLeast: 20,
-  });
+  const [ourDot, theirDot] = Object.values(seconds).map((figure) => show(scaled(figure, 1e9 / DOTS)));
+  console.log(`${dtype}: ${ourDot} ns a dot; numpy-ts ${theirDot} ns`);
+  const lead = ratio(seconds["numpy-ts"], seconds.ndwasm);
+  checkTarget(`${DOTS} ${dtype} dots of ${LENGTH}, times as fast`, lead, { atLeast: 20 });
 }
 
 function secondsOf(call) {
@@ -51,10 +48,10 @@ function compareCollapse(tableRows, dim, writtenRows, keys) {
     from.fill(repeat);
     copies.push(secondsOf(() => to.set(from)));
   }
-  const [ours, plain] = [collapses, copies].map((seconds) => moved / median(seconds) / 1e9);
+  const [ours, plain] = [collapses, copies].map((seconds) => ratio(moved / 1e9, seconds));
   const name = `collapse of ${writtenRows} rows of ${dim} by ${keys} keys, in a table of ${tableRows}`;
-  console.log(`${name}: ${round(ours)} GB/s; a copy ${round(plain)} GB/s`);
-  checkTarget("share of a copy's speed", ours / plain, { atLeast: 0.5 });
+  console.log(`${name}: ${show(ours)} GB/s; a copy ${show(plain)} GB/s`);
+  checkTarget("share of a copy's speed", ratio(ours, plain), { atLeast: 0.5 });
 }
 
 nd.configure({ threads: 2 });

@@ -9,8 +9,11 @@ import { leadsOf, measure } from "../arrays/compare.js";
 import { PEERS } from "../arrays/libraries.js";
 import { runNative } from "../arrays/native.js";
 import { PEAK } from "../arrays/peak.js";
-import { checkTarget, choose, geometricMean, median, printRow, ROOT, round, timeCalls } from "../measure.js";
+import { choose, ROOT } from "../measure.js";
 import { BROWSERS, messagesOfPage } from "../pages.js";
+import { checkEach, checkTarget, printRow, recordHeadline, show } from "../report.js";
+import { geometricMean, ratio, scaled } from "../statistics.js";
+import { timeCalls } from "../timing.js";
 
 const PEAK_TURNS = 61;
 const MILLISECONDS = 8;
@@ -20,16 +23,14 @@ const COLUMNS = ["ndwasm", "2 threads", ...Object.keys(PEERS), "NumPy"];
 async function reportPeak(task) {
   nd.configure({ threads: 1 });
   const { inputs, call } = await prepare(adapterFor(nd), task);
-  const turn = () => timeCalls({ product: call, peak: PEAK.call }, { rounds: 1, milliseconds: MILLISECONDS });
-  const turns = Array.from({ length: PEAK_TURNS }, turn);
+  const { product, peak } = timeCalls(
+    { product: call, peak: PEAK.call },
+    { rounds: PEAK_TURNS, milliseconds: MILLISECONDS },
+  );
   for (const input of inputs) input.dispose();
   const [[m, k], [, n]] = task.shapes;
-  for (const [which, pick] of Object.entries({ median, best: (seconds) => Math.min(...seconds) })) {
-    const ours = (2 * m * n * k) / pick(turns.map(({ product }) => product)) / 1e9;
-    const most = PEAK.operations / pick(turns.map(({ peak }) => peak)) / 1e9;
-    const share = `${Math.round((100 * ours) / most)}% of the unfused 128-bit peak of ${round(most)}`;
-    console.log(`${task.name}, ${which} turn: ${round(ours)} GFLOP/s on one thread, ${share}`);
-  }
+  const [ours, most] = [ratio((2 * m * n * k) / 1e9, product), ratio(PEAK.operations / 1e9, peak)];
+  console.log(`${task.name}: ${show(ours)} GFLOP/s on one thread; the unfused 128-bit peak is ${show(most)}`);
 }
 
 async function* measureHere(tasks) {
@@ -56,18 +57,23 @@ const leads = [];
 for await (const { name, seconds } of browser ? measureIn(browser, tasks) : measureHere(tasks)) {
   const { one, two } = leadsOf(seconds);
   leads.push({ name, one, two });
-  const times = COLUMNS.map((column) => (seconds[column] ? round(seconds[column] * 1e6) : "-"));
-  printRow(name, [...times, round(one), round(two)]);
+  const times = COLUMNS.map((column) => (seconds[column] ? scaled(seconds[column], 1e6) : "-"));
+  printRow(name, [...times, one, two]);
 }
 
 for (const task of tasks) if (!browser && task.name === "product square 512 float32") await reportPeak(task);
 
-const [worst] = leads.toSorted((a, b) => a.one - b.one);
 if (tasks.length === CASES.length) {
-  checkTarget("one thread, geometric mean", geometricMean(leads.map(({ one }) => one)), { atLeast: 2.5 });
+  const mean = geometricMean(leads.map(({ one }) => one));
+  checkTarget("one thread, geometric mean", mean, { atLeast: 2.5 });
+  if (!browser) recordHeadline("arrays", mean);
   // In a page two of the peers could use threads as well, so a lead of two threads over their one is no target there.
   if (!browser)
     checkTarget("two threads, geometric mean", geometricMean(leads.map(({ two }) => two)), { atLeast: 2.2 });
 }
-checkTarget(`one thread, worst case (${worst.name})`, worst.one, { atLeast: 0.95 });
+checkEach(
+  "one thread",
+  leads.map(({ name, one }) => ({ name, figure: one })),
+  { atLeast: 0.95 },
+);
 for (const { name, one } of leads) if (name.startsWith("tiny add 16")) checkTarget(name, one, { atLeast: 4 });

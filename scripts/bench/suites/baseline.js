@@ -1,13 +1,16 @@
-// This build against another, whose dist folder NDWASM_BASELINE names: a tiny call, the ONNX models and training.
-// That folder must lie where its dependencies are installed, as in a checkout. Arguments choose cases by name.
+// This build against the last release, on a tiny call, the ONNX models and training. Arguments choose cases by name.
+// NDWASM_BASELINE names the dist folder of another build, which must lie where its dependencies are installed.
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { CASES } from "../arrays/cases.js";
 import { timeVariants } from "../arrays/variants.js";
-import { cachePath, checkTarget, choose, DIST, median, pathFromEnvironment, round, timeCommand } from "../measure.js";
+import { cachePath, choose, DIST, timeCommand } from "../measure.js";
 import { MODELS } from "../onnx/models.js";
 import { prepareModel, timeWarm } from "../onnx/warm.js";
+import { checkTarget, show } from "../report.js";
+import { ratio, scaled } from "../statistics.js";
 import { corpusPath } from "../training/corpus.js";
+import { releasedBuild } from "../versions.js";
 
 const MODEL_WARM_UP_MS = 1000;
 const TRAINING_TURNS = 3;
@@ -35,7 +38,7 @@ function timeTraining(builds) {
   const turns = Array.from({ length: TRAINING_TURNS }, () => builds.map(train));
   const headers = new Set(turns.flat().map(({ header }) => header));
   if (headers.size > 1) throw new Error(`the builds train tables of different sizes: ${[...headers].join(" and ")}`);
-  return builds.map((_, at) => median(turns.map((turn) => turn[at].seconds)));
+  return builds.map((_, at) => turns.map((turn) => turn[at].seconds));
 }
 
 /** `time` gives the seconds of each build. */
@@ -57,11 +60,9 @@ const COMPARISONS = [
   { name: "training skipgram", time: timeTraining },
 ];
 
-const baseline = pathFromEnvironment("NDWASM_BASELINE", "the dist folder of the build to compare this one with");
-if (baseline) {
-  console.log("This build's time against the baseline's, and how many times as fast it is.");
-  for (const { name, time } of choose(COMPARISONS)) {
-    const [ours, theirs] = await time([DIST, baseline]);
-    checkTarget(`${name}, ${round(ours * 1000)} ms against ${round(theirs * 1000)}`, theirs / ours, { atLeast: 1 });
-  }
+const baseline = resolve(process.env.NDWASM_BASELINE ?? releasedBuild());
+console.log("This build's time against the baseline's, and how many times as fast it is.");
+for (const { name, time } of choose(COMPARISONS)) {
+  const [ours, theirs] = (await time([DIST, baseline])).map((seconds) => scaled(seconds, 1000));
+  checkTarget(`${name}, ${show(ours)} ms against ${show(theirs)}`, ratio(theirs, ours), { atLeast: 1 });
 }

@@ -4,8 +4,12 @@ import { once } from "node:events";
 import { rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { CLI, cachePath, checkTarget, choose, python, round, timeCommand } from "../measure.js";
+import { CLI, cachePath, choose, python, timeCommand } from "../measure.js";
+import { checkTarget, printRow, round } from "../report.js";
+import { byField, difference, ratio } from "../statistics.js";
 import { corpusPath } from "../training/corpus.js";
+
+const TURNS = 3;
 
 const corpus = corpusPath();
 const output = cachePath(`cluster-${process.pid}.bin`);
@@ -77,26 +81,39 @@ function trainCountingBytes(workers, words) {
   });
 }
 
-async function quality(...flags) {
-  const alone = { ...train([corpus, ...flags]), ...score() };
-  const sharded = { ...(await trainCountingBytes(2, [corpus, ...flags])), ...score() };
-  const row = ({ seconds, analogy, wordsim }) => ({
-    seconds: round(seconds),
-    analogy: round(analogy),
-    "WordSim-353": round(wordsim),
-  });
-  console.table({ "one machine": row(alone), "six shards": row(sharded) });
-  checkTarget("analogy", sharded.analogy, { atLeast: alone.analogy - 0.02 });
-  checkTarget("WordSim-353", sharded.wordsim, { atLeast: alone.wordsim - 0.03 });
+/** The figures of `first` and `second`, which take turns. Only the first turn counts the bytes that it moves. */
+async function compare(first, second) {
+  const turns = [];
+  for (let turn = 0; turn < TURNS; turn++) turns.push([await first(), await second(turn === 0)]);
+  return [0, 1].map((side) => byField(turns.map((pair) => pair[side])));
 }
 
-async function scaling(...flags) {
-  const words = [...Array(10).fill(corpus), "--epochs", "1", ...flags];
-  const one = await onQueue(1, (queue) => train([...words, ...queue]));
-  const two = await trainCountingBytes(2, words);
-  const row = ({ seconds, megabytes }) => ({ seconds: round(seconds), "coordinator's MB": round(megabytes) });
-  console.table({ "one worker": row(one), "two workers": row(two) });
-  checkTarget("times as fast", one.seconds / two.seconds, { atLeast: 1.5 });
+function trainOn(workers, words, countsBytes) {
+  return countsBytes ? trainCountingBytes(workers, words) : onQueue(workers, (flags) => train([...words, ...flags]));
+}
+
+async function quality(...flags) {
+  const [alone, sharded] = await compare(
+    () => ({ ...train([corpus, ...flags]), ...score() }),
+    async (countsBytes) => ({ ...(await trainOn(2, [corpus, ...flags], countsBytes)), ...score() }),
+  );
+  printRow("", ["seconds", "analogy", "WordSim-353"]);
+  printRow("one machine", [alone.seconds, alone.analogy, alone.wordsim]);
+  printRow("six shards", [sharded.seconds, sharded.analogy, sharded.wordsim]);
+  checkTarget("analogy, less one machine's", difference(sharded.analogy, alone.analogy), { atLeast: -0.02 });
+  checkTarget("WordSim-353, less one machine's", difference(sharded.wordsim, alone.wordsim), { atLeast: -0.03 });
+}
+
+async function scaling() {
+  const words = [...Array(10).fill(corpus), "--epochs", "1"];
+  const [one, two] = await compare(
+    () => trainOn(1, words),
+    (countsBytes) => trainOn(2, words, countsBytes),
+  );
+  printRow("", ["seconds", "coordinator MB"]);
+  printRow("one worker", [one.seconds, one.megabytes]);
+  printRow("two workers", [two.seconds, two.megabytes]);
+  checkTarget("two workers, times as fast as one", ratio(one.seconds, two.seconds), { atLeast: 1.5 });
 }
 
 const CASES = [

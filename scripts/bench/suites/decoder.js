@@ -5,8 +5,10 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { checkAgreement, TOLERANCE } from "../agreement.js";
 import { writeDecoder } from "../decoder/model.js";
-import { cachePath, checkTarget, choose, DIST, median, printRow, round } from "../measure.js";
+import { cachePath, choose, DIST } from "../measure.js";
 import { ask, dismiss } from "../processes.js";
+import { checkTarget, printRow, recordHeadline } from "../report.js";
+import { median, ratio } from "../statistics.js";
 
 const SIZE = { width: 768, hidden: 2048, layers: 12, heads: 12, keyHeads: 4, vocabulary: 32000 };
 const TEXT = { promptTokens: 256, newTokens: 32 };
@@ -42,8 +44,8 @@ async function measure({ accuracyLevel, tolerance }) {
     return texts.map(([, ...warm], at) => {
       checkAgreement(LIBRARIES[at], warm.at(-1).logits, texts[1][0].logits, tolerance);
       return {
-        token: 1000 * median(warm.flatMap(({ seconds }) => seconds.slice(1))),
-        prompt: 1000 * median(warm.map(({ seconds }) => seconds[0])),
+        token: warm.map(({ seconds }) => 1000 * median(seconds.slice(1))),
+        prompt: warm.map(({ seconds }) => 1000 * seconds[0]),
         memory: warm.at(-1).megabytes,
       };
     });
@@ -58,12 +60,14 @@ const results = [];
 for (const one of choose(CASES)) {
   const rows = await measure(one);
   for (const [at, row] of rows.entries()) {
-    printRow(`${one.name}, ${LIBRARIES[at]}`, Object.values(row).map(round), NAME_WIDTH);
+    printRow(`${one.name}, ${LIBRARIES[at]}`, Object.values(row), NAME_WIDTH);
   }
   results.push([one.name, ...rows]);
 }
 for (const [name, ours, peer] of results) {
   for (const [figure, atLeast] of Object.entries({ token: 8, prompt: 1.3, memory: 2 })) {
-    checkTarget(`${name}, lead in ${figure}`, peer[figure] / ours[figure], { atLeast });
+    checkTarget(`${name}, lead in ${figure}`, ratio(peer[figure], ours[figure]), { atLeast });
   }
+  // The chart has the level at which the lead is smaller.
+  if (name === "level 0") recordHeadline("decoder", ratio(peer.token, ours.token));
 }

@@ -5,7 +5,9 @@ import * as np from "numpy-ts/core";
 import * as nd from "../../../dist/node/index.js";
 import { checkAgreement, TOLERANCE } from "../agreement.js";
 import { seededInputs } from "../inputs.js";
-import { checkTarget, choose, printRow, round } from "../measure.js";
+import { choose } from "../measure.js";
+import { checkTarget, printRow } from "../report.js";
+import { least, ratio, scaled } from "../statistics.js";
 import { timeInTurns } from "../timing.js";
 
 const COLUMNS = ["ndwasm", "numpy-ts", "fft.js"];
@@ -87,12 +89,12 @@ for (const task of choose(CASES)) {
   for (const [library, { result }] of Object.entries(contenders)) {
     checkAgreement(`${name} in ${library}`, result, contenders.ndwasm.result, tolerance);
   }
-  const seconds = await timeInTurns(contenders, { turns: 5 });
+  const seconds = await timeInTurns(contenders);
   for (const { input } of Object.values(contenders)) input?.dispose();
   const { ndwasm, ...peers } = seconds;
-  const lead = Math.min(...Object.values(peers)) / ndwasm;
+  const lead = ratio(least(Object.values(peers)), ndwasm);
   leads.push({ name, lead, target });
-  const cells = COLUMNS.map((column) => (column in seconds ? round(seconds[column] * 1e6) : "-"));
-  printRow(name, [...cells, round(lead)], NAME_WIDTH);
+  const cells = COLUMNS.map((column) => (column in seconds ? scaled(seconds[column], 1e6) : "-"));
+  printRow(name, [...cells, lead], NAME_WIDTH);
 }
 for (const { name, lead, target } of leads) checkTarget(name, lead, { atLeast: target });

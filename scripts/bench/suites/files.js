@@ -4,12 +4,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { cachePath, checkTarget, median, python, round, timeCommand } from "../measure.js";
+import { cachePath, python, runInTurns, timeCommand } from "../measure.js";
+import { checkTarget, printRow } from "../report.js";
+import { difference, least, ratio } from "../statistics.js";
 
 const LOAD = resolve(import.meta.dirname, "../files/load.js");
 const PEERS = resolve(import.meta.dirname, "../files/peers.py");
 const TABLES = resolve(import.meta.dirname, "../files/tables.js");
 const SPARE_MEGABYTES = 150;
+const TURNS = 5;
+const NAME_WIDTH = 42;
 
 const inNode = (loader) => (path) => timeCommand(process.execPath, [LOAD, loader, path]);
 const gensim = (path) => timeCommand(python(), [PEERS, "gensim", path]);
@@ -23,10 +27,9 @@ const csvCase = (title, file, style) => ({
   make: onTable(style),
   ours: onTable("loadCsv"),
   peers: { "Papa, typed": onTable("dynamicTyping"), "Papa, Number": onTable("number") },
-  peerRounds: 3,
-  check: (speedup) => checkTarget("time over the parser's", 1 / speedup, { atMost: 1.2 }),
+  check: (speedup) => checkTarget("time over the parser's", ratio(1, speedup), { atMost: 1.2 }),
   checkMemory: (peak, size) =>
-    checkTarget("peak MB beyond twice the arrays", peak - (size * 16) / 1e6, { atMost: 100 }),
+    checkTarget("peak MB beyond twice the arrays", difference(peak, (size * 16) / 1e6), { atMost: 100 }),
 });
 
 /** `check` is given the time of the quickest peer over ours. */
@@ -36,15 +39,13 @@ const CASES = {
     file: "matrix.npy",
     ours: inNode("load"),
     peers: { readFileSync: inNode("readFileSync"), readFile: inNode("readFile") },
-    peerRounds: 3,
-    check: (speedup) => checkTarget("time over a plain read's", 1 / speedup, { atMost: 1.5 }),
+    check: (speedup) => checkTarget("time over a plain read's", ratio(1, speedup), { atMost: 1.5 }),
   },
   binary: {
     title: "400,000 × 100 vectors, binary",
     file: "vectors.bin",
     ours: inNode("loadVectors"),
     peers: { gensim },
-    peerRounds: 3,
     check: (speedup) => checkTarget("speed over gensim's", speedup, { atLeast: 2 }),
   },
   text: {
@@ -52,7 +53,7 @@ const CASES = {
     file: "vectors.txt",
     ours: inNode("loadVectors"),
     peers: { gensim },
-    peerRounds: 1,
+    peerTurns: 2,
     check: (speedup) => checkTarget("speed over gensim's", speedup, { atLeast: 3 }),
   },
   csv: csvCase("100 MB CSV, of numbers in full", "full.csv", "makeFull"),
@@ -61,7 +62,7 @@ const CASES = {
 
 const makeInPython = (path) => timeCommand(python(), [PEERS, "make", path]);
 const checkSpare = (peak, size) =>
-  checkTarget("peak MB beyond the array", peak - (size * 4) / 1e6, { atMost: SPARE_MEGABYTES });
+  checkTarget("peak MB beyond the array", difference(peak, (size * 4) / 1e6), { atMost: SPARE_MEGABYTES });
 
 function inputOf(file, make) {
   const path = cachePath(`files-${file}`);
@@ -71,29 +72,27 @@ function inputOf(file, make) {
 }
 
 function runCase(
-  { title, file, ours, peers, peerRounds, check, make = makeInPython, checkMemory = checkSpare },
+  { title, file, ours, peers, peerTurns = TURNS, check, make = makeInPython, checkMemory = checkSpare },
   withPeers,
 ) {
   const path = inputOf(file, make);
-  const runs = new Map();
   let agreed;
-  for (let turn = 0; turn < 3; turn++) {
-    for (const [name, run] of Object.entries({ ndwasm: ours, ...(withPeers && turn < peerRounds && peers) })) {
-      const { megabytes, output } = run(path);
-      const { seconds, ...loaded } = JSON.parse(output);
-      agreed ??= loaded;
-      if (!isDeepStrictEqual(loaded, agreed)) throw new Error(`${title}: ${name} loaded other values: ${output}`);
-      runs.set(name, [...(runs.get(name) ?? []), { seconds, megabytes }]);
-    }
-  }
-  console.log(`\n${title}`);
-  const [own, ...others] = [...runs].map(([name, all]) => {
-    const seconds = median(all.map((one) => one.seconds));
-    const megabytes = Math.max(...all.map((one) => one.megabytes));
-    console.log(`  ${name.padEnd(12)} ${round(seconds)} s, peak ${round(megabytes)} MB`);
+  const timeLoad = (name, load) => {
+    const { megabytes, output } = load(path);
+    const { seconds, ...loaded } = JSON.parse(output);
+    agreed ??= loaded;
+    if (!isDeepStrictEqual(loaded, agreed)) throw new Error(`${title}: ${name} loaded other values: ${output}`);
     return { seconds, megabytes };
-  });
-  if (withPeers) check(Math.min(...others.map(({ seconds }) => seconds)) / own.seconds);
+  };
+  const loaders = Object.entries({ ndwasm: ours, ...(withPeers && peers) });
+  const figures = runInTurns(
+    loaders.map(([name, load]) => ({ turns: load === ours ? TURNS : peerTurns, run: () => timeLoad(name, load) })),
+  );
+  printRow(`\n${title}`, ["seconds", "peak MB"], NAME_WIDTH + 1);
+  for (const [at, { seconds, megabytes }] of figures.entries())
+    printRow(loaders[at][0], [seconds, megabytes], NAME_WIDTH);
+  const [own, ...others] = figures;
+  if (withPeers) check(ratio(least(others.map(({ seconds }) => seconds)), own.seconds));
   checkMemory(own.megabytes, agreed.size);
 }
 

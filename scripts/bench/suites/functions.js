@@ -9,7 +9,9 @@ import * as np from "numpy-ts/core";
 import * as nd from "../../../dist/node/index.js";
 import { checkAgreement, TOLERANCE } from "../agreement.js";
 import { seededInputs } from "../inputs.js";
-import { checkTarget, choose, printRow, round } from "../measure.js";
+import { choose } from "../measure.js";
+import { checkEach, printRow, showRange } from "../report.js";
+import { geometricMean, ratio, scaled } from "../statistics.js";
 import { timeInTurns } from "../timing.js";
 
 const FOLDER = new URL("../functions/", import.meta.url);
@@ -55,7 +57,7 @@ async function measure({ name, inputs, ndwasm, numpyTs, summarize = (values) => 
   for (const [place, result] of ours.results.entries()) {
     checkAgreement(`${name}: result ${place}`, summarize(theirs.results[place] ?? []), summarize(result), tolerance);
   }
-  const seconds = await timeInTurns({ ours, theirs }, { turns: 5 });
+  const seconds = await timeInTurns({ ours, theirs });
   disposeAll([...arrays, ...copies]);
   return seconds;
 }
@@ -67,7 +69,9 @@ printRow("", ["ndwasm", "numpy-ts", "lead"], NAME_WIDTH);
 const leads = [];
 for (const task of choose(files.flatMap(({ CASES }) => CASES))) {
   const { ours, theirs } = await measure(task);
-  leads.push({ name: task.name, lead: theirs / ours });
-  printRow(task.name, [ours * 1e6, theirs * 1e6, theirs / ours].map(round), NAME_WIDTH);
+  const figure = ratio(theirs, ours);
+  leads.push({ name: task.name, figure });
+  printRow(task.name, [scaled(ours, 1e6), scaled(theirs, 1e6), figure], NAME_WIDTH);
 }
-for (const { name, lead } of leads) checkTarget(name, lead, { atLeast: 1 });
+console.log(`geometric mean of ${leads.length} leads: ${showRange(geometricMean(leads.map(({ figure }) => figure)))}`);
+checkEach("lead", leads, { atLeast: 1 });

@@ -5,9 +5,11 @@ import { buildSync } from "esbuild";
 import * as nd from "../../../dist/node/index.js";
 import { TOLERANCE } from "../agreement.js";
 import { seededInputs } from "../inputs.js";
-import { cachePath, checkTarget, choose, printRow, round } from "../measure.js";
+import { cachePath, choose } from "../measure.js";
 import { jax, tf } from "../peers.js";
 import { checkResults, disposeAll, inJax, inNdwasm, inTensorFlow } from "../programs/contenders.js";
+import { checkTarget, printRow } from "../report.js";
+import { least, ratio, scaled } from "../statistics.js";
 import { timeInTurns } from "../timing.js";
 
 const [PIXELS, HIDDEN, CLASSES] = [784, 256, 10];
@@ -87,8 +89,8 @@ for (const { name, batch } of choose(CASES)) {
   const seconds = await timeInTurns(contenders, { milliseconds: 40, slowPeersRest: true });
   for (const { arrays } of Object.values(contenders)) disposeAll(arrays);
   const { ndwasm, ...peers } = seconds;
-  const lead = Math.min(...Object.values(peers)) / ndwasm;
+  const lead = ratio(least(Object.values(peers)), ndwasm);
   leads.push({ name, lead });
-  printRow(name, [...COLUMNS.map((column) => seconds[column] * 1000), lead].map(round), NAME_WIDTH);
+  printRow(name, [...COLUMNS.map((column) => scaled(seconds[column], 1000)), lead], NAME_WIDTH);
 }
 for (const { name, lead } of leads) checkTarget(`over the fastest peer, ${name}`, lead, { atLeast: 1.3 });

@@ -2,15 +2,18 @@
 // NDWASM_THREADS one of the thread counts. The cases are described in ../single-node/cases.js.
 import { fork } from "node:child_process";
 import { checkAgreement, TOLERANCE } from "../agreement.js";
-import { checkTarget, choose, geometricMean, printRow, round } from "../measure.js";
+import { choose } from "../measure.js";
 import { ask, dismiss } from "../processes.js";
+import { checkEach, printRow, showRange } from "../report.js";
 import { allCases } from "../single-node/cases.js";
+import { geometricMean, ratio } from "../statistics.js";
 import { THREADED_MILLISECONDS } from "../timing.js";
 
 const CONTENDER = new URL("../single-node/contender.js", import.meta.url);
 const THREADS = process.env.NDWASM_THREADS ? [process.env.NDWASM_THREADS] : [1, 2];
 const NAME_WIDTH = 48;
-const TURNS = 8;
+const ROUNDS = 3;
+const TURNS_IN_A_ROUND = 3;
 const UNTHREADED_MILLISECONDS = 20;
 const OPTIONS = {
   serialization: "advanced",
@@ -28,11 +31,12 @@ async function measure(contenders, milliseconds, { name, tolerance = TOLERANCE.f
     checkAgreement(`${name}: output ${at}`, results[0][at], expected, tolerance);
   }
   const samples = contenders.map(() => []);
-  for (let turn = 0; turn < TURNS; turn++) {
+  for (let turn = 0; turn < ROUNDS * TURNS_IN_A_ROUND; turn++) {
     for (const [at, contender] of contenders.entries()) samples[at].push(await ask(contender, milliseconds));
   }
-  // Collecting dropped outputs can slow a whole turn of either library, so the best turn counts.
-  return samples.map((seconds) => 1000 * Math.min(...seconds));
+  // Collecting dropped outputs can slow a whole turn of either library, so a round's best turn counts.
+  const bestOf = (seconds, round) => Math.min(...seconds.filter((_, turn) => turn % ROUNDS === round));
+  return samples.map((seconds) => Array.from({ length: ROUNDS }, (_, round) => 1000 * bestOf(seconds, round)));
 }
 
 const cases = choose(await allCases());
@@ -48,13 +52,12 @@ for (const threads of THREADS) {
         threads > 1 ? THREADED_MILLISECONDS : UNTHREADED_MILLISECONDS,
         one,
       );
-      rows.push({ name: one.name, lead: theirs / ours });
-      printRow(one.name, [ours, theirs, theirs / ours].map(round), NAME_WIDTH);
+      rows.push({ name: one.name, figure: ratio(theirs, ours) });
+      printRow(one.name, [ours, theirs, ratio(theirs, ours)], NAME_WIDTH);
     }
   } finally {
     await Promise.all(contenders.filter(({ connected }) => connected).map(dismiss));
   }
-  const [worst] = rows.toSorted((a, b) => a.lead - b.lead);
-  console.log(`geometric mean of the leads: ${round(geometricMean(rows.map(({ lead }) => lead)))}`);
-  checkTarget(`threads: ${threads}, worst lead (${worst.name})`, worst.lead, { atLeast: 1 });
+  console.log(`geometric mean of ${rows.length} leads: ${showRange(geometricMean(rows.map(({ figure }) => figure)))}`);
+  checkEach(`lead on ${threads} thread(s)`, rows, { atLeast: 1 });
 }

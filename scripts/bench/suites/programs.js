@@ -6,14 +6,16 @@ import { join } from "node:path";
 import * as nd from "../../../dist/node/index.js";
 import { TOLERANCE } from "../agreement.js";
 import { seededInputs } from "../inputs.js";
-import { checkTarget, choose, geometricMean, median, printRow, round } from "../measure.js";
+import { choose } from "../measure.js";
 import { jax } from "../peers.js";
 import { loadProgram, PROGRAM_NAMES } from "../programs/catalogue.js";
 import { asLoop, checkResults, disposeAll, eagerly, inJax, inNdwasm, toNdwasm } from "../programs/contenders.js";
+import { checkEach, checkTarget, printRow, recordHeadline, show } from "../report.js";
+import { geometricMean, ratio, scaled } from "../statistics.js";
 import { THREADED_MILLISECONDS, timeInTurns } from "../timing.js";
 
 const FIRST_CALL = join(import.meta.dirname, "../programs/first-call.js");
-const STARTS = 3;
+const STARTS = 5;
 const NAME_WIDTH = 12;
 const COLUMNS = ["compiled", "2 threads", "eager", "loop", "jax-js"];
 const OVERHEAD = "overhead";
@@ -22,7 +24,7 @@ const OVERHEAD = "overhead";
 function timeFirstCalls(name) {
   const start = (mode) => Number(execFileSync(process.execPath, [FIRST_CALL, name, mode], { encoding: "utf8" }));
   const starts = Array.from({ length: STARTS }, () => [start("compiled"), start("eager")]);
-  return [0, 1].map((at) => median(starts.map((pair) => pair[at])));
+  return [0, 1].map((at) => starts.map((pair) => pair[at]));
 }
 
 async function measure(name) {
@@ -39,7 +41,7 @@ async function measure(name) {
   const tolerance = inputs[0].values instanceof Float64Array ? TOLERANCE.float64 : TOLERANCE.float32;
   checkResults(name, { ...contenders, threaded }, contenders.loop, tolerance);
 
-  const seconds = await timeInTurns(contenders, { turns: 7, milliseconds: 20 });
+  const seconds = await timeInTurns(contenders, { turns: 9, milliseconds: 20 });
   const { one, two } = await timeInTurns(
     { one: contenders.compiled, two: threaded },
     { turns: 5, milliseconds: THREADED_MILLISECONDS },
@@ -49,9 +51,9 @@ async function measure(name) {
     name,
     isComputeBound,
     seconds: { ...seconds, "2 threads": two },
-    overLoop: seconds.loop / seconds.compiled,
-    overJax: seconds["jax-js"] / seconds.compiled,
-    overOneThread: one / two,
+    overLoop: ratio(seconds.loop, seconds.compiled),
+    overJax: ratio(seconds["jax-js"], seconds.compiled),
+    overOneThread: ratio(one, two),
     firstCalls: timeFirstCalls(name),
   };
 }
@@ -66,16 +68,22 @@ async function comparePrograms(names) {
   for (const name of names) {
     const row = await measure(name);
     rows.push(row);
-    const times = COLUMNS.map((column) => row.seconds[column] * 1000);
-    printRow(name, [...times, row.overLoop, row.overJax, row.overOneThread, ...row.firstCalls].map(round), NAME_WIDTH);
+    const times = COLUMNS.map((column) => scaled(row.seconds[column], 1000));
+    printRow(name, [...times, row.overLoop, row.overJax, row.overOneThread, ...row.firstCalls], NAME_WIDTH);
   }
 
   if (names.length === PROGRAM_NAMES.length) {
-    checkTarget("over the loop, geometric mean", geometricMean(rows.map((row) => row.overLoop)), { atLeast: 2.5 });
-    checkTarget("over jax-js, geometric mean", geometricMean(rows.map((row) => row.overJax)), { atLeast: 1.5 });
+    const [overLoop, overJax] = ["overLoop", "overJax"].map((lead) => geometricMean(rows.map((row) => row[lead])));
+    checkTarget("over the loop, geometric mean", overLoop, { atLeast: 2.5 });
+    checkTarget("over jax-js, geometric mean", overJax, { atLeast: 1.5 });
+    recordHeadline("programs", overLoop);
+    recordHeadline("programs in jax-js", overJax);
   }
-  const [worst] = rows.toSorted((a, b) => a.overLoop - b.overLoop);
-  checkTarget(`over the loop, worst case (${worst.name})`, worst.overLoop, { atLeast: 1 });
+  checkEach(
+    "over the loop",
+    rows.map(({ name, overLoop }) => ({ name, figure: overLoop })),
+    { atLeast: 1 },
+  );
   for (const { name, isComputeBound, overOneThread } of rows) {
     if (isComputeBound) checkTarget(`two threads over one, ${name}`, overOneThread, { atLeast: 1.5 });
   }
@@ -96,8 +104,8 @@ async function compareOverhead() {
   const contenders = { compiled: inNdwasm(nd.compile(tenOps), inputs), eager: inNdwasm(eagerly(tenOps), inputs) };
   checkResults(OVERHEAD, contenders, contenders.eager, 0);
   const { compiled, eager } = await timeInTurns(contenders, { turns: 15, milliseconds: 20 });
-  const label = `ten ops on 16 elements, ${round(compiled * 1e6)} µs compiled over ${round(eager * 1e6)} eagerly`;
-  checkTarget(label, compiled / eager, { atMost: 2 });
+  const label = `ten ops on 16 elements, ${show(scaled(compiled, 1e6))} µs compiled over ${show(scaled(eager, 1e6))} eagerly`;
+  checkTarget(label, ratio(compiled, eager), { atMost: 2 });
 }
 
 async function explain(name) {

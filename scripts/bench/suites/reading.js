@@ -1,8 +1,11 @@
 // Reading a corpus: a command that does little else, on one thread and on two. Arguments filter the cases by name.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { CLI, cachePath, checkTarget, choose, median, round, timeCommand } from "../measure.js";
+import { CLI, cachePath, choose, runInTurns, timeCommand } from "../measure.js";
+import { checkTarget, printRow, show } from "../report.js";
+import { ratio } from "../statistics.js";
 import { corpusPath } from "../training/corpus.js";
 
+const NAME_WIDTH = 12;
 const LITTLE_TRAINING = ["--dim", "4", "--window", "1", "--negatives", "1", "--sample", "1e-6"];
 
 function derivedPath(name, change) {
@@ -17,12 +20,12 @@ function inCyrillic(text) {
 }
 
 const CASES = [
-  { name: "dictionary", path: corpusPath, turns: 7, hasTarget: true },
+  { name: "dictionary", path: corpusPath, turns: 9, hasTarget: true },
   // Too large to keep, so it is read once more for each epoch.
   {
     name: "tenfold",
     path: () => derivedPath("gcide-tenfold.txt", (text) => text.repeat(10)),
-    turns: 1,
+    turns: 3,
     hasTarget: true,
   },
   { name: "cyrillic", path: () => derivedPath("gcide-cyrillic.txt", inCyrillic), turns: 3, hasTarget: false },
@@ -33,22 +36,24 @@ function runOn(path, threads) {
   return timeCommand(process.execPath, [CLI, "train", path, "-o", cachePath("reading.bin"), ...flags]);
 }
 
-const startUp = median(Array.from({ length: 5 }, () => timeCommand(process.execPath, [CLI, "--version"]).seconds));
-console.log(`starting the command takes ${round(startUp)} s`);
+const startUp = Array.from({ length: 9 }, () => timeCommand(process.execPath, [CLI, "--version"]).seconds);
+console.log(`starting the command takes ${show(startUp)} s`);
 
+/** Amdahl's law: n threads take serial + (1 - serial) / n of one thread's time. */
+const serialShare = (speedupOnTwo) => Math.min(Math.max(2 / speedupOnTwo - 1, 0), 1);
+const speedupOn = (threads, serial) => 1 / (serial + (1 - serial) / threads);
+
+printRow("", ["one thread, s", "two, s", "MB on two", "serial share", "speedup on 16"], NAME_WIDTH);
+const speedups = [];
 for (const { name, path, turns, hasTarget } of choose(CASES)) {
-  // The two take turns, so that a noisy moment hits both.
-  const runs = Array.from({ length: turns }, () => [1, 2].map((threads) => runOn(path(), threads)));
-  const [one, two] = [0, 1].map((side) => median(runs.map((pair) => pair[side].seconds)));
-  // Amdahl's law: n threads take serial + (one - serial) / n.
-  const serial = Math.min(Math.max(2 * two - one, 0), one);
-  console.log(`\n${name}`);
-  console.table({
-    "seconds on one thread": round(one),
-    "seconds on two": round(two),
-    "peak MB on two": round(median(runs.map(([, { megabytes }]) => megabytes))),
-    "serial share": round(serial / one),
-    "times as fast on 16, by that share": round(one / (serial + (one - serial) / 16)),
-  });
-  if (hasTarget) checkTarget("times as fast on two threads", one / two, { atLeast: 1.6 });
+  const [one, two] = runInTurns([1, 2].map((threads) => ({ turns, run: () => runOn(path(), threads) })));
+  const speedup = ratio(one.seconds, two.seconds);
+  const serial = speedup.map(serialShare);
+  printRow(
+    name,
+    [one.seconds, two.seconds, two.megabytes, serial, serial.map((share) => speedupOn(16, share))],
+    NAME_WIDTH,
+  );
+  if (hasTarget) speedups.push([name, speedup]);
 }
+for (const [name, speedup] of speedups) checkTarget(`${name}, times as fast on two threads`, speedup, { atLeast: 1.6 });

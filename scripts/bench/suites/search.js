@@ -5,14 +5,16 @@ import { runInNewContext } from "node:vm";
 import { WordVectors } from "../../../dist/node/embeddings.js";
 import * as nd from "../../../dist/node/index.js";
 import { VectorIndex } from "../../../dist/node/search.js";
-import { checkTarget, choose, median, printRow, round } from "../measure.js";
+import { choose } from "../measure.js";
+import { checkTarget, printRow, recordHeadline, round, show } from "../report.js";
 import { builtPeer, PEERS } from "../search/peers.js";
 import { entryVectors } from "../search/vectors.js";
+import { ratio, scaled } from "../statistics.js";
 
 const SIZE = 200_000;
 const QUERIES = 500;
 const K = 10;
-const TURNS = 5;
+const TURNS = 9;
 /** A peer's breadth grows by this factor from 16, until it has our recall or this much. */
 const BREADTH_STEP = Math.SQRT2;
 const WIDEST = 4096;
@@ -38,7 +40,7 @@ function recallOf({ search, queries }, truth) {
   return hits.flat().length / (K * queries.length);
 }
 
-/** Median seconds for a query of each contender. They take turns, so that a noisy moment hits them all. */
+/** The seconds for a query of each contender, in each turn. They take turns, so that a noisy moment hits them all. */
 function timeQueries(contenders) {
   const samples = contenders.map(() => []);
   for (let turn = 0; turn < TURNS; turn++) {
@@ -48,7 +50,7 @@ function timeQueries(contenders) {
       samples[place].push((performance.now() - start) / 1000 / queries.length);
     }
   }
-  return samples.map(median);
+  return samples;
 }
 
 /** Linear memory, and all that JavaScript holds but that memory's own buffer. */
@@ -114,23 +116,24 @@ async function compare(dim) {
   });
   const [smallTime, time, ...peerTimes] = timeQueries([ourSmall, ourLarge, ...peers]);
   printRow(`\n${SIZE} vectors of ${dim}`, ["recall", "query, µs", "build, s"], 35);
-  printRow("ndwasm", [recall, time * 1e6, large.seconds].map(round));
+  printRow("ndwasm", [recall, scaled(time, 1e6), large.seconds]);
   for (const [place, peer] of peers.entries())
-    printRow(`${peer.name}, breadth ${peer.breadth}`, [peer.recall, peerTimes[place] * 1e6, peer.seconds].map(round));
+    printRow(`${peer.name}, breadth ${peer.breadth}`, [peer.recall, scaled(peerTimes[place], 1e6), peer.seconds]);
   const smallRecall = recallOf(ourSmall, smallTruth);
-  printRow("ndwasm, a tenth of the vectors", [smallRecall, smallTime * 1e6, small.seconds].map(round));
+  printRow("ndwasm, a tenth of the vectors", [smallRecall, scaled(smallTime, 1e6), small.seconds]);
 
   checkTarget("recall at 10", recall, { atLeast: 0.95 });
-  checkTarget("a query, times as fast as hnswlib", peerTimes[0] / time, { atLeast: 0.8 });
+  checkTarget("a query, times as fast as hnswlib", ratio(peerTimes[0], time), { atLeast: 0.8 });
+  if (dim === 384) recordHeadline("search", ratio(peerTimes[0], time));
   checkTarget("the build, times as fast as hnswlib", peers[0].seconds / large.seconds, { atLeast: 2 });
   checkTarget("memory with the keys, as a share of the table's", large.bytes / (SIZE * dim * 4), { atMost: 0.45 });
-  checkTarget("a query's time, over that in a tenth of the vectors", time / smallTime, { atMost: 3 });
+  checkTarget("a query's time, over that in a tenth of the vectors", ratio(time, smallTime), { atMost: 3 });
 
   const filter = (key) => key.endsWith("007");
   const filtered = ours(large.index, queries.slice(0, 50), { filter });
   const filteredRecall = recallOf(filtered, truthOf(matrix, queryMatrix, filter));
   checkTarget("recall with a filter that passes one key in a thousand", filteredRecall, { atLeast: 0.95 });
-  console.log(`       such a query takes ${round(timeQueries([filtered])[0] * 1000)} ms`);
+  console.log(`       such a query takes ${show(scaled(timeQueries([filtered])[0], 1000))} ms`);
 
   const bytes = large.index.encode();
   const start = performance.now();

@@ -6,8 +6,10 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gzipSync } from "node:zlib";
 import { buildSync } from "esbuild";
-import { checkTarget, choose, DIST, median, ROOT, round } from "../measure.js";
+import { choose, DIST, ROOT } from "../measure.js";
 import { launchChromium } from "../pages.js";
+import { checkTarget, round, show } from "../report.js";
+import { byField } from "../statistics.js";
 
 const RUNS = 15;
 const DENO = join(ROOT, "node_modules/.bin/deno");
@@ -63,11 +65,9 @@ async function firstResult(load) {
 }
 
 function report(host, runs, atMost) {
-  const totals = runs.map(({ total }) => total);
-  const importing = round(median(runs.map((run) => run.importing)));
-  const span = `${round(Math.min(...totals))} to ${round(Math.max(...totals))}`;
-  console.log(`${host}: ${round(median(totals))} ms to a first result (${span}), of which importing ${importing}`);
-  if (atMost) checkTarget(`ms from import to a first result, ${host}`, median(totals), { atMost });
+  const { total, importing } = byField(runs);
+  console.log(`${host}: ${show(total)} ms to a first result, of which importing ${show(importing)}`);
+  if (atMost) checkTarget(`ms from import to a first result, ${host}`, total, { atMost });
 }
 
 /** Each run is a new process. */

@@ -1,11 +1,13 @@
 // The stash beside a plain copy and beside a Set.
 import * as nd from "../../../dist/node/index.js";
-import { checkTarget, round, timeCalls } from "../measure.js";
+import { checkTarget, show } from "../report.js";
+import { ratio, scaled } from "../statistics.js";
+import { timeCalls } from "../timing.js";
 
 const LARGE = 1_000_000;
 
-function show(label, seconds, unit, scale) {
-  const figures = Object.entries(seconds).map(([name, time]) => `${name} ${round(time * scale)} ${unit}`);
+function printTimes(label, seconds, unit, scale) {
+  const figures = Object.entries(seconds).map(([name, time]) => `${name} ${show(scaled(time, scale))} ${unit}`);
   console.log(`${label}: ${figures.join(", ")}`);
 }
 
@@ -15,13 +17,14 @@ function copies(threads) {
   const source = nd.full([LARGE], 1.5, { dtype: "float32" });
   const [from, to] = [source.toTypedArray(), source.toTypedArray()];
   stash.put("key", source);
-  const seconds = timeCalls(
-    { copy: () => to.set(from), put: () => stash.put("key", source), get: () => stash.get("key").dispose() },
-    { rounds: 7 },
-  );
-  show(`4 MB on ${threads} thread(s)`, seconds, "µs", 1e6);
+  const seconds = timeCalls({
+    copy: () => to.set(from),
+    put: () => stash.put("key", source),
+    get: () => stash.get("key").dispose(),
+  });
+  printTimes(`4 MB on ${threads} thread(s)`, seconds, "µs", 1e6);
   for (const call of ["put", "get"]) {
-    checkTarget(`${call} over a plain copy, ${threads} thread(s)`, seconds[call] / seconds.copy, { atMost: 1.3 });
+    checkTarget(`${call} over a plain copy, ${threads} thread(s)`, ratio(seconds[call], seconds.copy), { atMost: 1.3 });
   }
   stash.dispose();
 }
@@ -30,12 +33,12 @@ function peeks() {
   const stash = nd.stash("peeks");
   stash.put("small", nd.zeros([1]));
   stash.put("large", nd.zeros([8 * LARGE]));
-  const seconds = timeCalls(
-    { "8 bytes": () => stash.peek("small").dispose(), "64 MB": () => stash.peek("large").dispose() },
-    { rounds: 7 },
-  );
-  show("peek", seconds, "ns", 1e9);
-  checkTarget("peek of 64 MB over peek of 8 bytes", seconds["64 MB"] / seconds["8 bytes"], { atMost: 1.2 });
+  const seconds = timeCalls({
+    "8 bytes": () => stash.peek("small").dispose(),
+    "64 MB": () => stash.peek("large").dispose(),
+  });
+  printTimes("peek", seconds, "ns", 1e9);
+  checkTarget("peek of 64 MB over peek of 8 bytes", ratio(seconds["64 MB"], seconds["8 bytes"]), { atMost: 1.2 });
   stash.dispose();
 }
 
@@ -60,21 +63,20 @@ function lookups(kind, keyOf) {
     return { stash, keys, has: (key) => stash.checkIfExists(key) };
   });
   const set = new Set(many.keys);
-  const seconds = timeCalls(
-    {
-      thousand: cycling(few.has, few.keys, CACHED_KEYS),
-      million: cycling(many.has, many.keys, CACHED_KEYS),
-      "thousand, all of them": cycling(few.has, few.keys, 1000),
-      "million, a thousand of them": cycling(many.has, many.keys, 1000),
-      "million, uncached": cycling(many.has, many.keys, LARGE),
-      "Set of a million, uncached": cycling((key) => set.has(key), many.keys, LARGE),
-    },
-    { rounds: 5 },
-  );
-  show(`${kind} lookups`, seconds, "ns", 1e9);
+  const seconds = timeCalls({
+    thousand: cycling(few.has, few.keys, CACHED_KEYS),
+    million: cycling(many.has, many.keys, CACHED_KEYS),
+    "thousand, all of them": cycling(few.has, few.keys, 1000),
+    "million, a thousand of them": cycling(many.has, many.keys, 1000),
+    "million, uncached": cycling(many.has, many.keys, LARGE),
+    "Set of a million, uncached": cycling((key) => set.has(key), many.keys, LARGE),
+  });
+  printTimes(`${kind} lookups`, seconds, "ns", 1e9);
   const label = (hot) => `${kind} lookup of ${hot} keys, in a million over a thousand`;
-  checkTarget(label(CACHED_KEYS), seconds.million / seconds.thousand, { atMost: 1.3 });
-  checkTarget(label(1000), seconds["million, a thousand of them"] / seconds["thousand, all of them"], { atMost: 1.3 });
+  checkTarget(label(CACHED_KEYS), ratio(seconds.million, seconds.thousand), { atMost: 1.3 });
+  checkTarget(label(1000), ratio(seconds["million, a thousand of them"], seconds["thousand, all of them"]), {
+    atMost: 1.3,
+  });
   few.stash.dispose();
   many.stash.dispose();
 }

@@ -1,10 +1,14 @@
 // Word vectors: whole command against whole command, beside gensim. Arguments filter the cases by name.
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
-import { CLI, cachePath, checkTarget, python, round, timeCommand } from "../measure.js";
+import { CLI, cachePath, choose, python, runInTurns, timeCommand } from "../measure.js";
+import { checkTarget, printRow, recordHeadline } from "../report.js";
+import { difference, median, ratio } from "../statistics.js";
 import { corpusPath } from "../training/corpus.js";
 
 const SCRIPTS = join(import.meta.dirname, "../training");
+/** One run of gensim takes up to two minutes. */
+const [OUR_TURNS, GENSIM_TURNS] = [3, 2];
 const corpus = corpusPath();
 
 function scored(run, vectors) {
@@ -27,53 +31,53 @@ function runGensim(model, loss, workers, ...extra) {
   );
 }
 
-function compare(name, ours, theirs, speedup, megabytes = 200) {
-  console.log(`\n${name}`);
-  const row = ({ seconds, megabytes, analogy, wordsim }) => ({
-    seconds: round(seconds),
-    MB: round(megabytes),
-    analogy: round(analogy),
-    "WordSim-353": round(wordsim),
-  });
-  console.table({ ndwasm: row(ours), gensim: row(theirs) });
-  checkTarget("times as fast", theirs.seconds / ours.seconds, { atLeast: speedup });
-  checkTarget("peak MB", ours.megabytes, { atMost: megabytes });
-}
+/** How far below gensim's scores ours may be. */
+const MARGINS = { analogy: 0.015, wordsim: 0.03 };
 
-function compareQuality(ours, theirs) {
-  checkTarget("analogy", ours.analogy, { atLeast: theirs.analogy - 0.015 });
-  checkTarget("WordSim-353", ours.wordsim, { atLeast: theirs.wordsim - 0.03 });
-}
+/** `ours` and `theirs` are the arguments of `runOurs` and `runGensim`, and the rest are targets. */
+const CASES = [
+  ...["skipgram", "cbow"].flatMap((model) =>
+    ["negative", "hierarchical"].map((loss) => ({
+      name: `${model} ${loss}`,
+      ours: [model, loss],
+      theirs: [model, loss, "2"],
+      speedup: model === "skipgram" && loss === "negative" ? 6 : 3.5,
+      megabytes: 200,
+    })),
+  ),
+  // gensim repeats itself only with a single worker.
+  {
+    name: "deterministic",
+    ours: ["skipgram", "negative", "--deterministic"],
+    theirs: ["skipgram", "negative", "1"],
+    speedup: 7,
+    megabytes: 200,
+    scores: { analogy: 0.15, wordsim: 0.51 },
+  },
+  // Against gensim's FastText, whose memory is the target.
+  {
+    name: "subwords",
+    ours: ["skipgram", "negative", "--subwords"],
+    theirs: ["skipgram", "negative", "2", "subwords"],
+    speedup: 3,
+  },
+];
 
-const filters = process.argv.slice(2);
-const isChosen = (name) => filters.every((filter) => name.includes(filter));
-
-for (const model of ["skipgram", "cbow"]) {
-  for (const loss of ["negative", "hierarchical"]) {
-    if (!isChosen(`${model} ${loss}`)) continue;
-    const [ours, theirs] = [runOurs(model, loss), runGensim(model, loss, "2")];
-    compare(`${model} ${loss}`, ours, theirs, model === "skipgram" && loss === "negative" ? 6 : 3.5);
-    compareQuality(ours, theirs);
+for (const { name, speedup, megabytes, scores, ...words } of choose(CASES)) {
+  const [ours, theirs] = runInTurns([
+    { turns: OUR_TURNS, run: () => runOurs(...words.ours) },
+    { turns: GENSIM_TURNS, run: () => runGensim(...words.theirs) },
+  ]);
+  console.log();
+  printRow(name, ["seconds", "MB", "analogy", "WordSim-353"]);
+  for (const [library, run] of Object.entries({ ndwasm: ours, gensim: theirs }))
+    printRow(library, [run.seconds, run.megabytes, run.analogy, run.wordsim]);
+  const lead = ratio(theirs.seconds, ours.seconds);
+  checkTarget(`${name}, times as fast`, lead, { atLeast: speedup });
+  if (name === "skipgram negative") recordHeadline("training", lead);
+  checkTarget(`${name}, peak MB`, ours.megabytes, { atMost: megabytes ?? median(theirs.megabytes) });
+  for (const [test, margin] of Object.entries(MARGINS)) {
+    if (scores) checkTarget(`${name}, ${test}`, ours[test], { atLeast: scores[test] });
+    else checkTarget(`${name}, ${test} less gensim's`, difference(ours[test], theirs[test]), { atLeast: -margin });
   }
-}
-
-if (isChosen("deterministic")) {
-  const ours = runOurs("skipgram", "negative", "--deterministic");
-  compare(
-    "deterministic, against gensim's one repeatable mode, a single worker",
-    ours,
-    runGensim("skipgram", "negative", "1"),
-    7,
-  );
-  checkTarget("analogy", ours.analogy, { atLeast: 0.15 });
-  checkTarget("WordSim-353", ours.wordsim, { atLeast: 0.51 });
-}
-
-if (isChosen("subwords")) {
-  const [ours, theirs] = [
-    runOurs("skipgram", "negative", "--subwords"),
-    runGensim("skipgram", "negative", "2", "subwords"),
-  ];
-  compare("skip-gram with subwords, against gensim's FastText", ours, theirs, 3, theirs.megabytes);
-  compareQuality(ours, theirs);
 }
