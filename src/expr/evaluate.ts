@@ -4,10 +4,11 @@ import { TYPES } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { checkIndex } from "../layout/layout.js";
 import { type ArrayData, array } from "../ndarray/create.js";
-import { NDArray } from "../ndarray/ndarray.js";
-import { callFunction, functionNamed, Literal, unwrapped } from "./functions.js";
+import { NDArray, unwrapIndex } from "../ndarray/ndarray.js";
+import { callFunction, functionNamed, unwrapped } from "./functions.js";
 import type { Arguments, Expression, Suffix } from "./parser.js";
 import { arithmetic, Float, isPlainNumber, negated } from "./scalars.js";
+import { Literal, onSequences, sliceOf, Tuple } from "./sequences.js";
 import type { Source } from "./source.js";
 import { ELLIPSIS, Range, subscript } from "./subscript.js";
 
@@ -75,7 +76,7 @@ function attributeOf(owner: unknown, name: string): unknown {
   }
   const a = arrayOf(owner);
   if (name === "T") return a.transpose();
-  if (name === "shape") return Literal.from(a.shape, BigInt);
+  if (name === "shape") return Tuple.from(a.shape, BigInt);
   if (name === "size" || name === "ndim") return BigInt(a[name]);
   if (name === "dtype") return a.dtype;
   if (name === "real" || name === "imag") return callFunction(name, [a]);
@@ -83,19 +84,21 @@ function attributeOf(owner: unknown, name: string): unknown {
   throw new NdError("argument", `an array has no ${show(name)}`);
 }
 
+/** A function such as `nonzero` gives its tuple of arrays as a JavaScript list. */
+function isTuple(value: unknown): value is unknown[] {
+  return value instanceof Literal ? value instanceof Tuple : Array.isArray(value) && value[0] instanceof NDArray;
+}
+
 /** A list is indexed as Python's is, and anything else as an array. */
-function itemOf(owner: unknown, items: readonly unknown[]): unknown {
-  const [only] = items;
-  const isListIndex = Array.isArray(owner) && items.length === 1 && typeof only !== "object";
-  if (isListIndex) return owner[checkIndex("a list", only, [owner.length], 0)];
-  return subscript(
-    arrayOf(owner),
-    items.map((item) => (item instanceof Float ? String(item.value) : unwrapped(item, true))),
-  );
+function itemOf(owner: unknown, index: unknown): unknown {
+  if (Array.isArray(owner) && typeof index !== "object") return owner[checkIndex("a list", index, [owner.length], 0)];
+  if (owner instanceof Literal && index instanceof Range && index !== ELLIPSIS) return sliceOf(owner, index.spec);
+  const itemFor = (item: unknown): unknown => (item instanceof Float ? String(item.value) : unwrapped(item, true));
+  return subscript(arrayOf(owner), Array.from(isTuple(index) ? index : [index], itemFor));
 }
 
 function operate(symbol: string, a: unknown, b: unknown): unknown {
-  const plain = isPlainNumber(a) && isPlainNumber(b) ? arithmetic(symbol, a, b) : undefined;
+  const plain = isPlainNumber(a) && isPlainNumber(b) ? arithmetic(symbol, a, b) : onSequences(symbol, a, b);
   return plain ?? callFunction(OPERATORS[symbol], [a, b]);
 }
 
@@ -111,8 +114,8 @@ class Evaluator {
     private readonly values: readonly unknown[],
   ) {}
 
-  /** Any mistake of `step` is put down to the place `at`. */
-  blaming<T>(at: number, step: () => T): T {
+  /** Runs `step`. Any error of its own is made to point at `at` in the source. */
+  locating<T>(at: number, step: () => T): T {
     try {
       return step();
     } catch (cause) {
@@ -135,26 +138,28 @@ class Evaluator {
       case "string":
         return node.text;
       case "name":
-        return this.blaming(node.at, () => lookUp(node.text));
+        return this.locating(node.at, () => lookUp(node.text));
       case "list":
         return Literal.from(node.items, (item) => this.valueOf(item));
+      case "tuple":
+        return Tuple.from(node.items, (item) => this.valueOf(item));
       case "slice":
         return new Range(node.bounds.map((bound) => (bound ? this.boundOf(bound) : "")).join(":"));
       case "unary": {
         const operand = this.valueOf(node.operand);
-        return this.blaming(node.at, () => applyUnary(node.symbol, operand));
+        return this.locating(node.at, () => applyUnary(node.symbol, operand));
       }
       case "operators":
         return node.rest.reduce((left, { at, symbol, operand }) => {
           const right = this.valueOf(operand);
-          return this.blaming(at, () => operate(symbol, left, right));
+          return this.locating(at, () => operate(symbol, left, right));
         }, this.valueOf(node.first));
       case "comparisons": {
         // As in Python, a < b < c compares each neighbouring pair.
         const sides = [node.first, ...node.rest.map(({ operand }) => operand)].map((side) => this.valueOf(side));
         return node.rest.reduce<unknown>(
           (all, { at, symbol }, place) =>
-            this.blaming(at, () => {
+            this.locating(at, () => {
               const holds = operate(symbol, sides[place], sides[place + 1]);
               return place === 0 ? holds : operate("&", all, holds);
             }),
@@ -167,19 +172,17 @@ class Evaluator {
   }
 
   private boundOf(node: Expression): string {
-    const value = this.valueOf(node);
-    const bound =
-      value instanceof NDArray && value.ndim === 0 && value.type.kind.endsWith("int") ? value.item() : value;
+    const bound = unwrapIndex(this.valueOf(node));
     if (bound === null) return "";
     const given = bound instanceof Float ? `the float ${bound.value}` : bound;
-    return String(this.blaming(node.at, () => checkInteger("a slice's bound", given, -Number.MAX_SAFE_INTEGER)));
+    return String(this.locating(node.at, () => checkInteger("a slice's bound", given, -Number.MAX_SAFE_INTEGER)));
   }
 
   private withSuffix(owner: unknown, suffix: Suffix): unknown {
-    if (suffix.kind === "attribute") return this.blaming(suffix.at, () => attributeOf(owner, suffix.name));
+    if (suffix.kind === "attribute") return this.locating(suffix.at, () => attributeOf(owner, suffix.name));
     if (suffix.kind === "call") return this.call(owner, suffix);
-    const items = suffix.items.map((item) => this.valueOf(item));
-    return this.blaming(suffix.at, () => itemOf(owner, items));
+    const index = this.valueOf(suffix.index);
+    return this.locating(suffix.at, () => itemOf(owner, index));
   }
 
   private call(callee: unknown, { at, positional, keywords }: Arguments & { at: number }): unknown {
@@ -187,7 +190,7 @@ class Evaluator {
     const values = positional.map((argument) => this.valueOf(argument));
     if (callee.array) values.splice(Number(CONDITION_FIRST.includes(callee.name)), 0, callee.array);
     const options = new Map(Array.from(keywords, ([name, argument]) => [name, this.valueOf(argument)]));
-    return this.blaming(at, () => callFunction(callee.name, values, options));
+    return this.locating(at, () => callFunction(callee.name, values, options));
   }
 }
 
@@ -204,5 +207,5 @@ function resultOf(value: unknown, values: readonly unknown[]): unknown {
 export function evaluate(source: Source, root: Expression, values: readonly unknown[]): unknown {
   const evaluator = new Evaluator(source, values);
   const value = evaluator.valueOf(root);
-  return evaluator.blaming(root.at, () => resultOf(value, values));
+  return evaluator.locating(root.at, () => resultOf(value, values));
 }

@@ -5,6 +5,7 @@ import { array } from "../ndarray/create.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import * as elementwise from "../ops/elementwise/index.js";
 import { Float } from "./scalars.js";
+import { Literal } from "./sequences.js";
 
 /** NumPy's keywords that are not ours in snake case. */
 const KEYWORDS = new Map([
@@ -16,6 +17,12 @@ const KEYWORDS = new Map([
 /** Besides the elementwise ones, these take their dtype from a number, and so tell an int from a float. */
 const TYPED_BY_NUMBERS = ["arange", "array", "full"];
 
+/** Those that a graph has no op for. */
+const EXTRA_FUNCTIONS: [string, unknown][] = [
+  ["array", array],
+  ["copy", array],
+];
+
 let byName: Map<string, [string, EagerFunction]> | undefined;
 
 /** So that `logical_and` and `logicalAnd` are one name. */
@@ -25,11 +32,9 @@ function keyOf(name: string): string {
 
 /** Our name for a function, and the function. */
 export function functionNamed(name: string): [string, EagerFunction] | undefined {
-  const extras: [string, unknown][] = [
-    ["array", array],
-    ["copy", array],
-  ];
-  byName ??= new Map([...eagerFunctions(), ...extras].map(([own, call]) => [keyOf(own), [own, call as EagerFunction]]));
+  byName ??= new Map(
+    [...eagerFunctions(), ...EXTRA_FUNCTIONS].map((entry) => [keyOf(entry[0]), entry as [string, EagerFunction]]),
+  );
   return byName.get(keyOf(name));
 }
 
@@ -40,9 +45,6 @@ export function unwrapped(value: unknown, keepsInts: boolean): unknown {
   // A list that was put in has none of Python's numbers, and may be long.
   return value instanceof Literal ? Array.from(value, (item) => unwrapped(item, keepsInts)) : value;
 }
-
-/** A list or tuple that the expression itself wrote. */
-export class Literal extends Array<unknown> {}
 
 /** A function takes a whole number beside integers for an integer, so there a float goes in as a float64 array. */
 function operandsOf(name: string, values: readonly unknown[]): unknown[] {

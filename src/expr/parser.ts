@@ -6,7 +6,7 @@ import { type Token, tokenize } from "./tokens.js";
 export type Expression = { readonly at: number } & (
   | { readonly kind: "number" | "name" | "string"; readonly text: string }
   | { readonly kind: "value"; readonly index: number }
-  | { readonly kind: "list"; readonly items: readonly Expression[] }
+  | { readonly kind: "list" | "tuple"; readonly items: readonly Expression[] }
   | { readonly kind: "slice"; readonly bounds: readonly (Expression | undefined)[] }
   | { readonly kind: "unary"; readonly symbol: string; readonly operand: Expression }
   // Runs of operators and of suffixes are lists, so that a long one needs no deep stack.
@@ -28,7 +28,7 @@ export interface Arguments {
 export type Suffix = { readonly at: number } & (
   | { readonly kind: "attribute"; readonly name: string }
   | ({ readonly kind: "call" } & Arguments)
-  | { readonly kind: "subscript"; readonly items: readonly Expression[] }
+  | { readonly kind: "subscript"; readonly index: Expression }
 );
 
 /** The binary operators that group from the left, the loosest first. */
@@ -110,7 +110,8 @@ class Parser {
     const items: Expression[] = [];
     if (closer === "" && this.isAt("")) throw this.unexpected("an expression");
     const { hasComma } = this.itemsUntil(closer, () => items.push(this.operators()));
-    return items.length === 1 && !hasComma && closer !== "]" ? items[0] : { kind: "list", items, at };
+    if (closer === "]") return { kind: "list", items, at };
+    return items.length === 1 && !hasComma ? items[0] : { kind: "tuple", items, at };
   }
 
   private operators(level = 0): Expression {
@@ -148,7 +149,7 @@ class Parser {
     const rest: Suffix[] = [];
     for (let token = this.accept(".", "(", "["); token; token = this.accept(".", "(", "[")) {
       if (token.text === "(") rest.push({ kind: "call", ...this.arguments(), at: token.at });
-      else if (token.text === "[") rest.push({ kind: "subscript", items: this.subscripts(), at: token.at });
+      else if (token.text === "[") rest.push({ kind: "subscript", index: this.index(), at: token.at });
       else if (this.peek().kind === "name")
         rest.push({ kind: "attribute", name: this.peek().text, at: this.tokens[this.next++].at });
       else throw this.unexpected("a name");
@@ -186,17 +187,18 @@ class Parser {
     return { positional, keywords };
   }
 
-  private subscripts(): Expression[] {
+  /** As in Python, `a[i, j]` is `a[(i, j)]`. */
+  private index(): Expression {
     const items: Expression[] = [];
     const bound = (): Expression | undefined => (this.isAt(":", ",", "]") ? undefined : this.operators());
     if (this.isAt("]")) throw this.unexpected("an index");
-    this.itemsUntil("]", () => {
+    const { hasComma } = this.itemsUntil("]", () => {
       const { at } = this.peek();
       const bounds = [this.isAt(":") ? undefined : this.operators()];
       while (bounds.length < 3 && this.accept(":")) bounds.push(bound());
       items.push(bounds.length > 1 ? { kind: "slice", bounds, at } : (bounds[0] as Expression));
     });
-    return items;
+    return hasComma ? { kind: "tuple", items, at: items[0].at } : items[0];
   }
 }
 

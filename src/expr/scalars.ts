@@ -16,7 +16,7 @@ export function isPlainNumber(value: unknown): value is PlainNumber {
   return value instanceof Float || ["bigint", "number", "boolean"].includes(typeof value);
 }
 
-export function numberOf(value: PlainNumber): number {
+function numberOf(value: PlainNumber): number {
   return value instanceof Float ? value.value : Number(value);
 }
 
@@ -54,18 +54,28 @@ function onIntegers(symbol: string, a: bigint, b: bigint): bigint | undefined {
   }
 }
 
-function onFloats(symbol: string, a: number, b: number): number | undefined {
+/** With the sign of `b`, even when it is zero. */
+function floatRemainder(a: number, b: number): number {
   const truncated = a % b;
-  const rest = truncated !== 0 && truncated < 0 !== b < 0 ? truncated + b : truncated;
+  if (truncated === 0) return b < 0 ? -0 : 0;
+  return truncated < 0 !== b < 0 ? truncated + b : truncated;
+}
+
+/** As in IEEE 754, and unlike in JavaScript, 1 to any power is 1, and so is -1 to an infinite one. */
+function floatPower(a: number, b: number): number {
+  return a === 1 || (a === -1 && Math.abs(b) === Infinity) ? 1 : a ** b;
+}
+
+function onFloats(symbol: string, a: number, b: number): number | undefined {
   // biome-ignore format: a table
   switch (symbol) {
     case "+": return a + b;
     case "-": return a - b;
     case "*": return a * b;
     case "/": return a / b;
-    case "//": return b === 0 ? a / b : Math.round((a - rest) / b);
-    case "%": return rest;
-    case "**": return a ** b;
+    case "//": return b === 0 ? a / b : Math.round((a - floatRemainder(a, b)) / b);
+    case "%": return floatRemainder(a, b);
+    case "**": return floatPower(a, b);
     default: return undefined;
   }
 }

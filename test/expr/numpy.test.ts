@@ -33,7 +33,9 @@ const ARITHMETIC = lines(`
   a.compress([1, 0, 1], axis=1)
   logical_and(a, b), np.argmax(a, axis=1)
   full((2, 2), 3), full(2, 3.0), array([[1, 2], [3, 4.0]]), array([1, 2])
-  a + 1 << 2 | b & 3`);
+  a + 1 << 2 | b & 3
+  a.reshape(a.shape[:-1] + (2, 2)), zeros(a.shape[::-2]), concatenate([a] + [b])
+  array([1, 2] + [3]), array([1.0 ** inf, (-1.0) ** -inf]), signbit(array([4.0 % -2, -4.0 % 2]))`);
 
 const INDEXING = lines(`
   a[1]
@@ -53,7 +55,11 @@ const INDEXING = lines(`
   a[m]
   a[m, 1]
   a[:, m[0]]
-  a[a > b]`);
+  a[a > b]
+  a[(0, 1)]
+  a[(0, 1),]
+  a[()]
+  a[nonzero(m)]`);
 
 function rowsOf(texts, dtypes) {
   const inputs = (draw) => {
