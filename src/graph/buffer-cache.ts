@@ -88,7 +88,7 @@ export class BufferCache extends Resource {
     const { dtype = "float64" } = checkOptions("acquire", options, ["dtype"]);
     const type = checkDType("acquire", dtype);
     const layout = packedLayout(checkShape("acquire", shape));
-    const allocation = lendFrom(this, layout.size * type.bytes);
+    const allocation = this.lend(layout.size * type.bytes);
     return new NDArray(allocation, allocation.address, type, layout, "owner");
   }
 
@@ -164,6 +164,17 @@ export class BufferCache extends Resource {
     const blocks = this.idle.get(bytes);
     if (blocks) blocks.push(block);
     else this.idle.set(bytes, [block]);
+  }
+
+  /** Idle buffers of other sizes give way when memory is short. */
+  private lend(bytes: number): Allocation {
+    try {
+      return lendFrom(this, bytes);
+    } catch (error) {
+      if (this.counts.cachedBytes === 0) throw error;
+      this.clear();
+      return lendFrom(this, bytes);
+    }
   }
 
   private evictOldest(): void {

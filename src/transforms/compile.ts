@@ -8,6 +8,7 @@ import { currentMode, EAGER, inMode, settle, type Tracer } from "../ndarray/disp
 import { type Application, type Handle, isImmediate } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
+import type { Ledger } from "../runtime/ledger.js";
 import { engine } from "../runtime/runtime.js";
 import { Explanation } from "./explanation.js";
 import { planFor } from "./plan-cache.js";
@@ -43,6 +44,8 @@ class LazyTracer implements Tracer {
   private trace = new Trace();
   /** Of the buffers that the trace has met since `pinsTooMuch` last looked through them. */
   private newBytes = 0;
+  /** Of the memory that the trace's arrays are in. */
+  private ledger: Ledger | undefined;
 
   constructor(private readonly explanation?: Explanation) {}
 
@@ -50,7 +53,9 @@ class LazyTracer implements Tracer {
     // The caller must see an error where eager code would throw it, and may touch lent memory at any moment.
     const touchesLent = call.inputs.some(isLent) || call.outputs.some(isLent);
     if (!call.op.checksElements && !touchesLent) {
-      if (this.pinsTooMuch()) this.flush();
+      const { ledger, machine } = engine();
+      if (ledger !== this.ledger || this.pinsTooMuch(machine.maxMemory)) this.flush();
+      this.ledger = ledger;
       const { origins } = this.trace;
       const known = origins.length;
       this.trace.add(call);
@@ -73,6 +78,8 @@ class LazyTracer implements Tracer {
     this.trace = new Trace();
     const results = trace.origins.filter(({ allocation }) => allocation.isDeferred && allocation.isShared);
     try {
+      // After shutdown() the arrays are gone, and others may have their addresses.
+      if (!this.ledger?.isOpen) return;
       const plan = planFor(trace);
       for (const { allocation } of results) allocation.acquire();
       const addresses = trace.origins.map(({ allocation, offset }) => allocation.address + offset);
@@ -87,8 +94,8 @@ class LazyTracer implements Tracer {
   }
 
   /** A loop that makes and disposes an input at each step, such as a random draw, would otherwise keep them all. */
-  private pinsTooMuch(): boolean {
-    const limit = Math.min(MOST_PINNED_BYTES, engine().machine.maxMemory * MOST_PINNED_SHARE);
+  private pinsTooMuch(maxMemory: number): boolean {
+    const limit = Math.min(MOST_PINNED_BYTES, maxMemory * MOST_PINNED_SHARE);
     if (this.newBytes < limit) return false;
     this.newBytes = 0;
     const disposed = this.trace.origins.filter(({ allocation }) => !allocation.isShared);

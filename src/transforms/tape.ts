@@ -124,6 +124,7 @@ export class GradientTape implements Tape {
   /** Copies every saved operand that someone else could still change, for a walk back that comes later. */
   snapshotAll(): void {
     for (const allocation of [...this.exposed.keys()]) if (!this.guarded.has(allocation)) this.snapshot(allocation);
+    for (const array of this.variables.keys()) if (array.isKept) this.snapshot(array.allocation);
   }
 
   /**

@@ -17,6 +17,11 @@ function isPlain(value: unknown): value is Record<string, unknown> {
   return isRecord(value) && Object.getPrototypeOf(Object.getPrototypeOf(value) ?? Object.prototype) === null;
 }
 
+/** Any key but a plain word is quoted, so that `{ "a.b": x }` and `{ a: { b: x } }` have different paths. */
+function pathOf(parent: string, key: string): string {
+  return /^\w+$/.test(key) ? `${parent}.${key}` : `${parent}[${JSON.stringify(key)}]`;
+}
+
 /** @internal The same form, with what `visit` gives for each array. `what` names the tree, and grows into a path. */
 export function mapTree<T>(what: string, tree: T, visit: (leaf: NDArray, what: string) => NDArray, depth = 0): T {
   if (tree instanceof NDArray) return visit(checkArray(what, tree), what) as T;
@@ -25,7 +30,10 @@ export function mapTree<T>(what: string, tree: T, visit: (leaf: NDArray, what: s
     return Array.from(tree, (item, index) => mapTree(`${what}[${index}]`, item, visit, depth + 1)) as T;
   }
   if (isPlain(tree)) {
-    const entries = Object.entries(tree).map(([key, item]) => [key, mapTree(`${what}.${key}`, item, visit, depth + 1)]);
+    const entries = Object.entries(tree).map(([key, item]) => [
+      key,
+      mapTree(pathOf(what, key), item, visit, depth + 1),
+    ]);
     return Object.fromEntries(entries);
   }
   const remedy = typeof tree === "number" ? "; make an array of it with array()" : "";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { ndError, scoped } from "../support/helpers.js";
+import { ndError, scoped, useMemoryLimit } from "../support/helpers.js";
 
 const bytes = (cache, count) => cache.acquire(count, { dtype: "uint8" });
 
@@ -87,4 +87,12 @@ test("bad options are refused", () => {
   expect(() => new nd.BufferCache({ bytes: 1 })).toThrow(ndError("argument", /unknown option/));
   using cache = new nd.BufferCache();
   expect(() => cache.acquire([2 ** 20, 2 ** 20])).toThrow(ndError("out_of_memory"));
+});
+
+test("idle buffers give way to a request of another size when memory is short", () => {
+  useMemoryLimit(32 << 20);
+  using cache = new nd.BufferCache();
+  bytes(cache, 20 << 20).dispose();
+  using other = bytes(cache, 14 << 20);
+  expect([other.size, cache.stats().cachedBytes]).toEqual([14 << 20, 0]);
 });

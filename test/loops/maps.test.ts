@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { DTYPES, scoped, seeded, useThreads } from "../support/helpers.js";
 import { addRandomTerm, awkwardArray, broadcastShape, pick, Recorder, randomShape, scatter } from "./support.js";
 
-const ROUNDS = Number(process.env.NDWASM_STRESS ? 20_000 : 400);
+const ROUNDS = effort(400, 20_000);
 
 function checkRandomMap(seed, extents, most) {
   const random = seeded(seed);

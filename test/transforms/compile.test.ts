@@ -278,3 +278,17 @@ test("what is not a synchronous function is refused", () => {
   expect(() => nd.compile(3)).toThrow(ndError("argument", /expected a function/));
   expect(nd.compile(async () => 1)).toThrow(ndError("argument", /synchronous/));
 });
+
+test.each([
+  ["makes an array", () => nd.array([7, 7])],
+  ["records more", () => nd.add(nd.array([6, 6]), 1)],
+])("what was recorded before shutdown() is not run in the next memory, if the function then %s", (_, next) => {
+  nd.shutdown();
+  const x = nd.array([1, 2]);
+  using result = nd.compile(() => {
+    nd.add(x, 1, { out: x });
+    nd.shutdown();
+    return next();
+  })();
+  expect(result.toArray()).toEqual([7, 7]);
+});

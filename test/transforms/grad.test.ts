@@ -187,11 +187,35 @@ test(
   }),
 );
 
+test("a scope frees the result of vjp, with all that it has saved", () => {
+  const before = nd.memory().usedBytes;
+  const made = [];
+  nd.scope(() => void made.push(nd.vjp((a) => nd.square(a), nd.array([1, 2]))));
+  expect(nd.memory().usedBytes).toBe(before);
+  expect(() => made[0].pullback(made[0].value)).toThrow(ndError("disposed", /vjp/));
+});
+
 test(
-  "a scope frees the result of vjp",
+  "vjp tells a key with a dot from a nested one",
   scoped(() => {
-    const { pullback } = nd.vjp((a) => nd.square(a), nd.array([1, 2]));
-    expect(pullback(nd.ones([2]))[0].toArray()).toEqual([2, 4]);
+    const formOf = (flat, nested) => ({ "a.b": flat, a: { b: nested } });
+    const { pullback } = nd.vjp((x) => formOf(nd.multiply(x, 2), nd.multiply(x, 10)), nd.array(1));
+    expect(pullback(formOf(nd.array(1), nd.array(3)))[0].item()).toBe(32);
+  }),
+);
+
+test(
+  "vjp is not misled by a later change to an intermediate that was kept",
+  scoped(() => {
+    const kept = [];
+    const f = (x) => {
+      kept.push(nd.keep(nd.exp(x)));
+      return nd.square(kept[0]);
+    };
+    const { pullback } = nd.vjp(f, nd.array(0));
+    using intermediate = kept[0];
+    intermediate.set([], 9);
+    expect(pullback(nd.array(1))[0].item()).toBe(2);
   }),
 );
 
