@@ -1,9 +1,9 @@
 // Checks of callers' plain values. `what` names the function and the argument, as in "zeros: order".
-import { NdError, show } from "./errors.js";
+import { NdError, show, tagOf } from "./errors.js";
 
 /** Whether `value` is an object with no kind of its own, such as a literal or JSON makes, in any realm. */
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return Object.prototype.toString.call(value) === "[object Object]";
+  return tagOf(value) === "Object";
 }
 
 /** Refuses unknown options too: a misspelt one would otherwise be a silently wrong result. */

@@ -36,7 +36,17 @@ export type FloatDType = "float64" | "float32" | "float16";
 export type Presumed<D> = DType extends D ? RealDType : D;
 
 /** Any typed array that can hold an array's elements. */
-export type TypedArray = Containers[DType];
+export type TypedArray =
+  | Float64Array
+  | Float32Array
+  | BigInt64Array
+  | Int32Array
+  | Int16Array
+  | Int8Array
+  | BigUint64Array
+  | Uint32Array
+  | Uint16Array
+  | Uint8Array;
 
 /** One element: 64-bit integers are `bigint`, and `bool` is `boolean`. */
 export type Scalar = number | bigint | boolean;
@@ -44,8 +54,8 @@ export type Scalar = number | bigint | boolean;
 // `NDArray` uses its dtype only through the conditional types below, which the compiler relates in both directions.
 // So an array of unknown dtype passes for one of any dtype, while two dtypes that are known to differ do not mix.
 
-/** The name of a dtype, as `dtype` gives it. */
-export type NameOf<D> = D extends infer Name extends DType ? Name : never;
+/** The type of `dtype` on an `NDArray<D>`: `D` itself. */
+export type DTypeName<D> = D extends infer Name extends DType ? Name : never;
 
 /** One element of a dtype, as `item` gives it. */
 export type ElementOf<D> = [D] extends [infer Name] ? ElementFor<Presumed<Name>> : never;

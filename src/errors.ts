@@ -35,6 +35,11 @@ const SHOWN_CHARACTERS = 60;
 /** An object with a method under this key is shown as the text that the method returns. */
 export const DESCRIBE: unique symbol = Symbol.for("ndwasm.describe");
 
+/** The built-in kind of a value, such as "Map". Unlike `instanceof`, it knows one from another realm, as Jest makes. */
+export function tagOf(value: unknown): string {
+  return Object.prototype.toString.call(value).slice("[object ".length, -1);
+}
+
 function showList<T>(items: readonly T[], showItem: (item: T) => string): string {
   return `${items.slice(0, SHOWN_ITEMS).map(showItem).join(", ")}${items.length > SHOWN_ITEMS ? ", …" : ""}`;
 }
@@ -45,7 +50,7 @@ function showKey(key: string): string {
 
 function showObject(value: object): string {
   if (DESCRIBE in value && typeof value[DESCRIBE] === "function") return value[DESCRIBE]();
-  const tag = Object.prototype.toString.call(value).slice("[object ".length, -1);
+  const tag = tagOf(value);
   const kind: string = (tag === "Object" && Object.getPrototypeOf(value)?.constructor?.name) || tag;
   if (kind === "Object") {
     const keys = Object.keys(value);

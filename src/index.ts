@@ -5,6 +5,7 @@ export type {
   ComplexDType,
   DataOf,
   DType,
+  DTypeName,
   ElementOf,
   FloatDType,
   RealDType,
@@ -20,9 +21,19 @@ export type { Integer, Order } from "./layout/layout.js";
 export type { SliceSpec } from "./layout/views.js";
 export { copyTo } from "./ndarray/copy-to.js";
 export { type ArrayData, type ArrayOptions, array, type CreateOptions, full, zeros } from "./ndarray/create.js";
-export type { CommonOf, DTypeOf, FloatOf, Promote, QuotientOf, SumOf } from "./ndarray/dtype-of.js";
+export type {
+  CommonOf,
+  ComplexOf,
+  DTypeOf,
+  FloatOf,
+  PartOf,
+  Promote,
+  QuotientOf,
+  Replace,
+  SumOf,
+} from "./ndarray/dtype-of.js";
 export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";
-export { keep, scope } from "./ndarray/scope.js";
+export { keep, type Resource, scope } from "./ndarray/scope.js";
 export * from "./ops/index.js";
 export * from "./ops/random/index.js";
 export {

@@ -18,6 +18,12 @@ export const enum TypeCode {
   Complex64,
 }
 
+/** No block lies here, so it is what the allocator gives when there is no room. */
+export const NULL_ADDRESS = 0;
+
+/** The key that names the core module, in jobs and in the imports of other modules. */
+export const CORE_KEY = 0;
+
 /** Why a kernel gave up. */
 export const enum Fault {
   None,
@@ -34,8 +40,13 @@ export const PATIENCE_MS = 30_000;
 /** Bytes of scratch stack that each thread owns. */
 export const STACK_BYTES = 65536;
 
+/** An enum, since a bundler folds the offsets below into numbers only if they are made of enums. */
+const enum Most {
+  Operands = 4,
+}
+
 /** How many arrays one walk can move through together. */
-export const MAX_OPERANDS = 4;
+export const MAX_OPERANDS = Most.Operands;
 
 /** The 32-bit words of a walk's plan. Operand 0 is the destination; axes follow the header, innermost first. */
 export const enum Plan {
@@ -44,13 +55,13 @@ export const enum Plan {
   /** Nonzero when some operand runs fastest along the second axis, so that tiles should be square. */
   Crossed = 2,
   Addresses = 3,
-  Types = Addresses + MAX_OPERANDS,
-  Axes = Types + MAX_OPERANDS,
+  Types = Addresses + Most.Operands,
+  Axes = Types + Most.Operands,
 }
 
 /** The words of one axis in a plan. Strides are in bytes, one for each operand. */
 export const enum PlanAxis {
   Extent = 0,
   Strides = 1,
-  Words = Strides + MAX_OPERANDS,
+  Words = Strides + Most.Operands,
 }

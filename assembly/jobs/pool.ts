@@ -11,7 +11,7 @@
 // A thread claims a chunk by taking one from `unclaimed`, and finishes it by taking one from `unfinished`. The job's
 // description cannot change in between. A worker is parked while its rank is not below `threads`. Otherwise it spins
 // and then sleeps while nothing is unclaimed, links the job's module if it is new to it, and only then claims.
-import { Fault } from "../abi/core";
+import { CORE_KEY, Fault } from "../abi/core";
 import { allocateForGood } from "../heap/allocator";
 import { seeGrowth } from "../heap/growth";
 import { releaseAllScratch, releaseScratch, scratchMark, setStack } from "../heap/scratch";
@@ -42,8 +42,6 @@ class Pool {
   sleepers: i32;
   online: i32;
 }
-
-const CORE_KEY: u32 = 0;
 
 /** A worker may take this many times as long over its chunk as the caller took over all of its own. */
 const SLOWEST_WORKER: f64 = 16;

@@ -28,7 +28,7 @@ export interface CacheStats {
 }
 
 /** @internal */
-export interface Block {
+export interface PooledBuffer {
   /** The cache's own hold on the memory, so that the finalizer frees a forgotten cache. */
   readonly allocation: Allocation;
   readonly bytes: number;
@@ -36,26 +36,26 @@ export interface Block {
 }
 
 /** @internal Where a plan's temporaries come from. */
-export interface BlockSource {
-  take(bytes: number): Block;
-  takeBack(block: Block): void;
+export interface BufferPool {
+  take(bytes: number): PooledBuffer;
+  takeBack(buffer: PooledBuffer): void;
 }
 
-/** @internal A block that goes back when its last holder lets go. */
-export function lendFrom(source: BlockSource, bytes: number): Allocation {
-  const block = source.take(bytes);
-  return new Allocation(block.allocation.address, () => source.takeBack(block));
+/** @internal A buffer that goes back when its last holder lets go. */
+export function lendFrom(pool: BufferPool, bytes: number): Allocation {
+  const buffer = pool.take(bytes);
+  return new Allocation(buffer.allocation.address, () => pool.takeBack(buffer));
 }
 
 const DEFAULT_CACHE_BYTES = 2 ** 28;
-const SMALLEST_BLOCK = 64;
+const SMALLEST_BUFFER = 64;
 
 /**
  * Four sizes for each doubling. A request is met only from its own size, which makes a repeated series of requests
- * certain to hit; with a best fit, a small request could take the block that a later one needs.
+ * certain to hit; with a best fit, a small request could take the buffer that a later one needs.
  */
-function blockSizeFor(bytes: number): number {
-  if (bytes <= SMALLEST_BLOCK) return SMALLEST_BLOCK;
+function sizeClassOf(bytes: number): number {
+  if (bytes <= SMALLEST_BUFFER) return SMALLEST_BUFFER;
   if (bytes > 2 ** 30) return bytes;
   const step = 1 << (29 - Math.clz32(bytes - 1));
   return (bytes + step - 1) & -step;
@@ -65,8 +65,8 @@ function blockSizeFor(bytes: number): number {
 export class BufferCache extends Resource {
   /** The most bytes that idle buffers may hold. */
   readonly cacheBytes: number;
-  /** By size, each list with its most recently used block last. */
-  private readonly idle = new Map<number, Block[]>();
+  /** By size, each list with its most recently used buffer last. */
+  private readonly idle = new Map<number, PooledBuffer[]>();
   /** @internal */
   readonly counts: CacheStats = { hits: 0, misses: 0, evictions: 0, peakBytes: 0, cachedBytes: 0 };
   private lentBytes = 0;
@@ -109,7 +109,7 @@ export class BufferCache extends Resource {
   /** Frees every idle buffer. */
   clear(...extra: []): void {
     checkNoMore("clear", extra);
-    for (const blocks of this.idle.values()) for (const block of blocks) block.allocation.letGo();
+    for (const buffers of this.idle.values()) for (const buffer of buffers) buffer.allocation.letGo();
     this.idle.clear();
     this.counts.cachedBytes = 0;
   }
@@ -120,22 +120,22 @@ export class BufferCache extends Resource {
   }
 
   /** @internal */
-  take(request: number): Block {
+  take(request: number): PooledBuffer {
     const { counts } = this;
-    const bytes = blockSizeFor(request);
-    let block = this.idle.get(bytes)?.pop();
-    if (block) counts.cachedBytes -= bytes;
-    if (block?.allocation.isLive) {
+    const bytes = sizeClassOf(request);
+    let buffer = this.idle.get(bytes)?.pop();
+    if (buffer) counts.cachedBytes -= bytes;
+    if (buffer?.allocation.isLive) {
       counts.hits++;
     } else {
-      // A dead block means that shutdown() has dropped them all.
-      if (block) this.clear();
-      block = { allocation: Allocation.of(bytes), bytes, idleSince: 0 };
+      // A dead buffer means that shutdown() has dropped them all.
+      if (buffer) this.clear();
+      buffer = { allocation: Allocation.of(bytes), bytes, idleSince: 0 };
       counts.misses++;
     }
     this.lentBytes += bytes;
     counts.peakBytes = Math.max(counts.peakBytes, this.lentBytes);
-    return block;
+    return buffer;
   }
 
   /** @internal No buffer is ever idle until the result is disposed, for when memory is short. */
@@ -151,19 +151,19 @@ export class BufferCache extends Resource {
   }
 
   /** @internal */
-  takeBack(block: Block): void {
-    const { bytes } = block;
+  takeBack(buffer: PooledBuffer): void {
+    const { bytes } = buffer;
     this.lentBytes -= bytes;
-    if (this.released || this.shortages > 0 || bytes > this.cacheBytes || !block.allocation.isLive) {
-      block.allocation.letGo();
+    if (this.released || this.shortages > 0 || bytes > this.cacheBytes || !buffer.allocation.isLive) {
+      buffer.allocation.letGo();
       return;
     }
     while (this.counts.cachedBytes + bytes > this.cacheBytes) this.evictOldest();
-    block.idleSince = this.clock++;
+    buffer.idleSince = this.clock++;
     this.counts.cachedBytes += bytes;
-    const blocks = this.idle.get(bytes);
-    if (blocks) blocks.push(block);
-    else this.idle.set(bytes, [block]);
+    const buffers = this.idle.get(bytes);
+    if (buffers) buffers.push(buffer);
+    else this.idle.set(bytes, [buffer]);
   }
 
   /** Idle buffers of other sizes give way when memory is short. */
@@ -179,9 +179,9 @@ export class BufferCache extends Resource {
 
   private evictOldest(): void {
     const oldest = [...this.idle.values()]
-      .filter((blocks) => blocks.length > 0)
+      .filter((buffers) => buffers.length > 0)
       .reduce((a, b) => (a[0].idleSince < b[0].idleSince ? a : b))
-      .shift() as Block;
+      .shift() as PooledBuffer;
     this.counts.cachedBytes -= oldest.bytes;
     this.counts.evictions++;
     oldest.allocation.letGo();

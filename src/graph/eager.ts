@@ -47,7 +47,7 @@ export type Argument = (inputs: readonly NDArray[]) => unknown;
 /** Nested lists of indices, inside the options. */
 const MAX_NESTING = MAX_RANK + 1;
 
-/** @internal `inputOf` gives the place among the node's inputs of what stands for an array, or else undefined. */
+/** @internal Copies an argument. For a part of it that stands for an array, `inputOf` gives its place among the node's inputs. */
 export function recordArgument(
   name: string,
   given: unknown,

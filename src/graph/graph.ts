@@ -93,23 +93,20 @@ type LiftedFunction<Eager> = Eager extends {
   ? LiftedCall<First, OfFirst> & LiftedCall<Second, OfSecond> & LiftedCall<Third, OfThird>
   : never;
 
-/** The eager functions, as methods that add a node. */
+/** A method for each array function. It takes the same arguments, with a `GraphValue` for any array, and adds a node. */
 export type GraphOps = { [Name in keyof EagerFunctions]: LiftedFunction<EagerFunctions[Name]> };
 
 let hasEagerOps = false;
 
-/** Gets its methods when the first graph is made, so that a program without one does not wait for them to start. */
-abstract class WithEagerOps extends RunnableGraph {
-  constructor() {
-    super();
-    if (hasEagerOps) return;
-    hasEagerOps = true;
-    for (const [name, eager] of eagerFunctions()) {
-      function value(this: Graph, ...values: unknown[]): GraphValue<unknown> {
-        return this.addNode(name, eager, values);
-      }
-      Object.defineProperty(WithEagerOps.prototype, name, { value, writable: true, configurable: true });
+/** Called when a graph is made, so that a program without one does not wait for the methods to start. */
+function addEagerOps(): void {
+  if (hasEagerOps) return;
+  hasEagerOps = true;
+  for (const [name, eager] of eagerFunctions()) {
+    function value(this: Graph, ...values: unknown[]): GraphValue<unknown> {
+      return this.addNode(name, eager, values);
     }
+    Object.defineProperty(Graph.prototype, name, { value, writable: true, configurable: true });
   }
 }
 
@@ -133,13 +130,14 @@ function checkDimensions(shape: unknown): readonly Dimension[] {
   throw new NdError("shape", `input: the shape must be ${expected}, got ${show(shape)}`);
 }
 
-const GraphBase: abstract new () => RunnableGraph & GraphOps = WithEagerOps as never;
+export interface Graph extends GraphOps {}
 
 /**
  * A computation for a `Session` to run: named inputs, constants, ops and named outputs. Each eager function is a method
  * of the same name, such as `graph.matmul(x, w)`, which takes the graph's values wherever the function takes arrays.
  */
-export class Graph extends GraphBase {
+// biome-ignore lint/suspicious/noUnsafeDeclarationMerging: the constructor adds the methods of GraphOps
+export class Graph extends RunnableGraph {
   static {
     RunnableGraph.Loaded = Graph;
   }
@@ -149,6 +147,7 @@ export class Graph extends GraphBase {
   constructor(...extra: []) {
     checkNoMore("Graph", extra);
     super();
+    addEagerOps();
   }
 
   /** Declares an input, and gives the value that stands for it. */

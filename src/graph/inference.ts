@@ -51,7 +51,7 @@ class Trial<Part> {
   error: NdError | undefined;
   needsElements = false;
   private readonly extents = new Map<OpenExtent, number>();
-  /** Those that had to be given another's stand-in, or a fixed extent, and those whose stand-in they took. */
+  /** The open extents whose stand-ins no longer identify them, since an op forced them to equal something else. */
   private readonly adjusted = new Set<OpenExtent>();
 
   constructor(
@@ -148,7 +148,7 @@ function inferFromSample<Part>(inputs: readonly Value[], evaluate: Evaluate<Part
   return { results, isComplete: false };
 }
 
-/** Throws the node's mistake if it is one whatever the graph is fed. */
+/** Throws the node's error if it would fail whatever the graph is fed. */
 export function infer<Part>(inputs: readonly Value[], evaluate: Evaluate<Part>): Inferred<Part> {
   const hasTypes = inputs.every(({ type }) => type);
   const hasRanks = inputs.every(({ shape }) => shape);

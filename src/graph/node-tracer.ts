@@ -20,7 +20,7 @@ export class NodeTracer extends SymbolicTracer {
   readonly inputs: TracedInput[] = [];
   readonly arrays = new Map<Value, NDArray>();
   /** For each call of the trace, the node that made it. */
-  readonly makers: Node[] = [];
+  readonly nodeOfCall: Node[] = [];
   private readonly handles: NDArray[] = [];
 
   constructor(private readonly environment: Environment) {
@@ -36,7 +36,7 @@ export class NodeTracer extends SymbolicTracer {
       return true;
     } catch (error) {
       if (error !== NEEDS_ELEMENTS) throw error;
-      calls.length = this.makers.length = callCount;
+      calls.length = this.nodeOfCall.length = callCount;
       this.inputs.length = inputCount;
       return false;
     }
@@ -69,11 +69,9 @@ export class NodeTracer extends SymbolicTracer {
     if (!isTraceable(node)) throw NEEDS_ELEMENTS;
     const results = this.resultsOf(node);
     node.outputs.forEach((value, index) => {
-      if (value)
-        this.arrays.set(
-          value,
-          this.hold(() => results[index].view(results[index].layout)),
-        );
+      if (value === undefined) return;
+      const handle = this.hold(() => results[index].view(results[index].layout));
+      this.arrays.set(value, handle);
     });
   }
 
@@ -82,7 +80,7 @@ export class NodeTracer extends SymbolicTracer {
     if (isOperation(work)) {
       const arrays = inputs.map((value) => value && this.arrayOf(value));
       const results = resultsOf(node, work, arrays);
-      while (this.makers.length < this.trace.calls.length) this.makers.push(node);
+      while (this.nodeOfCall.length < this.trace.calls.length) this.nodeOfCall.push(node);
       return results;
     }
     try {

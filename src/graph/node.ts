@@ -84,7 +84,7 @@ export function neededNodes<T extends Node>(nodes: readonly T[], outputs: readon
   return needed.reverse();
 }
 
-/** Whatever was thrown on behalf of a node, saying which. */
+/** The error with a node's label before its message. */
 export function blame(label: string, cause: unknown): unknown {
   return cause instanceof NdError ? new NdError(cause.code, `${label}: ${cause.message}`, { cause }) : cause;
 }

@@ -17,19 +17,19 @@ import {
   type Steps,
   type Value,
 } from "./node.js";
-import { type RunState, Stage, type Surroundings } from "./stage.js";
+import { type RunState, Stage, type StageContext } from "./stage.js";
 
 /** Stages that are kept for one place in a program. The least recently used goes first. */
 const MAX_STAGES = 32;
 
-/** Buffers of operations that have `sharesResults`. No element that an array shows of one ever changes. */
+/** Buffers of operations that have `sharesResults`. Once an array shows an element of one, that element never changes. */
 export const sharedBuffers: WeakSet<Allocation> = new WeakSet();
 
 /**
  * Most graphs are one stage. A node that needs elements to go on, such as `nonzero` or a branch on an input, ends a
  * stage and runs eagerly, and the layouts of its results choose the next one. A program has one run at a time.
  */
-export class Program implements Surroundings {
+export class Program implements StageContext {
   readonly outputs: readonly Value[];
   private readonly nodes: readonly Node[];
   private readonly delivered: ReadonlySet<Value>;

@@ -9,7 +9,7 @@ export function portsOf(terminals: Iterable<Terminal>): Port[] {
   return Array.from(terminals, ({ port }) => ({ ...port, shape: port.shape?.slice() }));
 }
 
-/** Named inputs, nodes and named outputs, which a `Session` can run. */
+/** The part of a `Graph` that a `Session` needs: its named inputs and outputs, and the nodes between them. */
 export class RunnableGraph extends Resource {
   /** @internal What a loader makes. It is `Graph`, unless a bundler has found that the app never names that. */
   static Loaded: new () => RunnableGraph = RunnableGraph;

@@ -7,7 +7,7 @@ import { scope, unscoped } from "../ndarray/scope.js";
 import type { BufferCache, CacheStats } from "./buffer-cache.js";
 import { type Datum, duplicate, Sequence } from "./datum.js";
 import { Environment } from "./environment.js";
-import { Meter } from "./meter.js";
+import { MeteredPool } from "./metered-pool.js";
 import type { Node, Steps, Value } from "./node.js";
 import type { Profile } from "./profile.js";
 import { Program, sharedBuffers } from "./program.js";
@@ -89,7 +89,7 @@ export class Runner {
 
   private *attempt(program: Program, feeds: Environment, profile: Profile | undefined): Steps<RunValue[]> {
     const { mayPause } = this;
-    const cache = new Meter(this.cache);
+    const cache = new MeteredPool(this.cache);
     const isPauseDue = mayPause ? (): boolean => pauseIfDue() !== undefined : undefined;
     const state: RunState = {
       cache,

@@ -3,7 +3,7 @@ import { sameNumbers } from "../layout/layout.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import type { Typed } from "../ndarray/op.js";
 import { Allocation } from "../runtime/allocation.js";
-import { type BlockSource, lendFrom } from "./buffer-cache.js";
+import { type BufferPool, lendFrom } from "./buffer-cache.js";
 import { type Datum, isFolded, markFolded } from "./datum.js";
 import type { Environment } from "./environment.js";
 import { Temporaries } from "./executor.js";
@@ -15,7 +15,7 @@ import type { Operand, Trace } from "./trace.js";
 
 /** What a run shares among its stages. */
 export interface RunState {
-  readonly cache: BlockSource;
+  readonly cache: BufferPool;
   /** Only in a run that may pause: whether it should, now. A yield goes through many generators, so it is asked first. */
   readonly isPauseDue?: () => boolean;
   /** Told of each kernel, with the nodes that it was for. */
@@ -25,12 +25,12 @@ export interface RunState {
 }
 
 /** How a stage's values are used outside it. */
-export interface Surroundings {
+export interface StageContext {
   /** Whether something after the node at `index` reads the value. */
   isReadAfter(value: Value, index: number): boolean;
   /** Whether the value goes to the session's caller. */
   isDelivered(value: Value): boolean;
-  /** A stage ends before a node that is not. */
+  /** A stage ends before the first node for which this is false. */
   isWorthPlanning(node: Node): boolean;
 }
 
@@ -66,46 +66,46 @@ export class Stage {
   /** Holds the constants that the plan reads. */
   private readonly trace: Trace;
   private readonly addresses: number[];
-  private readonly makers: readonly Node[];
+  private readonly nodeOfCall: readonly Node[];
   private readonly plan: Plan;
   private readonly nodeCount: number;
   private readonly inPlaceCount: number;
 
   /** Covers as many of the nodes from `start` on as can be traced, for the arrays that `environment` has now. */
-  static *trace(nodes: readonly Node[], start: number, environment: Environment, outside: Surroundings): Steps<Stage> {
+  static *trace(nodes: readonly Node[], start: number, environment: Environment, context: StageContext): Steps<Stage> {
     using tracer = new NodeTracer(environment);
     let stage: Stage | undefined;
     try {
       let end = start;
-      for (; end < nodes.length && outside.isWorthPlanning(nodes[end]) && tracer.tryNode(nodes[end]); end++) yield;
+      for (; end < nodes.length && context.isWorthPlanning(nodes[end]) && tracer.tryNode(nodes[end]); end++) yield;
       const made = nodes.slice(start, end).flatMap((node) => node.outputs.filter((value) => value !== undefined));
-      const kept = made.filter((value) => outside.isReadAfter(value, end - 1));
-      stage = new Stage(tracer, end, kept, outside);
+      const kept = made.filter((value) => context.isReadAfter(value, end - 1));
+      stage = new Stage(tracer, end, kept, context);
       return stage;
     } finally {
       if (stage === undefined) tracer.trace.release();
     }
   }
 
-  private constructor(tracer: NodeTracer, end: number, kept: readonly Value[], outside: Surroundings) {
-    const { trace, inputs, arrays, makers } = tracer;
+  private constructor(tracer: NodeTracer, end: number, kept: readonly Value[], context: StageContext) {
+    const { trace, inputs, arrays, nodeOfCall } = tracer;
     this.end = end;
     this.inputs = inputs;
     this.reads = inputs.map(({ value }) => value);
     const given = new Set(inputs.flatMap(({ buffer }) => buffer ?? []));
-    for (const value of kept) this.addOutput(tracer, value, arrays.get(value) as NDArray, given, outside);
+    for (const value of kept) this.addOutput(tracer, value, arrays.get(value) as NDArray, given, context);
     // This can add buffers, so it comes first: a constant that another trace met during a pause is entered again.
     const instructions = trace.instructions();
     this.addresses = trace.origins.map(({ allocation, offset }) => allocation.address + offset);
     this.trace = trace;
-    this.makers = makers;
+    this.nodeOfCall = nodeOfCall;
     const isTemporary = (buffer: number): boolean =>
       !isConstant(trace.origins[buffer]) && !given.has(buffer) && !this.results.has(buffer);
     const bytes = trace.origins.map(({ allocation }, buffer) =>
       isTemporary(buffer) ? allocation.bytes : NOT_TEMPORARY,
     );
     this.plan = planTrace(instructions, bytes);
-    this.nodeCount = new Set(this.plan.steps.flatMap((step) => this.makersOf(step))).size;
+    this.nodeCount = new Set(this.plan.steps.flatMap((step) => this.nodesOf(step))).size;
     this.inPlaceCount = this.plan.steps.filter((step) => step.inherits.length > 0).length;
   }
 
@@ -159,7 +159,7 @@ export class Stage {
     for (const { array } of this.foldedOutputs) array.dispose();
   }
 
-  private addOutput(tracer: NodeTracer, value: Value, array: NDArray, given: Set<number>, outside: Surroundings): void {
+  private addOutput(tracer: NodeTracer, value: Value, array: NDArray, given: Set<number>, context: StageContext): void {
     if (isConstant(array)) {
       const held = array.view(array.layout, 0, true);
       markFolded(held);
@@ -170,13 +170,13 @@ export class Stage {
     const { buffer, type, layout } = operand;
     const bytes = array.allocation.bytes;
     const isWhole = layout.isPackedIn("c") && layout.size * type.bytes === bytes;
-    const isOwn = isWhole && outside.isDelivered(value) && !given.has(buffer) && !this.results.has(buffer);
+    const isOwn = isWhole && context.isDelivered(value) && !given.has(buffer) && !this.results.has(buffer);
     if (!given.has(buffer) && !this.results.has(buffer)) this.results.set(buffer, { buffer, bytes, isOwn });
     this.outputs.push({ value, operand, isOwn });
   }
 
-  private makersOf({ task }: Step): Node[] {
-    return [...new Set(task.calls.map((index) => this.makers[index]))];
+  private nodesOf({ task }: Step): Node[] {
+    return [...new Set(task.calls.map((index) => this.nodeOfCall[index]))];
   }
 
   /** Launches the step's task, or else `part` of it. */
@@ -186,9 +186,9 @@ export class Stage {
       if (part) part();
       else step.task.launch(this.addresses, this.trace.calls);
     } catch (cause) {
-      throw blame(this.makersOf(step)[0].label, cause);
+      throw blame(this.nodesOf(step)[0].label, cause);
     }
-    observe?.(this.makersOf(step), performance.now() - start, step.task.results[0]);
+    observe?.(this.nodesOf(step), performance.now() - start, step.task.results[0]);
   }
 
   private *launchInParts(step: Step, state: RunState, parts: readonly (() => void)[]): Steps<void> {

@@ -26,7 +26,7 @@ export class SymbolicTracer implements Tracer {
   defer(call: Application): boolean {
     const { inputs, outputs } = call;
     const readsConstants = inputs.every((input) => isImmediate(input) || isConstant(input));
-    const isUntouched = outputs.every(({ allocation }) => this.trace.find(allocation) < 0);
+    const isUntouched = outputs.every(({ allocation }) => !this.trace.touches(allocation));
     const isSmall = outputs.every(({ allocation }) => allocation.bytes <= FOLDED_BYTES);
     if (readsConstants && isUntouched && isSmall) return false;
     // A plan keeps its constants from run to run, so it may not write to one.

@@ -27,15 +27,15 @@ export class Trace {
   readonly origins: Handle[] = [];
   private readonly isWritten: boolean[] = [];
 
-  /** The number of an allocation's buffer, or -1 if no call has touched it. */
-  find(allocation: Allocation): number {
-    return this.origins[allocation.tracedAs]?.allocation === allocation ? allocation.tracedAs : -1;
+  /** Whether any call reads or writes the allocation. */
+  touches(allocation: Allocation): boolean {
+    return this.origins[allocation.tracedAs]?.allocation === allocation;
   }
 
   /** The number of the buffer of `array`, which is added if it is new. */
   enter(array: Handle): number {
     const { allocation } = array;
-    if (this.find(allocation) < 0) {
+    if (!this.touches(allocation)) {
       allocation.hold().tracedAs = this.origins.push(array) - 1;
       this.isWritten.push(false);
     }
@@ -50,9 +50,11 @@ export class Trace {
 
   /** Whether running `call` before the calls here could change any result. */
   conflictsWith({ inputs, outputs }: Application): boolean {
+    const isWritten = ({ allocation }: Handle): boolean =>
+      this.touches(allocation) && this.isWritten[allocation.tracedAs];
     return (
-      inputs.some((input) => !isImmediate(input) && this.isWritten[this.find(input.allocation)]) ||
-      outputs.some((output) => this.find(output.allocation) >= 0)
+      inputs.some((input) => !isImmediate(input) && isWritten(input)) ||
+      outputs.some(({ allocation }) => this.touches(allocation))
     );
   }
 

@@ -56,8 +56,10 @@ export function sliceLayout(base: Layout, specs: readonly SliceSpec[]): Placemen
   const ellipses = specs.filter((spec) => spec === "...").length;
   const unnamed = base.shape.length - specs.filter((spec) => spec !== null).length + ellipses;
   if (ellipses > 1) throw new NdError("index", `slice: "..." may appear once, got ${show(specs)}`);
-  if (unnamed < 0)
-    throw new NdError("index", `slice: ${show(specs)} has too many axes for shape ${showShape(base.shape)}`);
+  if (unnamed < 0) {
+    const fault = `${show(specs)} has too many axes for shape ${showShape(base.shape)}`;
+    throw new NdError("index", `slice: ${fault}; a range is "start:stop"`);
+  }
 
   const shape: number[] = [];
   const strides: number[] = [];

@@ -29,9 +29,9 @@ function loadSpan(code: Builder, elements: readonly Address[], width: number, lo
 }
 
 function gather(code: Builder, elements: readonly Address[], width: number): Byte[] {
-  const abreast = VECTOR_BYTES / width;
-  const vectors = times(Math.ceil(elements.length / abreast), (index) => {
-    const [first, ...rest] = elements.slice(index * abreast, (index + 1) * abreast);
+  const perVector = VECTOR_BYTES / width;
+  const vectors = times(Math.ceil(elements.length / perVector), (index) => {
+    const [first, ...rest] = elements.slice(index * perVector, (index + 1) * perVector);
     const vector = rest.reduce(
       (lanes, { pointer, offset }, lane) => v128.load_lane(width, lane + 1, pointer, offset, lanes),
       v128.load_splat(width, first.pointer, first.offset),

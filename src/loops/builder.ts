@@ -25,7 +25,7 @@ export const CHUNK: Local = /* @__PURE__ */ local.get(1, 0);
 const PARAMETERS = [ValueType.I32, ValueType.I32];
 
 /** The function, or the body of a loop. */
-class Block {
+class Level {
   code = "";
   /** By their code. */
   readonly values = new Map<string, Local>();
@@ -41,9 +41,9 @@ interface Included {
 
 export class Builder {
   /** The open ones, outermost first. */
-  private readonly blocks = [new Block()];
+  private readonly levels = [new Level()];
   private readonly locals: ValueType[] = [];
-  /** The indices of the locals of each depth and type. Blocks of one depth never run together, and share them. */
+  /** The indices of the locals of each depth and type. Levels of one depth never run together, and share them. */
   private readonly pools: Record<ValueType, number[]>[] = [];
   /** The initial value of each global, and its index. */
   private readonly globals = new Map<string, number>();
@@ -52,7 +52,7 @@ export class Builder {
 
   /** The value of pure `code`. A load is pure, as long as nothing that it reads has been stored to. */
   value(type: ValueType, code: Code): Local {
-    const { values } = this.blocks[code.depth];
+    const { values } = this.levels[code.depth];
     let value = values.get(code.bytes);
     if (value === undefined) {
       value = this.define(type, code, code.depth);
@@ -86,7 +86,7 @@ export class Builder {
 
   /** Adds a statement to the innermost open loop. */
   perform(code: Code): void {
-    this.blocks[this.blocks.length - 1].code += code.bytes;
+    this.levels[this.levels.length - 1].code += code.bytes;
   }
 
   /**
@@ -102,21 +102,21 @@ export class Builder {
   ): Local[] {
     const counter = this.pin(ValueType.I32, start);
     const variables = carried.map((vector) => this.pin(ValueType.V128, vector));
-    this.blocks.push(new Block());
+    this.levels.push(new Level());
     const next = body(
       this.pin(ValueType.I32, counter),
       variables.map((variable) => this.pin(ValueType.V128, variable)),
     );
     for (const [place, { index }] of variables.entries()) this.perform(local.set(index, next[place]));
     this.perform(local.set(counter.index, i32.add(counter, i32.const(step))));
-    this.perform(repeat(i32.lt_u(counter, end), (this.blocks.pop() as Block).code));
+    this.perform(repeat(i32.lt_u(counter, end), (this.levels.pop() as Level).code));
     return variables;
   }
 
   finish(): Uint8Array {
     const empty = { parameters: [], results: [], code: functionCode([], "") };
     const helpers = Array.from(this.helpers, (helper) => helper ?? empty);
-    const chunk = { parameters: PARAMETERS, results: [], code: functionCode(this.locals, this.blocks[0].code) };
+    const chunk = { parameters: PARAMETERS, results: [], code: functionCode(this.locals, this.levels[0].code) };
     return module(sequence(memoryImport()), Array.from(this.globals.keys(), v128.const), [...helpers, chunk], "chunk");
   }
 
@@ -130,16 +130,16 @@ export class Builder {
 
   /** A value that is computed right here, whatever it reads. */
   private pin(type: ValueType, code: Code): Local {
-    return this.define(type, code, this.blocks.length - 1);
+    return this.define(type, code, this.levels.length - 1);
   }
 
   private define(type: ValueType, code: Code, depth: number): Local {
-    const block = this.blocks[depth];
+    const level = this.levels[depth];
     this.pools[depth] ??= { [ValueType.I32]: [], [ValueType.V128]: [] };
     const pool = this.pools[depth][type];
-    const rank = block.used[type]++;
+    const rank = level.used[type]++;
     pool[rank] ??= PARAMETERS.length + this.locals.push(type) - 1;
-    block.code += local.set(pool[rank], code).bytes;
+    level.code += local.set(pool[rank], code).bytes;
     return local.get(pool[rank], depth);
   }
 }

@@ -1,8 +1,8 @@
 // The generated modules that are in use, by the nest that each was made from.
 import { type GeneratedModule, linkGenerated } from "../runtime/generated.js";
 import { generate, type RowWriter } from "./generate.js";
+import type { Node } from "./problem.js";
 import type { Nest } from "./schedule.js";
-import type { Node } from "./task.js";
 
 export const MOST_MODULES = 256;
 

@@ -1,8 +1,9 @@
 // Loops that are made of others.
-import type { Loop } from "./program.js";
-import type { Axis } from "./task.js";
 
-export function inTurn(loops: readonly Loop[]): Loop {
+import type { Axis } from "./problem.js";
+import type { Loop } from "./program.js";
+
+export function inSequence(loops: readonly Loop[]): Loop {
   if (loops.length === 1) return loops[0];
   return {
     run(addresses, numbers) {

@@ -5,9 +5,9 @@ import { type Builder, CONTEXT } from "./builder.js";
 import { cycle, times } from "./bytes.js";
 import { cast, compute, unmask } from "./casts.js";
 import { AxisWord, ContextLayout } from "./context.js";
+import { changesAlong, isFloatSum, type Node, type Reduce } from "./problem.js";
 import type { Store } from "./program.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
-import { changesAlong, isFloatSum, type Node, type Reduce } from "./task.js";
 import { constant, expand, fromBytes, type Value } from "./values.js";
 import { type Code, i32, type Local, ValueType } from "./wasm.js";
 
@@ -26,13 +26,13 @@ export interface Place {
 
 export class Evaluator {
   readonly context: ContextLayout;
-  /** The axis that is inlaid, or -1, and how many lanes each place of the vector axis has. */
-  private readonly inlaid: number;
+  /** The axis that is interleaved, or -1, and how many lanes each place of the vector axis has. */
+  private readonly interleaved: number;
   readonly channels: number;
   /** For each axis and node. */
   readonly changes: boolean[][];
   /** The nodes that an earlier pass has left in an operand, from which they are now loaded. */
-  readonly parked = new Map<number, number>();
+  readonly spilled = new Map<number, number>();
   /** By node. They are the same at every place. */
   private readonly numbers: Value[] = [];
 
@@ -41,8 +41,8 @@ export class Evaluator {
     readonly nest: Nest,
   ) {
     this.context = new ContextLayout(nest);
-    this.inlaid = nest.axes.findIndex(({ form }) => form === "inlaid");
-    this.channels = nest.axes[this.inlaid]?.extent ?? 1;
+    this.interleaved = nest.axes.findIndex(({ form }) => form === "interleaved");
+    this.channels = nest.axes[this.interleaved]?.extent ?? 1;
     this.changes = nest.axes.map((axis) => changesAlong(nest, axis));
   }
 
@@ -119,7 +119,7 @@ export class Evaluator {
   private derive(index: number, place: Place, position: Position): Value {
     const { code } = this;
     const given = this.nest.nodes[index] as Node;
-    const operand = this.parked.get(index);
+    const operand = this.spilled.get(index);
     const node: Node = operand === undefined ? given : { kind: "load", type: given.type, operand };
     switch (node.kind) {
       case "load":
@@ -152,7 +152,7 @@ export class Evaluator {
 
   /** The distinct elements that an operand has in a step, each with the first lane that it serves. */
   private elementsOf(operand: number, { indices, step }: Place, position: Position): (Address & { lane: number })[] {
-    const { code, context, inlaid, channels } = this;
+    const { code, context, interleaved, channels } = this;
     const strideOf = (axis: number): number | undefined => (axis < 0 ? 0 : this.nest.axes[axis].strides[operand]);
     const advance = (pointer: Local, axis: number, count: Code): Local => {
       const known = strideOf(axis);
@@ -174,8 +174,8 @@ export class Evaluator {
     const elements: (Address & { lane: number })[] = [];
     for (let row = 0; row < (strideOf(VECTOR_AXIS) === 0 ? 1 : step); row++) {
       address = move(address, Math.min(row, 1), VECTOR_AXIS);
-      for (let channel = 0; channel < (strideOf(inlaid) === 0 ? 1 : channels); channel++) {
-        const { pointer, offset } = move(address, channel, inlaid);
+      for (let channel = 0; channel < (strideOf(interleaved) === 0 ? 1 : channels); channel++) {
+        const { pointer, offset } = move(address, channel, interleaved);
         elements.push({ pointer, offset, lane: row * channels + channel });
       }
     }

@@ -2,8 +2,8 @@
 import { Builder, CHUNK } from "./builder.js";
 import { AxisWord } from "./context.js";
 import { Evaluator, type Place } from "./evaluate.js";
+import { isKept } from "./problem.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
-import { isKept } from "./task.js";
 import { type Code, i32, type Local, select, ValueType } from "./wasm.js";
 
 /** Makes the code at one place of the axes that are cut into chunks. */

@@ -9,9 +9,9 @@ import { NdError } from "../errors.js";
 import type { Layout } from "../layout/layout.js";
 import { lower } from "./lower.js";
 import { prepareMap } from "./map.js";
+import { costOf } from "./problem.js";
 import type { Loop, Program } from "./program.js";
-import { prepareTask } from "./stages.js";
-import { costOf } from "./task.js";
+import { prepareProblem } from "./stages.js";
 
 export type { Formula } from "./formula.js";
 export { type PackedLoop, prepareMap, preparePacked } from "./map.js";
@@ -39,7 +39,7 @@ export function canLoop(program: Program, layouts: readonly Layout[]): boolean {
  */
 export function prepareLoop(program: Program, layouts: readonly Layout[]): Loop {
   if (!hasFolds(program)) return prepareMap(program, layouts);
-  const task = lower(program, layouts);
-  if (task === undefined) throw new NdError("internal", "these folds do not fit in one loop");
-  return prepareTask(task, Math.max(layouts.length, ...task.axes.map(({ strides }) => strides.length)));
+  const problem = lower(program, layouts);
+  if (problem === undefined) throw new NdError("internal", "these folds do not fit in one loop");
+  return prepareProblem(problem, Math.max(layouts.length, ...problem.axes.map(({ strides }) => strides.length)));
 }

@@ -1,13 +1,13 @@
-// A scheduled task, ready to run: it writes the context and hands the chunks to the pool.
+// A scheduled problem, ready to run: it writes the context and hands the chunks to the pool.
 import { MAX_PLAN_WORDS } from "../layout/plan.js";
 import type { GeneratedModule } from "../runtime/generated.js";
 import { engine } from "../runtime/runtime.js";
 import { type CacheEntry, entryFor } from "./cache.js";
 import { AxisWord, ContextLayout } from "./context.js";
 import type { RowWriter } from "./generate.js";
+import { type Axis, isLong } from "./problem.js";
 import type { Loop } from "./program.js";
 import { piecesOf, type Schedule, SPREAD_WORK } from "./schedule.js";
-import { type Axis, isLong } from "./task.js";
 import { writeNumber } from "./values.js";
 
 export class Kernel implements Loop {

@@ -1,11 +1,9 @@
-// Turns a program with folds into a task: folds into reductions of one type, and shapes into axes.
+// Turns a program with folds into a problem: folds into reductions of one type, and shapes into axes.
 import { Add, Greatest, Least, Misses, Multiply, Saturate } from "../../build/formulas.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { type Layout, sameNumbers } from "../layout/layout.js";
 import { times } from "./bytes.js";
 import type { Formula } from "./formula.js";
-import type { Program, Term } from "./program.js";
-import { stepCostOf } from "./schedule.js";
 import {
   type Axis,
   axesOf,
@@ -16,9 +14,11 @@ import {
   joinAxes,
   type Node,
   neededFor,
-  type Task,
+  type Problem,
   widthsOf,
-} from "./task.js";
+} from "./problem.js";
+import type { Program, Term } from "./program.js";
+import { stepCostOf } from "./schedule.js";
 
 const { bool, uint8, uint32, float16, float32 } = TYPES;
 
@@ -93,23 +93,23 @@ const SHORT_FOLD = 16;
 const UNROLLED_COST = 4096;
 
 /** Unrolls the short axes that are reduced along, shortest first. */
-function unrollShortFolds(task: Task): Task {
-  const short = task.axes.filter(({ extent, folds }) => folds.length > 0 && extent <= SHORT_FOLD);
-  let { axes } = task;
+function unrollShortFolds(problem: Problem): Problem {
+  const short = problem.axes.filter(({ extent, folds }) => folds.length > 0 && extent <= SHORT_FOLD);
+  let { axes } = problem;
   for (const chosen of short.sort((a, b) => a.extent - b.extent)) {
     const unrolled = axes.map((axis): Axis => (axis === chosen ? { ...axis, form: "unrolled" } : axis));
-    if (stepCostOf({ ...task, axes: unrolled }) <= UNROLLED_COST) axes = unrolled;
+    if (stepCostOf({ ...problem, axes: unrolled }) <= UNROLLED_COST) axes = unrolled;
   }
-  return { ...task, axes };
+  return { ...problem, axes };
 }
 
 /**
- * The task for a program, with operands after the caller's that must have the address zero. It is undefined unless:
+ * The problem for a program, with operands after the caller's that must have the address zero. It is undefined unless:
  * - each axis has one extent, besides 1;
  * - all the folds along long axes are along the same ones;
  * - each such fold changes along all the other long axes, or if there is no such fold some stored operand does.
  */
-export function lower({ terms, stores: given }: Program, layouts: readonly Layout[]): Task | undefined {
+export function lower({ terms, stores: given }: Program, layouts: readonly Layout[]): Problem | undefined {
   const lowering = new Lowering(layouts);
   const nodeOf: number[] = [];
   for (const term of terms) {
@@ -129,14 +129,18 @@ export function lower({ terms, stores: given }: Program, layouts: readonly Layou
   const foldsAlong = times(shape.length, (axis) =>
     nodes.flatMap((node, index) => (node && lowering.folded[index].includes(axis) ? index : [])),
   );
-  const task = unrollShortFolds({ nodes, stores, axes: joinAxes(axesOf(widths, lowering.layouts, shape, foldsAlong)) });
+  const problem = unrollShortFolds({
+    nodes,
+    stores,
+    axes: joinAxes(axesOf(widths, lowering.layouts, shape, foldsAlong)),
+  });
 
-  const folded = task.axes.filter(isFolded);
+  const folded = problem.axes.filter(isFolded);
   if (folded.some(({ folds }) => !sameNumbers(folds, folded[0].folds))) return undefined;
   // Whatever lacked a long axis would be computed again for each of its places.
-  const kept = task.axes.filter(isKept);
+  const kept = problem.axes.filter(isKept);
   const isSpanned = folded[0]
-    ? kept.every((axis) => folded[0].folds.every((fold) => changesAlong(task, axis)[fold]))
+    ? kept.every((axis) => folded[0].folds.every((fold) => changesAlong(problem, axis)[fold]))
     : stores.some(({ operand }) => kept.every(({ strides }) => strides[operand] !== 0));
-  return isSpanned ? task : undefined;
+  return isSpanned ? problem : undefined;
 }

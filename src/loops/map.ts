@@ -1,11 +1,11 @@
 // Loops for programs without folds. Eager operations need no more, so this file leaves the folds out of their download.
 import { type Layout, packedLayout, sameNumbers } from "../layout/layout.js";
-import { inTurn, shifted } from "./compose.js";
+import { inSequence, shifted } from "./compose.js";
 import type { RowWriter } from "./generate.js";
 import { Kernel } from "./kernel.js";
+import { type Axis, axesOf, everyNth, joinAxes, type Node, neededFor, type Problem, widthsOf } from "./problem.js";
 import type { Loop, Program, Store } from "./program.js";
 import { SHORT_ROW, schedule, stepCostOf } from "./schedule.js";
-import { type Axis, axesOf, everyNth, joinAxes, type Node, neededFor, type Task, widthsOf } from "./task.js";
 
 /** A loop for a result and one or two inputs that are all packed alike, whatever their length. */
 export interface PackedLoop {
@@ -21,7 +21,7 @@ const BANDED_COST = 256;
 
 const storeAll: RowWriter = (evaluator, place) => evaluator.store(evaluator.nest.stores, place);
 
-function taskOf({ terms, stores }: Program, layouts: readonly Layout[]): Task {
+function problemOf({ terms, stores }: Program, layouts: readonly Layout[]): Problem {
   const nodes = neededFor(stores, terms as readonly Node[]);
   return {
     nodes,
@@ -31,10 +31,10 @@ function taskOf({ terms, stores }: Program, layouts: readonly Layout[]): Task {
 }
 
 /** Where an operand is transposed, each step takes a band of rows, whose elements share that operand's cache lines. */
-function inBands(task: Task): Loop {
-  const plain = schedule(task);
+function inBands(problem: Problem): Loop {
+  const plain = schedule(problem);
   const { crossing, axes } = plain;
-  if (crossing === undefined || crossing.extent < SHORT_ROW || stepCostOf(task) > BANDED_COST)
+  if (crossing === undefined || crossing.extent < SHORT_ROW || stepCostOf(problem) > BANDED_COST)
     return new Kernel(plain, storeAll);
   const remainder = crossing.extent % BAND_ROWS;
   const whole = crossing.extent - remainder;
@@ -44,10 +44,10 @@ function inBands(task: Task): Loop {
     extent: BAND_ROWS,
     form: "unrolled",
   });
-  const loops: Loop[] = [new Kernel(schedule({ ...task, axes: bands }), storeAll)];
+  const loops: Loop[] = [new Kernel(schedule({ ...problem, axes: bands }), storeAll)];
   if (remainder > 0)
     loops.push(shifted(new Kernel(plain, storeAll, replacing({ ...crossing, extent: remainder })), crossing, whole));
-  return inTurn(loops);
+  return inSequence(loops);
 }
 
 /** As `prepareLoop`, for a program without folds. */
@@ -60,10 +60,10 @@ export function prepareMap({ terms, stores }: Program, layouts: readonly Layout[
     if (group) group.push(store);
     else groups.push([store]);
   }
-  return inTurn(groups.map((group) => inBands(taskOf({ terms, stores: group }, layouts))));
+  return inSequence(groups.map((group) => inBands(problemOf({ terms, stores: group }, layouts))));
 }
 
 /** One loop for packed operands of any length, which spares small calls the cost of `prepareMap`. */
 export function preparePacked(program: Program, operands: number): PackedLoop {
-  return new Kernel(schedule(taskOf(program, Array(operands).fill(packedLayout([LONG_RUN])))), storeAll);
+  return new Kernel(schedule(problemOf(program, Array(operands).fill(packedLayout([LONG_RUN])))), storeAll);
 }

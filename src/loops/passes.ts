@@ -5,16 +5,16 @@ import { compute } from "./casts.js";
 import { AxisWord } from "./context.js";
 import type { Evaluator, Place, Position } from "./evaluate.js";
 import { clamp, enter, type Range, sweepsOf } from "./generate.js";
+import { costOf, inputsOf, isFloatSum, isFolded, neededFor, type Problem, type Reduce, typeOf } from "./problem.js";
 import type { Store } from "./program.js";
 import { VECTOR_AXIS } from "./schedule.js";
-import { costOf, inputsOf, isFloatSum, isFolded, neededFor, type Reduce, type Task, typeOf } from "./task.js";
 import { constant, expand, lanesOf, type Value } from "./values.js";
 import { i32, type Local } from "./wasm.js";
 
 /** A sum of floats joins this many steps into a run, and as many runs into a longer one, which bounds its error. */
 export const RUN_STEPS = 8;
 /** A value that takes more instructions than this is cheaper to store and load than to compute again. */
-const PARKING_COST = 24;
+const SPILL_COST = 24;
 
 /** One total that a pass keeps. */
 interface Total {
@@ -24,7 +24,7 @@ interface Total {
 }
 
 /** For each node, how many passes have to finish before it is known. `folds` are those that take a pass. */
-export function levelsOf(nodes: Task["nodes"], folds: readonly number[]): number[] {
+export function levelsOf(nodes: Problem["nodes"], folds: readonly number[]): number[] {
   const levels: number[] = [];
   nodes.forEach((node, index) => {
     const inputs = node ? inputsOf(node).map((input) => levels[input]) : [];
@@ -48,26 +48,26 @@ class Pass {
     const { code, nest, context, channels } = evaluator;
     const whole = { start: i32.const(0), end: evaluator.word(context.offsetOf(axis, AxisWord.Extent)) };
     const [main, ...tails] = sweepsOf(code, whole, axis === VECTOR_AXIS ? nest.steps : [1]);
-    const nothing = totals.map(({ fold }) => {
+    const identities = totals.map(({ fold }) => {
       const value = constant(code, fold.type, fold.identity);
       return {
         ...value,
         bytes: cycle(value.bytes, 0, (axis === VECTOR_AXIS ? main.step : row.step) * channels * value.width),
       };
     });
-    let values = this.sweepInRuns(main, totals.some(({ fold }) => isFloatSum(fold)) ? RUN_STEPS ** 2 : 1, nothing);
+    let values = this.sweepInRuns(main, totals.some(({ fold }) => isFloatSum(fold)) ? RUN_STEPS ** 2 : 1, identities);
     for (const tail of tails) values = this.sweep(tail, this.collapse(values, tail.step * channels));
     for (const [index, { node, position }] of totals.entries())
       row.known.set(evaluator.keyOf(node, position), values[index]);
   }
 
-  /** Joins runs of `count` steps, each of which starts from `nothing`. */
-  private sweepInRuns(range: Range & { step: number }, count: number, nothing: Value[]): Value[] {
-    if (count === 1) return this.sweep(range, nothing);
+  /** Joins runs of `count` steps, each of which starts from `identities`. */
+  private sweepInRuns(range: Range & { step: number }, count: number, identities: Value[]): Value[] {
+    if (count === 1) return this.sweep(range, identities);
     const length = count * range.step;
-    return this.carry(range, length, nothing, (start) => {
+    return this.carry(range, length, identities, (start) => {
       const end = clamp(this.evaluator.code, start, i32.const(length), range.end);
-      return this.sweepInRuns({ ...range, start, end }, count / RUN_STEPS, nothing);
+      return this.sweepInRuns({ ...range, start, end }, count / RUN_STEPS, identities);
     });
   }
 
@@ -120,14 +120,14 @@ class Pass {
  * A costly value that both `folds` and a store of the last pass need, such as the exponentials of a softmax, can wait
  * in that store's operand. Gives the store that puts it there.
  */
-function parkingFor(
-  { nest, changes, parked }: Evaluator,
+function spillsFor(
+  { nest, changes, spilled }: Evaluator,
   axis: number,
   folds: readonly number[],
   last: readonly Store[],
 ): Store[] {
-  const isKnown = (node: number): boolean => nest.axes[axis].folds.includes(node) || parked.has(node);
-  const nodes = nest.nodes.map((node, index): Task["nodes"][0] =>
+  const isKnown = (node: number): boolean => nest.axes[axis].folds.includes(node) || spilled.has(node);
+  const nodes = nest.nodes.map((node, index): Problem["nodes"][0] =>
     node && isKnown(index) ? { kind: "number", type: node.type, index } : node,
   );
   const folded = neededFor(
@@ -138,10 +138,10 @@ function parkingFor(
     const shared = neededFor([{ term }], nodes).findLastIndex(
       (node, index) => node && folded[index] && changes[axis][index],
     );
-    const isFree = ![...parked.values()].includes(operand) && nest.axes.every(({ strides }) => strides[operand] !== 0);
+    const isFree = ![...spilled.values()].includes(operand) && nest.axes.every(({ strides }) => strides[operand] !== 0);
     if (shared < 0 || !isFree || typeOf(nest, shared).bytes !== typeOf(nest, term).bytes) continue;
     const cost = neededFor([{ term: shared }], nodes).reduce((sum, node) => sum + costOf(node, nodes), 0);
-    if (cost > PARKING_COST) return [{ term: shared, operand }];
+    if (cost > SPILL_COST) return [{ term: shared, operand }];
   }
   return [];
 }
@@ -161,12 +161,12 @@ export function writePasses(evaluator: Evaluator, row: Place): void {
     const totals = folds.flatMap((node) =>
       evaluator.positionsOf(node).map((position) => ({ node, fold: nodes[node] as Reduce, position })),
     );
-    const parking = parkingFor(evaluator, axis, folds, dueAt(top));
-    new Pass(evaluator, axis, row, totals, [...dueAt(level), ...parking]).write();
-    for (const { term, operand } of parking) evaluator.parked.set(term, operand);
+    const spills = spillsFor(evaluator, axis, folds, dueAt(top));
+    new Pass(evaluator, axis, row, totals, [...dueAt(level), ...spills]).write();
+    for (const { term, operand } of spills) evaluator.spilled.set(term, operand);
   }
   if (dueAt(top).length > 0) new Pass(evaluator, axis, row, [], dueAt(top)).write();
-  evaluator.parked.clear();
+  evaluator.spilled.clear();
   const outside = stores.filter((store) => !along.includes(store));
   evaluator.store(outside, row);
 }

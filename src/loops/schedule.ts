@@ -1,4 +1,4 @@
-// Decides how a task's loops are nested and cut. Nothing here depends on the number of threads.
+// Decides how a problem's loops are nested and cut. Nothing here depends on the number of threads.
 import { VECTOR_BYTES } from "./bytes.js";
 import {
   ACCESS_COST,
@@ -8,13 +8,13 @@ import {
   isFolded,
   isKept,
   isLong,
-  type Task,
+  type Problem,
   typeOf,
   widthsOf,
-} from "./task.js";
+} from "./problem.js";
 
 /** All that the code of a loop depends on. Extents of long axes, and strides that are undefined here, are parameters. */
-export interface Nest extends Omit<Task, "axes"> {
+export interface Nest extends Omit<Problem, "axes"> {
   readonly axes: readonly {
     readonly form: Axis["form"];
     readonly folds: Axis["folds"];
@@ -25,7 +25,7 @@ export interface Nest extends Omit<Task, "axes"> {
   readonly steps: readonly number[];
 }
 
-/** A task whose axes are in the order of its nest's. */
+/** A problem whose axes are in the order of its nest's. */
 export interface Schedule {
   readonly nest: Nest;
   readonly axes: readonly Axis[];
@@ -47,8 +47,8 @@ const NEAR = 4;
 /** A step does several vectors at once, within these limits: more would overflow the registers, or be slow to compile. */
 const STEP_VECTORS = 4;
 const STEP_COST = 1536;
-/** The most instructions that inlaying an axis may make of a step. */
-const INLAID_COST = 2048;
+/** The most instructions that interleaving an axis may make of a step. */
+const INTERLEAVED_COST = 2048;
 /** About 5 microseconds. A job of four chunks repays waking other threads. */
 const CHUNK_WORK = 800_000;
 export const SPREAD_WORK: number = 4 * CHUNK_WORK;
@@ -58,40 +58,42 @@ const TILE_COLUMNS = 64;
 export const FAR_BYTES = 256;
 
 /** The instructions for one vector of each node, at every place of the short axes. */
-export function stepCostOf(task: Task): number {
-  const short = task.axes
+export function stepCostOf(problem: Problem): number {
+  const short = problem.axes
     .filter((axis) => !isLong(axis))
-    .map((axis) => ({ ...axis, changes: changesAlong(task, axis) }));
+    .map((axis) => ({ ...axis, changes: changesAlong(problem, axis) }));
   const copiesOf = (node: number): number =>
     short.reduce(
       (copies, { extent, changes, folds }) => (changes[node] || folds.includes(node) ? copies * extent : copies),
       1,
     );
-  const storing = task.stores.reduce((sum, { term }) => sum + ACCESS_COST * copiesOf(term), 0);
-  return task.nodes.reduce((sum, node, index) => sum + costOf(node, task.nodes) * copiesOf(index), storing);
+  const storing = problem.stores.reduce((sum, { term }) => sum + ACCESS_COST * copiesOf(term), 0);
+  return problem.nodes.reduce((sum, node, index) => sum + costOf(node, problem.nodes) * copiesOf(index), storing);
 }
 
-/** Inlays the innermost axis, if it is short and nothing reduces along it. */
-function inlayShortRows(task: Task): readonly Axis[] {
-  const [inner, ...outer] = task.axes;
+/** Interleaves the innermost axis, if it is short and nothing reduces along it. */
+function interleaveShortRows(problem: Problem): readonly Axis[] {
+  const [inner, ...outer] = problem.axes;
   const isShort = inner?.extent < SHORT_ROW && isKept(inner);
   const pays = isShort && outer.some((axis) => isLong(axis) && axis.extent >= SHORT_ROW);
-  return pays && inner.extent * stepCostOf(task) <= INLAID_COST ? [{ ...inner, form: "inlaid" }, ...outer] : task.axes;
+  return pays && inner.extent * stepCostOf(problem) <= INTERLEAVED_COST
+    ? [{ ...inner, form: "interleaved" }, ...outer]
+    : problem.axes;
 }
 
 /** The long axis along which the fewest operands have to be gathered or scattered, and least goes in tails. */
-function vectorAxisOf(task: Task, axes: readonly Axis[]): Axis {
-  const widths = widthsOf(task);
-  const inlaid = axes.find(({ form }) => form === "inlaid");
+function vectorAxisOf(problem: Problem, axes: readonly Axis[]): Axis {
+  const widths = widthsOf(problem);
+  const interleaved = axes.find(({ form }) => form === "interleaved");
   const folded = axes.find(isFolded);
   const costAlong = (axis: Axis): number => {
     // A folded row also costs the joining of its lanes. Past some length neither counts, and the inner axis wins.
     let cost = SHORT_ROW / Math.min(axis === folded ? axis.extent / 2 : axis.extent, LONG_ROW);
     axis.strides.forEach((stride, operand) => {
-      const packed = widths[operand] * (inlaid?.strides[operand] ? inlaid.extent : 1);
+      const packed = widths[operand] * (interleaved?.strides[operand] ? interleaved.extent : 1);
       const isOutsidePass = folded?.strides[operand] === 0;
       if (stride === 0 || Math.abs(stride) === packed || isOutsidePass) return;
-      cost += task.stores.some((store) => store.operand === operand) ? SCATTER_COST : GATHER_COST;
+      cost += problem.stores.some((store) => store.operand === operand) ? SCATTER_COST : GATHER_COST;
     });
     return cost;
   };
@@ -104,16 +106,16 @@ function crossingOf(axes: readonly Axis[], vector: Axis): Axis | undefined {
   return axes.find((axis) => isKept(axis) && axis.strides.some(crosses));
 }
 
-export function schedule(given: Task): Schedule {
-  const unordered = [...inlayShortRows(given)];
+export function schedule(given: Problem): Schedule {
+  const unordered = [...interleaveShortRows(given)];
   if (!unordered.some(isLong))
     unordered.push({ extent: 1, strides: Array.from(widthsOf(given), () => 0), folds: [], form: "long" });
   const vector = vectorAxisOf(given, unordered);
   const crossing = crossingOf(unordered, vector);
   const axes = [...new Set([vector, crossing ?? vector, ...unordered])];
-  const task = { ...given, axes };
+  const problem = { ...given, axes };
 
-  const widths = widthsOf(task);
+  const widths = widthsOf(problem);
   const near = Math.max(NEAR, ...axes.map((axis) => (isLong(axis) ? 0 : axis.extent)));
   const nestAxes = axes.map((axis) => {
     const reach = axis === vector || !isLong(axis) ? near : 0;
@@ -123,17 +125,20 @@ export function schedule(given: Task): Schedule {
     return { ...axis, extent: isLong(axis) ? undefined : axis.extent, strides };
   });
 
-  const widest = task.nodes.reduce((most, node, index) => (node ? Math.max(most, typeOf(task, index).bytes) : most), 1);
-  const cost = stepCostOf(task);
-  const abreast = VECTOR_BYTES / widest;
+  const widest = problem.nodes.reduce(
+    (most, node, index) => (node ? Math.max(most, typeOf(problem, index).bytes) : most),
+    1,
+  );
+  const cost = stepCostOf(problem);
+  const perVector = VECTOR_BYTES / widest;
   const vectors = axes.reduce(
     (count, axis) => (isLong(axis) || axis.folds.length > 0 ? count : count * axis.extent),
     1,
   );
   const unrolling = [4, 2].find((times) => times * vectors <= STEP_VECTORS && times * cost <= STEP_COST) ?? 1;
-  const steps = [...new Set([unrolling * abreast, abreast, 1])];
+  const steps = [...new Set([unrolling * perVector, perVector, 1])];
   return {
-    nest: { nodes: task.nodes, stores: task.stores, axes: nestAxes, steps },
+    nest: { nodes: problem.nodes, stores: problem.stores, axes: nestAxes, steps },
     axes,
     crossing,
     work: cost * widest,

@@ -1,13 +1,11 @@
 // Folds that are too long for one pass, or too few to share among threads, are done in three stages: the totals of
-// parts of each row, then the totals of those, then whatever needs them. Each stage is a task like any other. The cuts
+// parts of each row, then the totals of those, then whatever needs them. Each stage is a problem like any other. The cuts
 // depend on the layouts alone, so results are the same on any number of threads.
 import { engine } from "../runtime/runtime.js";
 import { times } from "./bytes.js";
-import { inTurn, shifted } from "./compose.js";
+import { inSequence, shifted } from "./compose.js";
 import { Kernel } from "./kernel.js";
 import { levelsOf, RUN_STEPS, writePasses } from "./passes.js";
-import type { Loop, Store } from "./program.js";
-import { FAR_BYTES, type Schedule, schedule, VECTOR_AXIS } from "./schedule.js";
 import {
   type Axis,
   changesAlong,
@@ -15,12 +13,14 @@ import {
   isFolded,
   joinAxes,
   neededFor,
+  type Problem,
   type Reduce,
-  type Task,
   widthsOf,
-} from "./task.js";
+} from "./problem.js";
+import type { Loop, Store } from "./program.js";
+import { FAR_BYTES, type Schedule, schedule, VECTOR_AXIS } from "./schedule.js";
 
-/** In steps. A pass joins no more of its longer runs than a run has steps. */
+/** In steps: three levels of `RUN_STEPS`, so that no chain of additions is longer than that. */
 const LONGEST_PASS = RUN_STEPS ** 3;
 /** A pass down the columns of a matrix takes so few rows that the processor can follow them all across it. */
 const STREAMS = 16;
@@ -34,8 +34,8 @@ function reachAlong(axis: Axis, { nest, axes }: Schedule): number {
   return axis.strides.some(isStream) ? STREAMS : LONGEST_PASS;
 }
 
-/** The task for some stores, without the nodes, folds and axes that they do not need. */
-function prune(given: Task["nodes"], stores: readonly Store[], axes: readonly Axis[]): Task {
+/** The problem for some stores, without the nodes, folds and axes that they do not need. */
+function prune(given: Problem["nodes"], stores: readonly Store[], axes: readonly Axis[]): Problem {
   const nodes = neededFor(stores, given);
   const widths = widthsOf({ nodes, stores });
   const trimmed = axes.map((axis) => ({
@@ -52,7 +52,7 @@ type OpenAxis = Axis & { readonly strides: number[] };
 const open = (axis: Axis): OpenAxis => ({ ...axis, strides: [...axis.strides] });
 const unfolded = (axis: Axis): Axis => ({ ...axis, folds: [] });
 
-/** Operands that last for one run. They follow the task's own, and share one block of memory. */
+/** Operands that last for one run. They follow the problem's own, and share one block of memory. */
 class Temporaries {
   private readonly offsets: number[] = [];
   private bytes = 0;
@@ -92,7 +92,7 @@ class Temporaries {
   }
 }
 
-/** Takes out of a task the folds that wait for no other, in parts of `length` places along the axis `cut`. */
+/** Takes out of a problem the folds that wait for no other, in parts of `length` places along the axis `cut`. */
 class Stages {
   private readonly axes: OpenAxis[];
   /** The axes along which the totals of parts lie: from one part of `cut` to the next, and the other folded axes. */
@@ -104,24 +104,26 @@ class Stages {
   private readonly early: Store[];
 
   constructor(
-    private readonly task: Task,
+    private readonly problem: Problem,
     private readonly cut: Axis,
     private readonly length: number,
     operands: number,
   ) {
-    const folded = task.axes.filter(isFolded);
-    const levels = levelsOf(task.nodes, cut.folds);
-    this.axes = task.axes.map(open);
+    const folded = problem.axes.filter(isFolded);
+    const levels = levelsOf(problem.nodes, cut.folds);
+    this.axes = problem.axes.map(open);
     this.across = [everyNth(cut, length), ...folded.filter((axis) => axis !== cut)].map(open);
     this.temporaries = new Temporaries(operands);
-    this.early = task.stores.filter(
+    this.early = problem.stores.filter(
       ({ term, operand }) => levels[term] === 0 && folded.every(({ strides }) => strides[operand]),
     );
     this.folds = cut.folds
       .filter((node) => levels[node] === 1)
       .map((node) => {
-        const fold = task.nodes[node] as Reduce;
-        const kept = this.axes.filter((axis, index) => !isFolded(axis) && changesAlong(task, task.axes[index])[node]);
+        const fold = problem.nodes[node] as Reduce;
+        const kept = this.axes.filter(
+          (axis, index) => !isFolded(axis) && changesAlong(problem, problem.axes[index])[node],
+        );
         const partial = this.temporaries.add(fold.type.bytes, [...kept, ...this.across]);
         return { node, fold, partial, total: this.temporaries.add(fold.type.bytes, kept) };
       });
@@ -133,26 +135,26 @@ class Stages {
     const remainder = cut.extent % length;
     const stages = [this.foldParts(whole, length)];
     if (remainder > 0) stages.push(shifted(this.foldParts(1, remainder), this.across[0], whole));
-    for (const task of [this.joinParts(), this.rest()])
-      stages.push(prepareTask({ ...task, axes: joinAxes(task.axes) }, temporaries.end));
-    return temporaries.around(inTurn(stages));
+    for (const problem of [this.joinParts(), this.rest()])
+      stages.push(prepareProblem({ ...problem, axes: joinAxes(problem.axes) }, temporaries.end));
+    return temporaries.around(inSequence(stages));
   }
 
   private foldParts(count: number, length: number): Loop {
-    const { task, cut } = this;
+    const { problem, cut } = this;
     const [parts, ...others] = this.across.map(unfolded);
     const inner = this.axes.flatMap((axis, index) =>
-      task.axes[index] === cut ? { ...axis, extent: length } : isFolded(axis) ? [] : axis,
+      problem.axes[index] === cut ? { ...axis, extent: length } : isFolded(axis) ? [] : axis,
     );
     const stores = [...this.early, ...this.folds.map(({ node, partial }) => ({ term: node, operand: partial }))];
     return new Kernel(
-      schedule(prune(task.nodes, stores, [...inner, { ...parts, extent: count }, ...others])),
+      schedule(prune(problem.nodes, stores, [...inner, { ...parts, extent: count }, ...others])),
       writePasses,
     );
   }
 
-  private joinParts(): Task {
-    const nodes = this.folds.flatMap(({ fold, partial }, index): Task["nodes"] => [
+  private joinParts(): Problem {
+    const nodes = this.folds.flatMap(({ fold, partial }, index): Problem["nodes"] => [
       { kind: "load", type: fold.type, operand: partial },
       { ...fold, input: 2 * index },
     ]);
@@ -161,23 +163,23 @@ class Stages {
     return prune(nodes, stores, [...this.axes.filter((axis) => !isFolded(axis)).map(unfolded), ...across]);
   }
 
-  private rest(): Task {
-    const nodes = [...this.task.nodes];
+  private rest(): Problem {
+    const nodes = [...this.problem.nodes];
     for (const { node, fold, total } of this.folds) nodes[node] = { kind: "load", type: fold.type, operand: total };
-    const stores = this.task.stores.filter((store) => !this.early.includes(store));
+    const stores = this.problem.stores.filter((store) => !this.early.includes(store));
     return prune(nodes, stores, this.axes);
   }
 }
 
-/** The loop for a task from `lower`, which has no operand from `operands` on. */
-export function prepareTask(task: Task, operands: number): Loop {
-  const scheduled = schedule(task);
-  const folded = task.axes.filter(isFolded);
+/** The loop for a problem from `lower`, which has no operand from `operands` on. */
+export function prepareProblem(problem: Problem, operands: number): Loop {
+  const scheduled = schedule(problem);
+  const folded = problem.axes.filter(isFolded);
   const cut = folded.find((axis) => axis === scheduled.axes[VECTOR_AXIS]) ?? folded[0];
   const reach = cut && reachAlong(cut, scheduled);
   // A row is not cut for the sake of a short remainder.
   const isStaged = folded.length > 1 || cut?.extent > 2 * reach;
   return isStaged
-    ? new Stages(task, cut, Math.min(reach, cut.extent), operands).loop()
+    ? new Stages(problem, cut, Math.min(reach, cut.extent), operands).loop()
     : new Kernel(scheduled, writePasses);
 }

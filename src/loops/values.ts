@@ -1,4 +1,4 @@
-// What a term is worth in one step of a loop: a few lanes of its type, and the arithmetic on them.
+// The value of a term in one step of a loop: a few lanes of its type, and the arithmetic on them.
 import { TYPES, type TypeInfo } from "../dtype.js";
 import type { Builder } from "./builder.js";
 import { type Byte, bytesOf, cycle, times, VECTOR_BYTES, vectorOf, vectorsOf, ZERO } from "./bytes.js";
@@ -39,7 +39,7 @@ export function constant(code: Builder, type: TypeInfo, number: number | bigint)
   return fromBytes(type, bytesOf([vector], type.bytes, type.bytes));
 }
 
-/** Gives each lane another width. A new byte is the one that `pick` says of the old lane, or zero if that has none. */
+/** Gives each lane another width. Byte `b` of a new lane is byte `pick(b)` of the old one, or zero if that is past its end. */
 export function reshape(value: Value, width: number, pick: (byte: number) => number): Value {
   const bytes = times(lanesOf(value) * width, (index) => {
     const byte = pick(index % width);
@@ -71,10 +71,10 @@ export function apply(code: Builder, formula: Formula, given: readonly Value[], 
   const inputs = given.map((input) => (repeats === 1 && lanesOf(input) > 1 ? expand(input) : input));
   const lanes = Math.max(...inputs.map(lanesOf));
   const width = formula.isPredicate ? inputs[0].width : type.bytes;
-  const abreast = VECTOR_BYTES / Math.max(width, inputs[0].width);
-  const count = Math.min(abreast, lanes);
-  const sets = times(Math.ceil(lanes / abreast), (set) =>
-    inputs.map((input) => vectorOf(code, cycle(input.bytes, set * abreast * input.width, count * input.width))),
+  const perVector = VECTOR_BYTES / Math.max(width, inputs[0].width);
+  const count = Math.min(perVector, lanes);
+  const sets = times(Math.ceil(lanes / perVector), (set) =>
+    inputs.map((input) => vectorOf(code, cycle(input.bytes, set * perVector * input.width, count * input.width))),
   );
   const results = code.splice(bodyOf(formula, inputs[0].type), sets);
   const bytes = bytesOf(results, lanes * width, VECTOR_BYTES, count * width);

@@ -1,4 +1,5 @@
 // An assembler that reads like WebAssembly's folded text format: `i32.add(x, i32.const(1))`.
+import { latin1Bytes } from "../platform/latin1.js";
 
 export const enum ValueType {
   I32 = 0x7f,
@@ -18,9 +19,9 @@ export interface Local extends Code {
 }
 
 /** Code, or bytes of it. */
-export type Part = Code | string | number;
+export type Fragment = Code | string | number;
 
-export function sequence(parts: readonly Part[], opcode = ""): Code {
+export function sequence(parts: readonly Fragment[], opcode = ""): Code {
   let bytes = "";
   let depth = 0;
   for (let index = 0; index < parts.length; index++) {
@@ -65,7 +66,7 @@ function instruction(...opcode: number[]): (...operands: Code[]) => Code {
 }
 
 /** An access to memory. Its own offset cannot be negative, so such a one is added to the pointer. */
-function access(pointer: Code, offset: number, opcode: readonly Part[], lane: Part = ""): Code {
+function access(pointer: Code, offset: number, opcode: readonly Fragment[], lane: Fragment = ""): Code {
   const address = offset < 0 ? i32.add(pointer, i32.const(offset)) : pointer;
   return sequence([address, sequence(opcode), UNALIGNED, unsigned(Math.max(offset, 0)), lane]);
 }
@@ -82,7 +83,7 @@ export const global = {
 export const select = instruction(0x1b);
 
 /** Runs `body` for as long as `condition` holds. */
-export function repeat(condition: Code, body: Part): Code {
+export function repeat(condition: Code, body: Fragment): Code {
   const [IF, LOOP, BR_IF] = [0x04, 0x03, 0x0d];
   return sequence([condition, IF, NO_RESULT, LOOP, NO_RESULT, body, condition, BR_IF, 0, END, END]);
 }
@@ -125,7 +126,7 @@ export const i32x4 = {
   add: instruction(SIMD, 0xae, 0x01),
 };
 
-function list(items: readonly Part[]): string {
+function list(items: readonly Fragment[]): string {
   return unsigned(items.length) + sequence(items).bytes;
 }
 
@@ -154,9 +155,14 @@ const enum Section {
 }
 
 /** A module with one import and mutable vector globals, which exports its last function as `name`. */
-export function module(imported: Part, globals: readonly Code[], functions: readonly Func[], name: string): Uint8Array {
+export function module(
+  imported: Fragment,
+  globals: readonly Code[],
+  functions: readonly Func[],
+  name: string,
+): Uint8Array {
   const [FUNCTION_TYPE, MUTABLE, FUNCTION] = [0x60, 1, 0];
-  const section = (id: Section, items: readonly Part[]): Code => sequence([id, sized(list(items))]);
+  const section = (id: Section, items: readonly Fragment[]): Code => sequence([id, sized(list(items))]);
   // biome-ignore format: a section on each line
   const { bytes } = sequence([
     "\0asm\x01\0\0\0",
@@ -167,7 +173,5 @@ export function module(imported: Part, globals: readonly Code[], functions: read
     section(Section.Export, [sequence([sized(name), FUNCTION, unsigned(functions.length - 1)])]),
     section(Section.Code, functions.map(({ code }) => sized(code))),
   ]);
-  const binary = new Uint8Array(bytes.length);
-  for (let at = 0; at < bytes.length; at++) binary[at] = bytes.charCodeAt(at);
-  return binary;
+  return latin1Bytes(bytes);
 }

@@ -56,8 +56,3 @@ export function withArrays<T>(caller: string, named: Record<string, unknown>, us
   const nameOf = (place: number): string => `${caller}: ${Object.keys(named)[place]}`;
   return withEach(nameOf, Object.values(named), (arrays) => use(...arrays));
 }
-
-/** @internal As `withArray`, for an argument that may be left out. */
-export function withOptional<T>(what: string, value: unknown, use: (array: NDArray | undefined) => T): T {
-  return value === undefined ? use(undefined) : withArray(what, value, use);
-}

@@ -52,7 +52,7 @@ export interface ArrayOptions<D extends DType = DType> extends CreateOptions<D> 
 }
 
 /** Elements on their way into an array. `write` puts them, in row-major order, at an address. */
-interface Supply {
+interface ElementSource {
   shape: readonly number[];
   type: TypeInfo;
   write(region: Region): void;
@@ -118,7 +118,7 @@ function checkExact(value: bigint): void {
   throw new NdError("dtype", `array: numbers make the array float64, which cannot hold ${show(value)}; ${remedy}`);
 }
 
-function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply {
+function sourceOfLists(data: unknown, requested: TypeInfo | undefined): ElementSource {
   const { shape, rows } = flatten(data);
   const wanted = requested ?? inferType(rows);
   // JavaScript cannot round to float16 everywhere, so a kernel does.
@@ -145,16 +145,16 @@ function supplyFromLists(data: unknown, requested: TypeInfo | undefined): Supply
   return { shape, type, write };
 }
 
-function supplyFromTypedArray(data: TypedArray, type: TypeInfo): Supply {
+function sourceOfTypedArray(data: TypedArray, type: TypeInfo): ElementSource {
   const safe = outlastingGrowth(data);
   const write = ({ address }: Region): void =>
     (engine().elements(TYPES.uint8, address, safe.byteLength) as Uint8Array).set(bytesOf(safe));
   return { shape: [safe.length], type, write };
 }
 
-function supplyOf(data: unknown, requested: TypeInfo | undefined): Supply {
+function sourceOf(data: unknown, requested: TypeInfo | undefined): ElementSource {
   const type = typeOfTypedArray(data);
-  return type ? supplyFromTypedArray(data as TypedArray, type) : supplyFromLists(data, requested);
+  return type ? sourceOfTypedArray(data as TypedArray, type) : sourceOfLists(data, requested);
 }
 
 function copyOf(source: NDArray, type: TypeInfo | undefined, shape: unknown, order: unknown): NDArray {
@@ -175,15 +175,15 @@ export function array<A extends ArrayData, D extends DType = DTypeOf<A>>(
   const { dtype, shape, order = "c" } = checkOptions("array", options, ["dtype", "shape", "order"]);
   const requested = dtype === undefined ? undefined : checkDType("array", dtype);
   if (data instanceof NDArray) return copyOf(checkArray("array: data", data), requested, shape, order);
-  const supply = supplyOf(data, requested);
-  const extents = shape === undefined ? supply.shape : checkNewShape("array", supply.shape, shape);
-  return createFilled(requested ?? supply.type, packedLayout(extents, checkOrder("array", order)), (result) => {
-    if (result.type === supply.type && result.layout.isPackedIn("c")) {
-      supply.write(result);
+  const source = sourceOf(data, requested);
+  const extents = shape === undefined ? source.shape : checkNewShape("array", source.shape, shape);
+  return createFilled(requested ?? source.type, packedLayout(extents, checkOrder("array", order)), (result) => {
+    if (result.type === source.type && result.layout.isPackedIn("c")) {
+      source.write(result);
       return;
     }
-    withTemporary(supply.type, packedLayout(extents), (staged) => {
-      supply.write(staged);
+    withTemporary(source.type, packedLayout(extents), (staged) => {
+      source.write(staged);
       copyRegion("array", result, staged);
     });
   });

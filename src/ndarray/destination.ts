@@ -36,7 +36,7 @@ function isSame(out: Handle, input: Handle): boolean {
   return out === input || (out.allocation === input.allocation && isSameRegion(placeOf(out), placeOf(input)));
 }
 
-export function takesDirectly(
+export function canWriteDirectly(
   writer: Writer,
   out: Handle,
   result: Typed,

@@ -1,6 +1,6 @@
 // Whether a call runs now or is recorded. Nothing else in the library knows the difference.
 import type { ViewRule } from "../layout/views.js";
-import { afterTask } from "../runtime/task.js";
+import { afterTask } from "../runtime/after-task.js";
 import { type Application, type Handle, hasWork } from "./op.js";
 
 /** Takes calls in place of running them, so that they can be planned together. */

@@ -59,10 +59,10 @@ export type FloatOf<A> = QuotientOf<
   Replace<Replace<A, "bool" | "int8" | "uint8", "float16">, "int16" | "uint16", "float32">
 >;
 
-/** The dtype of each part of `A`, which is its own unless it is complex. */
+/** The dtype of `real(A)`: the float that a complex dtype is made of, and otherwise the dtype of `A`. */
 export type PartOf<A> = Replace<Replace<A, "complex128", "float64">, "complex64", "float32">;
 
-/** The dtype of `A` plus a complex scalar. */
+/** The complex dtype that goes with `A`: complex64 for float16, float32 and complex64, and otherwise complex128. */
 export type ComplexOf<A> = Replace<Replace<A, "float16" | "float32", "complex64">, Exact | "float64", "complex128">;
 
 /** The dtype of a sum or a product: integers and bools widen to 64 bits. */

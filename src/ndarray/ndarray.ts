@@ -8,8 +8,8 @@ import {
   checkReal,
   type DataOf,
   type DType,
+  type DTypeName,
   type ElementOf,
-  type NameOf,
   partTypeOf,
   type Scalar,
   type TypedArray,
@@ -25,7 +25,6 @@ import {
   type Order,
   packedLayout,
   showShape,
-  sizeOf,
 } from "../layout/layout.js";
 import {
   checkNewShape,
@@ -41,9 +40,10 @@ import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 import { refuseBrackets } from "./brackets.js";
 import { copyOp } from "./copy.js";
-import { checkHolds, takesDirectly } from "./destination.js";
+import { canWriteDirectly, checkHolds } from "./destination.js";
 import { announceAccess, announceView, currentMode, dispatch, EAGER, withoutGradient } from "./dispatch.js";
 import { readElement, writeElement } from "./elements.js";
+import { listsOf } from "./lists.js";
 import { recordLoan } from "./loans.js";
 import { type AnyOp, checkTypes, type Immediate, type OpRecord, type Typed } from "./op.js";
 import { printRegion } from "./print.js";
@@ -57,7 +57,7 @@ export type Nested<Element = Scalar> = Element | Nested<Element>[];
 /** A place along one axis: a number, a bigint, or an integer array of no axes such as `argmax` gives. */
 export type Index = Integer | NDArray;
 
-/** What a read-only view shows may change through another array. What a constant one shows never does. */
+/** The elements of a read-only view may still change through another array. Those of a constant one never change. */
 type Access = "owner" | "view" | "read-only" | "constant";
 
 /** The `data` of constant arrays, so that `a.data[i]` in a loop makes one copy. */
@@ -67,17 +67,6 @@ const snapshots = /* @__PURE__ */ new WeakMap<NDArray, TypedArray>();
 export function unwrapIndex<T>(index: T | NDArray): T {
   const isInteger = index instanceof NDArray && index.ndim === 0 && index.type.kind.endsWith("int");
   return (isInteger ? index.item() : index) as T;
-}
-
-/** What `toArray` makes. The JavaScript heap ends the process when it is full, so it is not left to refuse. */
-const MAX_LISTED_ELEMENTS = 2 ** 26;
-const MAX_LISTS = 2 ** 23;
-
-function checkFitsLists(shape: readonly number[]): void {
-  const lists = shape.reduce((total, _, axis) => total + sizeOf(shape.slice(0, axis)), 0);
-  if (sizeOf(shape) <= MAX_LISTED_ELEMENTS && lists <= MAX_LISTS) return;
-  const limits = `${MAX_LISTED_ELEMENTS} elements or ${MAX_LISTS} lists`;
-  throw new NdError("limit", `toArray: shape ${showShape(shape)} takes over ${limits}; use toTypedArray()`);
 }
 
 const NO_OUTPUTS: NDArray[] = [];
@@ -120,7 +109,7 @@ export class NDArray<D extends DType = DType> extends Resource {
     return new NDArray(allocation, allocation.address, type, layout, "owner");
   }
 
-  /** @internal The only way to the elements, so no use can come after disposal, or before they are computed. */
+  /** @internal Of the first element. Reading it checks that the array is live, and has its elements computed. */
   get address(): number {
     this.materialize();
     return this.allocation.address + this.offset;
@@ -147,8 +136,8 @@ export class NDArray<D extends DType = DType> extends Resource {
   }
 
   /** The type of the elements. */
-  get dtype(): NameOf<D> {
-    return this.type.name as NameOf<D>;
+  get dtype(): DTypeName<D> {
+    return this.type.name as DTypeName<D>;
   }
 
   /** How the elements lie in memory; for a view that is not contiguous, the nearer of the two orders. */
@@ -253,7 +242,7 @@ export class NDArray<D extends DType = DType> extends Resource {
     const extents = checkNewShape("reshape", this.layout.shape, shape.length > 1 ? shape : shape[0]);
     const rule: ViewRule = (base) => reshapeLayout(base, extents) as Layout;
     const layout = reshapeLayout(this.layout, extents);
-    if (layout) return this.derive(layout, 0, this.accessOfView(this.isReadOnly), rule);
+    if (layout) return this.derive(layout, 0, this.accessOfView(), rule);
     using packed = this.copy();
     return packed.derive(packedLayout(extents), 0, "owner", rule);
   }
@@ -280,21 +269,7 @@ export class NDArray<D extends DType = DType> extends Resource {
   /** A copy of the elements as nested JavaScript arrays. */
   toArray(...extra: []): Nested<ElementOf<D>> {
     checkNoMore("toArray", extra);
-    const { shape } = this.layout;
-    checkFitsLists(shape);
-    const flat = this.toTypedArray();
-    let next = 0;
-    const { kind } = this.type;
-    const build = (axis: number): unknown => {
-      if (axis === shape.length) {
-        if (kind === "complex") return { re: flat[next++], im: flat[next++] };
-        return kind === "bool" ? flat[next++] !== 0 : flat[next++];
-      }
-      const items: unknown[] = [];
-      for (let index = 0; index < shape[axis]; index++) items.push(build(axis + 1));
-      return items;
-    };
-    return build(0) as Nested<ElementOf<D>>;
+    return listsOf(checkArray("toArray: the array", this)) as Nested<ElementOf<D>>;
   }
 
   /** What `JSON.stringify` writes: lossless, and read by `fromProxy`. */
@@ -315,7 +290,7 @@ export class NDArray<D extends DType = DType> extends Resource {
     for (let index = 0; index < shape[0]; index++) yield shape.length === 1 ? this.get(index) : this.slice(index);
   }
 
-  /** Text in a template. To an operator or `Number`, an array of one element is that element, and any other an error. */
+  /** In a template the array is printed. For an operator or `Number`, an array of one element gives that element; any other throws. */
   [Symbol.toPrimitive](hint: string): string | number | bigint {
     if (hint === "string") return this.toString();
     if (this.size !== 1) {
@@ -339,29 +314,24 @@ export class NDArray<D extends DType = DType> extends Resource {
   }
 
   /** @internal The view that `rule` takes. */
-  viewBy(rule: ViewRule, readOnly: boolean = this.isReadOnly): NDArray {
+  viewBy(rule: ViewRule, readOnly?: boolean): NDArray {
     const { layout, offset } = placementOf(rule, this.layout);
     return this.derive(layout, offset, this.accessOfView(readOnly), rule);
   }
 
   /** @internal A view that starts `offset` elements on. It has a gradient only if it is the very same view. */
-  view(layout: Layout, offset = 0, readOnly: boolean = this.isReadOnly): NDArray {
+  view(layout: Layout, offset = 0, readOnly?: boolean): NDArray {
     return this.derive(layout, offset, this.accessOfView(readOnly), undefined);
   }
 
   /** @internal The view of a complex array's real parts, or of its imaginary ones. */
   part(isImaginary: boolean): NDArray {
-    const type = partTypeOf(this.type);
-    return this.derive(
-      partLayout(this.layout),
-      isImaginary ? 0.5 : 0,
-      this.accessOfView(this.isReadOnly),
-      undefined,
-      type,
-    );
+    // Counted in complex elements, an imaginary part lies half an element on.
+    const offset = isImaginary ? 0.5 : 0;
+    return this.derive(partLayout(this.layout), offset, this.accessOfView(), undefined, partTypeOf(this.type));
   }
 
-  /** @internal The same elements as a result: for an array that is the whole of memory which nobody else will reach. */
+  /** @internal A handle whose `isView` is false. Only for an array that covers its whole buffer, which nothing else reaches. */
   asOwner(): NDArray {
     return this.derive(this.layout, 0, "owner", undefined);
   }
@@ -378,7 +348,7 @@ export class NDArray<D extends DType = DType> extends Resource {
   }
 
   /** @internal */
-  override hasStranded({ byteOffset, byteLength }: ArrayBufferView): boolean {
+  override isDangling({ byteOffset, byteLength }: ArrayBufferView): boolean {
     const { allocation } = this;
     const start = allocation.address + this.offset;
     if (!allocation.isLent || allocation.isLive || !this.isContiguous) return false;
@@ -394,7 +364,7 @@ export class NDArray<D extends DType = DType> extends Resource {
     if (this.isDisposed) throw this.allocation.goneError(`the ${this.dtype} array of shape ${showShape(this.shape)}`);
   }
 
-  private accessOfView(readOnly: boolean): Access {
+  private accessOfView(readOnly = this.isReadOnly): Access {
     return !readOnly ? "view" : this.isReadOnly ? this.access : "read-only";
   }
 
@@ -437,9 +407,6 @@ export type Op<Params = undefined, Results extends Typed | readonly Typed[] = Ty
   Results,
   Extra
 >;
-
-/** @internal What an op's `gradient` gives. */
-export type Pullbacks = ReturnType<NonNullable<Op["gradient"]>>;
 
 /**
  * @internal Applies an op to checked inputs, now or as part of a record. The result is `out`, if that is given for an op
@@ -485,7 +452,7 @@ function applyRecord(
   if (out !== undefined) {
     const target = checkWritable(`${caller}: out`, out);
     checkHolds(caller, target, results as Typed, op.writer === "elementwise" || op.writer === "anywhere");
-    if (takesDirectly(op.writer ?? "packed", target, results as Typed, inputs)) {
+    if (canWriteDirectly(op.writer ?? "packed", target, results as Typed, inputs)) {
       call.outputs = [target];
       dispatch(call, true);
       return target;

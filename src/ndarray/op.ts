@@ -4,6 +4,7 @@ import { type DTypeSet, isAmong, REAL_DTYPES, type TypeInfo, unsupportedType } f
 import { type Layout, type Order, packedLayout } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
 import type { Formula } from "../loops/formula.js";
+import type { FoldName } from "../loops/program.js";
 import type { Allocation } from "../runtime/allocation.js";
 
 /** All that is known of an array before it is computed. */
@@ -58,7 +59,7 @@ export interface LoopBuilder {
   /** `type` is the result's. */
   formula(formula: Formula, type: TypeInfo, ...inputs: Term[]): Term;
   /** Over the axes that the op reduces. */
-  fold(fold: "sum" | "prod" | "max" | "min" | "any" | "all" | "argmax" | "argmin", type: TypeInfo, input: Term): Term;
+  fold(fold: FoldName, type: TypeInfo, input: Term): Term;
 }
 
 /** How a call of one result becomes part of a generated loop: as a map, whose inputs broadcast, or as a reduction. */
@@ -82,13 +83,13 @@ export interface OpRecord<Tensor, Params, Results extends Typed | readonly Typed
   /** Fills the outputs. It is not called if they are all empty, unless `checksElements`. */
   kernel(call: PlacedCall<Params, Region, Extra>): void;
   /**
-   * Does the whole of an eager call that is too small to bear the cost of the general way, and gives its result. It gives
+   * Does the whole of an eager call that is so small that the general way would double its time, and gives its result. It gives
    * undefined, having done nothing, for any call that it does not cover, mistakes included.
    */
   shortcut?(inputs: readonly (Tensor | Extra)[], params: Params, out: unknown): Tensor | undefined;
   /**
    * For a kernel that can take long: calls that do the same in parts, with the same bits, so that `runAsync` can pause
-   * between them. split.ts has the means.
+   * between them. split.ts has helpers.
    */
   split?(call: PlacedCall<Params, Region, Extra>): PlacedCall<Params, Region, Extra>[];
   /** `"packed"` by default. */

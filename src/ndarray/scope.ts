@@ -1,8 +1,8 @@
 // Lifetimes: `dispose`, `using` and `scope`.
 /// <reference lib="esnext.disposable" preserve="true" />
 import { checkNoMore } from "../checks.js";
-import { NdError, show } from "../errors.js";
-import { afterTask } from "../runtime/task.js";
+import { NdError, show, tagOf } from "../errors.js";
+import { afterTask } from "../runtime/after-task.js";
 import { isLinearMemory } from "./loans.js";
 
 /** What the innermost open scope has made so far. */
@@ -18,16 +18,14 @@ const cleanUpAfterTask = afterTask(() => {
 
 const NO_DEPENDENCIES: readonly unknown[] = [];
 
-/** Something that owns linear memory. It belongs to the scope in which it was made, if any. */
+/** Anything that owns linear memory, such as an array or a session. It belongs to the scope in which it was made, if any. */
 export abstract class Resource {
   /** @internal */
-  released: boolean;
+  released = false;
   /** @internal Whether `keep` has taken it out of its scope. */
-  isKept: boolean;
+  isKept = false;
 
   constructor() {
-    this.released = false;
-    this.isKept = false;
     made?.push(this);
   }
 
@@ -52,7 +50,7 @@ export abstract class Resource {
   }
 
   /** @internal Whether `view` is over memory that this lent, and that has since been freed. */
-  hasStranded(_view: ArrayBufferView): boolean {
+  isDangling(_view: ArrayBufferView): boolean {
     return false;
   }
 
@@ -64,16 +62,11 @@ function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null;
 }
 
-/** Unlike `instanceof`, it knows an object from another realm, which is what a test under Jest makes. */
-function kindOf(value: unknown): string {
-  return Object.prototype.toString.call(value).slice("[object ".length, -1);
-}
-
 function childrenOf(value: object): Iterable<unknown> {
   if (value instanceof Resource) return value.dependencies();
   if (Array.isArray(value)) return value;
   if (ArrayBuffer.isView(value)) return [];
-  const kind = kindOf(value);
+  const kind = tagOf(value);
   if (value instanceof Map || kind === "Map") return [...(value as Map<unknown, unknown>)].flat();
   return value instanceof Set || kind === "Set" ? (value as Set<unknown>) : Object.values(value);
 }
@@ -90,7 +83,7 @@ function reachableFrom(result: object): Set<unknown> {
 /** Refuses what would go on running after its scope has closed. */
 function checkFinished(result: unknown): void {
   if (!isObject(result) || result instanceof Resource) return;
-  const kind = kindOf(result);
+  const kind = tagOf(result);
   if (kind === "Promise") {
     // Its arrays are about to go, so it will most likely reject; the error below is the one that explains why.
     (result as Promise<unknown>).catch(() => {});
@@ -102,10 +95,10 @@ function checkFinished(result: unknown): void {
   }
 }
 
-function checkNoneStranded(returned: Set<unknown>, resources: readonly Resource[]): void {
+function checkNoneDangling(returned: Set<unknown>, resources: readonly Resource[]): void {
   for (const value of returned) {
     if (!ArrayBuffer.isView(value) || !isLinearMemory(value.buffer)) continue;
-    if (resources.some((resource) => resource.hasStranded(value))) {
+    if (resources.some((resource) => resource.isDangling(value))) {
       const remedy = "return its toTypedArray(), or the array itself";
       throw new NdError("disposed", `scope: the result holds the data of an array that the scope frees; ${remedy}`);
     }
@@ -113,7 +106,7 @@ function checkNoneStranded(returned: Set<unknown>, resources: readonly Resource[
 }
 
 /** Disposes what a scope made, except what `result` reaches, which passes to `outer`. */
-function settle(inner: readonly Resource[], result: unknown, outer: Resource[] | undefined): void {
+function closeScope(inner: readonly Resource[], result: unknown, outer: Resource[] | undefined): void {
   // Most scopes return a number or one array, and a set costs as much as a small operation does.
   const isSimple = !isObject(result) || (result instanceof Resource && result.dependencies() === NO_DEPENDENCIES);
   const reached = isSimple || inner.length === 0 ? undefined : reachableFrom(result as object);
@@ -121,7 +114,7 @@ function settle(inner: readonly Resource[], result: unknown, outer: Resource[] |
     if (resource === result || reached?.has(resource)) outer?.push(resource);
     else if (!resource.isKept) resource.dispose();
   }
-  if (reached) checkNoneStranded(reached, inner);
+  if (reached) checkNoneDangling(reached, inner);
 }
 
 /**
@@ -139,7 +132,7 @@ export function scope<T>(body: () => T, ...extra: []): T {
     const result = body();
     made = outer;
     checkFinished(result);
-    settle(inner, result, outer);
+    closeScope(inner, result, outer);
     return result;
   } catch (error) {
     made = outer;
@@ -154,7 +147,7 @@ export function scope<T>(body: () => T, ...extra: []): T {
  */
 export function keep<T extends object>(value: T, ...extra: []): T {
   checkNoMore("keep", extra);
-  if (!isObject(value) || ArrayBuffer.isView(value) || kindOf(value) === "Promise") {
+  if (!isObject(value) || ArrayBuffer.isView(value) || tagOf(value) === "Promise") {
     throw new NdError("argument", `keep: expected an array, or lists and objects of them, got ${show(value)}`);
   }
   if (value instanceof Resource && value.released) throw new NdError("disposed", `keep: ${show(value)} was disposed`);

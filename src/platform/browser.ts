@@ -1,6 +1,7 @@
 // Pages and their workers.
 import { NdError, show } from "../errors.js";
 import type { Host } from "./host.js";
+import { latin1Bytes } from "./latin1.js";
 
 export const host: Host = {
   cores: () => navigator.hardwareConcurrency,
@@ -10,12 +11,7 @@ export const host: Host = {
       : "the page has no shared memory because it is not cross-origin isolated; serve it with the headers " +
         '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"',
   maySleep: () => "DedicatedWorkerGlobalScope" in globalThis,
-  decodeBase64(text) {
-    const binary = atob(text);
-    const bytes = new Uint8Array(binary.length);
-    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
-    return bytes;
-  },
+  decodeBase64: (text) => latin1Bytes(atob(text)),
   startWorker(program, message, onError) {
     const source = `onmessage = ({ data }) => { (${program})(data); close(); };`;
     const url = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));

@@ -104,8 +104,8 @@ function setUnfinished(path: string, isUnfinished: boolean): void {
   if (unfinished.size > 0) process.on("exit", removeUnfinished);
 }
 
-/** A new file at `path`, which is removed again unless it is completed and `settle` succeeds. */
-async function openNew(path: string, mode: number | undefined, settle: () => Promise<void>): Promise<PendingFile> {
+/** A new file at `path`, which is removed again unless it is completed and `publish` succeeds. */
+async function openNew(path: string, mode: number | undefined, publish: () => Promise<void>): Promise<PendingFile> {
   const file = await Descriptor.openDurably(path, "wx", mode);
   setUnfinished(path, true);
   return {
@@ -113,7 +113,7 @@ async function openNew(path: string, mode: number | undefined, settle: () => Pro
     async commit(): Promise<void> {
       await file.flush();
       file.close();
-      await settle();
+      await publish();
       setUnfinished(path, false);
     },
     async discard(): Promise<void> {
@@ -139,7 +139,7 @@ async function flushFolder(path: string): Promise<void> {
 }
 
 /** Gives a file the owner and the permissions of `old`. False if the system does not let it have that owner. */
-function takeAfter(path: string, old: Stats): boolean {
+function copyOwnerAndMode(path: string, old: Stats): boolean {
   const { chmodSync, chownSync, statSync } = olderFs();
   const { uid, gid, mode } = statSync(path);
   try {
@@ -179,7 +179,7 @@ function openReplacement(target: string, old: Stats | undefined): Promise<Pendin
   const temporary = join(dirname(target), `${stem}.${Math.random().toString(36).slice(2, 10)}.tmp`);
   // Until it has the old file's owner, that file's permissions could let others in.
   return openNew(temporary, old && 0o600, async () => {
-    if (old && !takeAfter(temporary, old)) return copyOver(target, temporary);
+    if (old && !copyOwnerAndMode(temporary, old)) return copyOver(target, temporary);
     await fs().rename(temporary, target);
     await flushFolder(dirname(target));
   });
@@ -223,7 +223,7 @@ async function openAt(place: string): Promise<PendingFile> {
   return isDescriptor || (old && !old.isFile()) ? openStream(place) : openReplacement(place, old);
 }
 
-/** With leave to write a file but not to use its folder, a new one is made in place, and none is replaced. */
+/** With permission to write a file but not to use its folder, a new one is made in place, and none is replaced. */
 function openWithoutFolder(path: string, denial: unknown): Promise<PendingFile> {
   return openNew(path, undefined, async () => {}).catch((error) => {
     if (codeOf(error) !== "EEXIST") throw error;

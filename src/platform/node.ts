@@ -16,7 +16,7 @@ function readSystemFile(path: string): string {
 }
 
 function cores(): number {
-  // Deno allows for quotas itself, and would ask the user for leave to read them.
+  // Deno allows for quotas itself, and would ask the user for permission to read them.
   if ("Deno" in globalThis) return navigator.hardwareConcurrency;
   const all = globalThis.navigator?.hardwareConcurrency ?? process.getBuiltinModule("node:os").availableParallelism();
   return process.platform === "linux" ? Math.min(all, cpuQuota(readSystemFile)) : all;

@@ -1,21 +1,20 @@
 // Ownership of linear memory, with the garbage collector as a backstop.
+import { NULL_ADDRESS } from "../../assembly/abi/core.js";
 import { NdError } from "../errors.js";
-import type { Deed, Owner } from "./ledger.js";
+import type { Owner, Registration } from "./ledger.js";
 import { engine } from "./runtime.js";
 
-const NO_ADDRESS = 0;
+let releases = 0;
 
-let partings = 0;
-
-/** Counts the times that a holder has let go or lost its hold. While it stands still, whatever was live still is. */
+/** How many holds on any allocation have ended. If it has not changed, no array has been disposed in the meantime. */
 export function partingCount(): number {
-  return partings;
+  return releases;
 }
 
 /** A block of linear memory, released when its last holder lets go or, unless it is lent, when it becomes unreachable. */
 export class Allocation implements Owner {
   place = 0;
-  deed: Deed | undefined = undefined;
+  registration: Registration | undefined = undefined;
   /** Whether the program has been given a typed array over the block. */
   isLent = false;
   /** The number of its buffer in the last trace that met it. */
@@ -33,7 +32,7 @@ export class Allocation implements Owner {
     public giveBack?: () => void,
     readonly bytes: number = 0,
   ) {
-    if (!giveBack && address !== NO_ADDRESS) this.ledger.add(this);
+    if (!giveBack && address !== NULL_ADDRESS) this.ledger.add(this);
   }
 
   static of(bytes: number): Allocation {
@@ -42,15 +41,15 @@ export class Allocation implements Owner {
 
   /** A block that has no memory until `acquire`. The result of a fused op never gets any. */
   static deferred(bytes: number): Allocation {
-    return new Allocation(NO_ADDRESS, undefined, bytes);
+    return new Allocation(NULL_ADDRESS, undefined, bytes);
   }
 
   get isDeferred(): boolean {
-    return this.address === NO_ADDRESS;
+    return this.address === NULL_ADDRESS;
   }
 
   acquire(): void {
-    if (this.address !== NO_ADDRESS) return;
+    if (this.address !== NULL_ADDRESS) return;
     this.address = engine().allocate(this.bytes);
     this.ledger.add(this);
   }
@@ -70,7 +69,7 @@ export class Allocation implements Owner {
   }
 
   lend(): void {
-    if (!this.isLent) this.ledger.startLoan(this);
+    this.ledger.lent.add(this);
     this.isLent = true;
   }
 
@@ -80,22 +79,22 @@ export class Allocation implements Owner {
   }
 
   letGo(): void {
-    partings++;
+    releases++;
     if (this.holders > 0 && --this.holders === 0) this.release();
   }
 
   /** Releases the block whoever holds it. They get `reason` when they next use it. */
   revoke(reason: string): void {
     if (this.holders === 0) return;
-    partings++;
+    releases++;
     this.holders = 0;
     this.revocation = reason;
     this.release();
   }
 
   private release(): void {
-    if (this.isLent) this.ledger.endLoan(this);
+    if (this.isLent) this.ledger.lent.delete(this);
     if (this.giveBack) this.giveBack();
-    else if (this.address !== NO_ADDRESS) this.ledger.release(this);
+    else if (this.address !== NULL_ADDRESS) this.ledger.release(this);
   }
 }

@@ -1,9 +1,10 @@
 // Modules as the build ships them, and their compiling.
 import { host } from "#host";
+import { latin1Bytes } from "../platform/latin1.js";
 
 /** One build of a module, as plain data that a bundler drops if nothing uses it. */
 export interface Binary {
-  /** Names the binary in jobs, and in the imports of others. The core's is zero. */
+  /** Names the binary in jobs, and in the imports of others. The core's is `CORE_KEY`. */
   readonly key: number;
   /** The binaries that it imports from, besides the core. */
   readonly dependencies: readonly Binary[];
@@ -44,17 +45,9 @@ export function memoryFlags(): number {
   return host.whyNoSharedMemory() === undefined ? HAS_MAXIMUM | IS_SHARED : HAS_MAXIMUM;
 }
 
-function bytesOfString(text: string): Uint8Array {
-  const bytes = new Uint8Array(text.length);
-  for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  return bytes;
-}
-
 function bytesOf({ pieces, base, sharedFlagOffset }: Binary): Uint8Array<ArrayBuffer> {
   const baseBytes = base ? bytesOf(base) : new Uint8Array(0);
-  const parts = pieces.map((piece) =>
-    typeof piece === "string" ? bytesOfString(piece) : baseBytes.subarray(...piece),
-  );
+  const parts = pieces.map((piece) => (typeof piece === "string" ? latin1Bytes(piece) : baseBytes.subarray(...piece)));
   const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   let length = 0;
   for (const part of parts) {

@@ -1,6 +1,6 @@
 // One thread's part in a machine: its kernels, its view of the memory, and its pool.
 import { host } from "#host";
-import { Fault, PATIENCE_MS } from "../../assembly/abi/core.js";
+import { Fault, NULL_ADDRESS, PATIENCE_MS } from "../../assembly/abi/core.js";
 import type { Kernels } from "../../build/kernels.js";
 import type { TypedArray, TypeInfo } from "../dtype.js";
 import { messageOf, NdError, showBytes } from "../errors.js";
@@ -29,7 +29,7 @@ function failureOf(kernel: string, cause: unknown): unknown {
 }
 
 export class Engine {
-  /** The core's exports. When one fails, its job is wound up and its scratch released before the error is seen. */
+  /** The core's exports. When one fails, its job is cancelled and its scratch released before the error is seen. */
   readonly kernels: Kernels;
   readonly pool: Pool;
   readonly ledger: Ledger = new Ledger({
@@ -41,7 +41,7 @@ export class Engine {
   });
   /** Set once a thread has died: it may have held a lock, so nothing in this memory can be trusted again. */
   failure: NdError | undefined;
-  /** Ends what this thread has offered to others. */
+  /** Set by `share`, to withdraw the arrays that this thread has offered to others. */
   declare beforeClose?: () => void;
   private readonly unguarded: Kernels;
   private readonly linker: Linker;
@@ -49,7 +49,7 @@ export class Engine {
   private readonly shipped: (Exports | undefined)[] = [];
   /** The generated modules that this thread has linked. */
   private readonly generated = new Set<Generated>();
-  /** Between calls, true only if the last was cut short and has not been wound up, as after Ctrl-C in a REPL. */
+  /** Between calls, true only if the last was cut short and has not been recovered from, as after Ctrl-C in a REPL. */
   isCalling = false;
   /** Room for the parameters of the very next call: the plan of a walk, or the context of a generated loop. */
   readonly planAddress: number;
@@ -79,7 +79,7 @@ export class Engine {
     this.unguarded.setWaiting(host.maySleep(), PATIENCE_MS);
     if (isNew) this.unguarded.createHeap();
     this.planAddress = this.unguarded.allocateForGood(MAX_PLAN_WORDS * 4) >>> 0;
-    if (this.planAddress === 0) throw this.outOfMemory(MAX_PLAN_WORDS * 4);
+    if (this.planAddress === NULL_ADDRESS) throw this.outOfMemory(MAX_PLAN_WORDS * 4);
     try {
       this.pool = new Pool(machine, this.unguarded);
     } catch (error) {
@@ -120,7 +120,7 @@ export class Engine {
   runGenerated(compiled: Generated, context: number, chunks: number, spread: boolean): void {
     const chunk = compiled.chunk ?? this.link(compiled);
     if (spread && chunks > 1 && this.kernels.spreadJob(compiled.key, GENERATED_TASK, context, chunks)) return;
-    // A generated chunk takes no lock and no scratch, so one that is cut short leaves nothing to wind up.
+    // A generated chunk takes no lock and no scratch, so one that is cut short leaves nothing to recover.
     try {
       for (let index = 0; index < chunks; index++) chunk(context, index);
     } catch (cause) {
@@ -131,9 +131,9 @@ export class Engine {
   /** The address of `bytes` uninitialized bytes, aligned to 16. */
   allocate(bytes: number): number {
     this.beginCall();
-    const address = bytes < MAX_MEMORY ? this.unguarded.allocate(bytes) >>> 0 : 0;
+    const address = bytes < MAX_MEMORY ? this.unguarded.allocate(bytes) >>> 0 : NULL_ADDRESS;
     this.isCalling = false;
-    if (address === 0) throw this.outOfMemory(bytes);
+    if (address === NULL_ADDRESS) throw this.outOfMemory(bytes);
     return address;
   }
 
@@ -153,7 +153,7 @@ export class Engine {
     // Growth leaves a view of shared memory short, and detaches any other, which makes its length zero.
     if (end > this.wholeMemory.length) {
       const { memory } = this.machine;
-      // Growing by nothing brings news of growth on another thread.
+      // Growing by zero pages makes this thread see what another thread has added.
       if (end > memory.buffer.byteLength) memory.grow(0);
       this.wholeMemory = new Uint8Array(memory.buffer);
       this.wholeView = new DataView(memory.buffer);

@@ -1,6 +1,7 @@
 // The blocks that this thread owns, so that each is freed once: by its holder, by the finalizer, or when the thread leaves.
+
+import { afterTask } from "./after-task.js";
 import { addPressure, relievePressure } from "./pressure.js";
-import { afterTask } from "./task.js";
 
 /** What a ledger needs of the allocator. */
 export interface Heap {
@@ -15,11 +16,11 @@ export interface Owner {
   readonly address: number;
   /** The index in `young`, while it is there. */
   place: number;
-  deed: Deed | undefined;
+  registration: Registration | undefined;
 }
 
-/** Stands for an owner that has outlived its task, without keeping it from the collector. */
-export interface Deed {
+/** What the finalizer is given for an owner that has outlived its task. It does not keep the owner alive. */
+export interface Registration {
   readonly address: number;
   readonly bytes: number;
   /** The index in `old`. */
@@ -41,11 +42,11 @@ export class Ledger {
    * the task ends, so only what outlives it is registered.
    */
   private readonly young: Owner[] = [];
-  private readonly old: Deed[] = [];
+  private readonly old: Registration[] = [];
   /** Kept from the collector, which cannot see a `subarray`, a `Buffer` or another thread's view of their memory. */
   readonly lent: Set<Owner> = new Set();
   private readonly registerAfterTask = afterTask(() => this.registerYoung());
-  private readonly finalizer = new FinalizationRegistry<Deed>((deed) => this.finalize(deed));
+  private readonly finalizer = new FinalizationRegistry<Registration>((registration) => this.finalize(registration));
 
   constructor(heap: Heap) {
     this.heap = heap;
@@ -63,23 +64,15 @@ export class Ledger {
 
   release(owner: Owner): void {
     if (this.heap === undefined) return;
-    const { deed } = owner;
-    if (deed === undefined) {
+    const { registration } = owner;
+    if (registration === undefined) {
       removeFrom(this.young, owner);
     } else {
-      this.finalizer.unregister(deed);
-      removeFrom(this.old, deed);
-      relievePressure(deed.bytes);
+      this.finalizer.unregister(registration);
+      removeFrom(this.old, registration);
+      relievePressure(registration.bytes);
     }
     this.heap.release(owner.address);
-  }
-
-  startLoan(owner: Owner): void {
-    this.lent.add(owner);
-  }
-
-  endLoan(owner: Owner): void {
-    this.lent.delete(owner);
   }
 
   lentBytes(): number {
@@ -102,20 +95,20 @@ export class Ledger {
     if (heap === undefined || this.young.length === 0) return;
     let bytes = 0;
     for (const owner of this.young.splice(0)) {
-      const deed = { address: owner.address, bytes: heap.sizeOf(owner.address), place: this.old.length };
-      this.old.push(deed);
-      this.finalizer.register(owner, deed, deed);
-      owner.deed = deed;
-      bytes += deed.bytes;
+      const registration = { address: owner.address, bytes: heap.sizeOf(owner.address), place: this.old.length };
+      this.old.push(registration);
+      this.finalizer.register(owner, registration, registration);
+      owner.registration = registration;
+      bytes += registration.bytes;
     }
     addPressure(bytes, heap.room());
   }
 
-  private finalize(deed: Deed): void {
+  private finalize(registration: Registration): void {
     if (this.heap === undefined) return;
-    removeFrom(this.old, deed);
+    removeFrom(this.old, registration);
     try {
-      this.heap.release(deed.address);
+      this.heap.release(registration.address);
     } catch {
       // The engine has failed, and the next call will say so. From here the error would end the process.
     }

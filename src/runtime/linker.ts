@@ -1,4 +1,5 @@
 // One thread's instances of the modules, all over one memory.
+import { CORE_KEY } from "../../assembly/abi/core.js";
 import type { Compiled } from "./binary.js";
 
 /** Every shipped module has `runTask`, and every generated one has `chunk`. */
@@ -28,7 +29,7 @@ export class Linker {
   link(compiled: Compiled): Exports {
     let linked = this.linked.get(compiled.key);
     if (linked === undefined) {
-      const imports: WebAssembly.Imports = { ...this.imports, 0: this.core };
+      const imports: WebAssembly.Imports = { ...this.imports, [CORE_KEY]: this.core };
       for (const dependency of compiled.dependencies) imports[dependency.key] = this.link(dependency);
       linked = { compiled, exports: new WebAssembly.Instance(compiled.module, imports).exports as Exports };
       this.linked.set(compiled.key, linked);

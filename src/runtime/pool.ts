@@ -1,6 +1,6 @@
 // The worker threads. Jobs are handed over inside WebAssembly; this side starts workers and publishes modules to them.
 import { host } from "#host";
-import { STACK_BYTES } from "../../assembly/abi/core.js";
+import { NULL_ADDRESS, STACK_BYTES } from "../../assembly/abi/core.js";
 import type { Kernels } from "../../build/kernels.js";
 import { messageOf, NdError } from "../errors.js";
 import type { Compiled } from "./binary.js";
@@ -11,10 +11,13 @@ import { type WorkerSetup, workerProgram } from "./worker-program.js";
 /** The most of a small memory that threads' stacks take unasked. */
 const STACKS_SHARE = 1 / 16;
 
-/** The host keeps a worker's listener until its event loop has seen the worker end, long after the pool has closed. */
-class Alarm {
+/**
+ * Stands between a worker and its pool. The host keeps a worker's listener until its event loop has seen the worker end,
+ * and a listener that named the pool would keep the whole memory alive until then.
+ */
+class ErrorRelay {
   listener: ((reason: string) => void) | undefined;
-  readonly raise = (reason: string): void => this.listener?.(reason);
+  readonly report = (reason: string): void => this.listener?.(reason);
 }
 
 export class Pool {
@@ -23,7 +26,7 @@ export class Pool {
   reason = "";
   private started = 0;
   private store: ModuleStore | undefined;
-  private readonly alarm = new Alarm();
+  private readonly errors = new ErrorRelay();
   /** Why there can be no workers, once that is known. */
   private obstacle = host.whyNoSharedMemory();
   private readonly address: number;
@@ -34,9 +37,9 @@ export class Pool {
     private readonly machine: Machine,
     private readonly kernels: Kernels,
   ) {
-    this.alarm.listener = (reason) => this.giveUp(reason);
-    this.address = this.reserveStacks(1) ? kernels.createPool(this.stacks[0]) : 0;
-    if (this.address === 0) {
+    this.errors.listener = (reason) => this.giveUp(reason);
+    this.address = this.reserveStacks(1) ? kernels.createPool(this.stacks[0]) : NULL_ADDRESS;
+    if (this.address === NULL_ADDRESS) {
       for (const stack of this.stacks) kernels.releaseForGood(stack);
       throw new NdError("out_of_memory", "out of memory: there is no room for a thread's stack");
     }
@@ -75,7 +78,7 @@ export class Pool {
   }
 
   close(): void {
-    this.alarm.listener = undefined;
+    this.errors.listener = undefined;
     this.kernels.closePool();
   }
 
@@ -92,7 +95,7 @@ export class Pool {
       const rank = ++this.started;
       const setup: WorkerSetup = { module, memory, store, pool: this.address, stack: this.stacks[rank], rank };
       try {
-        host.startWorker(workerProgram(), setup, this.alarm.raise);
+        host.startWorker(workerProgram(), setup, this.errors.report);
       } catch (error) {
         this.giveUp(messageOf(error));
       }
@@ -103,7 +106,7 @@ export class Pool {
   private reserveStacks(count: number): boolean {
     while (this.stacks.length < count) {
       const stack = this.kernels.allocateForGood(STACK_BYTES);
-      if (stack === 0) return false;
+      if (stack === NULL_ADDRESS) return false;
       this.stacks.push(stack);
     }
     return true;

@@ -1,7 +1,7 @@
 // Makes the garbage collector feel linear memory, which it cannot see.
 //
-// Engines start a collection when the bytes in `ArrayBuffer`s have grown, so each so many bytes that only a collection
-// can free are matched by a buffer. Nothing touches it, so it takes address space and no resident memory.
+// Engines start a collection when the bytes in `ArrayBuffer`s have grown. So linear memory that only a collection can
+// free is matched by a buffer of that size, the ballast. Nothing touches it, so it takes no resident memory.
 
 /** Over glibc's largest threshold for `mmap`, under which a buffer may be cut from used pages and cleared. */
 const LEAST_BALLAST = 33 << 20;

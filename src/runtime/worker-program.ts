@@ -1,5 +1,5 @@
 // All the JavaScript of a pool's worker: it links modules out of the store, and otherwise stays inside `serve`.
-import { Fault } from "../../assembly/abi/core.js";
+import { CORE_KEY, Fault } from "../../assembly/abi/core.js";
 import { GENERATED_TASK } from "./linker.js";
 import { RecordWord, StoreWord } from "./module-store.js";
 
@@ -49,7 +49,7 @@ export function workerProgram(): string {
   function instantiate(key, published) {
     if (!linked.has(key)) {
       const module = new WebAssembly.Module(published.get(key));
-      const imports = { env: { memory }, host, 0: core };
+      const imports = { env: { memory }, host, ${CORE_KEY}: core };
       for (const { module: name } of WebAssembly.Module.imports(module)) {
         imports[name] ??= instantiate(Number(name), published);
       }
@@ -59,7 +59,7 @@ export function workerProgram(): string {
   }
 
   function link(key) {
-    if (key === 0 || linked.has(key)) return;
+    if (key === ${CORE_KEY} || linked.has(key)) return;
     const published = readStore();
     for (const old of linked.keys()) if (!published.has(old)) linked.delete(old);
     if (published.has(key)) instantiate(key, published);

@@ -1,7 +1,7 @@
 // Functions whose ops are recorded at each call, and run together when a value is needed.
 import { checkNoMore } from "../checks.js";
 import { messageOf, NdError, show } from "../errors.js";
-import type { BlockSource } from "../graph/buffer-cache.js";
+import type { BufferPool } from "../graph/buffer-cache.js";
 import { execute } from "../graph/executor.js";
 import { Trace } from "../graph/trace.js";
 import { currentMode, EAGER, inMode, settle, type Tracer } from "../ndarray/dispatch.js";
@@ -12,7 +12,7 @@ import type { Ledger } from "../runtime/ledger.js";
 import { engine } from "../runtime/runtime.js";
 import { Explanation } from "./explanation.js";
 import { planFor } from "./plan-cache.js";
-import type { Arguments } from "./tree.js";
+import type { AnyArguments } from "./tree.js";
 
 /** What `compile` gives: a function like the one that it was given. */
 export interface Compiled<Args extends unknown[], Result> {
@@ -22,7 +22,7 @@ export interface Compiled<Args extends unknown[], Result> {
 }
 
 /** Between calls a compiled function holds no memory, so its temporaries come straight from the allocator. */
-const HEAP: BlockSource = {
+const HEAP: BufferPool = {
   take: (bytes) => ({ allocation: Allocation.of(bytes), bytes, idleSince: 0 }),
   takeBack: ({ allocation }) => allocation.letGo(),
 };
@@ -68,7 +68,7 @@ class LazyTracer implements Tracer {
   }
 
   beforeAccess({ allocation }: Handle): void {
-    if (this.trace.find(allocation) >= 0) this.flush();
+    if (this.trace.touches(allocation)) this.flush();
   }
 
   /** Runs all that has been recorded. */
@@ -123,7 +123,7 @@ function runTraced<T>(body: () => T, explanation?: Explanation): T {
  * A function that returns what `f` returns, from fused kernels. `f` runs at every call, so it may branch, read values
  * and use variables that change. Like a scope, the function frees all that it made and did not return.
  */
-export function compile<Args extends Arguments, Result>(
+export function compile<Args extends AnyArguments, Result>(
   f: (...args: Args) => Result,
   ...extra: []
 ): Compiled<Args, Result> {

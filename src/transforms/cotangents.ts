@@ -6,7 +6,7 @@ import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { add } from "../ops/elementwise/table.js";
 import { sum } from "../ops/reduce/sums.js";
 import { broadcastTo } from "../ops/shape/views.js";
-import { assemble, type Part } from "./views.js";
+import { assemble, type ViewCotangent } from "./views.js";
 
 /** A value that carries a gradient. It has an identity of its own, since several arrays may be handles on it. */
 export type Variable = Typed;
@@ -14,12 +14,12 @@ export type Variable = Typed;
 interface Total {
   whole: NDArray | undefined;
   /** Not yet added to `whole`. Adding each on its own would make a loop over n rows cost n². */
-  readonly parts: Part[];
+  readonly parts: ViewCotangent[];
   partElements: number;
 }
 
 /** `g`, summed over the axes along which the variable was broadcast, in the variable's shape and dtype. */
-function fitted(g: NDArray, { type, layout: { shape } }: Variable): NDArray {
+function unbroadcast(g: NDArray, { type, layout: { shape } }: Variable): NDArray {
   let result = g;
   if (!sameNumbers(g.layout.shape, shape)) {
     const added = g.ndim - shape.length;
@@ -37,11 +37,11 @@ export class Cotangents extends Resource {
   private readonly totals = new Map<Variable, Total>();
 
   /** Call it inside a scope. */
-  add(variable: Variable, g: NDArray | Part): void {
+  add(variable: Variable, g: NDArray | ViewCotangent): void {
     const total = this.totals.get(variable) ?? { whole: undefined, parts: [], partElements: 0 };
     this.totals.set(variable, total);
     if (g instanceof NDArray) {
-      this.addWhole(total, fitted(g, variable));
+      this.addWhole(total, unbroadcast(g, variable));
       return;
     }
     total.parts.push({ g: unscoped(() => g.g.view(g.g.layout)), rule: g.rule });

@@ -11,7 +11,7 @@ import { Resource, scope } from "../ndarray/scope.js";
 import { conj } from "../ops/complex/parts.js";
 import type { Cotangents, Variable } from "./cotangents.js";
 import { GradientTape } from "./tape.js";
-import { type Arguments, type ArrayTree, leavesOf, mapTree } from "./tree.js";
+import { type AnyArguments, type ArrayTree, leavesOf, mapTree } from "./tree.js";
 
 /** Options of `grad`. */
 export interface GradOptions<Which extends number | readonly number[] = number | readonly number[]> {
@@ -145,7 +145,7 @@ function differentiate(
  * A function that takes the arguments of `f`, and gives the gradient of its one-element result by the first of them:
  * a float array, or lists and plain objects of them. The gradient has the same form. It may be differentiated in turn.
  */
-export function grad<Args extends Arguments, const Which extends number | readonly number[] = 0>(
+export function grad<Args extends AnyArguments, const Which extends number | readonly number[] = 0>(
   f: (...args: Args) => NDArray,
   options: GradOptions<Which> = {},
   ...extra: []
@@ -159,11 +159,11 @@ export function grad<Args extends Arguments, const Which extends number | readon
 }
 
 /** As `grad`, but the function gives `{ value, grad, aux }`, so that `f` need not run twice. */
-export function valueAndGrad<Args extends Arguments, const Which extends number | readonly number[] = 0>(
+export function valueAndGrad<Args extends AnyArguments, const Which extends number | readonly number[] = 0>(
   f: (...args: Args) => NDArray,
   options?: ValueAndGradOptions<Which> & { hasAux?: false },
 ): (...args: Args) => ValueAndGrad<Gradient<Args, Which>>;
-export function valueAndGrad<Args extends Arguments, Aux, const Which extends number | readonly number[] = 0>(
+export function valueAndGrad<Args extends AnyArguments, Aux, const Which extends number | readonly number[] = 0>(
   f: (...args: Args) => readonly [NDArray, Aux],
   options: ValueAndGradOptions<Which> & { hasAux: true },
 ): (...args: Args) => ValueAndGrad<Gradient<Args, Which>, Aux>;

@@ -11,4 +11,4 @@ export {
   valueAndGrad,
   vjp,
 } from "./grad.js";
-export type { ArrayTree } from "./tree.js";
+export type { AnyArguments, ArrayTree } from "./tree.js";

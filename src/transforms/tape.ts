@@ -11,7 +11,7 @@ import { type Application, type Immediate, isImmediate } from "../ndarray/op.js"
 import { scope, unscoped } from "../ndarray/scope.js";
 import type { Allocation } from "../runtime/allocation.js";
 import { Cotangents, type Variable } from "./cotangents.js";
-import { type Part, pullBackPart, pullBackView } from "./views.js";
+import { pullBackPart, pullBackView, type ViewCotangent } from "./views.js";
 
 /** An operand that a gradient may read. It is swapped for a copy before anything can change its elements. */
 interface Saved {
@@ -23,7 +23,7 @@ interface Entry {
   readonly inputs: readonly (Variable | undefined)[];
   readonly outputs: readonly (Variable | undefined)[];
   readonly saved: readonly (Saved | Immediate)[];
-  pullBack(cotangents: readonly NDArray[]): readonly ((() => NDArray | Part) | undefined)[];
+  pullBack(cotangents: readonly NDArray[]): readonly ((() => NDArray | ViewCotangent) | undefined)[];
 }
 
 function arrayOf(operand: Saved | Immediate): NDArray | Immediate {
@@ -41,16 +41,16 @@ function noGradient(name: string): never {
 export class GradientTape implements Tape {
   private readonly variables = new Map<NDArray, Variable>();
   private readonly entries: Entry[] = [];
-  /** The memory of the variables. */
-  private readonly guarded = new Set<Allocation>();
-  /** Saved operands by their memory. Even a variable's can change, through the caller's own handle on an argument. */
-  private readonly exposed = new Map<Allocation, Saved[]>();
+  /** No op may write to it. */
+  private readonly variableMemory = new Set<Allocation>();
+  /** The saved operands that are not yet copies. Even a variable can change, through the caller's handle on an argument. */
+  private readonly savedByMemory = new Map<Allocation, Saved[]>();
 
   /** Makes `array` carry a gradient. */
   watch(array: NDArray): Variable {
     const variable = { type: array.type, layout: array.layout };
     this.variables.set(array, variable);
-    this.guarded.add(array.allocation);
+    this.variableMemory.add(array.allocation);
     return variable;
   }
 
@@ -70,7 +70,7 @@ export class GradientTape implements Tape {
   }
 
   beforeOverwrite({ caller, inputs, outputs: [out] }: Application<NDArray>): void {
-    if (this.guarded.has(out.allocation)) {
+    if (this.variableMemory.has(out.allocation)) {
       const remedy = "make a new array, or write to stopGradient() of it";
       throw new NdError("argument", `${caller}: an array that carries a gradient cannot be overwritten; ${remedy}`);
     }
@@ -109,7 +109,7 @@ export class GradientTape implements Tape {
     }
     const isPart = view.type !== base.type;
     const isImaginary = isPart && view.offset !== base.offset;
-    const pullBack = (g: NDArray): NDArray | Part => {
+    const pullBack = (g: NDArray): NDArray | ViewCotangent => {
       if (isPart) return pullBackPart(g, isImaginary);
       return rule ? pullBackView(g, source.layout.shape, rule) : noGradient("a view by strides");
     };
@@ -123,7 +123,8 @@ export class GradientTape implements Tape {
 
   /** Copies every saved operand that someone else could still change, for a walk back that comes later. */
   snapshotAll(): void {
-    for (const allocation of [...this.exposed.keys()]) if (!this.guarded.has(allocation)) this.snapshot(allocation);
+    for (const allocation of [...this.savedByMemory.keys()])
+      if (!this.variableMemory.has(allocation)) this.snapshot(allocation);
     for (const array of this.variables.keys()) if (array.isKept) this.snapshot(array.allocation);
   }
 
@@ -158,19 +159,19 @@ export class GradientTape implements Tape {
     // A typed array over the memory can change it at any moment.
     if (allocation.isLent) return { array: this.detached(() => array.copy()) };
     const saved = { array: unscoped(() => array.view(array.layout)) };
-    const others = this.exposed.get(allocation);
+    const others = this.savedByMemory.get(allocation);
     if (others) others.push(saved);
-    else this.exposed.set(allocation, [saved]);
+    else this.savedByMemory.set(allocation, [saved]);
     return saved;
   }
 
   private snapshot(allocation: Allocation): void {
-    for (const saved of this.exposed.get(allocation) ?? []) {
+    for (const saved of this.savedByMemory.get(allocation) ?? []) {
       const original = saved.array;
       saved.array = this.detached(() => original.copy());
       original.dispose();
     }
-    this.exposed.delete(allocation);
+    this.savedByMemory.delete(allocation);
   }
 
   /** An array of the tape's own, whose making only the tapes outside this one see. */

@@ -6,9 +6,9 @@ import { checkArray, NDArray } from "../ndarray/ndarray.js";
 /** An array, or lists and plain objects of them. */
 export type ArrayTree = NDArray | readonly ArrayTree[] | { readonly [key: string]: ArrayTree };
 
-/** The arguments of a function that is transformed. A parameter without an annotation may be an array, a tree or a number. */
-// biome-ignore lint/suspicious/noExplicitAny: with `unknown`, such a parameter could not be used at all
-export type Arguments = any[];
+/** The arguments of a function that is given to `compile` or `grad`: arrays, lists and objects of them, or anything else. */
+// biome-ignore lint/suspicious/noExplicitAny: with `unknown`, a parameter without an annotation could not be used at all
+export type AnyArguments = any[];
 
 /** Deeper than any model's parameters, and a bound on an object that holds itself. */
 const MAX_DEPTH = 64;

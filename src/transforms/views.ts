@@ -13,7 +13,7 @@ import { negative } from "../ops/elementwise/table.js";
 import { sum } from "../ops/reduce/sums.js";
 
 /** The cotangent `g` of the distinct elements that `rule` views. */
-export interface Part {
+export interface ViewCotangent {
   readonly g: NDArray;
   readonly rule: ViewRule;
 }
@@ -41,7 +41,7 @@ const assembleOp: Op<{ readonly shape: readonly number[]; readonly rules: readon
 };
 
 /** The cotangent of an array of `shape` that is the sum of `parts`, in one pass however many they are. */
-export function assemble(shape: readonly number[], parts: readonly Part[]): NDArray {
+export function assemble(shape: readonly number[], parts: readonly ViewCotangent[]): NDArray {
   const params = { shape, rules: parts.map(({ rule }) => rule) };
   return apply(
     "grad",
@@ -57,7 +57,7 @@ export function pullBackPart(g: NDArray, isImaginary: boolean): NDArray {
 }
 
 /** From the cotangent `g` of the view that `rule` takes of an array of `shape`: that of the array, or of a part of it. */
-export function pullBackView(g: NDArray, shape: readonly number[], rule: ViewRule): NDArray | Part {
+export function pullBackView(g: NDArray, shape: readonly number[], rule: ViewRule): NDArray | ViewCotangent {
   const base = packedLayout(shape);
   const { layout } = placementOf(rule, base);
   const axes = [...layout.shape.keys()];

@@ -1,4 +1,4 @@
-// A program together with the space that it runs over, which is what the passes rewrite.
+// A problem, in FFTW's sense: a program together with the extents and strides that it runs over.
 import { TYPES, type TypeInfo } from "../dtype.js";
 import type { Layout } from "../layout/layout.js";
 import { times } from "./bytes.js";
@@ -28,13 +28,13 @@ export interface Axis {
   /** The nodes that reduce along it. */
   readonly folds: readonly number[];
   /**
-   * A long axis is a loop, and its extent a parameter. An unrolled one has code for each place. The places of an inlaid
-   * one lie side by side in the lanes of vectors, as the channels of a pixel do in memory.
+   * A long axis is a loop, and its extent a parameter. An unrolled one has code for each place. The places of an
+   * interleaved one lie side by side in the lanes of vectors, as the channels of a pixel do in memory.
    */
-  readonly form: "long" | "unrolled" | "inlaid";
+  readonly form: "long" | "unrolled" | "interleaved";
 }
 
-export interface Task {
+export interface Problem {
   /** Those that no store needs are left out. */
   readonly nodes: readonly (Node | undefined)[];
   readonly stores: readonly Store[];
@@ -49,9 +49,9 @@ export const ACCESS_COST = 4;
 const HALF_CAST_COST = 16;
 
 export const isLong = ({ form }: Pick<Axis, "form">): boolean => form === "long";
-/** Whether an axis takes a pass. */
+/** Whether an axis is long and reduced, so that it needs a pass along it. */
 export const isFolded = (axis: Pick<Axis, "form" | "folds">): boolean => isLong(axis) && axis.folds.length > 0;
-/** Whether an axis is cut into chunks. */
+/** Whether an axis is long and not reduced, so that it can be cut into chunks. */
 export const isKept = (axis: Pick<Axis, "form" | "folds">): boolean => isLong(axis) && axis.folds.length === 0;
 
 export function isFloatSum({ type, identity }: Reduce): boolean {
@@ -68,7 +68,7 @@ export function inputsOf(node: Node | Term): readonly number[] {
 }
 
 /** `nodes`, less those that none of the terms of `uses` needs. */
-export function neededFor(uses: readonly { readonly term: number }[], nodes: Task["nodes"]): Task["nodes"] {
+export function neededFor(uses: readonly { readonly term: number }[], nodes: Problem["nodes"]): Problem["nodes"] {
   const needed = new Set(uses.map(({ term }) => term));
   for (let index = nodes.length - 1; index >= 0; index--) {
     if (needed.has(index)) for (const input of inputsOf(nodes[index] as Node)) needed.add(input);
@@ -76,16 +76,16 @@ export function neededFor(uses: readonly { readonly term: number }[], nodes: Tas
   return nodes.map((node, index) => (needed.has(index) ? node : undefined));
 }
 
-export function typeOf({ nodes }: Pick<Task, "nodes">, node: number): TypeInfo {
+export function typeOf({ nodes }: Pick<Problem, "nodes">, node: number): TypeInfo {
   return (nodes[node] as Node).type;
 }
 
 /** The bytes in an element of each operand that is loaded or stored. */
-export function widthsOf(task: Pick<Task, "nodes" | "stores">): number[] {
+export function widthsOf(problem: Pick<Problem, "nodes" | "stores">): number[] {
   const widths: number[] = [];
-  for (const node of task.nodes)
+  for (const node of problem.nodes)
     if (node && "operand" in node) widths[node.operand] = node.kind === "load" ? node.type.bytes : 1;
-  for (const { term, operand } of task.stores) widths[operand] = typeOf(task, term).bytes;
+  for (const { term, operand } of problem.stores) widths[operand] = typeOf(problem, term).bytes;
   return widths;
 }
 
@@ -102,7 +102,7 @@ export function costOf(node: Node | Term | undefined, nodes: readonly (Node | Te
 
 /** For each node, whether it changes along an axis. */
 export function changesAlong(
-  { nodes }: Pick<Task, "nodes">,
+  { nodes }: Pick<Problem, "nodes">,
   { strides, folds }: { strides: readonly unknown[]; folds: Axis["folds"] },
 ): boolean[] {
   const changes: boolean[] = [];
