@@ -10,7 +10,7 @@ import { TENSOR } from "../../src/onnx/schema.js";
 import { tensorReader } from "../../src/onnx/tensor.js";
 import { runPython } from "../support/outside.js";
 
-const MANUAL = "docs/onnx.md";
+const MANUAL = "docs/onnx-operators.md";
 
 /** Tests whose expected values are not what PyTorch and ONNX Runtime give. The manual says why. */
 const DISPUTED = [
