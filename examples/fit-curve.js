@@ -17,7 +17,7 @@ function wave(parameters, t) {
 }
 
 function madeUpPoints() {
-  const t = nd.linspace(0, 10, 500);
+  const t = nd.linspace(0, 10, 250);
   const noise = nd.defaultRng(1).normal(t.shape, { scale: 0.05 });
   return nd.stack([t, nd.add(wave(nd.array([2.5, 0.3, 4, 0.8]), t), noise)], { axis: 1 });
 }
@@ -39,8 +39,8 @@ function firstGuess() {
     const [c, s] = [nd.cos(angles), nd.sin(angles)].map((part) => 2 * nd.mean(nd.multiply(part, y)).item());
     return [Math.hypot(c, s), 0, frequency, Math.atan2(-s, c)];
   };
-  const waveAt = nd.compile(fitAt);
-  const waves = Array.from(frequencies.toTypedArray(), (frequency) => waveAt(frequency));
+  const compiledFit = nd.compile(fitAt);
+  const waves = Array.from(frequencies.toTypedArray(), (frequency) => compiledFit(frequency));
   return nd.array(waves.reduce((best, next) => (next[0] > best[0] ? next : best)));
 }
 
@@ -67,13 +67,13 @@ const step = nd.compile(newtonStep);
 /** @param {Floats} parameters */
 const errorOf = (parameters) => nd.scope(() => Math.sqrt(loss(parameters).item()));
 
-let best = nd.scope(firstGuess);
-// A step that helps is kept, and the next is bolder. It ends when even the most timid step does not help.
+const best = nd.scope(firstGuess);
+// More damping means a shorter step. It falls after a step that helps, and rises until no step helps at all.
 for (let damping = 1, count = 0; damping < 1e12 && count < MAX_STEPS; count++) {
   const tried = step(best, damping);
   const helps = errorOf(tried) < errorOf(best);
-  (helps ? best : tried).dispose();
-  if (helps) best = tried;
+  if (helps) nd.copyTo(best, tried);
+  tried.dispose();
   damping *= helps ? 0.3 : 10;
 }
 

@@ -14,9 +14,9 @@ const MEALS = [
 ];
 
 /** Each customer buys most of one meal. */
-function madeUpBaskets() {
-  const draws = nd.scope(() => nd.defaultRng(1).uniform([4000, 6]).toTypedArray());
-  return Array.from({ length: 4000 }, (_, row) =>
+function madeUpBaskets(count = 1000) {
+  const draws = nd.scope(() => nd.defaultRng(1).uniform([count, 6]).toTypedArray());
+  return Array.from({ length: count }, (_, row) =>
     MEALS[row % MEALS.length].filter((_, column) => draws[row * 6 + column] < 0.6),
   );
 }
@@ -31,13 +31,13 @@ function readBaskets(path) {
 const [path, ...chosen] = process.argv.slice(2);
 const baskets = path ? readBaskets(path) : madeUpBaskets();
 
-// One basket in five is kept back, to see how good the suggestions are.
-const taught = baskets.filter((_, place) => place % 5 > 0);
-const keptBack = baskets.filter((basket, place) => place % 5 === 0 && basket.length > 1);
+// One basket in five is held out, to see how good the suggestions are.
+const training = baskets.filter((_, place) => place % 5 > 0);
+const heldOut = baskets.filter((basket, place) => place % 5 === 0 && basket.length > 1);
 
 // The order within a basket means nothing, so every item in it counts as context.
 const options = { dim: 32, epochs: 10, minCount: 2, sample: 0, deterministic: true };
-const model = await train(taught, { ...options, window: "all" });
+const model = await train(training, { ...options, window: "all" });
 const { vectors } = model;
 
 /** @param {{ key: string }[]} found */
@@ -50,7 +50,7 @@ for (const cart of chosen.length > 0 ? [chosen] : vectors.keys.slice(0, 4).map((
 }
 
 // Each item of each basket is hidden in turn, and looked for among ten suggestions for the rest.
-const trials = keptBack.flatMap((basket) =>
+const trials = heldOut.flatMap((basket) =>
   basket.map((hidden) => ({ hidden, cart: basket.filter((item) => item !== hidden && vectors.has(item)) })),
 );
 /** @param {(cart: string[]) => string[]} suggest */

@@ -1,6 +1,8 @@
 // node examples/semantic-search.js MODEL_FOLDER [PORT]
-// Semantic search over HTTP, with documents added while it serves. The folder is a sentence encoder as Hugging Face
-// publishes it, such as Xenova/all-MiniLM-L6-v2; scripts/fetch-minilm.sh gets that one.
+// Semantic search over HTTP, with documents added while it serves.
+// It needs `npm install @huggingface/tokenizers`, and a sentence encoder such as
+// https://huggingface.co/Xenova/all-MiniLM-L6-v2. Put the encoder's config.json, tokenizer.json, tokenizer_config.json
+// and onnx/model_quantized.onnx in the folder.
 //
 //   curl -X PUT localhost:8080/documents/soup -d 'Simmer the onions and the carrots in stock.'
 //   curl 'localhost:8080/search?q=what+to+cook&k=3'
@@ -40,21 +42,23 @@ const queries = nd.stash("query vectors", { maxEntries: 10_000, maxBytes: 32 << 
  * @param {string} text
  * @param {AbortSignal} signal
  */
-function embed(text, signal) {
+async function embed(text, signal) {
   const { ids } = tokenizer.encode(text);
   // The last token marks the end, so it stays.
   ids.splice(MAX_TOKENS - 1, ids.length - MAX_TOKENS);
-  // runAsync reads its inputs at the call, so the scope may free them at once.
-  const [running] = nd.scope(() => {
+  const inputs = nd.scope(() => {
     const tokens = nd.array([ids], { dtype: "int64" });
     const all = { input_ids: tokens, attention_mask: nd.onesLike(tokens), token_type_ids: nd.zerosLike(tokens) };
-    const inputs = new Map(Object.entries(all).filter(([given]) => session.inputs.some(({ name }) => name === given)));
-    return [session.runAsync(inputs, { outputs: ["vector"], signal })];
+    // Not every encoder has all three inputs.
+    return new Map(Object.entries(all).filter(([given]) => session.inputs.some(({ name }) => name === given)));
   });
-  return running.then(({ vector }) => vector);
+  const running = session.runAsync(inputs, { outputs: ["vector"], signal });
+  // runAsync has copied its inputs.
+  for (const input of inputs.values()) input.dispose();
+  return (await running).vector;
 }
 
-class Refusal extends Error {
+class HttpError extends Error {
   /**
    * @param {number} status
    * @param {string} message
@@ -71,8 +75,8 @@ class Refusal extends Error {
  */
 async function search(parameters, signal) {
   const [text, k] = [parameters.get("q"), Number(parameters.get("k") ?? 10)];
-  if (!text) throw new Refusal(400, "give the query as q");
-  if (!(Number.isInteger(k) && k >= 1 && k <= 100)) throw new Refusal(400, "k must be a whole number from 1 to 100");
+  if (!text) throw new HttpError(400, "give the query as q");
+  if (!(Number.isInteger(k) && k >= 1 && k <= 100)) throw new HttpError(400, "k must be a whole number from 1 to 100");
   const cached = queries.peek(text);
   const vector = cached ?? (await embed(text, signal));
   try {
@@ -91,7 +95,7 @@ async function readText(request) {
     bytes += piece.length;
     if (bytes <= MAX_DOCUMENT_BYTES) pieces.push(piece);
   }
-  if (bytes > MAX_DOCUMENT_BYTES) throw new Refusal(413, `a document has at most ${MAX_DOCUMENT_BYTES} bytes`);
+  if (bytes > MAX_DOCUMENT_BYTES) throw new HttpError(413, `a document has at most ${MAX_DOCUMENT_BYTES} bytes`);
   return Buffer.concat(pieces).toString();
 }
 
@@ -110,7 +114,7 @@ async function addDocument(id, text, signal) {
 
 /** @param {string} id */
 function removeDocument(id) {
-  if (!index.remove(id)) throw new Refusal(404, "there is no such document");
+  if (!index.remove(id)) throw new HttpError(404, "there is no such document");
   texts.delete(id);
   return { id, size: index.size };
 }
@@ -127,14 +131,14 @@ async function answer(request, signal) {
   if (id && request.method === "DELETE") return removeDocument(id);
   if (pathname === "/search") return search(searchParams, signal);
   if (pathname === "/stats") return { documents: index.size, cache: queries.stats(), memory: nd.memory() };
-  throw new Refusal(404, "the routes are PUT and DELETE /documents/ID, GET /search?q=TEXT and GET /stats");
+  throw new HttpError(404, "the routes are PUT and DELETE /documents/ID, GET /search?q=TEXT and GET /stats");
 }
 
 const server = createServer(async (request, response) => {
-  // A client that has gone is not worth finishing a run for.
-  const gone = new AbortController();
-  response.on("close", () => gone.abort());
-  const [status, body] = await answer(request, gone.signal).then(
+  // Stop the run if its client disconnects.
+  const disconnected = new AbortController();
+  response.on("close", () => disconnected.abort());
+  const [status, body] = await answer(request, disconnected.signal).then(
     (result) => [200, result],
     (error) => [error.status ?? (error instanceof URIError ? 400 : 500), { error: error.message }],
   );

@@ -7,12 +7,12 @@ import * as nd from "ndwasm";
 /** @typedef {nd.NDArray<"float64">} Floats */
 
 /** Components are kept until they hold this share of the variance. */
-const ENOUGH = 0.9;
+const VARIANCE_KEPT = 0.9;
 const ATTEMPTS = 10;
 const MAX_ROUNDS = 100;
 const random = nd.defaultRng(1);
 
-/** As a spreadsheet would save it: with a column of row numbers, one of text, and some empty cells. */
+/** As a inertiasheet would save it: with a column of row numbers, one of text, and some empty cells. */
 function madeUpFile() {
   const kinds = [[[38, 19, 188, 3600]], [[50, 19, 197, 3800]], [[47, 14, 218, 5200]]];
   const sizes = nd.add(kinds, nd.multiply(random.normal([3, 100, 4]), [1.2, 0.5, 3, 200])).reshape(-1, 4);
@@ -47,7 +47,7 @@ function principalComponents(points) {
   const { eigenvalues, eigenvectors } = nd.eigh(nd.corrcoef(points, { rowVar: false }));
   // Eigenvalues come in ascending order.
   const shares = nd.flip(nd.divide(eigenvalues, nd.sum(eigenvalues)));
-  const count = Number(nd.searchsorted(nd.cumsum(shares), ENOUGH).item()) + 1;
+  const count = Number(nd.searchsorted(nd.cumsum(shares), VARIANCE_KEPT).item()) + 1;
   const axes = eigenvectors.slice(":", "::-1").slice(":", `:${count}`);
   return { shares: shares.slice(`:${count}`), axes, scores: nd.matmul(points, axes) };
 }
@@ -75,7 +75,7 @@ function kMeans(points, k) {
     return nd.any(nd.notEqual(nd.argmin(squaresTo(centres), { axis: 1, out: labels }), before)).item();
   };
   for (let round = 0; round < MAX_ROUNDS && nd.scope(movesAnyRow); round++);
-  return { labels, spread: nd.sum(nd.min(squaresTo(centres), { axis: 1 })).item() };
+  return { labels, inertia: nd.sum(nd.min(squaresTo(centres), { axis: 1 })).item() };
 }
 
 const [path, clusters = "3", output] = process.argv.slice(2);
@@ -92,7 +92,7 @@ const values = nd.stack(
 if (nd.any(nd.isinf(values)).item()) throw new Error(`${path} holds an infinity`);
 const { shares, axes, scores } = nd.scope(() => principalComponents(standardised(values)));
 const attempts = Array.from({ length: ATTEMPTS }, () => nd.scope(() => kMeans(scores, k)));
-const { labels } = attempts.reduce((best, attempt) => (attempt.spread < best.spread ? attempt : best));
+const { labels } = attempts.reduce((best, attempt) => (attempt.inertia < best.inertia ? attempt : best));
 
 /** @param {Floats} vector @param {(value: number) => unknown} show */
 const named = (vector, show) => names.map((name, column) => `${name} ${show(vector.get(column))}`).join(", ");

@@ -1,4 +1,4 @@
-// node examples/cluster.js [POINTS.npy [K [RESULT.npz]]]
+// node examples/k-means.js [POINTS.npy [K [RESULT.npz]]]
 // Groups the rows of a matrix by k-means, and projects them onto a plane by principal component analysis. The result
 // has `labels`, `centres` and `plane`, and NumPy opens it. With no file it makes up five clouds of points.
 import process from "node:process";
