@@ -33,7 +33,7 @@ class Job {
   firstRate: f64;
   lastRate: f64;
   /** How many threads write to the tables themselves. */
-  racers: u32;
+  hogwildThreads: u32;
   /** For each chunk, its loss and its predictions. */
   chunkTotals: usize;
   totals: usize;
@@ -68,15 +68,15 @@ function trainLane(context: usize, chunk: u32): void {
 
   const learner = createLearner(job.plan, job.words, job.wordCount, start, end, deriveStream(job.stream, start), lane);
   chooseHotRows(learner, end - start);
-  if (job.racers > 1) {
+  if (job.hogwildThreads > 1) {
     learner.input.takeHotRows();
     learner.output.takeHotRows();
   }
   const slope = (job.lastRate - job.firstRate) / stretch;
   learner.learn(job.firstRate + slope * done, slope);
-  if (job.racers > 1) {
-    learner.input.putHotRowsBack(job.racers);
-    learner.output.putHotRowsBack(job.racers);
+  if (job.hogwildThreads > 1) {
+    learner.input.putHotRowsBack(job.hogwildThreads);
+    learner.output.putHotRowsBack(job.hogwildThreads);
   }
   v128.store(totals, f64x2(learner.step.loss(), learner.step.predictions));
 }
@@ -127,7 +127,7 @@ export function trainRounds(
   job.stream = stream;
   job.firstRate = firstRate;
   job.lastRate = lastRate;
-  job.racers = plan.get(Setting.OutputProxy) ? 0 : threadCount();
+  job.hogwildThreads = plan.get(Setting.OutputProxy) ? 0 : threadCount();
   job.totals = totals;
   job.chunkTotals = scratch(rounds * plan.get(Setting.Lanes) * 16);
   if (plan.get(Setting.InputProxy)) {

@@ -26,7 +26,7 @@ export const CASE_BIT: u8 = 0x20;
 
 /** The first `length` of 16 bytes, with `caseBit` added to ASCII capitals, and then zeros. */
 // @inline
-function bytesAt(address: usize, length: u32, caseBit: u8): v128 {
+function loadKey(address: usize, length: u32, caseBit: u8): v128 {
   const bytes = v128.load(address);
   const isCapital = i8x16.lt_u(i8x16.sub(bytes, i8x16.splat(0x41)), i8x16.splat(26));
   const places = i8x16(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -36,7 +36,7 @@ function bytesAt(address: usize, length: u32, caseBit: u8): v128 {
 
 // @inline
 function shortEntry(address: usize, length: u32, caseBit: u8): v128 {
-  return i8x16.replace_lane(bytesAt(address, length, caseBit), 15, i8(length));
+  return i8x16.replace_lane(loadKey(address, length, caseBit), 15, i8(length));
 }
 
 // @inline
@@ -116,7 +116,7 @@ export class Dictionary {
     const entry = this.entryAt(index);
     if (length > LONGEST_SHORT_KEY) {
       const copy = this.take(length);
-      for (let at: u32 = 0; at < length; at += 16) v128.store(copy + at, bytesAt(address + at, length - at, caseBit));
+      for (let at: u32 = 0; at < length; at += 16) v128.store(copy + at, loadKey(address + at, length - at, caseBit));
       store<u64>(entry, this.longDigestOf(copy, length, 0));
       store<usize>(entry, copy, 8);
       store<u32>(entry, length | LONG, 12);
@@ -161,7 +161,7 @@ export class Dictionary {
   private longDigestOf(address: usize, length: u32, caseBit: u8): u64 {
     let digest = u64(length);
     for (let at: u32 = 0; at < length; at += 16) {
-      digest = mix(mix(digest + this.digestOf(bytesAt(address + at, length - at, caseBit))));
+      digest = mix(mix(digest + this.digestOf(loadKey(address + at, length - at, caseBit))));
     }
     return digest;
   }
@@ -197,8 +197,8 @@ export class Dictionary {
       const key = this.keyOf(index);
       let differences = i32x4.splat(0);
       for (let at: u32 = 0; at < length; at += 16) {
-        const held = bytesAt(key + at, length - at, 0);
-        differences = v128.or(differences, v128.xor(held, bytesAt(address + at, length - at, caseBit)));
+        const held = loadKey(key + at, length - at, 0);
+        differences = v128.or(differences, v128.xor(held, loadKey(address + at, length - at, caseBit)));
       }
       if (!v128.any_true(differences)) return index;
     }

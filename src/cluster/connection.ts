@@ -49,6 +49,7 @@ async function open(create: () => Redis): Promise<Redis> {
 
 export class Connection {
   private constructor(
+    private readonly caller: string,
     readonly bullmq: typeof BullMQ,
     /** The host and port. */
     readonly address: string,
@@ -65,7 +66,7 @@ export class Connection {
     let control: Redis | undefined;
     try {
       control = await open(create);
-      return new Connection(bullmq, address, control, await open(create));
+      return new Connection(caller, bullmq, address, control, await open(create));
     } catch (error) {
       control?.disconnect();
       // It has no `cause`, since a client's error holds the command that failed, which may be AUTH.
@@ -76,6 +77,16 @@ export class Connection {
 
   get isUp(): boolean {
     return this.control.status === "ready" && this.bulk.status === "ready";
+  }
+
+  /** Makes one of BullMQ's objects. It refuses some options that a URL can give, and the connection is then closed. */
+  start<T>(create: () => T): T {
+    try {
+      return create();
+    } catch (error) {
+      this.close();
+      throw new NdError("argument", `${this.caller}: the queue's URL cannot be used: ${messageOf(error)}`);
+    }
   }
 
   close(): void {

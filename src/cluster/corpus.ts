@@ -6,7 +6,7 @@ import { Lexicon } from "../embeddings/corpus/lexicon.js";
 import type { Decoding } from "../embeddings/corpus/text.js";
 import { Keys } from "../embeddings/keys.js";
 import type { Monitor } from "../embeddings/training/progress.js";
-import type { Tally } from "../embeddings/training/vocabulary.js";
+import type { CorpusCounts } from "../embeddings/training/vocabulary.js";
 import { validUtf8Text } from "../io/bytes.js";
 import { array } from "../ndarray/create.js";
 import type { CountFields } from "./count-piece.js";
@@ -19,7 +19,7 @@ import type { Spool } from "./spool.js";
 const CHECKED_TOKENS = 1 << 23;
 
 /** What the workers have found so far. */
-export class SpreadTally implements Tally {
+export class SpreadTally implements CorpusCounts {
   readonly lexicon: Lexicon = new Lexicon();
   readonly tags: Keys = new Keys();
   readonly isListOfWords = false;

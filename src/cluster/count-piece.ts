@@ -19,8 +19,8 @@ const PORTABLE_TOKENIZERS = ["words", "whitespace"] as const;
 export type CountFields = Pick<TextSettings, "tokenizer" | "keepCase" | "rules">;
 
 /** Whether text that is split so gives the same words on any worker, with nothing but `CountFields` to go by. */
-export function canCountInPieces({ tokenizer, keepCase: _, rules: __, ...others }: TextSettings): boolean {
-  return PORTABLE_TOKENIZERS.some((name) => name === tokenizer) && !Object.values(others).some(Boolean);
+export function canCountInPieces({ tokenizer, phrases }: TextSettings): boolean {
+  return PORTABLE_TOKENIZERS.some((name) => name === tokenizer) && phrases === undefined;
 }
 
 function checkFields({ tokenizer, keepCase, rules }: CountFields): CountFields {

@@ -4,6 +4,7 @@ import { randomUUID } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { Queue, QueueEvents } from "bullmq";
 import { messageOf, NdError, showBytes } from "../errors.js";
+import { untilAborted } from "../io/abort.js";
 import { type Connection, within } from "./connection.js";
 import { type JobData, type JobKind, keysOf, OTHER_VERSION, QUEUE, VERSION } from "./jobs.js";
 
@@ -154,19 +155,14 @@ export class Dispatcher {
   }
 
   /** Settles as `work` does, or as soon as the run ends. Any failure ends it. */
-  private unlessEnded<T>(work: Promise<T>): Promise<T> {
-    const { signal } = this.ending;
-    return new Promise((resolve, reject) => {
-      const stop = (): void => reject(signal.reason);
-      signal.addEventListener("abort", stop);
-      if (signal.aborted) stop();
-      const fail = (error: unknown): void =>
-        this.end(`Redis at ${this.connection.address} failed: ${messageOf(error)}`);
-      work.then(resolve, fail).finally(() => signal.removeEventListener("abort", stop));
-    });
+  private async unlessEnded<T>(work: Promise<T>): Promise<T> {
+    work.catch((error) => this.end(`Redis at ${this.connection.address} failed: ${messageOf(error)}`));
+    await untilAborted(work, this.ending.signal);
+    this.ending.signal.throwIfAborted();
+    return work;
   }
 
-  /** A worker that is busy with another run's job is a worker all the same. */
+  /** An event of any run's job shows that a worker is alive. */
   private heardOf(id: string): Pending | undefined {
     this.silence.workers = 0;
     return this.pending.get(id);

@@ -15,7 +15,7 @@ import type { ShardFields } from "./shard.js";
 const TABLES = ["input", "output"] as const;
 
 /** The rows of each table that a job was given. */
-export type Rows = Record<(typeof TABLES)[number], Int32Array>;
+export type SentRows = Record<(typeof TABLES)[number], Int32Array>;
 
 export interface Score {
   loss: number;
@@ -45,7 +45,7 @@ export class Merger {
   }
 
   /** The job for some text, given as a lexicon's ids; undefined if it has no word of the vocabulary. */
-  cut(text: Int32Array, fields: Pick<ShardFields, "place" | "rates">): { task: Buffer; rows: Rows } | undefined {
+  cut(text: Int32Array, fields: Pick<ShardFields, "place" | "rates">): { task: Buffer; rows: SentRows } | undefined {
     const { settings, vocabulary, tree, subwords, tables } = this.state;
     const { tokens, rows: words, occurrences } = excerptWords(text, this.rowOfId, vocabulary.counts.length);
     if (words.length === 0) return undefined;
@@ -67,7 +67,7 @@ export class Merger {
   }
 
   /** Writes a job's changes under its shard's key. */
-  receive(shard: number, rows: Rows, packed: Uint8Array): Score {
+  receive(shard: number, rows: SentRows, packed: Uint8Array): Score {
     using result = Parcel.open("a worker's result", packed);
     const [loss, predictions] = result.array("score", "float64", [2]).toTypedArray();
     if (!Number.isFinite(loss + predictions)) throw divergedError(this.state.settings.learningRate);

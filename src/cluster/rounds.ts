@@ -1,8 +1,9 @@
 // The outer loop of training on a queue: epochs, and rounds of one job for each shard.
 
-import { Course } from "../embeddings/training/course.js";
+import { checkLoss, endEpoch, meanLoss } from "../embeddings/training/loss.js";
 import type { Monitor } from "../embeddings/training/progress.js";
-import { type State, startOfEpoch } from "../embeddings/training/state.js";
+import { learningRateAt } from "../embeddings/training/settings.js";
+import type { State } from "../embeddings/training/state.js";
 import type { Sharding } from "../embeddings/training/vocabulary.js";
 import { within } from "./connection.js";
 import type { Dispatcher, Job } from "./dispatcher.js";
@@ -32,7 +33,7 @@ export async function* runRounds(
 ): AsyncIterable<void> {
   const { epochs, seed } = state.settings;
   const sharding = state.corpus.sharding as Sharding;
-  const course = new Course(state, 1 + MOST_EXTRA_RATE * (1 - 1 / sharding.shards));
+  const firstRate = state.settings.learningRate * (1 + MOST_EXTRA_RATE * (1 - 1 / sharding.shards));
   using merger = new Merger(state, rowOfId, sharding.shards);
   let isOver = false;
 
@@ -43,12 +44,7 @@ export async function* runRounds(
     const jobs: Job[] = [];
     const report = (): Promise<void> | undefined => {
       const done = jobs.reduce((sum, { progress }) => sum + progress, 0) / sharding.shards;
-      return monitor.trained(
-        epoch + 1,
-        before + (after - before) * done,
-        state.corpus.words * epochs,
-        course.meanLoss(),
-      );
+      return monitor.trained(epoch + 1, before + (after - before) * done, state.corpus.words * epochs, meanLoss(state));
     };
     const reportingUntil = async <T>(work: Promise<T>): Promise<T> => {
       const settled = work.then(() => true);
@@ -60,7 +56,7 @@ export async function* runRounds(
     for (let shard = 0; shard < sharding.shards; shard++) {
       const cut = merger.cut(spool.read(schedule.rangesOf(round, shard)), {
         place: [state.losses.length, round, shard],
-        rates: [course.rateAt(before), course.rateAt(after)],
+        rates: [learningRateAt(firstRate, before), learningRateAt(firstRate, after)],
       });
       if (cut === undefined) continue;
       const { task, rows } = cut;
@@ -79,16 +75,15 @@ export async function* runRounds(
       position.predictions += predictions;
     }
     position.block++;
-    course.checkLoss();
-    await monitor.trained(epoch + 1, after, state.corpus.words * epochs, course.meanLoss());
+    checkLoss(state);
+    await monitor.trained(epoch + 1, after, state.corpus.words * epochs, meanLoss(state));
   }
 
   try {
     while (state.position.epoch < epochs) {
       const schedule = new Schedule(sharding, spool.segments, seed, state.position.epoch);
       while (state.position.block < sharding.rounds) await trainRound(schedule);
-      state.losses.push(course.meanLoss());
-      state.position = startOfEpoch(state.position.epoch + 1);
+      endEpoch(state);
       yield;
     }
   } finally {

@@ -2,8 +2,8 @@
 import { Mark } from "../../assembly/abi/training.js";
 import { checkFinite, checkInteger } from "../checks.js";
 import { BLOCK_CAPACITY } from "../embeddings/corpus/blocks.js";
-import { BlockTrainer, purposeFor } from "../embeddings/training/block-trainer.js";
-import { Plan, type Trainable } from "../embeddings/training/plan.js";
+import { BlockTrainer, modeFor } from "../embeddings/training/block-trainer.js";
+import { type Trainable, TrainingPlan } from "../embeddings/training/plan.js";
 import type { Monitor } from "../embeddings/training/progress.js";
 import { checkSettings, type Settings, WORD_MODELS } from "../embeddings/training/settings.js";
 import { startOfEpoch } from "../embeddings/training/state.js";
@@ -106,12 +106,12 @@ export async function trainShard(task: Uint8Array, monitor: Monitor): Promise<Bu
   using output = scope(() => widen(sent.output, counts.length));
   using documents = zeros([0, settings.dim], { dtype: "float32" });
   const model = { settings, vocabulary: { counts }, tree, subwords, tables: { input, output, documents } };
-  const { purpose, boost } = purposeFor(settings, tokens.size);
-  using plan = await monitor.run(Plan.of(model, purpose, { vocabularyWords, weights }));
+  const { mode, rateScale } = modeFor(settings, tokens.size);
+  using plan = await monitor.run(TrainingPlan.of(model, mode, { vocabularyWords, weights }));
   using trainer = new BlockTrainer(settings, plan);
 
   const position = startOfEpoch(0);
-  const rateAt = (at: number): number => boost * (rates[0] + ((rates[1] - rates[0]) * at) / tokens.size);
+  const rateAt = (at: number): number => rateScale * (rates[0] + ((rates[1] - rates[0]) * at) / tokens.size);
   for (let start = 0, end = 0; start < tokens.size; start = end) {
     end = endOfBlock(tokens, start);
     using rows = tokens.slice(`${start}:${end}`);

@@ -2,8 +2,8 @@
 import { closeSync, mkdtempSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { UNSPLIT_WORDS } from "../../assembly/abi/text.js";
 import { Mark } from "../../assembly/abi/training.js";
-import { UNSPLIT_WORDS } from "../embeddings/corpus/blocks.js";
 import { messageOf, NdError } from "../errors.js";
 
 /** A segment ends before the first sentence that starts this many tokens into it, or else in one that is too long. */

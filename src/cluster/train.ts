@@ -2,11 +2,12 @@ import { checkFinite, checkInteger, checkNoMore, checkOptions } from "../checks.
 import type { Corpus } from "../embeddings/corpus/sentences.js";
 import type { Model } from "../embeddings/model.js";
 import type { TrainOptions } from "../embeddings/options.js";
-import { fit, type Job, optionNamesOf, WORD_JOB } from "../embeddings/train.js";
+import { optionNamesWith } from "../embeddings/read-options.js";
+import { fit, type Job, WORD_JOB } from "../embeddings/train.js";
+import type { Backend, CountRequest } from "../embeddings/training/backend.js";
 import type { Monitor } from "../embeddings/training/progress.js";
-import type { Site, Uncounted } from "../embeddings/training/site.js";
 import type { State } from "../embeddings/training/state.js";
-import { rowsOfIds, type Sharding, type Tally, type Vocabulary } from "../embeddings/training/vocabulary.js";
+import { type CorpusCounts, rowsOfIds, type Sharding, type Vocabulary } from "../embeddings/training/vocabulary.js";
 import { NdError } from "../errors.js";
 import { Connection } from "./connection.js";
 import { SpreadTally } from "./corpus.js";
@@ -43,7 +44,7 @@ function checkSharding(caller: string, { shards, rounds }: Partial<Sharding>): P
   };
 }
 
-class QueueSite implements Site {
+class QueueBackend implements Backend {
   private readonly spool = new Spool();
   /** From when counting begins, by when all the options have been checked. */
   private dispatcher: Dispatcher | undefined;
@@ -54,37 +55,37 @@ class QueueSite implements Site {
     private readonly given: Partial<Sharding>,
   ) {}
 
-  async count(corpus: Uncounted): Promise<Tally> {
+  async count(corpus: CountRequest): Promise<CorpusCounts> {
     const { input, text, decoding, monitor, resumed } = corpus;
     const earlier = checkSharding(`${this.caller}: the checkpoint`, resumed?.corpus.sharding ?? {});
     const shards = this.given.shards ?? earlier.shards ?? DEFAULT_SHARDS;
     const dispatcher = await this.connect();
     this.dispatcher = dispatcher;
-    let tally: Tally | undefined;
+    let counts: CorpusCounts | undefined;
     try {
       // A list's tokens are not text, and a function cannot travel.
       if ("files" in input && canCountInPieces(text)) {
         const spread = new SpreadTally(this.spool);
-        tally = spread;
+        counts = spread;
         await spread.count(input.files, decoding, text, { dispatcher, monitor, width: shards + 1 });
       } else {
-        const counted = await corpus.countHere();
-        tally = counted;
+        const counted = await corpus.countLocally();
+        counts = counted;
         for await (const block of counted.blocks()) {
           this.spool.append(block);
           await monitor.counted(counted.words);
         }
       }
     } catch (error) {
-      tally?.[Symbol.dispose]();
+      counts?.[Symbol.dispose]();
       throw error;
     }
-    const enough = Math.max(DEFAULT_ROUNDS, Math.ceil(tally.words / (shards * DEFAULT_JOB_WORDS)));
-    tally.sharding = { shards, rounds: this.given.rounds ?? earlier.rounds ?? enough };
-    return tally;
+    const enough = Math.max(DEFAULT_ROUNDS, Math.ceil(counts.words / (shards * DEFAULT_JOB_WORDS)));
+    counts.sharding = { shards, rounds: this.given.rounds ?? earlier.rounds ?? enough };
+    return counts;
   }
 
-  async *runEpochs(state: State, { lexicon }: Tally, monitor: Monitor): AsyncIterable<void> {
+  async *runEpochs(state: State, { lexicon }: CorpusCounts, monitor: Monitor): AsyncIterable<void> {
     const rowOfId = await monitor.run(rowsOfIds(lexicon, state.vocabulary.words));
     yield* runRounds(state, { spool: this.spool, rowOfId }, this.dispatcher as Dispatcher, monitor);
   }
@@ -104,16 +105,18 @@ export async function fitOnQueue(
 ): Promise<Model> {
   const { caller } = job;
   checkIsNoUrl(caller, given);
-  checkOptions(caller, given, [...optionNamesOf(job), ...QUEUE_OPTIONS] as (keyof QueueTrainOptions)[]);
+  checkOptions(caller, given, [...optionNamesWith(job.ownOptions), ...QUEUE_OPTIONS] as (keyof QueueTrainOptions)[]);
   const { queue, shards, rounds, waitSeconds = DEFAULT_WAIT_SECONDS, ...options } = given;
   const sharding = checkSharding(caller, { shards, rounds });
   if (waitSeconds !== Infinity && checkFinite(`${caller}: waitSeconds`, waitSeconds) < 1) {
     throw new NdError("argument", `${caller}: waitSeconds must be at least 1, got ${waitSeconds}`);
   }
-  const connect = async (): Promise<Dispatcher> =>
-    new Dispatcher(caller, await Connection.open(caller, queue), waitSeconds);
-  await using site = new QueueSite(caller, connect, sharding);
-  return await fit(job, corpus, options, approve, site);
+  const connect = async (): Promise<Dispatcher> => {
+    const connection = await Connection.open(caller, queue);
+    return connection.start(() => new Dispatcher(caller, connection, waitSeconds));
+  };
+  await using backend = new QueueBackend(caller, connect, sharding);
+  return await fit(job, corpus, options, approve, backend);
 }
 
 /** As `train`, with the counting and training done by the workers of a queue. This process merges what they learn. */

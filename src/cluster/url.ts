@@ -13,11 +13,11 @@ export function addressOf(caller: string, url: unknown): string {
   const isPlain =
     parsed?.hostname && /^(\/\d*)?$/.test(parsed.pathname) && !`${parsed.search}${parsed.hash}`.includes("@");
   if (isPlain && ["redis:", "rediss:"].includes(parsed.protocol)) return `${parsed.hostname}:${parsed.port || 6379}`;
-  const form = "redis://host:6379, with any sign in a password percent-encoded";
+  const form = "redis://host:6379, with any punctuation in a password percent-encoded";
   throw new NdError("argument", `${caller}: queue must be a URL such as ${form}`);
 }
 
-/** The usual refusal of options that are no object would show them. */
+/** Refuses a URL in place of the options. The usual error would print it, with its password. */
 export function checkIsNoUrl(caller: string, options: unknown): void {
   if (typeof options === "string") throw new NdError("argument", `${caller}: pass the URL as an option, { queue }`);
 }

@@ -19,7 +19,7 @@ export interface WorkerOptions {
   threads?: number;
   /** How long a job stays with this worker after it has died, before another gets it. Defaults to 6. */
   lockSeconds?: number;
-  /** Told in one line of a job that failed, and of Redis going away and coming back. The worker carries on. */
+  /** Told in one line of a job that failed, and of Redis refusing commands, going away or coming back. The worker carries on. */
   onWarning?: (message: string) => void;
 }
 
@@ -40,7 +40,7 @@ const WORK: Record<JobKind, (task: Uint8Array, monitor: Monitor) => Promise<Buff
 
 const REPORT_MS = 200;
 const CLOSING_MS = 3000;
-/** A job that so many workers have died on is what kills them. */
+/** A job that has stalled more often than this probably kills its workers, and so it fails. */
 const MAX_STALLS = 5;
 
 class Processor {
@@ -60,7 +60,7 @@ class Processor {
     const { id = "", name } = job;
     const version = job.data?.version;
     if (!JOB_ID.test(id) || typeof version !== "string") throw new UnrecoverableError("it is no job of ndwasm's");
-    // A dead run's job may be of any version, and is nobody's loss.
+    // The job of a run that has ended is dropped, whatever its version.
     if (!(await this.isWanted(id))) return;
     if (version !== VERSION) {
       const advice = "install the same version on every machine";
@@ -75,7 +75,7 @@ class Processor {
         throw new WaitingError();
       }
       if (error instanceof NdError && error.code === "aborted") return;
-      // Another worker may have more memory, but none can mend a parcel.
+      // A damaged job is not retried. Any other is, since another worker may have more memory.
       throw error instanceof NdError && error.code === "format" ? new UnrecoverableError(error.message) : error;
     }
   }
@@ -126,8 +126,14 @@ function reportTrouble(worker: Worker, { control, address }: Connection, warn: (
     isLost = false;
   });
   worker.on("failed", (_, error) => warn(`a job failed: ${messageOf(error)}`));
-  // These are of outages, and of jobs that Redis lost or gave to another worker. The run recovers from both.
-  worker.on("error", () => {});
+  // Other errors are of outages, and of jobs that Redis lost or gave to another worker. The run recovers from both.
+  const refusals = new Set<string>();
+  worker.on("error", ({ name, message }) => {
+    const [code] = message.split(" ");
+    if (name !== "ReplyError" || refusals.has(code)) return;
+    refusals.add(code);
+    warn(`Redis at ${address} refuses the worker's commands: ${message}`);
+  });
 }
 
 /** Starts doing the jobs of every run on a queue, until it is closed. It resolves once Redis has answered. */
@@ -152,19 +158,23 @@ export async function openWorker(caller: string, options: WorkerOptions): Promis
 
   const connection = await Connection.open(caller, queue);
   const processor = new Processor(connection);
-  const worker = new connection.bullmq.Worker<JobData>(QUEUE, (job, token) => processor.process(job, token), {
+  const settings = {
     connection: connection.control,
     lockDuration,
     stalledInterval: Math.round(lockDuration / 3),
     maxStalledCount: MAX_STALLS,
     runRetryDelay: 1000,
-  });
+  };
+  const worker = connection.start(
+    () => new connection.bullmq.Worker<JobData>(QUEUE, (job, token) => processor.process(job, token), settings),
+  );
   reportTrouble(worker, connection, onWarning);
 
+  const disconnect = (): void => connection.close();
   let closed: Promise<void> | undefined;
   const close = (): Promise<void> => {
     processor.close();
-    closed ??= within(CLOSING_MS, worker.close(!connection.isUp)).then(() => connection.close());
+    closed ??= within(CLOSING_MS, worker.close(!connection.isUp)).then(disconnect, disconnect);
     return closed;
   };
   return { address: connection.address, close, [Symbol.asyncDispose]: close };

@@ -67,7 +67,7 @@ export interface WordPairReport extends Coverage {
 const CANDIDATES = 5;
 
 /** The known keys of a table, as a file's words find them. */
-class Known {
+class KnownKeys {
   readonly size: number;
   readonly encoding: string;
   private readonly keepCase: boolean;
@@ -142,7 +142,7 @@ function malformed(source: Source, number: number, expected: string, line: strin
 }
 
 /** Each question is four rows. */
-function* countCorrect(known: Known, questions: readonly number[][], keys: readonly string[]): Reading<number> {
+function* countCorrect(known: KnownKeys, questions: readonly number[][], keys: readonly string[]): Reading<number> {
   let correct = 0;
   for (let first = 0; first < questions.length; first += QUERIES_PER_PASS) {
     const batch = questions.slice(first, first + QUERIES_PER_PASS);
@@ -166,7 +166,7 @@ export async function evaluateAnalogies(
   ...extra: []
 ): Promise<AnalogyReport> {
   checkNoMore("evaluateAnalogies", extra);
-  using known = new Known("evaluateAnalogies", vectors, options);
+  using known = new KnownKeys("evaluateAnalogies", vectors, options);
   const file = pinned(source);
   await finish(known.index());
   const sections: { name: string; total: number; questions: number[][] }[] = [];
@@ -228,7 +228,7 @@ export async function evaluateWordPairs(
   ...extra: []
 ): Promise<WordPairReport> {
   checkNoMore("evaluateWordPairs", extra);
-  using known = new Known("evaluateWordPairs", vectors, options);
+  using known = new KnownKeys("evaluateWordPairs", vectors, options);
   const file = pinned(source);
   await finish(known.index());
   const expected: number[] = [];

@@ -10,13 +10,14 @@ import { Resource, scope, unscoped } from "../ndarray/scope.js";
 import { plainKernelsOf } from "../runtime/runtime.js";
 import type { Key } from "../search/keys.js";
 import { checkNearestOptions, type NearestOptions } from "../search/options.js";
-import { predictCompanions } from "./companions.js";
 import { KnownWords } from "./corpus/known-words.js";
 import { type Sentence, type TextOptions, TOKENIZER_NAMES } from "./corpus/tokenize.js";
 import type { Keys } from "./keys.js";
 import type { Prediction } from "./prediction.js";
-import { encodeState, loadState, saveState } from "./training/checkpoint.js";
-import { Plan } from "./training/plan.js";
+import { recommend } from "./recommend.js";
+import { loadState } from "./training/load.js";
+import { TrainingPlan } from "./training/plan.js";
+import { encodeState, saveState } from "./training/save.js";
 import { checkLearningRate, divergedError, hasDocuments, hasWordVectors, type Settings } from "./training/settings.js";
 import { areFinite, disposeTables, type State } from "./training/state.js";
 import { Stream, streamOf } from "./training/streams.js";
@@ -45,7 +46,7 @@ export class Model extends Resource {
   private readonly composed: NDArray | undefined;
   private readonly words: WordVectors | undefined;
   private readonly tagged: WordVectors | undefined;
-  private inference: Plan | undefined;
+  private inference: TrainingPlan | undefined;
 
   /** `composed` has the words' vectors, if they are not the rows of the input table. */
   private constructor(state: State, invalidCharacters: number, composed: NDArray | undefined) {
@@ -101,7 +102,7 @@ export class Model extends Resource {
   predict(context: Key | readonly Key[] | ReadonlySet<Key>, options: NearestOptions = {}, ...extra: []): Prediction[] {
     checkNoMore("predict", extra);
     const checked = checkNearestOptions("predict", checkOptions("predict", options, ["k", "filter"]));
-    return predictCompanions(this.state, this.vectors, context, checked);
+    return recommend(this.state, this.vectors, context, checked);
   }
 
   /** A vector for a new document, to compare with `documents`. The same text always gives the same vector. */
@@ -153,7 +154,7 @@ export class Model extends Resource {
     const starts = [0];
     for (const { length } of rows) starts.push((starts.at(-1) as number) + length);
 
-    this.inference ??= finishNow(Plan.of(state, "inference"));
+    this.inference ??= finishNow(TrainingPlan.of(state, "inference"));
     const vectors = zeros([texts.length, dim], { dtype: "float32" });
     const [words, ends] = [rows.flat(), starts].map((list) => array(Uint32Array.from(list)).address);
     const stream = streamOf(settings.seed, Stream.Inference);

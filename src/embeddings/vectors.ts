@@ -234,7 +234,7 @@ export class WordVectors extends Resource {
     if (vector.size !== this.dim || !vector.shape.includes(this.dim)) {
       throw new NdError("shape", `${caller}: expected a vector of ${this.dim}, got shape ${showShape(vector.shape)}`);
     }
-    if (!(vector.data as Float32Array).every(Number.isFinite)) {
+    if (!(vector.elements as Float32Array).every(Number.isFinite)) {
       const owner = row === undefined ? "" : ` of ${show(term)}`;
       throw new NdError("argument", `${caller}: the vector${owner} holds NaN or an infinity`);
     }

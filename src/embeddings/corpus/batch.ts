@@ -19,7 +19,7 @@ const [MARGIN_BEFORE, MARGIN_AFTER] = [3, 16];
 const encoder = new TextEncoder();
 
 /** Writes text, tokens and marks as a batch holds them. A browser's encoder refuses to write to shared memory. */
-export class Draft implements WordSink {
+export class BatchWriter implements WordSink {
   length = 0;
   words = 0;
   private bytes = new Uint8Array(0);
@@ -82,8 +82,8 @@ export interface Needs {
 
 /** It is filled, scanned, has its new runs split, is gathered, and is cleared to be filled again. */
 export class TextBatch {
-  /** Call `settle` after writing to it. */
-  readonly draft: Draft = new Draft();
+  /** Call `endPieceIfLong` after writing to it. */
+  readonly pending: BatchWriter = new BatchWriter();
   private readonly text = new LinearBuffer();
   private readonly record = new LinearBuffer();
   /** The entries, and then the new runs. */
@@ -94,7 +94,7 @@ export class TextBatch {
   private textBytes = 0;
 
   get bytes(): number {
-    return this.textBytes + this.draft.length;
+    return this.textBytes + this.pending.length;
   }
 
   get address(): number {
@@ -102,13 +102,13 @@ export class TextBatch {
   }
 
   /** Ends a piece here if it is long enough. */
-  settle(): void {
+  endPieceIfLong(): void {
     if (this.bytes - (this.cuts.at(-1) as number) >= PIECE_BYTES) this.cuts.push(this.bytes);
   }
 
   /** Adds bytes that end with a break, and counts their line ends; or adds nothing, unless `checkText` passes them. */
   addIfValid(bytes: Uint8Array, refusesReplacement: boolean): LineEnds | undefined {
-    this.moveDraft();
+    this.flush();
     // V8 copies to shared memory a byte at a time, unless both sides are aligned alike.
     const start = this.textBytes + MARGIN_BEFORE + ((bytes.byteOffset - this.textBytes - MARGIN_BEFORE) & 7);
     const end = start + bytes.length;
@@ -122,14 +122,14 @@ export class TextBatch {
       this.cuts.push(start + cut);
     }
     this.textBytes = end;
-    this.settle();
+    this.endPieceIfLong();
     const counts = this.record.words(0, LineField.Words);
     return { lineFeeds: counts[LineField.LineFeeds], returns: counts[LineField.Returns] };
   }
 
   /** Makes it ready for the kernel, and returns its address. */
   seal(): number {
-    this.moveDraft();
+    this.flush();
     const { cuts, textBytes } = this;
     if (cuts.at(-1) !== textBytes) cuts.push(textBytes);
     const entries = this.results.reserve(5 * textBytes);
@@ -150,7 +150,7 @@ export class TextBatch {
 
   /** After the scan, finds the words of the runs that it did not know. */
   *splitNewRuns(tokenizer: Tokenizer): Reading<Needs> {
-    const { draft } = this;
+    const { pending } = this;
     const pieces = this.record.words(BatchField.Words, (this.cuts.length - 1) * PieceField.Words).slice();
     const needs: Needs = { tokens: 0, words: 0, wordBytes: 0, runs: 0, runBytes: 0 };
     for (let at = 0; at < pieces.length; at += PieceField.Words) {
@@ -163,15 +163,15 @@ export class TextBatch {
       needs.runBytes += length;
       const runs = utf8Text(this.results.bytes(4 * this.textBytes + pieces[at + PieceField.Start], length).slice());
       for (const part of tokenizer.partsOf(runs)) {
-        tokenizer.feedText(part, draft, true);
+        tokenizer.feedText(part, pending, true);
         yield;
       }
     }
-    needs.tokens += draft.words;
-    needs.words += draft.words;
-    needs.wordBytes += draft.length;
-    needs.runBytes += 4 * draft.words;
-    const splitRuns = this.splitRuns.load(draft.take());
+    needs.tokens += pending.words;
+    needs.words += pending.words;
+    needs.wordBytes += pending.length;
+    needs.runBytes += 4 * pending.words;
+    const splitRuns = this.splitRuns.load(pending.take());
     this.record.words(0, BatchField.Words)[BatchField.SplitRuns] = splitRuns;
     return needs;
   }
@@ -185,8 +185,8 @@ export class TextBatch {
     for (const buffer of [this.text, this.record, this.results, this.splitRuns]) buffer[Symbol.dispose]();
   }
 
-  private moveDraft(): void {
-    const bytes = this.draft.take();
+  private flush(): void {
+    const bytes = this.pending.take();
     this.text.reserve(this.textBytes + bytes.length, this.textBytes);
     this.text.bytes(this.textBytes, bytes.length).set(bytes);
     this.textBytes += bytes.length;

@@ -9,7 +9,6 @@ import { Lexicon } from "./lexicon.js";
 import { BlockReader } from "./reader.js";
 import type { Feed } from "./sentences.js";
 
-export { UNSPLIT_WORDS };
 export const BLOCK_CAPACITY: number = BLOCK_TOKENS + UNSPLIT_WORDS + 1;
 /** A corpus that can be read again is kept between epochs only up to this many blocks, about 35 MB. */
 const KEPT_BLOCKS = 64;

@@ -21,12 +21,12 @@ const NOT_TEXT: readonly (readonly [RegExp, string])[] = [
   [/^7z\xbc\xaf/, "a 7z archive; unpack it first"],
   [/^version https:\/\/git-lfs/, "a Git LFS pointer, not the file that it stands for; run `git lfs pull`"],
 ];
-/** What is zipped beside a text or a table and is never one. */
-export const COMPANIONS: RegExp = /(^|\/)(readme|licen[cs]e|copying|notice)[^/]*$|\.(json|md)$/i;
+/** Files such as a README, which are zipped beside a corpus or a table of vectors. */
+export const SIDE_FILES: RegExp = /(^|\/)(readme|licen[cs]e|copying|notice)[^/]*$|\.(json|md)$/i;
 
 function* openOnlyText(zip: Zip): Reading<Cursor> {
   const members = [...zip.members.values()];
-  const texts = members.length === 1 ? members : members.filter(({ name }) => !COMPANIONS.test(name));
+  const texts = members.length === 1 ? members : members.filter(({ name }) => !SIDE_FILES.test(name));
   if (texts.length === 1) return yield* openMember(zip, texts[0]);
   const names = show([...zip.members.keys()]);
   throw new NdError("format", `${zip.subject} is a zip of ${names}, not of one text; unpack it first`);

@@ -16,7 +16,7 @@ export function textKernels(): Kernels {
   return plainKernelsOf(text);
 }
 
-/** The author of a text cannot know them, which is all that is needed. Node takes 10 ms to load `crypto`. */
+/** For the hash's secret, which only a text's author must not know. `crypto` would add 10 ms to Node's start. */
 function randomBits(): bigint {
   return (BigInt(Math.floor(Math.random() * 2 ** 32)) << 32n) | BigInt(Math.floor(Math.random() * 2 ** 32));
 }

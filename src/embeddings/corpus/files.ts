@@ -22,7 +22,13 @@ export interface File {
 }
 
 /** @internal An input is either bytes, in any number of files, or a list of items. */
-export type Input = { files: File[]; isRereadable: boolean } | { items: Iterable<unknown> | AsyncIterable<unknown> };
+export type Input = (
+  | { files: File[]; isRereadable: boolean }
+  | { items: Iterable<unknown> | AsyncIterable<unknown> }
+) & {
+  /** Ends a stream that opening has begun to read. Call it if the input may not be read after all. */
+  close?(): Promise<void>;
+};
 
 /** The endings, in lower case, of the files to take from a folder. Every name ends with "". */
 function endingsOf(caller: string, extensions: unknown): string[] {
@@ -76,7 +82,10 @@ export async function openInput(caller: string, input: unknown, extensions: unkn
   if (Symbol.iterator in object) return { items: Array.isArray(object) ? object.slice() : object };
   if (!(Symbol.asyncIterator in object)) return filesOf([input as Source], endings);
   const { head, all } = await peek<unknown>(object, (seen) => seen.length > 0);
-  return head[0] instanceof Uint8Array ? filesOf([all as Source], endings) : { items: all };
+  const close = async (): Promise<void> => {
+    for await (const _ of all) break;
+  };
+  return { ...(head[0] instanceof Uint8Array ? await filesOf([all as Source], endings) : { items: all }), close };
 }
 
 /** @internal A file's text, in passages that end between words. */

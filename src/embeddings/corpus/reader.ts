@@ -37,7 +37,7 @@ function alphabetOf({ tokenizer, linesAreSentences }: Feed): Uint8Array {
 export class BlockReader implements CorpusSink {
   /** In the blocks so far, the unfinished one included. */
   words = 0;
-  /** Those that the host ended, which are all of a list's. */
+  /** Only those ended by `endSentence`: each item of a list, and not each line of a file. */
   sentences = 0;
   unspacedSentences = 0;
   invalidCharacters = 0;
@@ -46,8 +46,8 @@ export class BlockReader implements CorpusSink {
   private readonly blocks = new LinearBuffer();
   private readonly aligned = new LinearBuffer();
   private readonly alphabet = new LinearBuffer();
-  /** New memory for each block would cost more than gathering it does. */
-  private lent = new Int32Array(0);
+  /** Holds the block that was last given out. A new array for each would cost more than gathering it does. */
+  private copy = new Int32Array(0);
   private runs = new Dictionary();
   private filling = new TextBatch();
   private scanned = new TextBatch();
@@ -82,7 +82,7 @@ export class BlockReader implements CorpusSink {
   beginDocument(tag: string): void {
     this.tags.add(tag);
     if (this.tags.size > MAX_STRINGS) throw new NdError("limit", `a corpus has at most ${MAX_STRINGS} tags`);
-    this.filling.draft.control(Control.Document, Mark.Document - (this.tags.get(tag) as number));
+    this.filling.pending.control(Control.Document, Mark.Document - (this.tags.get(tag) as number));
   }
 
   noteUnspaced(): void {
@@ -96,9 +96,9 @@ export class BlockReader implements CorpusSink {
   addPart(name: () => string, part: unknown): void {
     const { tokenizer, linesAreSentences } = this.feed;
     if (typeof part !== "string") tokenizer.feedSentence(name, part, this);
-    else if (tokenizer.isBuiltIn) this.filling.draft.text(part);
+    else if (tokenizer.isBuiltIn) this.filling.pending.text(part);
     else tokenizer.feedText(part, this, linesAreSentences);
-    this.filling.settle();
+    this.filling.endPieceIfLong();
   }
 
   addIfValid(bytes: Uint8Array, refusesReplacement: boolean): LineEnds | undefined {
@@ -106,12 +106,12 @@ export class BlockReader implements CorpusSink {
   }
 
   word(text: Utf8Buffer, start: number, end: number): void {
-    this.filling.draft.word(text, start, end);
+    this.filling.pending.word(text, start, end);
   }
 
   endSentence(): void {
     this.sentences++;
-    this.filling.draft.endSentence();
+    this.filling.pending.endSentence();
   }
 
   /** Scans the batch that has been filled, and gathers the one before it. Call `takeBlocks` next. */
@@ -148,7 +148,7 @@ export class BlockReader implements CorpusSink {
     if (start === 1) return;
     for (let at = 1; at < start; ) {
       const [length] = this.blocks.words(at - 1, 1);
-      yield this.lend(at, length);
+      yield this.copyOut(at, length);
       at += length + 1;
     }
     const { address } = this.blocks;
@@ -160,7 +160,7 @@ export class BlockReader implements CorpusSink {
   /** The unfinished block, if it has any tokens. Two steps of `advance` gather all that has been sent. */
   *takeRest(): Iterable<Int32Array> {
     const length = this.state[WriterField.End] - 1;
-    if (length > 0) yield this.lend(1, length);
+    if (length > 0) yield this.copyOut(1, length);
   }
 
   [Symbol.dispose](): void {
@@ -183,11 +183,11 @@ export class BlockReader implements CorpusSink {
   }
 
   /** A copy, since growth may detach a view of linear memory. */
-  private lend(start: number, length: number): Int32Array {
-    if (length > this.lent.length) this.lent = new Int32Array(length);
+  private copyOut(start: number, length: number): Int32Array {
+    if (length > this.copy.length) this.copy = new Int32Array(length);
     // V8 copies from shared memory a byte at a time, unless both sides are aligned alike.
     engine().kernels.moveBytes(this.aligned.reserve(4 * length), this.blocks.address + 4 * start, 4 * length);
-    this.lent.set(this.aligned.words(0, length));
-    return this.lent.subarray(0, length);
+    this.copy.set(this.aligned.words(0, length));
+    return this.copy.subarray(0, length);
   }
 }

@@ -8,9 +8,9 @@ import { readTextBytes } from "./bytes.js";
 const LONG_LINE = 1 << 20;
 const MAX_UNBROKEN = 1 << 24;
 const SPACE = /[^\S\ufeff]/;
-/** The last resort, since a full stop does not end a word for every tokenizer. */
+/** For a very long line with no space. It is the last resort, since `。` does not end a word for every tokenizer. */
 const SPACE_OR_STOP = /[^\S\ufeff]|。/;
-/** Strings of this size die young, which keeps the heap small. */
+/** Strings of this size are collected in the young generation, which keeps the heap small. */
 const DECODE_BYTES = 1 << 15;
 /** Of the bytes that are offered to `takeBytes` at once. */
 const STRETCH_BYTES = 1 << 18;

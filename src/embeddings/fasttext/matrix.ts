@@ -14,7 +14,7 @@ export interface RowSink {
   /** Takes the next row, which `write` puts at `start` in `target`. */
   add(write: (target: Float32Array, start: number) => void): void;
   /** Is called between runs of rows. */
-  breathe(): Reading<void>;
+  pause(): Reading<void>;
 }
 
 export interface Matrix {
@@ -67,7 +67,7 @@ function* openPlain(cursor: Cursor, rows: number, dim: number): Reading<Matrix> 
         for (let at = 0; at < length && !sink.isFull; at += dim) {
           sink.add((target, start) => target.set(values.subarray(at, at + dim), start));
         }
-        yield* sink.breathe();
+        yield* sink.pause();
       }
       yield* cursor.skipTo(end, "a matrix");
     },
@@ -104,7 +104,7 @@ function* openQuantized(cursor: Cursor, rows: number, dim: number): Reading<Matr
       const end = row + count;
       for (const step = Math.ceil(ELEMENTS_PER_STEP / dim); row < end && !sink.isFull; row++) {
         sink.add(decode);
-        if (row % step === 0) yield* sink.breathe();
+        if (row % step === 0) yield* sink.pause();
       }
       row = end;
     },

@@ -3,8 +3,8 @@ import { show } from "../../errors.js";
 import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { Rows } from "../files/rows.js";
-import { type LoadedVectors, Table, type TableOptions } from "../files/table.js";
+import { RowBuffer } from "../files/rows.js";
+import { type LoadedVectors, TableBuilder, type TableOptions } from "../files/table.js";
 import { Classifier, LABEL_PREFIX } from "./classifier.js";
 import {
   checkRange,
@@ -29,20 +29,20 @@ function* readIsQuantized(cursor: Cursor, { version }: Header): Reading<boolean>
 }
 
 function* readRows(cursor: Cursor, matrix: Matrix, count: number, dim: number): Reading<NDArray> {
-  using rows = new Rows(cursor.subject, dim, count);
+  using rows = new RowBuffer(cursor.subject, dim, count);
   yield* matrix.read(count, {
     isFull: false,
     add(write) {
       write(rows.room(), rows.next);
       rows.keep();
     },
-    breathe: () => rows.settle(),
+    pause: () => rows.moveInEarly(),
   });
   return yield* rows.toMatrix();
 }
 
 /** Gives the place in the dictionary of each word that the table has kept. */
-function* readWords(matrix: Matrix, dictionary: Dictionary, table: Table): Reading<number[]> {
+function* readWords(matrix: Matrix, dictionary: Dictionary, table: TableBuilder): Reading<number[]> {
   const places: number[] = [];
   yield* matrix.read(dictionary.wordCount, {
     get isFull() {
@@ -55,12 +55,12 @@ function* readWords(matrix: Matrix, dictionary: Dictionary, table: Table): Readi
       table.add(table.keyOf(word, 0, word.length));
       if (table.keys.size > places.length) places.push(place);
     },
-    breathe: () => table.breathe(),
+    pause: () => table.pause(),
   });
   return places;
 }
 
-function labelsOf(cursor: Cursor, dictionary: Dictionary, table: Table): string[] {
+function labelsOf(cursor: Cursor, dictionary: Dictionary, table: TableBuilder): string[] {
   return Array.from({ length: dictionary.labelCount }, (_, index) => {
     const label = table.textOf(dictionary.entry(dictionary.wordCount + index));
     if (label !== undefined) return label.startsWith(LABEL_PREFIX) ? label.slice(LABEL_PREFIX.length) : label;
@@ -85,7 +85,11 @@ export function* readFastText(cursor: Cursor, options: TableOptions, wantsClassi
   const bucketRows = rowsOfBuckets?.size ?? subwords.buckets;
   const isQuantized = yield* readIsQuantized(cursor, header);
   const input = yield* openMatrix(cursor, isQuantized, wordCount + bucketRows, dim);
-  using table = new Table(cursor, { format: "fasttext", dim, headerCount: wordCount, mayBeDl4j: false }, options);
+  using table = new TableBuilder(
+    cursor,
+    { format: "fasttext", dim, headerCount: wordCount, mayBeDl4j: false },
+    options,
+  );
   const places = yield* readWords(input, dictionary, table);
   const ngrams = new Ngrams(yield* readRows(cursor, input, bucketRows, dim), subwords, rowsOfBuckets, table.encoding);
   let vectors: LoadedVectors | undefined;

@@ -5,7 +5,7 @@ import type { Cursor } from "../../io/cursor.js";
 import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
 import { checkRowBytes, STEP_BYTES, WINDOW_BYTES } from "./lines.js";
-import type { Table } from "./table.js";
+import type { TableBuilder } from "./table.js";
 
 /** The floats are not aligned, and hosts copy such bytes to shared memory one at a time. */
 function copyFloats(source: DataView, start: number, values: Float32Array, first: number, count: number): void {
@@ -42,7 +42,7 @@ class BinaryRows {
 
   constructor(
     private readonly cursor: Cursor,
-    private readonly table: Table,
+    private readonly table: TableBuilder,
   ) {}
 
   *read(): Reading<void> {
@@ -51,7 +51,7 @@ class BinaryRows {
       const bytes = yield* cursor.peek(wanted);
       const isLast = bytes.length < wanted;
       let used = 0;
-      for (let before = -1; used > before; yield* table.breathe()) {
+      for (let before = -1; used > before; yield* table.pause()) {
         before = used;
         used = this.readWholeRows(bytes, used, isLast);
       }
@@ -149,7 +149,7 @@ class BinaryRows {
 }
 
 /** Reads rows until they end or the table is full. */
-export function readBinaryRows(cursor: Cursor, table: Table): Reading<void> {
+export function readBinaryRows(cursor: Cursor, table: TableBuilder): Reading<void> {
   cursor.format = "word2vec binary file";
   return new BinaryRows(cursor, table).read();
 }

@@ -49,7 +49,7 @@ export function writeDecimal(target: Uint8Array, start: number, value: number): 
 }
 
 /** Wider than the rounding errors of 22 digits and a power of ten, and far narrower than a float32's step. */
-const DOUBT = 2 ** -48;
+const RELATIVE_ERROR = 2 ** -48;
 
 /**
  * Reads `count` plain decimals, each after spaces or tabs, into `values` from `first` on. Returns where they end; or
@@ -96,7 +96,8 @@ export function readDecimals(
     const magnitude = digits / POWERS[places];
     // One division of exact operands rounds properly. Otherwise the error matters only very near a tie.
     const isExact = digits < 2 ** 53 && places <= MAX_EXACT_POWER;
-    if (!isExact && Math.fround(magnitude * (1 - DOUBT)) !== Math.fround(magnitude * (1 + DOUBT))) return -1;
+    if (!isExact && Math.fround(magnitude * (1 - RELATIVE_ERROR)) !== Math.fround(magnitude * (1 + RELATIVE_ERROR)))
+      return -1;
     values[index] = magnitude * (1 - 2 * isNegative);
   }
   return at;

@@ -11,7 +11,7 @@ import type { Reading } from "../../io/reading.js";
 import { forEachIndex, KEYS_PER_STEP } from "../../io/steps.js";
 import { openMember, type Zip } from "../../io/zip/read.js";
 import type { Member } from "../../io/zip/records.js";
-import { type LoadedVectors, Table } from "./table.js";
+import { type LoadedVectors, TableBuilder } from "./table.js";
 
 /** The keys by row. Each item of the list is JSON again, inside a string. */
 function* readVocabulary(zip: Zip, member: Member): Reading<string[]> {
@@ -56,10 +56,10 @@ export function* readSequenceVectors(
   const isReady = stored.type === TYPES.float32 && stored.layout.isPackedIn("c");
   using matrix = isReady ? stored.view(stored.layout) : stored.copyAs(TYPES.float32, "c");
   stored.dispose();
-  using table = new Table(cursor, { format: "binary", dim, headerCount: null, mayBeDl4j: false }, { limit });
+  using table = new TableBuilder(cursor, { format: "binary", dim, headerCount: null, mayBeDl4j: false }, { limit });
   for (let row = 0; row < count && !table.isFull; row++) {
-    if (row % KEYS_PER_STEP === 0) yield* table.breathe();
-    table.room().set((matrix.data as Float32Array).subarray(row * dim, (row + 1) * dim), table.next);
+    if (row % KEYS_PER_STEP === 0) yield* table.pause();
+    table.room().set((matrix.elements as Float32Array).subarray(row * dim, (row + 1) * dim), table.next);
     table.add(keys[row]);
   }
   return yield* table.finish();

@@ -85,7 +85,7 @@ function checkDim(cursor: Cursor, dim: number, line: number): number {
   return dim;
 }
 
-/** Reads up to the first row, and gives the number of its line. `format` is the caller's word, if any. */
+/** Reads up to the first row, and gives the number of its line. `format` is the caller's option, if any. */
 export function* readOutline(
   cursor: Cursor,
   format: VectorFormat | undefined,
@@ -107,10 +107,10 @@ export function* readOutline(
   const [, row = []] = mayBeNames ? firstLines(cursor, yield* cursor.peek(WINDOW_BYTES), 2) : [];
   if (areColumnNames(fields, row, fields[0]?.start > 0)) {
     cursor.advance(lineBytes);
-    const doubt = `line ${line} is read as the names of the columns, and skipped`;
+    const warning = `line ${line} is read as the names of the columns, and skipped`;
     const dim = checkDim(cursor, countValues(row), line);
     return {
-      outline: { format: "text", dim, headerCount: null, mayBeDl4j: false, mayBeQuoted: true, doubt },
+      outline: { format: "text", dim, headerCount: null, mayBeDl4j: false, mayBeQuoted: true, warning },
       line: line + 1,
     };
   }
@@ -142,8 +142,8 @@ export function* readOutline(
     throw cursor.damaged(`expected "count dim"${row}, ${found}`, `line ${line}`);
   }
   checkDim(cursor, dim, line);
-  const doubt = isLikeHeader
+  const warning = isLikeHeader
     ? `line ${line} looks like a header, but is read as a row, since the next is like it`
     : undefined;
-  return { outline: { format: "text", dim, headerCount: null, mayBeDl4j: true, doubt }, line };
+  return { outline: { format: "text", dim, headerCount: null, mayBeDl4j: true, warning }, line };
 }

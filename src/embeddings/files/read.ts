@@ -12,14 +12,14 @@ import { identify, refuseForeign } from "../../io/signatures.js";
 import type { Source } from "../../io/source.js";
 import { openMember, type Zip } from "../../io/zip/read.js";
 import type { Member } from "../../io/zip/records.js";
-import { COMPANIONS } from "../corpus/bytes.js";
-import { HEADER } from "../training/checkpoint.js";
+import { SIDE_FILES } from "../corpus/bytes.js";
+import { HEADER } from "../training/model-file.js";
 import { readBinaryRows } from "./binary-rows.js";
 import { readSequenceVectors } from "./dl4j.js";
 import type { Word2VecFormat } from "./formats.js";
 import { holdsTable, readNpzTable } from "./npz.js";
 import { readOutline } from "./outline.js";
-import { type LoadedVectors, Table, type TableOptions } from "./table.js";
+import { type LoadedVectors, TableBuilder, type TableOptions } from "./table.js";
 import { readTextRows } from "./text-rows.js";
 
 /** Options of `loadVectors`. */
@@ -38,7 +38,7 @@ export interface LoadVectorsOptions {
 
 const VECTOR_FILE = "word-vector file";
 
-/** Rows are split as bytes, which works in every encoding but UTF-16. */
+/** UTF-16 is converted first, since it is the one encoding in which rows cannot be split as bytes. */
 function inUtf8(cursor: Cursor, decoder: TextDecoder): Cursor {
   const supply = supplyOfPieces(function* () {
     const bytes = yield* cursor.peek(1);
@@ -64,7 +64,7 @@ export function* readVectorFile(cursor: Cursor, options: LoadVectorsOptions): Re
   if (kind) throw cursor.refused("format", `holds arrays (${kind}), not word vectors; use load() or loadAll()`);
   yield* refuseForeign(cursor);
   const { outline, line } = yield* readOutline(cursor, options.format);
-  using table = new Table(cursor, outline, options);
+  using table = new TableBuilder(cursor, outline, options);
   yield* outline.format === "text" ? readTextRows(cursor, table, line) : readBinaryRows(cursor, table);
   return yield* table.finish();
 }
@@ -76,7 +76,7 @@ export function isVectorModel({ members }: Zip): boolean {
 
 function chooseMember({ subject, members }: Zip, name: string | undefined): Member {
   const names = [...members.keys()];
-  const tables = names.filter((one) => !COMPANIONS.test(one));
+  const tables = names.filter((one) => !SIDE_FILES.test(one));
   const chosen = name ?? (members.has("syn0.txt") ? "syn0.txt" : tables.length === 1 ? tables[0] : undefined);
   const member = chosen === undefined ? undefined : members.get(chosen);
   if (member) return member;

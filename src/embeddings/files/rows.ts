@@ -23,7 +23,7 @@ function checkLive(block: Allocation): Allocation {
  * A block that grew in linear memory would be hemmed in by whatever else is allocated meanwhile, and could not move
  * once it filled half the memory. So rows wait in pages outside it until their number is known, and then move in once.
  */
-export class Rows {
+export class RowBuffer {
   count = 0;
   /** Where the next row's values go in `room()`. */
   next = 0;
@@ -65,7 +65,7 @@ export class Rows {
   }
 
   /** Call between rows now and then. Moving in early spares the rest of the rows a copy. */
-  *settle(): Reading<void> {
+  *moveInEarly(): Reading<void> {
     const { expected = 0, count } = this;
     if (this.block === undefined && count < expected && count >= expected * SHARE_TO_BELIEVE)
       yield* this.moveIn(expected);

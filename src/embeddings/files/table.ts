@@ -9,7 +9,7 @@ import type { Reading } from "../../io/reading.js";
 import { Keys } from "../keys.js";
 import { type TableExtras, WordVectors } from "../vectors.js";
 import type { VectorFormat } from "./formats.js";
-import { Rows } from "./rows.js";
+import { RowBuffer } from "./rows.js";
 
 /** What a vector file was, and what had to be done about it. */
 export interface LoadReport {
@@ -52,7 +52,7 @@ export interface Outline {
   /** Whether keys may be in CSV's quotes, as pandas and R write them under column names. */
   mayBeQuoted?: boolean;
   /** A warning, where the start of the file could be read in two ways. */
-  doubt?: string;
+  warning?: string;
 }
 
 /** @internal Which rows to keep, and how to read their keys. */
@@ -79,11 +79,11 @@ const QUOTED = /^"((?:[^"]|"")*)"$/;
 const CUT_KEY = /^[^\ufffd]*[\u0080-\ufffc][^\ufffd\u0080-\ufffc]*\ufffd$/;
 
 /** @internal */
-export class Table {
+export class TableBuilder {
   /** The rows read so far, dropped ones included. */
   rowsRead = 0;
   readonly keys: Keys = new Keys();
-  private readonly values: Rows;
+  private readonly values: RowBuffer;
   private readonly quirks = new Map<Quirk, { count: number; first: string }>();
   private readonly decoder: TextDecoder;
   private readonly limit: number;
@@ -96,7 +96,7 @@ export class Table {
     { limit = Infinity, encoding = "utf-8", skipInvalid = false }: TableOptions,
   ) {
     const { dim, headerCount } = outline;
-    this.values = new Rows(cursor.subject, dim, headerCount === null ? undefined : Math.min(headerCount, limit));
+    this.values = new RowBuffer(cursor.subject, dim, headerCount === null ? undefined : Math.min(headerCount, limit));
     this.decoder = createDecoder(encoding, { fatal: true, ignoreBOM: true });
     this.limit = limit;
     this.skipsInvalid = skipInvalid;
@@ -121,8 +121,8 @@ export class Table {
   }
 
   /** Call between rows, every few milliseconds. */
-  *breathe(): Reading<void> {
-    yield* this.values.settle();
+  *pause(): Reading<void> {
+    yield* this.values.moveInEarly();
     yield;
   }
 
@@ -174,7 +174,7 @@ export class Table {
   }
 
   *finish(extras?: TableExtras): Reading<LoadedVectors> {
-    const { format, headerCount, doubt } = this.outline;
+    const { format, headerCount, warning } = this.outline;
     const rows = this.rowsRead;
     if (headerCount !== null && rows < headerCount && !this.isFull) {
       const advice =
@@ -192,7 +192,7 @@ export class Table {
     if (headerCount !== null && rows > headerCount) {
       warnings.unshift(`rows found and read: ${rows}, where the header announces ${headerCount}`);
     }
-    if (doubt) warnings.unshift(doubt);
+    if (warning) warnings.unshift(warning);
     const countOf = (quirk: Quirk): number => this.quirks.get(quirk)?.count ?? 0;
     const counts = {
       duplicates: countOf("duplicates"),

@@ -5,7 +5,7 @@ import type { Reading } from "../../io/reading.js";
 import { Byte, isBlank } from "./byte.js";
 import { looksLikeValue, parseNumber, readDecimals } from "./decimal.js";
 import { checkRowBytes, fieldsOf, peekLines, STEP_BYTES } from "./lines.js";
-import type { Table } from "./table.js";
+import type { TableBuilder } from "./table.js";
 
 const INTEGER = /^-?\d+$/;
 /** Enough to tell a column of values from one of keys. */
@@ -27,7 +27,7 @@ class TextRows {
 
   constructor(
     private readonly cursor: Cursor,
-    private readonly table: Table,
+    private readonly table: TableBuilder,
     private line: number,
   ) {}
 
@@ -41,7 +41,7 @@ class TextRows {
       let at = 0;
       while (at < bytes.length && !table.isFull) {
         at = this.readRows(bytes, at, Math.min(at + STEP_BYTES, bytes.length));
-        yield* table.breathe();
+        yield* table.pause();
       }
       cursor.advance(at);
       if (table.rowsRead > before) lastRowEnd = cursor.position;
@@ -121,7 +121,7 @@ class TextRows {
 }
 
 /** Reads rows until they end or the table is full. `line` is the number of the line that comes next. */
-export function readTextRows(cursor: Cursor, table: Table, line: number): Reading<void> {
+export function readTextRows(cursor: Cursor, table: TableBuilder, line: number): Reading<void> {
   cursor.format = "word-vector text file";
   return new TextRows(cursor, table, line).read();
 }

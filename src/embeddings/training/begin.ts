@@ -4,20 +4,14 @@ import { isRecord, unwrapBigInt } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import type { Reading } from "../../io/reading.js";
 import type { TextOptions, TextSettings } from "../corpus/tokenize.js";
-import { checkSettings, defaultsFor, type Settings } from "./settings.js";
+import { checkSettings, defaultsFor, isSameOption, type Settings } from "./settings.js";
 import { extendTables, type State, startOfEpoch } from "./state.js";
 import { SubwordRows } from "./subword-rows.js";
 import { extendTree, isSoundTree } from "./tree.js";
-import { extendVocabulary, isVocabularyOf, type Sharding, type Tally } from "./vocabulary.js";
+import { type CorpusCounts, extendVocabulary, isVocabularyOf, type Sharding } from "./vocabulary.js";
 
 /** What an earlier model's tables and keys were made for. */
 const BINDING = ["model", "loss", "dim", "trainWords", "subwords", "phrases", "tokenizer", "keepCase"];
-
-/** Two functions cannot be compared, and are taken to be the same. */
-function isSameOption(a: unknown, b: unknown): boolean {
-  if (isRecord(a) && isRecord(b)) return JSON.stringify(a) === JSON.stringify(b);
-  return a === b || (typeof a === "function" && typeof b === "function");
-}
 
 function showOption(value: unknown): string {
   return isRecord(value) ? JSON.stringify(value) : show(value);
@@ -49,7 +43,7 @@ export function resolveOptions(
   return { settings: checkSettings(caller, settings, models), text: { tokenizer, keepCase, rules } };
 }
 
-function showSite(sharding: Sharding | undefined): string {
+function showBackend(sharding: Sharding | undefined): string {
   return sharding
     ? `on a queue, with ${show(sharding.shards)} shards and ${show(sharding.rounds)} rounds`
     : "on one machine";
@@ -60,7 +54,7 @@ export function* beginRun(
   caller: string,
   settings: Settings,
   text: State["text"],
-  counted: Tally,
+  counted: CorpusCounts,
   earlier: State | undefined,
   isResumed: boolean,
 ): Reading<State> {
@@ -68,7 +62,7 @@ export function* beginRun(
   const losses = [...(earlier?.losses ?? [])];
   if (earlier && isResumed) {
     const { vocabulary, position } = earlier;
-    const [was, is] = [earlier.corpus.sharding, corpus.sharding].map(showSite);
+    const [was, is] = [earlier.corpus.sharding, corpus.sharding].map(showBackend);
     if (was !== is) throw new NdError("argument", `${caller}: the checkpoint's run is ${was}, and this one is ${is}`);
     const isSame = corpus.words === earlier.corpus.words && corpus.checksum === earlier.corpus.checksum;
     if (!isSame || !(yield* isVocabularyOf(vocabulary, counted, settings.minCount))) {

@@ -6,7 +6,7 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { kernelsOf, plainKernelsOf } from "../../runtime/runtime.js";
 import { BLOCK_CAPACITY } from "../corpus/blocks.js";
-import { MAX_LANES, type Plan, type Purpose } from "./plan.js";
+import { MAX_LANES, type Mode, type TrainingPlan } from "./plan.js";
 import { SLICE_MS } from "./progress.js";
 import type { Settings } from "./settings.js";
 import type { Position } from "./state.js";
@@ -16,11 +16,11 @@ import { Stream, streamOf } from "./streams.js";
 const WORDS_PER_AVERAGED_LANE = 250_000;
 
 /** How a text of so many words is trained on, and what its rate is multiplied by for that. */
-export function purposeFor({ deterministic }: Settings, words: number): { purpose: Purpose; boost: number } {
-  if (!deterministic) return { purpose: "racing", boost: 1 };
+export function modeFor({ deterministic }: Settings, words: number): { mode: Mode; rateScale: number } {
+  if (!deterministic) return { mode: "hogwild", rateScale: 1 };
   const averagedLanes = Math.min(Math.ceil(words / WORDS_PER_AVERAGED_LANE), MAX_LANES);
   // Twice the rate makes up for averaging over all the lanes, so that a rate means the same in both modes.
-  return { purpose: { averagedLanes }, boost: 1 + (averagedLanes - 1) / (MAX_LANES - 1) };
+  return { mode: { averagedLanes }, rateScale: 1 + (averagedLanes - 1) / (MAX_LANES - 1) };
 }
 
 /** How many rounds should fill a slice, given how long the last few took. */
@@ -45,7 +45,7 @@ export class BlockTrainer {
 
   constructor(
     private readonly settings: Settings,
-    private readonly plan: Plan,
+    private readonly plan: TrainingPlan,
   ) {
     [this.words, this.totals] = scope(() => [zeros(BLOCK_CAPACITY * Selected.Words, { dtype: "uint32" }), zeros(2)]);
   }

@@ -1,7 +1,7 @@
-// Keeping long work polite: it reports, lets events through, and stops when asked.
+// Reporting progress, yielding to the event loop, and stopping on a signal.
 
 import { host } from "#host";
-import { NdError } from "../../errors.js";
+import { throwIfAborted, untilAborted } from "../../io/abort.js";
 import { finish, type Reading } from "../../io/reading.js";
 
 /** Where training stands. */
@@ -42,13 +42,10 @@ export class Monitor {
   }
 
   /** Settles as `work` does, or as soon as the signal fires: a silent stream would otherwise never let it be seen. */
-  unlessStopped<T>(work: Promise<T>): Promise<T> {
-    return new Promise((resolve, reject) => {
-      const stop = (): void => reject(this.abortError());
-      this.signal?.addEventListener("abort", stop);
-      if (this.signal?.aborted) stop();
-      work.then(resolve, reject).finally(() => this.signal?.removeEventListener("abort", stop));
-    });
+  async unlessStopped<T>(work: Promise<T>): Promise<T> {
+    await untilAborted(work, this.signal);
+    this.checkSignal();
+    return work;
   }
 
   /** Finishes work that never waits, unless the signal fires. The error is then thrown inside it, so it can clean up. */
@@ -99,9 +96,14 @@ export class Monitor {
 
   private *stoppable<T>(work: Reading<T>): Reading<T> {
     let step = work.next();
-    while (!step.done) {
+    for (; !step.done; step = work.next()) {
       yield;
-      step = this.signal?.aborted ? work.throw(this.abortError()) : work.next();
+      try {
+        this.checkSignal();
+      } catch (error) {
+        work.throw(error);
+        throw error;
+      }
     }
     return step.value;
   }
@@ -111,6 +113,8 @@ export class Monitor {
   }
 
   private report(progress: Omit<Progress, "epochs">): Promise<void> | undefined {
+    // A stream that was silent at the signal may go on later, when the caller has had its error.
+    this.checkSignal();
     this.onProgress?.({ ...progress, epochs: this.epochs });
     this.checkSignal();
     // Workers fall asleep in a pause, so short slices of training share one.
@@ -118,10 +122,6 @@ export class Monitor {
   }
 
   private checkSignal(): void {
-    if (this.signal?.aborted) throw this.abortError();
-  }
-
-  private abortError(): NdError {
-    return new NdError("aborted", "training was stopped", { cause: this.signal?.reason });
+    throwIfAborted("training", this.signal);
   }
 }

@@ -1,7 +1,8 @@
 // The options that decide what a model comes to.
-import { checkBoolean, checkChoice, checkFinite, checkInteger, checkOptions } from "../../checks.js";
+
+import { UNSPLIT_WORDS } from "../../../assembly/abi/text.js";
+import { checkBoolean, checkChoice, checkFinite, checkInteger, checkOptions, isRecord } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { UNSPLIT_WORDS } from "../corpus/blocks.js";
 import { checkPhrases, type PhraseSettings } from "../phrases/settings.js";
 import type { SubwordSettings } from "../subwords.js";
 
@@ -63,6 +64,8 @@ export const WORD_MODELS = ["skipgram", "cbow"] as const;
 /** @internal */
 export const DOCUMENT_MODELS = ["dbow", "dm"] as const;
 
+/** The last learning rate, as a share of the first. */
+const FINAL_RATE = 0.004;
 const MAX_NEGATIVES = 1000;
 const MAX_NGRAM = 32;
 const MAX_BUCKETS = 100_000_000;
@@ -83,6 +86,11 @@ export function defaultsFor(model: Settings["model"], loss: Settings["loss"] = D
   if (hasDocuments(settings)) settings.epochs = 10;
   if (model === "cbow" && loss === "negative") settings.learningRate = 0.05;
   return settings;
+}
+
+/** @internal The rate falls in a line from `first`. `fraction` is the share of the whole run that is done. */
+export function learningRateAt(first: number, fraction: number): number {
+  return first * (1 - (1 - FINAL_RATE) * fraction);
 }
 
 function checkWithin(what: string, value: unknown, min: number, max: number): number {
@@ -132,6 +140,12 @@ export function checkSettings(caller: string, settings: Settings, models: readon
     subwords: checkSubwords(caller, settings.subwords),
     phrases: checkPhrases(caller, settings.phrases),
   };
+}
+
+/** @internal Two functions cannot be compared, and are taken to be the same. */
+export function isSameOption(a: unknown, b: unknown): boolean {
+  if (isRecord(a) && isRecord(b)) return JSON.stringify(a) === JSON.stringify(b);
+  return a === b || (typeof a === "function" && typeof b === "function");
 }
 
 /** @internal */

@@ -96,8 +96,8 @@ export function rowsOfTables({
 }
 
 /**
- * Tables for a vocabulary, whose first rows are copies of `old`. Something has to be noise for learning to start, but
- * never the documents: one with no known word then stays zero, and is near nothing.
+ * Tables for a vocabulary, whose first rows are copies of `old`. One table has to start as noise for learning to begin.
+ * Documents start as zeros, so that one with no known word stays zero and is near nothing.
  */
 export function* extendTables(caller: string, old: Tables | undefined, extent: Extent): Reading<Tables> {
   const { settings, subwords } = extent;
@@ -115,14 +115,9 @@ export function* extendTables(caller: string, old: Tables | undefined, extent: E
       const stream = streamOf(seed, Stream.Noise, kept);
       if (old) yield* inRuns(tables[name], 0, kept, (run, from, to) => copyTo(run, old[name].slice(`${from}:${to}`)));
       yield* inRuns(tables[name], kept, rows[name], (run, from) => {
-        if (name !== noisy) copyTo(run, 0);
-        else
-          plainKernelsOf(training).fillWithNoise(
-            run.address,
-            run.size,
-            divisor,
-            afterDraws(stream, (from - kept) * dim),
-          );
+        const noise = afterDraws(stream, (from - kept) * dim);
+        if (name === noisy) plainKernelsOf(training).fillWithNoise(run.address, run.size, divisor, noise);
+        else copyTo(run, 0);
       });
     }
     return tables;

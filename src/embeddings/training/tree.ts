@@ -73,7 +73,7 @@ export function* layOutPaths(tree: Int32Array, size: number): Reading<PathLayout
 export function writePaths(tree: Int32Array, starts: Uint32Array, paths: NDArray): Reading<void> {
   const size = starts.length - 1;
   return inRanges(size, KEYS_PER_STEP, (from, to) => {
-    const links = paths.data as Int32Array;
+    const links = paths.elements as Int32Array;
     for (let word = from, at = starts[from]; word < to; word++) {
       for (let link = tree[word]; link !== TREE_ROOT; link = tree[size + (link >> 1)]) links[at++] = link;
     }

@@ -1,14 +1,10 @@
 // Which words and tags get vectors, and in which rows.
-
 import { Mark } from "../../../assembly/abi/training.js";
 import { NdError, show } from "../../errors.js";
 import { MAX_STRINGS } from "../../io/limits.js";
 import type { Reading } from "../../io/reading.js";
 import { ELEMENTS_PER_STEP, forEachIndex, inRanges } from "../../io/steps.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
 import type { CountedCorpus } from "../corpus/blocks.js";
-import { LinearBuffer } from "../corpus/buffer.js";
-import { textKernels } from "../corpus/dictionary.js";
 import type { Lexicon } from "../corpus/lexicon.js";
 import { joinKeys, Keys } from "../keys.js";
 
@@ -29,7 +25,7 @@ export interface Sharding {
 }
 
 /** What the start of a run needs to know of a corpus, wherever it was counted. */
-export type Tally = Omit<CountedCorpus, "tokens" | "blocks" | "own" | "rewriteWith"> & { sharding?: Sharding };
+export type CorpusCounts = Omit<CountedCorpus, "tokens" | "blocks" | "own" | "rewriteWith"> & { sharding?: Sharding };
 
 /** A word that stands only in phrases has a count of zero. */
 function isTooRare(count: number, minCount: number): boolean {
@@ -68,7 +64,7 @@ function* sortNewWords(counts: Float64Array, rows: Int32Array, minCount: number)
   return ids;
 }
 
-function* refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): Reading<never> {
+export function* refuseEmpty(caller: string, lexicon: Lexicon, minCount: number): Reading<never> {
   const counts = yield* lexicon.counts();
   const commonest = counts.reduce((best, count, id) => (count > counts[best] ? id : best), 0);
   const [word] = yield* lexicon.wordsOf(Int32Array.of(commonest));
@@ -111,7 +107,7 @@ export function* extendVocabulary(
 }
 
 /** Whether a corpus has no tag, and no word that reaches `minCount`, that a vocabulary lacks. */
-export function* isVocabularyOf({ words, tags }: Vocabulary, corpus: Tally, minCount: number): Reading<boolean> {
+export function* isVocabularyOf({ words, tags }: Vocabulary, corpus: CorpusCounts, minCount: number): Reading<boolean> {
   const counts = yield* corpus.lexicon.counts();
   const rows = yield* rowsOfIds(corpus.lexicon, words);
   let isCovered = true;
@@ -122,72 +118,4 @@ export function* isVocabularyOf({ words, tags }: Vocabulary, corpus: Tally, minC
     isCovered &&= tags.get(corpus.tags.list[id]) !== undefined;
   });
   return isCovered;
-}
-
-/** Word vectors learn from neighbours alone, so a corpus that has none would leave them as they began: noise. */
-export function* checkHasNeighbours(
-  caller: string,
-  corpus: Tally,
-  known: Keys | undefined,
-  minCount: number,
-): Reading<void> {
-  const { lexicon, longestSentence, isListOfWords, kept } = corpus;
-  if (lexicon.size === 0) return;
-  if (longestSentence < 2 || isListOfWords) {
-    const fault = `${longestSentence < 2 ? "no sentence has" : "few sentences have"} two words, so there is nothing to learn from`;
-    const rule =
-      'a sentence is a line of a file, or an item of a list: a string such as "the cat sat", or a list of tokens';
-    throw new NdError("argument", `${caller}: ${fault}; ${rule}`);
-  }
-  // Millions of words are not read once more for this.
-  if (kept === undefined) return;
-  const knownRows = known && (yield* rowsOfIds(lexicon, known));
-  const counts = yield* lexicon.counts();
-  let hasAny = false;
-  for (const block of kept) {
-    let inSentence = 0;
-    for (const id of block) {
-      if (id < 0) inSentence = 0;
-      else if (counts[id] >= minCount || (knownRows && knownRows[id] !== Mark.Rare)) inSentence++;
-      if (inSentence === 2) return;
-      hasAny ||= inSentence > 0;
-    }
-    yield;
-  }
-  if (!hasAny) yield* refuseEmpty(caller, lexicon, minCount);
-  const fault = `no sentence has two words that reach the minCount of ${minCount}, so there is nothing to learn from`;
-  throw new NdError("argument", `${caller}: ${fault}`);
-}
-
-/** Turns a corpus's blocks of ids into blocks of a vocabulary's rows. It belongs to no scope. */
-export class RowMapper {
-  /** What each token becomes, from the lowest mark up. */
-  private readonly table = new LinearBuffer();
-
-  private constructor(
-    private readonly marks: Int32Array,
-    wordRows: Int32Array,
-  ) {
-    this.table.reserve(marks.byteLength + wordRows.byteLength);
-    this.table.words(0, marks.length).set(marks);
-    this.table.words(marks.length, wordRows.length).set(wordRows);
-  }
-
-  static *of(corpus: Pick<CountedCorpus, "lexicon" | "tags">, { words, tags }: Vocabulary): Reading<RowMapper> {
-    const marks = new Int32Array(corpus.tags.size - Mark.Sentence).fill(Mark.Sentence);
-    yield* forEachIndex(corpus.tags.size, (id) => {
-      marks[marks.length + Mark.Document - id] = Mark.Document - (tags.get(corpus.tags.list[id]) as number);
-    });
-    return new RowMapper(marks, yield* rowsOfIds(corpus.lexicon, words));
-  }
-
-  /** `rows` is int32, and at least as long as the block. */
-  map(block: Int32Array, rows: NDArray): void {
-    (rows.elements as Int32Array).set(block);
-    textKernels().mapRows(rows.address, block.length, this.table.address + this.marks.byteLength);
-  }
-
-  [Symbol.dispose](): void {
-    this.table[Symbol.dispose]();
-  }
 }

@@ -6,22 +6,22 @@ import type { TextSettings } from "../corpus/tokenize.js";
 import { runEpochs } from "./epochs.js";
 import type { Monitor } from "./progress.js";
 import type { State } from "./state.js";
-import type { Tally } from "./vocabulary.js";
+import type { CorpusCounts } from "./vocabulary.js";
 
-export interface Uncounted {
+export interface CountRequest {
   input: Input;
   decoding: Decoding;
   text: TextSettings;
   /** The checkpoint whose run this is, if any. */
   resumed: State | undefined;
   monitor: Monitor;
-  countHere(): Promise<CountedCorpus>;
+  countLocally(): Promise<CountedCorpus>;
 }
 
-export interface Site {
-  count(corpus: Uncounted): Promise<Tally>;
+export interface Backend {
+  count(corpus: CountRequest): Promise<CorpusCounts>;
   /** Trains from the state's position to the end, on what `count` gave. It yields after each epoch. */
-  runEpochs(state: State, counted: Tally, monitor: Monitor): AsyncIterable<void>;
+  runEpochs(state: State, counted: CorpusCounts, monitor: Monitor): AsyncIterable<void>;
 }
 
-export const HERE: Site = { count: ({ countHere }) => countHere(), runEpochs };
+export const LOCAL: Backend = { count: ({ countLocally }) => countLocally(), runEpochs };

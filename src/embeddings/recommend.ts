@@ -38,7 +38,7 @@ function checkContext(context: unknown): string[] {
   return Array.from(isList ? (context as unknown[]) : [context], (key) => checkKey("predict", key));
 }
 
-export function predictCompanions(
+export function recommend(
   state: State,
   vectors: WordVectors,
   context: unknown,
