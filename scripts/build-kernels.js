@@ -9,6 +9,7 @@ import { Worker } from "node:worker_threads";
 import { piecesOf } from "./kernels/difference.js";
 import { listBinaries } from "./kernels/modules.js";
 import { sourcesOf } from "./kernels/sources.js";
+import { alphabetOf, spell } from "./kernels/spelling.js";
 
 const CACHE = "node_modules/.cache/ndwasm";
 const COMPILER = "./scripts/kernels/compile.js";
@@ -85,16 +86,22 @@ function sharedFlagOffset(bytes) {
   return start + declaration.length - 1;
 }
 
+/** The core is left out, so that its checked build has the same alphabet. */
+function familyAlphabet(binaries) {
+  return alphabetOf(binaries.filter(({ isCore }) => !isCore).map(({ bytes }) => bytes));
+}
+
 /** The source of a `Binary` (see src/runtime/binary.ts). */
-function binarySource(binary, binaries) {
+function binarySource(binary, binaries, alphabet) {
   const { name, key, isRelaxed, bytes } = binary;
   const plain = binaries.find((other) => other.name === name);
   const dependencies = binary.dependencies.map((wanted) => binaries.find((other) => other.key === wanted));
+  const pieces = isRelaxed ? piecesOf(bytes, plain.bytes) : [bytes];
   return `{
   key: ${key},
   dependencies: [${dependencies.map(variableOf).join(", ")}],
   sharedFlagOffset: ${sharedFlagOffset(bytes)},${isRelaxed ? `\n  base: ${variableOf(plain)},` : ""}
-  pieces: ${JSON.stringify(isRelaxed ? piecesOf(bytes, plain.bytes) : [bytes.toString("latin1")])},
+  pieces: ${JSON.stringify(pieces.map((piece) => (Array.isArray(piece) ? piece : spell(piece, alphabet))))},
 }`;
 }
 
@@ -110,7 +117,7 @@ function writeSource(path, { entry }, lines) {
   write(path, `// Generated from ${entry}.\n${lines.join("\n")}\n`);
 }
 
-function writeCore(path, binaries) {
+function writeCore(path, binaries, alphabet = familyAlphabet(binaries)) {
   const core = binaries.find(({ isCore }) => isCore);
   writeSource(path, core, [
     interfaceOf(core),
@@ -118,11 +125,12 @@ function writeCore(path, binaries) {
     `export const BUILD_CHECKSUM: number = ${digest(...binaries.map(({ bytes }) => bytes)).readInt32LE()};`,
     `export const PACKAGE_VERSION: string = "${JSON.parse(readFileSync("package.json", "utf8")).version}";`,
     `export const LAST_SHIPPED_KEY: number = ${binaries.length - 1};`,
-    `export const core = ${binarySource(core, binaries)};`,
+    `export const ALPHABET: string = ${JSON.stringify(alphabet.toString("latin1"))};`,
+    `export const core = ${binarySource(core, binaries, alphabet)};`,
   ]);
 }
 
-function writeFamily(name, binaries) {
+function writeFamily(name, binaries, alphabet) {
   const own = binaries.filter((binary) => binary.name === name);
   const needed = binaries.filter(({ key }) => own.some(({ dependencies }) => dependencies.includes(key)));
   const [plain, relaxed = plain] = own;
@@ -130,7 +138,7 @@ function writeFamily(name, binaries) {
     'import type { Binary, KernelModule } from "../../src/runtime/binary.js";',
     ...needed.map((other) => `import { ${variableOf(other)} } from "./${other.name}.js";`),
     interfaceOf(plain),
-    ...own.map((binary) => `export const ${variableOf(binary)}: Binary = ${binarySource(binary, binaries)};`),
+    ...own.map((binary) => `export const ${variableOf(binary)}: Binary = ${binarySource(binary, binaries, alphabet)};`),
     `export const ${name}: KernelModule<Kernels> = { plain: ${variableOf(plain)}, relaxed: ${variableOf(relaxed)} };`,
   ]);
 }
@@ -138,11 +146,12 @@ function writeFamily(name, binaries) {
 export async function buildKernels() {
   const binaries = await buildBinaries(false);
   const families = new Set(binaries.filter(({ isCore }) => !isCore).map(({ name }) => name));
-  writeCore("build/kernels.ts", binaries);
+  const alphabet = familyAlphabet(binaries);
+  writeCore("build/kernels.ts", binaries, alphabet);
   mkdirSync("build/modules", { recursive: true });
   for (const file of readdirSync("build/modules"))
     if (!families.has(file.split(".")[0])) rmSync(`build/modules/${file}`);
-  for (const name of families) writeFamily(name, binaries);
+  for (const name of families) writeFamily(name, binaries, alphabet);
 }
 
 /** The core for tests, with guards and sabotage. The families get all their memory from it, so they need no such build. */
