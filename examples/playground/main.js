@@ -1,57 +1,8 @@
-// Takes the user's files, and sends each to the view for what it holds.
+// Takes files from the user, by the Open button or by a drop.
 (() => {
-  const { page, training, words, arrays, model } = playground;
-  const { byId, showCount, on } = page;
-  /** Contents decide what a file is. A name decides only whose complaint is shown when nothing can read it. */
-  const ARRAY_NAME = /\.(npy|npz|safetensors|nd4j|bin|zip)(\.gz)?$/i;
-  const VECTORS_NAME = /\.(vec|w2v)(\.gz)?$/i;
-  const MOST_WORDS = 200_000;
-
-  /** Lines of integer ids can be read as vectors too, but they are a corpus. */
-  async function holdsVectors(file) {
-    const start = await nd.embeddings.loadVectors(file, { limit: 10 }).catch(() => undefined);
-    const hasFractions = start?.matrix.toTypedArray().some((value) => !Number.isInteger(value));
-    start?.dispose();
-    return hasFractions || VECTORS_NAME.test(file.name);
-  }
-
-  async function openVectors(file) {
-    const vectors = await nd.embeddings.loadVectors(file, { limit: MOST_WORDS });
-    if (vectors.size === 0) throw new Error(`${file.name} holds no vectors.`);
-    const warnings = [...vectors.report.warnings];
-    if (vectors.size === MOST_WORDS) warnings.push("the page reads no more words than these");
-    await training.stop();
-    page.showView("words");
-    words.show(vectors, { source: file.name, warnings });
-  }
-
-  function openText(files) {
-    page.showView("words");
-    return training.start({ files, name: files.length === 1 ? files[0].name : showCount(files.length, "file") });
-  }
-
-  async function open(files) {
-    if (files.length === 0) return;
-    const onnx = files.find(({ name }) => /\.onnx$/i.test(name));
-    if (onnx)
-      return model.open(
-        onnx,
-        files.filter((file) => file !== onnx),
-      );
-    if (files.length > 1) {
-      const stray = files.find(({ name }) => ARRAY_NAME.test(name) || VECTORS_NAME.test(name));
-      if (stray) throw new Error(`Open ${stray.name} by itself: only texts, or a model and its files, go together.`);
-      return openText(files);
-    }
-    const [file] = files;
-    if (await holdsVectors(file)) return openVectors(file);
-    const loaded = await nd.loadAll(file).catch((error) => {
-      if (ARRAY_NAME.test(file.name)) throw error;
-    });
-    if (!loaded) return openText(files);
-    await arrays.show(file, loaded);
-    page.showView("arrays");
-  }
+  const { elements, format, messages, openFiles } = playground;
+  const { byId } = elements;
+  const { Problem, on } = messages;
 
   const chooser = byId("files");
   on(byId("choose"), "click", () => chooser.showPicker());
@@ -59,7 +10,7 @@
     const files = [...chooser.files];
     // Otherwise choosing the same file again would be no change.
     chooser.value = "";
-    return open(files);
+    return files.length > 0 && openFiles(files);
   });
 
   for (const type of ["dragover", "dragleave", "drop"]) {
@@ -68,10 +19,16 @@
     });
   }
   addEventListener("dragover", (event) => event.preventDefault());
-  on(window, "drop", ({ dataTransfer: { files } }) => open([...files]));
+  on(window, "drop", ({ dataTransfer: { files, items } }) => {
+    const folder = [...items].map((item) => item.webkitGetAsEntry()).find((entry) => entry?.isDirectory);
+    if (folder) throw new Problem(`${folder.name} is a folder. Drop the files in it, or choose them with “Open…”.`);
+    return files.length > 0 && openFiles([...files]);
+  });
 
-  if (!globalThis.nd) return page.showProblem("ndwasm has not been built: run “npm ci”, and load this page again.");
+  if (!globalThis.nd) {
+    return messages.show(new Problem("ndwasm has not been built. Run “npm ci”, and load this page again."));
+  }
   byId("runtime").textContent = crossOriginIsolated
-    ? `Running in WebAssembly with SIMD, on up to ${showCount(nd.info().threads, "thread")}.`
-    : "Running in WebAssembly with SIMD, on one thread. For all of them, serve this page with “npm run playground”.";
+    ? `Running in WebAssembly with SIMD, on up to ${format.showCount(nd.info().threads, "thread")}.`
+    : "Running in WebAssembly with SIMD, on one thread. For all of them, run the serve.js beside this page with Node.";
 })();

@@ -1,10 +1,9 @@
 // Draws labelled points that can be moved, zoomed and picked, by pointer or keyboard.
 playground.wordMap = (() => {
-  const { byId, svg, on } = playground.page;
-  const MARGIN = { x: 44, y: 54 };
-  const LABEL_HEIGHT = 16;
-  const GAP = 5;
-  const ARROW_SPOTS = 40;
+  const { elements, format, messages, placeLabels } = playground;
+  const { byId, svg } = elements;
+  const { on } = messages;
+  const MARGIN = { x: 44, y: 28 };
   const LONGEST_LABEL = 24;
   const MAX_ZOOM = 64;
   const ZOOM_STEP = 1.5;
@@ -20,8 +19,6 @@ playground.wordMap = (() => {
   let press;
 
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
-  /** Of boxes that span from `left` to `right`, and `reach` above and below `y`. */
-  const overlap = (a, b) => a.left < b.right + GAP && b.left < a.right + GAP && Math.abs(a.y - b.y) < a.reach + b.reach;
 
   /** The frame's size, and the pixels to a side of the unit square. */
   function measure() {
@@ -37,32 +34,6 @@ playground.wordMap = (() => {
     }));
   }
 
-  /** A free place for a label around its point, clear of the obstacles if it can be. It is added to `taken`. */
-  function placeLabel({ x, y, kind, textWidth }, frame, taken, obstacles) {
-    const beside = [x + 7, x - 7 - textWidth].map((left) => ({ left, y }));
-    const stacked = [y - 13, y + 13].map((middle) => ({ left: x - textWidth / 2, y: middle }));
-    const isClearOf = (boxes) => (box) => !boxes.some((other) => overlap(box, other));
-    const free = [...beside, ...stacked]
-      .map((corner) => ({ ...corner, right: corner.left + textWidth, reach: LABEL_HEIGHT / 2 }))
-      .filter(({ left, right }) => left > 0 && right < frame.width)
-      .filter(isClearOf(taken));
-    const place = free.find(isClearOf(obstacles)) ?? (kind === "other" ? undefined : free[0]);
-    if (place) taken.push(place);
-    return place;
-  }
-
-  /** What a label should not cover: the dots that matter, and spots all along each arrow. */
-  function obstaclesOf(points, arrows) {
-    const along = arrows.flatMap(([from, to]) =>
-      Array.from({ length: ARROW_SPOTS }, (_, spot) => ({
-        x: from.x + ((to.x - from.x) * spot) / ARROW_SPOTS,
-        y: from.y + ((to.y - from.y) * spot) / ARROW_SPOTS,
-      })),
-    );
-    const spots = [...points.filter(({ kind }) => kind !== "other"), ...along];
-    return spots.map(({ x, y }) => ({ left: x, right: x, y, reach: 3 }));
-  }
-
   function drawArrow([from, to]) {
     const length = Math.hypot(to.x - from.x, to.y - from.y) - 6;
     const degrees = (Math.atan2(to.y - from.y, to.x - from.x) * 180) / Math.PI;
@@ -70,28 +41,20 @@ playground.wordMap = (() => {
     return svg("path", { class: "arrow", d: `M0 0H${length}m-7 -4l7 4l-7 4`, transform });
   }
 
-  /** Earlier points have first claim on room for a label, so zooming in reveals the later ones. */
+  function drawMark({ word, text, kind, x, y }, place) {
+    const mark = svg("g", { class: place ? kind : `${kind} bare`, "data-word": word });
+    mark.append(svg("title", {}, word), svg("circle", { cx: x, cy: y }));
+    if (place) mark.append(svg("text", { x: place.left, y: place.y }, text));
+    return mark;
+  }
+
   function draw() {
     const frame = measure();
     const points = placePoints(frame);
     const arrows = scene.arrows.map((ends) => ends.map((end) => points.find(({ word }) => word === end)));
-    const obstacles = obstaclesOf(points, arrows);
-    const taken = [];
-    const marks = points
-      .filter(({ x, y }) => x > 0 && x < frame.width && y > 0 && y < frame.height)
-      .map((point) => {
-        const { word, text, kind, x, y } = point;
-        const place = placeLabel(point, frame, taken, obstacles);
-        const label = place ? [svg("text", { x: place.left, y: place.y }, text)] : [];
-        const dot = svg("circle", { cx: x, cy: y });
-        return svg(
-          "g",
-          { class: place ? kind : `${kind} bare`, "data-word": word },
-          svg("title", {}, word),
-          dot,
-          ...label,
-        );
-      });
+    const visible = points.filter(({ x, y }) => x > 0 && x < frame.width && y > 0 && y < frame.height);
+    const places = placeLabels(visible, arrows, frame);
+    const marks = visible.map((point, index) => drawMark(point, places[index]));
     const sight = svg("circle", { class: "sight", cx: frame.width / 2, cy: frame.height / 2 });
     map.replaceChildren(...arrows.map(drawArrow), ...marks.reverse(), sight);
     map.classList.toggle("zoomed", camera.zoom > 1);
@@ -112,10 +75,10 @@ playground.wordMap = (() => {
     moveBy(zoom > 1 ? right * growth : 0, zoom > 1 ? down * growth : 0);
   }
 
-  function pickMiddle() {
+  function nearestToMiddle(points) {
     const frame = measure();
-    const distance = ({ x, y }) => Math.hypot(x - frame.width / 2, y - frame.height / 2);
-    scene.onPick(placePoints(frame).sort((a, b) => distance(a) - distance(b))[0].word);
+    const distance = ({ x, y }) => Math.hypot((x - camera.x) * frame.x, (y - camera.y) * frame.y);
+    return points.toSorted((a, b) => distance(a) - distance(b))[0];
   }
 
   const KEYS = {
@@ -126,7 +89,7 @@ playground.wordMap = (() => {
     "+": () => zoomBy(ZOOM_STEP),
     "=": () => zoomBy(ZOOM_STEP),
     "-": () => zoomBy(1 / ZOOM_STEP),
-    Enter: pickMiddle,
+    Enter: () => scene.onPick(nearestToMiddle(scene.points).word),
   };
 
   map.addEventListener("keydown", (event) => {
@@ -167,21 +130,30 @@ playground.wordMap = (() => {
     return values.map((value) => (high > low ? (value - low) / (high - low) : 0.5));
   }
 
+  /** Moves a zoomed camera along with the word that is nearest its middle, to where that is among `points`. */
+  function follow(points) {
+    const moved = new Map(points.map((point) => [point.word, point]));
+    const anchor = nearestToMiddle(scene.points.filter(({ word }) => moved.has(word)));
+    if (camera.zoom === 1 || !anchor) return;
+    camera.x += moved.get(anchor.word).x - anchor.x;
+    camera.y += moved.get(anchor.word).y - anchor.y;
+  }
+
   /**
    * `points` are `{ word, kind, x, y }`, the most important first, where `kind` is "asked", "answer" or "other".
    * `arrows` are pairs of their words.
    */
-  function show({ points, arrows, onPick }) {
+  function show({ points, arrows, onPick, keepsView }) {
     const [xs, ys] = ["x", "y"].map((axis) => toUnitRange(points.map((point) => point[axis])));
     const { fontSize, fontFamily } = getComputedStyle(map);
     const labelled = points.map(({ word, kind }, index) => {
-      const letters = [...word];
-      const text = letters.length > LONGEST_LABEL ? `${letters.slice(0, LONGEST_LABEL).join("")}…` : word;
+      const text = format.shorten(word, LONGEST_LABEL);
       ruler.font = `${kind === "other" ? "normal" : "bold"} ${fontSize} ${fontFamily}`;
       return { word, kind, text, textWidth: ruler.measureText(text).width, x: xs[index], y: ys[index] };
     });
+    if (keepsView) follow(labelled);
+    else camera = { x: 0.5, y: 0.5, zoom: 1 };
     scene = { points: labelled, arrows, onPick };
-    camera = { x: 0.5, y: 0.5, zoom: 1 };
     draw();
   }
 

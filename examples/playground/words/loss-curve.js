@@ -2,7 +2,7 @@
 
 /** `reports` are those of `onProgress`. The line is the mean so far in each epoch, and a dot is a whole epoch's. */
 playground.drawLoss = (reports) => {
-  const { byId, svg } = playground.page;
+  const { byId, svg } = playground.elements;
   const PLOT = { left: 34, right: 272, top: 8, bottom: 130 };
   const MOST_TICKS = 10;
   const chart = byId("loss");
