@@ -142,7 +142,7 @@ class Converter {
   private *appendTakenBranch({ attributes, inputs, outputs }: Outline, place: Place): Steps<Value[]> {
     const [ifTrue, ifFalse] = ["then_branch", "else_branch"].map((name) => {
       const graph = attributes.graph(name);
-      checkCounts(name, graph, 0, outputs.length);
+      checkCounts(name, { inputs: fedInputsOf(graph), outputs: graph.outputs }, 0, outputs.length);
       return graph;
     });
     attributes.checkAllRead();

@@ -45,7 +45,7 @@ const POLL_MS = 10;
 
 function metadataOf(
   { name, dtype, shape = [], isSequence }: Port,
-  extents: Readonly<Record<string, number>> = {},
+  extents: Readonly<Record<string, number>>,
 ): PortMetadata {
   if (dtype === undefined || isSequence) return { name, isTensor: false };
   const known = shape.map((extent) =>
@@ -101,8 +101,8 @@ export class InferenceSession {
     this.session = session;
     this.inputNames = inputs.map(({ name }) => name);
     this.outputNames = outputs.map(({ name }) => name);
-    this.inputMetadata = inputs.map((port) => metadataOf(port, freeDimensionOverrides));
-    this.outputMetadata = outputs.map((port) => metadataOf(port, freeDimensionOverrides));
+    this.inputMetadata = inputs.map((port) => metadataOf(port, freeDimensionOverrides ?? {}));
+    this.outputMetadata = outputs.map((port) => metadataOf(port, freeDimensionOverrides ?? {}));
   }
 
   /** Loads a model from its path, its URL or its bytes. */

@@ -240,6 +240,14 @@ test("shape arithmetic is done when a shape is planned for, and not at each run"
   });
 });
 
+test("a branch that is inlined may list its weights among its inputs, as older models do", async () => {
+  const branch = { nodes: ["a = Add x w"], inputs: { w: ["float32"] }, weights: { w: scalar(2) }, outputs: ["a"] };
+  const nodes = [["y = If c", { then_branch: branch, else_branch: branch }]];
+  await withSession(model({ nodes, weights: { c: tensor("bool", [], [1]) } }), (session) => {
+    expect(session.run({ x: floats([1]) }).y.toArray()).toEqual([3]);
+  });
+});
+
 test("a branch reads outer values, may fail only if it is taken, and is inlined if the condition is constant", async () => {
   const branches = {
     then_branch: { nodes: ["a = Neg h"], outputs: ["a", "h"] },

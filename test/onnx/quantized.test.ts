@@ -32,6 +32,7 @@ const CONSTANTS = {
   transposed: signed(6, 7),
   low: scalar(-0.3),
   high: scalar(0.4),
+  nothing: tensor("float32", [0], []),
 };
 
 const INPUT = ["q = QuantizeLinear x xs xz", "d = DequantizeLinear q xs xz"];
@@ -76,6 +77,13 @@ const CASES = {
   "a dynamic convolution with its return to floats, and nodes that keep its channels last": [IMAGE,
     [...DYNAMIC, "i = ConvInteger q filters qz", ["f = Cast i", { to: 1 }], "m = Mul f ss", "r = Relu m", "s = Sub r row", ["y = Concat r s", { axis: -2 }]],
     "DynamicQ ConvInteger+Cast+Mul+Relu Sub Concat"],
+  "a clip without a lower bound, after a layer whose channels are not last": [[2, 4, 3, 3],
+    [...INPUT, "w = DequantizeLinear filters one", "a = Conv d w", "n = Neg a", "y = Clip n _ high"], "DQ+Conv Neg Clip"],
+  "a concatenation with an empty part of another shape, after a layer": [IMAGE,
+    [...INPUT, "w = DequantizeLinear filters one", "a = Conv d w", ["y = Concat nothing a", { axis: 1 }]], "DQ+Conv Concat"],
+  "and between quantizers": [IMAGE,
+    [...INPUT, "p = QuantizeLinear nothing ys yz", "e = DequantizeLinear p ys yz", ["r = Concat e d", { axis: 1 }], RESULT], "DQ+Concat+Q"],
+  "a Gemm of a vector": [[7], [...INPUT, weights("matrix", 1), "y = Gemm d w"], "DQ+Gemm"],
   "a dynamic product with what follows it": [[2, 3, 7],
     ["a = com.microsoft.DynamicQuantizeMatMul x matrix ws wz floats", "r = Mul a floats", "y = Relu r"], "com.microsoft.DynamicQuantizeMatMul+Mul+Relu"],
 };

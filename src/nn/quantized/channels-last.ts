@@ -50,12 +50,12 @@ export function keepingChannelsLast(
   compute: (operands: readonly NDArray[]) => NDArray,
 ): NDArray {
   const leader = operands.find(hasChannelsLast);
-  if (!leader || operands.some((other) => other?.ndim > leader.ndim || other?.size > leader.size)) {
+  if (!leader || operands.some((other) => other.ndim > leader.ndim || other.size > leader.size)) {
     return compute(operands);
   }
   const moved = (x: NDArray): NDArray =>
     channelsLast(x.reshape([...new Array(leader.ndim - x.ndim).fill(1), ...x.shape]));
-  return channelsFirst(compute(operands.map((x) => (x?.ndim > 0 ? moved(x) : x))));
+  return channelsFirst(compute(operands.map((x) => (x.ndim > 0 ? moved(x) : x))));
 }
 
 /** As `concatenate`, or a `join` like it, but the result has its channels last if any part has. */

@@ -10,7 +10,7 @@ import { copyRegion } from "../../ndarray/transfer.js";
 import { broadcastTo } from "../../ops/shape/index.js";
 import { joinedShape } from "../../ops/shape/join.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { checkType, given, packedAs } from "../operands.js";
+import { checkType, packedAs } from "../operands.js";
 import { checkBytes, dequantizeLinear, numberAt, quantizeLinear, type Scaling, scalarsOf } from "../quantize.js";
 import { concatenateKeepingChannelsLast, keepingChannelsLast } from "./channels-last.js";
 
@@ -98,16 +98,18 @@ const joinOp: Op<{ readonly axis: number; readonly isMapped: readonly boolean[] 
   },
 };
 
-/** Joins `parts`, and changes their scale on the way. One that has none in `scalings` is already as the result is. */
-export function concatenateQuantized(
-  parts: readonly NDArray[],
-  scalings: readonly (Scaling | undefined)[],
-  to: Scaling,
-  axis: number,
-): NDArray {
+/** One without a scaling is already as the result is. */
+interface Part {
+  readonly bytes: NDArray;
+  readonly scaling?: Scaling;
+}
+
+/** Joins the parts, and changes their scale on the way. */
+export function concatenateQuantized(scaled: readonly Part[], to: Scaling, axis: number): NDArray {
   const caller = "concatenate";
-  const isMapped = scalings.map((from) => from !== undefined);
-  const tables = given(...scalings.map((from, index) => from && tableFor(parts[index], from, to)));
+  const parts = scaled.map(({ bytes }) => bytes);
+  const isMapped = scaled.map(({ scaling }) => scaling !== undefined);
+  const tables = scaled.flatMap(({ bytes, scaling }) => (scaling ? [tableFor(bytes, scaling, to)] : []));
   if (tables.length === 0) return concatenateKeepingChannelsLast(parts, axis);
   return concatenateKeepingChannelsLast(parts, axis, (moved, along) => {
     const inputs = moved.map((part, index) =>

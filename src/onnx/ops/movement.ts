@@ -92,13 +92,15 @@ function flatten({ attributes }: NodeContext): Work["run"] {
   };
 }
 
-/** As in ONNX Runtime and PyTorch, an input without elements need not have the shape of those that have some. */
+/** As in ONNX Runtime and PyTorch, a part without elements need not have the shape of those that have some. */
+export function partsToJoin<Part extends { readonly size: number }>(parts: readonly Part[]): readonly Part[] {
+  const filled = parts.filter(({ size }) => size > 0);
+  return filled.length > 0 ? filled : parts;
+}
+
 function concatenation({ attributes }: NodeContext): Work["run"] {
   const options = { axis: attributes.integer("axis") };
-  return (inputs) => {
-    const filled = inputs.filter(({ size }) => size > 0);
-    return eager.concatenate(filled.length > 0 ? filled : inputs, options);
-  };
+  return (inputs) => eager.concatenate(partsToJoin(inputs), options);
 }
 
 function split(node: NodeContext): Work["run"] {

@@ -1,4 +1,5 @@
 // An integer convolution leaves its channels last in memory. This lets the nodes between two of them do so too.
+
 import type { Value } from "../../graph/node.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
@@ -11,6 +12,7 @@ import {
 } from "../../nn/quantized/channels-last.js";
 import { maxPoolBytes } from "../../nn/quantized/pool.js";
 import { poolOf } from "../ops/layers.js";
+import { partsToJoin } from "../ops/movement.js";
 import type { Work } from "../ops/operator.js";
 import { type Draft, type DraftNode, rewrite, traitsOf } from "../passes/draft.js";
 
@@ -29,7 +31,7 @@ function elementwiseRun(run: Run): Run {
 }
 
 function concatenationRun(axis: number): Run {
-  return (inputs) => scope(() => concatenateKeepingChannelsLast(inputs, axis));
+  return (inputs) => scope(() => concatenateKeepingChannelsLast(partsToJoin(inputs), axis));
 }
 
 function maxPoolRun(run: Run, options: PoolOptions): Run {
@@ -44,8 +46,10 @@ export function keepChannelsLast(_draft: Draft, node: DraftNode): void {
   if (!OF_IMAGES.test(type) && !inputs.some((value) => value && descendants.has(value))) return;
   for (const value of outputs) if (value) descendants.add(value);
   const work = traitsOf(node) as Work;
-  const replace = (run: Run): void => rewrite(node, type, inputs, { ...work, run });
-  if (work.activation || ELEMENTWISE.has(type)) replace(elementwiseRun(work.run));
+  const replace = (run: Run, kept = inputs): void => rewrite(node, type, kept, { ...work, run });
+  // An activation's other inputs are constants that it has already read, or are absent.
+  if (work.activation) replace(elementwiseRun(work.run), inputs.slice(0, 1));
+  else if (ELEMENTWISE.has(type)) replace(elementwiseRun(work.run));
   else if (type === "Concat") replace(concatenationRun(attributes.integer("axis")));
   else if (type === "MaxPool" && outputs.length === 1) replace(maxPoolRun(work.run, poolOf(attributes)));
 }

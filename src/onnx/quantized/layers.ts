@@ -10,7 +10,7 @@ import type { IntegerLayer, Operands, PackedLayer, Role } from "../../nn/quantiz
 import { multiplyIntegers, packMatrix } from "../../nn/quantized/product.js";
 import { multiply } from "../../ops/elementwise/index.js";
 import type { Attributes } from "../attributes.js";
-import { checkTwoAxes, filtersOf } from "../ops/layers.js";
+import { asRows, checkTwoAxes, filtersOf } from "../ops/layers.js";
 import { type Operator, type Operators, operator, type Work } from "../ops/operator.js";
 
 /** How a layer is computed. */
@@ -62,16 +62,15 @@ function adapted(
 }
 
 export function gemmMethod(transA: boolean, transB: boolean, alpha: number): Method {
-  const matrixOf = (name: string, matrix: NDArray, isTransposed: boolean): NDArray =>
-    isTransposed ? checkTwoAxes(name, matrix).transpose() : checkTwoAxes(name, matrix);
+  const oriented = (matrix: NDArray, isTransposed: boolean): NDArray => (isTransposed ? matrix.transpose() : matrix);
   return adapted(
     PRODUCT,
     (layer) => (operands, activation) => {
       const { x, xScale } = operands;
       const scale = alpha === 1 ? xScale : multiply(xScale as NDArray, alpha);
-      return layer({ ...operands, x: matrixOf("A", x, transA), xScale: scale }, activation);
+      return layer({ ...operands, x: oriented(asRows(x), transA), xScale: scale }, activation);
     },
-    (w) => matrixOf("B", w, transB),
+    (w) => oriented(checkTwoAxes("B", w), transB),
   );
 }
 

@@ -1,5 +1,6 @@
 // ONNX Runtime's operators from quantized arrays to a quantized array, other than its layers. An array comes as three
 // inputs: its bytes, its scale and its zero point.
+
 import { NdError } from "../../errors.js";
 import { checkAxis, sizeOf } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
@@ -13,6 +14,7 @@ import { where } from "../../ops/elementwise/index.js";
 import { mean, softmax } from "../../ops/reduce/index.js";
 import type { Attributes } from "../attributes.js";
 import { poolOf } from "../ops/layers.js";
+import { partsToJoin } from "../ops/movement.js";
 import {
   type Inputs,
   MANY,
@@ -55,9 +57,11 @@ export function averaged(attributes: Attributes): Unary {
 export function concatenationRun(axis: number, isAsResult: readonly boolean[]): Run {
   return (inputs) =>
     scope(() => {
-      const parts = isAsResult.map((_, part) => inputs[2 + 3 * part]);
-      const scalings = isAsResult.map((isSame, part) => (isSame ? undefined : scalingAt(inputs, 3 + 3 * part)));
-      return concatenateQuantized(parts, scalings, scalingAt(inputs, 0), axis);
+      const all = isAsResult.map((isSame, part) => {
+        const bytes = inputs[2 + 3 * part];
+        return { bytes, size: bytes.size, scaling: isSame ? undefined : scalingAt(inputs, 3 + 3 * part) };
+      });
+      return concatenateQuantized(partsToJoin(all), scalingAt(inputs, 0), axis);
     });
 }
 

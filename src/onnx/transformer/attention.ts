@@ -16,12 +16,12 @@ import { attentionWork, hasBoth } from "./nodes.js";
 /** By `qk_matmul_output_mode`. */
 const STAGES = [ScoreStage.Scaled, ScoreStage.Capped, ScoreStage.Masked, ScoreStage.Probabilities];
 
-/** A mask as what is added to the scores. One that is too short hides the keys past its end. */
-function biasesOf(mask: NDArray, keys: number): NDArray {
+/** A mask as what is added to the scores. Before opset 24 it broadcasts; since, a short one hides the keys past its end. */
+function biasesOf(mask: NDArray, keys: number, opset: number): NDArray {
   const hidden = full([], -Infinity, { dtype: "float32" });
   const biases = mask.type === TYPES.bool ? where(mask, 0, hidden) : castTo(TYPES.float32, mask);
   const missing = keys - (mask.shape.at(-1) ?? keys);
-  if (missing <= 0) return biases;
+  if (missing <= 0 || opset < 24) return biases;
   return concatenate([biases, broadcastTo(hidden, mask.shape.with(-1, missing))], { axis: -1 });
 }
 
@@ -31,7 +31,7 @@ function spansOf(lengths: NDArray, batch: number, keys: number): NDArray {
 }
 
 function standardAttention(node: NodeContext): Work {
-  const { attributes } = node;
+  const { attributes, opset } = node;
   attributes.ignore("softmax_precision");
   const heads = attributes.integer("q_num_heads", 0);
   const keyHeads = attributes.integer("kv_num_heads", 0);
@@ -57,7 +57,7 @@ function standardAttention(node: NodeContext): Work {
     const [y, scores] = attention(q, k, v, {
       ...options,
       offset: keys - added,
-      biases: mask && biasesOf(mask, keys),
+      biases: mask && biasesOf(mask, keys, opset),
       spans: lengths && spansOf(lengths, batch, keys),
     });
     return [isSplit ? splitHeads("Y", y, q.layout.shape[1]) : y, k, v, scores];

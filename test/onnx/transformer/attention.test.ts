@@ -59,6 +59,16 @@ describe("Attention", () => {
     expect(Array.from(data, Number.isNaN)).toEqual(Array.from(data, (_, at) => at < data.length / 2));
   });
 
+  test("a mask of one column broadcasts at opset 23, and from 24 hides the other keys", async () => {
+    const node = standard({ tokens: 3, keys: 4, mask: input("bool", [3, 1], [1, 1, 1]) });
+    const seeing = (...row) => ({
+      ...node,
+      inputs: node.inputs.with(3, input("bool", [3, 4], [row, row, row].flat())),
+    });
+    expectOutputs(await run({ ...node, opset: 23 }), expected(seeing(1, 1, 1, 1)));
+    expectOutputs(await run({ ...node, opset: 24 }), expected(seeing(1, 0, 0, 0)));
+  });
+
   test("gives scores that span several tiles", async (context) => {
     for (const mode of [0, 3]) {
       const node = standard({ tokens: 14, keys: 150, mask: draw([14, 150]), qk_matmul_output_mode: mode });
