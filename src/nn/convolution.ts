@@ -12,7 +12,7 @@ import { flip, swapaxes } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { type Epilogue, NO_EPILOGUE } from "./activation.js";
 import { type Part, splitConvolution, withPackedBand } from "./convolution-parts.js";
-import { castTo, checkExactly, checkFloats, checkType, given, workable } from "./operands.js";
+import { castTo, checkExactly, checkFloats, checkType, compact, workable } from "./operands.js";
 import { type Axis, checkList, checkPlane, Window, type WindowOptions, withWindowRecord } from "./window.js";
 
 export interface ConvolutionOptions extends WindowOptions {
@@ -144,7 +144,7 @@ export function applyConvolution(
   return apply(
     caller,
     convolution.activation ? activatedOp : linearOp,
-    given(x, weights, bias).map(workable),
+    compact(x, weights, bias).map(workable),
     convolution,
   );
 }

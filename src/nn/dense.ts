@@ -12,7 +12,7 @@ import { FEWEST_ROWS, rangesFor, rowsOf } from "../ndarray/split.js";
 import { multiply } from "../ops/elementwise/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { type Epilogue, NO_EPILOGUE } from "./activation.js";
-import { castTo, checkFloats, checkType, given, vectorOf, workable, workingType } from "./operands.js";
+import { castTo, checkFloats, checkType, compact, vectorOf, workable, workingType } from "./operands.js";
 
 /** What the panels of a matrix do not say of it. */
 export interface Dense {
@@ -96,6 +96,6 @@ export function dense(layer: Dense, x: NDArray, panels: NDArray, bias?: NDArray)
   checkType("dense: x", x, type);
   return scope(() => {
     const biases = bias && vectorOf("dense: bias", bias, workingType(type), columns);
-    return castTo(type, apply("dense", denseOp, given(workable(x), panels, biases), layer));
+    return castTo(type, apply("dense", denseOp, compact(workable(x), panels, biases), layer));
   });
 }

@@ -11,7 +11,7 @@ import { add, multiply, square, subtract } from "../ops/elementwise/index.js";
 import { mean } from "../ops/reduce/index.js";
 import { broadcastTo } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { castTo, checkFloats, checkType, given, workable } from "./operands.js";
+import { castTo, checkFloats, checkType, compact, workable } from "./operands.js";
 
 export interface NormalizationOptions {
   /** The first of the axes that are normalized together; the last by default. */
@@ -84,13 +84,13 @@ export function normalizeLayer(
   if (scale) broadcastLayout(`${CALLER}: scale`, checkType(`${CALLER}: scale`, scale, type).layout, shape);
   if (bias) broadcastLayout(`${CALLER}: bias`, checkType(`${CALLER}: bias`, bias, type).layout, shape);
   // The kernel takes a scale and a bias for each column. Any others that broadcast to `x` are applied afterwards.
-  const byColumn = given(scale, bias).every((array) => sameNumbers(array.layout.shape, shape.slice(axis)));
+  const byColumn = compact(scale, bias).every((array) => sameNumbers(array.layout.shape, shape.slice(axis)));
   const params = { axis, epsilon, hasScale: byColumn && scale !== undefined, hasBias: byColumn && bias !== undefined };
   return scope(() => {
     let [y, means, inverses] = apply(
       CALLER,
       normalizeOp,
-      (byColumn ? given(x, scale, bias) : [x]).map(workable),
+      (byColumn ? compact(x, scale, bias) : [x]).map(workable),
       params,
     );
     if (scale && !byColumn) y = multiply(y, scale);

@@ -23,6 +23,18 @@ export function checkType(what: string, array: NDArray, type: TypeInfo): NDArray
   throw new NdError("dtype", `${what} must have dtype ${type.name}, got ${array.dtype}`);
 }
 
+/** Gives the shape, if it has from `least` to `most` axes. */
+export function checkRank(
+  what: string,
+  { layout: { shape } }: NDArray,
+  least: number,
+  most = least,
+): readonly number[] {
+  if (shape.length >= least && shape.length <= most) return shape;
+  const expected = least === most ? least : most === Infinity ? `at least ${least}` : `${least} to ${most}`;
+  throw new NdError("shape", `${what} must have ${expected} axes, got shape ${showShape(shape)}`);
+}
+
 export function checkExactly(what: string, array: NDArray, type: TypeInfo, shape: readonly number[]): NDArray {
   if (sameNumbers(checkType(what, array, type).layout.shape, shape)) return array;
   throw new NdError("shape", `${what} must have shape ${showShape(shape)}, got ${showShape(array.shape)}`);
@@ -37,8 +49,8 @@ export function workable(array: NDArray): NDArray {
   return packedAs(array, workingType(array.type));
 }
 
-/** An op's inputs: those of `arrays` that are given. */
-export function given(...arrays: (NDArray | undefined)[]): NDArray[] {
+/** `arrays` without those that are absent, as an op takes its inputs. */
+export function compact(...arrays: (NDArray | undefined)[]): NDArray[] {
   return arrays.filter((array) => array !== undefined);
 }
 

@@ -14,7 +14,7 @@ import { scope } from "../ndarray/scope.js";
 import { add, clip, divide, multiply, round, subtract } from "../ops/elementwise/index.js";
 import { broadcastTo } from "../ops/shape/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import { castTo, checkExactly, checkFloats, checkType, given, packedAs, saturate, workingType } from "./operands.js";
+import { castTo, checkExactly, checkFloats, checkType, compact, packedAs, saturate, workingType } from "./operands.js";
 import { channelsFirst, channelsLast, hasChannelsLast, keepingChannelsLast } from "./quantized/channels-last.js";
 
 export interface ScalingOptions {
@@ -51,7 +51,7 @@ export function checkBytes(what: string, array: NDArray, zeroPoint?: NDArray): N
   return array;
 }
 
-export function single(what: string, array: NDArray): NDArray {
+export function checkSingle(what: string, array: NDArray): NDArray {
   if (array.size === 1) return array;
   throw new NdError("shape", `${what} must have one element, got shape ${showShape(array.shape)}`);
 }
@@ -60,8 +60,8 @@ export function single(what: string, array: NDArray): NDArray {
 export function scalarsOf(caller: string, { scale, zeroPoint }: Scaling, type: TypeInfo): [NDArray, NDArray] {
   const what = `${caller}: a zero point`;
   checkFloats(`${caller}: a scale`, scale);
-  const zero = zeroPoint ? single(what, checkType(what, zeroPoint, type)) : zeros([], { dtype: type.name });
-  return [single(`${caller}: a scale`, scale), zero];
+  const zero = zeroPoint ? checkSingle(what, checkType(what, zeroPoint, type)) : zeros([], { dtype: type.name });
+  return [checkSingle(`${caller}: a scale`, scale), zero];
 }
 
 const dynamicQuantizeOp: Op<undefined, readonly Typed[]> = {
@@ -159,7 +159,7 @@ export function dequantizeLinear(
   const aligned = alignerFor(caller, x.layout.shape, scale, zeroPoint, options);
   const working = workingType(type);
   return scope(() =>
-    keepingChannelsLast(given(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([steps, scales, zeroPoints]) => {
+    keepingChannelsLast(compact(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([steps, scales, zeroPoints]) => {
       const floats = castTo(working, steps);
       return castTo(type, multiply(zeroPoints ? subtract(floats, castTo(working, zeroPoints)) : floats, scales));
     }),
@@ -175,7 +175,7 @@ export function quantizeLinear(x: NDArray, scale: NDArray, zeroPoint?: NDArray, 
   const aligned = alignerFor(caller, x.layout.shape, scale, zeroPoint, options);
   const { range } = options;
   return scope(() =>
-    keepingChannelsLast(given(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([floats, scales, zeroPoints]) => {
+    keepingChannelsLast(compact(x, aligned(scale), zeroPoint && aligned(zeroPoint)), ([floats, scales, zeroPoints]) => {
       const length = runLengthOf(floats, scales);
       if (scale.type === TYPES.float32 && type.bytes === 1 && length > 0 && !range) {
         const inputs = [floats, scales].map((array) => packedAs(array, working));

@@ -19,7 +19,7 @@ import { engine, kernelsOf } from "../runtime/runtime.js";
 import { activations } from "./activation.js";
 import { checkUpTo } from "./bounds.js";
 import { dense, packDense } from "./dense.js";
-import { castTo, checkExactly, checkFloats, checkType, given, packedAs, workable, workingType } from "./operands.js";
+import { castTo, checkExactly, checkFloats, checkType, compact, packedAs, workable, workingType } from "./operands.js";
 
 const SWAPPED = [1, 0, 2];
 
@@ -289,7 +289,7 @@ export function recur(
       project(input, inputPanels.slice(at), bias?.slice(at, `:${columns}`)),
     );
     const extras = cell === Cell.Gru ? bias?.slice(":", `${columns}:`) : peepholes;
-    const inputs = given(...states, statePanels, ...shares, lengths, extras);
+    const inputs = compact(...states, statePanels, ...shares, lengths, extras);
     const [y, h, c] = apply(name, sweepOp, inputs, { ...layer, hasLengths: lengths !== undefined });
     return [resultOf(y, [2, 0, 1, 3]), ...(cell === Cell.Lstm ? [h, c] : [h]).map((state) => resultOf(state, SWAPPED))];
   });

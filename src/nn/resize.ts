@@ -18,8 +18,8 @@ import {
   filterTable,
   LINEAR,
   nearestTable,
+  type ResizedAxis,
   ROUNDINGS,
-  type Stretch,
   type Table,
 } from "./sampling.js";
 
@@ -52,7 +52,7 @@ export function scaledExtent(length: number): number {
   return Number.isInteger(length) ? length : Math.floor(Math.fround(length));
 }
 
-function stretchesOf(shape: readonly number[], options: ResizeOptions): Stretch[] {
+function resizedAxesOf(shape: readonly number[], options: ResizeOptions): ResizedAxis[] {
   const { scales, sizes, mode = "nearest", aspectPolicy = "stretch" } = options;
   const axes = options.axes?.map((axis) => checkAxis("resize", axis, shape.length)) ?? shape.map((_, axis) => axis);
   if (new Set(axes).size < axes.length) throw new NdError("argument", `resize: axes ${show(axes)} repeat`);
@@ -85,33 +85,33 @@ function stretchesOf(shape: readonly number[], options: ResizeOptions): Stretch[
       throw new NdError("shape", `resize: axis ${axis} of shape ${showShape(shape)} is empty`);
     const start = checkFinite("resize: roi", roi?.[at] ?? 0);
     const end = checkFinite("resize: roi", roi?.[axes.length + at] ?? 1);
-    return { axis, input, output, length, start, end, isSingle: (scales ?? roi) !== undefined && mode === "nearest" };
+    return { axis, input, output, length, start, end, isFloat32: (scales ?? roi) !== undefined && mode === "nearest" };
   });
 }
 
 /** Shrinks first, and leaves the last axis, which is the slowest to do, for when the array is smallest. */
-function byCost(a: Stretch, b: Stretch): number {
-  const rank = ({ axis, input, output }: Stretch): number => (output < input ? axis - 100 : -axis);
+function byCost(a: ResizedAxis, b: ResizedAxis): number {
+  const rank = ({ axis, input, output }: ResizedAxis): number => (output < input ? axis - 100 : -axis);
   return rank(a) - rank(b);
 }
 
-/** The stretches in the order in which to do them. Copies along the last two that are neighbours take one pass. */
-function passesOf(stretches: readonly Stretch[], isCopying: boolean): [Stretch, rows?: Stretch][] {
-  const [last, rows, ...others] = stretches.toSorted((a, b) => b.axis - a.axis);
+/** The axes in the order in which to do them. Copies along the last two that are neighbours take one pass. */
+function passesOf(resizedAxes: readonly ResizedAxis[], isCopying: boolean): [ResizedAxis, rows?: ResizedAxis][] {
+  const [last, rows, ...others] = resizedAxes.toSorted((a, b) => b.axis - a.axis);
   const isPaired = isCopying && rows?.axis === last.axis - 1;
-  const passes: [Stretch, Stretch?][] = (isPaired ? others : stretches).map((stretch) => [stretch]);
+  const passes: [ResizedAxis, ResizedAxis?][] = (isPaired ? others : resizedAxes).map((resized) => [resized]);
   if (isPaired) passes.push([last, rows]);
   return passes.sort(([a], [b]) => byCost(a, b));
 }
 
 /** Puts a value at the places along an axis that lie outside the input. Coordinates run one way, so those are at the ends. */
-const extrapolateOp: Op<{ readonly stretch: Stretch; readonly value: number }> = {
+const extrapolateOp: Op<{ readonly resized: ResizedAxis; readonly value: number }> = {
   name: "extrapolate",
   writer: "update",
   rule: ({ inputs: [y] }) => packed(y.type, y.layout.shape),
-  kernel({ caller, inputs: [y], outputs: [result], params: { stretch, value } }) {
-    const { axis, input, output } = stretch;
-    const coordinates = coordinatesOf(stretch, COORDINATES[CROP]);
+  kernel({ caller, inputs: [y], outputs: [result], params: { resized, value } }) {
+    const { axis, input, output } = resized;
+    const coordinates = coordinatesOf(resized, COORDINATES[CROP]);
     const isInside = (coordinate: number): boolean => coordinate >= 0 && coordinate <= input - 1;
     const end = coordinates.findLastIndex(isInside) + 1;
     copyRegion(caller, result, y);
@@ -124,8 +124,8 @@ const extrapolateOp: Op<{ readonly stretch: Stretch; readonly value: number }> =
   },
 };
 
-function coordinatesOf(stretch: Stretch, locate: (place: number, stretch: Stretch) => number): Float64Array {
-  return new Float64Array(stretch.output).map((_, place) => locate(place, stretch));
+function coordinatesOf(resized: ResizedAxis, locate: (place: number, resized: ResizedAxis) => number): Float64Array {
+  return new Float64Array(resized.output).map((_, place) => locate(place, resized));
 }
 
 /** ONNX's Resize. The nearest mode copies any dtype exactly; the others round and saturate integers. */
@@ -137,34 +137,34 @@ export function resize(x: NDArray, options: ResizeOptions): NDArray {
   const locate = choose("coordinateMode", coordinateMode, COORDINATES);
   const rounding = choose("nearestMode", options.nearestMode ?? "round_prefer_floor", ROUNDINGS);
   if (filter && type.kind === "bool") throw new NdError("dtype", `resize: the ${mode} mode cannot blend bool`);
-  const stretches = stretchesOf(layout.shape, options);
-  const shape = layout.shape.map((extent, axis) => stretches.find((each) => each.axis === axis)?.output ?? extent);
+  const resizedAxes = resizedAxesOf(layout.shape, options);
+  const shape = layout.shape.map((extent, axis) => resizedAxes.find((each) => each.axis === axis)?.output ?? extent);
   if (sizeOf(shape) === 0) return zeros(shape, { dtype: type.name });
-  const changes = stretches.filter(({ input, length, start, end }) => length !== input || start !== 0 || end !== 1);
+  const changes = resizedAxes.filter(({ input, length, start, end }) => length !== input || start !== 0 || end !== 1);
   const isCopy = options.copiesSameShape && coordinateMode !== CROP && sameNumbers(shape, layout.shape);
   if (isCopy || changes.length === 0) return x.copyAs(type, "c");
 
   const { antialias, excludeOutside = false, extrapolationValue: value = 0 } = options;
-  const tableOf = (stretch: Stretch): Table => {
-    const { input, length } = stretch;
-    const coordinates = coordinatesOf(stretch, locate);
-    if (!filter) return nearestTable(coordinates, stretch, rounding);
+  const tableOf = (resized: ResizedAxis): Table => {
+    const { input, length } = resized;
+    const coordinates = coordinatesOf(resized, locate);
+    if (!filter) return nearestTable(coordinates, resized, rounding);
     return filterTable(coordinates, input, filter, antialias ? Math.max(input / length, 1) : 1, excludeOutside);
   };
-  const resamplingOf = (stretch: Stretch): Resampling => {
+  const resamplingOf = (resized: ResizedAxis): Resampling => {
     // A plan runs its kernels again and again.
     let table: Table | undefined;
-    return { axis: stretch.axis, extent: stretch.output, table: () => (table ??= tableOf(stretch)) };
+    return { axis: resized.axis, extent: resized.output, table: () => (table ??= tableOf(resized)) };
   };
   return scope(() => {
     let y = packedAs(x, filter ? workingType(type.kind === "float" ? type : TYPES.float64) : type);
-    for (const [stretch, rows] of passesOf(changes, filter === undefined)) {
+    for (const [resized, rows] of passesOf(changes, filter === undefined)) {
       const source = y;
-      y = resample(source, resamplingOf(stretch), rows && resamplingOf(rows));
+      y = resample(source, resamplingOf(resized), rows && resamplingOf(rows));
       if (source !== x) source.dispose();
     }
     if (coordinateMode === CROP)
-      for (const stretch of changes) y = apply("resize", extrapolateOp, [y], { stretch, value });
+      for (const resized of changes) y = apply("resize", extrapolateOp, [y], { resized, value });
     return y.type.kind === type.kind ? castTo(type, y) : saturate(round(y), type);
   });
 }

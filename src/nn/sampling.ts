@@ -1,7 +1,7 @@
 // Which elements of an axis, and how much of each, make the elements of that axis resized.
 
 /** One axis of a resize. `length` is `output` before it was made whole. A crop's `start` and `end` go from 0 to 1. */
-export interface Stretch {
+export interface ResizedAxis {
   axis: number;
   input: number;
   output: number;
@@ -12,31 +12,31 @@ export interface Stretch {
    * Whether coordinates are rounded to float32, as a given scale or region was: by a scale of 0.33333334, place 1 comes
    * from 3 and not from 2.
    */
-  isSingle: boolean;
+  isFloat32: boolean;
 }
 
 /** Dividing last keeps the whole and half coordinates exact, on which the nearest mode turns. */
-function shrink(place: number, { input, length, isSingle }: Stretch): number {
+function shrink(place: number, { input, length, isFloat32 }: ResizedAxis): number {
   const exact = (place * input) / length;
-  return isSingle ? Math.fround(exact) : exact;
+  return isFloat32 ? Math.fround(exact) : exact;
 }
 
 /** Where in the input each place of the result lies, under ONNX's names. */
-export const COORDINATES: Record<string, (place: number, stretch: Stretch) => number> = {
-  half_pixel: (place, stretch) => shrink(place + 0.5, stretch) - 0.5,
-  half_pixel_symmetric: (place, stretch) => shrink(place + 0.5 + (stretch.length - stretch.output) / 2, stretch) - 0.5,
-  pytorch_half_pixel: (place, stretch) => (stretch.output > 1 ? shrink(place + 0.5, stretch) - 0.5 : 0),
+export const COORDINATES: Record<string, (place: number, resized: ResizedAxis) => number> = {
+  half_pixel: (place, resized) => shrink(place + 0.5, resized) - 0.5,
+  half_pixel_symmetric: (place, resized) => shrink(place + 0.5 + (resized.length - resized.output) / 2, resized) - 0.5,
+  pytorch_half_pixel: (place, resized) => (resized.output > 1 ? shrink(place + 0.5, resized) - 0.5 : 0),
   align_corners: (place, { input, output }) => (output > 1 ? (place * (input - 1)) / (output - 1) : 0),
   asymmetric: shrink,
-  tf_half_pixel_for_nn: (place, stretch) => shrink(place + 0.5, stretch),
-  tf_crop_and_resize: (place, { input, output, start, end, isSingle }) => {
+  tf_half_pixel_for_nn: (place, resized) => shrink(place + 0.5, resized),
+  tf_crop_and_resize: (place, { input, output, start, end, isFloat32 }) => {
     const width = (end - start) * (input - 1);
     const exact = start * (input - 1) + (output > 1 ? (place * width) / (output - 1) : width / 2);
-    return isSingle ? Math.fround(exact) : exact;
+    return isFloat32 ? Math.fround(exact) : exact;
   },
 };
 
-type Rounding = (coordinate: number, stretch: Stretch) => number;
+type Rounding = (coordinate: number, resized: ResizedAxis) => number;
 
 export const ROUNDINGS: Record<string, Rounding> = {
   round_prefer_floor: (coordinate) => Math.ceil(coordinate - 0.5),
@@ -74,10 +74,10 @@ function clampIndex(index: number, extent: number): number {
   return Math.min(Math.max(index, 0), extent - 1);
 }
 
-export function nearestTable(coordinates: Float64Array, stretch: Stretch, round: Rounding): Table {
+export function nearestTable(coordinates: Float64Array, resized: ResizedAxis, round: Rounding): Table {
   const indices = new Int32Array(coordinates.length);
   for (let place = 0; place < indices.length; place++)
-    indices[place] = clampIndex(round(coordinates[place], stretch), stretch.input);
+    indices[place] = clampIndex(round(coordinates[place], resized), resized.input);
   return { taps: 1, indices };
 }
 

@@ -31,6 +31,14 @@ export class Attributes {
     return Number(required(name, this.read(name, "integer", 0) ?? fallback));
   }
 
+  /** An integer from 1 to `most`. */
+  count(name: string, most = Number.MAX_SAFE_INTEGER, fallback?: number): number {
+    const count = this.integer(name, fallback);
+    if (count < 1) throw new NdError("format", `${name} must be positive, got ${count}`);
+    if (count > most) throw new NdError("limit", `${name} must be from 1 to ${most}, got ${count}`);
+    return count;
+  }
+
   float(name: string, fallback?: number): number {
     return required(name, this.read(name, "float", 0) ?? fallback);
   }

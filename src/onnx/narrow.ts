@@ -17,10 +17,13 @@ function integers(bits: number, isSigned: boolean): NarrowType {
   return { name: `${isSigned ? "int" : "uint"}${bits}`, holder, bits, min, max: min + 2 ** bits - 1 };
 }
 
+export const INT4 = integers(4, true);
+export const UINT4 = integers(4, false);
+
 const BY_CODE: Readonly<Record<number, NarrowType>> = {
   16: { name: "bfloat16", holder: TYPES.float32, bits: 16, min: -Infinity, max: Infinity },
-  21: integers(4, false),
-  22: integers(4, true),
+  21: UINT4,
+  22: INT4,
   25: integers(2, false),
   26: integers(2, true),
 };

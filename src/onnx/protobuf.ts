@@ -53,7 +53,7 @@ function damaged(position: number, fault: string): NdError {
 }
 
 /** The integers of a `rawVarint` field. */
-export function* integersIn(pieces: readonly Uint8Array[]): Iterable<Integer> {
+export function* varintsIn(pieces: readonly Uint8Array[]): Iterable<Integer> {
   for (const piece of pieces) {
     const reader = new PbfReader(piece);
     try {

@@ -7,7 +7,7 @@ import { createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { packed, type Typed } from "../ndarray/op.js";
 import { engine } from "../runtime/runtime.js";
 import { type NarrowType, narrowTypeOf, widenInto } from "./narrow.js";
-import { type Integer, integersIn } from "./protobuf.js";
+import { type Integer, varintsIn } from "./protobuf.js";
 import { containersOf, type TensorProto, tensorTypeOf, type ValueInfoProto } from "./schema.js";
 import { type Span, spanOfBytes } from "./span.js";
 
@@ -96,7 +96,7 @@ function storedDataOf({ rawData, fixedData = [], varintData = [] }: TensorProto,
     readAll({ buffer, byteOffset }) {
       const elements = new UNSIGNED[unit.bytes](buffer as ArrayBuffer, byteOffset, count);
       let next = 0;
-      for (const value of integersIn(varintData)) elements[next++] = unit.bytes === 8 ? BigInt(value) : Number(value);
+      for (const value of varintsIn(varintData)) elements[next++] = unit.bytes === 8 ? BigInt(value) : Number(value);
     },
   };
 }

@@ -67,8 +67,8 @@ export type TensorSource<T extends TensorType> =
   | (T extends "string" ? never : readonly number[])
   | (T extends "uint8" ? Uint8ClampedArray : never);
 
-/** The types that a typed array stands for, when none is named. */
-export type PlainType = Exclude<TensorType, "float16" | "bool" | "int4" | "uint4" | "string">;
+/** The types that a tensor can get from the class of its typed array, when no type is named. */
+export type InferredTensorType = Exclude<TensorType, "float16" | "bool" | "int4" | "uint4" | "string">;
 
 /** The ways to make a tensor. */
 export interface TensorConstructor {
@@ -84,7 +84,7 @@ export interface TensorConstructor {
   new <Data extends TensorData>(
     data: Data,
     dims?: readonly number[],
-  ): TypedTensor<{ [T in PlainType]: Data extends DataByType[T] ? T : never }[PlainType]>;
+  ): TypedTensor<{ [T in InferredTensorType]: Data extends DataByType[T] ? T : never }[InferredTensorType]>;
   /** A tensor of one image, with dims `[1, channels, height, width]` by default. It needs a browser. */
   fromImage(
     image: ImageSource,

@@ -1,17 +1,11 @@
 // Elements on their way between JavaScript's heap and linear memory.
+
 import { TYPES, type TypedArray } from "../dtype.js";
 import { checkShape, packedLayout } from "../layout/layout.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { exportRegion, outlastingGrowth } from "../ndarray/transfer.js";
+import { INT4, UINT4, widenInto } from "../onnx/narrow.js";
 import { isFourBit, type TensorType, viewAs } from "./data.js";
-
-function unpackFourBits(target: Int8Array | Uint8Array, packed: Uint8Array): void {
-  // Shifted to the top of a byte and back, an element takes the sign that the target's class gives it.
-  for (let index = 0; index < target.length; index++) {
-    target[index] = packed[index >> 1] << (index & 1 ? 0 : 4);
-    target[index] >>= 4;
-  }
-}
 
 /** @internal A copy of `data` in linear memory. The caller has checked it against `type` and `dims`. */
 export function upload(type: Exclude<TensorType, "string">, data: TypedArray, dims: readonly number[]): NDArray {
@@ -19,7 +13,7 @@ export function upload(type: Exclude<TensorType, "string">, data: TypedArray, di
   const source = outlastingGrowth(data) as Uint8Array;
   const array = NDArray.allocate(info, packedLayout(checkShape("run", dims)));
   const target = array.elements as Uint8Array;
-  if (isFourBit(type)) unpackFourBits(target, source);
+  if (isFourBit(type)) widenInto(target, source, type === "int4" ? INT4 : UINT4);
   else if (type === "bool") for (let index = 0; index < target.length; index++) target[index] = source[index] && 1;
   else if (type === "float16") target.set(new Uint16Array(source.buffer, source.byteOffset, source.length));
   else target.set(source);

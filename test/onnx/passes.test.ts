@@ -259,7 +259,7 @@ test("a branch reads outer values, may fail only if it is taken, and is inlined 
     const run = (c) => session.run({ x: floats([-1, 2]), c: floats(c).astype("bool") }).y.toArray();
     expect(run(1)).toEqual([-1, -2]);
     expect(() => run(0)).toThrow(/Reshape node "a"/);
-    expect(() => run([1, 1])).toThrow(/If node "p".*2 elements/);
+    expect(() => run([1, 1])).toThrow(/If node "p".*must be one number/);
     expect(run([1])).toEqual([-1, -2]);
   });
   await withSession(model({ nodes, weights: { ...weights, c: tensor("bool", [], [2]) } }), (session) => {

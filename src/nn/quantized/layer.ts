@@ -11,7 +11,7 @@ import { FEWEST_ROWS, rangesFor, rowsOf } from "../../ndarray/split.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { type Activation, type Epilogue, NO_EPILOGUE } from "../activation.js";
 import { castTo, checkFloats, checkType, packedAs, vectorOf } from "../operands.js";
-import { checkBytes, numberAt, single } from "../quantize.js";
+import { checkBytes, checkSingle, numberAt } from "../quantize.js";
 import { type Axis, withWindowRecord } from "../window.js";
 
 /**
@@ -183,7 +183,7 @@ export function applyLayer(
   checkBytes(`${caller}: x`, x, xZero);
   const count = packing.groups * packing.columns;
   const scalar = (name: string, array: NDArray | undefined): NDArray | undefined =>
-    array && single(`${caller}: ${name}`, array);
+    array && checkSingle(`${caller}: ${name}`, array);
   const vector = (name: string, array: NDArray | undefined, type: TypeInfo): NDArray | undefined =>
     array && vectorOf(`${caller}: ${name}`, array, type, count);
   for (const floats of [xScale, wScale, yScale, biases]) if (floats) checkFloats(`${caller}: a scale or bias`, floats);

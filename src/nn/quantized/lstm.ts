@@ -8,7 +8,7 @@ import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { stack } from "../../ops/shape/index.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { checkExactly, checkType, given, packedAs, vectorOf } from "../operands.js";
+import { checkExactly, checkType, compact, packedAs, vectorOf } from "../operands.js";
 import {
   describeRecurrent,
   type Products,
@@ -48,7 +48,7 @@ const productOp: Op<{ readonly depth: number; readonly columns: number }> = {
 function productsOf({ features, size }: Recurrent): Products {
   const columns = 4 * size;
   return {
-    ofInput: (x, panels, bias) => apply(CALLER, productOp, given(x, panels, bias), { depth: features, columns }),
+    ofInput: (x, panels, bias) => apply(CALLER, productOp, compact(x, panels, bias), { depth: features, columns }),
     ofState: (to, state, rows, panels) =>
       kernelsOf(quantized).multiplyDynamically(rows, size, columns, to, state, panels, 0),
   };

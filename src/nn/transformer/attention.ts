@@ -12,8 +12,8 @@ import { type PlacedCall, packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { rangesFor } from "../../ndarray/split.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { castTo, checkExactly, checkFloats, checkType, given, packedAs, vectorOf } from "../operands.js";
-import { checkRank, headsLayout, placeOf, withRows } from "./heads.js";
+import { castTo, checkExactly, checkFloats, checkRank, checkType, compact, packedAs, vectorOf } from "../operands.js";
+import { headsLayout, placeOf, withRows } from "./heads.js";
 
 export interface AttentionOptions {
   /** The factor of each product of a query and a key. By default it is one over the root of their size. */
@@ -153,7 +153,7 @@ export function attention(q: NDArray, k: NDArray, v: NDArray, options: Attention
   };
   return scope(() => {
     // The kernel converts keys and values a tile at a time, so a cache of float16 is never copied.
-    const inputs = given(
+    const inputs = compact(
       withRows(q),
       withRows(k, type),
       withRows(v, type),

@@ -11,7 +11,7 @@ import { scope } from "../../ndarray/scope.js";
 import { rangesFor, rowsOf } from "../../ndarray/split.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { type Dense, shapeOfRows } from "../dense.js";
-import { castTo, checkFloats, checkType, given, packedAs, vectorOf } from "../operands.js";
+import { castTo, checkFloats, checkType, compact, packedAs, vectorOf } from "../operands.js";
 
 /** `weight = scale (integer - zero point)`, with a scale and a zero point for each block along a column. */
 export interface BlockDense extends Dense {
@@ -98,7 +98,7 @@ export function packBlockDense(layer: BlockDense, weights: NDArray, scales: NDAr
     packedAs(checkSize(what, array, columns, blocks), TYPES.float32);
   checkFloats("the scales", scales);
   return scope(() => {
-    const inputs = given(
+    const inputs = compact(
       bytesOf("the weights", weights, blocks * blockSize),
       floatsOf("the scales", scales),
       zeros && (zeroPoints === ZeroPoints.Floats ? floatsOf : bytesOf)("the zero points", zeros, blocks),
@@ -112,6 +112,6 @@ export function blockDense(layer: BlockDense, x: NDArray, panels: NDArray, bias?
   checkType("the input", x, layer.type);
   return scope(() => {
     const biases = bias && vectorOf("the bias", bias, TYPES.float32, layer.columns);
-    return castTo(layer.type, apply(CALLER, productOp, given(packedAs(x, TYPES.float32), panels, biases), layer));
+    return castTo(layer.type, apply(CALLER, productOp, compact(packedAs(x, TYPES.float32), panels, biases), layer));
   });
 }

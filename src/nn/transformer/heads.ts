@@ -1,15 +1,11 @@
 // Arrays of `[batch, heads, tokens, size]`, as attention and its helpers take them. Call these inside a scope.
+
 import { TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { Layout, showShape } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-
-/** In these functions, `what` names the array. */
-export function checkRank(what: string, { layout: { shape } }: NDArray, rank: number): readonly number[] {
-  if (shape.length === rank) return shape;
-  throw new NdError("shape", `${what} must have ${rank} axes, got shape ${showShape(shape)}`);
-}
+import { checkRank } from "../operands.js";
 
 /** The layout of `[batch, tokens, heads × size]` as heads. */
 export function headsLayout({ shape, strides }: Layout, heads: number): Layout {
@@ -17,7 +13,7 @@ export function headsLayout({ shape, strides }: Layout, heads: number): Layout {
   return new Layout([shape[0], heads, shape[1], size], [strides[0], size * strides[2], strides[1], strides[2]], "c");
 }
 
-/** A view of `[batch, tokens, heads × size]` as heads. */
+/** A view of `[batch, tokens, heads × size]` as heads. `what` names the array. */
 export function splitHeads(what: string, x: NDArray, heads: number): NDArray {
   const shape = checkRank(what, x, 3);
   if (heads > 0 && shape[2] % heads === 0) return x.view(headsLayout(x.layout, heads));

@@ -8,7 +8,7 @@ import { scope } from "../../ndarray/scope.js";
 import { rangesFor } from "../../ndarray/split.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { given, packedAs } from "../operands.js";
+import { compact, packedAs } from "../operands.js";
 
 /** Floats whose shapes the caller has checked. All but the state are `[batch, tokens, heads × columns]`. */
 export interface Sequences {
@@ -73,7 +73,7 @@ const sweepOp: Op<Sweep, readonly Typed[]> = {
 /** The result for each token and the last state, as float32. */
 export function linearAttention({ state, q, k, v, decays, rates }: Sequences, scale: number): NDArray[] {
   return scope(() => {
-    const inputs = given(state, q, k, v, decays, rates).map((array) => packedAs(array, TYPES.float32));
+    const inputs = compact(state, q, k, v, decays, rates).map((array) => packedAs(array, TYPES.float32));
     return apply(CALLER, sweepOp, inputs, { scale, hasDecays: decays !== undefined, hasRates: rates !== undefined });
   });
 }

@@ -9,8 +9,8 @@ import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { castTo, checkFloats } from "../operands.js";
-import { checkRank, placeOf, withRows } from "./heads.js";
+import { castTo, checkFloats, checkRank } from "../operands.js";
+import { placeOf, withRows } from "./heads.js";
 
 /** Each broadcasts to `[batch, tokens, pairs]`. */
 export type Angles = readonly [cosines: NDArray, sines: NDArray];

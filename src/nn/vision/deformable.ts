@@ -11,7 +11,7 @@ import { stack } from "../../ops/shape/index.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { type Convolution, type ConvolutionOptions, checkFilters } from "../convolution.js";
 import { packDense } from "../dense.js";
-import { castTo, checkExactly, checkType, given, workable } from "../operands.js";
+import { castTo, checkExactly, checkType, compact, workable } from "../operands.js";
 import { checkPlane, withWindowRecord } from "../window.js";
 import { checkImages, withChannelsLast } from "./images.js";
 
@@ -101,7 +101,7 @@ export function convolveDeformed(
   checkExactly(`${CALLER}: the offsets`, offsets, type, [shape[0], taps * places.length, ...places]);
   if (mask) checkExactly(`${CALLER}: the mask`, mask, type, [shape[0], taps, ...places]);
   return scope(() => {
-    const inputs = [withChannelsLast(x), panels, ...given(offsets, mask, bias).map(workable)];
+    const inputs = [withChannelsLast(x), panels, ...compact(offsets, mask, bias).map(workable)];
     const deformation = { ...convolution, filters, offsetGroups, hasMask: mask !== undefined };
     return castTo(type, apply(CALLER, deformOp, inputs, deformation));
   });

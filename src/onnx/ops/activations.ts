@@ -8,16 +8,16 @@ import { binary } from "./elementwise.js";
 import { castLike, type NodeContext, type Operators, operator, type Work, widened } from "./operator.js";
 
 /** Gives a parameter of an activation, or else its default. */
-export type Parameters = (name: "alpha" | "beta" | "gamma", fallback: number) => number;
+export type ParameterReader = (name: "alpha" | "beta" | "gamma", fallback: number) => number;
 
 export function activationWork(activation: Activation): Work {
   return { activation, run: ([x]) => activation.apply(x) };
 }
 
 /** The first opset, if it is an operator too, and the work for given parameters. */
-type Definition = readonly [since: number | undefined, workOf: (given: Parameters) => Work];
+type ActivationEntry = readonly [since: number | undefined, workOf: (given: ParameterReader) => Work];
 
-function fusable(since: number, activationOf: (given: Parameters) => Activation): Definition {
+function fusable(since: number, activationOf: (given: ParameterReader) => Activation): ActivationEntry {
   return [since, (given) => activationWork(activationOf(given))];
 }
 
@@ -26,7 +26,7 @@ function composite<Name extends "alpha" | "beta" | "gamma">(
   since: number | undefined,
   defaults: Record<Name, number>,
   formula: (x: NDArray, parameters: Record<Name, number>) => NDArray,
-): Definition {
+): ActivationEntry {
   return [
     since,
     (given) => {
@@ -67,7 +67,7 @@ function exponentialUnit(x: NDArray, exponent: NDArray, alpha: number): NDArray 
 }
 
 /** Those that a recurrent cell or a fused layer may name, with ONNX's defaults. */
-function definitions(): Record<string, Definition> {
+function definitions(): Record<string, ActivationEntry> {
   return {
     Celu: composite(12, { alpha: 1 }, (x, { alpha }) => exponentialUnit(x, eager.divide(x, alpha), alpha)),
     Elu: composite(6, { alpha: 1 }, (x, { alpha }) => exponentialUnit(x, x, alpha)),
@@ -95,7 +95,7 @@ function definitions(): Record<string, Definition> {
 }
 
 /** Exporters write these names in either case. */
-export function activationNamed(name: string, given: Parameters): Work {
+export function activationNamed(name: string, given: ParameterReader): Work {
   const [, definition] = Object.entries(definitions()).find(([key]) => key.toLowerCase() === name.toLowerCase()) ?? [];
   if (definition === undefined) throw new NdError("unsupported", `the activation ${show(name)} is not supported`);
   return definition[1](given);

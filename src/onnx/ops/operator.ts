@@ -106,6 +106,12 @@ export function numbersIn(name: string, array: NDArray): number[] {
   return numbers;
 }
 
+/** The one element of an input, with or without axes. */
+export function numberIn(name: string, array: NDArray): number {
+  if (array.size === 1) return Number(array.item());
+  throw new NdError("shape", `${name} must be one number, got shape ${showShape(array.shape)}`);
+}
+
 export function integersIn(name: string, array: NDArray): number[] {
   if (array.type.kind === "float") throw new NdError("dtype", `${name} must be integers, got ${array.dtype}`);
   return numbersIn(name, array);

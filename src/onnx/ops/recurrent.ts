@@ -3,7 +3,7 @@ import { CellCurve } from "../../../assembly/abi/recurrent.js";
 import { NdError, show } from "../../errors.js";
 import type { CellActivation, RecurrentOptions } from "../../nn/recurrent.js";
 import type { Attributes } from "../attributes.js";
-import { activationNamed, type Parameters } from "./activations.js";
+import { activationNamed, type ParameterReader } from "./activations.js";
 
 /** By name in lower case: the curve, and the defaults of the parameters that it has. */
 const CELL_CURVES = new Map<string, [curve: CellCurve, alpha?: number, beta?: number]>([
@@ -15,7 +15,7 @@ const CELL_CURVES = new Map<string, [curve: CellCurve, alpha?: number, beta?: nu
   ["thresholdedrelu", [CellCurve.ThresholdedRelu, 1]],
 ]);
 
-function cellActivation(name: string, given: Parameters): CellActivation {
+function cellActivation(name: string, given: ParameterReader): CellActivation {
   const [curve, alpha, beta] = CELL_CURVES.get(name.toLowerCase()) ?? [];
   if (curve !== undefined) {
     return {
@@ -32,7 +32,7 @@ function cellActivation(name: string, given: Parameters): CellActivation {
 /** Each takes the next of `activation_alpha` and `activation_beta` only if it has such a parameter. */
 function activationsOf(attributes: Attributes): CellActivation[] | undefined {
   const [alphas, betas] = ["alpha", "beta"].map((name) => attributes.floats(`activation_${name}`)?.slice());
-  const given: Parameters = (parameter, fallback) => (parameter === "alpha" ? alphas : betas)?.shift() ?? fallback;
+  const given: ParameterReader = (parameter, fallback) => (parameter === "alpha" ? alphas : betas)?.shift() ?? fallback;
   return attributes.strings("activations")?.map((name) => cellActivation(name, given));
 }
 

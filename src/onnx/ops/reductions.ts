@@ -8,7 +8,7 @@ import * as eager from "../../ops/reduce/index.js";
 import { flip, pad } from "../../ops/shape/index.js";
 import { integerMean, integerNorm } from "./integer-reductions.js";
 import { distinctAxes, sliceView } from "./movement.js";
-import { castLike, listOf, type Operator, type Operators, operator, widened } from "./operator.js";
+import { castLike, listOf, numberIn, type Operator, type Operators, operator, widened } from "./operator.js";
 
 type Reduce = (a: NDArray, options: { axis: number[] | undefined; keepDims: boolean }) => NDArray;
 
@@ -73,16 +73,20 @@ function position(find: typeof eager.argmax): Operator {
   });
 }
 
-/** Before opset 13, all axes from the given one on count as one. */
-function normalization(normalize: (a: NDArray, options: { axis: number }) => NDArray): Operator {
+type AlongAxis = (a: NDArray, options: { axis: number }) => NDArray;
+
+/** Softmax and its kin, as `opset` defines them: before 13, all axes from the given one on count as one. */
+export function alongAxisAt(opset: number, compute: AlongAxis, a: NDArray, given: number): NDArray {
+  const axis = checkAxis("axis", given, a.ndim);
+  if (opset >= 13 || axis === a.ndim - 1) return compute(a, { axis });
+  const rows = [sizeOf(a.shape.slice(0, axis)), sizeOf(a.shape.slice(axis))];
+  return scope(() => compute(a.reshape(rows), { axis: 1 }).reshape(a.shape));
+}
+
+export function softmaxLike(compute: AlongAxis): Operator {
   return operator(1, 1, ({ attributes, opset }) => {
-    const options = { axis: attributes.integer("axis", opset < 13 ? 1 : -1) };
-    return ([a]) => {
-      const axis = checkAxis("axis", options.axis, a.ndim);
-      if (opset >= 13 || axis === a.ndim - 1) return normalize(a, options);
-      const rows = [sizeOf(a.shape.slice(0, axis)), sizeOf(a.shape.slice(axis))];
-      return scope(() => normalize(a.reshape(rows), { axis: 1 }).reshape(a.shape));
-    };
+    const axis = attributes.integer("axis", opset < 13 ? 1 : -1);
+    return ([a]) => alongAxisAt(opset, compute, a, axis);
   });
 }
 
@@ -92,7 +96,7 @@ function running(since: number, scan: typeof eager.cumsum, identity: number): Op
     const [isExclusive, isReversed] = [attributes.flag("exclusive"), attributes.flag("reverse")];
     return ([a, given]) =>
       scope(() => {
-        const axis = checkAxis("axis", Number(given.item()), a.ndim);
+        const axis = checkAxis("axis", numberIn("the axis", given), a.ndim);
         const inOrder = (terms: NDArray): NDArray => (isReversed ? flip(terms, { axis }) : terms);
         let terms = inOrder(a);
         if (isExclusive) {
@@ -119,7 +123,7 @@ export function reductionOperators(): Operators {
     CumSum: running(11, eager.cumsum, 0),
     GlobalAveragePool: globalPool(eager.mean),
     GlobalMaxPool: globalPool(eager.max),
-    LogSoftmax: normalization(eager.logSoftmax),
+    LogSoftmax: softmaxLike(eager.logSoftmax),
     ReduceL1: composite((a, options) => eager.sum(abs(a), options)),
     ReduceL2: exactForIntegers(eager.norm, integerNorm),
     ReduceLogSum: composite((a, options) => log(eager.sum(a, { ...options, dtype: "float64" }))),
@@ -130,6 +134,6 @@ export function reductionOperators(): Operators {
     ReduceProd: reduction(eager.prod),
     ReduceSum: reduction(eager.sum),
     ReduceSumSquare: composite((a, options) => eager.sum(square(a.type.kind === "float" ? widened(a) : a), options)),
-    Softmax: normalization(eager.softmax),
+    Softmax: softmaxLike(eager.softmax),
   };
 }

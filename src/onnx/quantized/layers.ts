@@ -21,7 +21,7 @@ export interface Method {
   pack(w: NDArray, wZero: NDArray | undefined): PackedLayer | undefined;
 }
 
-export interface Recipe {
+export interface LayerSpec {
   readonly method: Method;
   /** What each of the node's inputs is. */
   readonly roles: readonly Role[];
@@ -29,7 +29,7 @@ export interface Recipe {
 }
 
 export interface IntegerWork extends Work {
-  readonly recipe: Recipe;
+  readonly spec: LayerSpec;
 }
 
 export function byRole<T>(roles: readonly Role[], inputs: readonly (T | undefined)[]): Partial<Record<Role, T>> {
@@ -40,8 +40,8 @@ export function runOf(layer: IntegerLayer, roles: readonly Role[], activation?: 
   return (inputs) => scope(() => layer(byRole(roles, inputs) as Operands, activation));
 }
 
-export function integerWork(recipe: Recipe): IntegerWork {
-  return { recipe, narrowType: null, run: runOf(recipe.method.run, recipe.roles, recipe.activation) };
+export function integerWork(spec: LayerSpec): IntegerWork {
+  return { spec, narrowType: null, run: runOf(spec.method.run, spec.roles, spec.activation) };
 }
 
 export const PRODUCT: Method = { run: multiplyIntegers, pack: (w, wZero) => packMatrix(w, wZero, true) };

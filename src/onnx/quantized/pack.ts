@@ -40,12 +40,12 @@ function channelList(draft: Draft, value: Value | undefined, { count }: Channels
 }
 
 export function packIntegerLayer(draft: Draft, node: DraftNode, owner: Definition): void {
-  const { recipe } = node.work as Partial<IntegerWork>;
-  if (!recipe) return;
-  const { wZero, ...values } = byRole(recipe.roles, node.inputs);
+  const { spec } = node.work as Partial<IntegerWork>;
+  if (!spec) return;
+  const { wZero, ...values } = byRole(spec.roles, node.inputs);
   const w = draft.constants.read(values.w);
   if (!w || (wZero && !draft.constants.has(wZero))) return;
-  const packed = recipe.method.pack(w, draft.constants.read(wZero));
+  const packed = spec.method.pack(w, draft.constants.read(wZero));
   if (!packed) return;
   values.w = constantOf(packed.panels, owner);
 
@@ -59,6 +59,6 @@ export function packIntegerLayer(draft: Draft, node: DraftNode, owner: Definitio
     values.wScale = constantOf(chain.factor ? multiply(scales, chain.factor) : scales, owner);
     values.biases = constantOf(chain.bias, owner);
   }
-  const run = runOf(packed.run, Object.keys(values) as Role[], chain.activation ?? recipe.activation);
+  const run = runOf(packed.run, Object.keys(values) as Role[], chain.activation ?? spec.activation);
   chain.replaceWith(Object.values(values), run);
 }

@@ -2,7 +2,6 @@
 // inputs: its bytes, its scale and its zero point.
 
 import { NdError } from "../../errors.js";
-import { checkAxis, sizeOf } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { type Activation, activations } from "../../nn/activation.js";
@@ -24,6 +23,7 @@ import {
   operator,
   type Work,
 } from "../ops/operator.js";
+import { alongAxisAt } from "../ops/reductions.js";
 
 type Run = Work["run"];
 /** A function of one quantized array, for the scaling of its result. */
@@ -104,15 +104,9 @@ function inFloats(caller: string, compute: (x: NDArray) => NDArray): Unary {
 }
 
 function normalized(attributes: Attributes): Unary {
-  // That of the Softmax which it stands for. Before 13, all axes from the given one on count as one.
-  const isFlat = attributes.integer("opset") < 13;
-  const given = attributes.integer("axis", -1);
-  return inFloats("softmax", (x) => {
-    const axis = checkAxis("softmax", given, x.ndim);
-    if (!isFlat) return softmax(x, { axis });
-    const rows = x.reshape([sizeOf(x.shape.slice(0, axis)), sizeOf(x.shape.slice(axis))]);
-    return softmax(rows, { axis: 1 }).reshape(x.shape);
-  });
+  // The opset is that of the Softmax which it stands for.
+  const [opset, axis] = [attributes.integer("opset"), attributes.integer("axis", -1)];
+  return inFloats("softmax", (x) => alongAxisAt(opset, softmax, x, axis));
 }
 
 function reducedToMean(attributes: Attributes): Unary {

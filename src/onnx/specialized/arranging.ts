@@ -1,19 +1,21 @@
 // Operators that mark, reorder and crop elements.
+
 import { checkInteger } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
-import { checkAxis, checkShape, showShape, sizeOf } from "../../layout/layout.js";
+import { checkAxis, checkShape, showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { checkUpTo } from "../../nn/bounds.js";
-import { checkExactly } from "../../nn/operands.js";
+import { checkExactly, checkRank } from "../../nn/operands.js";
 import { arange } from "../../ops/create/index.js";
 import { add, clip, equal, less, subtract, where } from "../../ops/elementwise/index.js";
 import { argsort, unique } from "../../ops/order/index.js";
 import { argmax } from "../../ops/reduce/index.js";
 import { expandDims, take, takeAlongAxis } from "../../ops/shape/index.js";
 import { axesFor, cropAndPad } from "../ops/movement.js";
-import { integersIn, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { along, checkRank, numberIn } from "./arguments.js";
+import { integersIn, type NodeContext, numberIn, type Operators, operator, type Work } from "../ops/operator.js";
+import { softmaxLike } from "../ops/reductions.js";
+import { along } from "./along.js";
 
 const MAX_DEPTH = 2 ** 30;
 
@@ -39,17 +41,9 @@ function oneHot(node: NodeContext): Work {
   };
 }
 
-/** Before opset 13, all axes from the given one on count as one. */
-function hardmax({ attributes, opset }: NodeContext): Work["run"] {
-  const given = attributes.integer("axis", opset < 13 ? 1 : -1);
-  return ([x]) =>
-    scope(() => {
-      const axis = checkAxis("axis", given, x.ndim);
-      if (x.size === 0) return x;
-      const lines = opset < 13 ? x.reshape([...x.shape.slice(0, axis), sizeOf(x.shape.slice(axis))]) : x;
-      const marks = markAlong(axis, lines.shape[axis], argmax(lines, { axis, keepDims: true }));
-      return marks.astype(x.dtype).reshape(x.shape);
-    });
+function hardmax(x: NDArray, { axis }: { axis: number }): NDArray {
+  if (x.size === 0) return x;
+  return scope(() => markAlong(axis, x.shape[axis], argmax(x, { axis, keepDims: true })).astype(x.dtype));
 }
 
 function reverseSequence({ attributes }: NodeContext): Work["run"] {
@@ -59,7 +53,7 @@ function reverseSequence({ attributes }: NodeContext): Work["run"] {
   }
   return ([x, lengths]) =>
     scope(() => {
-      const { shape } = checkRank("the input", x, 2, Infinity).layout;
+      const shape = checkRank("the input", x, 2, Infinity);
       checkUpTo("sequence_lens", checkExactly("sequence_lens", lengths, lengths.type, [shape[batch]]), shape[time]);
       const steps = arange(shape[time], { dtype: "int32" }).reshape(along(time, x.ndim, shape[time]));
       const ends = lengths.astype("int32").reshape(along(batch, x.ndim, shape[batch]));
@@ -113,7 +107,7 @@ function distinct({ attributes }: NodeContext): Work {
 export function arrangingOperators(): Operators {
   return {
     CenterCropPad: operator(18, 2, centerCropPad),
-    Hardmax: operator(1, 1, hardmax),
+    Hardmax: softmaxLike(hardmax),
     OneHot: operator(9, 3, oneHot),
     ReverseSequence: operator(10, 2, reverseSequence),
     Unique: operator(11, 1, distinct, 4),

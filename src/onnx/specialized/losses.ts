@@ -2,17 +2,17 @@
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { checkUpTo } from "../../nn/bounds.js";
-import { castTo, checkExactly, checkFloats, workingType } from "../../nn/operands.js";
+import { castTo, checkExactly, checkFloats, checkRank, workingType } from "../../nn/operands.js";
 import { divide, multiply, negative, notEqual, where } from "../../ops/elementwise/index.js";
 import { logSoftmax, sum } from "../../ops/reduce/index.js";
 import { expandDims, squeeze, take, takeAlongAxis } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { type Inputs, type Operators, operator } from "../ops/operator.js";
-import { checkRank } from "./arguments.js";
 
 /** The scores in at least single precision. */
 function scoresIn([scores, targets, weights]: Inputs): NDArray {
-  const type = checkFloats("the scores", checkRank("the scores", scores, 2, Infinity));
+  checkRank("the scores", scores, 2, Infinity);
+  const type = checkFloats("the scores", scores);
   checkExactly("the targets", targets, targets.type, scores.shape.toSpliced(1, 1));
   if (weights) checkExactly("the weights", weights, type, [scores.shape[1]]);
   return castTo(workingType(type), scores);

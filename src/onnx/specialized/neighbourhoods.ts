@@ -8,7 +8,7 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { checkUpTo } from "../../nn/bounds.js";
 import { foldBlocks } from "../../nn/fold.js";
-import { castTo, checkExactly, checkFloats, workable } from "../../nn/operands.js";
+import { castTo, checkExactly, checkFloats, checkRank, workable } from "../../nn/operands.js";
 import { applyPool } from "../../nn/pool.js";
 import { type Axis, checkList, spanOf, Window } from "../../nn/window.js";
 import { abs, add, divide, multiply, power, sqrt, square, subtract } from "../../ops/elementwise/index.js";
@@ -18,18 +18,21 @@ import { broadcastTo, pad, slidingWindowView } from "../../ops/shape/index.js";
 import { SLICES } from "../../ops/shape/selection.js";
 import { poolOf, windowOf } from "../ops/layers.js";
 import { integersIn, type NodeContext, type Operators, operator, type Work, widened } from "../ops/operator.js";
-import { checkRank, countOf } from "./arguments.js";
 
 const MAX_COUNT = 2 ** 30;
 
 /** For a `compute` that takes packed floats of at least single precision, with at least `rank` axes. */
 function ofFloats(rank: number, compute: (x: NDArray) => NDArray): Work["run"] {
-  return ([x]) => scope(() => castTo(checkFloats("x", x), compute(workable(checkRank("x", x, rank, Infinity)))));
+  return ([x]) =>
+    scope(() => {
+      checkRank("x", x, rank, Infinity);
+      return castTo(checkFloats("x", x), compute(workable(x)));
+    });
 }
 
 /** x / (bias + alpha mean(x²))^beta, where the mean is over neighbouring channels. */
 function localResponse({ attributes }: NodeContext): Work["run"] {
-  const size = countOf(attributes, "size", MAX_COUNT);
+  const size = attributes.count("size", MAX_COUNT);
   const [alpha, beta] = [attributes.float("alpha", 1e-4), attributes.float("beta", 0.75)];
   const bias = attributes.float("bias", 1);
   return ofFloats(2, (x) => {
@@ -52,7 +55,7 @@ function meanVarianceNormalization({ attributes }: NodeContext): Work["run"] {
 }
 
 function lpPool({ attributes }: NodeContext): Work["run"] {
-  const p = countOf(attributes, "p", MAX_COUNT, 2);
+  const p = attributes.count("p", MAX_COUNT, 2);
   const options = poolOf(attributes);
   return ofFloats(0, (x) => {
     const axes = new Window("lpPool", options.kernelShape, options).over(x.shape, options);
@@ -102,7 +105,7 @@ export function neighbourhoodOperators(): Operators {
   return {
     Col2Im: operator(18, 3, columnsToImage),
     GlobalLpPool: operator(2, 1, ({ attributes }) => {
-      const ord = countOf(attributes, "p", MAX_COUNT, 2);
+      const ord = attributes.count("p", MAX_COUNT, 2);
       return ofFloats(3, (x) => {
         const [images, channels, ...spatial] = x.shape;
         const norms = norm(x.reshape([images, channels, sizeOf(spatial)]), { axis: 2, ord });

@@ -1,14 +1,15 @@
 // Counting the n-grams of integer tokens that are in a fixed pool.
+
 import { NdError } from "../../errors.js";
 import { array, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
+import { checkRank } from "../../nn/operands.js";
 import { minimum, multiply } from "../../ops/elementwise/index.js";
 import { scatterAdd } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { type Operator, operator } from "../ops/operator.js";
 import type { Integer } from "../protobuf.js";
-import { checkRank, countOf } from "./arguments.js";
 
 const MAX_COUNT = 2 ** 28;
 
@@ -65,7 +66,8 @@ function findNgrams(search: Search, tokens: BigInt64Array, found: (column: numbe
 }
 
 function countNgrams(search: Search, x: NDArray, width: number): NDArray {
-  if (checkRank("the tokens", x, 1, 2).type.kind !== "int") {
+  checkRank("the tokens", x, 1, 2);
+  if (x.type.kind !== "int") {
     throw new NdError("dtype", `the tokens must be signed integers, got ${x.dtype}`);
   }
   const [rows, length] = x.ndim === 1 ? [1, x.size] : x.shape;
@@ -92,8 +94,8 @@ export function tfIdfVectorizer(): Operator {
     }
     const search = {
       root: trieOf(attributes, columns),
-      shortest: countOf(attributes, "min_gram_length", MAX_COUNT),
-      longest: countOf(attributes, "max_gram_length", MAX_COUNT),
+      shortest: attributes.count("min_gram_length", MAX_COUNT),
+      longest: attributes.count("max_gram_length", MAX_COUNT),
       mostSkipped: Math.max(attributes.integer("max_skip_count"), 0),
     };
     const width = columns.reduce((most, column) => Math.max(most, column + 1), 0);

@@ -6,7 +6,7 @@ import { zeros } from "../../ndarray/create.js";
 import { scope } from "../../ndarray/scope.js";
 import { activations } from "../../nn/activation.js";
 import { convolve } from "../../nn/convolution.js";
-import { checkExactly } from "../../nn/operands.js";
+import { checkExactly, checkRank } from "../../nn/operands.js";
 import { packQuantizedLstm } from "../../nn/quantized/lstm.js";
 import {
   packRecurrent,
@@ -18,7 +18,6 @@ import {
 import { concatenate } from "../../ops/shape/index.js";
 import { type Layer, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
 import { recurrentOptionsOf } from "../ops/recurrent.js";
-import { checkRank } from "./arguments.js";
 
 function packedWork(layer: Recurrent, packed: RecurrentWeights): ReturnType<Layer["pack"]> {
   return {
@@ -69,8 +68,8 @@ function causalConvolution({ attributes }: NodeContext): Work["run"] {
   const activation = isGated ? activations.swish(1) : undefined;
   return ([x, weights, bias, past]) =>
     scope(() => {
-      const [batch, channels, length] = checkRank("the input", x, 3).layout.shape;
-      const [filters, , taps] = checkRank("the weights", weights, 3).layout.shape;
+      const [batch, channels, length] = checkRank("the input", x, 3);
+      const [filters, , taps] = checkRank("the weights", weights, 3);
       if (filters !== channels || taps === 0) {
         throw new NdError(
           "shape",

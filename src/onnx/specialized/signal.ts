@@ -7,7 +7,7 @@ import { checkAxis, showShape } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { castTo, checkExactly, checkFloats, workingType } from "../../nn/operands.js";
+import { castTo, checkExactly, checkFloats, checkRank, workingType } from "../../nn/operands.js";
 import { arange } from "../../ops/create/index.js";
 import * as eager from "../../ops/elementwise/index.js";
 import { fft, ifft, irfft, rfft } from "../../ops/fft/index.js";
@@ -16,16 +16,23 @@ import { expandDims, slidingWindowView } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { narrowTypeOf } from "../narrow.js";
 import { narrowTo, reinterpret } from "../ops/casts.js";
-import { type Inputs, type NodeContext, type Operator, type Operators, operator, type Work } from "../ops/operator.js";
+import {
+  type Inputs,
+  type NodeContext,
+  numberIn,
+  type Operator,
+  type Operators,
+  operator,
+  type Work,
+} from "../ops/operator.js";
 import { typeOfCode } from "../tensor.js";
-import { checkRank, numberIn } from "./arguments.js";
 
 const MAX_MEL_BINS = 2 ** 16;
 
 /** A real or complex array in place of the last axis, in at least single precision. */
 function signalIn(parts: NDArray): NDArray {
   const type = workingType(checkFloats("the signal", parts));
-  const { shape } = checkRank("the signal", parts, 2, Infinity).layout;
+  const shape = checkRank("the signal", parts, 2, Infinity);
   if (shape.at(-1) === 1) return castTo(type, parts.slice("...", 0));
   if (shape.at(-1) === 2) return reinterpret(castTo(type, parts), spectrumTypeOf(type), shape.slice(0, -1));
   throw new NdError("shape", `the signal's last axis must have 1 or 2 elements, got shape ${showShape(shape)}`);
@@ -60,7 +67,7 @@ function shortTimeTransform({ attributes }: NodeContext): Work["run"] {
   return ([x, hop, window, length]) =>
     scope(() => {
       // PyTorch leaves out the last axis of a real signal.
-      const signal = signalIn(checkRank("the signal", x, 2, 3).ndim === 2 ? expandDims(x, -1) : x);
+      const signal = signalIn(checkRank("the signal", x, 2, 3).length === 2 ? expandDims(x, -1) : x);
       const width = length ? lengthIn("frame_length", length) : (window?.size ?? signal.shape[1]);
       if (width > signal.shape[1]) {
         throw new NdError("shape", `a frame of ${width} is longer than the signal, of shape ${showShape(x.shape)}`);

@@ -4,7 +4,7 @@ import { NdError, show } from "../../errors.js";
 import { checkShape, showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { castTo, checkExactly, checkFloats, workable } from "../../nn/operands.js";
+import { castTo, checkExactly, checkFloats, checkRank, workable } from "../../nn/operands.js";
 import { convolveDeformed, packDeformable } from "../../nn/vision/deformable.js";
 import { gridSample } from "../../nn/vision/grid-sample.js";
 import { poolRegions } from "../../nn/vision/regions.js";
@@ -13,8 +13,16 @@ import { arange } from "../../ops/create/index.js";
 import { add, divide, multiply } from "../../ops/elementwise/index.js";
 import type { Attributes } from "../attributes.js";
 import { filtersOf } from "../ops/layers.js";
-import { integersIn, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { along, checkRank, countOf, numberIn } from "./arguments.js";
+import {
+  integersIn,
+  layered,
+  type NodeContext,
+  numberIn,
+  type Operators,
+  operator,
+  type Work,
+} from "../ops/operator.js";
+import { along } from "./along.js";
 
 /** Along each axis of a region's result, and of the samples in a bin. Models have 2 to 28. */
 const MAX_BINS = 1024;
@@ -70,11 +78,11 @@ function roiAlign({ attributes, opset }: NodeContext): Work["run"] {
   const coordinates = opset < 16 ? ["output_half_pixel", "half_pixel"] : ["half_pixel", "output_half_pixel"];
   const options = {
     pooling: chosen(attributes, "mode", { avg: RegionPooling.Mean, max: RegionPooling.GreatestTerm }),
-    rows: countOf(attributes, "output_height", MAX_BINS, 1),
-    columns: countOf(attributes, "output_width", MAX_BINS, 1),
+    rows: attributes.count("output_height", MAX_BINS, 1),
+    columns: attributes.count("output_width", MAX_BINS, 1),
     scale: attributes.float("spatial_scale", 1),
     isHalfPixel: attributes.choice("coordinate_transformation_mode", coordinates) === "half_pixel",
-    ratio: attributes.integer("sampling_ratio", 0) > 0 ? countOf(attributes, "sampling_ratio", MAX_BINS) : 0,
+    ratio: attributes.integer("sampling_ratio", 0) > 0 ? attributes.count("sampling_ratio", MAX_BINS) : 0,
   };
   return ([x, boxes, images]) => poolRegions(x, boxes, images, options);
 }
@@ -87,7 +95,7 @@ function maxRoiPool({ attributes }: NodeContext): Work["run"] {
   const [[rows, columns], scale] = [bins, attributes.float("spatial_scale", 1)];
   const options = { pooling: RegionPooling.GreatestElement, rows, columns, scale, isHalfPixel: false, ratio: 0 };
   return ([x, rois]) => {
-    if (checkRank("rois", rois, 2).shape[1] !== 5) {
+    if (checkRank("rois", rois, 2)[1] !== 5) {
       throw new NdError("shape", `rois must have 5 columns, got shape ${showShape(rois.shape)}`);
     }
     return scope(() => poolRegions(x, rois.slice(":", "1:"), rois.slice(":", 0).astype("int64"), options));

@@ -1,14 +1,13 @@
 // Operators on sequences and optionals.
 import { NdError } from "../../errors.js";
 import { asArray, asSequence, type Datum, duplicate, Sequence } from "../../graph/datum.js";
-import { showShape } from "../../layout/layout.js";
+import { checkAxis, showShape } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { sliceAlong } from "../../ops/composite.js";
 import { concatenate, stack } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { integersIn, MANY } from "../ops/operator.js";
-import { axisOf } from "./axes.js";
 import { onContainers, type StructuralOperators } from "./structural.js";
 
 type Inputs = readonly (Datum | undefined)[];
@@ -72,7 +71,7 @@ function splitter(attributes: Attributes): (inputs: Inputs) => Sequence {
   const [givenAxis, keepsAxis] = [attributes.integer("axis", 0), attributes.flag("keepdims", true)];
   return ([input, split]) => {
     const whole = asArray("the first input", input);
-    const axis = axisOf(givenAxis, whole.ndim);
+    const axis = checkAxis("axis", givenAxis, whole.ndim);
     let end = 0;
     const parts = lengthsOf(split === undefined ? split : asArray("split", split), whole.shape[axis]).map((length) => {
       end += length;

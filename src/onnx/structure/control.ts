@@ -1,27 +1,23 @@
 // Operators that run subgraphs: If, Loop, Scan and SequenceMap.
+
 import { NdError } from "../../errors.js";
 import { asArray, asSequence, type Datum, duplicate, release, Sequence } from "../../graph/datum.js";
 import type { Body, BodyRunner, Control, Steps } from "../../graph/node.js";
+import { checkAxis } from "../../layout/layout.js";
 import { full, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { sliceAlong } from "../../ops/composite.js";
 import { concatenate, moveaxis } from "../../ops/shape/index.js";
-import { integersIn, MANY } from "../ops/operator.js";
+import { integersIn, MANY, numberIn } from "../ops/operator.js";
 import { declaredShapeOf } from "../tensor.js";
-import { axisOf, Stacked } from "./axes.js";
+import { Stacked } from "./stacked.js";
 import type { StructuralContext, StructuralOperators, Subgraph } from "./structural.js";
 
 type Steering = Omit<Control, "name">;
 
-function onlyElementOf(what: string, datum: Datum | undefined): number {
-  const array = asArray(what, datum);
-  if (array.size === 1 && array.type.kind !== "complex") return Number(array.item());
-  throw new NdError("shape", `${what} has ${array.size} elements, not one`);
-}
-
 export function isTrue(condition: Datum | undefined): boolean {
-  return onlyElementOf("the condition", condition) !== 0;
+  return numberIn("the condition", asArray("the condition", condition)) !== 0;
 }
 
 export function checkCounts(
@@ -47,8 +43,8 @@ class Held<T extends Datum = Datum> {
   }
 }
 
-/** The state of a loop between its turns: the values that it carries, and its scan outputs so far. */
-class Turns {
+/** The state of a loop between its iterations: the values that it carries, and its scan outputs so far. */
+class LoopState {
   carried: Datum[];
   private readonly scanned: Stacked[];
 
@@ -92,21 +88,21 @@ function branch({ subgraphs: [ifTrue, ifFalse], outputCount }: StructuralContext
 function loop({ subgraphs: [subgraph], inputCount, outputCount }: StructuralContext): Steering {
   const carriedCount = Math.max(inputCount - 2, 0);
   checkCounts("the body", subgraph.proto, 2 + carriedCount, 1 + Math.max(outputCount, carriedCount));
-  // Some exporters declare the number of the turn and the condition as lists of one.
-  const [turnShape, conditionShape] = (subgraph.proto.inputs ?? []).map((info) =>
+  // Some exporters declare the number of the iteration and the condition as lists of one.
+  const [counterShape, conditionShape] = (subgraph.proto.inputs ?? []).map((info) =>
     declaredShapeOf(info)?.length === 1 ? [1] : [],
   );
   return {
     *steer(data, run) {
       const [limit, condition, ...initial] = data.slice(0, inputCount);
-      const most = limit === undefined ? Infinity : onlyElementOf("the trip count", limit);
+      const most = limit === undefined ? Infinity : numberIn("the trip count", asArray("the trip count", limit));
       using first = full(conditionShape, condition === undefined || isTrue(condition), { dtype: "bool" });
-      using turns = new Turns(subgraph, run, [first, ...initial]);
-      for (let turn = 0; turn < most && isTrue(turns.carried[0]); turn++) {
-        using number = full(turnShape, turn, { dtype: "int64" });
-        yield* turns.next([number, ...turns.carried]);
+      using state = new LoopState(subgraph, run, [first, ...initial]);
+      for (let iteration = 0; iteration < most && isTrue(state.carried[0]); iteration++) {
+        using number = full(counterShape, iteration, { dtype: "int64" });
+        yield* state.next([number, ...state.carried]);
       }
-      const [last, ...results] = turns.results();
+      const [last, ...results] = state.results();
       release(last);
       return results;
     },
@@ -115,7 +111,7 @@ function loop({ subgraphs: [subgraph], inputCount, outputCount }: StructuralCont
 
 /** The view that a scan goes through along its first axis. */
 function inScanOrder(array: NDArray, axis = 0, direction = 0): NDArray {
-  return moveaxis(array, axisOf(axis, array.ndim), 0).slice(direction ? "::-1" : ":");
+  return moveaxis(array, checkAxis("axis", axis, array.ndim), 0).slice(direction ? "::-1" : ":");
 }
 
 /** Gives the last states, and then the scan outputs. Each of `series` is gone through along its first axis. */
@@ -124,12 +120,12 @@ function* scanOnce(subgraph: Subgraph, run: BodyRunner, states: readonly Datum[]
   if (lengths.some((length) => length !== lengths[0])) {
     throw new NdError("shape", `the scan inputs must be equally long, got ${lengths.join(" and ")}`);
   }
-  using turns = new Turns(subgraph, run, states);
-  for (let turn = 0; turn < lengths[0]; turn++) {
-    using rows = new Held(series.map((array) => array.slice(turn)));
-    yield* turns.next([...turns.carried, ...rows.data]);
+  using state = new LoopState(subgraph, run, states);
+  for (let iteration = 0; iteration < lengths[0]; iteration++) {
+    using rows = new Held(series.map((array) => array.slice(iteration)));
+    yield* state.next([...state.carried, ...rows.data]);
   }
-  return turns.results();
+  return state.results();
 }
 
 /** How many of `count` inputs are states. The others are scanned. */
@@ -147,7 +143,11 @@ function scan(node: StructuralContext): Steering {
     ["axes", "directions"].map((list) => attributes.integers(`scan_${side}_${list}`) ?? []),
   );
   const inOutputOrder = (stacked: NDArray, place: number): NDArray =>
-    moveaxis(stacked.slice(outputDirections[place] ? "::-1" : ":"), 0, axisOf(outputAxes[place] ?? 0, stacked.ndim));
+    moveaxis(
+      stacked.slice(outputDirections[place] ? "::-1" : ":"),
+      0,
+      checkAxis("axis", outputAxes[place] ?? 0, stacked.ndim),
+    );
   return {
     *steer(data, run) {
       const arrays = data.slice(0, inputCount).map((datum) => asArray("each input", datum));

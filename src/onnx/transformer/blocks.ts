@@ -12,7 +12,7 @@ import { arange } from "../../ops/create/index.js";
 import { add, bitwiseAnd, floorDivide, leftShift, mod, multiply, subtract } from "../../ops/elementwise/index.js";
 import { expandDims, take } from "../../ops/shape/index.js";
 import { type Layer, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { positive, refuseFlags, refuseInputs } from "./nodes.js";
+import { refuseFlags, refuseInputs } from "./nodes.js";
 
 /** The `accuracy_level` that lets the input be rounded to bytes. At any other it stays float32. */
 const BYTE_ACCURACY = 4;
@@ -35,10 +35,10 @@ function matMulNBits(node: NodeContext): Work {
   refuseInputs(node, 4, "g_idx");
   refuseFlags(attributes, "weight_prepacked");
   const form = {
-    depth: positive(attributes, "K"),
-    columns: positive(attributes, "N"),
+    depth: attributes.count("K"),
+    columns: attributes.count("N"),
     bits: bitsOf(node),
-    blockSize: positive(attributes, "block_size"),
+    blockSize: attributes.count("block_size"),
     roundsToBytes: attributes.integer("accuracy_level", 0) === BYTE_ACCURACY,
   };
   if (form.blockSize % 16 !== 0) throw new NdError("format", `block_size ${form.blockSize} is no multiple of 16`);
@@ -130,7 +130,7 @@ function gatherBlockQuantized(node: NodeContext): Work {
   const declaredBits = bitsOf(node);
   // A narrow type arrives with an element in each byte.
   const bits = narrow ? 8 : declaredBits;
-  const blockSize = attributes.has("block_size") ? positive(attributes, "block_size") : 128;
+  const blockSize = attributes.count("block_size", undefined, 128);
   const axes = [attributes.integer("gather_axis", 0), attributes.integer("quantize_axis", 1)];
   const pack: Layer["pack"] = ([data, scales, zeros]) => {
     checkFloats("scales", scales);

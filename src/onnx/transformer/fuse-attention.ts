@@ -67,7 +67,7 @@ function runFused(fusion: Fusion): Work["run"] {
 }
 
 /** Walks from a product back through the nodes that only it needs. */
-class Trail {
+class Matcher {
   /** The last first. */
   readonly nodes: DraftNode[];
   readonly masks: Value[] = [];
@@ -86,7 +86,7 @@ class Trail {
     return node && this.draft.consumerOf(node) ? node : undefined;
   }
 
-  /** Each of these gives the value before the nodes that it takes in. */
+  /** Each of these gives the value before the nodes that it matches. */
   pastCasts(value: Value | undefined): Value | undefined {
     const node = this.makerOf(value);
     if (node?.type !== "Cast" || typeNameOf(node.attributes.integer("to")) !== "float32") return value;
@@ -136,23 +136,23 @@ class Trail {
 
 export function fuseAttention(draft: Draft, node: DraftNode): void {
   if (node.type !== "MatMul") return;
-  const trail = new Trail(draft, node);
-  const weights = trail.pastCasts(node.inputs[0]);
-  const unguarded = trail.pastGuard(weights);
-  const softmax = unguarded === weights ? trail.makerOf(weights) : draft.producerOf(unguarded);
+  const matcher = new Matcher(draft, node);
+  const weights = matcher.pastCasts(node.inputs[0]);
+  const unguarded = matcher.pastGuard(weights);
+  const softmax = unguarded === weights ? matcher.makerOf(weights) : draft.producerOf(unguarded);
   // The default axis depends on the opset.
   if (softmax?.type !== "Softmax" || !softmax.attributes.has("axis")) return;
-  trail.nodes.push(softmax);
-  const product = trail.makerOf(trail.pastScales(trail.pastMasks(trail.pastCasts(softmax.inputs[0]))));
+  matcher.nodes.push(softmax);
+  const product = matcher.makerOf(matcher.pastScales(matcher.pastMasks(matcher.pastCasts(softmax.inputs[0]))));
   if (product?.type !== "MatMul") return;
-  trail.nodes.push(product);
-  const operands = [...product.inputs.map((value) => trail.pastScales(value)), node.inputs[1]];
+  matcher.nodes.push(product);
+  const operands = [...product.inputs.map((value) => matcher.pastScales(value)), node.inputs[1]];
   // Constant keys or values are a dense layer's weights, which are better packed.
   if (draft.constants.has(operands[1]) || draft.constants.has(operands[2])) return;
 
-  const nodes = trail.nodes.toReversed();
+  const nodes = matcher.nodes.toReversed();
   const results = nodes.map(({ outputs }) => outputs[0]);
-  const inputs = [...operands, ...trail.masks];
+  const inputs = [...operands, ...matcher.masks];
   inputs.push(...nodes.flatMap((each) => each.inputs).filter((value) => ![...inputs, ...results].includes(value)));
   const values = [...inputs, ...results];
   const steps = nodes.map((each) => ({
@@ -160,8 +160,8 @@ export function fuseAttention(draft: Draft, node: DraftNode): void {
     places: each.inputs.map((value) => values.indexOf(value)),
   }));
   const run = runFused({
-    scale: trail.scale,
-    maskCount: trail.masks.length,
+    scale: matcher.scale,
+    maskCount: matcher.masks.length,
     blanks: unguarded === weights ? Blanks.Never : Blanks.Always,
     softmaxAxis: softmax.attributes.integer("axis"),
     steps,

@@ -10,7 +10,7 @@ import { checkPast, extendCache } from "../../nn/transformer/cache.js";
 import { partAlong, splitHeads } from "../../nn/transformer/heads.js";
 import { type Angles, rotate } from "../../nn/transformer/rotary.js";
 import { type Inputs, integersIn, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { attentionWork, hasBoth, positive, refuseFlags, refuseInputs, requireInputs, scaleOf } from "./nodes.js";
+import { attentionWork, hasBoth, refuseFlags, refuseInputs, requireInputs, scaleOf } from "./nodes.js";
 import { anglesAt, anglesFrom, anglesFromEach } from "./rotary.js";
 
 /** By `qk_output`. */
@@ -96,8 +96,8 @@ function groupQueryAttention(node: NodeContext): Work {
   hasBoth(node, 1, "key and value");
   hasBoth(node, 3, "past_key and past_value");
   requireInputs(node, 5, "seqlens_k", "total_sequence_length");
-  const heads = positive(attributes, "num_heads");
-  const keyHeads = positive(attributes, "kv_num_heads");
+  const heads = attributes.count("num_heads");
+  const keyHeads = attributes.count("kv_num_heads");
   const rotates = attributes.flag("do_rotary");
   if (rotates) requireInputs(node, 7, "cos_cache", "sin_cache");
   const isInterleaved = attributes.flag("rotary_interleaved");

@@ -4,19 +4,19 @@ import { showShape } from "../../layout/layout.js";
 import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { castTo, checkExactly, checkFloats } from "../../nn/operands.js";
-import { checkRank, splitHeads } from "../../nn/transformer/heads.js";
+import { castTo, checkExactly, checkFloats, checkRank } from "../../nn/operands.js";
+import { splitHeads } from "../../nn/transformer/heads.js";
 import { linearAttention } from "../../nn/transformer/linear-attention.js";
 import { exp } from "../../ops/elementwise/index.js";
 import { broadcastTo } from "../../ops/shape/index.js";
 import { type NodeContext, type Operators, operator, type Work, widened } from "../ops/operator.js";
-import { positive, scaleOf } from "./nodes.js";
+import { scaleOf } from "./nodes.js";
 
 function linearAttentionNode(node: NodeContext): Work["run"] {
   const { attributes } = node;
   attributes.ignore("chunk_size");
-  const heads = positive(attributes, "q_num_heads");
-  const keyHeads = positive(attributes, "kv_num_heads");
+  const heads = attributes.count("q_num_heads");
+  const keyHeads = attributes.count("kv_num_heads");
   if (heads % keyHeads !== 0) throw new NdError("unsupported", "q_num_heads must be a multiple of kv_num_heads");
   const scale = scaleOf(attributes);
   const rule = attributes.choice("update_rule", ["gated_delta", "gated", "delta", "linear"]);

@@ -6,16 +6,16 @@ import { full } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { dense, describeDense, packDense } from "../../nn/dense.js";
-import { checkExactly } from "../../nn/operands.js";
+import { checkExactly, checkRank } from "../../nn/operands.js";
 import { type AttentionOptions, attention } from "../../nn/transformer/attention.js";
 import { extendCache } from "../../nn/transformer/cache.js";
-import { checkRank, partAlong, splitHeads } from "../../nn/transformer/heads.js";
+import { partAlong, splitHeads } from "../../nn/transformer/heads.js";
 import { arange } from "../../ops/create/index.js";
 import { add, greater, greaterEqual, less, logicalAnd, where } from "../../ops/elementwise/index.js";
 import { stack, unstack } from "../../ops/shape/index.js";
 import type { Attributes } from "../attributes.js";
 import { type Inputs, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
-import { attentionWork, hasBoth, positive, refuseFlags, refuseInputs, scaleOf } from "./nodes.js";
+import { attentionWork, hasBoth, refuseFlags, refuseInputs, scaleOf } from "./nodes.js";
 
 /** Which keys a mask keeps, in a shape that broadcasts to the scores. */
 function keptBy(mask: NDArray, batch: number, keys: number): NDArray {
@@ -73,7 +73,7 @@ function withBias(parts: readonly NDArray[], bias: NDArray, count: number): NDAr
 
 function multiHeadAttention(node: NodeContext): Work {
   refuseInputs(node, 8, "past_sequence_length", "cache_indirection");
-  const heads = positive(node.attributes, "num_heads");
+  const heads = node.attributes.count("num_heads");
   const masking = maskingOf(node.attributes);
   const stage = node.outputCount > 3 ? ScoreStage.Masked : ScoreStage.None;
   const hasPast = hasBoth(node, 6, "past_key and past_value");
@@ -96,7 +96,7 @@ export type ProjectedAttention = (projected: NDArray, mask?: NDArray, past?: NDA
 export function projectedAttentionOf({ attributes, outputCount }: NodeContext): ProjectedAttention {
   refuseFlags(attributes, "do_rotary", "past_present_share_buffer");
   attributes.ignore("rotary_embedding_dim");
-  const heads = positive(attributes, "num_heads");
+  const heads = attributes.count("num_heads");
   const declared = attributes.integers("qkv_hidden_sizes");
   const masking = maskingOf(attributes);
   return (projected, mask, past, biases) => {

@@ -5,12 +5,6 @@ import { scope } from "../../ndarray/scope.js";
 import type { Attributes } from "../attributes.js";
 import type { Inputs, NodeContext, Work } from "../ops/operator.js";
 
-export function positive(attributes: Attributes, name: string): number {
-  const count = attributes.integer(name);
-  if (count > 0) return count;
-  throw new NdError("format", `${name} must be positive, got ${count}`);
-}
-
 /** Zero stands for the usual scale. */
 export function scaleOf(attributes: Attributes): number | undefined {
   return attributes.float("scale", 0) || undefined;

@@ -6,9 +6,9 @@ import { zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { normalizeLayer } from "../../nn/normalization.js";
-import { castTo, checkFloats, checkType, given } from "../../nn/operands.js";
+import { castTo, checkFloats, checkRank, checkType, compact } from "../../nn/operands.js";
 import { sumEmbeddings } from "../../nn/transformer/embed.js";
-import { checkRank, partAlong } from "../../nn/transformer/heads.js";
+import { partAlong } from "../../nn/transformer/heads.js";
 import { add, equal, multiply, reciprocal, sqrt, square, subtract } from "../../ops/elementwise/index.js";
 import { mean, sum } from "../../ops/reduce/index.js";
 import { broadcastTo, take } from "../../ops/shape/index.js";
@@ -32,7 +32,7 @@ function simplified({ attributes, outputCount }: NodeContext): Work["run"] {
     scope(() => {
       checkFloats("X", x);
       const [y, inverse] = normalizeSize(widened(x), scale, axis, epsilon);
-      return given(
+      return compact(
         castTo(checkFloats("scale", scale), y),
         outputCount > 1 ? castTo(TYPES.float32, inverse) : undefined,
       );
@@ -44,7 +44,7 @@ function totalOf(x: NDArray, ...terms: (NDArray | undefined)[]): NDArray {
   const type = checkFloats("the input", x);
   const addTerm = (total: NDArray, term: NDArray): NDArray =>
     add(total, broadcastTo(checkType("what is added to the input", term, type), x.shape));
-  return given(...terms).reduce(addTerm, widened(x));
+  return compact(...terms).reduce(addTerm, widened(x));
 }
 
 /** The results are the output, the mean, the inverse deviation and the sum that was normalized. */

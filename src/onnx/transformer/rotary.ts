@@ -1,9 +1,11 @@
 // RotaryEmbedding, as ONNX defines it and as ONNX Runtime does.
+
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { checkRank, partAlong, splitHeads } from "../../nn/transformer/heads.js";
+import { checkRank } from "../../nn/operands.js";
+import { partAlong, splitHeads } from "../../nn/transformer/heads.js";
 import { type Angles, rotate } from "../../nn/transformer/rotary.js";
 import { arange } from "../../ops/create/index.js";
 import { add } from "../../ops/elementwise/index.js";

@@ -6,7 +6,7 @@ import { rangeAlong } from "../../layout/regions.js";
 import { apply, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
-import { checkExactly, checkType, given } from "../../nn/operands.js";
+import { checkExactly, checkType, compact } from "../../nn/operands.js";
 import { numbersOf } from "../../ops/shape/indices.js";
 import { type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
 
@@ -51,7 +51,7 @@ function tensorScatter({ attributes }: NodeContext): Work["run"] {
       throw new NdError("shape", `an update of shape ${shapes} along axis ${axis}`);
     }
     if (starts) checkExactly("write_indices", starts, TYPES.int64, [shape[0]]);
-    return apply(CALLER, writeOp, given(past, update, starts), { axis, isCircular });
+    return apply(CALLER, writeOp, compact(past, update, starts), { axis, isCircular });
   };
 }
 

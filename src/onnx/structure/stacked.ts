@@ -1,4 +1,4 @@
-// The axes of scans and splits, and the stacking of a loop's scan outputs.
+// The stacking of a loop's scan outputs.
 import { NdError } from "../../errors.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";
 import { copyTo } from "../../ndarray/copy-to.js";
@@ -8,25 +8,20 @@ import { scope } from "../../ndarray/scope.js";
 import type { ValueInfoProto } from "../schema.js";
 import { portOf } from "../tensor.js";
 
-export function axisOf(axis: number, rank: number): number {
-  if (axis >= -rank && axis < rank) return axis < 0 ? axis + rank : axis;
-  throw new NdError("shape", `a tensor of ${rank} axes has no axis ${axis}`);
-}
-
-/** What each turn of a loop gives for one scan output, stacked along a new first axis. Use it outside every scope. */
+/** What each iteration of a loop gives for one scan output, stacked along a new first axis. Use it outside every scope. */
 export class Stacked {
   /** It doubles when it is full. */
   private rows: NDArray | undefined;
   private count = 0;
 
-  /** `declared` says what a row would have been, for a loop of no turns. */
+  /** `declared` says what a row would have been, for a loop of no iterations. */
   constructor(private readonly declared: ValueInfoProto) {}
 
   push(row: NDArray): void {
     const { rows, count } = this;
     if (rows && (rows.type !== row.type || !sameNumbers(rows.shape.slice(1), row.shape))) {
       const [before, now] = [`${rows.dtype} ${showShape(rows.shape.slice(1))}`, `${row.dtype} ${showShape(row.shape)}`];
-      throw new NdError("shape", `a scan output must be alike in every turn, but ${now} follows ${before}`);
+      throw new NdError("shape", `a scan output must be alike in every iteration, but ${now} follows ${before}`);
     }
     if (!rows || count === rows.shape[0]) {
       using _ = rows;
