@@ -2,7 +2,6 @@
 // otherwise, and a `type` is the `TypeCode` of float32 or float64. No result depends on the thread count.
 // @module layers relaxed
 export { activate } from "./activation";
-export { scaleChannels } from "./channels";
 export { applyDense, denseBytes, packDense } from "./dense";
 export { locateMaxima } from "./locate";
 export { normalizeRows } from "./normalize";

@@ -3,7 +3,7 @@ import * as nd from "../../src/index.js";
 import { scaleChannels } from "../../src/nn/channel-scaling.js";
 import { normalizeLayer } from "../../src/nn/normalization.js";
 import { expectClose, ndError, scoped } from "../support/helpers.js";
-import { drawActivation, expectFloats, expectSameOnAnyThreads, forSeeds, sizeOf } from "./support.js";
+import { expectFloats, expectSameOnAnyThreads, forSeeds, sizeOf } from "./support.js";
 
 const layerNormalization = (...args) => normalizeLayer(...args)[0];
 
@@ -60,7 +60,7 @@ test(
   }),
 );
 
-test("each channel, or each element of an image, gets its own factor and shift, and then an activation", () =>
+test("each channel, or each element of an image, gets its own factor and shift", () =>
   forSeeds(100, (draw) => {
     const dtype = draw.dtype();
     const shape = [...draw.list(2, 1, 3), ...draw.pick([[], [draw.integer(1, 9)], [3, 5], [701]])];
@@ -68,7 +68,6 @@ test("each channel, or each element of an image, gets its own factor and shift, 
     const [x, factors, shifts] = [shape, extents, extents].map((each) => draw.floats(each, dtype));
     const aligned = shape.slice(1).map((_, axis) => extents[axis] ?? 1);
     const [a, b] = [factors, shifts].map((array) => stretched(array.reshape(aligned), shape));
-    const [activation, formula] = drawActivation(draw);
-    const expected = stretched(x, shape).map((value, at) => formula(value * a[at] + b[at]));
-    expectFloats(scaleChannels(x, factors, shifts, activation), dtype, shape, expected);
+    const expected = stretched(x, shape).map((value, at) => value * a[at] + b[at]);
+    expectFloats(scaleChannels(x, factors, shifts), dtype, shape, expected);
   }));

@@ -123,12 +123,6 @@ const CASES = {
     weights: { w: some(4, 4), ...statistics(4) },
     ops: ["BatchNormalization", "MatMul"],
   },
-  "normalization on its own is fused with an activation": {
-    shape: [2, 3, 7],
-    nodes: ["a = BatchNormalization x s t m v", "y = LeakyRelu a"],
-    weights: statistics(3),
-    ops: ["BatchNormalization+LeakyRelu"],
-  },
   "constants are folded before weights are packed": {
     shape: [3, 4],
     nodes: ["r = Reshape w shape", "u = Transpose r", "h = MatMul x u", ...GELU],
@@ -218,6 +212,13 @@ test.for(Object.entries(CASES))("%s", async ([, { shape, nodes, weights, outputs
       expect(type).toEqual(expected[index].type);
       expectClose(data, expected[index].data, 1e-5);
     });
+  });
+});
+
+test("normalization on its own is one loop with its activation", async () => {
+  const nodes = ["a = BatchNormalization x s t m v", "y = LeakyRelu a"];
+  await withSession(model({ nodes, weights: statistics(3) }), (session) => {
+    expect(session.profile({ x: randomArray(seeded(2), [2, 3, 70], "float32") })).toHaveLength(1);
   });
 });
 

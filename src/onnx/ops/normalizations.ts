@@ -43,9 +43,9 @@ function batchNormalization({ attributes, outputCount }: NodeContext): Work {
   const epsilon = attributes.float("epsilon", 1e-5);
   return layered({
     weights: [1, 2, 3, 4],
-    pack: (statistics, activation) => ({
+    pack: (statistics) => ({
       packed: affineOf(epsilon, statistics).map((part) => castTo(workingType(statistics[0].type), part)),
-      run: ([x, factors, shifts]) => scaleChannels(x, factors, shifts, activation),
+      run: ([x, factors, shifts]) => scaleChannels(x, factors, shifts),
     }),
   });
 }

@@ -4,8 +4,10 @@ import type { Value } from "../../graph/node.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Role } from "../../nn/quantized/layer.js";
 import { multiply } from "../../ops/elementwise/index.js";
-import { Chain, type Channels } from "../passes/chain.js";
+import { Chain } from "../passes/chain.js";
+import type { Channels } from "../passes/channels.js";
 import { type Draft, type DraftNode, otherInput } from "../passes/draft.js";
+import { fuseEpilogue } from "../passes/epilogue.js";
 import { constantOf } from "../passes/pack.js";
 import { typeNameOf } from "../tensor.js";
 import { byRole, type IntegerWork, runOf } from "./layers.js";
@@ -27,7 +29,7 @@ function fuseRescaling(draft: Draft, chain: Chain, channels: Channels): [Value, 
   for (const [xScale, wScale] of [scales.inputs, scales.inputs.toReversed()]) {
     const vector = isSingle(draft, xScale) && chain.channelConstant(wScale, channels);
     if (!vector) continue;
-    chain.fuseWith(cast, product);
+    chain.append(cast, product);
     return [xScale as Value, vector];
   }
   return undefined;
@@ -50,15 +52,17 @@ export function packIntegerLayer(draft: Draft, node: DraftNode, owner: Definitio
   values.w = constantOf(packed.panels, owner);
 
   const channels: Channels = { ...packed.channels, dtype: "float32" };
-  const chain = new Chain(draft, node, channelList(draft, values.biases, channels));
+  const chain = new Chain(draft, node);
+  const bias = channelList(draft, values.biases, channels);
   let scales = channelList(draft, values.wScale, channels);
   if (!values.wScale) [values.xScale, scales] = fuseRescaling(draft, chain, channels) ?? [];
-  if (scales && !values.yScale && (chain.bias || !values.biases)) {
-    chain.fuseAffines(channels);
-    chain.fuseActivation();
-    values.wScale = constantOf(chain.factor ? multiply(scales, chain.factor) : scales, owner);
-    values.biases = constantOf(chain.bias, owner);
+  let { activation } = spec;
+  // The result is floats, and its scales and any bias are constants.
+  if (scales && !values.yScale && (bias || !values.biases)) {
+    const epilogue = fuseEpilogue(chain, channels, bias);
+    values.wScale = constantOf(epilogue.factor ? multiply(scales, epilogue.factor) : scales, owner);
+    values.biases = constantOf(epilogue.shift, owner);
+    activation = epilogue.activation;
   }
-  const run = runOf(packed.run, Object.keys(values) as Role[], chain.activation ?? spec.activation);
-  chain.replaceWith(Object.values(values), run);
+  chain.replaceWith(Object.values(values), runOf(packed.run, Object.keys(values) as Role[], activation));
 }
