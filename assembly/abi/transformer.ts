@@ -21,7 +21,7 @@ export const enum ScoreStage {
 }
 
 /** Which queries get zeros where a softmax would give NaN. */
-export const enum Blanks {
+export const enum ZeroedRows {
   Never,
   /** Those with every key masked. */
   Masked,

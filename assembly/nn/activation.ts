@@ -105,7 +105,7 @@ export function finishRun<T>(
   if (!clips) curveRun<T>(activation, count, to, to);
 }
 
-export function activateRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
+function activateRun<T>(activation: Activation, count: u32, to: usize, from: usize): void {
   if (to === from && activation.changesNothing) return;
   // Adding -0 changes nothing, not even the sign of a zero.
   if (activation.curve === Curve.Clip) finishRun<T>(activation, count, to, from, <T>-0.0, 0, 0);

@@ -158,7 +158,7 @@ export function convolveByProduct(layer: Layer): void {
   const window = layer.window;
   const job = scratchRecord<Patches>();
   job.layer = layer;
-  const pads = window.z.touchesPadding || window.y.touchesPadding || window.x.touchesPadding;
+  const pads = window.touchesPadding;
   const planes = pads ? paddedPlanes(layer) : plainPlanes(layer);
   job.planes = planes;
   job.pointwise = !pads && window.taps === 1 && window.inputs === window.outputs;

@@ -137,6 +137,6 @@ export function applyDense(
 ): void {
   const mark = scratchMark();
   const grid = gridOf(rows, columns, depth, y, x, weights, biases, addends, activationOf(curve, alpha, beta));
-  grid.run(type === TypeCode.Float32 ? multiplySingles : multiplyDoubles, changetype<usize>(grid), widthOfType(type));
+  grid.run(type === TypeCode.Float32 ? multiplySingles : multiplyDoubles, widthOfType(type));
   releaseScratch(mark);
 }

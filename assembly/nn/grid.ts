@@ -48,15 +48,22 @@ export class Grid {
     return block;
   }
 
-  /** Calls `task` for each block. A weight takes `width` bytes. */
-  run(task: Task, context: usize, width: usize): void {
+  /** Calls `task` with this grid for each block. A weight takes `width` bytes. */
+  run(task: Task, width: usize): void {
     const threads = threadsFor(u64(max(this.rows, TILE_ROWS)) * this.columns * this.depth);
+    if (threads === 1 && this.rows <= TILE_ROWS) {
+      // One strip reads each weight once, so blocks gain nothing. The steps of a recurrent layer are many and small.
+      this.blockRows = this.rows;
+      this.blockColumns = this.columns;
+      task(changetype<usize>(this), 0);
+      return;
+    }
     const wide = this.columns >= threads * COLUMN_UNIT;
     const widest = max<u32>(WEIGHT_BYTES / width / this.depth, COLUMN_UNIT);
     this.blockColumns = blockSize(this.columns, widest, COLUMN_UNIT, wide ? threads : 1);
     const along = piecesOf(this.columns, this.blockColumns);
     this.blockRows = blockSize(this.rows, BLOCK_ROWS, TILE_ROWS, along % threads ? threads : 1);
-    forEachChunk(task, context, along * piecesOf(this.rows, this.blockRows), threads > 1);
+    forEachChunk(task, changetype<usize>(this), along * piecesOf(this.rows, this.blockRows), threads > 1);
   }
 }
 

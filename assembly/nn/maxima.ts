@@ -2,22 +2,22 @@
 
 import { loadUpTo, storeUpTo } from "../simd/access";
 import { splat } from "../simd/lanes";
-import { raise } from "./stencil";
+import { maxWithNan } from "./stencil";
 import { Window } from "./window";
 
 /** `to` is the greatest of three rows, any of which may be `to` itself. */
-function raiseRows<T>(bytes: usize, to: usize, a: usize, b: usize, c: usize): void {
+function maxOfRows<T>(bytes: usize, to: usize, a: usize, b: usize, c: usize): void {
   let at: usize = 0;
   for (; at + 32 <= bytes; at += 32) {
-    const low = raise<T>(raise<T>(v128.load(a + at), v128.load(b + at)), v128.load(c + at));
-    const high = raise<T>(raise<T>(v128.load(a + at, 16), v128.load(b + at, 16)), v128.load(c + at, 16));
+    const low = maxWithNan<T>(maxWithNan<T>(v128.load(a + at), v128.load(b + at)), v128.load(c + at));
+    const high = maxWithNan<T>(maxWithNan<T>(v128.load(a + at, 16), v128.load(b + at, 16)), v128.load(c + at, 16));
     v128.store(to + at, low);
     v128.store(to + at, high, 16);
   }
   for (; at < bytes; at += 16) {
     const left = bytes - at;
-    const pair = raise<T>(loadUpTo<T>(a + at, left), loadUpTo<T>(b + at, left));
-    storeUpTo<T>(to + at, left, raise<T>(pair, loadUpTo<T>(c + at, left)));
+    const pair = maxWithNan<T>(loadUpTo<T>(a + at, left), loadUpTo<T>(b + at, left));
+    storeUpTo<T>(to + at, left, maxWithNan<T>(pair, loadUpTo<T>(c + at, left)));
   }
 }
 
@@ -30,7 +30,7 @@ export function fillLowest<T>(to: usize, bytes: usize): void {
  * Gives a box a row for each of `rows` rows of the result, from `top` in slice `z`. They are as wide as the windows
  * reach, and their padding, which is -Infinity already, is not written. `from` is the plane.
  */
-export function raiseColumns<T>(window: Window, box: usize, from: usize, z: u32, top: u32, rows: u32): void {
+export function maxDownColumns<T>(window: Window, box: usize, from: usize, z: u32, top: u32, rows: u32): void {
   const inputPitch = window.x.input * sizeof<T>();
   const pitch = window.x.reach(window.x.output) * sizeof<T>();
   const margin = min(window.x.before * sizeof<T>(), pitch);
@@ -48,13 +48,13 @@ export function raiseColumns<T>(window: Window, box: usize, from: usize, z: u32,
         if (!first) first = row;
         else if (!second) second = row;
         else {
-          raiseRows<T>(kept, to, first, second, row);
+          maxOfRows<T>(kept, to, first, second, row);
           first = to;
           second = 0;
         }
       }
     }
     if (!first) for (let at: usize = 0; at < kept; at += sizeof<T>()) store<T>(to + at, <T>-Infinity);
-    else if (second || first !== to) raiseRows<T>(kept, to, first, first, second ? second : first);
+    else if (second || first !== to) maxOfRows<T>(kept, to, first, first, second ? second : first);
   }
 }

@@ -8,9 +8,9 @@ import { piecesOf } from "../jobs/walk";
 import { blockSize, forEachRange } from "../jobs/work";
 import { loadUpTo } from "../simd/access";
 import { Layer } from "./layer";
-import { fillLowest, raiseColumns } from "./maxima";
-import { ABREAST, slideThreeByThree, slideWindows } from "./stencil";
-import { Axis, BOX_SLACK, padBox, tapOffsets, Window } from "./window";
+import { fillLowest, maxDownColumns } from "./maxima";
+import { slideThreeByThree, slideWindows, UNROLL } from "./stencil";
+import { BOX_SLACK, padBox, tapOffsets, Window } from "./window";
 
 const BOX_BYTES: u32 = 12288;
 
@@ -25,7 +25,7 @@ class Bands {
   weightStep: usize;
   offsets: usize;
   /** As `slideWindows` takes them, or zero if `slideThreeByThree` does the work. */
-  spots: usize;
+  vectorOffsets: usize;
   /** What to divide each place of a plane by, or zero. */
   divisors: usize;
 }
@@ -66,10 +66,10 @@ function slideBands<T>(job: Bands, first: u32, end: u32): void {
       const weights = layer.weights + filter * job.weightStep;
       const from = layer.x + (plane / layer.filters) * inputBytes;
       if (layer.weights) padBox(window, width, box, from, z * window.z.stride, slices, top * window.y.stride, boxRows);
-      else raiseColumns<T>(window, box, from, z, top, rows);
-      if (job.spots) {
+      else maxDownColumns<T>(window, box, from, z, top, rows);
+      if (job.vectorOffsets) {
         const vectors = rows * piecesOf(columns * width, 16);
-        slideWindows<T>(vectors, job.spots, sums, box, step, taps, job.offsets, weights);
+        slideWindows<T>(vectors, job.vectorOffsets, sums, box, step, taps, job.offsets, weights);
       } else {
         slideThreeByThree(window.x.stride, rows, columns, sums, box, job.pitch, weights);
       }
@@ -86,9 +86,9 @@ function slideRange(context: usize, first: u32, end: u32): void {
 }
 
 /** `rowStep` is the bytes of the box between one row of results and the next. */
-function spotsOf(window: Window, rows: u32, rowStep: usize, width: usize): usize {
+function vectorOffsetsOf(window: Window, rows: u32, rowStep: usize, width: usize): usize {
   const rowBytes = window.x.output * width;
-  const table = scratch((u64(rows) * piecesOf(rowBytes, 16) + ABREAST) * 8);
+  const table = scratch((u64(rows) * piecesOf(rowBytes, 16) + UNROLL) * 8);
   let at = table;
   for (let row: u32 = 0; row < rows; row++) {
     for (let column: usize = 0; column < rowBytes; column += 16, at += 8) {
@@ -96,7 +96,7 @@ function spotsOf(window: Window, rows: u32, rowStep: usize, width: usize): usize
       store<u32>(at, row * rowBytes + column, 4);
     }
   }
-  for (let extra: u32 = 0; extra < ABREAST; extra++, at += 8) store<u64>(at, load<u64>(at - 8));
+  for (let extra: u32 = 0; extra < UNROLL; extra++, at += 8) store<u64>(at, load<u64>(at - 8));
   return table;
 }
 
@@ -112,7 +112,9 @@ function slide(layer: Layer, width: usize, weightStep: usize, divisors: usize): 
   job.rows = blockSize(window.y.output, piecesOf(boxRows, window.y.stride), 1, 1);
   job.offsets = tapOffsets(window, 1, 0, window.y.reach(job.rows) * job.pitch, job.pitch, width);
   const special = width === 4 && layer.weights !== 0 && window.isThreeByThree && window.x.stride <= 2;
-  job.spots = special ? 0 : spotsOf(window, job.rows, (layer.weights ? window.y.stride : 1) * job.pitch, width);
+  job.vectorOffsets = special
+    ? 0
+    : vectorOffsetsOf(window, job.rows, (layer.weights ? window.y.stride : 1) * job.pitch, width);
   const bands = layer.images * layer.groups * layer.filters * window.z.output * piecesOf(window.y.output, job.rows);
   forEachRange(slideRange, changetype<usize>(job), bands, u64(job.rows * window.x.output) * (window.taps + 3) * 2);
 }
@@ -120,15 +122,6 @@ function slide(layer: Layer, width: usize, weightStep: usize, divisors: usize): 
 /** For one channel in each group. The caller releases its scratch. */
 export function convolveDepthwise(layer: Layer, width: usize): void {
   slide(layer, width, layer.window.taps * width, 0);
-}
-
-/** How many taps of the window at `place` count towards its mean. */
-function countTaps(axis: Axis, place: u32, padded: bool): f64 {
-  const margin = padded ? axis.before : 0;
-  const extent = padded ? axis.before + axis.input + axis.after : axis.input;
-  let count: u32 = 0;
-  for (let tap: u32 = 0; tap < axis.kernel; tap++) count += u32(axis.locate(place, tap) + margin < extent);
-  return count;
 }
 
 // @inline
@@ -148,9 +141,9 @@ export function poolPlanes(layer: Layer, width: usize, pooling: Pooling): void {
     divisors = scratch(u64(window.outputs) * width);
     for (let row: u32 = 0, at = divisors; row < window.z.output * window.y.output; row++) {
       const rows =
-        countTaps(window.z, row / window.y.output, padded) * countTaps(window.y, row % window.y.output, padded);
+        window.z.countTaps(row / window.y.output, padded) * window.y.countTaps(row % window.y.output, padded);
       for (let x: u32 = 0; x < window.x.output; x++, at += width) {
-        storeFloat(at, width, rows * countTaps(window.x, x, padded));
+        storeFloat(at, width, f64(rows) * window.x.countTaps(x, padded));
       }
     }
   }

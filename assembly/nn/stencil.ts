@@ -5,22 +5,22 @@ import { evens, loadAlternate, loadSpaced, odds } from "../simd/access";
 import { relaxedMultiplyAdd, splat } from "../simd/lanes";
 
 /** Vectors that `slideWindows` does at a time, so that their sums do not wait for each other. */
-export const ABREAST: u32 = 4;
+export const UNROLL: u32 = 4;
 
 /** A maximum in which NaN wins and then stays. Leaving the sign of a zero open makes it a third of the work. */
 // @inline
-export function raise<T>(peak: v128, x: v128): v128 {
+export function maxWithNan<T>(peak: v128, x: v128): v128 {
   return v128.or(v128.pmax<T>(peak, x), v128.ne<T>(x, x));
 }
 
 /**
- * Takes the weighted sum of the taps or, where `weights` is zero, their maximum. `spots` has two words for each of
- * `vectors` vectors, filled up to a multiple of `ABREAST`: its offsets in the box and in `to`. `step` is the bytes
+ * Takes the weighted sum of the taps or, where `weights` is zero, their maximum. `vectorOffsets` has two words for each of
+ * `vectors` vectors, filled up to a multiple of `UNROLL`: its offsets in the box and in `to`. `step` is the bytes
  * between neighbouring places in the box, past whose end up to three steps are read.
  */
 export function slideWindows<T>(
   vectors: u32,
-  spots: usize,
+  vectorOffsets: usize,
   to: usize,
   box: usize,
   step: usize,
@@ -29,11 +29,11 @@ export function slideWindows<T>(
   weights: usize,
 ): void {
   const start = splat<T>(weights ? 0 : -Infinity);
-  for (const end = spots + vectors * 8; spots < end; spots += ABREAST * 8) {
-    const from0 = box + load<u32>(spots);
-    const from1 = box + load<u32>(spots, 8);
-    const from2 = box + load<u32>(spots, 16);
-    const from3 = box + load<u32>(spots, 24);
+  for (const end = vectorOffsets + vectors * 8; vectorOffsets < end; vectorOffsets += UNROLL * 8) {
+    const from0 = box + load<u32>(vectorOffsets);
+    const from1 = box + load<u32>(vectorOffsets, 8);
+    const from2 = box + load<u32>(vectorOffsets, 16);
+    const from3 = box + load<u32>(vectorOffsets, 24);
     let y0 = start;
     let y1 = start;
     let y2 = start;
@@ -67,16 +67,16 @@ export function slideWindows<T>(
         y2 = relaxedMultiplyAdd<T>(x2, weight, y2);
         y3 = relaxedMultiplyAdd<T>(x3, weight, y3);
       } else {
-        y0 = raise<T>(y0, x0);
-        y1 = raise<T>(y1, x1);
-        y2 = raise<T>(y2, x2);
-        y3 = raise<T>(y3, x3);
+        y0 = maxWithNan<T>(y0, x0);
+        y1 = maxWithNan<T>(y1, x1);
+        y2 = maxWithNan<T>(y2, x2);
+        y3 = maxWithNan<T>(y3, x3);
       }
     }
-    v128.store(to + load<u32>(spots, 4), y0);
-    v128.store(to + load<u32>(spots, 12), y1);
-    v128.store(to + load<u32>(spots, 20), y2);
-    v128.store(to + load<u32>(spots, 28), y3);
+    v128.store(to + load<u32>(vectorOffsets, 4), y0);
+    v128.store(to + load<u32>(vectorOffsets, 12), y1);
+    v128.store(to + load<u32>(vectorOffsets, 20), y2);
+    v128.store(to + load<u32>(vectorOffsets, 28), y3);
   }
 }
 

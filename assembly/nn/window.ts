@@ -46,6 +46,15 @@ export class Axis {
     return place * this.stride + tap * this.dilation - this.before;
   }
 
+  /** How many taps of the window at `place` lie in the input or, if `countsPadding`, in the padded input. */
+  countTaps(place: u32, countsPadding: bool): u32 {
+    const before = countsPadding ? this.before : 0;
+    const extent = before + this.input + (countsPadding ? this.after : 0);
+    let count: u32 = 0;
+    for (let tap: u32 = 0; tap < this.kernel; tap++) count += u32(this.locate(place, tap) + before < extent);
+    return count;
+  }
+
   @inline get touchesPadding(): bool {
     return this.before > 0 || this.reach(this.output) > this.input;
   }
@@ -75,6 +84,10 @@ export class Window {
 
   get taps(): u32 {
     return this.z.kernel * this.y.kernel * this.x.kernel;
+  }
+
+  get touchesPadding(): bool {
+    return this.z.touchesPadding || this.y.touchesPadding || this.x.touchesPadding;
   }
 
   /** Whether the kernel is 3 by 3, without dilation, and has one stride both ways. */

@@ -1,7 +1,7 @@
 // The last step of an integer layer, while its sums are still in the cache: they stay int32, or become float32 or bytes.
 import { TypeCode } from "../abi/core";
 import { Curve } from "../abi/nn";
-import { Activation, activateRun } from "../nn/activation";
+import { Activation, activate } from "../nn/activation";
 import { storeUpTo } from "../simd/access";
 import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes } from "./bytes";
 
@@ -107,7 +107,7 @@ export class Finish {
         const floats = bounded(v128.load(sums + at), v128.load(factors + at), v128.load(biases + at), low, high);
         storeUpTo<f32>(to + at, bytes - at, floats);
       }
-      if (!clips) activateRun<f32>(activation, columns, to, to);
+      if (!clips) activate(TypeCode.Float32, changetype<usize>(activation), columns, to, to);
     }
   }
 

@@ -3,7 +3,7 @@ import { TypeCode } from "../abi/core";
 import { Pooling } from "../abi/nn";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachRange, roundUp } from "../jobs/work";
-import { Axis, Window } from "../nn/window";
+import { Window } from "../nn/window";
 import { flipOf, ROUNDER, shiftFor, storeBytes, toBytes, zipHigh, zipHighWords, zipLow, zipLowWords } from "./bytes";
 import { tapsFrom } from "./taps";
 
@@ -46,22 +46,13 @@ function findMaxima(context: usize, first: u32, end: u32): void {
   }
 }
 
-/** How many taps of the window at `place` count toward a mean. */
-function countedTaps(axis: Axis, place: u32, pooling: Pooling): u32 {
-  const isPadded = pooling === Pooling.PaddedMean;
-  const before = isPadded ? axis.before : 0;
-  const extent = before + axis.input + (isPadded ? axis.after : 0);
-  let count: u32 = 0;
-  for (let tap: u32 = 0; tap < axis.kernel; tap++) count += u32(axis.locate(place, tap) + before < extent);
-  return count;
-}
-
 function findMeans(context: usize, first: u32, end: u32): void {
   const job = changetype<Pool>(context);
   const window = job.window;
   const channels = job.channels;
   const tableBytes = window.taps * 4;
   const flips = i8x16.splat(i8(job.flip));
+  const countsPadding = job.pooling === Pooling.PaddedMean;
   const starts = i32x4.splat(-job.xZero * window.taps);
   const least = f32x4.splat(-f32(job.yZero));
   const rounder = f32x4.splat(ROUNDER);
@@ -72,8 +63,8 @@ function findMeans(context: usize, first: u32, end: u32): void {
     taps.advance();
     let count = window.taps;
     if (!taps.isInside) {
-      count = countedTaps(window.z, taps.z, job.pooling) * countedTaps(window.y, taps.y, job.pooling);
-      count *= countedTaps(window.x, taps.x, job.pooling);
+      count = window.z.countTaps(taps.z, countsPadding) * window.y.countTaps(taps.y, countsPadding);
+      count *= window.x.countTaps(taps.x, countsPadding);
     }
     const factors = f32x4.splat(job.xScale / (job.yScale * f32(count)));
     for (let at: u32 = 0, base = taps.base; at < channels; at += 16, base += 16) {

@@ -29,8 +29,7 @@ function rowsOf(job: Job): u32 {
 /** Whether the patches are the pixels themselves. */
 function isPointwise(window: Window): bool {
   const hasStrides = window.x.stride * window.y.stride * window.z.stride > 1;
-  const isPadded = window.x.touchesPadding || window.y.touchesPadding || window.z.touchesPadding;
-  return window.taps === 1 && !hasStrides && !isPadded && window.outputs === window.inputs;
+  return window.taps === 1 && !hasStrides && !window.touchesPadding && window.outputs === window.inputs;
 }
 
 /** Copies the next `rows` patches, of `channels` from the channel `first` on. It may write 16 bytes past the last. */

@@ -29,7 +29,7 @@ export class Taps {
   image: usize;
   padding: usize;
   /** From where a pixel is too near the end of the array, and the copy of all that follows. */
-  brink: usize;
+  tailStart: usize;
   copy: usize;
   innerOffsets: usize;
   edgeOffsets: usize;
@@ -51,12 +51,12 @@ export class Taps {
     const line = window.z.locate(this.z, 0) * window.y.input + window.y.locate(this.y, 0);
     this.base = this.image + (line * window.x.input + window.x.locate(this.x, 0)) * this.channels;
     const isWithin = fits(window.x, this.x) && fits(window.y, this.y) && fits(window.z, this.z);
-    this.isInside = isWithin && this.base + this.span < this.brink;
+    this.isInside = isWithin && this.base + this.span < this.tailStart;
     this.offsets = this.isInside ? this.innerOffsets : this.listEdge();
     this.runEnd = 0;
     if (!this.isInside) return;
     const inRow = (window.x.input - 1 - window.x.locate(this.x, window.x.kernel - 1)) / window.x.stride;
-    const inArray = (this.brink - 1 - this.base - this.span) / this.step;
+    const inArray = (this.tailStart - 1 - this.base - this.span) / this.step;
     this.runEnd = min(this.x + 1 + min(inRow, u32(inArray)), window.x.output);
   }
 
@@ -83,7 +83,7 @@ export class Taps {
         for (const end = to + window.x.kernel * 4; to < end; to += 4, from += 4, x += window.x.dilation) {
           let offset = load<usize>(from);
           if (!hasRow || x >= width) offset = outside;
-          else if (base + offset >= this.brink) offset += this.copy - this.brink;
+          else if (base + offset >= this.tailStart) offset += this.copy - this.tailStart;
           store<usize>(to, offset);
         }
       }
@@ -113,9 +113,9 @@ export function tapsFrom(output: u32, window: Window, images: u32, channels: u32
   taps.image = x + (plane / window.z.output) * window.inputs * channels;
   taps.padding = scratch(channels + SLACK);
   memory.fill(taps.padding, fill, channels + SLACK);
-  taps.brink = x + bytes - near;
+  taps.tailStart = x + bytes - near;
   taps.copy = scratch(near + SLACK);
-  memory.copy(taps.copy, taps.brink, near);
+  memory.copy(taps.copy, taps.tailStart, near);
   taps.edgeOffsets = scratch(u64(count) * 4 + 4);
   taps.innerOffsets = scratch(u64(count) * 4 + 4);
   memory.copy(taps.innerOffsets, tapOffsets(window, 1, 0, row * window.y.input, row, channels), count * 4);

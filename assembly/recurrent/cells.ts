@@ -1,9 +1,9 @@
-// One step of each kind of cell, for every sequence of a batch. `shares` is `[batch, gates, size]`: the product of the
+// One step of each kind of cell, for every sequence of a batch. `projections` is `[batch, gates, size]`: the product of the
 // step's input with its weights, and the biases.
 import { Curve } from "../abi/nn";
 import { Activation } from "../nn/activation";
 import { applyDense, denseBytes } from "../nn/dense";
-import { addProducts, addRun, applyCurve, codeOf, complementRun, multiplyRuns } from "./runs";
+import { addProducts, addRun, applyCurve, codeOf, complementRun, interpolateRuns, multiplyRuns } from "./runs";
 
 /** One direction of a layer. */
 @unmanaged
@@ -46,23 +46,24 @@ export class Direction {
   }
 
   /** Clips `sums` in place, and writes their activation to `to`. */
-  squash<T>(activation: Activation, bytes: usize, to: usize, sums: usize): void {
+  clipAndActivate<T>(activation: Activation, bytes: usize, to: usize, sums: usize): void {
     if (!this.bounds.changesNothing) applyCurve<T>(this.bounds, bytes, sums, sums);
     applyCurve<T>(activation, bytes, to, sums);
   }
 }
 
 /** h = f(W x + R h) */
-export function stepPlain<T>(layer: Direction, shares: usize): void {
+export function stepPlain<T>(layer: Direction, projections: usize): void {
   const bytes = layer.size * sizeof<T>();
-  layer.multiply<T>(1, layer.sums, layer.hidden, layer.weights, 0, shares);
+  layer.multiply<T>(1, layer.sums, layer.hidden, layer.weights, 0, projections);
   for (let row: u32 = 0; row < layer.batch; row++) {
-    if (layer.isRunning(row)) layer.squash<T>(layer.gate, bytes, layer.hidden + row * bytes, layer.sums + row * bytes);
+    if (layer.isRunning(row))
+      layer.clipAndActivate<T>(layer.gate, bytes, layer.hidden + row * bytes, layer.sums + row * bytes);
   }
 }
 
 /** z, r = f(W x + R h);  n = g(W x + R (r h)), or g(W x + r (R h));  h = z h + (1 - z) n */
-export function stepGru<T>(layer: Direction, shares: usize): void {
+export function stepGru<T>(layer: Direction, projections: usize): void {
   const bytes = layer.size * sizeof<T>();
   const gates = layer.sums;
   const candidates = gates + 2 * layer.batch * bytes;
@@ -70,8 +71,8 @@ export function stepGru<T>(layer: Direction, shares: usize): void {
   layer.multiply<T>(2, gates, layer.hidden, layer.weights, 0, 0);
   for (let row: u32 = 0, at: usize = 0; row < layer.batch; row++, at += bytes) {
     const update = gates + 2 * at;
-    addRun<T>(2 * bytes, update, shares + 3 * at);
-    layer.squash<T>(layer.gate, 2 * bytes, update, update);
+    addRun<T>(2 * bytes, update, projections + 3 * at);
+    layer.clipAndActivate<T>(layer.gate, 2 * bytes, update, update);
     if (!layer.resetsProduct) multiplyRuns<T>(bytes, resetStates + at, update + bytes, layer.hidden + at);
   }
 
@@ -81,25 +82,23 @@ export function stepGru<T>(layer: Direction, shares: usize): void {
     if (!layer.isRunning(row)) continue;
     const update = gates + 2 * at;
     const candidate = candidates + at;
-    const hidden = layer.hidden + at;
+    const projected = projections + 3 * at + 2 * bytes;
     if (layer.resetsProduct) multiplyRuns<T>(bytes, candidate, candidate, update + bytes);
-    addRun<T>(bytes, candidate, shares + 3 * at + 2 * bytes);
-    layer.squash<T>(layer.candidate, bytes, candidate, candidate);
-    multiplyRuns<T>(bytes, hidden, hidden, update);
-    complementRun<T>(bytes, update, update);
-    addProducts<T>(bytes, hidden, update, candidate);
+    addRun<T>(bytes, candidate, projected);
+    layer.clipAndActivate<T>(layer.candidate, bytes, candidate, candidate);
+    interpolateRuns<T>(bytes, layer.hidden + at, update, candidate);
   }
 }
 
 /** i, o, f = gate(W x + R h + P c), where o sees the new c;  c = f c + i candidate(W x + R h);  h = o output(c) */
-export function stepLstm<T>(layer: Direction, shares: usize): void {
+export function stepLstm<T>(layer: Direction, projections: usize): void {
   const bytes = layer.size * sizeof<T>();
   const peepholes = layer.extras;
   if (layer.isMultiplied) {
     memory.copy(layer.sums, layer.weights, 4 * layer.batch * bytes);
-    addRun<T>(4 * layer.batch * bytes, layer.sums, shares);
+    addRun<T>(4 * layer.batch * bytes, layer.sums, projections);
   } else {
-    layer.multiply<T>(4, layer.sums, layer.hidden, layer.weights, 0, shares);
+    layer.multiply<T>(4, layer.sums, layer.hidden, layer.weights, 0, projections);
   }
   for (let row: u32 = 0, at: usize = 0; row < layer.batch; row++, at += bytes) {
     if (!layer.isRunning(row)) continue;
@@ -111,18 +110,18 @@ export function stepLstm<T>(layer: Direction, shares: usize): void {
     if (peepholes) {
       addProducts<T>(bytes, input, peepholes, cell);
       addProducts<T>(bytes, forget, peepholes + 2 * bytes, cell);
-      layer.squash<T>(layer.gate, bytes, input, input);
-      layer.squash<T>(layer.gate, bytes, forget, forget);
+      layer.clipAndActivate<T>(layer.gate, bytes, input, input);
+      layer.clipAndActivate<T>(layer.gate, bytes, forget, forget);
     } else {
-      layer.squash<T>(layer.gate, 3 * bytes, input, input);
+      layer.clipAndActivate<T>(layer.gate, 3 * bytes, input, input);
     }
     if (layer.couplesGates) complementRun<T>(bytes, forget, input);
-    layer.squash<T>(layer.candidate, bytes, candidate, candidate);
+    layer.clipAndActivate<T>(layer.candidate, bytes, candidate, candidate);
     multiplyRuns<T>(bytes, cell, cell, forget);
     addProducts<T>(bytes, cell, input, candidate);
     if (peepholes) {
       addProducts<T>(bytes, output, peepholes + bytes, cell);
-      layer.squash<T>(layer.gate, bytes, output, output);
+      layer.clipAndActivate<T>(layer.gate, bytes, output, output);
     }
     applyCurve<T>(layer.output, bytes, candidate, cell);
     multiplyRuns<T>(bytes, layer.hidden + at, output, candidate);

@@ -37,6 +37,16 @@ export function addProducts<T>(bytes: usize, sums: usize, x: usize, y: usize): v
   }
 }
 
+/** `states = keeps * states + (1 - keeps) * candidates`. */
+export function interpolateRuns<T>(bytes: usize, states: usize, keeps: usize, candidates: usize): void {
+  for (let at: usize = 0; at < bytes; at += 16) {
+    const left = bytes - at;
+    const keep = loadUpTo<T>(keeps + at, left);
+    const added = v128.mul<T>(v128.sub<T>(splat<T>(1), keep), loadUpTo<T>(candidates + at, left));
+    storeUpTo<T>(states + at, left, multiplyAdd<T>(loadUpTo<T>(states + at, left), keep, added));
+  }
+}
+
 /** `to = 1 - x`. */
 export function complementRun<T>(bytes: usize, to: usize, x: usize): void {
   for (let at: usize = 0; at < bytes; at += 16) {

@@ -74,10 +74,10 @@ function sweep<T>(job: Sequences, index: u32): void {
   }
   for (let count = job.first; count < job.end; count++) {
     layer.step = job.reversed || index === 1 ? job.steps - 1 - count : count;
-    const shares = load<u32>(job.operands + index * 12) + layer.step * job.gates * stateBytes;
-    if (job.kind === Cell.Lstm) stepLstm<T>(layer, shares);
-    else if (job.kind === Cell.Gru) stepGru<T>(layer, shares);
-    else stepPlain<T>(layer, shares);
+    const projections = load<u32>(job.operands + index * 12) + layer.step * job.gates * stateBytes;
+    if (job.kind === Cell.Lstm) stepLstm<T>(layer, projections);
+    else if (job.kind === Cell.Gru) stepGru<T>(layer, projections);
+    else stepPlain<T>(layer, projections);
 
     const y = job.y + (layer.step * job.directions + index) * stateBytes;
     for (let row: u32 = 0, at: usize = 0; row < job.batch; row++, at += rowBytes) {
@@ -97,7 +97,7 @@ function sweepDirection(context: usize, index: u32): void {
 /**
  * Takes each direction through its steps from the `first` up to the `end`, counted in its own order. No count is zero.
  *
- * - `operands` has three addresses for each direction: the input's share of the gates, which is
+ * - `operands` has three addresses for each direction: the input's projections onto the gates, which is
  *   `[steps, batch, gates, size]`, and then the `weights` and `extras` of a `Direction`. With `isMultiplied`, take one step.
  * - `lengths` has an int32 for each sequence, or is zero. Past its length, a sequence's states stay as they are and its
  *   `y` is zero. The states of one without steps are made zero.

@@ -4,7 +4,7 @@
 // query keeps its greatest score so far, the sum of its weights and its weighted sum of values. When the greatest score
 // rises, both sums are scaled down to match.
 import { TypeCode } from "../abi/core";
-import { Blanks, ScoreStage } from "../abi/transformer";
+import { ScoreStage, ZeroedRows } from "../abi/transformer";
 import { multiplyStrip, TILE_ROW_BYTES, TILE_ROWS } from "../blas/kernel";
 import { matrixAt } from "../blas/matrix";
 import { packedBytes, packPanels } from "../blas/pack";
@@ -43,7 +43,7 @@ class Attention {
   biases: Heads;
   scores: Heads;
   stage: ScoreStage;
-  blanks: Blanks;
+  zeroedRows: ZeroedRows;
   spans: usize;
   offset: i32;
   isCausal: bool;
@@ -198,12 +198,15 @@ function meetTile(job: Attention, band: Band, start: u32, end: u32): void {
 }
 
 function finishQuery(job: Attention, query: Query, sums: usize, spare: usize): void {
-  const isBlank = job.blanks === Blanks.Always ? !(query.total > 0) : job.blanks === Blanks.Masked && query.total === 0;
-  if (isBlank) memory.fill(query.y, 0, 4 * job.valueSize);
+  const isZeroed =
+    job.zeroedRows === ZeroedRows.Always
+      ? !(query.total > 0)
+      : job.zeroedRows === ZeroedRows.Masked && query.total === 0;
+  if (isZeroed) memory.fill(query.y, 0, 4 * job.valueSize);
   else scaleRun(job.valueSize, query.y, sums, 1 / query.total);
   if (job.stage !== ScoreStage.Probabilities) return;
-  if (isBlank) memory.fill(query.scores, 0, 4 * job.keys);
-  for (let start: u32 = 0; !isBlank && start < job.keys; start += PACKED_TILE_KEYS) {
+  if (isZeroed) memory.fill(query.scores, 0, 4 * job.keys);
+  for (let start: u32 = 0; !isZeroed && start < job.keys; start += PACKED_TILE_KEYS) {
     const count = min(PACKED_TILE_KEYS, job.keys - start);
     memory.copy(spare, query.scores + 4 * start, 4 * count);
     weighScores(roundUp(count, SCORE_UNIT), spare, query.greatest);
@@ -277,7 +280,7 @@ export function attend(
   scorePitch: isize,
   cacheType: i32,
   stage: ScoreStage,
-  blanks: Blanks,
+  zeroedRows: ZeroedRows,
   offset: i32,
   isCausal: bool,
   window: i32,
@@ -302,7 +305,7 @@ export function attend(
   job.scores = headsAt(scores, scoreBatch, scoreHead, scorePitch);
   job.cacheType = cacheType;
   job.stage = stage;
-  job.blanks = blanks;
+  job.zeroedRows = zeroedRows;
   job.offset = offset;
   job.isCausal = isCausal;
   job.window = window;

@@ -1,4 +1,4 @@
-// Recurrent layers. The input's share of the gates is one product for all steps; only the state's is per step.
+// Recurrent layers. The input's projection onto the gates is one product for all steps; only the state's is per step.
 import type { Curve } from "../../assembly/abi/nn.js";
 import { Cell, type CellCurve, CellSetting } from "../../assembly/abi/recurrent.js";
 import { recurrent } from "../../build/modules/recurrent.js";
@@ -197,17 +197,19 @@ interface Sweep extends Recurrent {
 
 /**
  * The inputs are the two initial states, of which the second is empty but for an LSTM; the state's panels; for each
- * direction the input's share of the gates; and perhaps the lengths and the kernel's `extras`. None has the batch
+ * direction the input's projections onto the gates; and perhaps the lengths and the kernel's `extras`. None has the batch
  * first, and nor has any result.
  */
 const sweepOp: Op<Sweep, readonly Typed[]> = {
   name: "recur",
-  rule: ({ inputs: [h, c, , shares] }) =>
-    [[shares.layout.shape[0], ...h.layout.shape], h.layout.shape, c.layout.shape].map((shape) => packed(h.type, shape)),
+  rule: ({ inputs: [h, c, , projections] }) =>
+    [[projections.layout.shape[0], ...h.layout.shape], h.layout.shape, c.layout.shape].map((shape) =>
+      packed(h.type, shape),
+    ),
   kernel({ caller, inputs: [initialH, initialC, panels, ...rest], outputs: [y, h, c], params }) {
     const [steps, directions, batch, size] = y.layout.shape;
     const [first, count] = params.range ?? [0, steps];
-    const shares = rest.splice(0, directions);
+    const projections = rest.splice(0, directions);
     const lengths = params.hasLengths ? rest.shift() : undefined;
     const [extras] = rest;
     if (steps === 0) {
@@ -222,7 +224,7 @@ const sweepOp: Op<Sweep, readonly Typed[]> = {
     const rowAt = (rows: Region | undefined, at: number): number => (rows ? rows.address + at * stepOf(rows, 0) : 0);
     // `weights` are the panels, or else the room for a step's products.
     const sweep = (weights: Region): void => {
-      const addresses = shares.flatMap(({ address }, at) => [address, rowAt(weights, at), rowAt(extras, at)]);
+      const addresses = projections.flatMap(({ address }, at) => [address, rowAt(weights, at), rowAt(extras, at)]);
       const together = products ? 1 : count;
       withRecords(params.settings, addresses, (settings, table) => {
         for (let step = first; step < first + count; step += together) {
@@ -285,11 +287,11 @@ export function recur(
     const states = [stateOf("initialH", initialH, size), stateOf("initialC", initialC, cell === Cell.Lstm ? size : 0)];
     const input = workable(batchFirst ? x.transpose(SWAPPED) : x);
     const project = layer.products?.ofInput ?? dense.bind(null, { type: working, depth: features, columns });
-    const shares = Array.from({ length: directions }, (_, at) =>
+    const projections = Array.from({ length: directions }, (_, at) =>
       project(input, inputPanels.slice(at), bias?.slice(at, `:${columns}`)),
     );
     const extras = cell === Cell.Gru ? bias?.slice(":", `${columns}:`) : peepholes;
-    const inputs = compact(...states, statePanels, ...shares, lengths, extras);
+    const inputs = compact(...states, statePanels, ...projections, lengths, extras);
     const [y, h, c] = apply(name, sweepOp, inputs, { ...layer, hasLengths: lengths !== undefined });
     return [resultOf(y, [2, 0, 1, 3]), ...(cell === Cell.Lstm ? [h, c] : [h]).map((state) => resultOf(state, SWAPPED))];
   });

@@ -1,5 +1,5 @@
 // Scaled dot-product attention, which every attention operator comes down to.
-import { Blanks, NO_WINDOW, ScoreStage } from "../../../assembly/abi/transformer.js";
+import { NO_WINDOW, ScoreStage, ZeroedRows } from "../../../assembly/abi/transformer.js";
 import { transformer } from "../../../build/modules/transformer.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -33,7 +33,7 @@ export interface AttentionOptions {
   /** For each head, one more score, whose value is zeros. */
   readonly sinks?: NDArray;
   /** By default a token that sees no key gets zeros. */
-  readonly blanks?: Blanks;
+  readonly zeroedRows?: ZeroedRows;
   /** Asks for the scores as they are at this stage. */
   readonly stage?: ScoreStage;
 }
@@ -82,7 +82,7 @@ const attentionOp: Op<Attention, readonly Typed[]> = {
   },
   kernel(call) {
     const { q, k, v, biases, spans, sinks } = operandsOf(call);
-    const { stage, blanks, offset, isCausal, window, scale, cap } = call.params;
+    const { stage, zeroedRows, offset, isCausal, window, scale, cap } = call.params;
     const [{ address, type, layout }, scores] = call.outputs;
     const [batch, heads, tokens, size] = q.layout.shape;
     const [, keyHeads, keys, valueSize] = v.layout.shape;
@@ -91,7 +91,7 @@ const attentionOp: Op<Attention, readonly Typed[]> = {
     kernelsOf(transformer).attend(
       batch, keyHeads, heads / keyHeads, tokens, keys, size, valueSize,
       ...placeOf(y), ...placeOf(q), ...placeOf(k), ...placeOf(v), ...placeOf(biases), ...placeOf(scores),
-      k.type.code, stage, blanks, offset, isCausal, window, spans?.address ?? 0, sinks?.address ?? 0, scale, cap,
+      k.type.code, stage, zeroedRows, offset, isCausal, window, spans?.address ?? 0, sinks?.address ?? 0, scale, cap,
     );
   },
   split(call) {
@@ -145,7 +145,7 @@ export function attention(q: NDArray, k: NDArray, v: NDArray, options: Attention
     offset: options.offset ?? 0,
     isCausal: options.isCausal ?? false,
     window: Math.min(options.window ?? NO_WINDOW, NO_WINDOW),
-    blanks: options.blanks ?? Blanks.Masked,
+    zeroedRows: options.zeroedRows ?? ZeroedRows.Masked,
     stage: options.stage ?? ScoreStage.None,
     hasBiases: biases !== undefined,
     hasSpans: spans !== undefined,

@@ -1,5 +1,5 @@
 // Recognizes the attention that exporters spell out: MatMul, perhaps a scale and masks, Softmax, and MatMul again.
-import { Blanks } from "../../../assembly/abi/transformer.js";
+import { ZeroedRows } from "../../../assembly/abi/transformer.js";
 import { TYPES } from "../../dtype.js";
 import type { Value } from "../../graph/node.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
@@ -22,7 +22,7 @@ interface Step {
 interface Fusion {
   readonly scale: number;
   readonly maskCount: number;
-  readonly blanks: Blanks;
+  readonly zeroedRows: ZeroedRows;
   readonly softmaxAxis: number;
   readonly steps: readonly Step[];
 }
@@ -49,7 +49,7 @@ function isAttention([q, keys, v, ...rest]: Inputs, { maskCount, softmaxAxis }: 
 }
 
 function runFused(fusion: Fusion): Work["run"] {
-  const { scale, maskCount, blanks, steps } = fusion;
+  const { scale, maskCount, zeroedRows, steps } = fusion;
   const asWritten = (inputs: Inputs): NDArray => {
     const arrays = [...inputs];
     for (const { run, places } of steps) arrays.push([run(places.map((place) => arrays[place]))].flat()[0]);
@@ -61,7 +61,11 @@ function runFused(fusion: Fusion): Work["run"] {
       const [q, keys, v] = inputs.slice(0, 3).map((array) => (array.ndim === 3 ? expandDims(array, 0) : array));
       const masks = inputs.slice(3, 3 + maskCount);
       const biases = maskCount > 0 ? masks.reduce((total, mask) => add(total, mask)) : undefined;
-      const y = splitHeads("y", attention(q, keys.transpose(0, 1, 3, 2), v, { scale, biases, blanks })[0], q.shape[1]);
+      const y = splitHeads(
+        "y",
+        attention(q, keys.transpose(0, 1, 3, 2), v, { scale, biases, zeroedRows })[0],
+        q.shape[1],
+      );
       return inputs[0].ndim === 3 ? y.slice(0) : y;
     });
 }
@@ -162,7 +166,7 @@ export function fuseAttention(draft: Draft, node: DraftNode): void {
   const run = runFused({
     scale: matcher.scale,
     maskCount: matcher.masks.length,
-    blanks: unguarded === weights ? Blanks.Never : Blanks.Always,
+    zeroedRows: unguarded === weights ? ZeroedRows.Never : ZeroedRows.Always,
     softmaxAxis: softmax.attributes.integer("axis"),
     steps,
   });
