@@ -1,11 +1,13 @@
 // Every public call, with hostile arguments. Each gives a result or an NdError: no trap, hang or leak.
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { effort } from "../support/effort.js";
 import { ndError, scoped } from "../support/helpers.js";
-import { fuzz } from "./sandbox.js";
+import { fuzz, stopThreads } from "./sandbox.js";
 
-const CASES = effort(1500, 300_000);
+const CASES = effort(400, 300_000);
+
+afterAll(stopThreads);
 
 test("random sequences of calls", async () => {
   const tally = await fuzz("calls", CASES);

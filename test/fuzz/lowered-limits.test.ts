@@ -1,11 +1,13 @@
 // The limits that take minutes or gigabytes to reach, here lowered to within reach.
 import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
-import { expect, test, vi } from "vitest";
-import { loadVectors, train, trainDocuments } from "../../src/embeddings/index.js";
+import { test, vi } from "vitest";
+import { loadFastText, loadVectors, train, trainDocuments } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
+import { VectorIndex } from "../../src/search/index.js";
+import { fastTextFile } from "../embeddings/fasttext-files.js";
 import { bytes, npyOf } from "../io/support.js";
-import { ndError } from "../support/helpers.js";
+import { expectRefusal } from "./refusal.js";
 
 vi.mock("../../src/io/limits.js", async (original) => ({
   ...(await original()),
@@ -22,6 +24,28 @@ const words = (count) => Array.from({ length: count }, (_, index) => `w${index}`
 const table = (keys) => bytes(keys.map((key) => `${key} 0.5\n`).join(""));
 const named = (count) => Object.fromEntries(words(count).map((name) => [name, nd.zeros([1])]));
 const large = () => nd.zeros([2 ** 21]);
+
+async function addKeys(count) {
+  // The scope around the call would dispose it.
+  using index = nd.keep(new VectorIndex({ dim: 1 }));
+  await index.add(words(count), new Float32Array(count));
+}
+
+function fastTextWithEntries(count) {
+  const file = fastTextFile();
+  file.writeInt32LE(count, 64);
+  file.writeInt32LE(count - 3, 68);
+  return Buffer.concat([file, Buffer.alloc(20 * count)]);
+}
+
+function saveStashWith(key) {
+  using stash = nd.stash("long keys");
+  stash.put(key, nd.zeros([0]));
+  nd.encodeStash(stash);
+}
+
+/** Every pair of neighbours is a phrase. */
+const pairs = (count) => words(count).map((word, index) => [word, `w${(index + 1) % count}`]);
 
 test.for([
   ["a gzip file", () => nd.load(gzipSync(nd.encode(large()))), /inflates to over 1 MiB/],
@@ -46,7 +70,12 @@ test.for([
   ["a model's words", () => train([words(101)], { minCount: 1 }), /at most 100 words/],
   ["a corpus's distinct words", () => train([words(201)]), /at most 200 distinct words/],
   ["a corpus's tags", () => trainDocuments(words(101).map((tag) => ({ tag, text: "a" }))), /at most 100 tags/],
-])("%s", async ([, call, message]) => {
-  const attempt = async () => nd.scope(() => [call()])[0];
-  await expect(attempt()).rejects.toThrow(ndError("limit", message));
-});
+  [
+    "the phrases of a pass",
+    () => train(pairs(101), { phrases: { scoring: "npmi", minCount: 1, threshold: 0 } }),
+    /at most 100 phrases/,
+  ],
+  ["a fastText model's entries", () => loadFastText(fastTextWithEntries(101)), /over 100 entries/],
+  ["an index's keys", () => addKeys(101), /at most 100 keys/],
+  ["a saved stash's keys", () => saveStashWith("k".repeat(251)), /250 characters/],
+])("%s", ([, call, message]) => expectRefusal(call, "limit", message));

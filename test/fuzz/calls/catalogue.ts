@@ -1,6 +1,8 @@
 // Every public call, with the examples that it accepts and the options that it has. Both are found by trying.
 import * as embeddings from "../../../src/embeddings/index.js";
+import { eagerFunctions } from "../../../src/graph/eager.js";
 import * as nd from "../../../src/index.js";
+import * as nn from "../../../src/nn/index.js";
 import * as onnx from "../../../src/onnx/index.js";
 import * as search from "../../../src/search/index.js";
 import { METHODS, prepareExamples, SPECIAL, USUAL } from "./examples.js";
@@ -67,10 +69,17 @@ async function optionsOf(call, example) {
 }
 
 function* publicCalls() {
-  for (const [name, exported] of Object.entries({ ...nd, ...embeddings, ...onnx, ...search })) {
+  const arrayFunctions = new Set([...Array.from(eagerFunctions(), ([name]) => name), ...Object.keys(nn)]);
+  for (const [name, exported] of Object.entries({ ...nd, ...embeddings, ...nn, ...onnx, ...search })) {
     if (NOT_CONSTRUCTED.includes(name)) continue;
     const invoke = (_, values) => (/^[A-Z]/.test(name) ? new exported(...values) : exported(...values));
-    yield { name, receiver: () => undefined, invoke, example: SPECIAL[name] };
+    yield {
+      name,
+      receiver: () => undefined,
+      invoke,
+      example: SPECIAL[name],
+      isArrayFunction: arrayFunctions.has(name),
+    };
   }
   for (const [receiver, methods] of METHODS) {
     for (const [name, example] of Object.entries(methods)) {

@@ -10,6 +10,7 @@ const matrix = () => nd.array([4, 1, 0, 1, 3, 1, 0, 1, 2], { shape: [3, 3], dtyp
 const vector = () => nd.array([1, 2, 3], { dtype: "float32" });
 const indices = () => nd.array([2, 0, 1], { dtype: "int32" });
 const mask = () => nd.array([true, false, true]);
+const images = () => nd.ones([2, 2, 3, 3], { dtype: "float32" });
 const bytes = (text) => new TextEncoder().encode(text);
 
 const COUNTED = readFileSync("test/io/released/vectors-1.npz");
@@ -98,8 +99,12 @@ export const SPECIAL = {
   SkipGram: () => [{ ...steps(), row: 1 }],
   VectorIndex: () => [{ dim: 3 }],
   attach: () => [nd.share()],
+  averagePool: () => [images(), 2],
   compile: () => [nd.exp],
   configure: () => [{ threads: 1 }],
+  conv: () => [images(), images(), nd.ones([2], { dtype: "float32" })],
+  convTranspose: () => [images(), images(), nd.ones([2], { dtype: "float32" })],
+  crossEntropy: () => [matrix(), indices()],
   decode: () => [nd.encode(matrix())],
   decodeAll: () => [nd.encodeAll({ king: matrix() })],
   decodeStash: () => [savedStash(), stash()],
@@ -117,6 +122,7 @@ export const SPECIAL = {
   geomspace: () => [1, 100, 3],
   grad: () => [nd.sum],
   interp: () => [matrix(), vector(), vector()],
+  layerNorm: () => [matrix(), vector(), vector()],
   load: () => [nd.encode(matrix())],
   loadAll: () => [nd.encodeAll({ king: matrix() })],
   loadFastText: () => [fastTextFile()],
@@ -126,10 +132,12 @@ export const SPECIAL = {
   loadStash: () => [savedStash(), stash()],
   loadStrings: () => [nd.encodeStrings(KEYS)],
   loadVectors: () => [bytes("king 1 2")],
+  maxPool: () => [images(), 2],
   ravelMultiIndex: () => [
     [indices(), indices()],
     [3, 3],
   ],
+  resize: () => [images(), { size: [2, 5] }],
   save: () => ["a.npz", { king: matrix() }],
   saveStash: () => ["a.npz", stash()],
   saveVectors: () => ["a.bin", table()],

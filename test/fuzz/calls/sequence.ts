@@ -50,6 +50,20 @@ function hostileArguments(dice, held, sound, options) {
   return values;
 }
 
+/** Other ways to make the call of an array function. */
+const TRANSFORMS = [
+  function compile({ invoke }, values) {
+    return nd.compile(() => invoke(undefined, values))();
+  },
+  function grad({ invoke }, [first, ...rest]) {
+    const total = (a) => {
+      const result = invoke(undefined, [a, ...rest]);
+      return nd.sum(nd.abs(result instanceof nd.NDArray ? result : Object.values(Object(result))[0]));
+    };
+    return nd.grad(total)(first);
+  },
+];
+
 async function step(call, dice, held, log) {
   let self = await made(held, call.receiver);
   const sound = await made(held, dice.pick(call.examples), self);
@@ -61,7 +75,9 @@ async function step(call, dice, held, log) {
   log(() => `${self ? inspect(self, { depth: -1 }) : ""}${call.name}(${inspect(values, { depth: 3 }).slice(1, -1)})`);
   const results = [];
   try {
-    const result = hold(results, await call.invoke(self, values));
+    const transform = call.isArrayFunction && dice.oneIn(4) ? dice.pick(TRANSFORMS) : undefined;
+    if (transform) log(() => `through ${transform.name}`);
+    const result = hold(results, await (transform ? transform(call, values) : call.invoke(self, values)));
     // An aggregate does its work only when it is executed.
     if (result instanceof nd.Aggregate || result instanceof nd.Batch) nd.execute(result);
   } finally {

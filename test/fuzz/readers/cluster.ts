@@ -7,13 +7,12 @@ import { trainShard } from "../../../src/cluster/shard.js";
 import { train } from "../../../src/embeddings/index.js";
 import { Monitor } from "../../../src/embeddings/training/progress.js";
 import * as nd from "../../../src/index.js";
-import { mutateJson, mutateText, textOf } from "../mutate.js";
+import { bytesOf, mutateJson, mutateText, textOf } from "../mutate.js";
 
 const TEXT = "\nthe king and the queen\nthe größe of a man\n";
 const WORDS = ["skipgram", "cbow", "dm", "negative", "hierarchical", "all", "segmenter", "whitespace"];
 const FIGURES = [-3, -2, -1, 0, 1, 2, 7, 8, 13, 14, 15, 255, 2 ** 31 - 1, 1e300, Number.NaN];
 const monitor = () => new Monitor(1, undefined, undefined);
-const bytesOf = (file) => Buffer.from(file, "latin1");
 
 /** A parcel with a changed byte, field, element or length. */
 function mutateParcel(dice, parcel) {
@@ -29,17 +28,6 @@ function mutateParcel(dice, parcel) {
     else arrays[name].data[dice.below(arrays[name].size)] = dice.pick(FIGURES);
     return textOf(nd.encodeAll(arrays, { format: "safetensors", metadata: { fields } }));
   });
-}
-
-function targetOf(seeds, refusals = ["format"]) {
-  return {
-    make: (dice) => {
-      const seed = dice.below(seeds.length);
-      return { seed, file: mutateParcel(dice, seeds[seed].parcel) };
-    },
-    run: ({ seed, file }) => seeds[seed].read(bytesOf(file)),
-    refusals,
-  };
 }
 
 async function roundsOf() {
@@ -65,26 +53,34 @@ async function roundsOf() {
 const countingJob = () =>
   nd.scope(() => pack({ tokenizer: "words", keepCase: false, rules: 2 }, { text: nd.array(Buffer.from(TEXT)) }));
 
-export async function queueJobs() {
-  const rounds = await roundsOf();
-  for (const { model } of rounds) model.dispose();
-  const training = rounds.map(({ task }) => ({ parcel: task, read: (job) => trainShard(job, monitor()) }));
-  return targetOf([...training, { parcel: countingJob(), read: (job) => countPiece(job, monitor()) }]);
-}
-
-export async function queueResults() {
+/** Each seed is a parcel and its reader. */
+async function seedsOf() {
   const seeds = [];
   for (const { model, open, task, rows } of await roundsOf()) {
-    const read = (result) => {
+    const receive = (result) => {
       using merger = open();
       merger.receive(0, rows, result);
     };
+    seeds.push({ parcel: task, read: (job) => trainShard(job, monitor()) });
     // Were the model collected, its memory would be freed in the middle of a case.
-    seeds.push({ parcel: await trainShard(task, monitor()), read, model });
+    seeds.push({ parcel: await trainShard(task, monitor()), read: receive, model });
   }
-  const read = async (result) => {
+  const addCounts = async (result) => {
     using tally = new SpreadTally({ append: () => {} });
     await tally.add(result, monitor());
   };
-  return targetOf([...seeds, { parcel: await countPiece(countingJob(), monitor()), read }], ["format", "diverged"]);
+  seeds.push({ parcel: countingJob(), read: (job) => countPiece(job, monitor()) });
+  return [...seeds, { parcel: await countPiece(countingJob(), monitor()), read: addCounts }];
+}
+
+export async function queuePayloads() {
+  const seeds = await seedsOf();
+  return {
+    make: (dice) => {
+      const seed = dice.below(seeds.length);
+      return { seed, file: mutateParcel(dice, seeds[seed].parcel) };
+    },
+    run: ({ seed, file }) => seeds[seed].read(bytesOf(file)),
+    refusals: ["format", "diverged"],
+  };
 }

@@ -7,7 +7,7 @@ import * as embeddings from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { fastTextFile } from "../../embeddings/fasttext-files.js";
 import { mutateJson, mutateText, textOf, utf8 } from "../mutate.js";
-import { mutateNpy, npyOfBytes, sourceOf, zipOf } from "./containers.js";
+import { membersOf, mutateMembers, sourceOf, zipOf } from "./containers.js";
 
 const KEYS = ["king", "queen", "man", "woman", "größe"];
 const REFUSALS = ["format", "limit", "unsupported"];
@@ -69,18 +69,9 @@ export function vectorDl4j() {
 
 export function vectorNpz() {
   using table = tableOf(2);
-  using arrays = nd.decodeAll(embeddings.encodeVectors(table, { format: "npz" }));
-  const sound = Object.fromEntries([...arrays].map(([name, array]) => [`${name}.npy`, textOf(nd.encode(array))]));
-  sound["counts.npy"] = textOf(nd.scope(() => nd.encode(nd.ones([KEYS.length]))));
-  const make = (dice) => {
-    const name = dice.pick(Object.keys(sound));
-    if (dice.oneIn(2)) return zipOf({ ...sound, [name]: mutateNpy(dice, sound[name]) });
-    const [member, json] = dice.pick([
-      ["keys.npy", KEYS],
-      ["ndwasm_vectors.npy", { version: 1 }],
-    ]);
-    return zipOf({ ...sound, [member]: npyOfBytes(mutateJson(dice, json, KEYS)) });
-  };
+  const members = membersOf(embeddings.encodeVectors(table, { format: "npz" }));
+  members["counts.npy"] = textOf(nd.scope(() => nd.encode(nd.ones([KEYS.length]))));
+  const make = (dice) => mutateMembers(dice, members, ["keys", "ndwasm_vectors"], KEYS);
   return { make, run: readVectors, refusals: REFUSALS };
 }
 
@@ -98,6 +89,7 @@ export function fastText() {
   };
   const run = async (file, dice) => {
     using model = await embeddings.loadFastText(sourceOf(dice, file));
+    if (!dice.oneIn(2)) return;
     model.vectors.get("kings").dispose();
     if (model.labels.length > 0) model.predict("the king and queens", { k: 5 });
   };
@@ -125,24 +117,26 @@ function corpusReader(train, feedOf) {
   };
 }
 
-export function corpusText() {
-  const files = ["\n", "\r\n", " "].map((end) => utf8(SENTENCES.join(end)));
-  const run = corpusReader(embeddings.train, sentenceFeed);
-  return { make: (dice) => mutateText(dice, dice.pick(files)), run, refusals: [...REFUSALS, "argument"] };
-}
-
 const DOCUMENTS = [
   { tag: "a", text: SENTENCES[0] },
   { tag: 7, text: ["king", 12, "größe"] },
 ];
 
-export function corpusJsonLines() {
-  const make = (dice) => {
-    const lines = DOCUMENTS.map((document) => utf8(JSON.stringify(document)));
-    lines.splice(dice.below(3), 0, mutateJson(dice, dice.pick(DOCUMENTS), ["tag", "text", "\\ud800", "\\n"]));
-    return lines.join(dice.pick(["\n", "\r\n"]));
+function jsonLines(dice) {
+  const lines = DOCUMENTS.map((document) => utf8(JSON.stringify(document)));
+  lines.splice(dice.below(3), 0, mutateJson(dice, dice.pick(DOCUMENTS), ["tag", "text", "\\ud800", "\\n"]));
+  return lines.join(dice.pick(["\n", "\r\n"]));
+}
+
+export function corpus() {
+  const texts = ["\n", "\r\n", " "].map((end) => utf8(SENTENCES.join(end)));
+  const readText = corpusReader(embeddings.train, sentenceFeed);
+  const readDocuments = corpusReader(embeddings.trainDocuments, documentFeed);
+  return {
+    make: (dice) => (dice.oneIn(3) ? { json: jsonLines(dice) } : { text: mutateText(dice, dice.pick(texts)) }),
+    run: ({ json, text }, dice) => (json ? readDocuments(json, dice) : readText(text, dice)),
+    refusals: [...REFUSALS, "argument"],
   };
-  return { make, run: corpusReader(embeddings.trainDocuments, documentFeed), refusals: [...REFUSALS, "argument"] };
 }
 
 function questionReader(evaluate, files) {
@@ -169,7 +163,8 @@ export function wordPairs() {
   ]);
 }
 
-const JSON_MEMBERS = ["ndwasm_model", "words", "tags"];
+/** The settings are changed most often. */
+const JSON_MEMBERS = ["ndwasm_model", "ndwasm_model", "ndwasm_model", "words", "tags"];
 const MODEL_WORDS = ["skipgram", "cbow", "dbow", "dm", "negative", "hierarchical", "all", "own", "whitespace", "king"];
 
 /** The members of a checkpoint from the middle of a run, and how to go on from a model like it. */
@@ -177,10 +172,7 @@ async function checkpointOf(train, corpus, options) {
   const saved = [];
   const checkpoint = (bytes) => void saved.push(bytes);
   (await train(corpus, { ...SMALL, dim: 2, epochs: 2, ...options, checkpoint })).dispose();
-  using arrays = nd.decodeAll(saved[0]);
-  const members = Object.fromEntries([...arrays].map(([name, array]) => [`${name}.npy`, textOf(nd.encode(array))]));
-  const json = JSON_MEMBERS.map((name) => JSON.parse(Buffer.from(arrays.get(name).data).toString()));
-  return { members, json, goOn: (more) => train(corpus, more) };
+  return { members: membersOf(saved[0]), goOn: (more) => train(corpus, more) };
 }
 
 export async function checkpoints() {
@@ -196,17 +188,7 @@ export async function checkpoints() {
   ];
   const make = (dice) => {
     const seed = dice.below(seeds.length);
-    const members = { ...seeds[seed].members };
-    const which = dice.pick([0, 0, 0, 1, 2]);
-    const name = dice.pick(Object.keys(members));
-    const end = members[name].indexOf("\n") + 1;
-    const roll = dice.below(6);
-    if (roll === 0) members[name] = mutateNpy(dice, members[name]);
-    else if (roll < 3) {
-      const body = members[name].slice(end);
-      members[name] = members[name].slice(0, end) + (mutateText(dice, body) + body).slice(0, body.length);
-    } else members[`${JSON_MEMBERS[which]}.npy`] = npyOfBytes(mutateJson(dice, seeds[seed].json[which], MODEL_WORDS));
-    return { seed, file: zipOf(members) };
+    return { seed, file: mutateMembers(dice, seeds[seed].members, JSON_MEMBERS, MODEL_WORDS) };
   };
   // What loads is used, since kernels trust a model's tables, tree and settings.
   const run = async ({ seed, file }, dice) => {

@@ -1,16 +1,22 @@
 // The reader of ONNX, and a run of whatever it loads.
+import { posix } from "node:path";
+import { host } from "#host";
 import * as nd from "../../../src/index.js";
-import { sizeOf } from "../../../src/layout/layout.js";
 import { loadOnnx } from "../../../src/onnx/index.js";
 import { operatorsFor } from "../../../src/onnx/ops/table.js";
-import { model, tensor } from "../../onnx/models.js";
+import { externalTensor, model } from "../../onnx/models.js";
 import { mutateText, mutateTree, textOf } from "../mutate.js";
-import { sourceOf } from "./containers.js";
-import { DETAILED, plainSeeds, WORDS } from "./onnx-seeds.js";
+import { DETAILED, plainSeeds, writeSeed } from "../onnx/seeds.js";
+import { sourceOf, streamOf } from "./containers.js";
 
-const MAX_ELEMENTS = 4096;
 /** A changed loop may never end. */
-const LOOP_MS = 100;
+const LOOP_MS = 20;
+const DTYPES = "float32 float64 int64 int32 int8 uint8 bool".split(" ");
+const WORDS = [
+  ...DTYPES,
+  ..."x y t0 t1 _ SAME_UPPER SAME_LOWER VALID nearest cubic constant edge wrap reverse bidirectional".split(" "),
+  ..."align_corners asymmetric pytorch_half_pixel not_larger not_smaller border max mul none delta".split(" "),
+];
 
 function mapTensors(seed, change) {
   return { ...seed, tensors: Object.fromEntries(Object.entries(seed.tensors).map(([name, t]) => [name, change(t)])) };
@@ -23,7 +29,7 @@ const CHANGES = [
     return mapTensors(seed, (t) => ({ ...t, shape: t.shape.map((one) => (one === old ? extent : one)) }));
   },
   (dice, seed) => {
-    const dtype = dice.pick(WORDS.slice(0, 7));
+    const dtype = dice.pick(DTYPES);
     return mapTensors(seed, (t) => (t.dtype === "float32" ? { ...t, dtype } : t));
   },
   (dice, seed, types) => {
@@ -38,34 +44,20 @@ const CHANGES = [
   (dice, seed) => mutateTree(dice, seed, WORDS),
 ];
 
-/** Each tensor is by chance a weight, which the passes fold and pack, or an input. */
-function write(dice, { opset, nodes, tensors }) {
-  const [weights, inputs, feeds] = [{}, {}, {}];
-  for (const [name, { dtype, shape, values }] of Object.entries(tensors)) {
-    // Spreading refuses a shape that has become an object with a vast `length`.
-    const elements = dice.list(Math.min(sizeOf([...shape]), MAX_ELEMENTS), (index) => values[index % values.length]);
-    if (name !== "x" && !dice.oneIn(3)) {
-      weights[name] = tensor(dtype, shape, dtype === "int64" ? elements.map(Math.trunc) : elements);
-    } else {
-      inputs[name] = [dtype, dice.oneIn(2) ? shape : undefined];
-      feeds[name] = { dtype, shape, elements };
-    }
-  }
-  const lines = nodes.map((n) => [`${n.outputs.join(", ")} = ${[n.type, ...n.inputs].join(" ")}`, n.attributes]);
-  return { file: textOf(model({ opset, nodes: lines, weights, inputs, outputs: nodes.at(-1).outputs })), feeds };
-}
-
 function make(dice, plain, types) {
   for (;;) {
-    let seed = dice.pick(dice.oneIn(4) ? plain : DETAILED);
-    const isRaw = dice.oneIn(3);
+    let seed = dice.pick(dice.oneIn(8) ? plain : DETAILED);
+    const isRaw = !dice.oneIn(3);
     try {
       while (!isRaw) {
         seed = dice.pick(CHANGES)(dice, seed, types);
         if (!dice.oneIn(3)) break;
       }
-      const { file, feeds } = write(dice, seed);
-      return { seed, file: isRaw ? mutateText(dice, file, [...WORDS, ...types]) : file, feeds };
+      const { file, feeds } = writeSeed(seed, (name) => name !== "x" && !dice.oneIn(3), dice.oneIn(2));
+      if (!isRaw) return { seed, file: textOf(file), feeds };
+      // What still loads has mostly only other weights, so it is seldom run.
+      const words = dice.oneIn(4) ? WORDS : types;
+      return { seed, file: mutateText(dice, textOf(file), words), feeds: dice.oneIn(3) && feeds };
     } catch {
       // The change left something that is no model at all, and cannot be written.
     }
@@ -74,6 +66,7 @@ function make(dice, plain, types) {
 
 async function run({ file, feeds }, dice) {
   using graph = await loadOnnx(sourceOf(dice, file));
+  if (!feeds) return;
   using session = new nd.Session(graph);
   const given = new Map();
   const isLooping = /Loop|Scan/.test(file);
@@ -95,7 +88,53 @@ async function run({ file, feeds }, dice) {
 
 export async function onnx() {
   const { operators } = await operatorsFor();
-  const [plain, types] = [plainSeeds(operators), [...operators.keys()]];
+  const [plain, types] = [await plainSeeds(), [...operators.keys()]];
   const refusals = ["format", "limit", "unsupported", "argument", "shape", "dtype", "index", "out_of_memory"];
   return { make: (dice) => make(dice, plain, types), run, refusals: [...refusals, "aborted"] };
+}
+
+const FOLDER = "/models/one";
+const LOCATIONS = ["w.bin", "parts/../w.bin", "./parts//v.bin"];
+const PATH_WORDS = [..."../ .. /.. ..\\ / \\ C: file: %2e%2e . parts w.bin".split(" "), "\0"];
+
+/** Gives this thread a disk that has only `files`, by their paths. To look outside the model's folder is a fault. */
+function useDisk(dice, files) {
+  Object.assign(host, {
+    async pathBeside(_, segments) {
+      const path = posix.join(FOLDER, ...segments);
+      if (!`${path}/`.startsWith(`${FOLDER}/`)) throw new Error(`${path} is outside the model's folder`);
+      return path;
+    },
+    readFile: (path) => ({
+      openSeekable: async () => undefined,
+      [Symbol.asyncIterator]() {
+        if (!files.has(path)) throw new nd.NdError("io", `cannot read ${path}`);
+        return streamOf(dice, files.get(path));
+      },
+    }),
+  });
+}
+
+export function onnxExternalData() {
+  const data = new Uint8Array(Float32Array.from({ length: 12 }, (_, at) => at).buffer);
+  const make = (dice) => {
+    const shape = dice.oneIn(8) ? [dice.below(5), dice.below(5)] : [2, 3];
+    const sound = { location: dice.pick(LOCATIONS), offset: 8, length: 24 };
+    const entries = dice.oneIn(2)
+      ? { ...mutateTree(dice, sound, PATH_WORDS) }
+      : { ...sound, location: dice.list(dice.below(3), () => dice.pick(PATH_WORDS)).join("") + sound.location };
+    const isRaw = dice.oneIn(4);
+    const weights = {
+      v: externalTensor([1], { location: "w.bin" }),
+      w: externalTensor(shape, isRaw ? sound : entries),
+    };
+    const file = textOf(model({ weights, inputs: {}, outputs: ["v", "w"] }));
+    return isRaw ? mutateText(dice, file, ["location", "offset", "length"]) : file;
+  };
+  const run = async (file, dice) => {
+    const files = { "model.onnx": Buffer.from(file, "latin1"), "w.bin": data, "parts/v.bin": data };
+    useDisk(dice, new Map(Object.entries(files).map(([name, bytes]) => [`${FOLDER}/${name}`, bytes])));
+    (await loadOnnx(`${FOLDER}/model.onnx`, dice.oneIn(2) ? { externalData: { "w.bin": data } } : {})).dispose();
+  };
+  return { make, run, refusals: ["format", "limit", "unsupported", "io"] };
 }

@@ -1,35 +1,14 @@
 // The reader of saved indexes.
-
-import { readFileSync } from "node:fs";
-import * as nd from "../../../src/index.js";
 import { VectorIndex } from "../../../src/search/index.js";
-import { mutateJson, mutateText, textOf } from "../mutate.js";
-import { mutateNpy, npyOfBytes, sourceOf, zipOf } from "./containers.js";
+import { released } from "../../search/support.js";
+import { membersOf, mutateMembers, sourceOf } from "./containers.js";
 
 const JSON_MEMBERS = ["ndwasm_index", "keys"];
 const WORDS = ["cosine", "dot", "euclidean", "tuning", "reach", "zero"];
 
-function seedOf(name) {
-  using arrays = nd.decodeAll(readFileSync(`test/io/released/${name}`));
-  const members = Object.fromEntries([...arrays].map(([one, array]) => [`${one}.npy`, textOf(nd.encode(array))]));
-  return { members, json: JSON_MEMBERS.map((one) => JSON.parse(Buffer.from(arrays.get(one).data).toString())) };
-}
-
 export function vectorIndex() {
-  const [exact, lists] = ["index-exact-1.npz", "index-lists-1.npz"].map(seedOf);
-  const make = (dice) => {
-    const seed = dice.oneIn(4) ? exact : lists;
-    const members = { ...seed.members };
-    const name = dice.pick(Object.keys(members));
-    const end = members[name].indexOf("\n") + 1;
-    const roll = dice.below(6);
-    if (roll === 0) members[name] = mutateNpy(dice, members[name]);
-    else if (roll < 4) {
-      const body = members[name].slice(end);
-      members[name] = members[name].slice(0, end) + (mutateText(dice, body) + body).slice(0, body.length);
-    } else members[`${JSON_MEMBERS[roll - 4]}.npy`] = npyOfBytes(mutateJson(dice, seed.json[roll - 4], WORDS));
-    return zipOf(members);
-  };
+  const seeds = ["index-exact-1.npz", "index-lists-1.npz"].map((name) => membersOf(released(name)));
+  const make = (dice) => mutateMembers(dice, dice.pick(seeds), JSON_MEMBERS, WORDS);
   // What loads is used, since kernels trust its lists and anchors.
   const run = async (file, dice) => {
     using index = await VectorIndex.load(sourceOf(dice, file));

@@ -1,5 +1,5 @@
 // Sound models of the operators on quantized bytes.
-import { bytes, chain, floats, scalar, single } from "./onnx-parts.js";
+import { bytes, chain, floats, microsoft, scalar, single } from "./parts.js";
 
 const WINDOW = { strides: [1, 2], dilations: [1, 1], pads: [1, 0, 1, 1], auto_pad: "NOTSET" };
 const POOL = { kernel_shape: [2, 3], strides: [1, 2], pads: [1, 0, 1, 1], ceil_mode: 0 };
@@ -7,7 +7,6 @@ const SCALING = [scalar(0.5), bytes("uint8")];
 const quantized = (...shape) => [bytes("uint8", ...shape), ...SCALING];
 const weights = (each, ...shape) => [bytes("int8", ...shape), floats(...each), bytes("int8", ...each)];
 const IMAGE = quantized(1, 4, 5, 6);
-const microsoft = (type, ...rest) => single(`com.microsoft.${type}`, ...rest);
 
 // biome-ignore format: a model to a line
 export const QUANTIZED = [
@@ -20,6 +19,14 @@ export const QUANTIZED = [
   microsoft("QGemm", [...quantized(3, 4), ...weights([5], 5, 4), bytes("int32", 5), ...SCALING], { transA: 0, transB: 1 }),
   microsoft("DynamicQuantizeMatMul", [floats(7, 70), ...weights([33], 70, 33), floats(33)]),
   microsoft("QLinearAdd", [...IMAGE, ...quantized(4, 1, 1), ...SCALING]),
+  microsoft("QLinearMul", [...IMAGE, ...quantized(6), ...SCALING]),
+  microsoft("QLinearLeakyRelu", [...IMAGE, ...SCALING], { alpha: { float: 0.5 } }),
+  microsoft("QLinearSoftmax", [...IMAGE, ...SCALING], { axis: 1, opset: 13 }),
+  microsoft("QLinearReduceMean", [...IMAGE, ...SCALING], { axes: [2], keepdims: 1 }),
+  microsoft("QLinearWhere", [bytes("bool", 6), ...IMAGE, ...quantized(5, 1), ...SCALING]),
+  microsoft("MatMulIntegerToFloat", [bytes("uint8", 7, 20), bytes("int8", 20, 9), scalar(0.5), floats(9), bytes("uint8"), bytes("int8", 9), floats(9)]),
+  microsoft("QuantizeLinear", [floats(2, 9), ...SCALING]),
+  microsoft("DequantizeLinear", IMAGE),
   microsoft("QLinearSigmoid", [...IMAGE, ...SCALING]),
   microsoft("QLinearConcat", [...SCALING, ...IMAGE, ...IMAGE], { axis: 1 }),
   microsoft("QLinearAveragePool", [...IMAGE, ...SCALING], { ...POOL, count_include_pad: 1, channels_last: 0 }),

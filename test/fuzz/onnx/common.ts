@@ -1,12 +1,11 @@
-// Small sound models, as plain data that is easy to change.
-import { bytes, chain, factors, floats, list, scalar, single } from "./onnx-parts.js";
-import { QUANTIZED } from "./onnx-seeds-quantized.js";
+// Sound models of the common operators, and of the patterns that the passes fuse.
+import { bytes, chain, factors, floats, giving, indices, list, microsoft, scalar, single } from "./parts.js";
 
 const IMAGE = floats(1, 4, 5, 6);
 const WINDOW = { strides: [1, 2], dilations: [1, 1], pads: [1, 0, 1, 1], auto_pad: "NOTSET" };
 const POOL = { ...WINDOW, kernel_shape: [2, 3], ceil_mode: 0 };
 const RESIZE = { mode: "linear", coordinate_transformation_mode: "half_pixel", antialias: 0, exclude_outside: 0 };
-const [TWO, THREE] = [{ outputs: ["y", "z"] }, { outputs: ["y", "z", "u"] }];
+const [TWO, THREE] = [giving(2), giving(3)];
 const STATE = floats(1, 7, 2);
 const BRANCH = { nodes: ["b = Neg x"], outputs: ["b"] };
 
@@ -22,13 +21,7 @@ const STEP = {
 };
 const EACH = { inputs: { item: ["float32"] }, nodes: ["b = Neg item"], outputs: ["b"] };
 
-/** Every operator with no attributes, and as few inputs as it takes. */
-export function plainSeeds(operators) {
-  return [...operators].map(([type, { inputs }]) => single(type, Array(inputs[0]).fill(floats(2, 3, 3))));
-}
-
-export const DETAILED = [
-  ...QUANTIZED,
+export const COMMON = [
   single("Conv", [IMAGE, floats(8, 2, 3, 3), floats(8)], { ...WINDOW, group: 2 }),
   single("Conv", [IMAGE, floats(4, 1, 3, 3)], { ...WINDOW, group: 4, kernel_shape: [3, 3] }),
   single("Conv", [IMAGE, floats(7, 4, 1, 1)]),
@@ -81,6 +74,39 @@ export const DETAILED = [
   single("Range", [scalar(1), scalar(9), scalar(2)]),
   single("Cast", [IMAGE], { to: 7 }),
   single("Clip", [IMAGE, scalar(0), scalar(1)]),
+  single("Compress", [IMAGE, bytes("bool", 3)], { axis: 1 }),
+  single("GatherND", [floats(2, 3, 4), indices("int64", 2, 1)], { batch_dims: 1 }),
+  single("Scatter", [floats(3, 4), indices("int64", 2, 4), floats(2, 4)], { axis: 0 }, { opset: 9 }),
+  single("ScatterElements", [floats(3, 4), indices("int64", 3, 2), floats(3, 2)], { axis: 1, reduction: "add" }),
+  single("ScatterND", [floats(3, 4), indices("int64", 2, 1), floats(2, 4)], { reduction: "max" }),
+  single("TopK", [IMAGE, list(2)], { axis: 2, largest: 0, sorted: 1 }, TWO),
+  single("Trilu", [IMAGE, indices("int64")], { upper: 0 }),
+  single("CumSum", [IMAGE, indices("int64")], { exclusive: 1, reverse: 1 }),
+  single("CumProd", [IMAGE, indices("int64")], { exclusive: 1, reverse: 0 }, { opset: 26 }),
+  single("DepthToSpace", [IMAGE], { blocksize: 2, mode: "CRD" }),
+  single("SpaceToDepth", [floats(1, 2, 4, 6)], { blocksize: 2 }),
+  single("EyeLike", [floats(3, 4)], { k: 1, dtype: 6 }),
+  single("Mod", [floats(3, 4), floats(4)], { fmod: 1 }),
+  single("Where", [bytes("bool", 6), IMAGE, scalar(1)]),
+  single("GroupNormalization", [IMAGE, floats(4), floats(4)], { num_groups: 2 }),
+  single("InstanceNormalization", [IMAGE, floats(4), floats(4)]),
+  single("RMSNormalization", [IMAGE, floats(6)], { axis: -1 }, { opset: 23 }),
+  microsoft("BiasGelu", [IMAGE, floats(6)]),
+  microsoft("FusedConv", [IMAGE, floats(7, 4, 1, 1), floats(7), floats(1, 7, 5, 6)], { activation: "Relu" }),
+  microsoft("FusedGemm", [floats(3, 4), floats(4, 5), floats(5)], { activation: "Tanh" }),
+  microsoft("FusedMatMul", [floats(2, 4, 3), floats(2, 4, 5)], { transA: 1, transBatchA: 0, alpha: { float: 2 } }),
+  chain(
+    { x: floats(3, 4), at: indices("int64") },
+    ..."a = SequenceEmpty,b = SequenceConstruct x x,c = SequenceAt b at,d = SequenceInsert a c".split(","),
+    ..."e = SequenceLength d,f = Optional e,y = OptionalHasElement f".split(","),
+  ),
+  {
+    ...chain({ x: floats(2, 3) }, ["y = local.Outer x", { along: 1 }]),
+    functions: {
+      Outer: { nodes: ["a = local.Inner x", ["y = Softmax a", { axis: { reference: "along" } }]] },
+      Inner: { nodes: [["y = Concat x x", { axis: { reference: "along" } }]], defaults: { along: 0 } },
+    },
+  },
   single("Constant", [], { value_ints: [1, 2] }),
   chain({ x: floats(3, 1), n: list(2, 3, 4) }, "e = Expand x n", "y = Abs e"),
   chain({ x: IMAGE, n: list(-1) }, "s = Shape x", "z = ConstantOfShape s", "a = Add z x", "y = Reshape a n"),
@@ -97,7 +123,7 @@ export const DETAILED = [
     opset: 8,
   },
   chain(
-    { x: floats(3, 4), n: list(1, 3), at: list(1) },
+    { x: floats(3, 4), n: list(1, 3), at: indices("int64") },
     ["a = SplitToSequence x n", { axis: 1 }],
     ..."b = SequenceInsert a x at,c = SequenceErase b,d = Optional c,e = OptionalGetElement d".split(","),
     ["f = SequenceMap e", { body: EACH }],
@@ -129,10 +155,4 @@ export const DETAILED = [
     ["f = Cast i", { to: 1 }],
     ..."e = Mul f ss,y = Add ws e".split(","),
   ),
-];
-
-export const WORDS = [
-  ..."float32 float64 int64 int32 int8 uint8 bool x y t0 t1 _".split(" "),
-  ..."SAME_UPPER SAME_LOWER VALID nearest cubic constant edge wrap reverse bidirectional".split(" "),
-  ..."align_corners asymmetric pytorch_half_pixel not_larger not_smaller".split(" "),
 ];
