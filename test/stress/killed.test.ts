@@ -24,26 +24,26 @@ function expectWorkToBeRight() {
 }
 
 /**
- * Runs `source` on a thread that another terminates, since this one will be busy. The fuse is lit by `gate[0]`, which
- * `source` sets, and `gate[1]` says that the thread has gone.
+ * Runs `source` on a thread that another terminates, since this one will be busy. That happens a random delay
+ * after `source` sets `gate[0]`, and `gate[1]` then says that the thread has gone.
  */
-function startDoomed(source, message) {
+function startVictim(source, message) {
   const gate = new Int32Array(new SharedArrayBuffer(8));
-  const executioner = `
-    const { Worker, workerData: { source, message, gate, fuse } } = require("node:worker_threads");
-    const doomed = new Worker(source, { eval: true, workerData: { message, gate } });
+  const killer = `
+    const { Worker, workerData: { source, message, gate, delay } } = require("node:worker_threads");
+    const victim = new Worker(source, { eval: true, workerData: { message, gate } });
     (async () => {
       while (!Atomics.load(gate, 0)) await new Promise((wake) => setTimeout(wake, 1));
-      Atomics.wait(gate, 1, 0, fuse);
-      await doomed.terminate();
+      Atomics.wait(gate, 1, 0, delay);
+      await victim.terminate();
       Atomics.store(gate, 1, 1);
     })();`;
   const prologue = `const { message, gate } = require("node:worker_threads").workerData;`;
-  const workerData = { source: `${prologue}${source}`, message, gate, fuse: 20 + 30 * random() };
-  return { gate, exit: once(new Worker(executioner, { eval: true, workerData, execArgv: [] }), "exit") };
+  const workerData = { source: `${prologue}${source}`, message, gate, delay: 20 + 30 * random() };
+  return { gate, exit: once(new Worker(killer, { eval: true, workerData, execArgv: [] }), "exit") };
 }
 
-/** Works until the doomed thread has gone, and then shows that `shutdown` cures all. Says whether a call failed. */
+/** Works until the victim has gone, and then shows that `shutdown` cures all. Says whether a call failed. */
 async function outlive({ gate, exit }) {
   engine().kernels.setWaiting(true, 300);
   let hasFailed = false;
@@ -71,13 +71,13 @@ test("a pool worker that is killed during jobs", async () => {
   const startWorker = vi.spyOn(host, "startWorker");
   onTestFinished(() => startWorker.mockRestore());
   await repeat(() => {
-    let doomed = null;
+    let victim = null;
     startWorker.mockImplementationOnce((program, message) => {
-      doomed = startDoomed(`Atomics.store(gate, 0, 1); (${program})(message);`, message);
+      victim = startVictim(`Atomics.store(gate, 0, 1); (${program})(message);`, message);
     });
     nd.configure({ threads: 2 });
     expectWorkToBeRight();
-    return outlive(doomed);
+    return outlive(victim);
   });
 });
 
@@ -88,7 +88,7 @@ test("an attached worker that is killed while it uses a stash", async () => {
     for (let key = 0; key < 3000; key++) nd.scope(() => stash.put(key, nd.array(key)));
     Atomics.store(gate, 0, 1);
     for (const { kernels } = nd.engine(); ; ) kernels.release(stash.kernels("keys").listStashKeys(stash.handle));`;
-  await repeat(() => outlive(startDoomed(source, nd.share())));
+  await repeat(() => outlive(startVictim(source, nd.share())));
 });
 
 test("a pool worker that is killed while idle is not missed", async () => {

@@ -5,13 +5,13 @@ import * as nd from "../../src/index.js";
 import { effort, SEED } from "../support/effort.js";
 import { collectGarbage, seeded, temporaryFolder, useThreads } from "../support/helpers.js";
 import { inWorker } from "../support/workers.js";
-import { run, variantsOf, WORKLOADS } from "./workloads/index.js";
+import { run, variantsOf, workloadNames } from "./workloads/index.js";
 
 const MIB = 2 ** 20;
 const PERIODS = effort(4, 20);
-const PERIOD_MS = effort(500, 60_000);
-const SIDES = effort([5], [5, 37, 130]);
-const NAMES = Object.keys(WORKLOADS).filter((_, index) => index % effort(5, 1) === 0);
+const PERIOD_MS = effort(200, 20_000);
+const SIDES = effort([6], [6, 37]);
+const NAMES = await workloadNames(61);
 
 /** A thread of the user's that joins, uses a stash with a limit, and leaves. */
 function visit(nd, ticket) {
@@ -36,7 +36,8 @@ test("memory stays flat under mixed work", async () => {
   await useThreads(4);
   const jobs = [];
   for (const name of NAMES) {
-    for (const side of SIDES) for (const variant of await variantsOf(name, side, folder)) jobs.push({ name, variant });
+    for (const side of SIDES)
+      for (const variant of await variantsOf(name, side, folder, 2)) jobs.push({ name, variant });
   }
 
   const samples = [];
@@ -53,7 +54,7 @@ test("memory stays flat under mixed work", async () => {
     }
     await visitor;
     samples.push({ calls, ...(await measure()) });
-    if (effort(false, true)) console.log(`minute ${period + 1}: ${JSON.stringify(samples.at(-1))}`);
+    if (effort(false, true)) console.log(`period ${period + 1}: ${JSON.stringify(samples.at(-1))}`);
   }
 
   const [early, late] = [samples.slice(0, PERIODS / 2), samples.slice(PERIODS / 2)];

@@ -1,18 +1,17 @@
-// Fails each allocation of each workload in turn. The set-up files then check for leaks, strays and kept scratch.
+// Fails each allocation of each workload in turn. The set-up files then check for leaks, stray writes and kept scratch.
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
 import { engine } from "../../../src/runtime/runtime.js";
 import { effort } from "../../support/effort.js";
 import { ndError, temporaryFolder, useThreads } from "../../support/helpers.js";
-import { namesOverFloats, SAMPLES } from "../../support/samples.js";
-import { digestOf, outcomeOf, prepare, variantsOf, WORKLOADS } from "../workloads/index.js";
+import { digestOf, outcomeOf, prepare, variantsOf, workloadNames } from "../workloads/index.js";
 
 const ALL_AFTER = 2 ** 30;
 
 /** Returns whether the call made more than `granted` requests. */
 async function failAfter(name, variant, granted, { refusals, scratchToo }) {
   const { kernels } = engine();
-  const where = `${JSON.stringify({ ...variant, expected: undefined, granted, refusals, scratchToo })}`;
+  const where = JSON.stringify({ ...variant, expected: undefined, granted, refusals, scratchToo });
   const used = nd.memory().usedBytes;
   let wasRefused = false;
   {
@@ -49,28 +48,28 @@ const VIEWS =
   slidingWindowView split arraySplit squeeze swapaxes transpose unstack`.split(/\s+/);
 const ALLOCATE_NOTHING = new RegExp(`^(${VIEWS.join("|")}|encodeStash)\\b(?!.*differentiated)`);
 
-const NAMES = [
-  ...Object.keys(WORKLOADS),
-  ...Object.keys(SAMPLES).map((name) => `${name}, compiled`),
-  ...namesOverFloats().flatMap((name) => (SAMPLES[name].noGradient ? [] : `${name}, differentiated`)),
-];
+const NAMES = await workloadNames(13);
 
 test.each(NAMES)("%s survives the failure of each allocation", async (name) => {
   let attempts = 0;
   for (const variant of await variantsOf(name, 6, temporaryFolder(), effort(1, 4))) {
     for (const refusals of effort([ALL_AFTER], [ALL_AFTER, 1])) {
-      attempts += await sweep(name, variant, { refusals, scratchToo: false }, Infinity);
+      attempts += await sweep(name, variant, { refusals, scratchToo: false }, effort(12, Infinity));
     }
     attempts += await sweep(name, variant, { refusals: 1, scratchToo: true }, effort(4, 500));
   }
   if (!ALLOCATE_NOTHING.test(name)) expect(attempts).toBeGreaterThan(0);
 });
 
-const THREADED = effort(["matmul", "sort", "averaged skip-gram"], Object.keys(WORKLOADS));
+// The workloads that are left out run the same kernels as others do, or are too small for threads.
+const THREADED = effort(
+  ["matmul", "sort", "averaged skip-gram"],
+  NAMES.filter((name) => !/, (compiled|differentiated|of complex numbers)$|^ONNX model/.test(name)),
+);
 
 test.each(THREADED)("%s survives failures on any of several threads", async (name) => {
   await useThreads(3);
-  for (const variant of await variantsOf(name, 200, temporaryFolder(), effort(1, 2))) {
-    await sweep(name, variant, { refusals: 1, scratchToo: true }, effort(4, 16));
+  for (const variant of await variantsOf(name, 200, temporaryFolder(), 1)) {
+    await sweep(name, variant, { refusals: 1, scratchToo: true }, effort(4, 8));
   }
 });

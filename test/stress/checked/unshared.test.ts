@@ -5,11 +5,14 @@ import * as nd from "../../../src/index.js";
 import { engine } from "../../../src/runtime/runtime.js";
 import { effort } from "../../support/effort.js";
 import { temporaryFolder } from "../../support/helpers.js";
-import { outcomeOf, prepare, variantsOf, WORKLOADS } from "../workloads/index.js";
+import { outcomeOf, prepare, variantsOf, workloadNames } from "../workloads/index.js";
+import { TICKET_WORKLOADS } from "../workloads/sharing.js";
 
 vi.spyOn(host, "whyNoSharedMemory").mockReturnValue("the test says so");
 
-test.each(Object.keys(WORKLOADS))("%s keeps no view across an allocation", async (name) => {
+const NAMES = (await workloadNames(17)).filter((name) => !(name in TICKET_WORKLOADS));
+
+test.each(NAMES)("%s keeps no view across an allocation", async (name) => {
   nd.shutdown();
   expect(engine().machine.memory.buffer).toBeInstanceOf(ArrayBuffer);
   for (const variant of await variantsOf(name, 6, temporaryFolder(), effort(1, 4))) {

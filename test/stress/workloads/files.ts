@@ -86,6 +86,14 @@ export const FILE_WORKLOADS = {
     given.watch(() => entriesOf(stash));
     return () => void nd.decodeStash(bytes, stash);
   },
+  "loadStash of entries with ages": (given) => {
+    const saved = stashOf(given, "saved");
+    saved.put("brief", given.matrix(), { ttlMs: 3_600_000 });
+    const bytes = nd.encodeStash(saved);
+    const stash = given.keep(nd.stash("restored", { maxEntries: 9 }));
+    given.watch(() => entriesOf(stash));
+    return async () => void (await nd.loadStash(streamOf(bytes), stash));
+  },
   similarMany: (given) => {
     const vectors = vectorsOf(given);
     const queries = ["key1", { positive: ["key2", given.floats([given.side])], negative: ["key3"] }];

@@ -7,18 +7,30 @@ import { Model, WordVectors } from "../../../src/embeddings/index.js";
 import * as nd from "../../../src/index.js";
 import { LAYOUTS, seeded } from "../../support/helpers.js";
 import { FORMS, refusesDType } from "../../support/samples.js";
+import { oneIn } from "../sample.js";
 import { AGGREGATE_WORKLOADS } from "./aggregates.js";
-import { ARRAY_WORKLOADS, TRANSFORMED_WORKLOADS } from "./arrays.js";
+import { ARRAY_WORKLOADS, OPTIONAL_WORKLOADS } from "./arrays.js";
 import { FILE_WORKLOADS } from "./files.js";
 import { MODEL_WORKLOADS } from "./models.js";
+import { OPERATOR_WORKLOADS } from "./operators.js";
 import { SEARCH_WORKLOADS } from "./search.js";
+import { QUEUE_WORKLOADS, TICKET_WORKLOADS } from "./sharing.js";
 
-export const WORKLOADS = {
-  ...ARRAY_WORKLOADS,
-  ...AGGREGATE_WORKLOADS,
+/** The families whose calls mostly give promises. */
+export const ASYNCHRONOUS_WORKLOADS = {
   ...FILE_WORKLOADS,
   ...MODEL_WORKLOADS,
+  ...OPERATOR_WORKLOADS,
+  ...QUEUE_WORKLOADS,
   ...SEARCH_WORKLOADS,
+};
+
+const WORKLOADS = {
+  ...ARRAY_WORKLOADS,
+  ...OPTIONAL_WORKLOADS,
+  ...AGGREGATE_WORKLOADS,
+  ...TICKET_WORKLOADS,
+  ...ASYNCHRONOUS_WORKLOADS,
 };
 
 /** Feeds `hash` all that is in a value, and disposes whatever in it owns memory. */
@@ -69,7 +81,7 @@ export async function prepare(name, { side, dtype, layout, folder }) {
   const valuesOf = (arrays) => arrays.map((array) => array.toTypedArray());
   try {
     return {
-      call: await (WORKLOADS[name] ?? TRANSFORMED_WORKLOADS[name])(tools),
+      call: await WORKLOADS[name](tools),
       inputs: () => digestOf(valuesOf(inputs.filter((array) => !targets.has(array)))),
       state: () => digestOf([valuesOf([...targets]), watchers.map((read) => read())]),
       [Symbol.dispose]: dispose,
@@ -90,19 +102,30 @@ export async function run(name, variant) {
   return await outcomeOf(prepared);
 }
 
-/** Up to `most` variants of this side whose dtype the workload takes, each with its `expected` outcome. */
+/** Up to `most` variants of this side that the workload takes and tells apart, each with its `expected` outcome. */
 export async function variantsOf(name, side, folder, most = FORMS.length) {
   const variants = [];
-  const refusals = [];
+  let refusal = null;
   for (const { dtype, layout } of FORMS) {
+    if (variants.length === most) break;
     const variant = { side, dtype, layout, folder };
     try {
-      if (variants.push({ ...variant, expected: await run(name, variant) }) === most) break;
+      const expected = await run(name, variant);
+      if (variants.every((other) => other.expected !== expected)) variants.push({ ...variant, expected });
     } catch (error) {
       if (!refusesDType(error)) throw error;
-      refusals.push(error);
+      refusal = error;
     }
   }
-  if (variants.length === 0) throw refusals.at(-1);
+  if (variants.length === 0 && !(name in OPTIONAL_WORKLOADS)) throw refusal;
   return variants;
+}
+
+/** The name of every workload that has a variant; or in the quick form, of about one in `step`. */
+export async function workloadNames(step) {
+  const names = [];
+  for (const name of oneIn(step, Object.keys(WORKLOADS))) {
+    if (!(name in OPTIONAL_WORKLOADS) || (await variantsOf(name, 6, "", 1)).length > 0) names.push(name);
+  }
+  return names;
 }

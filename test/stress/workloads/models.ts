@@ -2,6 +2,8 @@
 import { writeDecoder } from "../../../scripts/bench/decoder/model.js";
 import {
   encodeVectors,
+  evaluateAnalogies,
+  evaluateWordPairs,
   loadFastText,
   loadModel,
   loadVectors,
@@ -13,7 +15,7 @@ import { loadOnnx } from "../../../src/onnx/index.js";
 import { InferenceSession, Tensor } from "../../../src/ort/index.js";
 import { plantedSentences } from "../../embeddings/corpora.js";
 import { fastTextFile } from "../../embeddings/fasttext-files.js";
-import { integers, model, randomTensor, scalar, tensor } from "../../onnx/models.js";
+import { externalTensor, integers, model, randomTensor, scalar, tensor } from "../../onnx/models.js";
 
 function graphOf(weights) {
   const graph = new nd.Graph();
@@ -111,29 +113,37 @@ function quantizedNetworkOf(random) {
   });
 }
 
-function detectorOf(random) {
-  const some = (...shape) => randomTensor(random, shape);
-  return model({
-    opset: 20,
-    nodes: [
-      "a = GridSample x grid",
-      "b = DeformConv a w moves",
-      ["c = RoiAlign b boxes images", { output_height: 2, output_width: 2 }],
-      "d = Reshape c steps",
-      "e, scores = GRU d gw gr",
-      "y = NonMaxSuppression d scores most",
-    ],
-    weights: {
-      ...{ grid: some(1, 4, 4, 2), w: some(2, 2, 2, 2), moves: some(1, 8, 3, 3), boxes: some(2, 4) },
-      ...{
-        images: integers(0, 0),
-        steps: integers(1, 4, 4),
-        gw: some(1, 12, 4),
-        gr: some(1, 12, 4),
-        most: integers(2),
-      },
-    },
-  });
+const DECODER = { width: 32, hidden: 64, layers: 1, heads: 2, keyHeads: 1, vocabulary: 20, accuracyLevel: 4 };
+
+async function runModel(bytes, inputs, options = {}) {
+  using graph = await loadOnnx(bytes, options);
+  using session = new nd.Session(graph);
+  return session.run(inputs);
+}
+
+/** A workload that loads the model of `bytesOf(random)`, and runs it on an image. */
+function onImage(bytesOf) {
+  return ({ random, floats, side }) => {
+    const [bytes, x] = [bytesOf(random), floats([1, 2, side, side])];
+    return () => runModel(bytes, { x });
+  };
+}
+
+/** Feeds a decoder its own caches, a token at a time, by onnxruntime's API. Gives the last logits. */
+async function generate(session, tokens) {
+  const ones = (length) => new Tensor(new BigInt64Array(length).fill(1n), [1, length]);
+  const empty = new Tensor(new Float32Array(0), [1, 1, 0, 16]);
+  const steps = [{ "present.0.key": empty, "present.0.value": empty }];
+  try {
+    while (steps.length <= tokens) {
+      const { "present.0.key": keys, "present.0.value": values } = steps.at(-1);
+      const past = { "past_key_values.0.key": keys, "past_key_values.0.value": values };
+      steps.push(await session.run({ input_ids: ones(1), attention_mask: ones(steps.length), ...past }));
+    }
+    return steps.at(-1).logits.data;
+  } finally {
+    for (const tensor of steps.slice(1).flatMap(Object.values)) tensor.dispose();
+  }
 }
 
 const settingsFor = ({ side }) => ({ dim: side, epochs: 2, minCount: 1, sample: 0, deterministic: true });
@@ -171,29 +181,27 @@ export const MODEL_WORKLOADS = {
     nd.scope(() => void session.run({ x }));
     return () => session.run({ x });
   },
-  "an ONNX model from start to end": ({ random, floats, side }) => {
-    const [bytes, x] = [networkOf(random), floats([1, 2, side, side])];
-    return async () => {
-      using graph = await loadOnnx(bytes);
-      using session = new nd.Session(graph);
-      return session.run({ x });
+  "a warm session, run asynchronously": ({ matrix, keep }) => {
+    const session = keep(new nd.Session(keep(graphOf(matrix()))));
+    const x = matrix();
+    nd.scope(() => void session.run({ x }));
+    return () => session.runAsync({ x });
+  },
+  "two sessions on one cache": ({ matrix, keep }) => {
+    const [graph, x] = [keep(graphOf(matrix())), matrix()];
+    return () => {
+      using cache = new nd.BufferCache();
+      using first = new nd.Session(graph, { cache });
+      using second = new nd.Session(graph, { cache });
+      return nd.scope(() => second.run({ x: first.run({ x }).y.slice(`:${x.shape[0]}`) }));
     };
   },
-  "an ONNX model that samples images and chooses boxes": ({ random, floats, side }) => {
-    const [bytes, x] = [detectorOf(random), floats([1, 2, side, side])];
-    return async () => {
-      using graph = await loadOnnx(bytes);
-      using session = new nd.Session(graph);
-      return session.run({ x });
-    };
-  },
-  "a quantized ONNX model": ({ floats, random, side }) => {
-    const [bytes, x] = [quantizedNetworkOf(random), floats([1, 2, side, side])];
-    return async () => {
-      using graph = await loadOnnx(bytes);
-      using session = new nd.Session(graph);
-      return session.run({ x });
-    };
+  "an ONNX model from start to end": onImage(networkOf),
+  "a quantized ONNX model": onImage(quantizedNetworkOf),
+  "an ONNX model with external data": ({ floats, side }) => {
+    const bytes = model({ nodes: ["y = MatMul x w"], weights: { w: externalTensor([side, side], { location: "w" }) } });
+    const x = floats([side, side]);
+    return () => runModel(bytes, { x }, { externalData: { w: new Blob([x.toTypedArray()]).stream() } });
   },
   "an ONNX model with loops and sequences, run asynchronously": ({ floats, side }) => {
     const x = floats([3, side]);
@@ -211,14 +219,12 @@ export const MODEL_WORKLOADS = {
     const x = floats([side, 9]);
     return async () => {
       using stash = nd.stash("weights");
-      using graph = await loadOnnx(bytes, { stash });
-      using session = new nd.Session(graph);
-      return session.run({ x });
+      (await loadOnnx(bytes, { stash })).dispose();
+      return await runModel(bytes, { x }, { stash });
     };
   },
   "a 4-bit decoder's prompt and next token": ({ input, side }) => {
-    const size = { width: 32, hidden: 64, layers: 1, heads: 2, keyHeads: 1, vocabulary: 20, accuracyLevel: 4 };
-    const bytes = writeDecoder(size);
+    const bytes = writeDecoder(DECODER);
     const [prompt, token, mask] = [side, 1, side + 1].map((count) =>
       input(() => nd.ones([1, count], { dtype: "int64" })),
     );
@@ -246,6 +252,13 @@ export const MODEL_WORKLOADS = {
       return session.run({ x: new Tensor(data, [1, 2, side, side]) }).finally(() => session.release());
     };
   },
+  "a decoder's generation, by onnxruntime's API": ({ side }) => {
+    const bytes = writeDecoder(DECODER);
+    return async () => {
+      const session = await InferenceSession.create(bytes);
+      return generate(session, Math.min(side, 70)).finally(() => session.release());
+    };
+  },
   "train skip-gram": training({}),
   "train with phrases": training({ phrases: { minCount: 1, threshold: 1, passes: 2, maxPairs: 50 } }),
   "train CBOW with a tree and checkpoints": training({ model: "cbow", loss: "hierarchical", checkpoint() {} }),
@@ -266,6 +279,25 @@ export const MODEL_WORKLOADS = {
   ),
   "train on from bytes": onModel((_, from, given) => trainDocuments(documentsFor(given), { from })),
   predict: onModel((trained) => trained.predict(trained.vectors.keys[0])),
+  "evaluate analogies": onModel(({ vectors }) =>
+    evaluateAnalogies(vectors, Buffer.from(vectors.keys.slice(0, 4).join(" "))),
+  ),
+  "evaluate word pairs": onModel(({ vectors }) =>
+    evaluateWordPairs(
+      vectors,
+      Buffer.from([1, 2, 3].map((at) => `${vectors.keys[0]} ${vectors.keys[at]} ${at}\n`).join("")),
+    ),
+  ),
+  "subwords and phrases, loaded, searched and trained on": async (given) => {
+    const options = { ...settingsFor(given), subwords: { buckets: 100 }, phrases: { minCount: 1, threshold: 1 } };
+    using first = await train(plantedSentences(given.side), options);
+    const bytes = first.encode();
+    return async () => {
+      using from = await loadModel(bytes);
+      using grown = await train(plantedSentences(3, { firstTopic: 20 }), { from, epochs: 1 });
+      return [grown.vectors.similar("t1w1x"), grown.predict(grown.vectors.keys[0]), grown.vectors.get("t1w1x")];
+    };
+  },
   "vectors through an .npz": onModel((trained) =>
     loadVectors(encodeVectors(trained.vectors, { format: "npz" }), { limit: 3 }),
   ),

@@ -37,6 +37,10 @@ export const SEARCH_WORKLOADS = {
   "add to an index with lists": onLists((index, vectors) =>
     index.add(["new", ...keysOf(vectors.shape[0] - 1)], vectors),
   ),
+  "read and remove from an index with lists": onLists((index) => {
+    using vector = index.get("größe");
+    return [index.search(vector, { effort: Infinity }), index.remove("größe")];
+  }),
   "give an index new lists": async ({ keep, floats, side, watch }) => {
     using outgrown = decodeAll(FILE);
     const header = { version: 1, dim: DIM, metric: "cosine", tuning: { trainedSize: 1, added: 0, measuredAt: 0 } };
