@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { cachePath, ROOT } from "./measure.js";
 
-const RELEASED_COMMIT = "e41357d";
+export const RELEASED_COMMIT = "e41357d";
 
 /** The path of Node at a major version, which is this process's or else conda-forge's. */
 export function nodeAt(major) {
