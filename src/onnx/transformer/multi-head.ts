@@ -32,7 +32,7 @@ function keptBy(mask: NDArray, batch: number, keys: number): NDArray {
   return shape[0] === batch ? beforeEnd : logicalAnd(beforeEnd, greaterEqual(places, bounds(batch)));
 }
 
-/** `offset` is how many of the keys are past ones. */
+/** `offset` is the place of the first token among the keys. */
 type Masking = (k: NDArray, offset: number, mask?: NDArray, biases?: NDArray) => AttentionOptions;
 
 function maskingOf(attributes: Attributes): Masking {
@@ -84,7 +84,9 @@ function multiHeadAttention(node: NodeContext): Work {
     const [q, newKeys, newValues] = bias ? withBias(parts, bias, key?.ndim === 4 ? 1 : 3) : parts;
     const k = hasPast ? extendCache(pastKey, newKeys) : newKeys;
     const v = hasPast ? extendCache(pastValue, newValues) : newValues;
-    const [y, scores] = attention(q, k, v, { ...masking(k, k.shape[2] - newKeys.shape[2], mask, biases), stage });
+    // The last token sees every key, also where the model has joined its past to the keys itself.
+    const offset = k.shape[2] - Math.min(q.shape[2], newKeys.shape[2]);
+    const [y, scores] = attention(q, k, v, { ...masking(k, offset, mask, biases), stage });
     return [y, k, v, scores];
   });
 }

@@ -181,6 +181,8 @@ describe("MultiHeadAttention", () => {
       "a mask of pairs, and biases": node([q, k, v, _, draw([2, 5, 7], 0.7, 2, "int32"), draw([1, 3, 5, 7])]),
       "an encoder's heads": node([q, pastKeys, pastValues, constant(draw([72]))]),
       "a causal prompt": node([q, q, q], { unidirectional: 1 }, ["y", "keys", "values"]),
+      "a causal token after keys that hold its past": node([draw([2, 1, 24]), k, k], { unidirectional: 1 }),
+      "fewer causal keys than tokens": node([k, q, q], { unidirectional: 1 }),
       "a past": node([q, q, q, _, _, _, pastKeys, pastValues], { unidirectional: 1 }, ["y", "keys", "values"]),
       scores: node([q, k, k, _, _, draw([1, 3, 5, 7])], {}, ["y", "keys", "values", "scores"]),
     }),
