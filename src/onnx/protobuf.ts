@@ -12,8 +12,10 @@ export type Integer = number | bigint;
  */
 type Kind = "integer" | "float" | "string" | "bytes" | "span" | "raw32" | "raw64" | "rawVarint" | (() => Schema);
 
+type Field = readonly [name: string, kind: Kind, isList?: boolean];
+
 /** The fields to keep, by number. Others are skipped. */
-export type Schema = Readonly<Record<number, readonly [name: string, kind: Kind, isList?: boolean]>>;
+export type Schema = Readonly<Record<number, Field>>;
 
 type Message = Record<string, unknown>;
 
@@ -50,6 +52,14 @@ function readInteger(reader: PbfReader): Integer {
 
 function damaged(position: number, fault: string): NdError {
   return new NdError("format", `the protobuf is damaged at byte ${position}: ${fault}`);
+}
+
+/** Whether a field holds several numbers behind one length. It throws if the wire type does not suit the field. */
+function isPackedList([name, kind, isList]: Field, wire: Wire, position: number): boolean {
+  const numberWire = typeof kind === "string" ? WIRE_OF_NUMBERS[kind] : undefined;
+  if (wire === (numberWire ?? Wire.Delimited)) return false;
+  if (isList && wire === Wire.Delimited) return true;
+  throw damaged(position, `the field ${name} has wire type ${wire}`);
 }
 
 /** The integers of a `rawVarint` field. */
@@ -113,30 +123,32 @@ class Decoder {
       const valueEnd = this.endOfValue(wire, end);
       const field = schema[tag >>> 3];
       if (field) {
-        const [name, kind, isList] = field;
-        const numberWire = typeof kind === "string" ? WIRE_OF_NUMBERS[kind] : undefined;
-        const isPacked = isList && numberWire !== undefined && wire === Wire.Delimited;
-        if (!isPacked && wire !== (numberWire ?? Wire.Delimited)) {
-          throw damaged(tagStart, `the field ${name} has wire type ${wire}`);
-        }
-        if (typeof kind === "string" && kind !== "span") this.input.need(reader.pos, valueEnd);
-        if (message && isList) message[name] ??= [];
-        while (!isPacked || reader.pos < valueEnd) {
-          if (--this.fieldsLeft < 0) throw new NdError("limit", `the file has more than ${MAX_FIELDS} fields`);
-          // A message that is given twice is the two merged.
-          const value =
-            typeof kind === "function"
-              ? this.fill(message && (((!isList && message[name]) || {}) as Message), kind(), valueEnd, depth + 1)
-              : this.scalar(kind, valueEnd, message !== undefined);
-          if (message && isList) (message[name] as unknown[]).push(value);
-          else if (message) message[name] = value;
-          if (!isPacked) break;
-        }
-        if (reader.pos > valueEnd) throw damaged(tagStart, `the field ${name} ends in the middle of a number`);
+        const isPacked = isPackedList(field, wire, tagStart);
+        this.readField(message, field, isPacked, valueEnd, depth);
+        if (reader.pos > valueEnd) throw damaged(tagStart, `the field ${field[0]} ends in the middle of a number`);
       }
       reader.pos = valueEnd;
     }
     return message;
+  }
+
+  /** Reads the one value up to `end`, or if `isPacked` any number of them. */
+  private readField(message: Message | undefined, field: Field, isPacked: boolean, end: number, depth: number): void {
+    const [name, kind, isList] = field;
+    if (typeof kind === "string" && kind !== "span") this.input.need(this.reader.pos, end);
+    if (message && isList) message[name] ??= [];
+    while (!isPacked || this.reader.pos < end) {
+      if (--this.fieldsLeft < 0) throw new NdError("limit", `the file has more than ${MAX_FIELDS} fields`);
+      // A message that is given twice is the two merged.
+      const earlier = isList ? undefined : (message?.[name] as Message | undefined);
+      const value =
+        typeof kind === "function"
+          ? this.fill(message && (earlier ?? {}), kind(), end, depth + 1)
+          : this.scalar(kind, end, message !== undefined);
+      if (message && isList) (message[name] as unknown[]).push(value);
+      else if (message) message[name] = value;
+      if (!isPacked) break;
+    }
   }
 
   /** Leaves the reader at the start of the value, after any length. */

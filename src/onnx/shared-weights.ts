@@ -5,9 +5,8 @@ import { finish, type Reading, wait } from "../io/reading.js";
 import { packedLayout, sameNumbers } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import type { Typed } from "../ndarray/op.js";
-import { engine } from "../runtime/runtime.js";
 import type { Stash } from "../stash/stash.js";
-import type { Span } from "./span.js";
+import { memoryOf, type Span, spanOfRegion } from "./span.js";
 
 /** A smaller constant would take more memory as an entry than it saves. */
 const SMALLEST_SHARED = 256;
@@ -18,14 +17,6 @@ const TURN_KEY = "onnx:loading";
 const TURN_MS = 5000;
 const POLL_MS = 10;
 const NO_ELEMENTS: Typed = { type: TYPES.uint8, layout: packedLayout([0]) };
-
-function bytesAt(address: number, length: number): Uint8Array {
-  return engine().elements(TYPES.uint8, address, length) as Uint8Array;
-}
-
-function spanOfArray({ address, size, type }: NDArray): Span {
-  return { length: size * type.bytes, read: (target, offset) => target.set(bytesAt(address + offset, target.length)) };
-}
 
 /** The bytes a piece at a time, in one buffer, and padded with zeros to whole words. */
 function* wordsOf(span: Span): Iterable<Int32Array> {
@@ -50,7 +41,7 @@ function hashOf(span: Span): number {
 
 function holds(entry: NDArray, { type, layout }: Typed, span: Span): boolean {
   if (entry.type !== type || entry.order !== "c" || !sameNumbers(entry.layout.shape, layout.shape)) return false;
-  const stored = wordsOf(spanOfArray(entry))[Symbol.iterator]();
+  const stored = wordsOf(spanOfRegion(entry))[Symbol.iterator]();
   for (const words of wordsOf(span)) {
     const others: Int32Array = stored.next().value;
     for (let at = 0; at < words.length; at++) if (words[at] !== others[at]) return false;
@@ -66,9 +57,7 @@ export class SharedWeights {
     if (span.length < SMALLEST_SHARED) return undefined;
     const { stash } = this;
     const key = `onnx:${typed.type.name}[${typed.layout.shape}]:${hashOf(span).toString(16)}`;
-    const isNew = stash.putIfAbsent("loadOnnx", key, typed, ({ address }) =>
-      span.read(bytesAt(address, span.length), 0),
-    );
+    const isNew = stash.putIfAbsent("loadOnnx", key, typed, (region) => span.read(memoryOf(region), 0));
     const entry = stash.peek(key);
     if (entry === undefined || isNew || holds(entry, typed, span)) return entry;
     entry.dispose();
@@ -76,7 +65,7 @@ export class SharedWeights {
   }
 
   entryLike(array: NDArray): NDArray | undefined {
-    return array.layout.isPackedIn("c") ? this.entryFor(array, spanOfArray(array)) : undefined;
+    return array.layout.isPackedIn("c") ? this.entryFor(array, spanOfRegion(array)) : undefined;
   }
 
   /** Loads take turns, or each would hold its own copy of the weight that it is packing at the same moment. */

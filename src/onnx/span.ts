@@ -1,6 +1,9 @@
 // Bytes that may still be in their file. A weight is read straight into linear memory, when it is needed.
+import { TYPES } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
+import type { Region } from "../layout/overlap.js";
 import type { SeekableFile } from "../platform/host.js";
+import { engine } from "../runtime/runtime.js";
 
 export interface Span {
   readonly length: number;
@@ -13,6 +16,18 @@ const PIECE_BYTES = 1 << 30;
 
 export function spanOfBytes(bytes: Uint8Array): Span {
   return { length: bytes.length, read: (target, offset) => target.set(bytes.subarray(offset, offset + target.length)) };
+}
+
+/** The bytes of a packed region, as a view that lasts until the memory grows. */
+export function memoryOf({ address, type, layout }: Region): Uint8Array {
+  return engine().elements(TYPES.uint8, address, layout.size * type.bytes) as Uint8Array;
+}
+
+export function spanOfRegion(region: Region): Span {
+  return {
+    length: memoryOf(region).length,
+    read: (target, offset) => spanOfBytes(memoryOf(region)).read(target, offset),
+  };
 }
 
 /** It lasts while the file is open. */

@@ -5,11 +5,10 @@ import type { Port } from "../graph/signature.js";
 import { checkShape, packedLayout, showShape, sizeOf } from "../layout/layout.js";
 import { createFilled, type NDArray } from "../ndarray/ndarray.js";
 import { packed, type Typed } from "../ndarray/op.js";
-import { engine } from "../runtime/runtime.js";
 import { type NarrowType, narrowTypeOf, widenInto } from "./narrow.js";
 import { type Integer, varintsIn } from "./protobuf.js";
 import { containersOf, type TensorProto, tensorTypeOf, type ValueInfoProto } from "./schema.js";
-import { type Span, spanOfBytes } from "./span.js";
+import { memoryOf, type Span, spanOfBytes } from "./span.js";
 
 /** By their codes. Those that are not dtypes are here for messages. */
 const TYPE_NAMES =
@@ -126,11 +125,11 @@ export function rawElementsOf({ dims = [], dataType, rawData }: TensorProto): [T
   return [packed(type, dims.map(Number)), rawData];
 }
 
-function fill({ address, size, type }: NDArray, stored: StoredData, narrow: NarrowType | undefined): void {
-  const target = engine().elements(TYPES.uint8, address, size * type.bytes) as Uint8Array;
+function fill(array: NDArray, stored: StoredData, narrow: NarrowType | undefined): void {
+  const target = memoryOf(array);
   const bytes = narrow ? new Uint8Array(stored.length) : target;
   stored.readAll(bytes);
   if (narrow) widenInto(target, bytes, narrow);
   // Kernels rely on true being 1.
-  if (type === TYPES.bool) target.set(target.map(Math.sign));
+  if (array.type === TYPES.bool) target.set(target.map(Math.sign));
 }

@@ -4,7 +4,8 @@ import { Cell } from "../../assembly/abi/recurrent.js";
 import * as nd from "../../src/index.js";
 import { activations } from "../../src/nn/activation.js";
 import { dense, describeDense, packDense } from "../../src/nn/dense.js";
-import { packRecurrent, recur } from "../../src/nn/recurrent.js";
+import { recur } from "../../src/nn/recurrent.js";
+import { packRecurrent } from "../../src/nn/recurrent-weights.js";
 import { expectClose, LAYOUTS, randomArray, scoped, seeded, useThreads } from "../support/helpers.js";
 
 export const TOLERANCES = { float64: 1e-13, float32: 2e-6, float16: 2e-3 };

@@ -15,7 +15,7 @@ import {
   type Recurrent,
   type RecurrentOptions,
   type RecurrentWeights,
-} from "../recurrent.js";
+} from "../recurrent-weights.js";
 import { packPanels } from "./layer.js";
 
 const CALLER = "lstm";

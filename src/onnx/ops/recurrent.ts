@@ -1,7 +1,7 @@
 // The attributes of recurrent layers, float and quantized. Only their families import this.
 import { CellCurve } from "../../../assembly/abi/recurrent.js";
 import { NdError, show } from "../../errors.js";
-import type { CellActivation, RecurrentOptions } from "../../nn/recurrent.js";
+import type { CellActivation, RecurrentOptions } from "../../nn/recurrent-weights.js";
 import type { Attributes } from "../attributes.js";
 import { activationNamed, type ParameterReader } from "./activations.js";
 

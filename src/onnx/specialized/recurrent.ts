@@ -1,4 +1,5 @@
 // Layers that carry a state along a sequence.
+
 import { Cell } from "../../../assembly/abi/recurrent.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
@@ -8,13 +9,13 @@ import { activations } from "../../nn/activation.js";
 import { convolve } from "../../nn/convolution.js";
 import { checkExactly, checkRank } from "../../nn/operands.js";
 import { packQuantizedLstm } from "../../nn/quantized/lstm.js";
+import { recur } from "../../nn/recurrent.js";
 import {
   packRecurrent,
   type Recurrent,
   type RecurrentOptions,
   type RecurrentWeights,
-  recur,
-} from "../../nn/recurrent.js";
+} from "../../nn/recurrent-weights.js";
 import { concatenate } from "../../ops/shape/index.js";
 import { type Layer, layered, type NodeContext, type Operators, operator, type Work } from "../ops/operator.js";
 import { recurrentOptionsOf } from "../ops/recurrent.js";
