@@ -2,6 +2,7 @@
 import { TYPES } from "../../src/dtype.js";
 import * as nd from "../../src/index.js";
 import { sizeOf } from "../../src/layout/layout.js";
+import { SEED } from "../support/effort.js";
 import { DTYPES, LAYOUTS, seeded } from "../support/helpers.js";
 
 /** Empty and single axes, lengths around the vector widths, and a few that reach the unrolled loops. */
@@ -12,6 +13,8 @@ const FLOAT_EXTREMES = {
   float16: [65504, 2 ** -24],
 };
 const SHOWN_VALUES = 24;
+/** A choice among more than this many is too wide for the trials of a row to cover. */
+const LARGEST_DECK = 24;
 
 /** A read-only view that repeats the first index of each axis for which `repeats` holds, with a stride of zero. */
 const stretched = (repeats) => (a) =>
@@ -49,16 +52,49 @@ function edgesOf({ name, kind, bytes }) {
   return [0n, 1n, end - 1n, end - 2n, end / 2n, ...(kind === "int" ? [-1n, -end, 1n - end] : [])];
 }
 
+const EDGES = Object.fromEntries(DTYPES.map((dtype) => [dtype, edgesOf(TYPES[dtype])]));
+
 export class Draw {
+  /** By the number of options, one deck for the first such choice of a trial, one for the second, and so on. */
+  #decks = new Map();
+  /** By the number of options, the choices so far in this trial. Null while draws are independent. */
+  #choicesMade = null;
+
   /** The stream depends on `name`, so adding a row changes no other row's trials. */
   constructor(name) {
-    const start = Number(process.env.NDWASM_SEED ?? 1);
-    this.random = seeded([...name].reduce((seed, letter) => Math.imul(seed, 31) + letter.charCodeAt(0), start));
+    this.random = seeded([...name].reduce((seed, letter) => Math.imul(seed, 31) + letter.charCodeAt(0), SEED));
+  }
+
+  /**
+   * What `inputs` gives, `count` times, as a Latin hypercube sample: each choice is dealt from a shuffled deck, so twelve
+   * trials meet each of twelve dtypes, where independent draws would miss four.
+   */
+  trials(count, inputs) {
+    return Array.from({ length: count }, () => this.#counting(new Map(), () => inputs(this)));
+  }
+
+  #counting(choicesMade, action) {
+    const before = this.#choicesMade;
+    this.#choicesMade = choicesMade;
+    const result = action();
+    this.#choicesMade = before;
+    return result;
+  }
+
+  /** From 0 up to, but not including, `options`. */
+  #choose(options) {
+    if (!this.#choicesMade || options > LARGEST_DECK || options < 1) return Math.floor(this.random() * options);
+    const ordinal = this.#choicesMade.get(options) ?? 0;
+    this.#choicesMade.set(options, ordinal + 1);
+    const key = `${options} ${ordinal}`;
+    if (!this.#decks.get(key)?.length) this.#decks.set(key, [...Array(options).keys()]);
+    const deck = this.#decks.get(key);
+    return deck.splice(Math.floor(this.random() * deck.length), 1)[0];
   }
 
   /** Both ends are included. */
   integer(low, high) {
-    return low + Math.floor(this.random() * (high - low + 1));
+    return low + this.#choose(high - low + 1);
   }
 
   real(low, high) {
@@ -66,7 +102,8 @@ export class Draw {
   }
 
   chance(probability = 0.5) {
-    return this.random() < probability;
+    const share = this.#choicesMade ? (this.#choose(10) + this.random()) / 10 : this.random();
+    return share < probability;
   }
 
   pick(choices) {
@@ -95,7 +132,7 @@ export class Draw {
   /** One element. See `array` for `values`. */
   element(dtype, values = "moderate") {
     const type = TYPES[dtype];
-    if (values === "edges") return this.pick(edgesOf(type));
+    if (values === "edges") return this.pick(EDGES[dtype]);
     if (type.kind === "bool") return this.chance();
     const [low, high] = values === "moderate" ? [-10, 10] : values;
     if (type.kind === "float") return this.real(low, high);
@@ -116,6 +153,7 @@ export class Draw {
       if (values === "any") return this.element(dtype, this.chance(edgeShare) ? "edges" : "moderate");
       return this.element(dtype, values);
     };
-    return new Sample(Array.from({ length }, next), extents, dtype, layout ?? this.pick(Object.keys(INPUT_LAYOUTS)));
+    const elements = this.#counting(null, () => Array(length).fill(0).map(next));
+    return new Sample(elements, extents, dtype, layout ?? this.pick(Object.keys(INPUT_LAYOUTS)));
   }
 }

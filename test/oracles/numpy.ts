@@ -13,7 +13,7 @@
 // number is an int. Both sides must refuse the trial, or give the same shape, dtype and values: one array, or a list
 // or object of arrays against a tuple. Our inputs must come back unchanged. The other fields are optional:
 //
-//   trials       how many to draw (60). NDWASM_SEED changes them all.
+//   trials       how many to draw (60). The quick form takes two in five, but at least 24. NDWASM_SEED changes them all.
 //   tolerance    for floats, in epsilons of the result's dtype times |NumPy's value| (0); or a function of the dtype.
 //   scale        a NumPy expression for a magnitude to use where it exceeds |NumPy's value|: for sums that cancel.
 //                Each part of a complex result is compared on its own, with its element's scale.
@@ -21,8 +21,9 @@
 //   out          true to run `ours` again with `{ out }`, a view, as its second argument.
 //
 // `precise(f, *arrays)` is `f(*arrays)` worked out in long double. A second argument may define more Python names.
-import { expect, test } from "vitest";
+import { afterAll, expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { LAYOUTS, scoped } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
 import { Draw, Sample } from "./draw.js";
@@ -73,14 +74,16 @@ function arraysIn(result) {
 }
 
 function expectSame(actual, expected, scale, { tolerance = 0, signedZeros = true }) {
-  expect({ dtype: actual.dtype, shape: actual.shape }).toEqual({ dtype: expected.dtype, shape: expected.shape });
+  const [ourType, theirType] = [actual, expected].map(({ dtype, shape }) => `${dtype} [${shape}]`);
+  if (ourType !== theirType) expect.fail(`the result is ${ourType}, but NumPy's is ${theirType}`);
   const dtype = PARTS[expected.dtype] ?? expected.dtype;
   const parts = expected.dtype in PARTS ? 2 : 1;
   const epsilons = typeof tolerance === "function" ? tolerance(dtype) : tolerance;
   const [ours, theirs] = [actual.toTypedArray(), expected.toTypedArray()];
   const scales = scale && fromWire(scale).toTypedArray();
   for (let index = 0; index < theirs.length; index++) {
-    const [got, wanted] = [ours[index], theirs[index]];
+    const got = ours[index];
+    const wanted = theirs[index];
     if (Object.is(got, wanted) || (got === wanted && !signedZeros)) continue;
     if (dtype in EPSILON && got !== wanted && Number.isFinite(got) && Number.isFinite(wanted)) {
       const magnitude = Math.max(Math.abs(wanted), scales?.[Math.floor(index / parts)] || 0, SMALLEST_NORMAL[dtype]);
@@ -113,31 +116,37 @@ function checkTrial(row, trial, answer, draw) {
   expect(given.map(bytesOf), "the inputs afterwards").toEqual(before);
 }
 
-export function agreeWithNumpy(rows, prelude = "") {
-  const trials = {};
-  let answers: Record<string, { error?: string }[]> | undefined;
+/** For each row, its trials and NumPy's answer to each. One process answers them all. */
+function askNumpy(context, rows, prelude) {
+  const drawn = Object.entries(rows).map(([name, { inputs, numpy, scale, trials: most = 60 }]) => {
+    const count = effort(Math.min(most, Math.max(Math.ceil(0.4 * most), 24)), most);
+    return { name, numpy, scale, trials: new Draw(name).trials(count, inputs) };
+  });
+  const questions = Object.fromEntries(
+    drawn.map(({ name, trials, ...code }) => [
+      name,
+      { ...code, trials: trials.map((trial) => mapValues(trial, toWire)) },
+    ]),
+  );
+  const answers = JSON.parse(runPython(context, ["test/oracles/answer.py"], JSON.stringify({ prelude, questions })));
+  return new Map(drawn.map(({ name, trials }) => [name, { trials, answers: answers[name] }]));
+}
 
-  const askNumpy = (context) => {
-    const questions = {};
-    for (const [name, { inputs, numpy, scale, trials: length = 60 }] of Object.entries(rows)) {
-      const draw = new Draw(name);
-      trials[name] = Array.from({ length }, () => inputs(draw));
-      questions[name] = { numpy, scale, trials: trials[name].map((trial) => mapValues(trial, toWire)) };
-    }
-    return JSON.parse(runPython(context, ["test/oracles/answer.py"], JSON.stringify({ prelude, questions })));
-  };
+export function agreeWithNumpy(rows, prelude = "") {
+  let asked = null;
+  // The process goes on to other files, and keeps this one's tests.
+  afterAll(() => asked?.clear());
 
   for (const [name, row] of Object.entries(rows)) {
     test(`${name} agrees with NumPy`, (context) => {
-      answers ??= askNumpy(context);
-      const refusals = answers[name].filter((answer) => answer.error);
-      expect(refusals.length, `trials that NumPy refuses (${refusals[0]?.error})`).toBeLessThan(
-        trials[name].length * 0.75,
-      );
+      asked ??= askNumpy(context, rows, prelude);
+      const { trials, answers } = asked.get(name);
+      const refusals = answers.filter((answer) => answer.error);
+      expect(refusals.length, `trials that NumPy refuses (${refusals[0]?.error})`).toBeLessThan(trials.length * 0.75);
       const draw = new Draw(name);
-      for (const [index, trial] of trials[name].entries()) {
+      for (const [index, trial] of trials.entries()) {
         try {
-          scoped(checkTrial)(row, trial, answers[name][index], draw);
+          scoped(checkTrial)(row, trial, answers[index], draw);
         } catch (error) {
           const inputs = Object.entries(trial).map(([input, value]) => `\n  ${input} = ${describe(value)}`);
           error.message += `\nin trial ${index} of ${row.numpy}${inputs.join("")}`;

@@ -1,6 +1,8 @@
 // Checks gradients against central differences.
+import { expect } from "vitest";
 import * as nd from "../../src/index.js";
-import { expectClose } from "./helpers.js";
+import { effort } from "./effort.js";
+import { expectClose, seeded } from "./helpers.js";
 
 const STEP = 1e-5;
 
@@ -18,23 +20,42 @@ function weighted(f, seed) {
   };
 }
 
-function centralDifferences(loss, args, place) {
+/**
+ * Directions in which to move `size` elements. The long form moves each alone. The quick form moves all at once, twice,
+ * each by at least a step: a slope that is wrong by δ still puts the derivative out by at least δ.
+ */
+function directionsFor(size) {
+  const isEachAlone = effort(size <= 2, true);
+  if (isEachAlone) return Array.from({ length: size }, (_, index) => new Float64Array(size).with(index, 1));
+  const random = seeded(size);
+  return [0, 1].map(() => Float64Array.from({ length: size }, () => (random() < 0.5 ? -1 : 1) * (1 + random())));
+}
+
+/** (f(x + h·v) − f(x − h·v)) / 2h, where x is the argument at `place` and v is `direction`. */
+function centralDifference(loss, args, place, direction) {
   const elements = args[place].toTypedArray();
-  const lossAt = (index, step) =>
+  const lossAt = (step) =>
     nd.scope(() => {
-      const moved = nd.array(elements.with(index, elements[index] + step), { shape: args[place].shape });
-      return loss(...args.with(place, moved)).item();
+      const moved = elements.map((element, index) => element + step * direction[index]);
+      return loss(...args.with(place, nd.array(moved, { shape: args[place].shape }))).item();
     });
-  return elements.map((_, index) => (lossAt(index, STEP) - lossAt(index, -STEP)) / (2 * STEP));
+  return (lossAt(STEP) - lossAt(-STEP)) / (2 * STEP);
 }
 
 function expectFirstOrder(loss, args, tolerance) {
   const gradient = nd.grad(loss, { argnums: [...args.keys()] });
   const [eager, compiled] = [gradient, nd.compile(gradient)].map((each) => each(...args));
-  args.forEach((_, place) => {
-    const expected = centralDifferences(loss, args, place);
-    const scale = expected.reduce((most, slope) => Math.max(most, Math.abs(slope)), 1);
-    for (const actual of [eager, compiled]) expectClose(actual[place].toTypedArray(), expected, tolerance * scale);
+  args.forEach(({ size }, place) => {
+    const directions = directionsFor(size);
+    const expected = directions.map((direction) => centralDifference(loss, args, place, direction));
+    for (const actual of [eager, compiled]) {
+      const slopes = actual[place].toTypedArray();
+      expect(slopes.length).toBe(size);
+      const scale = slopes.reduce((most, slope) => Math.max(most, Math.abs(slope)), 1);
+      expect(scale).toBeLessThan(Infinity);
+      const along = (direction) => direction.reduce((sum, share, index) => sum + share * slopes[index], 0);
+      expectClose(directions.map(along), expected, tolerance * scale);
+    }
   });
   return gradient;
 }

@@ -27,6 +27,14 @@ const summed = (numpy) => ({
   scale: `${numpy}(np.abs(a.astype(float)), axis=axis, keepdims=keepDims)`,
 });
 
+/**
+ * Equal elements, as along a broadcast axis, deviate only by the rounding of their mean, here as in NumPy's own dtype.
+ * No bound that is relative to the true zero can hold that, so those lanes get the mean's: four epsilons of it.
+ */
+const LEVEL = "level_of_equal(a.astype(float), axis, keepDims)";
+const DEVIATION = { tolerance: 16, scale: `${LEVEL} / 4` };
+const VARIANCE = { tolerance: 16, scale: `${LEVEL} ** 2 * np.finfo(np.var(a).dtype).eps` };
+
 function along(name, numpy, values, fields = {}) {
   return {
     inputs: (draw) => alongAxis(draw, { values: values?.(draw) }),
@@ -53,13 +61,13 @@ agreeWithNumpy(
     nanmean: reduction("nanmean", "np.nanmean", summed("np.nanmean")),
     prod: reduction("prod", "np.prod", { values: () => [0.999, 1.001], tolerance: 300 }),
     "prod of extreme integers": reduction("prod", "np.prod", { dtypes: INTEGERS }),
-    var: reduction("var", "np.var", { values: tame, tolerance: 16 }),
-    std: reduction("std", "np.std", { values: tame, tolerance: 16 }),
+    var: reduction("var", "np.var", { values: tame, ...VARIANCE }),
+    std: reduction("std", "np.std", { values: tame, ...DEVIATION }),
     "std of a sample, in a given dtype": {
       inputs: (draw) => ({ ...overAxes(draw, { values: "moderate" }), ddof: draw.pick([1, 1, 2.5]) }),
       ours: ({ a, ...options }) => nd.std(a, { ...options, dtype: "float64" }),
       numpy: "precise(lambda a: np.std(a, axis, ddof=ddof, keepdims=keepDims), a.astype(float))",
-      tolerance: 16,
+      ...DEVIATION,
     },
     "totals in a given dtype": {
       inputs: (draw) => ({
@@ -112,5 +120,9 @@ def logsumexp(a, axis, keepdims):
 def log_softmax(a, axis):
     shifted = a - a.max(axis, keepdims=True, initial=-np.inf)
     return shifted - logsumexp(shifted, axis, True)
+
+def level_of_equal(a, axis, keepdims):
+    least = a.min(axis, keepdims=keepdims, initial=np.inf)
+    return np.where(least == a.max(axis, keepdims=keepdims, initial=-np.inf), np.abs(least), 0)
 `,
 );
