@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
+import { plainExports } from "./test/support/plain-exports.js";
 
 // docs/testing.md explains these.
 const { NDWASM_STRESS, NDWASM_HIGH, NDWASM_GROWING, NDWASM_CHECKED = NDWASM_GROWING } = process.env;
@@ -8,7 +9,10 @@ function project(name, { setups = [], ...settings }) {
   const setupFiles = ["setup", ...setups].filter(Boolean).map((setup) => `test/support/${setup}.ts`);
   const testTimeout = NDWASM_STRESS ? 3_600_000 : 120_000;
   const experimental = { fsModuleCache: true };
-  return { test: { name, setupFiles, testTimeout, hookTimeout: 300_000, experimental, ...settings } };
+  return {
+    plugins: [plainExports],
+    test: { name, setupFiles, testTimeout, hookTimeout: 300_000, experimental, ...settings },
+  };
 }
 
 /** The same settings, on the kernels with guards and sabotage. */
@@ -40,6 +44,10 @@ const ISOLATED = [
   // These depend on what has been compiled or configured so far.
   "test/loops/cache.test.ts",
   "test/runtime/runtime.test.ts",
+  // These signal their process, kill its threads or measure its heap.
+  "test/stress/ctrl-c.test.ts",
+  "test/stress/killed.test.ts",
+  "test/stress/soak.test.ts",
 ];
 
 function ofSources(settings) {
@@ -58,7 +66,12 @@ export default defineConfig({
       project("isolated", ofSources({ include: ISOLATED, exclude })),
       project("checked", checked({ ...harsher, include: ["test/stress/checked/*.test.ts"] })),
       // A project of its own, so that the package is packed and installed only for runs that need it.
-      project("package", { include: ["test/hosts/*.test.ts"], globalSetup: "test/hosts/install.ts" }),
+      project("package", {
+        include: ["test/hosts/*.test.ts"],
+        globalSetup: "test/hosts/install.ts",
+        setups: ["setup-hosts"],
+        isolate: false,
+      }),
     ],
   },
 });

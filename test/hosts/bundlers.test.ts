@@ -1,15 +1,18 @@
 // Apps that a bundler builds for the browser, with nothing configured but where the app is.
-import { readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { promisify } from "node:util";
+import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { model } from "../onnx/models.js";
+import { effort } from "../support/effort.js";
+import { BUNDLERS, bundle } from "./bundlers.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 import { runCommand, SCRIPT, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
 /** BitCast is among the operators that are imported only when a model needs one. */
 const WHOLE_APP = `
+  import "ndwasm/methods";
   import * as nd from "ndwasm";
   import { train } from "ndwasm/embeddings";
   import { loadOnnx } from "ndwasm/onnx";
@@ -19,74 +22,48 @@ const WHOLE_APP = `
     const session = new nd.Session(await loadOnnx(Uint8Array.of(${model({ opset: 26, nodes: ["n = Neg x", ["y = BitCast n", { to: 1 }]] })})));
     const { y } = session.run({ x: nd.full([1 << 20], 1, { dtype: "float32" }) });
     const unzipped = nd.decodeAll(nd.encodeAll({ y }, { compress: true })).get("y");
-    return { workers: nd.info().workers, shape: nd.abs(vectors.matrix).shape, sum: nd.sum(unzipped).item() };
+    return { workers: nd.info().workers, shape: nd.abs(vectors.matrix).shape, sum: unzipped.sum().item() };
   })();`;
 
 const ARRAYS_APP = `import * as nd from "ndwasm"; console.log(nd.matmul(nd.eye(2), nd.ones([2])).toArray());`;
 
-/** Text that a minifier keeps, from the ONNX loader and from the trainer. */
-const ONNX_AND_EMBEDDINGS = ["DynamicQuantizeLinear", "protobuf", "skipgram", "segmenter"];
+/** Text that a minifier keeps, from the ONNX loader, the trainer, and a function that only the methods bring in. */
+const UNUSED = ["DynamicQuantizeLinear", "protobuf", "skipgram", "segmenter", "lstsq"];
 
 const PAGE = '<script type="module" src="main.js"></script>';
 
-const scriptsIn = (folder) => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".js"));
-
-/** Each builds `folder`/main.js into `folder`/dist. */
-const BUNDLERS = {
-  async esbuild(folder) {
-    const { build } = await import("esbuild");
-    const { warnings } = await build({ absWorkingDir: folder, entryPoints: ["main.js"], bundle: true, outdir: "dist" });
-    expect(warnings).toEqual([]);
-  },
-  async vite(root) {
-    const { build } = await import("vite");
-    await build({ root, configFile: false, logLevel: "error" });
-  },
-  async webpack(context) {
-    const { default: webpack } = await import("webpack");
-    const options = { context, mode: "production", entry: "./main.js", output: { path: join(context, "dist") } };
-    expect((await promisify(webpack)(options)).toJson("errors-only").errors).toEqual([]);
-  },
-};
-
-describe.for(Object.keys(BUNDLERS))("%s", (bundler) => {
-  async function bundle(app) {
-    const folder = userSubfolder({ "main.js": app, "index.html": PAGE });
-    await BUNDLERS[bundler](folder);
+describe.for(BUNDLERS)("%s", (bundler) => {
+  test("bundles arrays, methods, training and ONNX into an app that runs on two threads", async (context) => {
+    const folder = userSubfolder({ "main.js": WHOLE_APP });
+    await bundle(bundler, folder, { minify: effort(false, true) });
     const output = join(folder, "dist");
-    const files = readdirSync(output, { recursive: true }).filter((name) => /\.(js|wasm)$/.test(name));
-    // Only the loader of ONNX models imports anything later.
-    if (!app.includes("loadOnnx")) expect(files).toHaveLength(1);
-    expect(files).toEqual(scriptsIn(output));
-    return { output, script: files.find((name) => /^main\.js$|index-/.test(name)) };
-  }
-
-  test("bundles every entry point with no .wasm to host, and runs on two threads", async (context) => {
-    const { output, script } = await bundle(WHOLE_APP);
     const { origin } = await serve(context, output, ISOLATION);
-    const name = writePage(output, `<script type="module" src="${script}"></script>`);
-    const result = await inChromium(context, `${origin}/${name}`, (page) => page.evaluate("result"));
+    const result = await inChromium(context, `${origin}/${writePage(output, PAGE)}`, (page) => page.evaluate("result"));
     expect(result).toEqual({ workers: 1, shape: [3, 4], sum: -(1 << 20) });
   });
 
-  test("keeps the methods in an app that imports them, and only there", async (context) => {
-    const app = `import { array } from "ndwasm"; globalThis.result = array([1, -2]).abs?.().add(1).sum().item();`;
-    const [bare, whole] = await Promise.all([bundle(app), bundle(`import "ndwasm/methods"; ${app}`)]);
-    const hasSolvers = ({ output, script }) => readFileSync(join(output, script), "utf8").includes("lstsq");
-    expect([bare, whole].map(hasSolvers)).toEqual([false, true]);
-    const { origin } = await serve(context, whole.output, ISOLATION);
-    const name = writePage(whole.output, `<script type="module" src="${whole.script}"></script>`);
-    expect(await inChromium(context, `${origin}/${name}`, (page) => page.evaluate("result"))).toBe(5);
-  });
-
-  test("leaves ONNX and embeddings out of an app that uses only arrays", async () => {
-    const { output, script } = await bundle(ARRAYS_APP);
+  test("leaves ONNX, embeddings and the methods out of an app that uses only arrays, which is one file", async () => {
+    const folder = userSubfolder({ "main.js": ARRAYS_APP });
+    expect(await bundle(bundler, folder)).toEqual(["main.js"]);
     const found = (path) => {
       const code = readFileSync(path, "utf8");
-      return ONNX_AND_EMBEDDINGS.filter((mark) => code.includes(mark));
+      return UNUSED.filter((mark) => code.includes(mark));
     };
-    expect(found(join(USER_FOLDER, SCRIPT))).toEqual(ONNX_AND_EMBEDDINGS);
-    expect(found(join(output, script))).toEqual([]);
+    expect(found(join(USER_FOLDER, SCRIPT))).toEqual(UNUSED);
+    expect(found(join(folder, "dist/main.js"))).toEqual([]);
+    // What is left has been through the minifier, and must still work.
+    const printed = [];
+    const console = { log: (value) => printed.push(JSON.stringify(value)) };
+    const page = {
+      console,
+      navigator: { hardwareConcurrency: 1 },
+      TextDecoder,
+      TextEncoder,
+      queueMicrotask,
+      setTimeout,
+    };
+    runInNewContext(readFileSync(join(folder, "dist/main.js"), "utf8"), page);
+    expect(printed).toEqual(["[1,1]"]);
   });
 });
 

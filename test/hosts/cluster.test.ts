@@ -4,14 +4,12 @@ import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
 import { temporaryFolder } from "../support/helpers.js";
 import { startRedis } from "../support/redis.js";
-import { runCommand, USER_FOLDER, userSubfolder } from "./support.js";
-
-const CLI = join(USER_FOLDER, "node_modules/ndwasm/dist/node/cli.js");
+import { COMMAND, INSTALLED, runCommand, userSubfolder } from "./support.js";
 
 test("without bullmq, a queue gets one line and all else works", async (context) => {
   const { url } = await startRedis(context);
   const folder = userSubfolder({ "corpus.txt": "a b c\n".repeat(9) });
-  const ndwasm = (...words) => runCommand(process.execPath, [CLI, ...words], folder);
+  const ndwasm = (...words) => runCommand(COMMAND, words, folder);
   const train = ["train", "corpus.txt", "-o", "out.bin"];
   expect((await ndwasm(...train)).stdout).toContain("Wrote 3 vectors");
   for (const words of [train, ["worker"]]) {
@@ -31,7 +29,7 @@ test("ndwasm/cluster trains by import and by require, and lets the process end",
   const folder = temporaryFolder();
   const packages = join(folder, "node_modules");
   mkdirSync(packages);
-  cpSync(join(USER_FOLDER, "node_modules/ndwasm"), join(packages, "ndwasm"), { recursive: true });
+  cpSync(INSTALLED, join(packages, "ndwasm"), { recursive: true });
   for (const name of ["bullmq", "ioredis"]) symlinkSync(resolve("node_modules", name), join(packages, name));
   for (const [flag, load] of [
     ["--input-type=module", 'await import("ndwasm/cluster")'],

@@ -8,12 +8,11 @@ import { beforeEach, expect, test } from "vitest";
 import { plantedSentences, TOPICS, topicOf } from "../embeddings/corpora.js";
 import { temporaryFolder } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
-import { USER_FOLDER } from "./support.js";
+import { attemptNdwasm, COMMAND } from "./support.js";
 
-const COMMAND = join(USER_FOLDER, "node_modules/.bin/ndwasm");
 const SMALL = ["--dim", "16", "--sample", "0", "--deterministic"];
-/** Makes standard error pass for a terminal. */
-const IN_TERMINAL = ["--import", "data:text/javascript,process.stderr.isTTY=true"];
+/** Makes standard error pass for a terminal, and the clock run so fast that every report is drawn. */
+const IN_TERMINAL = ["--import", "data:text/javascript,process.stderr.isTTY=true;let t=0;performance.now=()=>t+=100"];
 const corpus = `${plantedSentences(2000).join("\n")}\n`;
 
 let folder = "";
@@ -25,9 +24,7 @@ beforeEach(() => {
   write("corpus.txt", corpus);
 });
 
-function attempt(words, input = "") {
-  return spawnSync(process.execPath, [COMMAND, ...words], { cwd: folder, input, encoding: "utf8" });
-}
+const attempt = (words, input = "") => attemptNdwasm(folder, words, input);
 
 function run(words, input = "") {
   const { status, stdout, stderr } = attempt(words, input);
@@ -138,7 +135,6 @@ test.for([
   ["SIGINT", 130],
   ["SIGHUP", 129],
 ])("a terminal shows progress, and %s leaves a checkpoint that resumes to the same bytes", async ([signal, status]) => {
-  write("corpus.txt", corpus.repeat(12));
   write("vectors.bin", "precious");
   const words = ["train", "corpus.txt", "-o", "vectors.bin", ...SMALL, "--epochs", "20", "--checkpoint", "run.npz"];
   const child = spawn(process.execPath, [...IN_TERMINAL, COMMAND, ...words], { cwd: folder });

@@ -9,8 +9,9 @@ import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import * as here from "../../src/index.js";
 import { make, recipes } from "../io/support.js";
+import { effort } from "../support/effort.js";
 import { DTYPES } from "../support/helpers.js";
-import { HOSTS, runOnHost, USER_FOLDER } from "./support.js";
+import { HOSTS, PERMISSION, runOnHost, USER_FOLDER } from "./support.js";
 
 const hex = (bytes) => Buffer.from(bytes).toString("hex");
 
@@ -136,8 +137,7 @@ test("Node's permission model lets a file be saved, and saved over", async (cont
     for (const values of [[0], [1, 2]]) await nd.save(path, nd.array(values));
     return (await nd.load(path)).toArray();
   };
-  const model = process.allowedNodeEnvironmentFlags.has("--permission") ? "--permission" : "--experimental-permission";
-  const flags = [model, "--no-warnings", `--allow-fs-read=${USER_FOLDER}`, `--allow-fs-write=${USER_FOLDER}`];
+  const flags = [PERMISSION, "--no-warnings", `--allow-fs-read=${USER_FOLDER}`, `--allow-fs-write=${USER_FOLDER}`];
   expect(await runOnHost(context, "node", program, path, { flags })).toEqual([1, 2]);
 });
 
@@ -147,10 +147,9 @@ test("Deno's refusal of a path is an io error that names the permission", async 
 });
 
 test("without shared memory, a load survives the growth that it causes", async (context) => {
-  const found = await runOnHost(context, "file page", async (nd) => {
-    const length = 3_000_000;
+  const program = async (nd, length) => {
     const file = nd.encode(nd.arange(length));
-    const rows = Array.from({ length: 30_000 }, (_, row) => `w${row}${` ${row}`.repeat(100)}\n`);
+    const rows = Array.from({ length: length / 100 }, (_, row) => `w${row}${` ${row}`.repeat(100)}\n`);
     nd.shutdown();
     const [fromBlob, fromStream, vectors] = await Promise.all([
       nd.load(new Blob([file])),
@@ -159,6 +158,6 @@ test("without shared memory, a load survives the growth that it causes", async (
     ]);
     const countsUp = ({ data }, step) => data.length === length && data.every((x, at) => x === Math.floor(at / step));
     return [countsUp(fromBlob, 1), countsUp(fromStream, 1), countsUp(vectors.matrix, 100)];
-  });
-  expect(found).toEqual([true, true, true]);
+  };
+  expect(await runOnHost(context, "file page", program, effort(600_000, 3_000_000))).toEqual([true, true, true]);
 });

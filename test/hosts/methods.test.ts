@@ -1,14 +1,13 @@
-// "ndwasm/methods" by each way in, and what an app has without it. Bundlers have their tests in bundlers.test.ts.
+// "ndwasm/methods" by each way in, and what an app has without it. Bundlers are in bundlers.test.ts, and Jest in
+// package.test.ts.
 import { readFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
-import { DENO, runCommand, runOnHost, USER_FOLDER, userSubfolder } from "./support.js";
+import { DENO, INSTALLED, runCommand, runOnHost, TSC, userSubfolder } from "./support.js";
 
-const installed = join(USER_FOLDER, "node_modules/ndwasm");
-const declarations = readFileSync(join(installed, "dist/types/src/methods/index.d.ts"), "utf8");
+const declarations = readFileSync(join(INSTALLED, "dist/types/src/methods/index.d.ts"), "utf8");
 const declared = [...new Set(declarations.match(/(?<=^ {4})\w+(?=[<(].*this: )/gm))].sort();
-const tool = (name) => resolve("node_modules/.bin", name);
 
 const CHAIN = "nd.array([[1, -2], [-3, 4]]).abs().add(1).sum({ axis: 0 }).toArray()";
 
@@ -102,23 +101,12 @@ test.for([
   expect(await runCommand(command, words, folder)).toEqual({ stdout: "undefined 6,8\n", stderr: "" });
 });
 
-test("so it is under Jest", async () => {
-  const spec = `const nd = require("ndwasm");
-    test("methods", () => {
-      expect(nd.zeros([1]).abs).toBeUndefined();
-      require("ndwasm/methods");
-      expect(${CHAIN}).toEqual([6, 8]);
-    }, 60_000);`;
-  const folder = userSubfolder({ "package.json": "{}", "app.test.js": spec });
-  expect((await runCommand(tool("jest"), ["--no-cache"], folder)).stderr).toMatch(/Tests: +1 passed, 1 total/);
-});
-
 test("the script has the methods in place", async (context) => {
   expect(await runOnHost(context, "file page", `(nd) => ${CHAIN}`)).toEqual([6, 8]);
 });
 
 test("the core script has none", () => {
-  const code = readFileSync(join(installed, "dist/ndwasm.core.min.js"), "utf8");
+  const code = readFileSync(join(INSTALLED, "dist/ndwasm.core.min.js"), "utf8");
   expect(runInNewContext(`${code}; typeof nd.NDArray.prototype.abs`, { TextDecoder, TextEncoder })).toBe("undefined");
 });
 
@@ -156,15 +144,13 @@ const UNTYPED = `
   // @ts-expect-error
   nd.ones([2]).abs();`;
 
-/** NDWASM_TSC names another compiler, such as the oldest that is supported. */
-const TSC = process.env.NDWASM_TSC ?? tool("tsc");
-
 test.for([
-  ["carry the dtype, by import", TYPED, "app.mts"],
-  ["carry the dtype, by require", TYPED, "app.cts"],
-  ["are absent without the import", UNTYPED, "app.mts"],
-])("the types %s", async ([, program, name]) => {
-  const flags = ["--noEmit", "--strict", "--target", "es2022", "--module", "node16", "--lib", "es2022,dom", name];
+  ["carry the dtype, by import", TYPED, "app.mts", []],
+  // The declarations themselves are checked once.
+  ["carry the dtype, by require", TYPED, "app.cts", ["--skipLibCheck"]],
+  ["are absent without the import", UNTYPED, "app.mts", ["--skipLibCheck"]],
+])("the types %s", async ([, program, name, more]) => {
+  const flags = [..."--noEmit --strict --target es2022 --module node16 --lib es2022,dom".split(" "), ...more, name];
   expect((await runCommand(TSC, flags, userSubfolder({ [name]: program }))).stdout).toBe("");
 });
 

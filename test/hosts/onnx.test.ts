@@ -1,12 +1,11 @@
 // ONNX models from the installed package: on each host, and by the command.
-import { spawnSync } from "node:child_process";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { floats, model, tensor } from "../onnx/models.js";
 import { temporaryFolder } from "../support/helpers.js";
-import { HOSTS, runOnHost, USER_FOLDER } from "./support.js";
+import { attemptNdwasm, HOSTS, runOnHost } from "./support.js";
 
 const NETWORK = model({
   inputs: { x: ["float32", ["batch", 2]] },
@@ -25,14 +24,9 @@ test.for(HOSTS)("a model runs on %s, while the memory grows under its cache", as
   expect(await runOnHost(context, host, program, [...NETWORK])).toEqual([1, 1, 0].map((misses) => [[-4, -2], misses]));
 });
 
-function commandIn(cwd) {
-  const command = join(USER_FOLDER, "node_modules/.bin/ndwasm");
-  return (...words) => spawnSync(command, words, { cwd, encoding: "utf8" });
-}
-
 test("ndwasm run writes the outputs, or one line that says why not", async () => {
   const folder = temporaryFolder();
-  const ndwasm = commandIn(folder);
+  const ndwasm = (...words) => attemptNdwasm(folder, words);
   writeFileSync(join(folder, "model.onnx"), NETWORK);
   using x = floats([[1, 1]]);
   await nd.save(join(folder, "inputs.npz"), { x });
@@ -55,7 +49,7 @@ test("ndwasm run writes the outputs, or one line that says why not", async () =>
 
 test("ndwasm inspect describes a model, even one that cannot be run, and names the damage in a broken one", () => {
   const folder = temporaryFolder();
-  const ndwasm = commandIn(folder);
+  const ndwasm = (...words) => attemptNdwasm(folder, words);
   writeFileSync(join(folder, "model.bin"), NETWORK);
   writeFileSync(join(folder, "odd.onnx"), model({ nodes: ["y = Zeta x"] }));
   writeFileSync(join(folder, "cut.onnx"), NETWORK.subarray(0, 40));

@@ -1,18 +1,18 @@
 // The package as npm delivers it.
+import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
+import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { plantedSentences, topicOf } from "../embeddings/corpora.js";
 import { temporaryFolder } from "../support/helpers.js";
-import { DENO, runCommand, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
+import { DENO, INSTALLED, runCommand, TSC, tool, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
-const installed = join(USER_FOLDER, "node_modules/ndwasm");
-const manifest = JSON.parse(readFileSync(join(installed, "package.json"), "utf8"));
+const manifest = JSON.parse(readFileSync(join(INSTALLED, "package.json"), "utf8"));
 const tarball = join(USER_FOLDER, `ndwasm-${manifest.version}.tgz`);
 
 const pathsIn = (value) => (typeof value === "string" ? [value] : Object.values(value).flatMap(pathsIn));
-const tool = (name) => resolve("node_modules/.bin", name);
 
 test("the tarball has every file that its manifest names, and no source or test", () => {
   const named = pathsIn([
@@ -23,11 +23,11 @@ test("the tarball has every file that its manifest names, and no source or test"
     manifest.bin,
   ]);
   const paths = [...named.map((path) => path.replace("*", "ndwasm")), "LICENSE"];
-  expect(paths.filter((path) => !existsSync(join(installed, path)))).toEqual([]);
+  expect(paths.filter((path) => !existsSync(join(INSTALLED, path)))).toEqual([]);
   expect("CHANGELOG.md CONTRIBUTING.md LICENSE README.md dist docs examples package.json".split(" ")).toEqual(
-    expect.arrayContaining(readdirSync(installed)),
+    expect.arrayContaining(readdirSync(INSTALLED)),
   );
-  expect(readFileSync(join(installed, "dist/LICENSES.txt"), "utf8")).toMatch(/# fflate.*Copyright.*# pbf.*Copyright/s);
+  expect(readFileSync(join(INSTALLED, "dist/LICENSES.txt"), "utf8")).toMatch(/# fflate.*Copyright.*# pbf.*Copyright/s);
 });
 
 test("installing runs no script", () => {
@@ -56,7 +56,10 @@ test("installed from a git URL, it does the same", { timeout: 900_000 }, async (
   context.skip(!process.env.CI, "installing from git takes the registry and a minute: set CI=true");
   const folder = temporaryFolder();
   const url = `git+${pathToFileURL(resolve("."))}#${(await runCommand("git", ["rev-parse", "HEAD"], ".")).stdout.trim()}`;
-  await runCommand("npm", ["install", "--prefix", folder, "--prefer-offline", "--no-audit", url], folder, 800_000);
+  // This one program needs the whole environment, to reach the registry.
+  await promisify(execFile)("npm", ["install", "--prefix", folder, "--prefer-offline", "--no-audit", url], {
+    cwd: folder,
+  });
   await expectMainJobToWork(folder);
 });
 
@@ -93,10 +96,15 @@ test("Jest needs no configuration to require the package, whose entry points sha
       await nd.save("vectors.npy", vectors.matrix);
       expect((await nd.load("vectors.npy")).toArray()).toEqual(vectors.matrix.toArray());
       await expect(require("ndwasm/onnx").loadOnnx(new Uint8Array(1))).rejects.toThrow(nd.NdError);
-    }, 60_000);`;
+    }, 60_000);
+    test("methods, only once they are loaded", () => {
+      expect(nd.zeros([1]).abs).toBeUndefined();
+      require("ndwasm/methods");
+      expect(nd.array([[1, -2], [-3, 4]]).abs().add(1).sum({ axis: 0 }).toArray()).toEqual([6, 8]);
+    });`;
   const folder = userSubfolder({ "package.json": "{}", "app.test.js": spec });
   const { stderr } = await runCommand(tool("jest"), ["--no-cache"], folder);
-  expect(stderr).toMatch(/Tests: +1 passed, 1 total/);
+  expect(stderr).toMatch(/Tests: +2 passed, 2 total/);
 });
 
 test("importing starts nothing and defines no global, and each module is compiled at its first use", async () => {
@@ -147,8 +155,6 @@ const TYPED = `
     new nd.Session(await loadOnnx("model.onnx")).run({ a });
     return nd.add((await loadVectors("vectors.bin")).matrix, a);
   }`;
-/** NDWASM_TSC names another compiler, such as the oldest that is supported. */
-const TSC = process.env.NDWASM_TSC ?? tool("tsc");
 const NODE_TYPES = ["--lib", "es2022", "--types", "node", "--typeRoots", resolve("node_modules/@types")];
 
 test.for([

@@ -5,7 +5,6 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { afterAll } from "vitest";
 import { CHROMIUM_FLAGS, findProgram, startFirefox } from "../../scripts/browsers.js";
 
 export const ISOLATION = {
@@ -38,7 +37,12 @@ export function writePage(folder, body) {
 }
 
 let chromium = null;
-afterAll(async () => (await chromium)?.close());
+
+export async function closeChromium() {
+  const launched = chromium;
+  chromium = null;
+  await (await launched)?.close();
+}
 
 export function launchChromium(context) {
   const executablePath = findProgram("chromium");
@@ -57,11 +61,11 @@ export async function inChromium(context, url, use, prepare = async (_page) => {
   return Promise.race([page.goto(url).then(() => use(page)), crashed]);
 }
 
-/** Opens a served page in Firefox, and returns what the page posts to "/". */
-export async function inFirefox(context, { origin, posted }, name) {
+/** Opens a served page in Firefox, and waits for the `posted` of some server. */
+export async function inFirefox(context, url, posted) {
   const firefox = findProgram("firefox-esr");
   context.skip(!firefox, "no firefox-esr on PATH");
-  const { exited, close } = startFirefox(firefox, new URL(name, origin));
+  const { exited, close } = startFirefox(firefox, new URL(url));
   context.onTestFinished(close);
   return Promise.race([posted, exited.then((error) => Promise.reject(error))]);
 }

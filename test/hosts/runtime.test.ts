@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { allowingWorkers, HOSTS, runOnHost, THREADED_HOSTS, userSubfolder } from "./support.js";
+import { allowingWorkers, HOSTS, PERMISSION, runOnHost, THREADED_HOSTS, userSubfolder } from "./support.js";
 
 test.for(HOSTS)("arrays work at once on %s, and stay valid as memory grows", async (host, context) => {
   const result = await runOnHost(context, host, async (nd) => {
@@ -68,15 +68,12 @@ test("a page that is not isolated works on one thread, and says why", async (con
 });
 
 test("where Node's permissions forbid workers, jobs run on one thread and info says why", async (context) => {
-  const permission = process.allowedNodeEnvironmentFlags.has("--permission")
-    ? "--permission"
-    : "--experimental-permission";
   const program = async (nd, _, { startThreads }) => {
     await startThreads(2);
     return { last: nd.full([1 << 20], 3).get(-1), ...nd.info() };
   };
   const result = await runOnHost(context, "node", program, null, {
-    flags: [permission, "--allow-fs-read=*", "--no-warnings"],
+    flags: [PERMISSION, "--allow-fs-read=*", "--no-warnings"],
   });
   expect(result).toMatchObject({ last: 3, threads: 1, threadsReason: expect.stringMatching(/worker could not run/) });
 });

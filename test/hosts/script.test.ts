@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
+import { ISOLATION, inChromium, inFirefox, serve, writePage } from "./pages.js";
 import { runOnHost, SCRIPT, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
 const script = readFileSync(join(USER_FOLDER, SCRIPT));
@@ -132,13 +132,16 @@ test("under a policy that forbids WebAssembly, the error names the policy", asyn
 });
 
 test.for(["file page", "isolated page"])("the %s keeps handling events while it trains", async (host, context) => {
-  const program = async (nd) => {
+  const program = async (nd, _, { startThreads }) => {
+    // On many cores it would be over in a few slices.
+    await startThreads(2);
     // One line, so that no pause can come from the ends of sentences.
     const words = Array.from({ length: 5000 }, (_, index) => `w${index} `).join("");
     let progress = null;
     const seen = [];
     const timer = setInterval(() => seen.push(progress));
-    await nd.embeddings.train(new Blob([words.repeat(400)]), { epochs: 1, onProgress: (now) => (progress = now) });
+    const options = { epochs: 1, window: 1, negatives: 2, onProgress: (now) => (progress = now) };
+    await nd.embeddings.train(new Blob([words.repeat(400)]), options);
     clearInterval(timer);
     const fractions = [0, ...seen.map((then) => then?.fraction ?? 0), 1];
     return {
@@ -151,9 +154,22 @@ test.for(["file page", "isolated page"])("the %s keeps handling events while it 
   expect(longestShare).toBeLessThan(0.2);
 });
 
-test.for([
-  ["an isolated", ISOLATION, 1],
-  ["a plain", {}, 0],
-])("Firefox gives Node's results on %s page", async ([, headers, workers], context) => {
-  await expectSmoke(context, await runOnHost(context, "firefox", smoke, null, { headers }), workers);
+// Firefox is slow to start, so the first page hands its result to the second, which posts both.
+test("Firefox gives Node's results on a plain page and on an isolated one", async (context) => {
+  const folder = userSubfolder({ "ndwasm.min.js": script });
+  const [plain, isolated] = await Promise.all([{}, ISOLATION].map((headers) => serve(context, folder, headers)));
+  const pageThat = (report) =>
+    writePage(
+      folder,
+      `<meta charset="utf-8"><script src="ndwasm.min.js"></script><script>
+        (${smoke})(nd, null, (${toolsFor})(nd)).catch(String).then(JSON.stringify).then(${report});
+      </script>`,
+    );
+  const second = pageThat(
+    `(json) => fetch("/", { method: "POST", body: "[" + decodeURIComponent(location.hash.slice(1)) + "," + json + "]" })`,
+  );
+  const first = pageThat(`(json) => location.assign("${isolated.origin}/${second}#" + encodeURIComponent(json))`);
+  const results = JSON.parse(await inFirefox(context, `${plain.origin}/${first}`, isolated.posted));
+  await expectSmoke(context, results[0], 0);
+  await expectSmoke(context, results[1], 1);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOSTS, runOnHost, THREADED_HOSTS } from "./support.js";
+import { OTHER_HOSTS, runOnHost, THREADED_HOSTS } from "./support.js";
 
 /** Builds an index with lists, changes it, and searches a copy that went through its file. */
 async function buildAndSearch(nd, threads, { startThreads }) {
@@ -14,7 +14,7 @@ async function buildAndSearch(nd, threads, { startThreads }) {
 
 let expected = null;
 
-test.for(HOSTS)("an index on %s finds what it does on one thread of Node", async (host, context) => {
+test.for(OTHER_HOSTS)("an index on %s finds what it does on one thread of Node", async (host, context) => {
   expected ??= await runOnHost(context, "node", buildAndSearch, 1);
   expect([expected.isExact, expected.found[0][0].key]).toEqual([false, "0"]);
   expect(await runOnHost(context, host, buildAndSearch, THREADED_HOSTS.includes(host) ? 2 : 1)).toEqual(expected);

@@ -1,16 +1,18 @@
 // Runs a program on the installed package, on each host that ndwasm supports.
-import { execFile } from "node:child_process";
+import { execFile, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { inject } from "vitest";
-import { ISOLATION, inChromium, inFirefox, serve, writePage } from "./pages.js";
+import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 
 /** The hosts with shared memory. */
 export const THREADED_HOSTS = ["node", "deno", "isolated page"];
 export const HOSTS = [...THREADED_HOSTS, "file page"];
+/** For a comparison with Node. The tests of `src/` compare Node's own threads. */
+export const OTHER_HOSTS = HOSTS.filter((host) => host !== "node");
 
 /** A project outside the checkout, with the packed package installed. */
 export const USER_FOLDER = inject("userFolder");
@@ -20,9 +22,29 @@ export function allowingWorkers(host) {
   return { flags: host === "deno" ? [`--allow-read=${USER_FOLDER}`] : [] };
 }
 
+export const INSTALLED = join(USER_FOLDER, "node_modules/ndwasm");
+export const COMMAND = join(USER_FOLDER, "node_modules/.bin/ndwasm");
 export const SCRIPT = "node_modules/ndwasm/dist/ndwasm.min.js";
-/** NDWASM_DENO names another build, such as the oldest that is supported. */
-export const DENO = process.env.NDWASM_DENO ?? resolve("node_modules/.bin/deno");
+
+/** A program among the checkout's own packages. */
+export const tool = (name) => resolve("node_modules/.bin", name);
+/** NDWASM_DENO and NDWASM_TSC name other builds, such as the oldest that are supported. */
+export const DENO = process.env.NDWASM_DENO ?? tool("deno");
+export const TSC = process.env.NDWASM_TSC ?? tool("tsc");
+
+/** The flag that turns on Node's permission model. */
+export const PERMISSION = process.allowedNodeEnvironmentFlags.has("--permission")
+  ? "--permission"
+  : "--experimental-permission";
+
+const ENVIRONMENT = {
+  ...process.env,
+  DENO_DIR: join(USER_FOLDER, "deno"),
+  DENO_NO_UPDATE_CHECK: "1",
+  NO_COLOR: "1",
+  // Node parses these as it starts, which doubles that time, and no program here uses TLS.
+  NODE_EXTRA_CA_CERTS: undefined,
+};
 const PATIENCE_MS = 100_000;
 
 /** A new folder in that project, holding `files`, which maps names to contents. */
@@ -34,10 +56,14 @@ export function userSubfolder(files = {}) {
 
 /** Runs a command, which must exit by itself and succeed, and gives its `stdout` and `stderr`. */
 export function runCommand(command, words, cwd = USER_FOLDER, timeout = PATIENCE_MS) {
-  const env = { ...process.env, DENO_DIR: join(USER_FOLDER, "deno"), DENO_NO_UPDATE_CHECK: "1", NO_COLOR: "1" };
-  return promisify(execFile)(command, words, { cwd, env, timeout, maxBuffer: 2 ** 28 }).catch((error) => {
+  return promisify(execFile)(command, words, { cwd, env: ENVIRONMENT, timeout, maxBuffer: 2 ** 28 }).catch((error) => {
     throw new Error(`${error.message}${error.stdout}`);
   });
+}
+
+/** Runs the `ndwasm` command, and gives its `status`, `stdout` and `stderr`, whether it succeeds or not. */
+export function attemptNdwasm(cwd, words, input = "") {
+  return spawnSync(COMMAND, words, { cwd, input, env: ENVIRONMENT, encoding: "utf8" });
 }
 
 /** Runs on the host. `runWorker` is the host's way to run source text on a thread that has its own `nd`. */
@@ -113,12 +139,6 @@ const RUNNERS = {
     const { origin } = await serve(context, USER_FOLDER, { ...ISOLATION, ...options.headers });
     return runPage(context, origin, program, input, options);
   },
-  async firefox(context, program, input, { headers }) {
-    const report = `${inPage(program, input)}
-      .catch((error) => JSON.stringify(String(error))).then((body) => fetch("/", { method: "POST", body }));`;
-    const name = writePage(USER_FOLDER, `<meta charset="utf-8">${SCRIPT_TAG}<script>${report}</script>`);
-    return inFirefox(context, await serve(context, USER_FOLDER, headers), name);
-  },
 };
 
 /**
@@ -131,7 +151,7 @@ const RUNNERS = {
  *   `allowingWorkers`.
  *
  * Deno gets no permission unless `options.flags` grants one. `options.headers` are added to a served page's, and
- * `options.html` replaces a Chromium page's script tag. The host "firefox" is slow to start, so it is not in `HOSTS`.
+ * `options.html` replaces a Chromium page's script tag.
  */
 export async function runOnHost(context, host, program, input = null, options = {}) {
   return JSON.parse(await RUNNERS[host](context, program, input, options));

@@ -1,8 +1,22 @@
 import { expect, test } from "vitest";
-import { HOSTS, runOnHost, THREADED_HOSTS } from "./support.js";
+import { effort } from "../support/effort.js";
+import { HOSTS, OTHER_HOSTS, runOnHost, THREADED_HOSTS } from "./support.js";
 
-/** Trains in every mode, on a corpus large enough for several lanes, and returns a digest of each result. */
-async function trainEveryMode(nd, threads, { startThreads }) {
+/** The quick form has each model and each loss once. */
+const MODES = [
+  { model: "skipgram", loss: "negative" },
+  { model: "cbow", loss: "hierarchical" },
+  ...effort(
+    [],
+    [
+      { model: "skipgram", loss: "hierarchical" },
+      { model: "cbow", loss: "negative" },
+    ],
+  ),
+];
+
+/** Trains in each mode, on a corpus large enough for several lanes, and returns a digest of each result. */
+async function trainInModes(nd, { modes, threads }, { startThreads }) {
   await startThreads(threads);
   let state = 1;
   const pick = (count) => {
@@ -17,13 +31,11 @@ async function trainEveryMode(nd, threads, { startThreads }) {
       (sum, bits) => Math.imul(sum ^ (sum >>> 13) ^ bits, 16777619),
       0,
     );
-  const options = { dim: 10, epochs: 1, window: 3, deterministic: true };
+  const options = { dim: 10, epochs: 1, window: 3, negatives: 2, deterministic: true };
   const digests = [];
-  for (const model of ["skipgram", "cbow"]) {
-    for (const loss of ["negative", "hierarchical"]) {
-      const { vectors, losses } = await nd.embeddings.train(new Blob([texts.join("\n")]), { ...options, model, loss });
-      digests.push([digestOf(vectors.matrix), losses[0], vectors.similar("é3w0")[0].key.slice(0, 2)]);
-    }
+  for (const mode of modes) {
+    const { vectors, losses } = await nd.embeddings.train(new Blob([texts.join("\n")]), { ...options, ...mode });
+    digests.push([digestOf(vectors.matrix), losses[0], vectors.similar("é3w0")[0].key.slice(0, 2)]);
   }
   const documents = await nd.embeddings.trainDocuments(
     texts.map((text, tag) => ({ tag, text })),
@@ -38,10 +50,10 @@ async function trainEveryMode(nd, threads, { startThreads }) {
 
 let expected = null;
 
-test.for(HOSTS)("deterministic training on %s gives the bytes of one thread of Node", async (host, context) => {
-  expected ??= await runOnHost(context, "node", trainEveryMode, 1);
-  expect(expected.digests.map(([, , topic]) => topic)).toEqual(Array(4).fill("é3"));
-  expect(await runOnHost(context, host, trainEveryMode, 3)).toEqual({
+test.for(OTHER_HOSTS)("deterministic training on %s gives the bytes of one thread of Node", async (host, context) => {
+  expected ??= await runOnHost(context, "node", trainInModes, { modes: MODES, threads: 1 });
+  expect(expected.digests.map(([, , topic]) => topic)).toEqual(MODES.map(() => "é3"));
+  expect(await runOnHost(context, host, trainInModes, { modes: MODES, threads: 3 })).toEqual({
     ...expected,
     threads: THREADED_HOSTS.includes(host) ? 3 : 1,
   });

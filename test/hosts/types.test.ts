@@ -1,4 +1,4 @@
-// What the compiler makes of users' programs. NDWASM_TSC names another compiler, such as the oldest that is supported.
+// What the compiler makes of users' programs.
 import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { expect, test } from "vitest";
@@ -6,9 +6,8 @@ import { TYPES } from "../../src/dtype.js";
 import * as nd from "../../src/index.js";
 import * as nn from "../../src/nn/index.js";
 import * as ops from "../../src/ops/index.js";
-import { runCommand, userSubfolder } from "./support.js";
+import { runCommand, TSC, userSubfolder } from "./support.js";
 
-const TSC = process.env.NDWASM_TSC ?? resolve("node_modules/.bin/tsc");
 const FLAGS =
   "--noEmit --strict --checkJs --skipLibCheck --target es2022 --module nodenext --lib es2023,dom --types node";
 const IMPORTS = 'import * as nd from "ndwasm"; import * as nn from "ndwasm/nn";';
@@ -73,12 +72,12 @@ function arraysIn(result, path = "") {
  * expression's type or, if `isExact`, the only ones. An expression that the library refuses says nothing.
  */
 async function disagreementsIn(expressions, isExact) {
-  const names = Object.keys(OPERANDS);
-  const makeOperands = new Function("nd", `return [${Object.values(OPERANDS)}]`);
+  const declare = (name) => `const ${name} = ${OPERANDS[name]};`;
   const claimsOf = (expression) => {
-    const operands = makeOperands(nd);
+    // Fresh ones, since some functions write to their operands.
+    const operands = [...new Set(expression.match(/\w+/g))].filter((word) => Object.hasOwn(OPERANDS, word));
     try {
-      const result = new Function("nd", "nn", ...names, `return ${expression}`)(nd, nn, ...operands);
+      const result = new Function("nd", "nn", `${operands.map(declare).join("")} return ${expression}`)(nd, nn);
       return arraysIn(result).map(
         ([path, { dtype }]) =>
           `among(${expression}${path}.dtype)("${dtype}")${isExact ? ` satisfies "${dtype}"` : ""};`,
@@ -93,7 +92,7 @@ async function disagreementsIn(expressions, isExact) {
   const program = [
     IMPORTS,
     "declare function among<Known extends string>(typed: Known): (found: Known) => Known;",
-    ...names.map((name) => `const ${name} = ${OPERANDS[name]};`),
+    ...Object.keys(OPERANDS).map(declare),
     // The compiler gives up on the flow of a very long body.
     ...claims.map((claim) => `() => { ${claim} };`),
   ];
