@@ -103,12 +103,8 @@ test("the bytes are the same after a worker is killed in mid-job, a job runs twi
 test("a killed coordinator leaves only what expires, and goes on from its checkpoint", async (context) => {
   const redis = await startRedis(context, { password: "hunter2" });
   const [worker] = await addWorkers(redis);
-  const [corpus, output, checkpoint] = ["corpus.txt", "out.bin", "run.npz"].map(
-    (
-      (folder) => (name) =>
-        join(folder, name)
-    )(temporaryFolder()),
-  );
+  const folder = temporaryFolder();
+  const [corpus, output, checkpoint] = ["corpus.txt", "out.bin", "run.npz"].map((name) => join(folder, name));
   writeFileSync(corpus, TEXT);
   using whole = await trainOnQueue(TEXT, { ...SMALL, epochs: 5, queue: redis.url });
   const words = ["train", corpus, "-o", output, "--queue", redis.url, "--checkpoint", checkpoint];

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { trainOnQueue } from "../../src/cluster/index.js";
 import { train } from "../../src/embeddings/index.js";
 import { digestOf, MODES, plantedSentences, purity, QUICK } from "../embeddings/corpora.js";
+import { effort } from "../support/effort.js";
 import { ndError, useThreads } from "../support/helpers.js";
 import { startRedis } from "../support/redis.js";
 import { addWorkers, digestOnQueue, keysOfRuns, SENTENCES, SMALL, TEXT } from "./support.js";
@@ -14,7 +15,7 @@ test.for([...MODES, WITH_SUBWORDS])("%j learns the topics from six shards", asyn
   await addWorkers(redis, 2);
   // Sorted by topic, and with so many words that a job has only some of them.
   const sentences = plantedSentences(6000, { words: 40 }).sort();
-  const options = { ...mode, dim: 15, sample: 0, epochs: 4, rounds: 4, queue: redis.url };
+  const options = { ...mode, dim: 15, sample: 0, epochs: 4, rounds: effort(2, 4), queue: redis.url };
   using model = await trainOnQueue(Buffer.from(sentences.join("\n")), options);
   expect(purity(model.vectors)).toBeGreaterThan(0.95);
   expect(model.losses.at(-1)).toBeLessThan(model.losses[0]);
@@ -42,10 +43,10 @@ test("the workers count a text of several pieces as one machine does", async (co
 
 test("deterministic bytes depend neither on the workers, nor on their threads, nor on the corpus's form", async (context) => {
   const redis = await startRedis(context);
-  useThreads(1);
+  await useThreads(1);
   await addWorkers(redis);
   const digest = await digestOnQueue(redis);
-  useThreads(3);
+  await useThreads(3);
   await addWorkers(redis, 4);
   expect(await digestOnQueue(redis)).toBe(digest);
   expect(await digestOnQueue(redis, {}, SENTENCES)).toBe(digest);

@@ -22,7 +22,7 @@ describe("a deterministic run that is stopped again and again ends as one that w
     ["CBOW on a tree", train, sentences, { model: "cbow", loss: "hierarchical" }],
     ["PV-DM", trainDocuments, documents, { model: "dm" }],
   ])("%s", async (_, run, corpus, kind) => {
-    const options = { ...QUICK, window: 2, ...kind };
+    const options = { ...QUICK, window: 2, negatives: 1, ...kind };
     let saved = null;
     const checkpoint = (bytes) => {
       saved = bytes;

@@ -43,8 +43,10 @@ test("every form of the same sentences gives the same model", async () => {
     { files: parts },
     join(folder, "parts"),
   ];
-  const expected = await digestOfTraining(sentences);
-  for (const form of forms) expect(await digestOfTraining(form)).toBe(expected);
+  // The digest depends on every word and on its place, however little is learnt.
+  const options = { window: 1, negatives: 1 };
+  const expected = await digestOfTraining(sentences, options);
+  for (const form of forms) expect(await digestOfTraining(form, options)).toBe(expected);
 });
 
 test("extensions pick a folder's files, and the error for a picture among them says so", async () => {
@@ -208,9 +210,7 @@ test("words whose neighbours are all too rare are refused, and a few pairs among
 describe("a damaged character", () => {
   const lines = Array(9000).fill("très chaud");
   const damaged = (line, end, bad) =>
-    Buffer.concat(
-      lines.flatMap((text, index) => [bytesOf(text), index === line - 1 ? bad : bytesOf(""), bytesOf(end)]),
-    );
+    Buffer.concat([bytesOf(lines.slice(0, line).join(end)), bad, bytesOf(["", ...lines.slice(line), ""].join(end))]);
 
   test.each(["\n", "\r\n", "\r"])("is an error that names its line, when lines end in %j", async (end) => {
     for (const line of [1, 2, 2731, 8999]) {

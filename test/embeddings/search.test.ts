@@ -1,9 +1,11 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { evaluateAnalogies, evaluateWordPairs, saveVectors, WordVectors } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { dot } from "../aggregates/reference.js";
+import { effort } from "../support/effort.js";
 import {
   expectClose,
   ndError,
@@ -51,7 +53,7 @@ test("finds the exact top k, for one query and for many, on tables of any size",
     });
   });
   fc.assert(fc.property(sizes, fc.integer({ min: 1, max: 37 }), fc.nat(20), fc.boolean(), fc.nat(), property), {
-    numRuns: 80,
+    numRuns: effort(50, 500),
   });
 });
 
@@ -214,10 +216,9 @@ test(
 );
 
 describe("evaluation", () => {
-  const WORDS_OF_QUESTIONS = `import json
-from gensim.test.utils import datapath
-paths = [datapath("questions-words.txt"), datapath("wordsim353.tsv")]
-print(json.dumps([paths, [line.split() for path in paths for line in open(path) if line[0] not in ":#"]]))`;
+  /** Found without importing gensim, which takes a second. */
+  const GENSIM_FOLDER =
+    'import importlib.util; print(importlib.util.find_spec("gensim").submodule_search_locations[0])';
   const SCORES = `import json, sys
 from gensim.models import KeyedVectors
 path, questions, pairs, limit = sys.argv[1:]
@@ -228,7 +229,18 @@ counts = [[s["section"], len(s["correct"]), len(s["correct"]) + len(s["incorrect
 print(json.dumps([accuracy, counts, pearson.statistic, spearman.statistic, skipped / 100]))`;
 
   test("matches gensim on its own question sets", async (context) => {
-    const [[questions, pairs], rows] = JSON.parse(runPython(context, ["-c", WORDS_OF_QUESTIONS]));
+    const [folder, data] = [
+      temporaryFolder(),
+      join(runPython(context, ["-c", GENSIM_FOLDER]).trim(), "test/test_data"),
+    ];
+    const linesOf = (path) => readFileSync(path, "utf8").trim().split("\n");
+    const [questions, pairs] = [join(folder, "questions.txt"), join(data, "wordsim353.tsv")];
+    // gensim answers one question at a time, so the quick form asks a share of each section.
+    const isAsked = (line, index) => line.startsWith(":") || index % effort(7, 1) === 0;
+    writeFileSync(questions, linesOf(join(data, "questions-words.txt")).filter(isAsked).join("\n"));
+    const rows = [questions, pairs]
+      .flatMap(linesOf)
+      .flatMap((line) => (/^[:#]/.test(line) ? [] : [line.trim().split(/\s+/)]));
     // Noise, but with the two words of each half of a question near each other, so that some answers are right.
     const random = seeded(1);
     const noise = () => Array.from({ length: 12 }, () => random() - 0.5);
@@ -239,7 +251,7 @@ print(json.dumps([accuracy, counts, pearson.statistic, spearman.statistic, skipp
       if (random() < 0.01) planted[b.toUpperCase()] ??= planted[b].map((value) => value + 0.01);
     }
     using vectors = tableOf(planted);
-    const path = join(temporaryFolder(), "vectors.bin");
+    const path = join(folder, "vectors.bin");
     await saveVectors(path, vectors);
     const limit = vectors.size - 100;
     const [accuracy, counts, ...pairScores] = JSON.parse(

@@ -1,10 +1,14 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { training } from "../../build/modules/training.js";
 import { train } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { plainKernelsOf } from "../../src/runtime/runtime.js";
+import { effort } from "../support/effort.js";
 import { expectClose, ndError, scoped, useMemoryLimit, useThreads } from "../support/helpers.js";
 import { digestOfTraining, MODES, plantedSentences, purity, QUICK } from "./corpora.js";
+
+/** Deterministic training takes a lane for each 250,000 words, so this has three. */
+const THREE_LANES = Buffer.from(plantedSentences(51_000, { words: 300 }).join("\n"));
 
 describe.each(MODES)("$model with $loss loss", (mode) => {
   test.each([
@@ -21,11 +25,10 @@ describe.each(MODES)("$model with $loss loss", (mode) => {
   });
 
   test("gives the same bytes on any number of threads when several lanes are averaged", async () => {
-    const corpus = plantedSentences(52_000, { words: 300 });
     const digests = new Set();
     for (const threads of [1, 2, 5]) {
       await useThreads(threads);
-      digests.add(await digestOfTraining(corpus, { ...mode, epochs: 1, window: 2 }));
+      digests.add(await digestOfTraining(THREE_LANES, { ...mode, epochs: 1, window: 2, negatives: effort(1, 5) }));
     }
     expect(digests.size).toBe(1);
   });
@@ -144,12 +147,29 @@ test.each([0.75, 0, -1])(
   }),
 );
 
-test("reports progress up to the end, and lets timers run", async () => {
+test("the event loop gets turns all through counting and training", async () => {
+  // Each look at the clock takes 20 ms, so the work pauses wherever it can, however fast the machine.
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 20));
+  onTestFinished(() => clock.mockRestore());
+  let progress = null;
+  const seen = [];
+  let handle = setImmediate(function turn() {
+    seen.push(progress);
+    handle = setImmediate(turn);
+  });
+  onTestFinished(() => clearImmediate(handle));
+  using _ = await train(plantedSentences(20_000), { dim: 4, epochs: 1, onProgress: (latest) => (progress = latest) });
+  const counted = new Set(seen.filter((then) => then?.phase === "counting").map(({ words }) => words));
+  expect(counted.size).toBeGreaterThan(2);
+  const fractions = [0, ...seen.map((then) => then?.fraction ?? 0), 1];
+  expect(Math.max(...fractions.slice(1).map((fraction, turn) => fraction - fractions[turn]))).toBeLessThan(0.1);
+});
+
+test("reports progress up to the end", async () => {
   const reports = [];
-  let ticks = 0;
-  const timer = setInterval(() => ticks++, 1);
-  using model = await train(plantedSentences(20_000), { epochs: 2, onProgress: (progress) => reports.push(progress) });
-  clearInterval(timer);
+  const onProgress = (progress) => reports.push(progress);
+  using model = await train(plantedSentences(20_000), { dim: 8, epochs: 2, onProgress });
   const fractions = reports.map(({ fraction }) => fraction);
   expect(fractions).toEqual(fractions.toSorted((a, b) => a - b));
   expect(reports.at(-1)).toMatchObject({
@@ -161,7 +181,6 @@ test("reports progress up to the end, and lets timers run", async () => {
     secondsLeft: 0,
     loss: model.losses[1],
   });
-  expect(ticks).toBeGreaterThan(0);
 });
 
 test("a signal stops it: before it starts, while it trains, and while a stream is silent", async () => {

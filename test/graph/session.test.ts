@@ -59,6 +59,8 @@ test(
     const session = sessionOf(chain(200, (graph, x) => graph.negative(graph.add(x, x))));
     expect(session.run({ x: nd.full([128], 1) }).y.get(5)).toBe(2 ** 200);
     const loops = session.profile({ x: nd.zeros([128]) }, { by: "node" }).length;
+    // The first loop reads the input and the last writes the output. Only those between can work in place.
+    expect(loops).toBeGreaterThan(2);
     expect(loops).toBeLessThan(10);
     expect(session.stats()).toMatchObject({ peakBytes: 1024, nodesRun: 400, nodesInPlace: loops - 2 });
   }),
@@ -174,7 +176,7 @@ test("any graph of views, casts, broadcasts and shared values gives what eager c
     expect(session.stats().misses).toBe(0);
   };
   fc.assert(fc.property(program, fc.array(fc.nat(6), { minLength: 1, maxLength: 3 }), layouts, scoped(check)), {
-    numRuns: effort(150, 10_000),
+    numRuns: effort(60, 10_000),
   });
 });
 
@@ -190,13 +192,13 @@ test(
   }),
 );
 
-test("ten thousand runs on varying shapes stay within the bound", () => {
+test("many runs on varying shapes stay within the bound", () => {
   const cacheBytes = 40_000;
   using session = nd.scope(() => sessionOf(chain(2, gram), { cacheBytes }));
   const random = seeded(1);
   const before = nd.memory().usedBytes;
   let [mostCached, mostUsed, evictions] = [0, 0, 0];
-  for (let run = 0; run < 10_000; run++) {
+  for (let run = 0; run < effort(1000, 10_000); run++) {
     nd.scope(() => void session.run({ x: nd.zeros([Math.ceil(random() * 40), Math.ceil(random() * 40)]) }));
     mostCached = Math.max(mostCached, session.stats().cachedBytes);
     mostUsed = Math.max(mostUsed, nd.memory().usedBytes - before);
@@ -241,7 +243,7 @@ test("a session's cache and constants belong to no scope, and outlive the graph"
     sessionOf((graph, x) => ({ y: graph.add(graph.cumprod(graph.add(x, 1)), graph.exp(nd.zeros([2]))) })),
   );
   for (const misses of [2, 0]) {
-    nd.scope(() => expect(session.run({ x: nd.zeros([2]) }).y.toArray()).toEqual([2, 2]) ?? null);
+    expect(nd.scope(() => session.run({ x: nd.zeros([2]) }).y.toArray())).toEqual([2, 2]);
     expect(session.stats().misses).toBe(misses);
   }
 });

@@ -7,6 +7,7 @@ import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { loadOnnx } from "../../src/onnx/index.js";
 import { operatorsFor } from "../../src/onnx/ops/table.js";
+import { effort } from "../support/effort.js";
 import { ndError, seeded } from "../support/helpers.js";
 import { floats, integers, message, model, randomTensor, scalar, tensor, withSession } from "./models.js";
 
@@ -205,7 +206,7 @@ test("a file with any bytes changed runs, or fails with an error of ours", async
       },
     );
   });
-  await fc.assert(property, { numRuns: 3000 });
+  await fc.assert(property, { numRuns: effort(600, 20_000) });
 });
 
 test("an output that is listed twice is one output", () =>

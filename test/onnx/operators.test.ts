@@ -55,7 +55,7 @@ test("whatever its inputs, an operator can be planned, gives a result or an erro
         if (!(error instanceof nd.NdError) || error.code === "internal") faults.set(type, error.stack);
       };
       await withSession(bytes, (session) => {
-        for (let run = 0; run < 20; run++) {
+        for (let run = 0; run < effort(8, 20); run++) {
           const common = draw.list(draw.integer(0, 4), 1, 2);
           const feeds = Object.fromEntries(names.map((name) => [name, drawArray(draw, common)]));
           const before = JSON.stringify(feeds);

@@ -48,9 +48,12 @@ function resultsOf(sample, variant, transform = (call) => call) {
   return sample.writes ? inputs : leavesOf(result).map(asArray);
 }
 
-/** The variants of a side whose dtype the row takes. */
-function variantsOf(sample, side) {
-  const variants = FORMS.map((form) => ({ ...form, side })).filter((variant) => {
+const takenVariants = new Map();
+
+/** The variants of the usual side whose dtype the row takes. */
+function variantsOf(sample) {
+  if (takenVariants.has(sample)) return takenVariants.get(sample);
+  const variants = FORMS.map((form) => ({ ...form, side: SIDE })).filter((variant) => {
     try {
       nd.scope(() => void resultsOf(sample, variant));
       return true;
@@ -60,6 +63,7 @@ function variantsOf(sample, side) {
     }
   });
   expect(variants).not.toEqual([]);
+  takenVariants.set(sample, variants);
   return variants;
 }
 
@@ -99,71 +103,67 @@ test("every array function has a row", () => {
   expect(names.filter((name) => !(name in SAMPLES))).toEqual([]);
 });
 
-describe("in a graph", () => {
-  const names = NAMES.filter((name) => !SAMPLES[name].eagerOnly);
-
-  test.each(names)("%s has the dtype, shape and values of the eager call", (name) => {
-    const sample = SAMPLES[name];
-    const tracing = vi.spyOn(Stage, "trace");
-    const running = vi.spyOn(Stage.prototype, "run");
-    onTestFinished(() => vi.restoreAllMocks());
-    for (const variant of variantsOf(sample, SIDE)) {
-      nd.scope(() => {
-        const [inputs, expected] = [inputsOf(sample, variant), resultsOf(sample, variant)];
-        const { values, run } = build(
-          sample,
-          variant,
-          inputs,
-          inputs.map(({ shape }) => shape),
-        );
-        expectConsistent(values, expected);
-        if (!sample.needsElements) expect(values.map(({ shape }) => shape)).toEqual(expected.map(({ shape }) => shape));
-
-        vi.clearAllMocks();
-        for (const pass of ["cold", "warm"]) expectEagerResults(sample, run(inputs), expected, pass);
-        const [[nodes]] = tracing.mock.calls;
-        expect(running.mock.contexts[0].end === nodes.length, "is one stage").toBe(!sample.needsElements);
-      });
-    }
-  });
-
-  test.each(names)(
-    "%s runs on any size of an open extent",
-    scoped((name) => {
-      const sample = SAMPLES[name];
-      const variant = variantsOf(sample, SIDE).at(-1);
-      const [inputs, larger] = [SIDE, OTHER_SIDE].map((side) => inputsOf(sample, { ...variant, side }));
-      const shapes = inputs.map(({ shape }, place) =>
-        shape.map((extent, axis) => (extent === larger[place].shape[axis] ? extent : `was ${extent}`)),
+function checkInGraph(sample) {
+  const tracing = vi.spyOn(Stage, "trace");
+  const running = vi.spyOn(Stage.prototype, "run");
+  onTestFinished(() => vi.restoreAllMocks());
+  for (const variant of variantsOf(sample)) {
+    nd.scope(() => {
+      const [inputs, expected] = [inputsOf(sample, variant), resultsOf(sample, variant)];
+      const { values, run } = build(
+        sample,
+        variant,
+        inputs,
+        inputs.map(({ shape }) => shape),
       );
-      const { values, run } = build(sample, variant, inputs, shapes);
-      for (const arrays of [inputs, larger, inputs]) {
-        const expected = leavesOf(functionOf(sample, variant)(...arrays)).map(asArray);
-        const extents = shapes.flatMap((shape, place) => shape.map((each, axis) => [each, arrays[place].shape[axis]]));
-        expectConsistent(values, expected, Object.fromEntries(extents));
-        expectEagerResults(sample, run(arrays), expected, "run");
-      }
-    }),
-  );
-});
+      expectConsistent(values, expected);
+      if (!sample.needsElements) expect(values.map(({ shape }) => shape)).toEqual(expected.map(({ shape }) => shape));
 
-test.each(NAMES)(
-  "compiled, %s gives the eager result",
-  scoped((name) => {
-    const sample = SAMPLES[name];
-    for (const variant of variantsOf(sample, SIDE)) {
-      const expected = resultsOf(sample, variant);
-      for (const pass of ["cold", "warm"]) {
-        expectEagerResults(sample, resultsOf(sample, variant, nd.compile), expected, `${variant.dtype}, ${pass}`);
-      }
+      vi.clearAllMocks();
+      for (const pass of ["cold", "warm"]) expectEagerResults(sample, run(inputs), expected, pass);
+      const [[nodes]] = tracing.mock.calls;
+      expect(running.mock.contexts[0].end === nodes.length, "is one stage").toBe(!sample.needsElements);
+    });
+  }
+}
+
+function checkOpenExtents(sample) {
+  const variant = variantsOf(sample).at(-1);
+  const [inputs, larger] = [SIDE, OTHER_SIDE].map((side) => inputsOf(sample, { ...variant, side }));
+  const shapes = inputs.map(({ shape }, place) =>
+    shape.map((extent, axis) => (extent === larger[place].shape[axis] ? extent : `was ${extent}`)),
+  );
+  const { values, run } = build(sample, variant, inputs, shapes);
+  for (const arrays of [inputs, larger, inputs]) {
+    const expected = leavesOf(functionOf(sample, variant)(...arrays)).map(asArray);
+    const extents = shapes.flatMap((shape, place) => shape.map((each, axis) => [each, arrays[place].shape[axis]]));
+    expectConsistent(values, expected, Object.fromEntries(extents));
+    expectEagerResults(sample, run(arrays), expected, "run");
+  }
+}
+
+function checkCompiled(sample) {
+  for (const variant of variantsOf(sample)) {
+    const expected = resultsOf(sample, variant);
+    for (const pass of ["cold", "warm"]) {
+      expectEagerResults(sample, resultsOf(sample, variant, nd.compile), expected, `${variant.dtype}, ${pass}`);
     }
-  }),
-);
+  }
+}
+
+// A row's checks run together, while the loops that it generates are still in the cache.
+describe.each(NAMES)("%s", (name) => {
+  const sample = SAMPLES[name];
+  test("compiled, gives the eager result", () => scoped(checkCompiled)(sample));
+  if (sample.eagerOnly) return;
+  test("in a graph, has the dtype, shape and values of the eager call", () => checkInGraph(sample));
+  test("in a graph, runs on any size of an open extent", () => scoped(checkOpenExtents)(sample));
+});
 
 test("every result has the same bits on one thread and on three", async () => {
   const digestOf = (sample) =>
     nd.scope(() => {
-      const variant = { ...variantsOf(sample, SIDE).at(-1), side: sample.largeSide ?? LARGE_SIDE };
+      const variant = { ...variantsOf(sample).at(-1), side: sample.largeSide ?? LARGE_SIDE };
       const hash = createHash("sha1");
       for (const result of resultsOf(sample, variant)) hash.update(result.toTypedArray());
       return hash.digest("hex");

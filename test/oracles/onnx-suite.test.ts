@@ -61,7 +61,7 @@ function differenceOf(actual, message) {
 /** "passed", "refused" and why, or what went wrong. */
 async function outcomeOf({ folder, inputs: inputKinds, outputs: outputKinds }) {
   try {
-    using graph = await loadOnnx(join(folder, "model.onnx"));
+    using graph = await loadOnnx(readFileSync(join(folder, "model.onnx")));
     using session = new nd.Session(graph);
     return nd.scope(() => {
       const data = join(folder, "test_data_set_0");
@@ -75,9 +75,7 @@ async function outcomeOf({ folder, inputs: inputKinds, outputs: outputKinds }) {
       return faults.find(Boolean) ?? (session.stats().misses > 0 ? "a warm run missed the cache" : "passed");
     });
   } catch (error) {
-    return error.code === "unsupported"
-      ? `refused: ${error.message.split("model.onnx").at(-1)}`
-      : error.stack.split("\n", 3).join("\n");
+    return error.code === "unsupported" ? `refused: ${error.message}` : error.stack.split("\n", 3).join("\n");
   }
 }
 

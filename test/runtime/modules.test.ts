@@ -1,27 +1,35 @@
 // The build's promises about the modules, and their linking on workers.
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, expect, onTestFinished, test, vi } from "vitest";
 import { listBinaries } from "../../scripts/kernels/modules.js";
 import { sourcesOf } from "../../scripts/kernels/sources.js";
 import * as nd from "../../src/index.js";
 import { ModuleStore } from "../../src/runtime/module-store.js";
 import { randomArray, seeded, useThreads } from "../support/helpers.js";
 
+/** The build's compiler, which takes seconds to load, made to report a refusal and go on to the next job. */
+const COMPILER = `const { parentPort } = require("node:worker_threads");
+  process.on("uncaughtException", (refusal) => parentPort.postMessage({ refusal }));
+  import("./scripts/kernels/compile.js");`;
+
+let compiler = null;
+afterAll(() => compiler?.terminate());
+
 /** Compiles `source` as the entry of a family with 256 bytes of static data. */
 async function compileFamily(source) {
   const binaries = listBinaries();
   const sources = sourcesOf(["assembly/jobs/pool.ts"], { name: "trial" }, binaries);
-  const worker = new Worker("./scripts/kernels/compile.js", { execArgv: [] });
-  onTestFinished(() => worker.terminate());
-  worker.postMessage({
+  compiler ??= new Worker(COMPILER, { eval: true, execArgv: [] });
+  compiler.postMessage({
     label: "the trial",
     sources: { ...sources, "assembly/trial.ts": source },
     flags: ["assembly/trial.ts", "--memoryBase", "1152", "--use", "MODULE_KEY=99"],
     range: { start: 1024, middle: 1152, end: 1280 },
     level: 3,
   });
-  const [{ base64 }] = await once(worker, "message");
+  const [{ base64, refusal }] = await once(compiler, "message");
+  if (refusal) throw refusal;
   return new WebAssembly.Module(Buffer.from(base64, "base64"));
 }
 

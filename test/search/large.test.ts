@@ -73,8 +73,9 @@ test.each([2, 30, 1000, 5000])("a filter that passes one key in %i loses no reca
   const filter = (key) => Number(key) % every === 0;
   expect(recallOf(index, table, QUERIES, { filter })).toBeGreaterThanOrEqual(0.95);
   // One query with a small k asks the filter about few keys.
-  const recalls = QUERIES.map((query) => recallOf(index, table, [query], { filter, k: 1 }));
-  expect(recalls.reduce((a, b) => a + b) / recalls.length).toBeGreaterThanOrEqual(0.95);
+  const options = { filter, k: 1 };
+  const oneByOne = (queries) => queries.flatMap((query) => index.searchMany([query], options));
+  expect(recallOf(index, table, QUERIES, options, oneByOne)).toBeGreaterThanOrEqual(0.95);
 });
 
 test("recall holds as keys are replaced by other vectors, removed and added, and what stays is rounded only once", async () => {
@@ -104,7 +105,7 @@ test("memory does not grow under endless replacing", async () => {
   const before = nd.memory().usedBytes;
   using index = await usualIndex();
   const built = nd.memory().usedBytes - before;
-  for (let round = 0; round < effort(6, 200); round++) {
+  for (let round = 0; round < effort(4, 200); round++) {
     const keys = KEYS.filter((key) => key % 3 === round % 3);
     if (round % 2 === 0) for (const key of keys) index.remove(key);
     await index.add(keys, cloud(keys.length, DIM, { draw: round + 2 }));

@@ -15,44 +15,61 @@ export function cloud(count, dim, { seed = 1, draw = 0, spread = 0.7 } = {}) {
   const centres = Array.from({ length: 40 }, () => Array.from({ length: dim }, () => 0.5 + normal(shape)));
   return Array.from({ length: count }, () => {
     const [centre, length] = [centres[Math.floor(random() * centres.length)], 1 + spread * random()];
-    return Float32Array.from(centre, (mean) => length * (mean + spread * normal(random)));
+    const vector = new Float32Array(dim);
+    for (let at = 0; at < dim; at++) vector[at] = length * (centre[at] + spread * normal(random));
+    return vector;
   });
 }
 
-export function scoreOf(metric, a, b) {
-  let [product, distance, first, second] = [0, 0, 0, 0];
+/** The score of `a` and the vector at `start` in `rows`. Both are Float64Arrays, which keeps this loop fast. */
+function scoreAt(metric, a, rows, start) {
+  let product = 0;
+  let distance = 0;
+  let first = 0;
+  let second = 0;
   for (let at = 0; at < a.length; at++) {
-    product += a[at] * b[at];
-    distance += (a[at] - b[at]) ** 2;
-    first += a[at] * a[at];
-    second += b[at] * b[at];
+    const x = a[at];
+    const y = rows[start + at];
+    product += x * y;
+    distance += (x - y) * (x - y);
+    first += x * x;
+    second += y * y;
   }
   if (metric === "cosine") return product / Math.sqrt(first * second) || 0;
   return metric === "dot" ? product : Math.sqrt(distance);
 }
 
+export const scoreOf = (metric, a, b) => scoreAt(metric, new Float64Array(a), new Float64Array(b), 0);
+
 /** `table` is a Map from keys to vectors. */
-export function nearest(metric, table, query, { k = 10, filter = () => true } = {}) {
+function nearestOfEach(metric, table, queries, { k = 10, filter = () => true } = {}) {
   const sign = metric === "euclidean" ? -1 : 1;
-  const best = [];
-  for (const [key, vector] of table) {
-    if (!filter(key)) continue;
-    const score = scoreOf(metric, query, vector);
-    if (best.length === k && sign * score <= sign * best[k - 1].score) continue;
-    best.splice(best.findLastIndex((other) => sign * other.score >= sign * score) + 1, 0, { key, score });
+  const keys = [...table.keys()].filter((key) => filter(key));
+  const dim = queries[0].length;
+  const rows = new Float64Array(keys.length * dim);
+  for (let row = 0; row < keys.length; row++) rows.set(table.get(keys[row]), row * dim);
+  const nearestOf = (query) => {
+    const best = [];
+    for (let row = 0; row < keys.length; row++) {
+      const score = scoreAt(metric, query, rows, row * dim);
+      if (best.length < k || sign * score > sign * best[k - 1].score) insert({ key: keys[row], score }, best);
+    }
+    return best;
+  };
+  const insert = (found, best) => {
+    best.splice(best.findLastIndex(({ score }) => sign * score >= sign * found.score) + 1, 0, found);
     best.length = Math.min(best.length, k);
-  }
-  return best;
+  };
+  return queries.map((query) => nearestOf(new Float64Array(query)));
 }
 
-export function recallOf(index, table, queries, options = {}) {
-  let [hits, total] = [0, 0];
-  for (const [place, found] of index.searchMany(queries, options).entries()) {
-    const truth = nearest(index.metric, table, queries[place], options).map(({ key }) => key);
-    hits += found.filter(({ key }) => truth.includes(key)).length;
-    total += truth.length;
-  }
-  return hits / total;
+export const nearest = (metric, table, query, options) => nearestOfEach(metric, table, [query], options)[0];
+
+/** The share of the true neighbours that the index finds, for all the queries at once or by `search`. */
+export function recallOf(index, table, queries, options = {}, search = (all) => index.searchMany(all, options)) {
+  const truths = nearestOfEach(index.metric, table, queries, options).map((best) => best.map(({ key }) => key));
+  const hits = search(queries).flatMap((found, place) => found.filter(({ key }) => truths[place].includes(key)));
+  return hits.length / truths.flat().length;
 }
 
 export const tableOf = (keys, vectors) => new Map(keys.map((key, row) => [key, vectors[row]]));

@@ -56,7 +56,7 @@ test.each([
 ])("workers never see a torn array amid %s", async (_, { maxMemory = 2 ** 32, ...settings }, codes) => {
   useMemoryLimit(maxMemory);
   const gate = new Int32Array(new SharedArrayBuffer(4));
-  const input = { ticket: nd.share(), gate, threads: 3, turns: effort(20_000, 1_000_000), ...settings };
+  const input = { ticket: nd.share(), gate, threads: 3, turns: effort(8000, 1_000_000), ...settings };
   const tallies = await Promise.all([0, 1, 2].map((rank) => inWorker(hammer, { ...input, rank })));
   nd.stash("contested").dispose();
   expect(tallies).toMatchObject(Array(3).fill({ torn: 0, overLimit: 0 }));

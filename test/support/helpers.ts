@@ -34,11 +34,9 @@ export function scoped(body) {
 
 /** An array of values in [-1, 1). */
 export function randomArray(random, shape, dtype = "float64") {
-  const length = shape.reduce((a, b) => a * b, 1);
-  return nd.array(
-    Float64Array.from({ length }, () => random() * 2 - 1),
-    { shape, dtype },
-  );
+  const values = new Float64Array(shape.reduce((a, b) => a * b, 1));
+  for (let index = 0; index < values.length; index++) values[index] = random() * 2 - 1;
+  return nd.array(values, { shape, dtype });
 }
 
 /** Ways to hold the same values in memory. Each returns a writable array equal to its argument. */
@@ -72,7 +70,7 @@ export function ndError(code, message = /./) {
 }
 
 export function expectClose(actual, expected, tolerance) {
-  expect(actual.length).toBe(expected.length);
+  if (actual.length !== expected.length) expect.fail(`there are ${actual.length} elements, not ${expected.length}`);
   for (let index = 0; index < expected.length; index++) {
     if (!(Math.abs(actual[index] - expected[index]) <= tolerance)) {
       expect.fail(`element ${index} is ${actual[index]}, not within ${tolerance} of ${expected[index]}`);

@@ -7,7 +7,9 @@ import { resolve } from "node:path";
 export function runPython(context, programArguments, input = "") {
   const python = process.env.NDWASM_PYTHON ?? resolve(".cache/python/bin/python");
   context.skip(!existsSync(python), "no Python oracle: run scripts/install-python.sh, or set NDWASM_PYTHON");
-  return execFileSync(python, programArguments, { input, encoding: "utf8", maxBuffer: 2 ** 30 });
+  // Starting the threads of NumPy's BLAS takes longer than any oracle's products.
+  const env = { ...process.env, OMP_NUM_THREADS: "1" };
+  return execFileSync(python, programArguments, { input, env, encoding: "utf8", maxBuffer: 2 ** 30 });
 }
 
 /** The path of a third-party sample file, which lives beside the checkout. */

@@ -1,10 +1,11 @@
 // A Redis server of a test's own, on loopback, which stops when the test ends.
-import { spawn, spawnSync } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { Redis } from "ioredis";
 import { onTestFinished } from "vitest";
+import { findProgram } from "../../scripts/browsers.js";
 
 /** A server on a port that the system picks, which takes connections and says nothing. */
 export async function listenSilently() {
@@ -15,7 +16,7 @@ export async function listenSilently() {
 
 /** Skips the calling test, with the reason, if there is no redis-server. Nothing is saved, so a restart loses all. */
 export async function startRedis(context, { password = "" } = {}) {
-  context.skip(Boolean(spawnSync("redis-server", ["--version"]).error), "no redis-server on the PATH");
+  context.skip(!findProgram("redis-server"), "no redis-server on the PATH");
   const { port, close } = await listenSilently();
   await close();
   let server = null;

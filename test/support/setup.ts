@@ -6,9 +6,11 @@ import { host } from "#host";
 import { MAX_MEMORY } from "../../src/runtime/module.js";
 import { configure, memory, shutdown } from "../../src/runtime/runtime.js";
 import { SEED } from "./effort.js";
+import "./equality.js";
 
 fc.configureGlobal({ seed: SEED });
 
+const checkout = process.cwd();
 let usedBefore = 0;
 
 beforeEach(() => {
@@ -21,7 +23,10 @@ afterEach(() => {
 
 afterAll(() => {
   vi.restoreAllMocks();
+  // A spy keeps the arguments and results of its calls alive.
+  vi.clearAllMocks();
   vi.unstubAllGlobals();
+  process.chdir(checkout);
   shutdown();
   configure({ threads: host.cores(), maxMemory: MAX_MEMORY });
 });

@@ -27,6 +27,7 @@ export function bundleLibrary() {
     target: "es2022",
     globalName: "nd",
     format: "iife",
+    charset: "utf8",
     write: false,
   }).then(({ outputFiles }) => outputFiles[0].text);
   return bundling;

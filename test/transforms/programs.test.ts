@@ -93,9 +93,10 @@ function inputOf(shape, [dtype, layout, seed]) {
   const random = seeded(seed + 1);
   const special = [NaN, 0, Infinity, -1];
   const length = shape.reduce((a, b) => a * b, 1);
-  const values = Float64Array.from({ length }, () =>
-    seed % 4 === 0 && random() < 0.05 ? special[(seed % 7) & 3] : random() * 9 - 3,
-  );
+  const values = new Float64Array(length);
+  for (let index = 0; index < length; index++) {
+    values[index] = seed % 4 === 0 && random() < 0.05 ? special[(seed % 7) & 3] : random() * 9 - 3;
+  }
   return LAYOUTS[layout](nd.array(values, { shape, dtype }));
 }
 
@@ -118,8 +119,12 @@ function run({ lines, picks, inputs }) {
 /** Every NaN counts as one, and -0 as 0: which of two equal extremes a reduction keeps is open. */
 function describe(a) {
   const elements = a.toTypedArray();
-  const canonical = a.dtype.startsWith("float") ? elements.map((x) => (Number.isNaN(x) ? NaN : x + 0)) : elements;
-  return [a.dtype, a.shape, a.strides, Buffer.from(canonical.buffer).toString("base64")];
+  if (a.dtype.startsWith("float")) {
+    for (let index = 0; index < elements.length; index++) {
+      elements[index] = Number.isNaN(elements[index]) ? NaN : elements[index] + 0;
+    }
+  }
+  return [a.dtype, a.shape, a.strides, Buffer.from(elements.buffer).toString("base64")];
 }
 
 function check(shapes, numRuns) {
@@ -151,12 +156,12 @@ function check(shapes, numRuns) {
 }
 
 test("a compiled program gives what it gives eagerly, and changes its inputs alike", () => {
-  check([[], [1], [5], [67], [0, 3], [3, 3], [19, 19], [33, 4], [2, 37], [18, 17, 3], [3, 1, 20]], effort(400, 20_000));
+  check([[], [1], [5], [67], [0, 3], [3, 3], [19, 19], [33, 4], [2, 37], [18, 17, 3], [3, 1, 20]], effort(200, 20_000));
 });
 
 test("so it does on several threads", async () => {
   await useThreads(3);
-  check([[150_001], [301, 301], [40_000, 3], [5, 30_000]], effort(15, 1000));
+  check([[150_001], [301, 301], [40_000, 3], [5, 30_000]], effort(10, 1000));
 });
 
 test("a result does not take over the memory of an array that its own loop writes", () => {

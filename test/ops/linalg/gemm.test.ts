@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { products } from "../../../build/modules/products.js";
 import * as nd from "../../../src/index.js";
 import { kernelsOf } from "../../../src/runtime/runtime.js";
+import { effort } from "../../support/effort.js";
 import { expectClose, FLOAT_DTYPES, LAYOUTS, randomArray, scoped, seeded, useThreads } from "../../support/helpers.js";
 
 const EPSILON = { float64: 2 ** -52, float32: 2 ** -23, float16: 2 ** -10 };
@@ -13,14 +14,16 @@ function gemm(alpha, a, b, beta, c) {
 }
 
 function reference(alpha, a, b, beta, c) {
-  const [x, y] = [a.toTypedArray(), b.toTypedArray()];
+  const [x, y] = [a, b].map((matrix) => new Float64Array(matrix.toTypedArray()));
   const [k, n] = b.shape;
-  return Float64Array.from(c.toTypedArray(), (old, index) => {
+  const result = new Float64Array(c.toTypedArray());
+  for (let index = 0; index < result.length; index++) {
+    const row = Math.floor(index / n);
     let sum = 0;
-    const [row, column] = [Math.floor(index / n), index % n];
-    for (let term = 0; term < k; term++) sum += x[row * k + term] * y[term * n + column];
-    return alpha * sum + (beta === 0 ? 0 : beta * old);
-  });
+    for (let term = 0; term < k; term++) sum += x[row * k + term] * y[term * n + (index % n)];
+    result[index] = alpha * sum + (beta === 0 ? 0 : beta * result[index]);
+  }
+  return result;
 }
 
 const check = scoped((dtype, [m, n, k], layouts = ["c", "c", "c"], alpha = 1, beta = 0) => {
@@ -99,7 +102,7 @@ test("any layout and scaling", () => {
       fc.constantFrom(0, 1, -0.5),
       check,
     ),
-    { numRuns: 400 },
+    { numRuns: effort(250, 2000) },
   );
 });
 
@@ -144,9 +147,13 @@ test("the bits do not depend on the thread count", async () => {
     nd.scope(() =>
       FLOAT_DTYPES.flatMap((dtype) =>
         sizes.map(([m, n, k]) => {
-          const random = seeded(k);
-          const c = randomArray(random, [m, n], dtype);
-          gemm(0.3, randomArray(random, [m, k], dtype), randomArray(random, [k, n], dtype), 0.7, c);
+          const random = nd.defaultRng(k);
+          const [a, b, c] = [
+            [m, k],
+            [k, n],
+            [m, n],
+          ].map((shape) => random.uniform(shape, { low: -1 }).astype(dtype));
+          gemm(0.3, a, b, 0.7, c);
           return c.toTypedArray();
         }),
       ),
