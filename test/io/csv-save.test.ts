@@ -53,6 +53,14 @@ test("what a spreadsheet would run stays text", async () => {
   expect(columnsOf(await nd.loadCsv(path))).toEqual(table);
 });
 
+test.for([
+  ["totals", () => ({ a: ["x", "y", "Total"], b: nd.array([1, 2, 3]) }), "a,b\nx,1\ny,2\n'Total,3\n"],
+  ["units", () => ({ a: ["kg", "", "1", "2"], b: [..."wxyz"] }), "a,b\nkg,w\n,x\n'1,y\n2,z\n"],
+])("a row that looks like %s loads back as values", async ([, table, file]) => {
+  expect(await written(table)).toBe(file);
+  expect(columnsOf(await nd.loadCsv(path)).a).toEqual(nd.scope(() => table().a));
+});
+
 const AWKWARD = [
   ..."\"',;|\t\r\n =-#.01aé😀\ufeff",
   "NA",
@@ -61,6 +69,7 @@ const AWKWARD = [
   "007",
   "inf",
   "sep=",
+  "Total",
   "<html ",
   "PK\x03\x04",
 ];

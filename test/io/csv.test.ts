@@ -54,6 +54,8 @@ test.for([
   ["a comment as wide as the table", "# by me, today\na,b\n1,2\n", { a: [1], b: [2] }],
   ["more blank lines than the sample", `${"\n".repeat(100_000)}a,b\n1,2\n`, { a: [1], b: [2] }],
   ["a space after each comma but those before quotes", 'n, a\n1, x\n2,"y, z"\n', { n: [1, 2], a: ["x", "y, z"] }],
+  ["a last row that is no sum", "a,b\nx,2\ny,4\nTotal,9\n", { a: ["x", "y", "Total"], b: [2, 4, 9] }],
+  ["a spreadsheet's apostrophes", "a,b\n'007,1\n'tis,2\n", { a: ["007", "'tis"], b: [1, 2] }],
   ["ids", "zip,n\n01234,1\n99999,2\n", { zip: ["01234", "99999"], n: [1, 2] }],
   ["what only JavaScript takes for numbers", "a,b,c\n0x10,1_0,0b1\n", { a: ["0x10"], b: ["1_0"], c: ["0b1"] }],
   ["an address", "ip,n\n10.100.200.201,1\n", { ip: ["10.100.200.201"], n: [1] }],
@@ -83,6 +85,13 @@ test.for([
   ["0,1\n5,6\n", /line 1.*option header/, { header: true }, { 0: [5], 1: [6] }],
   ["Rain\n1,2,3\n4,5,6\n", /line 1.*option header/, { header: false }, { 0: [1, 4], 1: [2, 5], 2: [3, 6] }],
   ["Rain, daily\n\na,b\n1,2\n", /line 1 or line 3.*option header/, { header: 3 }, { a: [1], b: [2] }],
+  ["about 1.5,2.5\n3,4\n", /line 1.*option header/, { header: false }, { 0: ["about 1.5", "3"], 1: [2.5, 4] }],
+  ["a,b\n,kg\n1,2\n", /line 2.*option skipAfterHeader/, { skipAfterHeader: 1 }, { a: [1], b: [2] }],
+  ["a,b\nx,none\ny,2\n", /line 2.*0 to keep/, { skipAfterHeader: 0 }, { a: ["x", "y"], b: ["none", "2"] }],
+  ["Who,What\na,b\n1,2\n", /line 2.*header to 2/, { header: 2 }, { a: [1], b: [2] }],
+  ["a,b\n1,2\n3,4.5\n\nTotal,6.5\n\n", /line 5.*option skipFooter/, { skipFooter: 1 }, { a: [1, 3], b: [2, 4.5] }],
+  ["a,b\nx,2\ny,4\nsum:,6\n", /line 4.*0 to keep/, { skipFooter: 0 }, { a: ["x", "y", "sum:"], b: [2, 4, 6] }],
+  ["a,b\n1,2\n3,4\nSource: me\n", /line 4.*skipFooter/, { skipFooter: 1 }, { a: [1, 3], b: [2, 4] }],
   ["a,b;c\nd,e;f\n", /line 1.*option delimiter/, { delimiter: ";" }, { "a,b": ["d,e"], c: ["f"] }],
   [Buffer.from("a\nb\nK\xf6ln\n", "latin1"), /line 3.*option encoding/, { encoding: "latin1" }, { a: ["b", "Köln"] }],
   [
@@ -141,6 +150,12 @@ describe("a column that proves late to be something else", () => {
   });
 });
 
+test("the same rows are left out of a long file in both passes", async () => {
+  const file = `a,b\nm,kg\n${repeated("1,2")}x,3\nend\nof it,all\n`;
+  const { a, b } = await read(file, { skipAfterHeader: 1, skipFooter: 2 });
+  expect([a.length, a[0], a.at(-1), b.length, b[0], b.at(-1)]).toEqual([30_001, "1", "x", 30_001, 2, 3]);
+});
+
 test("a decimal of any length is the number that JavaScript makes of it", async () => {
   const decimals = fc.stringMatching(/^-?(0|[1-9]\d{0,14})(\.\d{1,18})?(e-?\d{1,3})?$/);
   // From 2^51 on, these lie exactly between two doubles.
@@ -191,6 +206,8 @@ test.for([
   { delimiter: '"' },
   { decimal: ";" },
   { header: 0 },
+  { skipFooter: -1 },
+  { skipAfterHeader: 1, header: false },
   { encoding: "x" },
   { encoding: ["utf-8"] },
   { sep: "," },

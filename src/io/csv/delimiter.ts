@@ -1,8 +1,8 @@
-// Which characters end a file's lines and part its cells, judged by its first lines.
+// Which characters end a file's lines and separate its cells, judged by its first lines.
 import { show } from "../../errors.js";
-import type { Settings } from "./options.js";
+import { isBlank, isMissing, isNumber, isText, normalizeNumber } from "./cells.js";
+import { ambiguity, type Settings } from "./options.js";
 import { countOf, type Dialect, type Records } from "./records.js";
-import { isBlank, isMissing, isNumber, isText, respell } from "./spelling.js";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const QUOTED = /(?<=^|[,;\t|\r\n] ?)"[^"]*(?:""[^"]*)*(?:"|$)/g;
@@ -48,7 +48,7 @@ function candidateOf(delimiter: string, lines: readonly string[]): Candidate[] {
 
 /** A spreadsheet with decimal commas saves one column with no delimiter at all. */
 function isOneColumn([first, ...rest]: readonly string[], { decimal, header }: Settings): boolean {
-  const fits = (line: string): boolean => isMissing(line) || respell(line, ",") !== undefined;
+  const fits = (line: string): boolean => isMissing(line) || normalizeNumber(line, ",") !== undefined;
   if (decimal === "." || /[;\t|]/.test(first) || !rest.every(fits)) return false;
   if (decimal === "," && fits(first)) return true;
   return header !== false && isText(first) && !first.includes(",") && first[0] !== "#";
@@ -62,14 +62,11 @@ export function delimiterOf({ text, isAll, line, cursor }: Records, newline: str
   const [best, second] = DELIMITERS.flatMap((delimiter) => candidateOf(delimiter, lines)).sort(
     (a, b) => b.agreeing - a.agreeing || b.numeric - a.numeric,
   );
-  if (second?.agreeing === best?.agreeing && second?.numeric === best?.numeric && second) {
-    const rivals = `${show(best.delimiter)} or by ${show(second.delimiter)}`;
-    throw cursor.refused(
-      "format",
-      `is ambiguous: from line ${line}, cells may be parted by ${rivals}; set the option delimiter`,
-    );
-  }
   if (!best) return ",";
+  if (second?.agreeing === best.agreeing && second.numeric === best.numeric) {
+    const both = `${show(best.delimiter)} or by ${show(second.delimiter)}`;
+    throw ambiguity(cursor, `from line ${line}, cells may be separated by ${both}`, "delimiter");
+  }
   // People type a space after each, and a quote opens a cell only if that space is part of the delimiter.
   const spaced = `${best.delimiter} `;
   return lines.every((one) => countOf(spaced, one) === countOf(best.delimiter, one)) ? spaced : best.delimiter;

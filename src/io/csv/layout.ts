@@ -1,15 +1,18 @@
 // Where the table starts in a file, and what its columns are called.
 import { show } from "../../errors.js";
 import type { Reading } from "../reading.js";
+import { countsFromZero, isBlank, isMissing, isNumber, isText } from "./cells.js";
 import { delimiterOf, modeOf, newlineOf } from "./delimiter.js";
-import type { Settings } from "./options.js";
+import { unescapeName } from "./escaping.js";
+import { ambiguity, type Settings } from "./options.js";
 import { type Block, countOf, type Dialect, type Records, sampleOf } from "./records.js";
-import { countsFromZero, isBlank, isMissing, isNumber, isText, unmarkName } from "./spelling.js";
 
 export interface TableLayout extends Dialect {
   /** The line of the table's first row. */
   line: number;
-  hasHeader: boolean;
+  /** How many rows are not values, at the table's start (the header among them) and at its end. */
+  skipAtStart: number;
+  skipAtEnd: number;
   /** Whether the header has a space after each delimiter, which is then no part of a cell. */
   isSpaced: boolean;
   /** One for each cell of the first row. A column that the file does not name is called by its position. */
@@ -80,9 +83,8 @@ function startOf(records: Records, sample: Block, { header }: Settings): number 
   if (isAllNames(first) && (areTitles || isAboveNumbers || isSetApart(sample, start))) return start;
   if (!areTitles) return 0;
   if (isAboveNumbers || header !== undefined || isSetApart(sample, start) || above.every(isComment)) return start;
-  const doubt = `line ${lines[start - 1]} may be a title, or a header with too few names`;
-  const advice = "set the option header to the header's line, or to false if there is none";
-  throw records.cursor.refused("format", `is ambiguous: ${doubt}; ${advice}`);
+  const reason = `line ${lines[start - 1]} may be a title, or a header with too few names`;
+  throw ambiguity(records.cursor, reason, "header to the header's line, or to false if there is none");
 }
 
 /** A title as wide as the table gives itself away only by the blank line and the real header under it. */
@@ -90,13 +92,20 @@ function checkNoLaterHeader(records: Records, sample: Block): void {
   const { rows, lines } = sample;
   const later = rows.findIndex((row, at) => at > 0 && (!isAllNames(row) || isSetApart(sample, at)));
   if (later < 0 || !isAllNames(rows[later]) || !headsNumbers(rows[later], rows.slice(later + 1))) return;
-  const doubt = `the header may be line ${lines[0]} or line ${lines[later]}`;
-  throw records.cursor.refused("format", `is ambiguous: ${doubt}; set the option header to its line`);
+  throw ambiguity(records.cursor, `the header may be line ${lines[0]} or line ${lines[later]}`, "header to its line");
+}
+
+/** A row of units under the header, or a second row of names, would turn the numbers below it into text. */
+function checkNoSecondHeader(records: Records, { rows: [, second, ...below], lines }: Block): void {
+  if (!second || !isAllNames(second) || !headsNumbers(second, below)) return;
+  const remedy = `skipAfterHeader to 1 to leave it out or to 0 to keep it, or header to ${lines[1]} if it has the names`;
+  throw ambiguity(records.cursor, `line ${lines[1]}, ${show(second)}, may be units or names, and not values`, remedy);
 }
 
 function isHeader(records: Records, sample: Block): boolean {
   const [first, ...below] = sample.rows;
-  if (headsNumbers(first, below)) return true;
+  // Years may be names, but a row with fractions is as likely to be values, one of them mistyped.
+  if (headsNumbers(first, below) && !first.some((cell) => isNumber(cell) && /[.,]/.test(cell))) return true;
   if (isAllNames(first)) {
     checkNoLaterHeader(records, sample);
     return true;
@@ -106,8 +115,8 @@ function isHeader(records: Records, sample: Block): boolean {
   if (hasCorner && countsFromZero(first.slice(1))) return true;
   const mayBeNames = hasCorner ? below.every((row) => !isBlank(row[0])) : countsFromZero(first);
   if (!first.some(isText) && !mayBeNames) return false;
-  const doubt = `line ${sample.lines[0]}, ${show(first)}, may be the names of the columns or the first values`;
-  throw records.cursor.refused("format", `is ambiguous: ${doubt}; set the option header to true or false`);
+  const reason = `line ${sample.lines[0]}, ${show(first)}, may be the names of the columns or the first values`;
+  throw ambiguity(records.cursor, reason, "header to true or false");
 }
 
 /** A name that is taken gets ".1", ".2" and so on, as in pandas. */
@@ -131,7 +140,7 @@ function* fillSample(records: Records): Reading<void> {
   while (!hasRows()) if (!(yield* records.extend())) return;
 }
 
-/** Passes over what the options or the file itself say is not part of the table. */
+/** Skips what the options or the file itself say is not part of the table. */
 function* findDialect(records: Records, settings: Settings): Reading<Dialect> {
   yield* fillSample(records);
   if (records.text.includes("\0")) {
@@ -145,39 +154,54 @@ function* findDialect(records: Records, settings: Settings): Reading<Dialect> {
   return { newline, delimiter: settings.delimiter ?? hint ?? delimiterOf(records, newline, settings) };
 }
 
-/** Leaves `records` at or before the table's first row. */
-export function* findLayout(records: Records, settings: Settings): Reading<TableLayout> {
-  const { header } = settings;
-  const dialect = yield* findDialect(records, settings);
-  yield;
-  let head = sampleOf(records.text, records.isAll, records.line, dialect);
-  while (head.rows.length === 0) {
-    // Blank lines are passed over. A first row that has not ended needs more text, or else parsing will say its fault.
+/** The first rows that are not blank, of which there is at least one. */
+function* firstRows(records: Records, dialect: Dialect, { header, skipFooter = 0 }: Settings): Reading<Block> {
+  for (;;) {
+    const { rows, lines } = sampleOf(records.text, records.isAll, records.line, dialect);
+    const count = Math.max(rows.length - (records.isAll ? skipFooter : 0), 1);
+    if (rows.length > 0) return { rows: rows.slice(0, Math.min(count, SAMPLE_ROWS)), lines };
+    // Blank lines are skipped. A first row that has not ended needs more text, or else parsing will say its fault.
     const hasBlankLines = records.text.includes(dialect.newline) && !records.text.includes('"');
     const isExtended = !hasBlankLines && (yield* records.extend());
     if (!isExtended && !(yield* records.next(dialect))) {
       throw records.cursor.refused("format", typeof header === "number" ? `has no row at line ${header}` : "is empty");
     }
     yield* fillSample(records);
-    head = sampleOf(records.text, records.isAll, records.line, dialect);
   }
+}
+
+/** `sample` starts at the table's first row. */
+function hasHeaderIn(records: Records, sample: Block, { header, skipAfterHeader, isAllText }: Settings): boolean {
+  if (skipAfterHeader) return true;
+  const hasHeader = header === undefined ? isHeader(records, sample) : header !== false;
+  if (hasHeader && skipAfterHeader === undefined && !isAllText) checkNoSecondHeader(records, sample);
+  return hasHeader;
+}
+
+function nameIn(cell: string, index: number): string | undefined {
+  // NumPy's savetxt starts its header with "# ".
+  return unescapeName(index === 0 ? cell.replace(/^# (?=\S+$)/, "") : cell);
+}
+
+/** Leaves `records` at or before the table's first row. */
+export function* findLayout(records: Records, settings: Settings): Reading<TableLayout> {
+  const dialect = yield* findDialect(records, settings);
   yield;
-  const rows = head.rows.slice(0, SAMPLE_ROWS).map((row) => row.slice(0, SAMPLE_CELLS));
-  const start = typeof header === "number" ? 0 : startOf(records, { rows, lines: head.lines }, settings);
+  const head = yield* firstRows(records, dialect, settings);
+  yield;
+  const rows = head.rows.map((row) => row.slice(0, SAMPLE_CELLS));
+  const start = typeof settings.header === "number" ? 0 : startOf(records, { rows, lines: head.lines }, settings);
   const [first, line] = [head.rows[start], head.lines[start]];
   records.checkWidth(first.length, line);
-  const sample = { rows: rows.slice(start), lines: head.lines.slice(start) };
-  const hasHeader = header === undefined ? isHeader(records, sample) : header !== false;
+  const hasHeader = hasHeaderIn(records, { rows: rows.slice(start), lines: head.lines.slice(start) }, settings);
   yield;
-  const given = first.map((cell, index) => {
-    // NumPy's savetxt starts its header with "# ".
-    return hasHeader ? unmarkName(index === 0 ? cell.replace(/^# (?=\S+$)/, "") : cell) : undefined;
-  });
+  const given = first.map((cell, index) => (hasHeader ? nameIn(cell, index) : undefined));
   yield;
   return {
     ...dialect,
     line,
-    hasHeader,
+    skipAtStart: Number(hasHeader) + (settings.skipAfterHeader ?? 0),
+    skipAtEnd: settings.skipFooter ?? 0,
     isSpaced: hasHeader && first.length > 1 && first.slice(1).every((cell) => cell[0] === " "),
     names: distinct(given.map((name, index) => name ?? String(index))),
     unnamed: new Set([...given.keys()].filter((index) => given[index] === undefined)),

@@ -9,20 +9,27 @@ import { MAX_ARRAY_BYTES, MAX_CHARACTERS, MAX_STRINGS } from "../limits.js";
 import type { Reading } from "../reading.js";
 import { identify, refuseForeign } from "../signatures.js";
 import type { Source } from "../source.js";
+import { isTotalLabel } from "./cells.js";
 import { firstGuess, settleMark } from "./decimal.js";
 import { extentOf, findLayout, type TableLayout } from "./layout.js";
-import { type Decimal, NumberColumn, type Sighting } from "./numbers.js";
-import { type ColumnType, checkSettings, type LoadCsvOptions, type Settings } from "./options.js";
+import { type CellAt, type Decimal, NumberColumn } from "./numbers.js";
+import { ambiguity, type ColumnType, checkSettings, type LoadCsvOptions, type Settings } from "./options.js";
 import { type Block, Records } from "./records.js";
 import { Replay } from "./replay.js";
 import { Table } from "./table.js";
 import { TextColumn } from "./text.js";
+import { Trimmer } from "./trimmer.js";
 
 interface Column {
   name: string;
   /** Its place in a row. */
   index: number;
   reader: NumberColumn | TextColumn;
+}
+
+interface Row {
+  cells: readonly string[];
+  line: number;
 }
 
 /** Between chances to pause, in a wide table. */
@@ -32,7 +39,7 @@ function readerOf(type: ColumnType | undefined, decimal: Decimal): Column["reade
   return type === "string" ? new TextColumn() : new NumberColumn(decimal, type);
 }
 
-function unfit(cursor: Cursor, name: string, dtype: string, { cell, line }: Sighting): NdError {
+function unfit(cursor: Cursor, name: string, dtype: string, { cell, line }: CellAt): NdError {
   return cursor.refused(
     "format",
     `has ${show(cell)} at line ${line}, in the column ${show(name)}, which ${dtype} cannot hold`,
@@ -56,15 +63,15 @@ function* chooseColumns(cursor: Cursor, { names, delimiter }: TableLayout, setti
   return columns;
 }
 
-/** The rows of a block that are values. */
-function valuesOf(cursor: Cursor, block: Block, { line, hasHeader, isSpaced, names, width }: TableLayout): Block {
+/** The rows of a block as the columns take them. Each must have as many cells as the table's first. */
+function valuesOf(cursor: Cursor, block: Block, { line, isSpaced, names, width }: TableLayout): Block {
   const values: Block = { rows: [], lines: [] };
   for (let at = 0; at < block.rows.length; at++) {
     const row = block.rows[at];
-    if (block.lines[at] < line + Number(hasHeader)) continue;
     if (row.length < width || (row.length > names.length && extentOf(row) > names.length)) {
       if (extentOf(row) === 0) continue;
-      const advice = "if the table starts elsewhere or is cut wrongly, set the option header or delimiter";
+      const advice =
+        "if the table starts or ends elsewhere, or is cut wrongly, set the option header, skipFooter or delimiter";
       const fault = `expected ${row.length < width ? width : names.length} cells, as in line ${line}, but got ${row.length}`;
       throw cursor.damaged(`${fault}; ${advice}`, `line ${block.lines[at]}`);
     }
@@ -78,7 +85,7 @@ function checkLimits(cursor: Cursor, columns: readonly Column[]): void {
   let [numbers, strings, characters] = [0, 0, 0];
   for (const { reader } of columns) {
     if (reader instanceof TextColumn) {
-      strings += reader.length;
+      strings += reader.cells.length;
       characters += reader.characters;
     } else if (!reader.text) numbers += reader.length;
   }
@@ -89,19 +96,22 @@ function checkLimits(cursor: Cursor, columns: readonly Column[]): void {
   if (excess) throw cursor.refused("limit", `has over ${excess}; choose fewer columns with the option columns`);
 }
 
-/** One pass through the file, which fills `columns`. Returns how many rows there are. */
+/** One pass through the file, which fills `columns`. Returns the number of rows, and the last of them. */
 function* readRows(
   records: Records,
   layout: TableLayout,
   columns: readonly Column[],
   all: readonly Column[],
-): Reading<number> {
+): Reading<{ count: number; last?: Row }> {
   const { cursor } = records;
+  const trimmer = new Trimmer(layout.skipAtStart, layout.skipAtEnd);
   let count = 0;
+  let last: Row | undefined;
   yield* records.skipTo(layout.line, layout.newline);
   for (let block = yield* records.next(layout); block; block = yield* records.next(layout)) {
-    const values = valuesOf(cursor, block, layout);
-    for (let at = 0; at < columns.length && values.rows.length > 0; at++) {
+    const values = valuesOf(cursor, trimmer.pass(block), layout);
+    if (values.rows.length === 0) continue;
+    for (let at = 0; at < columns.length; at++) {
       const column = columns[at];
       const { reader, index, name } = column;
       reader.add(values, index);
@@ -115,9 +125,18 @@ function* readRows(
       if (at % COLUMNS_AT_A_TIME === 0) yield;
     }
     count += values.rows.length;
+    last = { cells: values.rows[values.rows.length - 1], line: values.lines[values.rows.length - 1] };
     checkLimits(cursor, all);
   }
-  return count;
+  return { count, last };
+}
+
+/** A spreadsheet's row of totals would count in every statistic. Its label and its sums must both give it away. */
+function checkNoTotals(cursor: Cursor, columns: readonly Column[], { cells, line }: Row): void {
+  const label = cells.find(isTotalLabel);
+  if (!label || !columns.some(({ reader }) => reader instanceof NumberColumn && reader.endsWithSum())) return;
+  const reason = `line ${line}, ${show(label)}, may be a row of totals, and not values`;
+  throw ambiguity(cursor, reason, "skipFooter to 1 to leave it out, or to 0 to keep it");
 }
 
 /** Gives a new reader to each column that the first pass read wrongly, and returns those columns. */
@@ -139,7 +158,7 @@ function* revise(
     const type = reader.text ? "string" : wanted;
     // The first pass holds float64, from which any float can be had.
     const isHeld = type === reader.type || (type !== "string" && type?.kind === "float");
-    if (isHeld && !(reader.sightings.either && mark !== reader.decimal.mark)) continue;
+    if (isHeld && !(reader.examples.either && mark !== reader.decimal.mark)) continue;
     column.reader = readerOf(type, { mark, isCertain: true });
     stale.push(column);
   }
@@ -151,7 +170,7 @@ function* tableOf(cursor: Cursor, columns: readonly Column[], { numberType }: Se
   try {
     for (const { name, reader } of columns) {
       if (reader instanceof TextColumn) {
-        table.set(name, yield* reader.toList());
+        table.set(name, reader.cells);
       } else {
         const type = reader.type ?? numberType ?? TYPES.float64;
         if (reader.misfit) throw unfit(cursor, name, type.name, reader.misfit);
@@ -187,7 +206,8 @@ export function* readTable(cursor: Cursor, settings: Settings): Reading<Table> {
   const records = new Records(cursor, settings.encoding, (piece) => replay.keep(piece));
   const layout = yield* findLayout(records, settings);
   const chosen = yield* chooseColumns(cursor, layout, settings);
-  const count = yield* readRows(records, layout, chosen, chosen);
+  const { count, last } = yield* readRows(records, layout, chosen, chosen);
+  if (last && settings.skipFooter === undefined) checkNoTotals(cursor, chosen, last);
   // Spreadsheets save empty columns beside a table, and some programs end each row with a delimiter.
   const columns = chosen.filter(({ name, index, reader }) => {
     return !(layout.unnamed.has(index) && reader.isAllBlank) || settings.columns?.has(name);
@@ -195,7 +215,7 @@ export function* readTable(cursor: Cursor, settings: Settings): Reading<Table> {
   const stale = yield* revise(cursor, columns, layout, settings);
   if (stale.length > 0) {
     const again = new Records(replay.rewind(stale[0].name), settings.encoding);
-    if ((yield* readRows(again, layout, stale, columns)) !== count)
+    if ((yield* readRows(again, layout, stale, columns)).count !== count)
       throw cursor.refused("io", "changed while it was read");
   }
   return yield* tableOf(cursor, columns, settings);

@@ -4,20 +4,20 @@ import { packedLayout } from "../../layout/layout.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
 import type { Reading } from "../reading.js";
-import { plainValue } from "./plain-value.js";
-import type { Block } from "./records.js";
 import {
   type DecimalMark,
   hasLeadingZero,
   isBlank,
+  isIntegerLiteral,
   isMissing,
-  isSpeltAsInteger,
-  respell,
+  normalizeNumber,
   withLeadingMinus,
-} from "./spelling.js";
+} from "./cells.js";
+import { plainValue } from "./plain-value.js";
+import type { Block } from "./records.js";
 
 /** A cell that a message may have to point at. */
-export interface Sighting {
+export interface CellAt {
   cell: string;
   line: number;
 }
@@ -33,16 +33,17 @@ export interface Decimal {
 const MAX_PIECE_ELEMENTS = 1 << 15;
 /** More than any float64 has, so that a hostile cell is never made a bigint. */
 const MAX_DIGITS = 400;
+const TOTAL_TOLERANCE = 1e-3;
 const ZERO_FRACTION = /\.0*$/;
 const BOOLEAN = /^\s*(?:(true)|false)\s*$/i;
 
 export class NumberColumn {
   /** The first cell that is a number only with a point, only with a comma, and with either but not the same one. */
-  readonly sightings: { [mark in DecimalMark | "either"]?: Sighting } = {};
+  readonly examples: { [mark in DecimalMark | "either"]?: CellAt } = {};
   /** The first cell that is no number. Nothing is read after it. */
-  text?: Sighting;
+  text?: CellAt;
   /** The first cell that `type` cannot hold. */
-  misfit?: Sighting;
+  misfit?: CellAt;
   isAllBlank = true;
   length = 0;
   /** The mark that this column has shown, or that was given. */
@@ -101,6 +102,15 @@ export class NumberColumn {
     return areExact ? undefined : "string";
   }
 
+  /** Whether the last value is the sum of two or more above it, as nearly as rounded cells allow. */
+  endsWithSum(): boolean {
+    if (this.text || this.wide || this.length < 3) return false;
+    const last = this.piece[this.filled - 1];
+    let sum = -last;
+    for (const piece of this.pieces) for (const value of piece) sum += value || 0;
+    return Math.abs(sum - last) < TOTAL_TOLERANCE * Math.abs(last);
+  }
+
   /** Gives up its values. `type` is its own, or any float. */
   *toArray(type: TypeInfo): Reading<NDArray> {
     // No typed array rounds to float16.
@@ -139,20 +149,20 @@ export class NumberColumn {
     return plainValue(this.mark === "," ? cell.replace(",", ".") : cell);
   }
 
-  /** The cell as JavaScript spells it, by the mark that it or its column shows. */
-  private spellingOf(cell: string, line: number): string | undefined {
+  /** The cell as a JavaScript literal, by the mark that it or its column shows. */
+  private literalOf(cell: string, line: number): string | undefined {
     const signed = this.type ? withLeadingMinus(cell) : cell;
-    if (this.decimal.isCertain) return respell(signed, this.decimal.mark);
-    const [withPoint, withComma] = [respell(signed, "."), respell(signed, ",")];
+    if (this.decimal.isCertain) return normalizeNumber(signed, this.decimal.mark);
+    const [withPoint, withComma] = [normalizeNumber(signed, "."), normalizeNumber(signed, ",")];
     if (withPoint === withComma) return withPoint;
     if (withPoint !== undefined && withComma !== undefined) {
-      this.sightings.either ??= { cell, line };
+      this.examples.either ??= { cell, line };
       return (this.mark ?? this.decimal.mark) === "." ? withPoint : withComma;
     }
     // "10.100.200.201" is an address, unless the file has a reason to group digits with points.
     if (withPoint === undefined && !cell.includes(",") && this.decimal.mark === ".") return undefined;
     const mark = withPoint === undefined ? "," : ".";
-    this.sightings[mark] ??= { cell, line };
+    this.examples[mark] ??= { cell, line };
     this.mark ??= mark;
     return withPoint ?? withComma;
   }
@@ -162,14 +172,14 @@ export class NumberColumn {
     if (isMissing(cell)) return Number.NaN;
     const truth = this.type === TYPES.bool && BOOLEAN.exec(cell);
     if (truth) return truth[1] ? 1 : 0;
-    const spelling = !this.type && hasLeadingZero(cell) ? undefined : this.spellingOf(cell, line);
-    const value = Number(spelling);
-    if (spelling === undefined) {
+    const literal = !this.type && hasLeadingZero(cell) ? undefined : this.literalOf(cell, line);
+    const value = Number(literal);
+    if (literal === undefined) {
       this.text = { cell, line };
     } else if (Math.abs(value) > Number.MAX_SAFE_INTEGER && !this.type) {
-      const digits = spelling.replace(ZERO_FRACTION, "");
-      this.hasBareInteger ||= isSpeltAsInteger(spelling);
-      if (!isSpeltAsInteger(digits)) this.hasLargeFloat = true;
+      const digits = literal.replace(ZERO_FRACTION, "");
+      this.hasBareInteger ||= isIntegerLiteral(literal);
+      if (!isIntegerLiteral(digits)) this.hasLargeFloat = true;
       else if (Number.isFinite(value)) this.noteLarge(BigInt(digits), value);
       else this.text = { cell, line };
     }
@@ -196,7 +206,7 @@ export class NumberColumn {
   }
 
   private largeInteger(value: number, cell: string, line: number): bigint {
-    const digits = (this.spellingOf(cell, line) as string).replace(ZERO_FRACTION, "");
-    return BigInt(digits.length < MAX_DIGITS && isSpeltAsInteger(digits) ? digits : value);
+    const digits = (this.literalOf(cell, line) as string).replace(ZERO_FRACTION, "");
+    return BigInt(digits.length < MAX_DIGITS && isIntegerLiteral(digits) ? digits : value);
   }
 }

@@ -4,7 +4,7 @@ import type { NdError } from "../../errors.js";
 import type { Cursor } from "../cursor.js";
 import { MAX_CSV_COLUMNS, MAX_CSV_ROW_CHARACTERS } from "../limits.js";
 import type { Reading } from "../reading.js";
-import { isBlank } from "./spelling.js";
+import { isBlank } from "./cells.js";
 
 export interface Dialect {
   delimiter: string;
@@ -18,8 +18,8 @@ export interface Block {
   lines: number[];
 }
 
-/** A block of this size is dead before the collector would move it, and takes about a millisecond. */
-const PIECE_BYTES = 1 << 16;
+/** Few of so small a block's cells are alive at a collection. If many are, V8 enlarges its young generation. */
+const PIECE_BYTES = 1 << 14;
 
 export function countOf(sought: string, text: string): number {
   let count = 0;
@@ -37,12 +37,12 @@ function withoutReturns(cell: string): string {
 /** The parser's rows of `text`, which starts on line `first`; and the line that follows them. */
 function blockOf(rows: string[][], text: string, first: number, { newline }: Dialect): Block & { next: number } {
   const block = { rows: [] as string[][], lines: [] as number[], next: first };
-  // Only quotes can make a row span lines, or a cell differ from its spelling.
-  const spelt = text.includes('"') ? text.split(newline) : undefined;
+  // Only quotes can make a row span lines, or a cell differ from its text in the file.
+  const rawLines = text.includes('"') ? text.split(newline) : undefined;
   for (const row of rows) {
     const line = block.next++;
-    if (spelt) for (const cell of row) block.next += countOf(newline, cell);
-    const lastLine = spelt?.[block.next - first - 1];
+    if (rawLines) for (const cell of row) block.next += countOf(newline, cell);
+    const lastLine = rawLines?.[block.next - first - 1];
     const last = row[row.length - 1];
     if (last.endsWith("\r") && (lastLine?.endsWith(last) ?? true)) row[row.length - 1] = withoutReturns(last);
     // A lone `""` is how pandas writes a missing value in a table of one column.
@@ -103,7 +103,7 @@ export class Records {
     return true;
   }
 
-  /** Passes over everything before a line, without parsing it. */
+  /** Skips everything before a line, without parsing it. */
   *skipTo(line: number, newline: string): Reading<void> {
     while (this.line < line && !(this.isAll && this.text === "")) {
       const end = this.text.indexOf(newline);

@@ -5,12 +5,13 @@ import { showShape } from "../../layout/layout.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { hasLoneSurrogate, utf8Bytes } from "../bytes.js";
 import { MAX_CHARACTERS, MAX_CSV_COLUMNS, MAX_CSV_ROW_CHARACTERS, MAX_STRINGS } from "../limits.js";
-import { countsFromZero, isBlank, markCell, markName, passesForNumber } from "./spelling.js";
+import { countsFromZero, isBlank, isMissing, isNumber, isTotalLabel } from "./cells.js";
+import { escapeCell, escapeName, passesForNumber } from "./escaping.js";
 
 type Column = NDArray | readonly string[];
 
-/** Spells the cell at an index. */
-type Speller = (index: number) => string;
+/** Gives the text of the cell at an index. */
+type Formatter = (index: number) => string;
 
 const PIECE_CHARACTERS = 1 << 15;
 const CELLS_AT_A_TIME = 1 << 12;
@@ -30,7 +31,7 @@ function quoted(cell: string): string {
   return /[",;|<\p{Cc}]/u.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell;
 }
 
-function spellFloat64(value: number): string {
+function formatFloat64(value: number): string {
   if (Math.abs(value) <= Number.MAX_SAFE_INTEGER) return Object.is(value, -0) ? "-0" : String(value);
   // An empty cell would do for NaN too, but a row of them would be an empty row.
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value < 0 ? "-inf" : "inf";
@@ -39,24 +40,24 @@ function spellFloat64(value: number): string {
 }
 
 /** The fewest digits that restore it. Any decimal of under six is the one of six without its last zeros. */
-function spellFloat32(value: number): string {
+function formatFloat32(value: number): string {
   for (let digits = 6; digits <= 9 && value !== 0; digits++) {
     const short = Number(value.toPrecision(digits));
-    if (Math.fround(short) === value) return spellFloat64(short);
+    if (Math.fround(short) === value) return formatFloat64(short);
   }
-  return spellFloat64(value);
+  return formatFloat64(value);
 }
 
 /** Copies the elements now. */
-function spellerOfArray(caller: string, array: NDArray): Speller {
+function formatterOf(caller: string, array: NDArray): Formatter {
   const type: TypeInfo = array.type;
   if (!["float", "int", "uint", "bool"].includes(type.kind)) {
     throw new NdError("dtype", `${caller}: CSV cannot hold ${type.name}`);
   }
   const values: TypedArray = array.toTypedArray();
   if (type.kind !== "float") return (index) => String(values[index]);
-  const spell = type === TYPES.float32 ? spellFloat32 : spellFloat64;
-  return (index) => spell(values[index] as number);
+  const format = type === TYPES.float32 ? formatFloat32 : formatFloat64;
+  return (index) => format(values[index] as number);
 }
 
 function* encodeRows(caller: string, count: number, rowAt: (row: number) => string): Iterable<Uint8Array> {
@@ -89,10 +90,10 @@ function plainPieces(caller: string, array: NDArray): Iterable<Uint8Array> {
     throw new NdError("shape", `${caller}: CSV holds ${expected}, got shape ${showShape(array.shape)}`);
   }
   checkWidth(caller, width);
-  const spell = spellerOfArray(caller, array);
+  const format = formatterOf(caller, array);
   return encodeRows(caller, count, (row) => {
     const cells: string[] = [];
-    for (let column = 0; column < width; column++) cells.push(spell(row * width + column));
+    for (let column = 0; column < width; column++) cells.push(format(row * width + column));
     // A first row of 0, 1, 2 would pass for pandas' names.
     if (row === 0 && countsFromZero(cells)) cells[0] = "0.0";
     return cells.join(",");
@@ -111,7 +112,7 @@ function* surveyText(
     if (cell.includes("\0") || hasLoneSurrogate(cell)) {
       throw new NdError("argument", `${what} has U+0000 or a lone surrogate in item ${row}, which CSV cannot hold`);
     }
-    // One more for the mark that it may get.
+    // One more for the apostrophe that it may get.
     total.characters += cell.length + 1;
     if (total.characters > MAX_CHARACTERS) {
       throw new NdError("limit", `${what} takes the table past ${MAX_CHARACTERS} characters, too many to read back`);
@@ -122,30 +123,45 @@ function* surveyText(
   return isNumeric;
 }
 
+/** The row of a number that has no other number above it, and no text but in the first row; or else -1. */
+function firstNumberIn(cells: readonly string[]): number {
+  if (isNumber(escapeCell(cells[0], false))) return -1;
+  const row = cells.findIndex((cell, at) => at > 0 && !isMissing(cell));
+  return row > 0 && isNumber(cells[row]) ? row : -1;
+}
+
+/** Escapes what would be misread: a column as numbers, its first cell as a unit, or its last as a total's label. */
+function formatterOfText(cells: readonly string[], isNumeric: boolean, mayPassForUnits: boolean): Formatter {
+  const firstNumber = mayPassForUnits ? firstNumberIn(cells) : -1;
+  return (row) => {
+    const isForced = isNumeric || row === firstNumber || (row === cells.length - 1 && isTotalLabel(cells[row]));
+    return quoted(escapeCell(cells[row], isForced));
+  };
+}
+
 function* tablePieces(
   caller: string,
   count: number,
-  columns: ReadonlyMap<string, Speller | readonly string[]>,
+  columns: ReadonlyMap<string, Formatter | readonly string[]>,
 ): Iterable<Uint8Array> {
+  const all = [...columns.values()];
+  const mayPassForUnits = count > 1 && !all.some((column) => typeof column === "function" && isNumber(column(0)));
   const total = { characters: 0 };
-  const spellers: Speller[] = [];
+  const formatters: Formatter[] = [];
   for (const [name, column] of columns) {
     if (typeof column === "function") {
-      spellers.push(column);
+      formatters.push(column);
     } else {
       const isNumeric = yield* surveyText(`${caller}: ${show(name)}`, column, total);
-      spellers.push((row) => quoted(markCell(column[row], isNumeric)));
+      formatters.push(formatterOfText(column, isNumeric, mayPassForUnits));
     }
   }
-  const [first] = columns.values();
-  const isEmptyRow = (row: number): boolean => {
-    for (const column of columns.values()) if (typeof column === "function" || !isBlank(column[row])) return false;
-    return true;
-  };
-  yield* encodeRows(caller, 1, () => Array.from(columns.keys(), (name) => quoted(markName(name))).join(","));
+  yield* encodeRows(caller, 1, () => Array.from(columns.keys(), (name) => quoted(escapeName(name))).join(","));
   yield* encodeRows(caller, count, (row) => {
-    const cells = spellers.map((spell) => spell(row));
-    if (isEmptyRow(row)) cells[0] = quoted(markCell((first as readonly string[])[row], true));
+    const cells = formatters.map((format) => format(row));
+    // A reader would skip a row of blank cells.
+    const isBlankRow = all.every((column) => typeof column !== "function" && isBlank(column[row]));
+    if (isBlankRow) cells[0] = quoted(escapeCell((all[0] as readonly string[])[row], true));
     return cells.join(",");
   });
 }
@@ -175,7 +191,7 @@ export function csvPieces(caller: string, contents: Column | ReadonlyMap<string,
   if (columns.filter(([, column]) => Array.isArray(column)).length * count > MAX_STRINGS) {
     throw new NdError("limit", `${caller}: the table has over ${MAX_STRINGS} cells of text, too many to read back`);
   }
-  const take = (column: Column): Speller | readonly string[] =>
-    column instanceof NDArray ? spellerOfArray(caller, column) : column;
+  const take = (column: Column): Formatter | readonly string[] =>
+    column instanceof NDArray ? formatterOf(caller, column) : column;
   return tablePieces(caller, count, new Map(columns.map(([name, column]) => [name, take(column)])));
 }
