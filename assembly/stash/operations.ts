@@ -12,9 +12,9 @@ export function stashKeySpace(bytes: u32): usize {
   return scratch(bytes);
 }
 
-/** Completes an entry's header, and gives any other with its key. */
+/** Sets an entry's hash, and gives the entry that has its key now, or zero. */
 // @inline
-function rivalOf(stash: Stash, entry: usize): usize {
+function findReplaced(stash: Stash, entry: usize): usize {
   entryAt(entry).hash = hashOf(keyOf(entry));
   return find(stash, entryAt(entry).hash, keyOf(entry));
 }
@@ -26,12 +26,12 @@ function rivalOf(stash: Stash, entry: usize): usize {
 export function putEntry(handle: u64, entry: usize, replaces: bool): usize {
   const stash = enter(handle);
   if (!stash) return Answer.Gone;
-  const rival = rivalOf(stash, entry);
-  if (rival && !replaces) {
+  const replaced = findReplaced(stash, entry);
+  if (replaced && !replaces) {
     leave(stash);
     return Answer.No;
   }
-  if (rival) drop(stash, rival);
+  if (replaced) drop(stash, replaced);
   const lacking = makeRoom(stash);
   if (lacking) leaveOutOfMemory(lacking);
   admit(stash, entry);
@@ -46,8 +46,8 @@ export function putEntries(handle: u64, list: usize, count: u32): usize {
   const lacking = makeRoom(stash, count);
   if (lacking) leaveOutOfMemory(lacking);
   for (const end = list + count * 4; list < end; list += 4) {
-    const rival = rivalOf(stash, load<usize>(list));
-    if (rival) drop(stash, rival);
+    const replaced = findReplaced(stash, load<usize>(list));
+    if (replaced) drop(stash, replaced);
     admit(stash, load<usize>(list));
   }
   leave(stash);

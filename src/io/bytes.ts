@@ -1,16 +1,20 @@
 // Small things done to bytes.
 import { NdError, show, showBytes } from "../errors.js";
 
-/** All the pieces of a file in one buffer. */
-export function joinBytes(caller: string, pieces: Iterable<Uint8Array>): Uint8Array<ArrayBuffer> {
-  const held = [...pieces];
-  const length = held.reduce((total, piece) => total + piece.length, 0);
-  let whole: Uint8Array<ArrayBuffer>;
+/** A buffer as long as all the pieces together. */
+export function bufferFor(caller: string, pieces: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const length = pieces.reduce((total, piece) => total + piece.length, 0);
   try {
-    whole = new Uint8Array(length);
+    return new Uint8Array(length);
   } catch (cause) {
     throw new NdError("out_of_memory", `${caller}: the host refused a buffer of ${showBytes(length)}`, { cause });
   }
+}
+
+/** All the pieces of a file in one buffer. */
+export function joinBytes(caller: string, pieces: Iterable<Uint8Array>): Uint8Array<ArrayBuffer> {
+  const held = [...pieces];
+  const whole = bufferFor(caller, held);
   let end = 0;
   for (const piece of held) {
     whole.set(piece, end);
@@ -20,7 +24,7 @@ export function joinBytes(caller: string, pieces: Iterable<Uint8Array>): Uint8Ar
 }
 
 /** Small pieces, gathered into a large one. */
-export class Batch {
+export class ByteQueue {
   length = 0;
   private pieces: Uint8Array[] = [];
 

@@ -10,7 +10,7 @@ import { type Metadata, visitSafetensors } from "./safetensors.js";
 import { identify, PICKLE_ADVICE, refuseForeign } from "./signatures.js";
 import { openMember, openZip, whyUnreadable, type Zip } from "./zip/read.js";
 
-export interface Contents {
+export interface FileInfo {
   format: "npy" | "npz" | "nd4j" | "nd4j-dataset" | "nd4j-zip" | "safetensors";
   metadata?: Metadata;
 }
@@ -30,7 +30,7 @@ function* visitWhole(cursor: Cursor, entry: Entry, visit: Visit, isNeeded: boole
 }
 
 /** Arrays that were saved one after another to one open file. Nothing can be found after one of unknown length. */
-function* visitSeries(cursor: Cursor, format: keyof typeof OPENERS, visit: Visit): Reading<Contents> {
+function* visitSeries(cursor: Cursor, format: keyof typeof OPENERS, visit: Visit): Reading<FileInfo> {
   for (let index = 0; (yield* identify(cursor)) === format; index++) {
     const entry = yield* OPENERS[format](cursor, `arr_${index}`);
     if (!(yield* visitWhole(cursor, entry, visit, true))) return { format };
@@ -39,7 +39,7 @@ function* visitSeries(cursor: Cursor, format: keyof typeof OPENERS, visit: Visit
   return { format };
 }
 
-function* visitDataSet(cursor: Cursor, visit: Visit): Reading<Contents> {
+function* visitDataSet(cursor: Cursor, visit: Visit): Reading<FileInfo> {
   const [flags] = yield* cursor.take(1, "the flags");
   const labelsAreFeatures = (flags & LABELS_ARE_FEATURES) !== 0;
   for (const [name, bit] of DATASET_PARTS) {
@@ -60,7 +60,7 @@ function* visitDataSet(cursor: Cursor, visit: Visit): Reading<Contents> {
 }
 
 /** Members that are not sought stay closed, so that damage to one does not keep the others from being read. */
-export function* visitZip(zip: Zip, visit: Visit, sought?: ReadonlySet<string>): Reading<Contents> {
+export function* visitZip(zip: Zip, visit: Visit, sought?: ReadonlySet<string>): Reading<FileInfo> {
   let hasStreams = false;
   for (const member of zip.members.values()) {
     yield;
@@ -103,7 +103,7 @@ export function* openPlainZip(cursor: Cursor): Reading<Zip> {
 }
 
 /** Calls `visit` for everything in a file of arrays. */
-export function* visitContents(cursor: Cursor, visit: Visit, sought?: ReadonlySet<string>): Reading<Contents> {
+export function* visitContents(cursor: Cursor, visit: Visit, sought?: ReadonlySet<string>): Reading<FileInfo> {
   const kind = yield* identify(cursor);
   if (kind === "npy" || kind === "nd4j") return yield* visitSeries(cursor, kind, visit);
   if (kind === "nd4j-dataset") return yield* visitDataSet(cursor, visit);

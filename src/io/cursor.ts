@@ -1,6 +1,6 @@
 // A reader's place in a run of bytes, and the errors that name it.
 import { type ErrorCode, NdError } from "../errors.js";
-import type { Reading } from "./reading.js";
+import { type Reading, wait } from "./reading.js";
 
 /** Where bytes should go. It is a function because a view of unshared linear memory may not outlast a wait. */
 export type Room = () => Uint8Array;
@@ -39,7 +39,7 @@ export class Cursor {
     let filled = this.ahead.length;
     this.buffer.set(this.ahead);
     for (let fetched = 1; filled < count && fetched > 0; filled += fetched) {
-      // The count may be a header's word, so the buffer grows only as bytes arrive.
+      // The count may come from a false header, so the buffer grows only as bytes arrive.
       if (filled === this.buffer.length) {
         const larger = new Uint8Array(Math.max(filled * 2, this.firstBufferBytes));
         larger.set(this.buffer);
@@ -53,7 +53,7 @@ export class Cursor {
     return this.ahead;
   }
 
-  /** Passes over bytes that `peek` has shown. */
+  /** Moves past bytes that `peek` has shown. */
   advance(count: number): void {
     this.ahead = this.ahead.subarray(count);
     this.position += count;
@@ -137,4 +137,9 @@ export function supplyOfPieces(next: () => Reading<Uint8Array | undefined>): Sup
       return count;
     },
   };
+}
+
+/** The caller closes the iterator. */
+export function supplyOfStream(chunks: AsyncIterator<Uint8Array>): Supply {
+  return supplyOfPieces(() => wait(chunks.next().then((next) => next.value)));
 }

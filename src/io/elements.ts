@@ -2,8 +2,8 @@
 import { TYPES } from "../dtype.js";
 import { packedLayout, showShape } from "../layout/layout.js";
 import { NDArray } from "../ndarray/ndarray.js";
+import { bytesAt } from "../runtime/access.js";
 import { Allocation } from "../runtime/allocation.js";
-import { engine } from "../runtime/runtime.js";
 import { swapBytes, viewOf } from "./bytes.js";
 import { type StoredArray, storedBytes } from "./entry.js";
 import { MAX_ARRAY_BYTES, overLimit } from "./limits.js";
@@ -54,22 +54,22 @@ export function* readArray(stored: StoredArray): Reading<NDArray> {
     if (found < proof) throw truncated(found);
   }
   const allocation = Allocation.of(needed);
-  const bytesAt = (from: number, to: number): Uint8Array => {
+  const part = (from: number, to: number): Uint8Array => {
     if (!allocation.isLive) throw allocation.goneError("the array being read");
-    return engine().elements(TYPES.uint8, allocation.address + from, to - from) as Uint8Array;
+    return bytesAt(allocation.address + from, to - from);
   };
   try {
     for (let from = 0; from < needed; from += PIECE_BYTES) {
       const to = Math.min(from + PIECE_BYTES, needed);
       const storedEnd = from + ((to - from) / type.bytes) * width;
       for (let filled = from; filled < storedEnd; ) {
-        const fetched = yield* cursor.read(() => bytesAt(filled, storedEnd));
+        const fetched = yield* cursor.read(() => part(filled, storedEnd));
         if (fetched === 0) throw truncated(cursor.position - start);
         filled += fetched;
       }
-      if (stored.isBigEndian) swapBytes(bytesAt(from, storedEnd), width / type.parts);
-      if (stored.isBfloat16) widen(bytesAt(from, to));
-      if (type === TYPES.bool) normalizeBooleans(bytesAt(from, to));
+      if (stored.isBigEndian) swapBytes(part(from, storedEnd), width / type.parts);
+      if (stored.isBfloat16) widen(part(from, to));
+      if (type === TYPES.bool) normalizeBooleans(part(from, to));
     }
     const isPacked = layout.isPackedIn(order) && count === layout.size;
     const shaped = isPacked ? packedLayout(layout.shape, order) : layout;

@@ -5,8 +5,8 @@ import { type Layout, MAX_RANK, type Order } from "../layout/layout.js";
 import type { Cursor } from "./cursor.js";
 import type { Reading } from "./reading.js";
 
-/** How a file spells an element. */
-export interface Encoding {
+/** How a file stores an element. */
+interface Encoding {
   /** The dtype once it is read. */
   type: TypeInfo;
   isBigEndian?: boolean;

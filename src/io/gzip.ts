@@ -3,8 +3,8 @@
 import { Inflate } from "fflate";
 import { messageOf } from "../errors.js";
 import { viewOf } from "./bytes.js";
-import { Cursor, supplyOfPieces } from "./cursor.js";
-import { finish, type Reading, wait } from "./reading.js";
+import { Cursor, supplyOfStream } from "./cursor.js";
+import { finish, type Reading } from "./reading.js";
 import { crc32 } from "./zip/crc32.js";
 
 type Chunks = AsyncIterable<Uint8Array>;
@@ -82,8 +82,7 @@ async function* inflateMember(cursor: Cursor): Chunks {
 /** Takes input only as its output is used. */
 export async function* gunzip(chunks: Chunks, name: string): Chunks {
   const iterator = chunks[Symbol.asyncIterator]();
-  const supply = supplyOfPieces(() => wait(iterator.next().then((next) => next.value)));
-  const cursor = new Cursor(name, supply);
+  const cursor = new Cursor(name, supplyOfStream(iterator));
   cursor.format = "gzip file";
   try {
     // Zeros may follow a member, as they do on a tape.

@@ -22,10 +22,9 @@ export {
   encode,
   encodeAll,
   encodeStrings,
-  type Named,
   type SaveOptions,
-  type Storable,
   save,
 } from "./save.js";
 export type { Source } from "./source.js";
 export { decodeStash, encodeStash, loadStash, type SaveStashOptions, saveStash } from "./stash-files.js";
+export type { Named, Storable } from "./storable.js";

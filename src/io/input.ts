@@ -2,7 +2,7 @@
 import { NdError, show, showBytes } from "../errors.js";
 import { outlastingGrowth } from "../ndarray/transfer.js";
 import type { SeekableFile } from "../platform/host.js";
-import { Cursor, type Supply, supplyOfPieces } from "./cursor.js";
+import { Cursor, type Supply, supplyOfStream } from "./cursor.js";
 import { gunzip } from "./gzip.js";
 import { MAX_HELD_BYTES, MAX_INFLATED_BYTES } from "./limits.js";
 import { finish, finishNow, type Reading, wait } from "./reading.js";
@@ -10,13 +10,13 @@ import { identify } from "./signatures.js";
 import { bytesIn, fileOf, nameOf, pinned, readError, readSource, type Source } from "./source.js";
 
 /** A supply that can be read at any position. */
-export type Store = Supply & { readonly size: number };
+export type SeekableSupply = Supply & { readonly size: number };
 
 const PIECE_BYTES = 1 << 20;
 const WINDOW_BYTES = 1 << 18;
 
 /** Every piece but the last is as long as the first. */
-function storeOfBytes(pieces: readonly Uint8Array[]): Store {
+function supplyOfBytes(pieces: readonly Uint8Array[]): SeekableSupply {
   const size = pieces.reduce((total, piece) => total + piece.length, 0);
   const stride = pieces[0].length;
   return {
@@ -33,7 +33,7 @@ function storeOfBytes(pieces: readonly Uint8Array[]): Store {
   };
 }
 
-function storeOfBlob(blob: Blob): Store {
+function supplyOfBlob(blob: Blob): SeekableSupply {
   const refuse = (cause: unknown): never => {
     throw readError(blob, cause);
   };
@@ -54,22 +54,22 @@ function storeOfBlob(blob: Blob): Store {
 }
 
 /** A host with files has shared memory, which stays in place while the file is read into it. */
-function storeOfFile(file: SeekableFile): Store {
+function supplyOfFile(file: SeekableFile): SeekableSupply {
   return { size: file.size, isSeekable: true, read: (position, room) => wait(file.read(room(), position)) };
 }
 
-/** Each read of `store` takes a turn of the event loop, so small ones are served from a window of it. */
-function readingAhead(store: Store): Store {
-  const window = new Uint8Array(Math.min(store.size, WINDOW_BYTES));
+/** Each read of `supply` takes a turn of the event loop, so small ones are served from a window of it. */
+function buffered(supply: SeekableSupply): SeekableSupply {
+  const window = new Uint8Array(Math.min(supply.size, WINDOW_BYTES));
   let [start, end] = [0, 0];
   return {
-    size: store.size,
+    size: supply.size,
     isSeekable: true,
     *read(position, room) {
-      if (position >= store.size) return 0;
+      if (position >= supply.size) return 0;
       if (position < start || position >= end) {
-        if (room().length >= WINDOW_BYTES) return yield* store.read(position, room);
-        const count = yield* store.read(position, () => window);
+        if (room().length >= WINDOW_BYTES) return yield* supply.read(position, room);
+        const count = yield* supply.read(position, () => window);
         [start, end] = [position, position + count];
       }
       const bytes = window.subarray(position - start, Math.min(end, position + room().length) - start);
@@ -80,8 +80,8 @@ function readingAhead(store: Store): Store {
 }
 
 /** The bytes of an unused cursor at any position. What can be read only in turn is first gathered in memory. */
-export function* storeOf(cursor: Cursor): Reading<Store> {
-  if (cursor.supply.isSeekable) return cursor.supply as Store;
+export function* madeSeekable(cursor: Cursor): Reading<SeekableSupply> {
+  if (cursor.supply.isSeekable) return cursor.supply as SeekableSupply;
   const pieces: Uint8Array[] = [];
   do {
     if (cursor.position >= MAX_HELD_BYTES) {
@@ -92,7 +92,7 @@ export function* storeOf(cursor: Cursor): Reading<Store> {
     pieces.push(piece);
     cursor.advance(piece.length);
   } while (!(yield* cursor.isAtEnd()));
-  return storeOfBytes(pieces);
+  return supplyOfBytes(pieces);
 }
 
 async function* restOf(cursor: Cursor): AsyncIterable<Uint8Array> {
@@ -119,16 +119,16 @@ export async function readFrom<T>(caller: string, given: Source, read: (cursor: 
   const streamed = (chunks: AsyncIterable<Uint8Array>): Supply => {
     const iterator = chunks[Symbol.asyncIterator]();
     closers.unshift(() => iterator.return?.());
-    return supplyOfPieces(() => wait(iterator.next().then((next) => next.value)));
+    return supplyOfStream(iterator);
   };
   const open = async (): Promise<Supply> => {
     const bytes = bytesIn(source);
-    if (bytes) return storeOfBytes([outlastingGrowth(bytes)]);
-    if (source instanceof Blob) return readingAhead(storeOfBlob(source));
+    if (bytes) return supplyOfBytes([outlastingGrowth(bytes)]);
+    if (source instanceof Blob) return buffered(supplyOfBlob(source));
     const file = await fileOf(source)?.openSeekable();
     if (!file) return streamed(readSource(source));
     closers.unshift(file.close);
-    return readingAhead(storeOfFile(file));
+    return buffered(supplyOfFile(file));
   };
   try {
     const cursor = new Cursor(`${caller}: ${nameOf(source)}`, await open());
@@ -148,7 +148,7 @@ export function readFromBytes<T>(caller: string, source: unknown, read: (cursor:
     const expected = `expected a Uint8Array or an ArrayBuffer, got ${show(source)}`;
     throw new NdError("argument", `${caller}: ${expected}; ${alternative}() takes other sources`);
   }
-  const cursor = new Cursor(`${caller}: the input`, storeOfBytes([outlastingGrowth(bytes)]));
+  const cursor = new Cursor(`${caller}: the input`, supplyOfBytes([outlastingGrowth(bytes)]));
   if (finishNow(identify(cursor)) === "gzip") {
     throw cursor.refused("unsupported", `is gzip; use ${alternative}()`);
   }

@@ -1,4 +1,4 @@
-// What a file may ask of a reader. Each limit is far above what real files need, and docs/files.md states them.
+// What a file may ask of a reader. Each limit is far above what real files need, and the manual states them.
 import { showBytes } from "../errors.js";
 
 export const MAX_NPY_HEADER_BYTES = 2 ** 20;

@@ -18,7 +18,7 @@ export interface LoadOptions {
 
 /** Options of `loadAll` and `decodeAll`. */
 export interface LoadAllOptions {
-  /** Which members to read. The others are passed over. */
+  /** Which members to read. The others are skipped. */
   names?: readonly string[];
 }
 
@@ -95,19 +95,22 @@ export function decodeStrings(bytes: Uint8Array | ArrayBuffer, options: LoadOpti
   return only(readFromBytes("decodeStrings", bytes, readerOfOne("decodeStrings", "strings", options)).strings);
 }
 
-/** As `decode`, from any source, plain or gzip. The elements go straight to the array's own memory. */
+/**
+ * Reads the array in a .npy file or an ND4J stream, or one member of a file that `loadAll` reads. The format is
+ * recognized from the contents, which may be compressed with gzip.
+ */
 export async function load(source: Source, options: LoadOptions = {}, ...extra: []): Promise<NDArray> {
   checkNoMore("load", extra);
   return only((await readFrom("load", source, readerOfOne("load", "array", options))).arrays);
 }
 
-/** As `decodeAll`, from any source, plain or gzip. */
+/** Reads every numeric array in an .npz, a safetensors file, an ND4J `DataSet` or a DL4J model, plain or gzip. */
 export async function loadAll(source: Source, options: LoadAllOptions = {}, ...extra: []): Promise<NamedArrays> {
   checkNoMore("loadAll", extra);
   return (await readFrom("loadAll", source, readerOfAll("loadAll", options))).arrays;
 }
 
-/** As `decodeStrings`, from any source, plain or gzip. */
+/** Reads a NumPy string array, from a .npy file or a member of an .npz, as a flat list in row-major order. */
 export async function loadStrings(source: Source, options: LoadOptions = {}, ...extra: []): Promise<string[]> {
   checkNoMore("loadStrings", extra);
   return only((await readFrom("loadStrings", source, readerOfOne("loadStrings", "strings", options))).strings);

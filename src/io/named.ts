@@ -1,7 +1,7 @@
 // Many members of a file, gathered in one pass.
 import { checkNoMore } from "../checks.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import type { Contents } from "./contents.js";
+import type { FileInfo } from "./contents.js";
 import { readArray } from "./elements.js";
 import { type Entry, namesOf, type Visit } from "./entry.js";
 import type { Reading } from "./reading.js";
@@ -29,18 +29,18 @@ export class NamedArrays extends Map<string, NDArray> {
 
 /** @internal */
 export interface Members {
-  format: Contents["format"];
+  format: FileInfo["format"];
   arrays: NamedArrays;
   strings: Map<string, string[]>;
   /** The names of all entries, read or not. */
   names: string[];
 }
 
-/** @internal One of the walks of contents.ts, ready to go. */
-export type Walk = (visit: Visit) => Reading<Contents>;
+/** @internal Calls `visit` for each entry of a file, as the functions of contents.ts do. */
+export type Walk = (visit: Visit) => Reading<FileInfo>;
 
-/** @internal Why an entry is not read as what it is not. The words follow "it". */
-export function reasonFor(entry: Entry): string {
+/** Why an entry is skipped when another kind is wanted. The words follow "it". */
+function reasonFor(entry: Entry): string {
   if (entry.kind === "other") return entry.reason;
   if (entry.kind === "array") return `holds ${entry.stored.type.name} numbers, not strings; use load() or decode()`;
   return "holds strings, not numbers; use loadStrings() or decodeStrings()";

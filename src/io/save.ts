@@ -1,23 +1,25 @@
 // Arrays and lists of strings into files.
 import { checkBoolean, checkChoice, checkNoMore, checkOptions, isRecord } from "../checks.js";
-import { NdError, show } from "../errors.js";
+import { NdError } from "../errors.js";
 import { checkArray, NDArray } from "../ndarray/ndarray.js";
-import { hasLoneSurrogate, joinBytes, utf8Bytes } from "./bytes.js";
-import { checkTextColumn, csvPieces } from "./csv/write.js";
+import { joinBytes } from "./bytes.js";
+import { csvPieces } from "./csv/write.js";
 import { nd4jPieces } from "./nd4j.js";
 import { npyPieces } from "./npy.js";
 import { type Outgoing, snapshot, streamed } from "./outgoing.js";
-import { isMetadata, type Metadata, safetensorsPieces } from "./safetensors.js";
+import { type Metadata, safetensorsPieces } from "./safetensors.js";
 import { checkPath, writeAtomically } from "./sink.js";
+import {
+  type ArrayFormat,
+  checkMetadata,
+  checkNamed,
+  checkStorable,
+  isMap,
+  type Named,
+  type Storable,
+} from "./storable.js";
 import { checkStrings, type OutgoingStrings, outgoingStrings } from "./strings.js";
-import { CLUTTER } from "./zip/records.js";
 import { zipPieces } from "./zip/write.js";
-
-/** What a member of a file can be. Only NumPy's formats and CSV hold lists of strings. */
-export type Storable = NDArray | readonly string[];
-
-/** Members under their names. */
-export type Named = ReadonlyMap<string, Storable> | Readonly<Record<string, Storable>>;
 
 /** Options of `encode`. */
 export interface EncodeOptions {
@@ -38,17 +40,11 @@ export interface EncodeAllOptions {
 /** Options of `save`. */
 export interface SaveOptions extends Omit<EncodeAllOptions, "format"> {
   /** By default, the one that the path's extension stands for. */
-  format?: EncodeOptions["format"] | EncodeAllOptions["format"] | "csv";
+  format?: "npy" | "npz" | "nd4j" | "safetensors" | "csv";
 }
 
 /** @internal */
-export type ArrayFormat = NonNullable<SaveOptions["format"]>;
-
-/** @internal */
 export const ARRAY_FORMATS: readonly ArrayFormat[] = ["npy", "npz", "nd4j", "safetensors", "csv"];
-
-/** What a zip allows, less ".npy". */
-const MAX_NAME_BYTES = 0xffff - 4;
 
 /** @internal The format that a path's extension stands for, if any. ND4J's files are by custom `.bin`. */
 export function arrayFormatOf(path: string): ArrayFormat | undefined {
@@ -56,72 +52,9 @@ export function arrayFormatOf(path: string): ArrayFormat | undefined {
   return extension === "bin" ? "nd4j" : ARRAY_FORMATS.find((format) => format === extension);
 }
 
-function checkStorable(what: string, value: unknown, format: ArrayFormat): Storable {
-  if (Array.isArray(value) && format === "csv") return checkTextColumn(what, value);
-  return Array.isArray(value) && (format === "npy" || format === "npz")
-    ? checkStrings(what, value)
-    : checkArray(what, value);
-}
-
-/** @internal Why a format cannot have a member of this name, in words that follow "a name must"; or undefined. */
-export function whyUnfitName(name: unknown, format: ArrayFormat): string | undefined {
-  if (typeof name !== "string" || name.includes("\0") || hasLoneSurrogate(name)) {
-    return "be a string with no U+0000 and no lone surrogate";
-  }
-  if (name.length * 3 > MAX_NAME_BYTES && utf8Bytes(name).length > MAX_NAME_BYTES) {
-    return `take at most ${MAX_NAME_BYTES} bytes`;
-  }
-  if (format !== "npz") return undefined;
-  if (/(^|[\\/])\.\.[\\/]/.test(name)) return 'not lead out of the folder that a zip is unpacked in, as "../" does';
-  return CLUTTER.test(`${name}.npy`) ? "not be one that macOS keeps for itself in a zip" : undefined;
-}
-
-/** A Map of any realm, since test runners make their own. */
-function isMap(value: unknown): value is ReadonlyMap<unknown, unknown> {
-  return Object.prototype.toString.call(value) === "[object Map]";
-}
-
-/** The properties of an object, unless it has more to it that `Object.entries` would leave out. */
-function entriesOf(what: string, object: object): [string, unknown][] {
-  const refuse = (fault: string): never => {
-    throw new NdError("argument", `${what} ${fault}; put what is to be saved in a Map or a plain object`);
-  };
-  const isBase = (holder: object | null): boolean => holder === null || Object.hasOwn(holder, "isPrototypeOf");
-  const entries = Object.entries(object);
-  for (let holder = object; holder === object || !isBase(holder); holder = Object.getPrototypeOf(holder)) {
-    for (const key of Reflect.ownKeys(holder)) {
-      const { enumerable, get, value } = Object.getOwnPropertyDescriptor(holder, key) as PropertyDescriptor;
-      if (holder === object && enumerable && typeof key === "string") continue;
-      const isData = value instanceof NDArray || Array.isArray(value) || (enumerable && typeof value === "string");
-      if (get || isData) refuse(`has ${show(key)} behind a getter, or not among its own enumerable properties`);
-    }
-  }
-  if (entries.length === 0 && !isBase(Object.getPrototypeOf(object))) refuse("is an instance with no public fields");
-  return entries;
-}
-
-function checkNamed(caller: string, named: unknown, format: ArrayFormat): Map<string, Storable> {
-  if (!(isMap(named) || isRecord(named)) || named instanceof NDArray) {
-    const found = named instanceof NDArray ? "one array" : show(named);
-    throw new NdError("argument", `${caller}: expected a Map or an object of arrays, got ${found}`);
-  }
-  const members = new Map<string, Storable>();
-  for (const [name, value] of isMap(named) ? named : entriesOf(`${caller}: the object`, named)) {
-    const rule = whyUnfitName(name, format);
-    if (rule) throw new NdError("argument", `${caller}: a name must ${rule}, got ${show(name)}`);
-    members.set(name as string, checkStorable(`${caller}: ${show(name)}`, value, format));
-  }
-  return members;
-}
-
-function checkMetadata(caller: string, metadata: unknown, format: ArrayFormat): Metadata | undefined {
-  if (metadata === undefined) return undefined;
-  if (format !== "safetensors") {
-    throw new NdError("argument", `${caller}: only safetensors holds metadata, not ${format}`);
-  }
-  const own = isRecord(metadata) && Object.fromEntries(entriesOf(`${caller}: metadata`, metadata));
-  if (isMetadata(own) && !Object.entries(own).flat().some(hasLoneSurrogate)) return own;
-  throw new NdError("argument", `${caller}: metadata must be an object of well-formed strings, got ${show(metadata)}`);
+/** @internal */
+export function holdsOneArray(format: ArrayFormat | undefined): boolean {
+  return format === "npy" || format === "nd4j";
 }
 
 /** `contents` is a Map only if the format holds several members. `take` decides when their elements are read. */
@@ -162,7 +95,7 @@ function bytesOfFile(...parts: Parameters<typeof piecesOfFile>): Uint8Array<Arra
   return joinBytes(parts[0], piecesOfFile(...parts));
 }
 
-/** An array as the bytes of a .npy file, or of an ND4J stream. It keeps its order. */
+/** An array as the bytes of a .npy file, or of an ND4J stream. The file keeps its C or Fortran order. */
 export function encode(array: NDArray, options: EncodeOptions = {}, ...extra: []): Uint8Array<ArrayBuffer> {
   checkNoMore("encode", extra);
   const { format = "npy" } = checkOptions("encode", options, ["format"]);
@@ -193,7 +126,7 @@ function piecesToSave(path: string, value: unknown, options: SaveOptions, take: 
   }
   checkChoice("save: format", format, ARRAY_FORMATS);
   const isNamed = !(value instanceof NDArray) && (isMap(value) || isRecord(value));
-  if (isNamed && (format === "npy" || format === "nd4j")) {
+  if (isNamed && holdsOneArray(format)) {
     throw new NdError("argument", `save: ${format} holds one array; for named ones, use npz or safetensors`);
   }
   const contents = isNamed ? checkNamed("save", value, format) : checkStorable("save: the value", value, format);

@@ -1,7 +1,7 @@
 // Bytes into files.
 import { host } from "#host";
 import { NdError, show } from "../errors.js";
-import { Batch } from "./bytes.js";
+import { ByteQueue } from "./bytes.js";
 import { pauseIfDue } from "./pause.js";
 
 /** Each write takes a turn of the event loop, which is long in a busy process, so small pieces go together. */
@@ -23,7 +23,7 @@ export async function writeAtomically(
 ): Promise<void> {
   const file = await host.createFile(path);
   try {
-    const batch = new Batch();
+    const batch = new ByteQueue();
     for await (const piece of pieces) {
       batch.add(piece);
       await (batch.length >= WRITE_BYTES ? file.write(batch.take()) : pauseIfDue());

@@ -1,7 +1,7 @@
-// A stash as an .npz: its arrays, and one more member that gives each one's key. docs/files.md has the layout.
+// A stash as an .npz: its arrays, and one more member that gives each one's key. docs/formats.md has the layout.
 import { checkBoolean, checkNoMore, checkOptions } from "../checks.js";
 import { NdError, show } from "../errors.js";
-import { bytesOf, footprintOf } from "../stash/entry.js";
+import { elementBytesOf, footprintOf } from "../stash/entry.js";
 import type { HeldEntries } from "../stash/held.js";
 import { excessOf } from "../stash/limits.js";
 import { type SavedEntry, Stash } from "../stash/stash.js";
@@ -14,9 +14,9 @@ import { gather } from "./named.js";
 import { npyPieces } from "./npy.js";
 import { streamed } from "./outgoing.js";
 import type { Reading } from "./reading.js";
-import { whyUnfitName } from "./save.js";
 import { checkPath, writeAtomically } from "./sink.js";
 import type { Source } from "./source.js";
+import { whyUnfitName } from "./storable.js";
 import { LongString } from "./strings.js";
 import { zipPieces } from "./zip/write.js";
 
@@ -48,9 +48,9 @@ function* indexPieces(caller: string, held: HeldEntries, names: Set<string>): It
     for (let number = names.size; !isFree(name) || HARMFUL_NAME.test(name) || whyUnfitName(name, "npz"); number++) {
       name = `arr_${number}`;
     }
-    part.push(
-      `${names.size > 0 ? "," : ""}${JSON.stringify(Number.isFinite(expiresAt) ? [name, key, expiresAt] : [name, key])}`,
-    );
+    // JSON writes the Infinity of an entry that never expires as null.
+    const item = expiresAt === undefined ? [name, key] : [name, key, expiresAt];
+    part.push(`${names.size > 0 ? "," : ""}${JSON.stringify(item)}`);
     names.add(name);
     if (part.length < ENTRIES_IN_A_PART) continue;
     index.append(part.join(""));
@@ -103,9 +103,10 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
   cursor.format = "saved stash";
   const used = new Set<string>();
   const entries: SavedEntry[] = [];
-  const load = { count: 0, bytes: 0, footprint: 0 };
+  const usage = { count: 0, bytes: 0, footprint: 0 };
   for (const entry of parseIndex(cursor, members.strings.get(INDEX)?.[0])) {
-    const [name, key, expiresAt] = Array.isArray(entry) ? entry : [];
+    const [name, key, time] = Array.isArray(entry) ? entry : [];
+    const expiresAt = time === null ? Infinity : time;
     const array = arrays.get(name);
     if (!array || used.has(name) || !(typeof key === "string" || Number.isSafeInteger(key))) {
       throw cursor.damaged(`expected the name of a further array in the file and a key, got ${show(entry)}`, INDEX);
@@ -117,12 +118,13 @@ function* restore(cursor: Cursor, stash: Stash): Reading<Stash> {
     yield;
     if (expiresAt <= Date.now()) continue;
     entries.push({ key, array, expiresAt });
-    load.count++;
-    load.bytes += bytesOf(array);
-    load.footprint += footprintOf(key, array);
+    usage.count++;
+    usage.bytes += elementBytesOf(array);
+    usage.footprint += footprintOf(key, array);
   }
-  const excess = excessOf(load, stash);
-  if (excess) throw cursor.refused("limit", `has ${excess[0]}, and the stash ${show(stash.name)} has ${excess[1]}`);
+  const excess = excessOf(usage, stash);
+  if (excess)
+    throw cursor.refused("limit", `has ${excess.amount}, and the stash ${show(stash.name)} has ${excess.limit}`);
   yield* stash.moveIn("loading a stash", entries);
   return stash;
 }
@@ -149,14 +151,14 @@ export async function saveStash(
   await writeAtomically(path, zipPieces("saveStash", filesOf("saveStash", held), compress));
 }
 
-/** Puts the entries that `encodeStash` wrote into `stash`, and returns it. A bad file leaves it unchanged. */
+/** Puts the entries that `encodeStash` wrote into `stash`, and returns it. A bad file leaves the stash unchanged. */
 export function decodeStash(bytes: Uint8Array | ArrayBuffer, stash: Stash, ...extra: []): Stash {
   checkNoMore("decodeStash", extra);
   checkStash("decodeStash", stash);
   return readFromBytes("decodeStash", bytes, (cursor) => restore(cursor, stash));
 }
 
-/** As `decodeStash`, from any source. */
+/** Puts the entries that `saveStash` wrote into `stash`, and returns it. A bad file leaves the stash unchanged. */
 export async function loadStash(source: Source, stash: Stash, ...extra: []): Promise<Stash> {
   checkNoMore("loadStash", extra);
   checkStash("loadStash", stash);

@@ -1,6 +1,5 @@
 // Long work in steps, between which `finish` can give the event loop its turn.
-
-import { NdError, showBytes } from "../errors.js";
+import { bufferFor } from "./bytes.js";
 import type { Reading } from "./reading.js";
 
 /** A step of work on keys, or on elements, takes a few milliseconds. */
@@ -24,13 +23,7 @@ export function forEachIndex(count: number, body: (index: number) => void): Read
 
 /** The pieces in one buffer. */
 export function* joinInSteps(pieces: readonly Uint8Array[]): Reading<Uint8Array<ArrayBuffer>> {
-  const length = pieces.reduce((total, piece) => total + piece.length, 0);
-  let whole: Uint8Array<ArrayBuffer>;
-  try {
-    whole = new Uint8Array(length);
-  } catch (cause) {
-    throw new NdError("out_of_memory", `the host refused a buffer of ${showBytes(length)}`, { cause });
-  }
+  const whole = bufferFor("out of memory", pieces);
   let end = 0;
   for (const piece of pieces) {
     whole.set(piece, end);

@@ -14,7 +14,7 @@ const enum Value {
   Type = 0,
   IsFortran = 1,
   Rank = 2,
-  HasOwnAge = 3,
+  HasOwnTtl = 3,
   Shape = 8,
 }
 
@@ -27,12 +27,12 @@ function dataOffset(key: StashKey, rank: number): number {
 /** About what the allocator and the hash table take for each entry. */
 const BOOKKEEPING_BYTES = 48;
 
-export function bytesOf({ layout, type }: Typed): number {
+export function elementBytesOf({ layout, type }: Typed): number {
   return layout.size * type.bytes;
 }
 
 export function entrySize(key: StashKey, typed: Typed): number {
-  return dataOffset(key, typed.layout.shape.length) + bytesOf(typed);
+  return dataOffset(key, typed.layout.shape.length) + elementBytesOf(typed);
 }
 
 export function footprintOf(key: StashKey, typed: Typed): number {
@@ -48,9 +48,9 @@ export function writeEntry(entry: number, key: StashKey, typed: Typed, expiresAt
   writeKey(entry + ENTRY_HEADER, key);
   const memory = engine().viewUpTo(data);
   memory.setFloat64(entry + Header.ExpiresAt, expiresAt ?? Number.NaN, true);
-  memory.setUint32(entry + Header.Bytes, bytesOf(typed), true);
+  memory.setUint32(entry + Header.Bytes, elementBytesOf(typed), true);
   memory.setUint32(entry + Header.Footprint, footprintOf(key, typed), true);
-  memory.setUint8(value + Value.HasOwnAge, Number(expiresAt !== undefined));
+  memory.setUint8(value + Value.HasOwnTtl, Number(expiresAt !== undefined));
   memory.setUint8(value + Value.Type, type.code);
   memory.setUint8(value + Value.IsFortran, Number(order === "f"));
   memory.setUint8(value + Value.Rank, shape.length);
@@ -62,7 +62,7 @@ export function writeEntry(entry: number, key: StashKey, typed: Typed, expiresAt
 export function ownExpiryOf(entry: number, key: StashKey): number | undefined {
   const value = entry + ENTRY_HEADER + keySize(key);
   const memory = engine().viewUpTo(value + Value.Shape);
-  return memory.getUint8(value + Value.HasOwnAge) ? memory.getFloat64(entry + Header.ExpiresAt, true) : undefined;
+  return memory.getUint8(value + Value.HasOwnTtl) ? memory.getFloat64(entry + Header.ExpiresAt, true) : undefined;
 }
 
 /** A read-only view of the entry's array, which takes over one ownership of the entry. */

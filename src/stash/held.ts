@@ -15,7 +15,7 @@ export class HeldEntries {
   /** Takes over one ownership of each entry. */
   constructor(private readonly entries: Uint32Array) {}
 
-  /** Each with the time at which it expires, if it was put with an age of its own. Iterate these before `values`. */
+  /** Each with the time at which it expires, if it was put with a `ttlMs` of its own. Iterate these before `values`. */
   *keys(): Iterable<[key: StashKey, expiresAt: number | undefined]> {
     for (const entry of this.entries) {
       const key = this.keyOf(entry);

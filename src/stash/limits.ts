@@ -31,21 +31,24 @@ export function maxFootprintFor(maxBytes: number): number {
   return Math.floor(1.5 * maxBytes) + 2 ** 16;
 }
 
-/** @internal What some entries take, beside a stash's limits. */
-export interface Load {
+/** What some entries take. */
+interface Usage {
   readonly count: number;
   readonly bytes: number;
   readonly footprint: number;
 }
 
-/** @internal Why an empty stash could not hold them, in two halves of a sentence; undefined if it could. */
-export function excessOf(load: Load, { maxBytes, maxEntries }: Required<StashOptions>): [string, string] | undefined {
-  if (load.count > maxEntries) return [`${load.count} entries`, `a maxEntries of ${maxEntries}`];
-  if (load.bytes > maxBytes) return [`${load.bytes} bytes`, `a maxBytes of ${maxBytes}`];
+/** @internal The limit that keeps even an empty stash from holding them, in words for a message; or undefined. */
+export function excessOf(
+  { count, bytes, footprint }: Usage,
+  { maxBytes, maxEntries }: Required<StashOptions>,
+): { amount: string; limit: string } | undefined {
+  if (count > maxEntries) return { amount: `${count} entries`, limit: `a maxEntries of ${maxEntries}` };
+  if (bytes > maxBytes) return { amount: `${bytes} bytes`, limit: `a maxBytes of ${maxBytes}` };
   const most = maxFootprintFor(maxBytes);
-  if (load.footprint <= most) return undefined;
-  return [
-    `${load.footprint} bytes with keys and bookkeeping`,
-    `a maxBytes of ${maxBytes}, which allows ${most} for that`,
-  ];
+  if (footprint <= most) return undefined;
+  return {
+    amount: `${footprint} bytes with keys and bookkeeping`,
+    limit: `a maxBytes of ${maxBytes}, which allows ${most} for that`,
+  };
 }

@@ -10,7 +10,7 @@ import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import type { Typed } from "../ndarray/op.js";
 import { copyRegion } from "../ndarray/transfer.js";
 import { currentEra, engine, kernelsOf, releaseFrom } from "../runtime/runtime.js";
-import { bytesOf, entrySize, footprintOf, viewEntry, writeEntry } from "./entry.js";
+import { elementBytesOf, entrySize, footprintOf, viewEntry, writeEntry } from "./entry.js";
 import { HeldEntries } from "./held.js";
 import { checkKey, passKey, readKeyList, type StashKey } from "./keys.js";
 import { checkLimit, checkLimits, excessOf, maxFootprintFor, type StashOptions } from "./limits.js";
@@ -21,15 +21,15 @@ export interface PutOptions {
   ttlMs?: number;
 }
 
-/** How well a stash has served all threads, since it was made. */
+/** What `stats` gives. The counts cover the calls of every thread since the stash was made. */
 export interface StashStats {
   /** Calls of `get` and `peek` that found an entry. */
   hits: number;
   /** Those that found none. */
   misses: number;
-  /** Entries that went to make room. */
+  /** Entries that were evicted to make room. */
   evictions: number;
-  /** Entries that went because of their age. */
+  /** Entries that expired. */
   expirations: number;
   /** The number of entries, now. */
   size: number;
@@ -44,15 +44,18 @@ export interface SavedEntry {
   readonly expiresAt: number | undefined;
 }
 
-/** A thread's handle on a named stash, from `stash(name)`. Every method is atomic. It belongs to no `scope`. */
+/**
+ * A cache of arrays by key, which all attached threads share. Get one from `stash(name)`. Each change and each lookup is
+ * atomic. No `scope` disposes it.
+ */
 export class Stash {
-  /** What any thread finds it by. */
+  /** The name that `stash` was given. */
   readonly name: string;
-  /** The most that `bytes` may be, before the least recently used entries go. */
+  /** The limit on `bytes`. A `put` evicts the least recently used entries to stay within it. */
   readonly maxBytes: number;
-  /** The most that `size` may be, likewise. */
+  /** The limit on `size`, which is kept in the same way. */
   readonly maxEntries: number;
-  /** How many milliseconds an entry lasts, unless it is put with an age of its own. */
+  /** How many milliseconds an entry lasts, unless it is put with a `ttlMs` of its own. */
   readonly ttlMs: number;
   private readonly handle: bigint;
   private readonly era: number;
@@ -214,10 +217,10 @@ export class Stash {
     replaces: boolean,
   ): boolean {
     const kernels = this.kernels(caller);
-    const excess = excessOf({ count: 1, bytes: bytesOf(typed), footprint: footprintOf(key, typed) }, this);
+    const excess = excessOf({ count: 1, bytes: elementBytesOf(typed), footprint: footprintOf(key, typed) }, this);
     if (excess) {
-      const limit = `the stash ${show(this.name)} has ${excess[1]}`;
-      throw new NdError("limit", `${caller}: the array for key ${show(key)} has ${excess[0]}, and ${limit}`);
+      const limit = `the stash ${show(this.name)} has ${excess.limit}`;
+      throw new NdError("limit", `${caller}: the array for key ${show(key)} has ${excess.amount}, and ${limit}`);
     }
     // Any look at the stash drops what has expired, which may be the room that this entry needs.
     this.measure(caller, Measure.Size);
@@ -291,8 +294,8 @@ function open(name: string, { maxBytes = Infinity, maxEntries = Infinity, ttlMs 
 }
 
 /**
- * The stash with this name, made if there is none. It lasts until it is disposed. Leave out the options to take an
- * existing stash as it is: one that contradicts the stash's own is refused.
+ * Opens the stash with this name, and creates it if there is none. It lasts until it is disposed. An option that differs
+ * from an existing stash's is an error, so leave the options out to take that stash as it is.
  */
 export function stash(name: string, options: StashOptions = {}, ...extra: []): Stash {
   checkNoMore("stash", extra);
@@ -307,7 +310,7 @@ export function stash(name: string, options: StashOptions = {}, ...extra: []): S
   return found;
 }
 
-/** Whether a stash has this name. It makes none. */
+/** Whether there is a stash with this name. Unlike `stash`, it does not create one. */
 export function stashExists(name: string, ...extra: []): boolean {
   checkNoMore("stashExists", extra);
   return Boolean(kernelsOf(stashes).stashExists(passKey(checkName("stashExists", name))));

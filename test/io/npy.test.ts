@@ -64,7 +64,7 @@ test.each([
   expect(() => nd.decode(file)).toThrow(ndError(code, message));
 });
 
-test("a header's word allocates nothing", async () => {
+test("a false header allocates nothing", async () => {
   const before = nd.memory().reservedBytes;
   const file = npyOf("'|u1'", "(3000000000,)", new Uint8Array(1000));
   for (const source of [file, streamOf(file)]) {

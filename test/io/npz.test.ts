@@ -73,6 +73,15 @@ test(
   }),
 );
 
+test(
+  "members whose names are not UTF-8, as Windows writes them, do not replace each other",
+  scoped(() => {
+    const file = Buffer.from(zipSync({ "?a.npy": ONE, "?b.npy": npyOf("'|u1'", "(1,)", [2]) }, { level: 0 }));
+    const renamed = bytes(file.toString("latin1").replaceAll("?a", "\xce\xc4").replaceAll("?b", "\xc8\xd5"));
+    expect(Object.values(listsOf(nd.decodeAll(renamed)))).toEqual([[1], [2]]);
+  }),
+);
+
 test.each([
   [withField(zipSync({ "x.npy": ONE }), 8, 2, 1), "unsupported", /encrypted/],
   [withField(zipSync({ "x.npy": ONE }), 10, 2, 12), "unsupported", /method 12/],

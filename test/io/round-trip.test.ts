@@ -27,9 +27,7 @@ test.each([{}, { compress: true }, { format: "safetensors" }])("named arrays kee
     const back = nd.decodeAll(nd.encodeAll(named, options));
     const contents = (map) => new Map([...map].map(([name, array]) => [name, bitsOf(array)]));
     expect(contents(back)).toEqual(contents(named));
-    // JSON puts names that are integers first.
-    const ordered = (map) => [...map.keys()].filter((name) => !(options.format && /^\d+$/.test(name)));
-    expect(ordered(back)).toEqual(ordered(named));
+    expect([...back.keys()]).toEqual([...named.keys()]);
   };
   fc.assert(fc.property(members, scoped(holds)));
 });

@@ -331,7 +331,16 @@ test("under maxBytes, empty entries and long keys take bounded memory", () => {
   expect(stash.size).toBe(size);
 });
 
-test("an entry's own age holds through a file, and a file of too many entries is refused", () => {
+test("an entry that was put to last for ever still does after a save and a load", () => {
+  const clock = useClock();
+  using stash = nd.stash("pinned", { ttlMs: 20 });
+  nd.scope(() => stash.put("kept", nd.array([1]), { ttlMs: Infinity }));
+  using restored = nd.decodeStash(nd.encodeStash(stash), nd.stash("restored", { ttlMs: 20 }));
+  clock.time += 30;
+  expect(restored.keys()).toEqual(["kept"]);
+});
+
+test("an entry's own ttlMs holds through a file, and a file of too many entries is refused", () => {
   const clock = useClock();
   using stash = nd.stash("aged", { ttlMs: 20 });
   using a = nd.array([1]);

@@ -1,10 +1,10 @@
 // A zip's members, found through its directory: local headers may lack their sizes.
 import { Inflate } from "fflate";
 import { messageOf, NdError, show } from "../../errors.js";
-import { utf8Text, viewOf } from "../bytes.js";
+import { validUtf8Text, viewOf } from "../bytes.js";
 import { Cursor, type Supply, supplyOfPieces } from "../cursor.js";
 import { INFLATE_BYTES } from "../gzip.js";
-import { type Store, storeOf } from "../input.js";
+import { madeSeekable, type SeekableSupply } from "../input.js";
 import { MAX_INFLATED_BYTES, MAX_ZIP_DIRECTORY_BYTES, overLimit } from "../limits.js";
 import type { Reading } from "../reading.js";
 import { crc32 } from "./crc32.js";
@@ -12,7 +12,7 @@ import { CLUTTER, FixedBytes, Flag, type Member, Method, SEE_ZIP64, Signature, Z
 
 export interface Zip {
   readonly subject: string;
-  readonly store: Store;
+  readonly supply: SeekableSupply;
   /** By name. As in Python, the later of two members with one name is the one that counts. */
   readonly members: ReadonlyMap<string, Member>;
 }
@@ -20,8 +20,8 @@ export interface Zip {
 const MAX_COMMENT_BYTES = 0xffff;
 const FETCH_BYTES = 1 << 18;
 
-function cursorAt({ subject, store }: Omit<Zip, "members">, position: number): Cursor {
-  const cursor = new Cursor(subject, store, position);
+function cursorAt({ subject, supply }: Omit<Zip, "members">, position: number): Cursor {
+  const cursor = new Cursor(subject, supply, position);
   cursor.format = "zip archive";
   return cursor;
 }
@@ -37,8 +37,8 @@ function* takeRecord(cursor: Cursor, signature: Signature, length: FixedBytes, w
 }
 
 function* locateDirectory(zip: Omit<Zip, "members">): Reading<{ count: number; length: number; offset: number }> {
-  const tailBytes = Math.min(zip.store.size, FixedBytes.End64Locator + FixedBytes.End + MAX_COMMENT_BYTES);
-  const cursor = cursorAt(zip, zip.store.size - tailBytes);
+  const tailBytes = Math.min(zip.supply.size, FixedBytes.End64Locator + FixedBytes.End + MAX_COMMENT_BYTES);
+  const cursor = cursorAt(zip, zip.supply.size - tailBytes);
   const tail = viewOf(yield* cursor.take(tailBytes, "the end record"));
   const isEnd = (at: number): boolean =>
     tail.getUint32(at, true) === Signature.End && at + FixedBytes.End + tail.getUint16(at + 20, true) <= tailBytes;
@@ -66,9 +66,15 @@ function zip64Values(extras: DataView): number[] {
   return [];
 }
 
+/** Windows writes names in a code page that the zip does not name. A character for each byte keeps them distinct. */
+function* readName(cursor: Cursor, length: number): Reading<string> {
+  const bytes = yield* cursor.take(length, "a member's name");
+  return validUtf8Text(bytes) ?? String.fromCharCode(...bytes);
+}
+
 function* readEntry(cursor: Cursor): Reading<Member> {
   const entry = yield* takeRecord(cursor, Signature.DirectoryEntry, FixedBytes.DirectoryEntry, "a directory entry");
-  const name = utf8Text(yield* cursor.take(entry.getUint16(28, true), "a member's name"));
+  const name = yield* readName(cursor, entry.getUint16(28, true));
   const wide = zip64Values(viewOf(yield* cursor.take(entry.getUint16(30, true), "a member's extra fields")));
   yield* cursor.take(entry.getUint16(32, true), "a member's comment");
   const [size, packedSize, offset] = [24, 20, 42]
@@ -80,7 +86,7 @@ function* readEntry(cursor: Cursor): Reading<Member> {
 
 /** `cursor` is at the zip's first byte. */
 export function* openZip(cursor: Cursor): Reading<Zip> {
-  const zip = { subject: cursor.subject, store: yield* storeOf(cursor), members: new Map<string, Member>() };
+  const zip = { subject: cursor.subject, supply: yield* madeSeekable(cursor), members: new Map<string, Member>() };
   const { count, length, offset } = yield* locateDirectory(zip);
   const directory = cursorAt(zip, offset);
   directory.checkHolds(length, "the directory");
@@ -92,7 +98,8 @@ export function* openZip(cursor: Cursor): Reading<Zip> {
     const member = yield* readEntry(directory);
     if (!CLUTTER.test(member.name)) zip.members.set(member.name, member);
   }
-  if (found !== count)
+  // macOS lets the count wrap around, where it should write zip64.
+  if (found !== count && found % 2 ** 16 !== count)
     throw directory.damaged(`expected ${count} members in the directory, but it has ${found}`, offset);
   return zip;
 }
@@ -147,7 +154,7 @@ export function* openMember(zip: Zip, member: Member): Reading<Cursor> {
     FixedBytes.LocalHeader,
     `the header of ${show(name)}`,
   );
-  const localName = utf8Text(yield* packed.take(header.getUint16(26, true), "a member's name"));
+  const localName = yield* readName(packed, header.getUint16(26, true));
   if (localName !== name)
     throw packed.damaged(`expected the header of ${show(name)}, not of ${show(localName)}`, offset);
   yield* packed.take(header.getUint16(28, true), "a member's extra fields");

@@ -1,7 +1,7 @@
 // A zip written in one pass and in little memory. The same members always give the same bytes.
 import { Deflate } from "fflate";
 import { NdError } from "../../errors.js";
-import { Batch, type Field, pack, utf8Bytes } from "../bytes.js";
+import { ByteQueue, type Field, pack, utf8Bytes } from "../bytes.js";
 import { MAX_ZIP_DIRECTORY_BYTES, overLimit } from "../limits.js";
 import { crc32 } from "./crc32.js";
 import { FixedBytes, Flag, type Member, Method, SEE_ZIP64, Signature, ZIP64_EXTRA_ID } from "./records.js";
@@ -97,7 +97,7 @@ function* endRecords(count: number, length: number, offset: number): Iterable<Ui
 
 /** A member's packed bytes, with a piece for each short stretch of work. Its checksum and sizes are filled in. */
 function* packedPieces(member: Member, plain: Iterable<Uint8Array>): Iterable<Uint8Array> {
-  const packed = new Batch();
+  const packed = new ByteQueue();
   const deflater = member.method === Method.Deflated ? new Deflate((piece) => packed.add(piece)) : undefined;
   const take = (): Uint8Array => {
     member.packedSize += packed.length;
@@ -155,7 +155,7 @@ export function* zipPieces(
 ): Iterable<Uint8Array> {
   const method = compress ? Method.Deflated : Method.Stored;
   const directory: Uint8Array[] = [];
-  const latest = new Batch();
+  const latest = new ByteQueue();
   let count = 0;
   let offset = 0;
   let length = 0;
