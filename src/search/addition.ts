@@ -3,11 +3,11 @@ import { NdError } from "../errors.js";
 import { MAX_STRINGS } from "../io/limits.js";
 import type { Reading } from "../io/reading.js";
 import { ELEMENTS_PER_STEP, forEachIndex, inRanges, KEYS_PER_STEP } from "../io/steps.js";
-import type { GivenVectors } from "./given.js";
+import type { InputVectors } from "./input-vectors.js";
 import type { KeyRows } from "./key-rows.js";
-import { type Arrivals, addToLists } from "./lists/building.js";
-import type { Monitor } from "./progress.js";
-import { type Contents, EXACT_LIMIT, ExactStore } from "./store.js";
+import { addToLists, type Insertions } from "./lists/inserting.js";
+import type { AddMonitor } from "./progress.js";
+import { EXACT_LIMIT, ExactStore, type IndexState } from "./store.js";
 
 export class Addition {
   /** Keys that were removed after the call, and so must not be added by it. */
@@ -15,31 +15,32 @@ export class Addition {
 
   constructor(
     private readonly keys: readonly string[],
-    private readonly vectors: GivenVectors,
-    private readonly monitor: Monitor,
+    private readonly vectors: InputVectors,
+    private readonly monitor: AddMonitor,
   ) {}
 
-  *run(contents: Contents): Reading<void> {
-    const { keys, store, space } = contents;
+  *run(state: IndexState): Reading<void> {
+    const { keys, store, space } = state;
     const vectorsPerStep = Math.min(KEYS_PER_STEP, Math.floor(ELEMENTS_PER_STEP / space.dim));
     yield* inRanges(this.keys.length, vectorsPerStep, (from, to) => {
       this.monitor.checkSignal();
-      this.vectors.admit(from, to);
+      this.vectors.prepare(from, to);
     });
     try {
-      const arrivals = yield* this.claimRows(keys);
-      const size = keys.size + arrivals.newCount;
+      const insertions = yield* this.claimRows(keys);
+      const size = keys.size + insertions.newCount;
       if (size > MAX_STRINGS) throw new NdError("limit", `add: an index has at most ${MAX_STRINGS} keys`);
       if (store instanceof ExactStore && size <= EXACT_LIMIT) {
         store.reserve(keys.list.length);
         this.monitor.advance(1);
-        yield* inRanges(arrivals.rows.length, vectorsPerStep, (from, to) => {
-          for (let arrival = from; arrival < to; arrival++) {
-            if (arrivals.enter(arrival)) store.write(arrivals.rows[arrival], this.vectors.at(arrivals.places[arrival]));
+        yield* inRanges(insertions.rows.length, vectorsPerStep, (from, to) => {
+          for (let insertion = from; insertion < to; insertion++) {
+            if (insertions.enter(insertion))
+              store.write(insertions.rows[insertion], this.vectors.at(insertions.places[insertion]));
           }
         });
-      } else if (arrivals.rows.length > 0) {
-        yield* addToLists(contents, arrivals, this.monitor);
+      } else if (insertions.rows.length > 0) {
+        yield* addToLists(state, insertions, this.monitor);
       }
     } finally {
       yield* this.withdrawClaims(keys);
@@ -47,27 +48,27 @@ export class Addition {
   }
 
   /** Of several vectors under one key, the last counts. */
-  private *claimRows(keys: KeyRows): Reading<Arrivals> {
-    const arrivalOf = new Map<number, number>();
+  private *claimRows(keys: KeyRows): Reading<Insertions> {
+    const insertionOf = new Map<number, number>();
     const [places, rows] = [new Int32Array(this.keys.length), new Int32Array(this.keys.length)];
     let count = 0;
     yield* forEachIndex(this.keys.length, (place) => {
       if (this.removed.has(this.keys[place])) return;
       const row = keys.claim(this.keys[place]);
-      let arrival = arrivalOf.get(row);
-      if (arrival === undefined) {
-        arrival = count++;
-        arrivalOf.set(row, arrival);
+      let insertion = insertionOf.get(row);
+      if (insertion === undefined) {
+        insertion = count++;
+        insertionOf.set(row, insertion);
       }
-      places[arrival] = place;
-      rows[arrival] = row;
+      places[insertion] = place;
+      rows[insertion] = row;
     });
     let newCount = 0;
-    for (let arrival = 0; arrival < count; arrival++) if (!keys.has(rows[arrival])) newCount++;
-    const enter = (arrival: number): boolean => {
-      const key = this.keys[places[arrival]];
+    for (let insertion = 0; insertion < count; insertion++) if (!keys.has(rows[insertion])) newCount++;
+    const enter = (insertion: number): boolean => {
+      const key = this.keys[places[insertion]];
       if (this.removed.has(key)) return false;
-      keys.enter(key, rows[arrival]);
+      keys.enter(key, rows[insertion]);
       return true;
     };
     return { vectors: this.vectors, places: places.subarray(0, count), rows: rows.subarray(0, count), newCount, enter };

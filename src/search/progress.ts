@@ -11,7 +11,7 @@ export interface AddProgress {
 
 /** Options of an index's `add`. */
 export interface AddOptions {
-  /** Called many times a second. */
+  /** Called many times a second, with the share of the work that is done. */
   onProgress?: (progress: AddProgress) => void;
   /** Stops the add promptly, with an `"aborted"` error, and leaves the index as it was. */
   signal?: AbortSignal;
@@ -21,7 +21,7 @@ export interface AddOptions {
 const REPORTED_SHARE = 0.95;
 
 /** @internal */
-export class Monitor {
+export class AddMonitor {
   readonly signal: AbortSignal | undefined;
   private readonly onProgress: AddOptions["onProgress"];
   private done = 0;

@@ -28,7 +28,7 @@ export class Space {
   }
 
   /** Why a vector cannot be taken, in words that follow its name. One that can is scaled to length 1 for the cosine. */
-  admit(vector: Float32Array): string | undefined {
+  prepare(vector: Float32Array): string | undefined {
     let square = 0;
     for (let at = 0; at < vector.length; at++) square += vector[at] * vector[at];
     if (!Number.isFinite(square)) return "holds NaN, an infinity or a number too large for float32";

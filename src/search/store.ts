@@ -2,6 +2,7 @@
 import { TYPES } from "../dtype.js";
 import { packedLayout } from "../layout/layout.js";
 import { NDArray } from "../ndarray/ndarray.js";
+import { bytesAt } from "../runtime/access.js";
 import { engine } from "../runtime/runtime.js";
 import { scanRows } from "./exact.js";
 import type { Found } from "./found.js";
@@ -21,15 +22,15 @@ export interface Store extends Disposable {
 }
 
 /** All that an index holds. An add may put another store in the place of this one. */
-export interface Contents {
+export interface IndexState {
   readonly space: Space;
   readonly keys: KeyRows;
   store: Store;
 }
 
 /** The bytes of a packed array, until the next allocation. Unlike `data`, they leave it to the finalizer. */
-export function bytesIn(array: NDArray): Uint8Array {
-  return engine().elements(TYPES.uint8, array.address, array.size * array.type.bytes) as Uint8Array;
+export function elementBytes(array: NDArray): Uint8Array {
+  return bytesAt(array.address, array.size * array.type.bytes);
 }
 
 const GROWTH = 1.5;
@@ -48,10 +49,10 @@ export class ExactStore implements Store {
     const room = Math.max(count, Math.min(Math.ceil(had * GROWTH), EXACT_LIMIT));
     using table = NDArray.allocate(TYPES.float32, packedLayout([room, this.space.dim]));
     const present = NDArray.allocate(TYPES.uint8, packedLayout([room]));
-    bytesIn(present).fill(0);
+    elementBytes(present).fill(0);
     if (this.arrays) {
-      bytesIn(table).set(bytesIn(this.arrays.table));
-      bytesIn(present).set(bytesIn(this.arrays.present));
+      elementBytes(table).set(elementBytes(this.arrays.table));
+      elementBytes(present).set(elementBytes(this.arrays.present));
     }
     this[Symbol.dispose]();
     this.arrays = { table: table.view(table.layout), present };
@@ -62,7 +63,7 @@ export class ExactStore implements Store {
     const { table, present } = this.arrays as NonNullable<typeof this.arrays>;
     const { dim } = this.space;
     (engine().elements(TYPES.float32, table.address + row * dim * 4, dim) as Float32Array).set(vector);
-    bytesIn(present)[row] = 1;
+    elementBytes(present)[row] = 1;
     this.end = Math.max(this.end, row + 1);
   }
 
@@ -75,13 +76,13 @@ export class ExactStore implements Store {
   read(rows: Int32Array): NDArray {
     const { table } = this.arrays as NonNullable<typeof this.arrays>;
     const matrix = NDArray.allocate(TYPES.float32, packedLayout([rows.length, this.space.dim]));
-    const [from, to, bytes] = [bytesIn(table), bytesIn(matrix), this.space.dim * 4];
+    const [from, to, bytes] = [elementBytes(table), elementBytes(matrix), this.space.dim * 4];
     for (const [place, row] of rows.entries()) to.set(from.subarray(row * bytes, (row + 1) * bytes), place * bytes);
     return matrix;
   }
 
   remove(row: number): void {
-    if (this.arrays) bytesIn(this.arrays.present)[row] = 0;
+    if (this.arrays) elementBytes(this.arrays.present)[row] = 0;
   }
 
   [Symbol.dispose](): void {

@@ -16,14 +16,14 @@ import { Addition } from "./addition.js";
 import { readIndexFile } from "./file/read.js";
 import { indexPieces } from "./file/write.js";
 import { searchFiltered } from "./filtering.js";
-import { GivenVectors } from "./given.js";
+import { InputVectors } from "./input-vectors.js";
 import { KeyRows } from "./key-rows.js";
 import { checkKey, type Key, keyOf } from "./keys.js";
 import { checkNearestOptions, type NearestOptions, type Neighbour } from "./options.js";
-import { type AddOptions, Monitor } from "./progress.js";
+import { AddMonitor, type AddOptions } from "./progress.js";
 import { type MetricName, Space } from "./space.js";
-import { type Contents, ExactStore } from "./store.js";
-import { Turns } from "./turns.js";
+import { ExactStore, type IndexState } from "./store.js";
+import { TaskQueue } from "./task-queue.js";
 
 /** Options of a new `VectorIndex`. */
 export interface IndexOptions {
@@ -39,7 +39,7 @@ export interface IndexSearchOptions extends NearestOptions {
   effort?: number;
 }
 
-function emptyContents(space: Space): Contents {
+function emptyState(space: Space): IndexState {
   return { space, keys: new KeyRows(), store: new ExactStore(space) };
 }
 
@@ -49,12 +49,15 @@ function checkKeys(keys: unknown): string[] {
   throw new NdError("argument", `add: expected a key or a list of keys, got ${show(keys)}`);
 }
 
-/** Vectors under keys, which finds the nearest to a query without comparing them all. It can be changed at any time. */
+/**
+ * Holds a vector for each key, and finds those nearest to a query without comparing them all. Vectors can be added and
+ * removed while it is being searched.
+ */
 export class VectorIndex extends Resource {
-  private contents: Contents;
+  private state: IndexState;
   private readonly era = currentEra();
-  /** Adds and saves take turns. Searches and removals need none, since they happen between their steps. */
-  private readonly turns = new Turns(() => this.tidy());
+  /** Adds and saves run one at a time. Searches and removals do not queue, since they happen between their steps. */
+  private readonly queue = new TaskQueue(() => this.freeIfUnused());
   private readonly additions = new Set<Addition>();
 
   /** An empty index. */
@@ -63,7 +66,7 @@ export class VectorIndex extends Resource {
     const { dim, metric = "cosine" } = checkOptions("VectorIndex", options, ["dim", "metric"]);
     const space = new Space("VectorIndex", dim, metric);
     super();
-    this.contents = emptyContents(space);
+    this.state = emptyState(space);
   }
 
   /** An index that `save` or `encode` wrote, ready to search. */
@@ -74,21 +77,21 @@ export class VectorIndex extends Resource {
     });
   }
 
-  /** @internal Takes over `contents`. */
-  static holding(contents: Contents): VectorIndex {
-    const index = new VectorIndex({ dim: contents.space.dim });
-    index.contents = contents;
+  /** @internal Takes over `state`. */
+  static holding(state: IndexState): VectorIndex {
+    const index = new VectorIndex({ dim: state.space.dim });
+    index.state = state;
     return index;
   }
 
   /** The length of each vector. */
   get dim(): number {
-    return this.contents.space.dim;
+    return this.state.space.dim;
   }
 
   /** How vectors are compared. */
   get metric(): MetricName {
-    return this.contents.space.name;
+    return this.state.space.name;
   }
 
   /** The number of keys. */
@@ -135,15 +138,15 @@ export class VectorIndex extends Resource {
    */
   async add(keys: Key | ArrayLike<Key>, vectors: ArrayData, options: AddOptions = {}, ...extra: []): Promise<void> {
     checkNoMore("add", extra);
-    const monitor = new Monitor(options);
+    const monitor = new AddMonitor(options);
     const { space } = this.open("add");
     const only = keyOf(keys);
     const list = only === undefined ? checkKeys(keys) : [only];
     const nameOf = (place: number): string => `add: the vector of ${place in list ? show(list[place]) : "no key"}`;
     const given =
       only === undefined
-        ? GivenVectors.of("add", space, vectors, nameOf)
-        : GivenVectors.ofList(space, [vectors], nameOf);
+        ? InputVectors.of("add", space, vectors, nameOf)
+        : InputVectors.ofList(space, [vectors], nameOf);
     if (given.count !== list.length)
       throw new NdError("shape", `add: ${list.length} keys need as many vectors, got ${given.count}`);
 
@@ -151,7 +154,7 @@ export class VectorIndex extends Resource {
     this.additions.add(addition);
     try {
       const work = (): Promise<void> => finish(this.whileOpen(addition.run(this.open("add"))));
-      await this.turns.take(work, monitor);
+      await this.queue.run(work, monitor);
     } finally {
       this.additions.delete(addition);
     }
@@ -168,7 +171,7 @@ export class VectorIndex extends Resource {
     if (row === undefined) return false;
     store.remove(row);
     keys.remove(text, row);
-    this.tidy();
+    this.freeIfUnused();
     return true;
   }
 
@@ -177,7 +180,7 @@ export class VectorIndex extends Resource {
     checkNoMore("search", extra);
     if (typeof query !== "object")
       throw new NdError("argument", `search: expected a vector, got ${show(query)}; for a key's own, pass get(key)`);
-    const queries = GivenVectors.ofList(this.open("search").space, [query], () => "search: the query");
+    const queries = InputVectors.ofList(this.open("search").space, [query], () => "search: the query");
     return this.searchFor("search", queries, options)[0];
   }
 
@@ -185,7 +188,7 @@ export class VectorIndex extends Resource {
   searchMany(queries: ArrayData, options: IndexSearchOptions = {}, ...extra: []): Neighbour[][] {
     checkNoMore("searchMany", extra);
     const { space } = this.open("searchMany");
-    const given = GivenVectors.of("searchMany", space, queries, (place) => `searchMany: query ${place}`);
+    const given = InputVectors.of("searchMany", space, queries, (place) => `searchMany: query ${place}`);
     return this.searchFor("searchMany", given, options);
   }
 
@@ -200,12 +203,12 @@ export class VectorIndex extends Resource {
     checkPath("save", path);
     checkNoMore("save", extra);
     this.open("save");
-    await this.turns.take(() => writeAtomically(path, this.whileInMemory(indexPieces(this.contents))));
+    await this.queue.run(() => writeAtomically(path, this.whileInMemory(indexPieces(this.state))));
   }
 
   /** @internal */
   protected override release(): void {
-    this.tidy();
+    this.freeIfUnused();
   }
 
   private checkMemory(caller: string): void {
@@ -213,17 +216,17 @@ export class VectorIndex extends Resource {
       throw new NdError("disposed", `${caller}: the index can no longer be used: shutdown() dropped its memory`);
   }
 
-  private open(caller: string): Contents {
+  private open(caller: string): IndexState {
     if (this.released) throw new NdError("disposed", `${caller}: the index can no longer be used: it was disposed`);
     this.checkMemory(caller);
-    return this.contents;
+    return this.state;
   }
 
   /** An index that is disposed or empty gives its memory back, once no add or save is using it. */
-  private tidy(): void {
-    if (this.turns.isBusy || (!this.released && this.contents.keys.size > 0)) return;
-    this.contents.store[Symbol.dispose]();
-    this.contents = emptyContents(this.contents.space);
+  private freeIfUnused(): void {
+    if (this.queue.isBusy || (!this.released && this.state.keys.size > 0)) return;
+    this.state.store[Symbol.dispose]();
+    this.state = emptyState(this.state.space);
   }
 
   /** Stops work on an index that has gone. The error is thrown inside it, once, so that it can clean up. */
@@ -251,12 +254,12 @@ export class VectorIndex extends Resource {
     }
   }
 
-  private searchFor(caller: string, queries: GivenVectors, options: IndexSearchOptions): Neighbour[][] {
+  private searchFor(caller: string, queries: InputVectors, options: IndexSearchOptions): Neighbour[][] {
     const { effort = 1 } = checkOptions(caller, options, ["k", "filter", "effort"]);
     const { k, filter } = checkNearestOptions(caller, options);
     if (typeof effort !== "number" || !(effort > 0))
       throw new NdError("argument", `${caller}: effort must be a number above 0, got ${show(effort)}`);
-    queries.admit(0, queries.count);
+    queries.prepare(0, queries.count);
 
     const search = (places: readonly number[], wanted: number, allowed?: NDArray): Neighbour[][] => {
       const { space, keys, store } = this.open(caller);

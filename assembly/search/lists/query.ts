@@ -1,6 +1,6 @@
-// Which lists a query visits. They are taken in order of promise, for as long as they are within its `reach`:
+// Which lists a query visits. They are taken in order of priority, for as long as they are within its `reach`:
 //
-//   metric    a list's promise                   it is visited while that is at least
+//   metric    a list's priority                  it is visited while that is at least
 //   distance  −|q − c|²                          the best centre's score − reach × (distance to the k-th best so far)²
 //   dot       q·c + reach × |q| × its radius     the best centre's score or the k-th best so far, whichever is less
 //
@@ -33,8 +33,8 @@ class Search {
   scanned: u32;
 }
 
-/** The least promise that is worth a visit. */
-function leastPromise(job: Search, bestCentre: f32, worst: f32): f32 {
+/** The least priority that is worth a visit. */
+function leastPriority(job: Search, bestCentre: f32, worst: f32): f32 {
   if (worst === -Infinity || job.reach === Infinity) return -Infinity;
   return job.index.metric === Metric.Dot ? min(bestCentre, worst) : bestCentre + job.reach * worst;
 }
@@ -61,14 +61,14 @@ function visitLists(job: Search, scan: Scan, point: Point): u32 {
   const scores = scratch(index.listCount * 4);
   const keys = scratch(index.listCount * 8);
   scoreCentres(index, point, 0, index.listCount, !isDot, scores);
-  const optimism: f32 = isDot ? min<f32>(job.reach, 1) * f32(sqrt(point.square)) : 0;
+  const radiusWeight: f32 = isDot ? min<f32>(job.reach, 1) * f32(sqrt(point.square)) : 0;
   let bestCentre: f32 = -Infinity;
   let count: u32 = 0;
   for (let list: u32 = 0; list < index.listCount; list++) {
     if (index.list(list).size === 0) continue;
     const score = load<f32>(scores + list * 4);
     if (score > bestCentre) bestCentre = score;
-    store<u64>(keys + count++ * 8, keyOf(score + optimism * index.list(list).radius, list));
+    store<u64>(keys + count++ * 8, keyOf(score + radiusWeight * index.list(list).radius, list));
   }
   if (count === 0) return 0;
 
@@ -78,19 +78,19 @@ function visitLists(job: Search, scan: Scan, point: Point): u32 {
   selectBest(keys, count, order, first);
   for (let place: u32 = 0; place < first; place++) scanned += visit(scan, point, scores, load<u64>(order + place * 8));
 
-  // The bar only rises, so the lists that are under it now need not be put in order.
+  // The threshold only rises, so the lists that are under it now need not be put in order.
   const lastVisited = load<u64>(order + (first - 1) * 8);
-  const bar = keyOf(leastPromise(job, bestCentre, scan.worst), u32.MAX_VALUE);
+  const threshold = keyOf(leastPriority(job, bestCentre, scan.worst), u32.MAX_VALUE);
   let left: u32 = 0;
   for (let place: u32 = 0; place < count; place++) {
     const key = load<u64>(keys + place * 8);
     store<u64>(keys + left * 8, key);
-    left += u32(key >= bar) & u32(key < lastVisited);
+    left += u32(key >= threshold) & u32(key < lastVisited);
   }
   if (left > 0) selectBest(keys, left, order, left);
   for (let place: u32 = 0; place < left; place++) {
     const key = load<u64>(order + place * 8);
-    if (scoreOf(key) < leastPromise(job, bestCentre, scan.worst)) break;
+    if (scoreOf(key) < leastPriority(job, bestCentre, scan.worst)) break;
     scanned += visit(scan, point, scores, key);
   }
   return scanned;

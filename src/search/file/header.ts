@@ -1,4 +1,4 @@
-// What says that an .npz is an index. docs/search.md has the layout of the file.
+// What says that an .npz is an index. docs/formats.md has the layout of the file.
 import type { Tuning } from "../lists/list-store.js";
 import type { MetricName } from "../space.js";
 

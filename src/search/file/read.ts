@@ -4,26 +4,27 @@ import { lists as listKernels } from "../../../build/modules/lists.js";
 import { checkFinite, checkInteger } from "../../checks.js";
 import type { DType, TypedArray } from "../../dtype.js";
 import { messageOf, NdError } from "../../errors.js";
-import { openPlainZip, visitZip } from "../../io/contents.js";
 import type { Cursor } from "../../io/cursor.js";
 import { describeElements, readArray } from "../../io/elements.js";
 import { checkJsonSize } from "../../io/json.js";
 import type { Reading } from "../../io/reading.js";
 import { identify, refuseForeign } from "../../io/signatures.js";
+import { openPlainZip, visitZip } from "../../io/contents.js";
 import { ELEMENTS_PER_STEP, forEachIndex, joinInSteps } from "../../io/steps.js";
 import type { Zip } from "../../io/zip/read.js";
 import { packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import { bytesOf } from "../../ndarray/proxy.js";
+import { bytesAt } from "../../runtime/access.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { parseKeys } from "../key-lists.js";
 import { KeyRows } from "../key-rows.js";
 import { Codes } from "../lists/codes.js";
 import { ListStore, type Tuning } from "../lists/list-store.js";
 import { Lists } from "../lists/lists.js";
-import { bytesAt, type Pages } from "../lists/pages.js";
+import type { Pages } from "../lists/pages.js";
 import { measureReach } from "../lists/tuning.js";
 import { MAX_LENGTH, Space } from "../space.js";
-import { type Contents, EXACT_LIMIT, ExactStore, type Store } from "../store.js";
+import { EXACT_LIMIT, ExactStore, type IndexState, type Store } from "../store.js";
 import { HEADER, type Header, VERSION } from "./header.js";
 
 /** In the shape that a member must have, an extent that is the file's to choose. */
@@ -215,7 +216,7 @@ export function isIndex(zip: Zip): boolean {
   return zip.members.has(`${HEADER}.npy`);
 }
 
-export function* readIndex(zip: Zip): Reading<Contents> {
+export function* readIndex(zip: Zip): Reading<IndexState> {
   try {
     const text = new TextDecoder("utf-8", { fatal: true }).decode(yield* readWhole(zip, HEADER, "uint8"));
     const { version, dim, metric, tuning }: Header = JSON.parse(checkJsonSize(zip.subject, text));
@@ -235,7 +236,7 @@ export function* readIndex(zip: Zip): Reading<Contents> {
   }
 }
 
-export function* readIndexFile(cursor: Cursor): Reading<Contents> {
+export function* readIndexFile(cursor: Cursor): Reading<IndexState> {
   const zip = (yield* identify(cursor)) === "zip" ? yield* openPlainZip(cursor) : undefined;
   if (zip && isIndex(zip)) return yield* readIndex(zip);
   if (!zip) yield* refuseForeign(cursor);

@@ -6,11 +6,11 @@ import { npyPieces } from "../../io/npy.js";
 import { zipPieces } from "../../io/zip/write.js";
 import { sizeOf } from "../../layout/layout.js";
 import { bytesOf } from "../../ndarray/proxy.js";
+import { bytesAt } from "../../runtime/access.js";
 import { stringifyKeys } from "../key-lists.js";
 import { ListStore } from "../lists/list-store.js";
 import type { Lists } from "../lists/lists.js";
-import { bytesAt } from "../lists/pages.js";
-import type { Contents, Store } from "../store.js";
+import type { IndexState, Store } from "../store.js";
 import { HEADER, type Header, VERSION } from "./header.js";
 
 type Pieces = Iterable<Uint8Array>;
@@ -91,7 +91,7 @@ function listMembers(lists: Lists, rows: Int32Array, rowCount: number): Member[]
 }
 
 /** The file of an index as it is when the first piece is taken. No add may run until the last has been. */
-export function* indexPieces({ space, keys, store }: Contents): Pieces {
+export function* indexPieces({ space, keys, store }: IndexState): Pieces {
   const rows = keys.liveRows();
   const hasLists = store instanceof ListStore;
   const header: Header = {

@@ -6,12 +6,12 @@ import { ELEMENTS_PER_STEP, inRanges } from "../../io/steps.js";
 import { packedLayout } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import { NDArray } from "../../ndarray/ndarray.js";
+import { bytesAt } from "../../runtime/access.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import type { Monitor } from "../progress.js";
+import type { AddMonitor } from "../progress.js";
+import type { ExtraAnchors } from "./extra-anchors.js";
 import type { Lists } from "./lists.js";
-import type { Outposts } from "./outposts.js";
-import { bytesAt } from "./pages.js";
-import { sortByGroup, spreadPlaces } from "./picking.js";
+import { sortByGroup, spreadPlaces } from "./sampling.js";
 
 /** Vectors that can be read in any order, as a packed float32 matrix. */
 export interface Vectors {
@@ -68,7 +68,7 @@ function nearestLists(lists: Lists, points: number, count: number): Int32Array {
 }
 
 /** Writes the centres of `lists`, which has no more of them than there are vectors. */
-export function* chooseCentres(lists: Lists, vectors: Vectors, monitor: Monitor): Reading<void> {
+export function* chooseCentres(lists: Lists, vectors: Vectors, monitor: AddMonitor): Reading<void> {
   const places = spreadPlaces(SAMPLES_PER_LIST * lists.count, vectors.count);
   const { centres } = lists.codes;
   using points = allocatePoints(lists, places.length);
@@ -106,14 +106,14 @@ export function* chooseCentres(lists: Lists, vectors: Vectors, monitor: Monitor)
 
 /**
  * Gives the list of each vector. With `rows`, it also stores each in the row at its place, anchored to that centre or
- * to one of the `outposts`.
+ * to one of the `extraAnchors`.
  */
 export function* assign(
   lists: Lists,
   vectors: Vectors,
-  monitor: Monitor,
+  monitor: AddMonitor,
   rows?: Int32Array,
-  outposts?: Outposts,
+  extraAnchors?: ExtraAnchors,
 ): Reading<Int32Array> {
   const assigned = new Int32Array(vectors.count);
   let rowCount = 0;
@@ -128,7 +128,9 @@ export function* assign(
       lists.codes.rows.reserve(rowCount);
       using targets = array(rows.subarray(from, to));
       const pointAt = (place: number): number => points.address + place * lists.codes.centres.itemBytes;
-      using anchors = array(nearest.map((list, at) => outposts?.anchorFor(pointAt(at), list) ?? lists.centres[list]));
+      using anchors = array(
+        nearest.map((list, at) => extraAnchors?.anchorFor(pointAt(at), list) ?? lists.centres[list]),
+      );
       kernelsOf(listKernels).encodeRows(lists.describe(), some.address, to - from, targets.address, anchors.address);
     }
     monitor.advance(to - from);

@@ -1,8 +1,9 @@
 // The vectors of a large index, a byte for each number, and the centres that they are measured from.
 import { NO_DIRECTION, PointByte, RowByte, WIDTH_UNIT } from "../../../assembly/abi/search.js";
+import { bytesAt, wordAt } from "../../runtime/access.js";
 import { Allocation } from "../../runtime/allocation.js";
 import type { Space } from "../space.js";
-import { bytesAt, Pages, wordAt } from "./pages.js";
+import { Pages } from "./pages.js";
 
 export function widthOf({ dim }: Space): number {
   return Math.ceil(dim / WIDTH_UNIT) * WIDTH_UNIT;

@@ -8,8 +8,8 @@ import { kernelsOf } from "../../runtime/runtime.js";
 import { type Found, findInPasses } from "../found.js";
 import type { KeyRows } from "../key-rows.js";
 import { EXACT_LIMIT, type Store } from "../store.js";
+import type { ExtraAnchors } from "./extra-anchors.js";
 import type { Lists } from "./lists.js";
-import type { Outposts } from "./outposts.js";
 
 /** What an index has measured of itself, and when. It is saved with it. */
 export interface Tuning {
@@ -19,14 +19,14 @@ export interface Tuning {
   added: number;
   /** What `added` was when `reach` was measured. */
   measuredAt: number;
-  /** How far a query looks (see assembly/search/lists/query.ts). Until it has been measured, everywhere. */
+  /** How far a query looks (see assembly/search/lists/query.ts). Until it is measured, every list is scanned. */
   reach?: number;
   /** The share of the vectors that a query scanned when the centres were new. */
   firstShare?: number;
 }
 
 /** How a kernel is to search. */
-export interface Breadth {
+export interface SearchSettings {
   reach: number;
   /** By how many standard errors a vector's estimate may fall short, for it to get a true score all the same. */
   tolerance: number;
@@ -34,8 +34,8 @@ export interface Breadth {
 
 /** About one in two hundred true neighbours falls short by more. */
 export const TOLERANCE = 2;
-/** Where every list is scanned, a wider one costs little more. */
-export const EVERYWHERE: Breadth = { reach: Infinity, tolerance: 3 };
+/** Where every list is scanned, a wider tolerance costs little more. */
+export const EXHAUSTIVE: SearchSettings = { reach: Infinity, tolerance: 3 };
 /** No estimate is out by this much. It is finite, since it may be multiplied by zero. */
 const WIDEST_TOLERANCE = 1e6;
 
@@ -48,7 +48,7 @@ export class ListStore implements Store {
   /** The rows that have been added since the reach was last tried on new ones. */
   readonly recent: number[] = [];
   /** An add makes them when there are none. */
-  outposts: Outposts | undefined;
+  extraAnchors: ExtraAnchors | undefined;
 
   constructor(
     private readonly keys: KeyRows,
@@ -59,24 +59,24 @@ export class ListStore implements Store {
   search(queries: NDArray, k: number, effort: number, allowed?: NDArray): Found[][] {
     const { reach } = this.tuning;
     // The filter has been asked about every key by now, which took longer than a whole scan does.
-    const isEverywhere = reach === undefined || allowed !== undefined || this.keys.size <= EXACT_LIMIT;
-    const usual = isEverywhere ? EVERYWHERE : { reach, tolerance: TOLERANCE };
-    const breadth = {
+    const isExhaustive = reach === undefined || allowed !== undefined || this.keys.size <= EXACT_LIMIT;
+    const usual = isExhaustive ? EXHAUSTIVE : { reach, tolerance: TOLERANCE };
+    const settings = {
       // The number of vectors within reach grows a little faster than its square.
       reach: usual.reach * Math.sqrt(effort) * Math.max(k / MEASURED_K, 1) ** REACH_BY_K,
       tolerance: Math.min(usual.tolerance * effort ** 0.25, WIDEST_TOLERANCE),
     };
-    return this.searchWithin(breadth, queries, k, allowed).found;
+    return this.searchWithin(settings, queries, k, allowed).found;
   }
 
   /** Also gives how many vectors were scanned for all the queries together. */
   searchWithin(
-    breadth: Breadth,
+    settings: SearchSettings,
     queries: NDArray,
     k: number,
     allowed?: NDArray,
   ): { found: Found[][]; scanned: number } {
-    const { reach, tolerance } = breadth;
+    const { reach, tolerance } = settings;
     const { metric, dim } = this.lists.codes.space;
     const [index, mask] = [this.lists.describe(), allowed?.address ?? 0];
     let scanned = 0;

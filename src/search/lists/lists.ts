@@ -4,10 +4,11 @@
 // vector enters or leaves in constant time, and the pool's size follows from the numbers of vectors and lists alone.
 import { BLOCK_LANES, BlockByte, IndexWord, ListWord } from "../../../assembly/abi/search.js";
 import { lists as listKernels } from "../../../build/modules/lists.js";
+import { setWord, wordAt } from "../../runtime/access.js";
 import type { Allocation } from "../../runtime/allocation.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import type { Codes } from "./codes.js";
-import { Pages, setWord, wordAt, zeroed } from "./pages.js";
+import { Pages, zeroed } from "./pages.js";
 
 export class Lists implements Disposable {
   /** The index's record, and then those of the lists. */

@@ -1,30 +1,12 @@
 // A table that grows a page at a time. Nothing in it ever moves, and growth strands no memory.
 import { PAGE_ITEMS } from "../../../assembly/abi/search.js";
-import { TYPES } from "../../dtype.js";
+import { bytesAt, setWord } from "../../runtime/access.js";
 import { Allocation } from "../../runtime/allocation.js";
-import { engine } from "../../runtime/runtime.js";
-
-/** Bytes of linear memory, until the next allocation. */
-export function bytesAt(address: number, length: number): Uint8Array {
-  return engine().elements(TYPES.uint8, address, length) as Uint8Array;
-}
 
 export function zeroed(bytes: number): Allocation {
   const allocation = Allocation.of(bytes);
   bytesAt(allocation.address, bytes).fill(0);
   return allocation;
-}
-
-export function wordAt(address: number): number {
-  return engine()
-    .viewUpTo(address + 4)
-    .getUint32(address, true);
-}
-
-export function setWord(address: number, value: number): void {
-  engine()
-    .viewUpTo(address + 4)
-    .setUint32(address, value, true);
 }
 
 export class Pages implements Disposable {

@@ -7,9 +7,9 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { engine } from "../../runtime/runtime.js";
 import type { Found } from "../found.js";
 import type { KeyRows } from "../key-rows.js";
-import type { Monitor } from "../progress.js";
-import { type Breadth, EVERYWHERE, type ListStore, MEASURED_K, TOLERANCE } from "./list-store.js";
-import { spreadPlaces } from "./picking.js";
+import type { AddMonitor } from "../progress.js";
+import { EXHAUSTIVE, type ListStore, MEASURED_K, type SearchSettings, TOLERANCE } from "./list-store.js";
+import { spreadPlaces } from "./sampling.js";
 
 const QUERIES = 400;
 /** For a reach that has been found, and is tried on another kind of query. */
@@ -51,14 +51,14 @@ interface Trial {
   share: number;
 }
 
-function* attempt({ store, size, rows, read }: Sample, breadth: Breadth, monitor?: Monitor): Reading<Trial> {
+function* attempt({ store, size, rows, read }: Sample, settings: SearchSettings, monitor?: AddMonitor): Reading<Trial> {
   const others: Found[][] = [];
   let total = 0;
   const each = Math.ceil(SIGNS_PER_STEP / (size * Math.max(store.lists.codes.width, LEAST_WIDTH)));
   yield* inRanges(rows.length, Math.min(each, 16) * engine().pool.threads, (from, to) => {
     monitor?.checkSignal();
     using queries = read(from, to);
-    const { found, scanned } = store.searchWithin(breadth, queries, MEASURED_K + 1);
+    const { found, scanned } = store.searchWithin(settings, queries, MEASURED_K + 1);
     for (const [query, nearest] of found.entries())
       others.push(nearest.filter(({ row }) => row !== rows[from + query]).slice(0, MEASURED_K));
     total += scanned;
@@ -112,7 +112,7 @@ function* mixturesOf({ store, size, rows, read }: Sample): Reading<Sample> {
       const start = ((query + term) % rows.length) * dim;
       for (let at = 0; at < dim; at++) sum[at] += weight * terms[start + at];
     }
-    space.admit(sum);
+    space.prepare(sum);
     yield;
   }
   const readMixed = (from: number, to: number): NDArray =>
@@ -125,7 +125,7 @@ function reachesOf(store: ListStore): number[] {
 }
 
 /** The least reach above `short` that gives the wanted recall, and the share of the vectors that a query then scans. */
-function* bisect(sample: Sample, truth: Trial, short: number, monitor?: Monitor): Reading<Measurement> {
+function* bisect(sample: Sample, truth: Trial, short: number, monitor?: AddMonitor): Reading<Measurement> {
   let enough = { reach: reachesOf(sample.store)[1], share: truth.share };
   for (let turn = 0; turn < BISECTIONS; turn++) {
     const reach = Math.sqrt(short * enough.reach);
@@ -136,8 +136,8 @@ function* bisect(sample: Sample, truth: Trial, short: number, monitor?: Monitor)
   return enough;
 }
 
-function* widen(sample: Sample, reach: number, monitor?: Monitor): Reading<number> {
-  const truth = yield* attempt(sample, EVERYWHERE, monitor);
+function* widen(sample: Sample, reach: number, monitor?: AddMonitor): Reading<number> {
+  const truth = yield* attempt(sample, EXHAUSTIVE, monitor);
   const trial = yield* attempt(sample, { reach, tolerance: TOLERANCE }, monitor);
   const least = sample.store.lists.codes.space.metric === Metric.Dot ? WANTED_RECALL : LEAST_RECALL;
   return recallOf(trial, truth) >= least ? reach : (yield* bisect(sample, truth, reach, monitor)).reach;
@@ -149,16 +149,16 @@ export function reachFor(
   size: number,
   rows: Int32Array,
   reach: number,
-  monitor: Monitor,
+  monitor: AddMonitor,
 ): Reading<number> {
   return widen(sampleOf(store, size, rows, OTHER_QUERIES), reach, monitor);
 }
 
 /** The reach that the index needs, and the share of the vectors that a query for one of them has to scan. */
-export function* measureReach(store: ListStore, keys: KeyRows, monitor?: Monitor): Reading<Measurement> {
+export function* measureReach(store: ListStore, keys: KeyRows, monitor?: AddMonitor): Reading<Measurement> {
   const live = keys.liveRows();
   const own = sampleOf(store, live.length, live, QUERIES);
-  const { reach, share } = yield* bisect(own, yield* attempt(own, EVERYWHERE, monitor), reachesOf(store)[0], monitor);
+  const { reach, share } = yield* bisect(own, yield* attempt(own, EXHAUSTIVE, monitor), reachesOf(store)[0], monitor);
   const mixtures = yield* mixturesOf({ ...own, rows: own.rows.subarray(0, OTHER_QUERIES) });
   return { reach: yield* widen(mixtures, reach, monitor), share };
 }

@@ -1,8 +1,8 @@
 // Asynchronous work that runs one piece at a time, in the order of the calls.
 import { untilAborted } from "../io/abort.js";
-import type { Monitor } from "./progress.js";
+import type { AddMonitor } from "./progress.js";
 
-export class Turns {
+export class TaskQueue {
   private last: Promise<unknown> = Promise.resolve();
   private waiting = 0;
 
@@ -14,7 +14,7 @@ export class Turns {
   }
 
   /** Work whose signal fires before its turn is refused at once, and never starts. */
-  async take(work: () => Promise<void>, monitor?: Monitor): Promise<void> {
+  async run(work: () => Promise<void>, monitor?: AddMonitor): Promise<void> {
     const earlier = this.last;
     let end = (): void => {};
     const ended = new Promise<void>((resolve) => {

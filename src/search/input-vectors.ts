@@ -33,7 +33,7 @@ function numbersOf(what: () => string, value: unknown, dim: number): ArrayLike<n
   });
 }
 
-export class GivenVectors {
+export class InputVectors {
   private readonly pieces: Float32Array[] = [];
   private readonly perPiece: number;
 
@@ -49,8 +49,8 @@ export class GivenVectors {
   }
 
   /** From a list of vectors. */
-  static ofList(space: Space, list: readonly unknown[], nameOf: NameOf): GivenVectors {
-    return new GivenVectors(space, list.length, nameOf, (from, to) => {
+  static ofList(space: Space, list: readonly unknown[], nameOf: NameOf): InputVectors {
+    return new InputVectors(space, list.length, nameOf, (from, to) => {
       const piece = new Float32Array((to - from) * space.dim);
       for (let place = from; place < to; place++)
         piece.set(
@@ -62,37 +62,37 @@ export class GivenVectors {
   }
 
   /** From a matrix, a list of vectors, or a typed array of one vector after another. */
-  static of(caller: string, space: Space, value: unknown, nameOf: NameOf): GivenVectors {
+  static of(caller: string, space: Space, value: unknown, nameOf: NameOf): InputVectors {
     const { dim } = space;
-    const misfit = (found: string): NdError =>
+    const shapeError = (found: string): NdError =>
       new NdError("shape", `${caller}: expected a row of ${dim} numbers for each vector, got ${found}`);
     if (Array.isArray(value)) {
-      if (typeof value[0] === "number") throw misfit(`one list of ${value.length} numbers`);
-      return GivenVectors.ofList(space, value, nameOf);
+      if (typeof value[0] === "number") throw shapeError(`one list of ${value.length} numbers`);
+      return InputVectors.ofList(space, value, nameOf);
     }
     if (typeOfTypedArray(value) && isNumbers(value)) {
       const flat = value as Float32Array;
-      if (flat.length % dim !== 0) throw misfit(show(flat));
+      if (flat.length % dim !== 0) throw shapeError(show(flat));
       const readPiece = (from: number, to: number): Float32Array =>
         new Float32Array(flat.subarray(from * dim, to * dim));
-      return new GivenVectors(space, flat.length / dim, nameOf, readPiece);
+      return new InputVectors(space, flat.length / dim, nameOf, readPiece);
     }
     if (!(value instanceof NDArray)) {
       const forms = "an ndwasm array, a list of vectors or a Float32Array";
       throw new NdError("argument", `${caller}: the vectors must be ${forms}, got ${show(value)}`);
     }
     const { shape } = checkArray(`${caller}: the matrix`, value);
-    if (shape.length !== 2 || shape[1] !== dim) throw misfit(`shape ${showShape(shape)}`);
-    return new GivenVectors(space, shape[0], nameOf, (from, to) => {
+    if (shape.length !== 2 || shape[1] !== dim) throw shapeError(`shape ${showShape(shape)}`);
+    return new InputVectors(space, shape[0], nameOf, (from, to) => {
       using rows = value.slice(`${from}:${to}`);
       return floatsOf(`${caller}: the matrix`, rows);
     });
   }
 
   /** Checks a range of the vectors, and brings them into the form that the metric needs. */
-  admit(from: number, to: number): void {
+  prepare(from: number, to: number): void {
     for (let place = from; place < to; place++) {
-      const fault = this.space.admit(this.at(place));
+      const fault = this.space.prepare(this.at(place));
       if (fault) throw new NdError("argument", `${this.nameOf(place)} ${fault}`);
     }
   }

@@ -2,9 +2,9 @@
 // their list's centre, they would be rounded by about as much as they differ.
 import { PointByte } from "../../../assembly/abi/search.js";
 import { TYPES } from "../../dtype.js";
+import { bytesAt } from "../../runtime/access.js";
 import { engine } from "../../runtime/runtime.js";
 import type { Lists } from "./lists.js";
-import { bytesAt } from "./pages.js";
 
 /** A vector becomes an anchor if its square distance from the one before it is under this share of that from any. */
 const NEARER = 1 / 4;
@@ -29,7 +29,7 @@ function squareDistance(a: Float32Array, b: Float32Array): number {
   return sum;
 }
 
-export class Outposts {
+export class ExtraAnchors {
   /** By list, the vector that came last, and the newest anchors. */
   private readonly latest = new Map<number, Float32Array>();
   private readonly anchors = new Map<number, Anchor[]>();
