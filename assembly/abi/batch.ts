@@ -1,4 +1,5 @@
-// The layout of a batch of aggregates: a header for each of `BATCH_CAPACITY` ops, then the ops' values end to end.
+// The layout of a batch of aggregates: a header for each of `BATCH_CAPACITY` ops, then the reals of all its ops, and
+// then each op's other values. Dots leave their results in the reals, which thus cross between cores in few cache lines.
 
 export const BATCH_CAPACITY = 512;
 

@@ -4,7 +4,7 @@ import { TypeCode } from "../abi/core";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { forEachChunk, showProgress, threadCount } from "../jobs/pool";
 import { piecesOf } from "../jobs/walk";
-import { runAxpy, runDot, runGemm } from "./linear";
+import { isShortDot, runAxpy, runDot, runGemm, runShortDot } from "./linear";
 import { Op } from "./op";
 import { runStepOp } from "./step-ops";
 
@@ -30,6 +30,11 @@ function runOps<T>(job: Job, first: u32, end: u32, step: u32, key: u32): void {
   const kind = job.kind;
   for (let index = first; index < end; index += step) {
     const op = changetype<Op>(job.block + index * Header.Words * 4);
+    if (kind === Aggregate.Dot && isShortDot<T>(op, job.type)) {
+      // It takes no scratch and no time to speak of, so it is spared the two calls into the core below.
+      runShortDot<T>(op);
+      continue;
+    }
     if (kind === Aggregate.Dot) runDot<T>(op, job.type);
     else if (kind === Aggregate.Axpy) runAxpy<T>(op, job.type);
     else if (kind === Aggregate.Gemm) runGemm<T>(op, job.type);

@@ -69,7 +69,8 @@ export function runAxpy<T>(op: Op, type: i32): void {
   }
 }
 
-function dotInPieces<T>(op: Op, type: i32): T {
+/** Leaves the result in the op's first real. */
+export function runDot<T>(op: Op, type: i32): void {
   const length = op.extent(0);
   const xStride = op.stride(0);
   const yStride = op.stride(op.index(VectorIndex.Rank));
@@ -83,16 +84,20 @@ function dotInPieces<T>(op: Op, type: i32): T {
       sum += dot<T>(count, x, y);
     }
   }
-  return <T>sum;
+  op.setReal<T>(0, <T>sum);
 }
 
-/** Leaves the result in the op's first real. */
+/** Whether a dot is of two packed vectors of `T` that are one piece long at most. */
 // @inline
-export function runDot<T>(op: Op, type: i32): void {
+export function isShortDot<T>(op: Op, type: i32): bool {
   const width = isize(sizeof<T>());
   const isOnePiece = op.index(VectorIndex.Rank) === 1 && op.extent(0) <= PIECE;
-  const isPlain = isOnePiece && type === floatTypeOf<T>() && op.stride(0) === width && op.stride(1) === width;
-  op.setReal<T>(0, isPlain ? dot<T>(op.extent(0), op.address(0), op.address(1)) : dotInPieces<T>(op, type));
+  return isOnePiece && type === floatTypeOf<T>() && op.stride(0) === width && op.stride(1) === width;
+}
+
+// @inline
+export function runShortDot<T>(op: Op): void {
+  op.setReal<T>(0, dot<T>(op.extent(0), op.address(0), op.address(1)));
 }
 
 /** A copy in scratch, in C order, of a matrix argument. */

@@ -6,7 +6,9 @@ import { scratch, scratchRecord } from "../heap/scratch";
 import { floatTypeOf, widthOfType } from "../simd/types";
 import { Op } from "./op";
 import { takeContextStep, takeStep } from "./step";
-import { createStep } from "./step-record";
+import { createStep, Step } from "./step-record";
+
+const NO_ROW: u32 = u32.MAX_VALUE;
 
 /** A row that the step cannot use where it lies, being strided or float16, and its packed stand-in. */
 @unmanaged
@@ -63,15 +65,33 @@ class Rows {
   }
 }
 
+/** The tree's points, the positive row and the negatives. The op's int arrays are inputs, points, codes and negatives. */
+// @inline
+function addOutputs(step: Step, rows: Rows): void {
+  const op = rows.op;
+  const learns = step.learns;
+  const pointCount = op.index(StepIndex.Points);
+  const firstPoint = op.index(StepIndex.Inputs);
+  const firstCode = firstPoint + pointCount;
+  const firstNegative = firstCode + pointCount;
+  for (let point: u32 = 0; point < pointCount; point++) {
+    const row = rows.locate(StepArgument.Tree, op.integer(firstPoint + point), learns);
+    step.addTreePoint(row, op.integer(firstCode + point));
+  }
+  const positive = op.index(StepIndex.Positive);
+  if (positive !== NO_ROW) step.addOutput(rows.locate(StepArgument.Negative, positive, learns), 1);
+  for (let negative: u32 = 0; negative < op.index(StepIndex.Negatives); negative++) {
+    step.addOutput(rows.locate(StepArgument.Negative, op.integer(firstNegative + negative), learns), 0);
+  }
+}
+
 /** `key` matters only to arguments that have a proxy. */
 export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32, learningRate: T): void {
-  const inputs = op.index(StepIndex.Inputs);
-  const points = op.index(StepIndex.Points);
-  const negatives = op.index(StepIndex.Negatives);
-  const positive = op.index(StepIndex.Positive);
-  const hasPositive = positive !== u32(-1);
+  const inputCount = op.index(StepIndex.Inputs);
+  const pointCount = op.index(StepIndex.Points);
+  const hasOutputs = pointCount > 0 || op.index(StepIndex.Positive) !== NO_ROW;
+  if (!hasOutputs || (inputCount === 0 && kind === Aggregate.Cbow)) return;
   const hasVector = op.extent(StepArgument.Vector * 2) > 0;
-  if ((inputs === 0 && kind === Aggregate.Cbow) || (points === 0 && !hasPositive)) return;
 
   const rows = scratchRecord<Rows>();
   rows.op = op;
@@ -81,27 +101,22 @@ export function runStepOp<T>(op: Op, kind: i32, type: i32, key: u32, learningRat
   rows.key = key;
   rows.staged = 0;
 
-  const step = createStep(points + 1 + negatives, rows.length * sizeof<T>());
-  const learns = !hasVector || kind === Aggregate.HierarchicSoftmax;
-  step.learns = learns;
+  const step = createStep(pointCount + 1 + op.index(StepIndex.Negatives), rows.length * sizeof<T>());
+  step.learns = !hasVector || kind === Aggregate.HierarchicSoftmax;
   step.rate = learningRate;
-  for (let point = inputs; point < inputs + points; point++) {
-    step.addTreePoint(rows.locate(StepArgument.Tree, op.integer(point), learns), op.integer(point + points));
-  }
-  if (hasPositive) step.addOutput(rows.locate(StepArgument.Negative, positive, learns), 1);
-  for (let negative: u32 = 0; negative < negatives; negative++) {
-    step.addOutput(rows.locate(StepArgument.Negative, op.integer(inputs + 2 * points + negative), learns), 0);
-  }
+  addOutputs(step, rows);
 
-  // The vector, if any, and then the input rows.
-  const list = scratch((inputs + 1) * 4);
-  const count = inputs + u32(hasVector);
+  // The addresses of the vector, if there is one, and then of the input rows.
+  const count = u32(hasVector) + inputCount;
+  const list = scratch(count * 4);
+  const inputs = hasVector ? list + 4 : list;
   if (hasVector) store<usize>(list, rows.locate(StepArgument.Vector, 0, true));
-  for (let input: u32 = 0; input < inputs; input++) {
-    store<usize>(list + (count - inputs + input) * 4, rows.locate(StepArgument.Input, op.integer(input), !hasVector));
+  for (let input: u32 = 0; input < inputCount; input++) {
+    store<usize>(inputs + input * 4, rows.locate(StepArgument.Input, op.integer(input), !hasVector));
   }
 
+  // The error goes to the vector if there is one, and otherwise to the input rows. A skip-gram's vector is its input too.
   if (kind === Aggregate.Cbow) takeContextStep<T>(step, scratch(step.rowBytes), list, count, hasVector ? 1 : count);
-  else takeStep<T>(step, load<usize>(kind === Aggregate.HierarchicSoftmax ? list + 4 : list), list, 1);
+  else takeStep<T>(step, load<usize>(kind === Aggregate.SkipGram ? list : inputs), list, 1);
   rows.writeBack();
 }

@@ -15,22 +15,22 @@ import { GROUP, Step } from "./step-record";
 import { updateGroup, updateOne } from "./updates";
 
 /**
- * Steps one input row against the step's outputs, of which there is at least one. Its error is added to each of the
- * `count` rows whose addresses `learners` lists, at least one.
+ * One input row against the step's outputs, of which there is at least one. `error(h)` is added to each of the `count`
+ * rows whose addresses `updated` lists, at least one.
  */
-export function takeStep<T>(step: Step, input: usize, learners: usize, count: u32): void {
+export function takeStep<T>(step: Step, input: usize, updated: usize, count: u32): void {
   takeDotsOfOne<T>(step, input);
   takeGradients<T>(step, step.signs, 1);
-  updateOne<T>(step, input, learners, count);
+  updateOne<T>(step, input, updated, count);
 }
 
 /**
- * The step of a bag of words: the input is the mean of `count` listed rows, and the first `learners` of them receive its
- * error. `mean` is room for one row.
+ * CBOW's step: h is the mean of the `count` rows whose addresses `rows` lists, and `error(h)` is added to the first
+ * `updatedCount` of them. `mean` is room for one row.
  */
-export function takeContextStep<T>(step: Step, mean: usize, rows: usize, count: u32, learners: u32): void {
+export function takeContextStep<T>(step: Step, mean: usize, rows: usize, count: u32, updatedCount: u32): void {
   averageRows<T>(mean, rows, count, step.rowBytes);
-  takeStep<T>(step, mean, rows, learners);
+  takeStep<T>(step, mean, rows, updatedCount);
 }
 
 // @inline
@@ -46,8 +46,9 @@ function stepGroup(size: u32, step: Step, inputs: usize): void {
  */
 export function takeSteps(step: Step, inputs: usize, count: u32): void {
   while (count > 1) {
-    // Three and two are faster than four and one.
+    // Five rows are faster as groups of three and two than of four and one.
     const size = count === GROUP + 1 ? 3 : min(count, GROUP);
+    // Each size is a constant in its own copy of the group's code.
     if (size === 4) stepGroup(4, step, inputs);
     else if (size === 3) stepGroup(3, step, inputs);
     else stepGroup(2, step, inputs);

@@ -11,7 +11,7 @@ const TILE_BYTES: usize = 80;
 
 /** Only the errors are fused: on AMD's processors a fused multiply-add and a store do not run side by side. */
 // @inline
-function updateTile<T>(step: Step, input: usize, learners: usize, learnersEnd: usize, at: usize): void {
+function updateTile<T>(step: Step, input: usize, updated: usize, updatedEnd: usize, at: usize): void {
   const h0 = v128.load(input + at);
   const h1 = v128.load(input + at, 16);
   const h2 = v128.load(input + at, 32);
@@ -47,25 +47,18 @@ function updateTile<T>(step: Step, input: usize, learners: usize, learnersEnd: u
     output += 4;
   } while (output < end);
   do {
-    const row = load<usize>(learners) + at;
+    const row = load<usize>(updated) + at;
     addToColumn<T>(row, e0, true);
     addToColumn<T>(row + 16, e1, true);
     addToColumn<T>(row + 32, e2, true);
     addToColumn<T>(row + 48, e3, true);
     addToColumn<T>(row + 64, e4, true);
-    learners += 4;
-  } while (learners < learnersEnd);
+    updated += 4;
+  } while (updated < updatedEnd);
 }
 
 // @inline
-function updateColumn<T>(
-  step: Step,
-  input: usize,
-  learners: usize,
-  learnersEnd: usize,
-  at: usize,
-  isWhole: bool,
-): void {
+function updateColumn<T>(step: Step, input: usize, updated: usize, updatedEnd: usize, at: usize, isWhole: bool): void {
   const h = loadColumn<T>(input + at, isWhole);
   const learns = step.learns;
   let e = i32x4.splat(0);
@@ -78,17 +71,17 @@ function updateColumn<T>(
     if (learns) storeColumn<T>(row, relaxedMultiplyAdd<T>(g, h, o), isWhole);
     gradient += sizeof<T>();
   }
-  for (; learners < learnersEnd; learners += 4) addToColumn<T>(load<usize>(learners) + at, e, isWhole);
+  for (; updated < updatedEnd; updated += 4) addToColumn<T>(load<usize>(updated) + at, e, isWhole);
 }
 
-/** For one input, whose error is added to each of the `count` rows that `learners` lists. */
-export function updateOne<T>(step: Step, input: usize, learners: usize, count: u32): void {
+/** For one input, whose error is added to each of the `count` rows that `updated` lists. */
+export function updateOne<T>(step: Step, input: usize, updated: usize, count: u32): void {
   const bytes = step.rowBytes;
-  const end = learners + count * 4;
+  const end = updated + count * 4;
   let at: usize = 0;
-  if (step.learns) for (; at + TILE_BYTES <= bytes; at += TILE_BYTES) updateTile<T>(step, input, learners, end, at);
-  for (; at + 16 <= bytes; at += 16) updateColumn<T>(step, input, learners, end, at, true);
-  for (; at < bytes; at += sizeof<T>()) updateColumn<T>(step, input, learners, end, at, false);
+  if (step.learns) for (; at + TILE_BYTES <= bytes; at += TILE_BYTES) updateTile<T>(step, input, updated, end, at);
+  for (; at + 16 <= bytes; at += 16) updateColumn<T>(step, input, updated, end, at, true);
+  for (; at < bytes; at += sizeof<T>()) updateColumn<T>(step, input, updated, end, at, false);
 }
 
 /** The columns from `at` up to `end` of a group of `size` float32 inputs. */
@@ -121,10 +114,10 @@ function updateGroupColumns(size: u32, step: Step, inputs: usize, at: usize, end
       e1 = relaxedMultiplyAdd<f32>(g1, o, e1);
       if (size > 2) e2 = relaxedMultiplyAdd<f32>(g2, o, e2);
       if (size > 3) e3 = relaxedMultiplyAdd<f32>(g3, o, e3);
-      let updated = relaxedMultiplyAdd<f32>(g1, h1, relaxedMultiplyAdd<f32>(g0, h0, o));
-      if (size > 2) updated = relaxedMultiplyAdd<f32>(g2, h2, updated);
-      if (size > 3) updated = relaxedMultiplyAdd<f32>(g3, h3, updated);
-      storeColumn<f32>(row, updated, isWhole);
+      let sum = relaxedMultiplyAdd<f32>(g1, h1, relaxedMultiplyAdd<f32>(g0, h0, o));
+      if (size > 2) sum = relaxedMultiplyAdd<f32>(g2, h2, sum);
+      if (size > 3) sum = relaxedMultiplyAdd<f32>(g3, h3, sum);
+      storeColumn<f32>(row, sum, isWhole);
       gradients += size * 4;
       output += 4;
     } while (output < outputsEnd);

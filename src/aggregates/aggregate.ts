@@ -15,7 +15,7 @@ export interface AggregateLimits {
   readonly maxIntArraySize: number;
   /** Slots for single integers. */
   readonly maxIndexArguments: number;
-  /** In elements of the op's dtype, so a float16 op, whose reals are float32, has two for each. */
+  /** Slots for real numbers, each the size of one element. A float16 op keeps a real as float32, in two slots. */
   readonly maxRealArguments: number;
 }
 
@@ -38,7 +38,7 @@ export interface Call {
 
 /** A small operation that is validated when it is made, and that `execute` packs with others into one call. */
 export abstract class Aggregate {
-  /** What a `Dot` came to when it last ran. It is 0 until then, and always for other ops. */
+  /** The result of a `Dot` from when it last ran. It is 0 before that, and always 0 for other ops. */
   finalResult: number;
   /** @internal */
   readonly call: Call;

@@ -1,4 +1,4 @@
-import { BATCH_CAPACITY, Header, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
+import { BATCH_CAPACITY, Aggregate as Kind, Mode } from "../../assembly/abi/batch.js";
 import { aggregates } from "../../build/modules/aggregates.js";
 import { Lease } from "../averaging/lease.js";
 import { checkNoMore } from "../checks.js";
@@ -8,8 +8,9 @@ import { currentMode, EAGER } from "../ndarray/dispatch.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation, partingCount } from "../runtime/allocation.js";
-import { engine, kernelsOf } from "../runtime/runtime.js";
-import { Aggregate, type Call } from "./aggregate.js";
+import { kernelsOf } from "../runtime/runtime.js";
+import { Aggregate } from "./aggregate.js";
+import { pack, readResults, setProxies } from "./packing.js";
 
 /** Float32 multiplications from which a batch is worth waking threads for. One in float64 counts twice. */
 const SPREAD_FROM_WORK = 100_000;
@@ -53,42 +54,8 @@ export const KIND_NAMES: Readonly<Record<Kind, string>> = {
   [Kind.Cbow]: "Cbow",
 };
 
-/** Writes ops into a block, as assembly/abi/batch.ts lays it out. */
-function pack(block: number, bytes: number, calls: readonly Call[]): void {
-  const memory = engine().viewUpTo(block + bytes);
-  let next = block + BATCH_CAPACITY * Header.Words * 4;
-  const put = (word: number): void => {
-    memory.setInt32(next, word, true);
-    next += 4;
-  };
-  calls.forEach((call, index) => {
-    const begin = (part: Header): void => memory.setUint32(headerWord(block, index, part), next, true);
-    begin(Header.Arguments);
-    for (const array of call.arrays) {
-      put(array?.address ?? 0);
-      put(0);
-    }
-    begin(Header.Shapes);
-    for (const word of call.axes) put(word);
-    begin(Header.IntArrays);
-    for (const integers of call.intArrays) for (const word of integers) put(word);
-    begin(Header.Indexes);
-    for (const word of call.indexes) put(word);
-    begin(Header.Reals);
-    for (let position = 0; position < call.limits.maxRealArguments; position++) {
-      if (call.type === TYPES.float64) memory.setFloat64(next, call.reals[position] ?? 0, true);
-      else memory.setFloat32(next, call.reals[position] ?? 0, true);
-      next += Math.max(call.type.bytes, 4);
-    }
-  });
-}
-
-function headerWord(block: number, index: number, part: Header): number {
-  return block + (index * Header.Words + part) * 4;
-}
-
-/** @internal How a batch is run this once. */
-export interface RunSettings {
+/** How a batch is run this once. */
+interface RunSettings {
   mode: Mode;
   /** In place of that of each step. */
   learningRate: number | undefined;
@@ -107,11 +74,10 @@ export class Batch extends Resource {
   /** Whether a collapse on another thread could end one of the arrays, which `partingCount` would not show. */
   private readonly hasCopies: boolean;
   private readonly block: Allocation;
-  private readonly bytes: number;
   private readonly work: number;
   private checkedAt = -1;
   /** Whether the block may hold proxies' addresses, which are stale once their run has ended. */
-  private isRouted = false;
+  private hasProxies = false;
 
   constructor(ops: readonly Aggregate[], ...extra: []) {
     checkNoMore("Batch", extra);
@@ -120,16 +86,14 @@ export class Batch extends Resource {
     const arrays = new Set<NDArray>();
     for (const call of calls)
       for (const array of call.arrays) if (array) arrays.add(checkArray("Batch: an op's array", array));
-    const bytes = members[0]?.requiredBatchMemorySize ?? 0;
-    const block = Allocation.of(bytes);
+    const block = Allocation.of(members[0]?.requiredBatchMemorySize ?? 0);
     super();
     this.members = members;
     this.arrays = [...arrays];
     this.hasCopies = this.arrays.some(({ allocation }) => allocation instanceof Lease);
     this.block = block;
-    this.bytes = bytes;
     this.work = calls.reduce((sum, call) => sum + call.work, 0);
-    pack(block.address, bytes, calls);
+    if (members.length > 0) pack(block, members);
   }
 
   /** The ops, in order. */
@@ -154,47 +118,24 @@ export class Batch extends Resource {
     this.checkedAt = partingCount();
   }
 
-  private route(proxyOf: RunSettings["proxyOf"]): void {
-    this.isRouted = true;
-    const memory = engine().viewUpTo(this.block.address + this.bytes);
-    this.members.forEach(({ call }, index) => {
-      const slots = memory.getUint32(headerWord(this.block.address, index, Header.Arguments), true);
-      call.arrays.forEach((array, slot) => {
-        memory.setUint32(slots + slot * 8 + 4, array && proxyOf ? proxyOf(array) : 0, true);
-      });
-    });
-    this.isRouted = proxyOf !== undefined;
-  }
-
   /** @internal */
   run({ mode, learningRate = Number.NaN, proxyOf, keys = 1, firstKey = 0 }: RunSettings): void {
     if (currentMode() !== EAGER) for (const array of this.arrays) array.materialize();
-    const { members } = this;
+    const { members, block } = this;
     if (members.length === 0) return;
-    if (proxyOf || this.isRouted) this.route(proxyOf);
+    if (proxyOf || this.hasProxies) {
+      // It must be true if `proxyOf` throws halfway.
+      this.hasProxies = true;
+      setProxies(block, members, proxyOf);
+      this.hasProxies = proxyOf !== undefined;
+    }
     const { kind, type } = members[0].call;
-    const block = this.block.address;
-    const isDouble = type === TYPES.float64;
-    const spreads = this.work * (isDouble ? 2 : 1) >= SPREAD_FROM_WORK;
+    const spreads = this.work * (type === TYPES.float64 ? 2 : 1) >= SPREAD_FROM_WORK;
     // Dots write to no array, so their order cannot matter.
     const order = kind === Kind.Dot ? Mode.Parallel : mode;
-    kernelsOf(aggregates).runBatch(
-      block,
-      kind,
-      type.code,
-      members.length,
-      order,
-      spreads,
-      keys,
-      firstKey,
-      learningRate,
-    );
-    if (kind !== Kind.Dot) return;
-    const memory = engine().viewUpTo(block + this.bytes);
-    for (let index = 0; index < members.length; index++) {
-      const result = memory.getUint32(headerWord(block, index, Header.Reals), true);
-      members[index].finalResult = isDouble ? memory.getFloat64(result, true) : memory.getFloat32(result, true);
-    }
+    const kernels = kernelsOf(aggregates);
+    kernels.runBatch(block.address, kind, type.code, members.length, order, spreads, keys, firstKey, learningRate);
+    if (kind === Kind.Dot) readResults(block, members);
   }
 
   /** @internal */

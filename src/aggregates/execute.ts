@@ -7,7 +7,7 @@ import { checkArray } from "../ndarray/ndarray.js";
 import type { Aggregate } from "./aggregate.js";
 import { checkAveraged, runAveraged } from "./averaged.js";
 import { Batch, canShareBatch, checkAggregate } from "./batch.js";
-import { Writer } from "./writer.js";
+import { ProxyWriter } from "./proxy-writer.js";
 
 /** Options of `execute`. */
 export interface ExecuteOptions {
@@ -78,10 +78,10 @@ export function execute(
     throw new NdError("argument", `execute: keys applies only to the mode "averaged", and the mode is ${show(mode)}`);
   }
   const learningRate = rate === undefined ? undefined : checkFinite("execute: learningRate", rate);
-  const writer = proxies === undefined && key === undefined ? undefined : new Writer(proxies, key, mode);
+  const writer = proxies === undefined && key === undefined ? undefined : new ProxyWriter(proxies, key, mode);
   const runs = splitIntoRuns(Array.isArray(ops) ? ops : [ops]);
   if (learningRate !== undefined) checkHasSteps(runs);
-  if (writer) for (const run of runs) writer.admit(opsOf(run));
+  if (writer) for (const run of runs) writer.check(opsOf(run));
   if (mode === "averaged") for (const run of runs) checkAveraged(opsOf(run));
 
   let done = 0;

@@ -9,9 +9,9 @@ import { Aggregate, type AggregateLimits, type Call, Operands } from "./aggregat
 
 /** What a `Dot` works on. */
 export interface DotOptions {
-  /** Is only read. */
+  /** The first operand, which is only read. */
   x: NDArray;
-  /** Of the same shape as `x`, apart from axes of length one. */
+  /** The second operand, which an `Axpy` updates. It has the shape of `x`, apart from axes of length one. */
   y: NDArray;
 }
 

@@ -18,7 +18,7 @@ export interface HierarchicSoftmaxOptions {
   input: NDArray;
   /** The tree point's vector, which is updated. */
   node: NDArray;
-  /** What the input should change by is added to this. */
+  /** The change for `input` is added to this vector. */
   error: NDArray;
   /** The branch taken at the point, 0 or 1. */
   code: Index;
@@ -36,7 +36,7 @@ export interface StepOptions {
   hierarchical?: { table: NDArray; points: IntegerList; codes: IntegerList };
   /** A row of `table` with label 1, and rows with label 0. */
   negative?: { table: NDArray; positive: Index; negatives: IntegerList };
-  /** If given, it alone learns, and no table changes. */
+  /** If given, only this vector is updated, and no table changes. */
   inferenceVector?: NDArray;
 }
 
@@ -194,7 +194,7 @@ function beginStep(caller: string, { table, hierarchical, negative, inferenceVec
   return step;
 }
 
-/** One point of a tree, on three vectors: updates `node`, and adds what `input` should change by to `error`. */
+/** One step of hierarchical softmax at one point of the tree: updates `node`, and adds the change for `input` to `error`. */
 export class HierarchicSoftmax extends Aggregate {
   constructor(options: HierarchicSoftmaxOptions, ...extra: []) {
     checkNoMore("HierarchicSoftmax", extra);

@@ -1,7 +1,7 @@
 import type { NdError } from "../errors.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
-import type { Turns } from "./turns.js";
+import type { KeyLocks } from "./locks.js";
 
 /** @internal */
 export const COLLAPSED = "collapseWrites() has averaged this copy into the table; ask the proxy again";
@@ -13,15 +13,15 @@ export class Lease extends Allocation {
   /** Takes an ownership of its own of the proxy's record, along with which the copies are freed. */
   constructor(
     record: number,
-    private readonly turns: Turns,
+    private readonly locks: KeyLocks,
   ) {
     engine().kernels.retain(record);
     super(record);
-    this.round = turns.round;
+    this.round = locks.round;
   }
 
   override get isLive(): boolean {
-    return super.isLive && this.round === this.turns.round;
+    return super.isLive && this.round === this.locks.round;
   }
 
   override goneError(what: string): NdError {

@@ -10,8 +10,8 @@ import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
 import { engine, kernelsOf } from "../runtime/runtime.js";
 import { COLLAPSED, Lease } from "./lease.js";
+import { KeyLocks } from "./locks.js";
 import { type PendingWrites, readWrites, writeWrites } from "./pending.js";
-import { Turns } from "./turns.js";
 
 /** Options of `collapseWrites`. */
 export interface CollapseOptions {
@@ -22,11 +22,11 @@ export interface CollapseOptions {
   rule?: "mean" | "orthogonal";
 }
 
-/** The record and the turns of a proxy that exists already, on this thread or another. */
+/** The record and the locks of a proxy that exists already, on this thread or another. */
 class Existing {
   constructor(
     readonly record: Allocation,
-    readonly turns: Turns,
+    readonly locks: KeyLocks,
   ) {}
 }
 
@@ -78,7 +78,7 @@ export class AveragingProxy extends Resource {
   readonly table: NDArray;
   /** @internal */ readonly record: Allocation;
   /** @internal */ readonly keys: number;
-  /** @internal */ readonly turns: Turns;
+  /** @internal */ readonly locks: KeyLocks;
   private readonly ownsTable: boolean;
   private readonly copyLayout: Layout;
   private lease: Lease | undefined;
@@ -94,17 +94,17 @@ export class AveragingProxy extends Resource {
     this.table = table;
     this.record = record;
     this.keys = keyCount;
-    this.turns = existing?.turns ?? new Turns();
+    this.locks = existing?.locks ?? new KeyLocks();
     this.ownsTable = existing !== undefined;
     this.copyLayout = packedLayout(table.layout.shape.slice(1));
   }
 
   /** @internal A second handle on a shared proxy. It takes over `table`, and one hold on `record`. */
-  static over(table: NDArray, record: Allocation, keys: number, turns: Int32Array): AveragingProxy {
-    return new AveragingProxy(table, keys, new Existing(record, new Turns(turns)));
+  static over(table: NDArray, record: Allocation, keys: number, locks: Int32Array): AveragingProxy {
+    return new AveragingProxy(table, keys, new Existing(record, new KeyLocks(locks)));
   }
 
-  /** @internal The record that kernels use. If the proxy may be shared, use it only during a turn. */
+  /** @internal The record that kernels use. If the proxy may be shared, use it only while holding a lock. */
   get address(): number {
     this.checkLive();
     this.table.materialize();
@@ -153,10 +153,10 @@ export class AveragingProxy extends Resource {
     const { rule = "mean" } = checkOptions("collapseWrites", options, ["rule"]);
     const isMean = checkChoice("collapseWrites: rule", rule, ["mean", "orthogonal"]) === "mean";
     this.announceCopies();
-    const { address, turns } = this;
-    const collapsed = turns.withAllKeys(() => {
+    const { address, locks } = this;
+    const collapsed = locks.withAllKeys(() => {
       const hadCopies = Boolean(kernelsOf(averaging)[isMean ? "collapseProxy" : "collapseOrthogonally"](address));
-      turns.endRound();
+      locks.endRound();
       return hadCopies;
     });
     this.endLease(COLLAPSED);
@@ -167,7 +167,7 @@ export class AveragingProxy extends Resource {
   exportWrites(...extra: []): PendingWrites {
     checkNoMore("exportWrites", extra);
     const { address } = this;
-    return this.turns.withAllKeys(() => readWrites(address, this.table, this.keys));
+    return this.locks.withAllKeys(() => readWrites(address, this.table, this.keys));
   }
 
   /** Adds copies that a proxy over an equal table exported. Nothing is added unless all of them fit and are new. */
@@ -177,7 +177,7 @@ export class AveragingProxy extends Resource {
     const isTaken = (row: number, key: number): boolean =>
       kernelsOf(averaging).findCopy(address, this.checkRow("importWrites", row), this.checkKey("importWrites", key)) !==
       0;
-    this.turns.withAllKeys(() => writeWrites(address, this.table, writes, isTaken));
+    this.locks.withAllKeys(() => writeWrites(address, this.table, writes, isTaken));
   }
 
   /** @internal */
@@ -224,12 +224,12 @@ export class AveragingProxy extends Resource {
     const { address } = this;
     const row = this.checkRow(caller, givenRow);
     const key = this.checkKey(caller, givenKey);
-    return this.turns.withKey(key, () => use(kernelsOf(averaging)[kernel](address, row, key) >>> 0));
+    return this.locks.withKey(key, () => use(kernelsOf(averaging)[kernel](address, row, key) >>> 0));
   }
 
   private handle(copy: number, access: "view" | "read-only"): NDArray {
     if (!this.lease?.isLive) this.endLease(COLLAPSED);
-    this.lease ??= new Lease(this.record.address, this.turns);
+    this.lease ??= new Lease(this.record.address, this.locks);
     return new NDArray(this.lease.hold(), copy, this.table.type, this.copyLayout, access);
   }
 

@@ -22,7 +22,7 @@ interface SharedProxy {
   readonly record: Offer;
   readonly table: SharedArray;
   readonly keys: number;
-  readonly turns: Int32Array;
+  readonly locks: Int32Array;
 }
 
 export type SharedObject = SharedArray | SharedProxy;
@@ -62,7 +62,7 @@ export function shareObject(value: unknown): SharedObject {
     table: shareArray(value.table),
     record: offerOf(value.record),
     keys: value.keys,
-    turns: value.turns.share(),
+    locks: value.locks.share(),
   };
 }
 
@@ -70,7 +70,7 @@ export function attachObject(shared: SharedObject): NDArray | AveragingProxy {
   if ("block" in shared) return attachArray(shared, "the array");
   const table = attachArray(shared.table, "the averaging proxy's table");
   try {
-    return AveragingProxy.over(table, accept(shared.record, "the averaging proxy"), shared.keys, shared.turns);
+    return AveragingProxy.over(table, accept(shared.record, "the averaging proxy"), shared.keys, shared.locks);
   } catch (error) {
     table.dispose();
     throw error;

@@ -9,14 +9,12 @@ import type { Machine } from "../runtime/module.js";
 import { engine, joinMachine, runningEngine, shutdown } from "../runtime/runtime.js";
 import { attachObject, type SharedObject, shareObject } from "./objects.js";
 
-declare const attached: unique symbol;
-
-/** What `share` gives and `attach` takes, for a `T`. It survives `postMessage` and `workerData`, but not JSON. */
+/** What `share` gives and `attach` takes. `T` is the shared array or proxy. It survives `postMessage` and `workerData`, but not JSON. */
 export interface Ticket<T = void> {
   /** Tells one build of the kernels from another. */
   readonly ndwasm: number;
-  /** Only the compiler sees it. */
-  readonly [attached]?: T;
+  /** Never present. It tells TypeScript what `attach` returns. */
+  readonly attachesAs?: T;
   /** @internal */
   readonly machine: Machine;
   /** @internal */

@@ -69,22 +69,22 @@ test("follows the formula on tables of any dtype, shape and layout", () => {
   fc.assert(fc.property(fc.constantFrom(...FLOAT_DTYPES), layouts, rowShape, counts, fc.nat(), property));
 });
 
-test(
-  "gives the same bytes on any number of threads, and in any layout",
-  scoped(() => {
-    const results = [1, 3].flatMap((threads) => {
-      useThreads(threads);
-      return ["c", "f"].map((order) => {
+test("gives the same bytes on any number of threads, and in any layout", async () => {
+  const results = new Set();
+  for (const threads of [1, 3]) {
+    await useThreads(threads);
+    for (const order of ["c", "f"]) {
+      nd.scope(() => {
         const table = randomArray(seeded(1), [300, 101], "float32").copy({ order });
         const proxy = new nd.AveragingProxy(table);
         for (let copy = 0; copy < 900; copy++) proxy.writeable(copy % 300, copy % 7).set(copy % 3, copy / 900);
         proxy.collapseWrites({ rule: "orthogonal" });
-        return Buffer.from(table.toTypedArray().buffer).toString("base64");
+        results.add(Buffer.from(table.toTypedArray().buffer).toString("base64"));
       });
-    });
-    expect(new Set(results).size).toBe(1);
-  }),
-);
+    }
+  }
+  expect(results.size).toBe(1);
+});
 
 test(
   "an unknown rule is refused, and the copies stay",

@@ -1,4 +1,4 @@
-// How the threads that share a proxy keep out of each other's calls. Until it is shared, all of this is free.
+// The locks of a proxy that threads share. Until it is shared, none is taken.
 import { host } from "#host";
 import { PATIENCE_MS } from "../../assembly/abi/core.js";
 import { NdError } from "../errors.js";
@@ -25,7 +25,7 @@ function lock(words: Int32Array, at: number): void {
 }
 
 /** @internal */
-export class Turns {
+export class KeyLocks {
   constructor(private words?: Int32Array) {}
 
   /** Changes with each collapse of a shared proxy, on any thread. */
@@ -37,7 +37,7 @@ export class Turns {
     if (this.words) Atomics.add(this.words, ROUND, 1);
   }
 
-  /** What another thread makes its own `Turns` of. */
+  /** What another thread makes its own `KeyLocks` of. */
   share(): Int32Array {
     this.words ??= new Int32Array(new SharedArrayBuffer(4 * (ROUND + 1)));
     return this.words;

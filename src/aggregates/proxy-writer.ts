@@ -9,8 +9,8 @@ import type { Aggregate } from "./aggregate.js";
 import { checkTakesProxies } from "./averaged.js";
 import type { Batch } from "./batch.js";
 
-export class Writer {
-  /** In the order of their addresses, so that no two threads can each hold a turn that the other waits for. */
+export class ProxyWriter {
+  /** In the order of their addresses, so that no two threads can each hold a lock that the other waits for. */
   private readonly proxies: AveragingProxy[];
   private readonly key: number;
   private readonly routes = new Map<NDArray, number>();
@@ -28,8 +28,8 @@ export class Writer {
     this.proxies.sort((a, b) => a.address - b.address);
   }
 
-  /** Refuses ops that would reach a proxy's table behind its back. */
-  admit(ops: readonly Aggregate[]): void {
+  /** Refuses ops that would reach a proxy's table without going through the proxy. */
+  check(ops: readonly Aggregate[]): void {
     checkTakesProxies("a call with proxies", ops);
     for (const { call } of ops) {
       for (const array of call.arrays)
@@ -41,11 +41,11 @@ export class Writer {
     }
   }
 
-  /** Its ops must have been admitted. */
+  /** Its ops must have passed `check`. */
   run(batch: Batch, learningRate: number | undefined): void {
     const proxyOf = (array: NDArray): number => this.routes.get(array) as number;
     const runFrom = (index: number): void => {
-      if (index < this.proxies.length) this.proxies[index].turns.withKey(this.key, () => runFrom(index + 1));
+      if (index < this.proxies.length) this.proxies[index].locks.withKey(this.key, () => runFrom(index + 1));
       else batch.run({ mode: Mode.Serial, learningRate, proxyOf, firstKey: this.key });
     };
     runFrom(0);
