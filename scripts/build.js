@@ -1,4 +1,4 @@
-// Builds dist/. docs/threads.md says which of its forms each way in gets.
+// Builds dist/. docs/importing.md says which form each kind of import gets.
 import { execFileSync } from "node:child_process";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
@@ -51,10 +51,12 @@ async function convertPapaParse() {
 
 /** For hosts that load the files as they are, and pay for each one. */
 async function buildForHosts() {
-  const entryPoints = { ...ENTRY_POINTS, cli: "src/cli/main.ts" };
   // Node always reads UTF-8, and parses the kernels' bytes faster without escapes.
   const node = { platform: "node", charset: "utf8", external: ["commander", ...PEERS] };
-  await build({ ...compact, ...split, ...node, entryPoints, outdir: "dist/node" });
+  await build({ ...compact, ...split, ...node, entryPoints: ENTRY_POINTS, outdir: "dist/node" });
+  // Each command loads only its own code. In the library's build, those cuts would add half again to the files of an import.
+  const command = { entryPoints: { cli: "src/cli/main.ts" }, chunkNames: "cli/[name]-[hash]" };
+  await build({ ...compact, ...split, ...node, ...command, outdir: "dist/node" });
   chmodSync("dist/node/cli.js", 0o755);
   const browser = { platform: "browser", entryPoints: PORTABLE_ENTRY_POINTS };
   await build({ ...compact, ...split, ...browser, outdir: "dist/browser" });

@@ -23,7 +23,7 @@ import { isIndex, readIndex } from "../search/file/read.js";
 import { VectorIndex } from "../search/vector-index.js";
 import { sourceOf } from "./arguments.js";
 import { givenVectorFlag, type VectorFlags, withVectorFlags } from "./open-vectors.js";
-import { givenTableFlag, looksLikeTable, type TableFlags, withTableFlags } from "./tables.js";
+import { givenTableFlag, looksLikeTable, type TableFlags, tableOptionsOf, withTableFlags } from "./tables.js";
 
 /** Which part of a file a command is to read. */
 export interface Selection extends VectorFlags, TableFlags {
@@ -77,10 +77,10 @@ function* readModel<T>(cursor: Cursor, { model }: Handlers<T>, selection: Select
 }
 
 function* readCsv(command: string, cursor: Cursor, selection: Selection): Reading<Table> {
-  const { member, columns, dtype, delimiter, decimal, header, encoding } = selection;
+  const { member, encoding } = selection;
   refuseVectorFlags(cursor, "is read as a table", { ...selection, encoding: undefined });
   if (member !== undefined) throw cursor.refused("argument", "is read as a table; choose from it with --columns");
-  return yield* readTable(cursor, checkSettings(command, { columns, dtype, delimiter, decimal, header, encoding }));
+  return yield* readTable(cursor, checkSettings(command, { ...tableOptionsOf(selection), encoding }));
 }
 
 /** Word vectors have no signature, so they are what is left when no other family claims the file. */

@@ -1,5 +1,4 @@
 // What the commands' arguments have in common.
-import process from "node:process";
 import { InvalidArgumentError, Option } from "commander";
 import type { Source } from "../io/source.js";
 import { configure } from "../runtime/runtime.js";

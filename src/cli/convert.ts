@@ -2,24 +2,21 @@
 import { Command, Option } from "commander";
 import { TYPES } from "../dtype.js";
 import type { Word2VecFormat } from "../embeddings/files/formats.js";
-import type { LoadedVectors } from "../embeddings/files/table.js";
 import { saveVectors } from "../embeddings/files/write.js";
 import { headerAt } from "../embeddings/training/checkpoint.js";
 import { WordVectors } from "../embeddings/vectors.js";
 import { NdError, show } from "../errors.js";
-import { gather, type Members, NamedArrays, type Walk } from "../io/named.js";
-import type { Reading } from "../io/reading.js";
-import { ARRAY_FORMATS, type ArrayFormat, arrayFormatOf, type Storable, save, saveUnchanging } from "../io/save.js";
+import { ARRAY_FORMATS, arrayFormatOf, holdsOneArray, save, saveUnchanging } from "../io/save.js";
+import type { ArrayFormat, Storable } from "../io/storable.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import type { VectorIndex } from "../search/vector-index.js";
-import { type Handlers, readAnyFile, type Selection, withSelection } from "./any-file.js";
+import { type Selection, withSelection } from "./any-file.js";
 import { examples, sourceOf } from "./arguments.js";
+import { type Loaded, loadMembers, matrixOf } from "./members.js";
 import { isModelPath, openVectors } from "./open-vectors.js";
 import { warn } from "./output.js";
 import { checkOutput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
-import { columnsOf, matrixOf, membersOfTable } from "./tables.js";
 
 type Format = ArrayFormat | Word2VecFormat;
 
@@ -27,47 +24,6 @@ interface ConvertOptions extends Selection {
   format?: Format;
   compress?: boolean;
 }
-
-export interface Loaded extends Pick<Members, "arrays" | "strings" | "names"> {
-  /** Whether the members are the columns of a CSV file. */
-  areColumns?: boolean;
-}
-
-function membersOfWalk(walk: Walk): Reading<Loaded> {
-  const warning: Walk = (visit) =>
-    walk((entry) => {
-      const isReshaped = entry.kind === "strings" && entry.stored.layout.shape.length !== 1;
-      if (isReshaped) warn(`the strings of ${show(entry.name)} become a flat list`);
-      return visit(entry);
-    });
-  return gather(warning, ["array", "strings"]);
-}
-
-/** Word vectors as members: the form in which they go to an .npz, and in which they come back from one. */
-function membersOfVectors(vectors: LoadedVectors): Loaded {
-  using held = vectors;
-  held.report.warnings.forEach(warn);
-  if (held.report.format === "fasttext") warn("only the known words' vectors are kept, without subwords or labels");
-  if (held.wordCounts) warn("the words' counts are left out");
-  const arrays = new NamedArrays().set("vectors", held.matrix.view(held.matrix.layout));
-  return { arrays, strings: new Map([["keys", [...held.keys]]]), names: ["keys", "vectors"] };
-}
-
-function membersOfIndex(loaded: VectorIndex): Loaded {
-  using index = loaded;
-  if (index.metric === "cosine") warn("an index by cosine keeps only directions, so each vector has length 1");
-  if (!index.isExact) warn("a large index keeps a byte for each number, so the vectors are rounded");
-  const arrays = new NamedArrays().set("vectors", index.vectors());
-  return { arrays, strings: new Map([["keys", index.keys()]]), names: ["keys", "vectors"] };
-}
-
-/** Reads a file of any family as members. */
-export const MEMBER_HANDLERS: Handlers<Loaded> = {
-  arrays: membersOfWalk,
-  vectors: membersOfVectors,
-  index: membersOfIndex,
-  table: (table) => ({ ...membersOfTable(table), areColumns: true }),
-};
 
 /** Whether the members are one list of strings and one matrix with a row for each. */
 function areVectors({ arrays, strings }: Loaded): boolean {
@@ -104,6 +60,19 @@ function inOrder({ arrays, strings, names }: Loaded): Map<string, Storable> {
   );
 }
 
+/** Members as a table, in which a matrix gives the columns `name.0`, `name.1` and so on. They are views of it. */
+function columnsOf(members: ReadonlyMap<string, Storable>): Map<string, Storable> {
+  const columns = [...members].flatMap(([name, member]): [string, Storable][] =>
+    member instanceof NDArray && member.ndim === 2
+      ? Array.from({ length: member.shape[1] }, (_, index) => [`${name}.${index}`, member.slice(":", index)])
+      : [[name, member]],
+  );
+  const table = new Map(columns);
+  const repeated = columns.find(([name, column]) => table.get(name) !== column);
+  if (repeated) throw new NdError("argument", `convert: two columns would be called ${show(repeated[0])}`);
+  return table;
+}
+
 async function saveTable(output: string, loaded: Loaded): Promise<void> {
   const members = inOrder(loaded);
   const [first] = members.values();
@@ -126,9 +95,9 @@ async function saveMembers(output: string, format: ArrayFormat, loaded: Loaded, 
   if (members.size === 0 && strings.size + arrays.skipped.size > 0) {
     throw new NdError("unsupported", `convert: nothing in the file can be written as ${format}`);
   }
-  const isSingle = format === "npy" || format === "nd4j";
+  const isSingle = holdsOneArray(format);
   if (isSingle && areColumns && arrays.size > 1) {
-    using matrix = matrixOf(arrays);
+    using matrix = matrixOf("convert", arrays);
     return await saveUnchanging(output, matrix, { format });
   }
   if (isSingle && members.size !== 1) {
@@ -153,7 +122,7 @@ async function convert(input: string, output: string, options: ConvertOptions): 
     warn("only the model's vectors are kept");
     return await interruptibly(saveVectors(output, vectors, { format: named === "text" ? named : "binary" }));
   }
-  const loaded = await readAnyFile("convert", input, options, MEMBER_HANDLERS);
+  const loaded = await loadMembers("convert", input, options);
   using arrays = loaded.arrays;
   const format = options.format === undefined && /\.bin$/i.test(output) && areVectors(loaded) ? "binary" : named;
   for (const [name, reason] of arrays.skipped) warn(`${show(name)} is left out: it ${reason}`);

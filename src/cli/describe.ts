@@ -41,6 +41,12 @@ function shownValue(element: Scalar | Complex, type: TypeInfo): Value {
   return Number(utf8Text(digits.subarray(0, writeDecimal(digits, 0, element))));
 }
 
+function shownValues(vector: NDArray): Value[] {
+  return Array.from({ length: Math.min(vector.size, SHOWN_VALUES) }, (_, at) =>
+    shownValue(vector.get([at]), vector.type),
+  );
+}
+
 /** Reads only those elements, so that a file larger than the memory can be looked at. */
 function* firstValues(stored: StoredArray): Reading<Value[]> {
   const { cursor, layout } = stored;
@@ -111,10 +117,7 @@ export function describeTable(loaded: Table): Description {
   const members = Array.from(table, ([name, column]) => {
     if (Array.isArray(column))
       return { name, dtype: "string", shape: [column.length], values: column.slice(0, SHOWN_VALUES) };
-    const values = Array.from({ length: Math.min(column.size, SHOWN_VALUES) }, (_, row) =>
-      shownValue(column.get([row]), column.type),
-    );
-    return { name, dtype: column.dtype, shape: column.shape, values };
+    return { name, dtype: column.dtype, shape: column.shape, values: shownValues(column) };
   });
   const rows = members[0]?.shape[0] ?? 0;
   const cells = members.map(cellsOf).map(([name, dtype, , , values]) => [name, dtype, values]);
@@ -130,10 +133,7 @@ export function describeTable(loaded: Table): Description {
 /** The first values of a vector, which it takes over. */
 function shownRow(key: string, vector: NDArray): { key: string; values: Value[] } {
   using row = vector;
-  const values = Array.from({ length: Math.min(row.size, SHOWN_VALUES) }, (_, at) =>
-    shownValue(row.get([at]), row.type),
-  );
-  return { key, values };
+  return { key, values: shownValues(row) };
 }
 
 export function describeIndex(loaded: VectorIndex): Description {

@@ -3,8 +3,7 @@ import { Command } from "commander";
 import { readAnyFile, type Selection, withSelection } from "./any-file.js";
 import { examples } from "./arguments.js";
 import { describeArrays, describeIndex, describeTable, describeVectors } from "./describe.js";
-import { describeOnnx } from "./describe-onnx.js";
-import { report } from "./output.js";
+import { jsonOption, report } from "./output.js";
 
 async function inspect(file: string, options: Selection & { json?: boolean }): Promise<void> {
   const { facts, lines } = await readAnyFile("inspect", file, options, {
@@ -12,7 +11,7 @@ async function inspect(file: string, options: Selection & { json?: boolean }): P
     vectors: describeVectors,
     index: describeIndex,
     table: describeTable,
-    model: describeOnnx,
+    model: async (model) => (await import("./describe-onnx.js")).describeOnnx(model),
   });
   const [summary, ...details] = lines;
   report(options.json, facts, [`${file}: ${summary}`, ...details.map((line) => `  ${line}`)]);
@@ -25,7 +24,7 @@ export function inspectCommand(): Command {
       "<file>",
       "NumPy, safetensors, ND4J, CSV, word vectors, an index or ONNX: a path, a URL, or - for standard input",
     )
-    .option("--json", "print one JSON object");
+    .addOption(jsonOption());
   return withSelection(command)
     .addHelpText(
       "after",

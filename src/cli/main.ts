@@ -1,18 +1,24 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import process from "node:process";
 import { Command, type OutputConfiguration } from "commander";
 import { withoutPasswords } from "../cluster/url.js";
 import { NdError } from "../errors.js";
-import { convertCommand } from "./convert.js";
-import { evaluateCommand } from "./evaluate.js";
-import { indexCommand } from "./index-vectors.js";
-import { inspectCommand } from "./inspect.js";
 import { printable } from "./output.js";
-import { runCommand } from "./run.js";
-import { inferCommand, similarCommand, similarityCommand } from "./search.js";
-import { trainCommand, trainDocumentsCommand } from "./train.js";
-import { workerCommand } from "./worker.js";
+
+/** Each is loaded only if it is needed, since loading them all takes longer than most of them run. */
+const COMMANDS = new Map<string, () => Promise<Command>>([
+  ["train", async () => (await import("./train.js")).trainCommand()],
+  ["train-documents", async () => (await import("./train.js")).trainDocumentsCommand()],
+  ["index", async () => (await import("./index-vectors.js")).indexCommand()],
+  ["worker", async () => (await import("./worker.js")).workerCommand()],
+  ["similar", async () => (await import("./similar.js")).similarCommand()],
+  ["similarity", async () => (await import("./similar.js")).similarityCommand()],
+  ["infer", async () => (await import("./infer.js")).inferCommand()],
+  ["evaluate", async () => (await import("./evaluate.js")).evaluateCommand()],
+  ["inspect", async () => (await import("./inspect.js")).inspectCommand()],
+  ["convert", async () => (await import("./convert.js")).convertCommand()],
+  ["run", async () => (await import("./run.js")).runCommand()],
+]);
 
 // Commander repeats in its errors what it was given, and so does the library if a URL is taken for a file.
 const output: OutputConfiguration = {
@@ -25,21 +31,8 @@ const program = new Command("ndwasm")
   .enablePositionalOptions()
   .description("Arrays, embeddings and models on WebAssembly SIMD and threads.")
   .version(createRequire(import.meta.url)("ndwasm/package.json").version);
-for (const command of [
-  trainCommand,
-  trainDocumentsCommand,
-  indexCommand,
-  workerCommand,
-  similarCommand,
-  similarityCommand,
-  inferCommand,
-  evaluateCommand,
-  inspectCommand,
-  convertCommand,
-  runCommand,
-]) {
-  program.addCommand(command().configureOutput(output));
-}
+const named = COMMANDS.get(process.argv[2]);
+for (const load of named ? [named] : COMMANDS.values()) program.addCommand((await load()).configureOutput(output));
 
 // A reader that has seen enough, such as `head`, is no failure.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -1,5 +1,4 @@
 // Results on standard output, for people or for programs; warnings on standard error.
-import process from "node:process";
 import { Option } from "commander";
 
 /** A key from a file as a terminal may show it: control characters are spelt out, not obeyed. */

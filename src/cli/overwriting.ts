@@ -1,8 +1,8 @@
 // What a command must never replace: a file that it reads, by whatever name, or a run that has yet to be finished.
 import { fstatSync, statSync } from "node:fs";
-import process from "node:process";
 import { headerAt } from "../embeddings/training/checkpoint.js";
 import { NdError } from "../errors.js";
+import { arrayFormatOf } from "../io/save.js";
 import { checkCanWrite } from "../io/sink.js";
 import { nameOf, pathOf, type Source } from "../io/source.js";
 
@@ -55,4 +55,11 @@ export async function checkOutput(output: string, inputs: readonly Source[]): Pr
     throw cannotWrite(output, `it is the checkpoint of an unfinished run; ${advice}`);
   }
   await checkCanWrite(output);
+}
+
+/** `checkOutput` for a file of arrays, whose name must also say its format. */
+export async function checkArrayOutput(output: string, inputs: readonly Source[]): Promise<void> {
+  await checkOutput(output, inputs);
+  if (arrayFormatOf(output) === undefined)
+    throw cannotWrite(output, "end its name in .npy, .npz, .safetensors or .csv");
 }

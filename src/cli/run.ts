@@ -1,14 +1,14 @@
 // `ndwasm run`: an ONNX model on the arrays in a file.
 import { Command } from "commander";
 import { type Feeds, type Graph, type ProfileRow, Session } from "../graph/index.js";
-import { loadAll, save } from "../io/index.js";
-import { arrayFormatOf } from "../io/save.js";
+import { loadAll } from "../io/load.js";
+import { arrayFormatOf, holdsOneArray, save } from "../io/save.js";
 import { showShape } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { readOnnx } from "../onnx/load.js";
 import { examples, sourceOf, threadsOption } from "./arguments.js";
 import { print } from "./output.js";
-import { checkIsNoInput, checkOutput } from "./overwriting.js";
+import { checkArrayOutput, checkIsNoInput } from "./overwriting.js";
 import { interruptibly } from "./signals.js";
 
 interface RunFlags {
@@ -34,7 +34,8 @@ function feedsFor({ inputs }: Graph, arrays: ReadonlyMap<string, NDArray>): Feed
 }
 
 async function run(model: string, inputs: string | undefined, { output, only, profile }: RunFlags): Promise<void> {
-  if (output !== undefined) await checkOutput(output, (inputs === undefined ? [model] : [model, inputs]).map(sourceOf));
+  if (output !== undefined)
+    await checkArrayOutput(output, (inputs === undefined ? [model] : [model, inputs]).map(sourceOf));
   const loaded = await readOnnx(sourceOf(model));
   using graph = loaded.graph;
   if (output !== undefined) checkIsNoInput(output, loaded.externalFiles);
@@ -44,7 +45,7 @@ async function run(model: string, inputs: string | undefined, { output, only, pr
   const results = session.run(feeds, { outputs: only });
   if (output !== undefined) {
     const [first, second] = Object.values(results);
-    const contents = arrayFormatOf(output) === "npy" && !second ? first : results;
+    const contents = holdsOneArray(arrayFormatOf(output)) && !second ? first : results;
     await interruptibly(save(output, contents));
   }
   const lines = Object.entries(results).map(([name, { dtype, shape }]) => `${name}: ${dtype} ${showShape(shape)}`);

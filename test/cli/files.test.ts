@@ -2,15 +2,16 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { zipSync } from "fflate";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { convertCommand } from "../../src/cli/convert.js";
 import { inspectCommand } from "../../src/cli/inspect.js";
-import { similarCommand } from "../../src/cli/search.js";
+import { similarCommand } from "../../src/cli/similar.js";
 import { encodeVectors, loadVectors, train } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { fastTextFile } from "../embeddings/fasttext-files.js";
 import { bytes, listsOf, safetensorsFile } from "../io/support.js";
 import { ndError, temporaryFolder, useMemoryLimit } from "../support/helpers.js";
+import { run } from "./support.js";
 
 let folder = "";
 const at = (name) => join(folder, name);
@@ -31,16 +32,6 @@ beforeEach(() => {
   });
   writeFileSync(at("words.txt"), "3 2\na 1 0.1\na 2 2\nb 3 4\n");
 });
-
-async function run(command, ...words) {
-  const [out, err] = [process.stdout, process.stderr].map((stream) => vi.spyOn(stream, "write").mockReturnValue(true));
-  try {
-    await command().exitOverride().parseAsync(words, { from: "user" });
-    return { out: out.mock.calls.join(""), err: err.mock.calls.join("") };
-  } finally {
-    vi.restoreAllMocks();
-  }
-}
 
 const inspect = async (name, ...words) => (await run(inspectCommand, at(name), ...words)).out;
 const facts = async (name, ...words) => JSON.parse(await inspect(name, "--json", ...words));
@@ -156,6 +147,13 @@ test("inspect shows a table, which it knows by its name or by its first line", a
   expect((await facts("tabs", "--delimiter", "tab", "--header", "false")).rows).toBe(1);
   await expect(inspect("model", "--decimal", ",")).rejects.toThrow(ndError("argument", /not CSV/));
   await expect(inspect("rain.csv", "--member", "mm")).rejects.toThrow(ndError("argument", /--columns/));
+});
+
+test("a table's units and totals are left out by their flags", async () => {
+  writeFileSync(at("sales.csv"), "item,price\n,EUR\ntea,2\njam,3\nTotal,5\n");
+  const { members } = await facts("sales.csv", "--skip-after-header", "1", "--skip-footer", "1");
+  expect(members[1].values).toEqual([2, 3]);
+  await expect(inspect("model", "--skip-footer", "1")).rejects.toThrow(ndError("argument", /--skip-footer is for/));
 });
 
 test("convert takes a table to arrays and back", async () => {

@@ -1,14 +1,15 @@
 // `index`, and the other commands on its file, run in this process.
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { beforeEach, expect, test, vi } from "vitest";
+import { beforeEach, expect, test } from "vitest";
 import { convertCommand } from "../../src/cli/convert.js";
 import { indexCommand } from "../../src/cli/index-vectors.js";
 import { inspectCommand } from "../../src/cli/inspect.js";
-import { similarCommand } from "../../src/cli/search.js";
+import { similarCommand } from "../../src/cli/similar.js";
 import * as nd from "../../src/index.js";
 import { released, releasedTable, scoreOf } from "../search/support.js";
 import { ndError, temporaryFolder } from "../support/helpers.js";
+import { run as runWords } from "./support.js";
 
 let folder = "";
 const at = (name) => join(folder, name);
@@ -34,17 +35,8 @@ beforeEach(() => {
 });
 
 /** Words with a dot are files in the folder. */
-async function run(command, line) {
-  const [out, err] = [process.stdout, process.stderr].map((stream) => vi.spyOn(stream, "write").mockReturnValue(true));
-  try {
-    const words = line.split(" ").map((word) => (word.includes(".") ? at(word) : word));
-    await command().exitOverride().parseAsync(words, { from: "user" });
-    return { out: out.mock.calls.join(""), err: err.mock.calls.join("") };
-  } finally {
-    vi.restoreAllMocks();
-  }
-}
-
+const run = (command, line) =>
+  runWords(command, ...line.split(" ").map((word) => (word.includes(".") ? at(word) : word)));
 const json = async (command, line) => JSON.parse((await run(command, `${line} --json`)).out);
 
 test("word vectors are indexed, and similar answers from the index", async () => {
@@ -63,6 +55,15 @@ test("a matrix gets its rows' numbers or the keys in a file, and can join an ind
   expect(await json(similarCommand, "index.npz a -k 1")).toEqual([{ key: "0", score: 0 }]);
   await run(indexCommand, "table.csv -o table.npz --metric euclidean");
   expect(await json(similarCommand, "table.npz a")).toEqual([{ key: "b", score: 5 }]);
+});
+
+test("a table's column of ids is never taken for a dimension", async () => {
+  writeFileSync(at("ids.csv"), "id,x,y\n17,0,0\n42,3,4\n");
+  await expect(run(indexCommand, "ids.csv -o index.npz")).rejects.toThrow(ndError("argument", /"id".*--key-column/));
+  await run(indexCommand, "ids.csv --key-column id -o index.npz --metric euclidean");
+  expect(await json(similarCommand, "index.npz 17")).toEqual([{ key: "42", score: 5 }]);
+  expect((await json(indexCommand, "ids.csv --columns id,x,y -o index.npz")).dim).toBe(3);
+  expect((await json(indexCommand, "ids.csv --key-column id --columns y -o index.npz")).dim).toBe(1);
 });
 
 test.each([

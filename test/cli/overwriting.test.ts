@@ -4,8 +4,8 @@ import { join, relative } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { convertCommand } from "../../src/cli/convert.js";
+import { inferCommand } from "../../src/cli/infer.js";
 import { runCommand } from "../../src/cli/run.js";
-import { inferCommand } from "../../src/cli/search.js";
 import { trainCommand, trainDocumentsCommand } from "../../src/cli/train.js";
 import { loadModel, train } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
@@ -80,6 +80,12 @@ test("an output that is an input, by any name, is refused", async () => {
     "run @m.onnx @x.npy -o @weights.npz",
   ]) {
     await expectRefused(line, /it is also an input/);
+  }
+});
+
+test("an output of no known format is refused before the work", async () => {
+  for (const line of ["infer @absent.npz text -o @out.txt", "run @absent.onnx -o @out.txt"]) {
+    await expectRefused(line, /end its name in \.npy/);
   }
 });
 
