@@ -1,17 +1,15 @@
 // Compiles assembly/ into TypeScript files that hold each module's bytes and the types of its exports:
 // build/kernels.ts for the core, and build/modules/NAME.ts for each family.
-import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname } from "node:path";
 import { Worker } from "node:worker_threads";
+import { CACHE, digest, write } from "./cache.js";
 import { piecesOf } from "./kernels/difference.js";
 import { listBinaries } from "./kernels/modules.js";
 import { sourcesOf } from "./kernels/sources.js";
 import { alphabetOf, spell } from "./kernels/spelling.js";
 
-const CACHE = "node_modules/.cache/ndwasm";
 const COMPILER = "./scripts/kernels/compile.js";
 const TOOLS = [
   COMPILER,
@@ -22,18 +20,6 @@ const TOOLS = [
 ];
 /** Every binary exports this, so that the pool can run its tasks. */
 const TASK_ENTRY = "assembly/jobs/task.ts";
-
-function digest(...parts) {
-  return parts.reduce((hash, part) => hash.update(part), createHash("sha256")).digest();
-}
-
-/** Whole or not at all, and only if it has changed, since tests and other builds may be reading. */
-function write(path, text) {
-  if (existsSync(path) && readFileSync(path, "utf8") === text) return;
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, text);
-  renameSync(`${path}.${process.pid}`, path);
-}
 
 /** All that a binary's bytes depend on, but for the tools. Set NDWASM_NAMES=1 to keep its functions' names. */
 function jobFor(binary, binaries, isChecked) {
