@@ -22,6 +22,7 @@ export function checkOptions<T extends object>(caller: string, options: T, known
 
 /** For the rest parameter, declared `...extra: []`, that ends a public function: no argument is ever ignored. */
 export function checkNoMore(caller: string, extra: readonly unknown[]): void {
+  if (extra.length === 0) return;
   for (const value of extra) {
     if (value !== undefined) throw new NdError("argument", `${caller}: got an argument too many, ${show(value)}`);
   }

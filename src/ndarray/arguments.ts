@@ -22,8 +22,13 @@ function temporaryOf(what: string, value: unknown, dtype?: DType): NDArray {
  */
 export function withArray<T>(what: string, value: unknown, use: (array: NDArray) => T, dtype?: DType): T {
   if (value instanceof NDArray) return use(checkArray(what, value));
-  using temporary = temporaryOf(what, value, dtype);
-  return use(temporary);
+  // Not `using`, which the build turns into work at the top of the function, for arrays too.
+  const temporary = temporaryOf(what, value, dtype);
+  try {
+    return use(temporary);
+  } finally {
+    temporary.dispose();
+  }
 }
 
 /**
