@@ -1,6 +1,7 @@
 // The generated modules that are in use, by the nest that each was made from.
 import { type GeneratedModule, linkGenerated } from "../runtime/generated.js";
-import { generate, type RowWriter } from "./generate.js";
+import type { Evaluator } from "./evaluate.js";
+import { generate } from "./generate.js";
 import type { Node } from "./problem.js";
 import type { Nest } from "./schedule.js";
 
@@ -43,12 +44,12 @@ function evictOne(): void {
   }
 }
 
-export function entryFor(nest: Nest, writeRow: RowWriter): CacheEntry {
+export function entryFor(nest: Nest, EvaluatorClass: typeof Evaluator): CacheEntry {
   const key = keyOf(nest);
   let entry = entries.get(key);
   if (entry === undefined) {
     if (entries.size >= MOST_MODULES) evictOne();
-    entry = { module: linkGenerated(generate(nest, writeRow)), isRecent: false };
+    entry = { module: linkGenerated(generate(nest, EvaluatorClass)), isRecent: false };
     entries.set(key, entry);
   }
   return entry;

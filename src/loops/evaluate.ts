@@ -1,14 +1,14 @@
 // The code for one step of a loop: the value of each node at some place, and the stores.
 import type { TypeInfo } from "../dtype.js";
-import { type Address, addressesOf, load, store } from "./access.js";
+import { type Address, load, store } from "./access.js";
 import { type Builder, CONTEXT } from "./builder.js";
 import { cycle, times } from "./bytes.js";
 import { cast, compute, unmask } from "./casts.js";
 import { AxisWord, ContextLayout } from "./context.js";
-import { changesAlong, isFloatSum, type Node, type Reduce } from "./problem.js";
+import { changesAlong, type Node } from "./problem.js";
 import type { Store } from "./program.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
-import { constant, expand, fromBytes, type Value } from "./values.js";
+import { expand, fromBytes, type Value } from "./values.js";
 import { type Code, i32, type Local, ValueType } from "./wasm.js";
 
 /** An index for each unrolled axis, and zero for the others. */
@@ -24,6 +24,7 @@ export interface Place {
   readonly known: Map<number, Value>;
 }
 
+/** For a nest without folds. `FoldEvaluator` adds those, so that an app which only maps need not carry their code. */
 export class Evaluator {
   readonly context: ContextLayout;
   /** The axis that is interleaved, or -1, and how many lanes each place of the vector axis has. */
@@ -31,8 +32,6 @@ export class Evaluator {
   readonly channels: number;
   /** For each axis and node. */
   readonly changes: boolean[][];
-  /** The nodes that an earlier pass has left in an operand, from which they are now loaded. */
-  readonly spilled = new Map<number, number>();
   /** By node. They are the same at every place. */
   private readonly numbers: Value[] = [];
 
@@ -44,6 +43,11 @@ export class Evaluator {
     this.interleaved = nest.axes.findIndex(({ form }) => form === "interleaved");
     this.channels = nest.axes[this.interleaved]?.extent ?? 1;
     this.changes = nest.axes.map((axis) => changesAlong(nest, axis));
+  }
+
+  /** Makes the code at one place of the axes that are cut into chunks. */
+  writeRow(place: Place): void {
+    this.store(this.nest.stores, place);
   }
 
   word(offset: number): Local {
@@ -63,11 +67,6 @@ export class Evaluator {
     );
   }
 
-  /** The positions at which a node has distinct values. */
-  positionsOf(node: number): Position[] {
-    return this.positions((axis) => this.changes[axis][node]);
-  }
-
   /** A number with a digit for each unrolled axis along which the node changes, and the node as its lowest. */
   keyOf(node: number, position: Position): number {
     const { axes, nodes } = this.nest;
@@ -82,23 +81,10 @@ export class Evaluator {
     const key = this.keyOf(node, position);
     let value = place.known.get(key);
     if (value === undefined) {
-      value = this.derive(node, place, position);
+      value = this.derive(node, this.nest.nodes[node] as Node, place, position);
       place.known.set(key, value);
     }
     return value;
-  }
-
-  /** The input of a fold, joined along its unrolled axes. */
-  foldUnrolled(node: number, place: Place, position: Position): Value {
-    const { input, join } = this.nest.nodes[node] as Reduce;
-    const joinAll = (values: Value[]): Value => {
-      const half = values.length >> 1;
-      return half === 0
-        ? values[0]
-        : compute(this.code, join, [joinAll(values.slice(0, half)), joinAll(values.slice(half))]);
-    };
-    const positions = this.positions((axis) => this.nest.axes[axis].folds.includes(node), position);
-    return joinAll(positions.map((each) => this.valueAt(input, place, each)));
   }
 
   /** Every load comes before the first store, so a store may overwrite a loaded operand. */
@@ -116,17 +102,13 @@ export class Evaluator {
     for (const batch of batches) store(code, batch);
   }
 
-  private derive(index: number, place: Place, position: Position): Value {
+  protected derive(index: number, given: Node, place: Place, position: Position): Value {
     const { code } = this;
-    const given = this.nest.nodes[index] as Node;
-    const operand = this.spilled.get(index);
-    const node: Node = operand === undefined ? given : { kind: "load", type: given.type, operand };
+    const node = given as Exclude<Node, { kind: "address" | "reduce" }>;
     switch (node.kind) {
-      case "load":
-      case "address": {
+      case "load": {
         const elements = this.elementsOf(node.operand, place, position);
-        const bytes = node.kind === "load" ? load(code, elements, node.type.bytes) : addressesOf(code, elements);
-        return fromBytes(node.type, bytes, elements[1]?.lane ?? 1);
+        return fromBytes(node.type, load(code, elements, node.type.bytes), elements[1]?.lane ?? 1);
       }
       case "number":
         this.numbers[index] ??= this.loadNumber(index, node.type);
@@ -137,11 +119,6 @@ export class Evaluator {
       }
       case "cast":
         return cast(code, this.valueAt(node.input, place, position), node.type);
-      case "reduce": {
-        const total = this.foldUnrolled(index, place, position);
-        // A sum starts from +0, and so is never -0.
-        return isFloatSum(node) ? compute(code, node.join, [total, constant(code, node.type, 0)]) : total;
-      }
     }
   }
 
@@ -151,7 +128,7 @@ export class Evaluator {
   }
 
   /** The distinct elements that an operand has in a step, each with the first lane that it serves. */
-  private elementsOf(operand: number, { indices, step }: Place, position: Position): (Address & { lane: number })[] {
+  protected elementsOf(operand: number, { indices, step }: Place, position: Position): (Address & { lane: number })[] {
     const { code, context, interleaved, channels } = this;
     const strideOf = (axis: number): number | undefined => (axis < 0 ? 0 : this.nest.axes[axis].strides[operand]);
     const advance = (pointer: Local, axis: number, count: Code): Local => {

@@ -1,13 +1,10 @@
 // The code for one chunk of a nest: the loops over its long axes, around the code for a step.
 import { Builder, CHUNK } from "./builder.js";
 import { AxisWord } from "./context.js";
-import { Evaluator, type Place } from "./evaluate.js";
+import type { Evaluator, Place } from "./evaluate.js";
 import { isKept } from "./problem.js";
 import { type Nest, VECTOR_AXIS } from "./schedule.js";
 import { type Code, i32, type Local, select, ValueType } from "./wasm.js";
-
-/** Makes the code at one place of the axes that are cut into chunks. */
-export type RowWriter = (evaluator: Evaluator, place: Place) => void;
 
 export interface Range {
   readonly start: Code;
@@ -54,14 +51,14 @@ function rangesOf(evaluator: Evaluator, axes: readonly number[]): Range[] {
 }
 
 /** The bytes of a module whose `chunk(context, index)` runs one chunk. */
-export function generate(nest: Nest, writeRow: RowWriter): Uint8Array {
+export function generate(nest: Nest, EvaluatorClass: typeof Evaluator): Uint8Array {
   const code = new Builder();
-  const evaluator = new Evaluator(code, nest);
+  const evaluator = new EvaluatorClass(code, nest);
   const cut = nest.axes.flatMap((axis, index) => (isKept(axis) ? index : []));
   const ranges = rangesOf(evaluator, cut);
   const descend = (level: number, place: Place): void => {
     if (level < 0) {
-      writeRow(evaluator, place);
+      evaluator.writeRow(place);
       return;
     }
     for (const { start, end, step } of sweepsOf(code, ranges[level], cut[level] === VECTOR_AXIS ? nest.steps : [1])) {

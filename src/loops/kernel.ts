@@ -4,7 +4,7 @@ import type { GeneratedModule } from "../runtime/generated.js";
 import { engine } from "../runtime/runtime.js";
 import { type CacheEntry, entryFor } from "./cache.js";
 import { AxisWord, ContextLayout } from "./context.js";
-import type { RowWriter } from "./generate.js";
+import type { Evaluator } from "./evaluate.js";
 import { type Axis, isLong } from "./problem.js";
 import type { Loop } from "./program.js";
 import { piecesOf, type Schedule, SPREAD_WORK } from "./schedule.js";
@@ -21,7 +21,7 @@ export class Kernel implements Loop {
   /** `axes` may differ from the schedule's in the extents of the long ones. */
   constructor(
     private readonly schedule: Schedule,
-    private readonly writeRow: RowWriter,
+    private readonly EvaluatorClass: typeof Evaluator,
     axes: readonly Axis[] = schedule.axes,
   ) {
     this.layout = new ContextLayout(schedule.nest);
@@ -73,7 +73,7 @@ export class Kernel implements Loop {
   }
 
   private module(): GeneratedModule {
-    if (this.entry?.module === undefined) this.entry = entryFor(this.schedule.nest, this.writeRow);
+    if (this.entry?.module === undefined) this.entry = entryFor(this.schedule.nest, this.EvaluatorClass);
     this.entry.isRecent = true;
     return this.entry.module as GeneratedModule;
   }

@@ -1,7 +1,7 @@
 // Loops for programs without folds. Eager operations need no more, so this file leaves the folds out of their download.
 import { type Layout, packedLayout, sameNumbers } from "../layout/layout.js";
 import { inSequence, shifted } from "./compose.js";
-import type { RowWriter } from "./generate.js";
+import { Evaluator } from "./evaluate.js";
 import { Kernel } from "./kernel.js";
 import { type Axis, axesOf, everyNth, joinAxes, type Node, neededFor, type Problem, widthsOf } from "./problem.js";
 import type { Loop, Program, Store } from "./program.js";
@@ -19,8 +19,6 @@ const BAND_ROWS = 4;
 /** A costlier step waits on its arithmetic, and not on memory. */
 const BANDED_COST = 256;
 
-const storeAll: RowWriter = (evaluator, place) => evaluator.store(evaluator.nest.stores, place);
-
 function problemOf({ terms, stores }: Program, layouts: readonly Layout[]): Problem {
   const nodes = neededFor(stores, terms as readonly Node[]);
   return {
@@ -35,7 +33,7 @@ function inBands(problem: Problem): Loop {
   const plain = schedule(problem);
   const { crossing, axes } = plain;
   if (crossing === undefined || crossing.extent < SHORT_ROW || stepCostOf(problem) > BANDED_COST)
-    return new Kernel(plain, storeAll);
+    return new Kernel(plain, Evaluator);
   const remainder = crossing.extent % BAND_ROWS;
   const whole = crossing.extent - remainder;
   const replacing = (...others: Axis[]): Axis[] => axes.flatMap((axis) => (axis === crossing ? others : axis));
@@ -44,9 +42,9 @@ function inBands(problem: Problem): Loop {
     extent: BAND_ROWS,
     form: "unrolled",
   });
-  const loops: Loop[] = [new Kernel(schedule({ ...problem, axes: bands }), storeAll)];
+  const loops: Loop[] = [new Kernel(schedule({ ...problem, axes: bands }), Evaluator)];
   if (remainder > 0)
-    loops.push(shifted(new Kernel(plain, storeAll, replacing({ ...crossing, extent: remainder })), crossing, whole));
+    loops.push(shifted(new Kernel(plain, Evaluator, replacing({ ...crossing, extent: remainder })), crossing, whole));
   return inSequence(loops);
 }
 
@@ -65,5 +63,5 @@ export function prepareMap({ terms, stores }: Program, layouts: readonly Layout[
 
 /** One loop for packed operands of any length, which spares small calls the cost of `prepareMap`. */
 export function preparePacked(program: Program, operands: number): PackedLoop {
-  return new Kernel(schedule(problemOf(program, Array(operands).fill(packedLayout([LONG_RUN])))), storeAll);
+  return new Kernel(schedule(problemOf(program, Array(operands).fill(packedLayout([LONG_RUN])))), Evaluator);
 }

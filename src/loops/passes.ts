@@ -1,14 +1,25 @@
 // The code for one row of a nest that reduces along a long axis. It passes along the row once for each fold that has
 // to wait for another, and once more if a store needs the last.
+import { addressesOf } from "./access.js";
 import { bytesOf, cycle, vectorsOf } from "./bytes.js";
 import { compute } from "./casts.js";
 import { AxisWord } from "./context.js";
-import type { Evaluator, Place, Position } from "./evaluate.js";
+import { Evaluator, type Place, type Position } from "./evaluate.js";
 import { clamp, enter, type Range, sweepsOf } from "./generate.js";
-import { costOf, inputsOf, isFloatSum, isFolded, neededFor, type Problem, type Reduce, typeOf } from "./problem.js";
+import {
+  costOf,
+  inputsOf,
+  isFloatSum,
+  isFolded,
+  type Node,
+  neededFor,
+  type Problem,
+  type Reduce,
+  typeOf,
+} from "./problem.js";
 import type { Store } from "./program.js";
 import { VECTOR_AXIS } from "./schedule.js";
-import { constant, expand, lanesOf, type Value } from "./values.js";
+import { constant, expand, fromBytes, lanesOf, type Value } from "./values.js";
 import { i32, type Local } from "./wasm.js";
 
 /** A sum of floats joins this many steps into a run, and as many runs into a longer one, which bounds its error. */
@@ -35,7 +46,7 @@ export function levelsOf(nodes: Problem["nodes"], folds: readonly number[]): num
 
 class Pass {
   constructor(
-    private readonly evaluator: Evaluator,
+    private readonly evaluator: FoldEvaluator,
     private readonly axis: number,
     private readonly row: Place,
     private readonly totals: readonly Total[],
@@ -121,7 +132,7 @@ class Pass {
  * in that store's operand. Gives the store that puts it there.
  */
 function spillsFor(
-  { nest, changes, spilled }: Evaluator,
+  { nest, changes, spilled }: FoldEvaluator,
   axis: number,
   folds: readonly number[],
   last: readonly Store[],
@@ -146,8 +157,8 @@ function spillsFor(
   return [];
 }
 
-/** The `RowWriter` for any nest. It has at most one long axis that is reduced along. */
-export function writePasses(evaluator: Evaluator, row: Place): void {
+/** The nest has at most one long axis that is reduced along. */
+function writePasses(evaluator: FoldEvaluator, row: Place): void {
   const { nodes, axes, stores } = evaluator.nest;
   const axis = axes.findIndex(isFolded);
   const allFolds = axes[axis]?.folds ?? [];
@@ -169,4 +180,46 @@ export function writePasses(evaluator: Evaluator, row: Place): void {
   evaluator.spilled.clear();
   const outside = stores.filter((store) => !along.includes(store));
   evaluator.store(outside, row);
+}
+
+/** For any nest. */
+export class FoldEvaluator extends Evaluator {
+  /** The nodes that an earlier pass has left in an operand, from which they are now loaded. */
+  readonly spilled = new Map<number, number>();
+
+  override writeRow(place: Place): void {
+    writePasses(this, place);
+  }
+
+  /** The positions at which a node has distinct values. */
+  positionsOf(node: number): Position[] {
+    return this.positions((axis) => this.changes[axis][node]);
+  }
+
+  /** The input of a fold, joined along its unrolled axes. */
+  foldUnrolled(node: number, place: Place, position: Position): Value {
+    const { input, join } = this.nest.nodes[node] as Reduce;
+    const joinAll = (values: Value[]): Value => {
+      const half = values.length >> 1;
+      return half === 0
+        ? values[0]
+        : compute(this.code, join, [joinAll(values.slice(0, half)), joinAll(values.slice(half))]);
+    };
+    const positions = this.positions((axis) => this.nest.axes[axis].folds.includes(node), position);
+    return joinAll(positions.map((each) => this.valueAt(input, place, each)));
+  }
+
+  protected override derive(index: number, node: Node, place: Place, position: Position): Value {
+    const { code } = this;
+    const operand = this.spilled.get(index);
+    if (operand !== undefined) return super.derive(index, { kind: "load", type: node.type, operand }, place, position);
+    if (node.kind === "address") {
+      const elements = this.elementsOf(node.operand, place, position);
+      return fromBytes(node.type, addressesOf(code, elements), elements[1]?.lane ?? 1);
+    }
+    if (node.kind !== "reduce") return super.derive(index, node, place, position);
+    const total = this.foldUnrolled(index, place, position);
+    // A sum starts from +0, and so is never -0.
+    return isFloatSum(node) ? compute(code, node.join, [total, constant(code, node.type, 0)]) : total;
+  }
 }

@@ -5,7 +5,7 @@ import { engine } from "../runtime/runtime.js";
 import { times } from "./bytes.js";
 import { inSequence, shifted } from "./compose.js";
 import { Kernel } from "./kernel.js";
-import { levelsOf, RUN_STEPS, writePasses } from "./passes.js";
+import { FoldEvaluator, levelsOf, RUN_STEPS } from "./passes.js";
 import {
   type Axis,
   changesAlong,
@@ -149,7 +149,7 @@ class Stages {
     const stores = [...this.early, ...this.folds.map(({ node, partial }) => ({ term: node, operand: partial }))];
     return new Kernel(
       schedule(prune(problem.nodes, stores, [...inner, { ...parts, extent: count }, ...others])),
-      writePasses,
+      FoldEvaluator,
     );
   }
 
@@ -181,5 +181,5 @@ export function prepareProblem(problem: Problem, operands: number): Loop {
   const isStaged = folded.length > 1 || cut?.extent > 2 * reach;
   return isStaged
     ? new Stages(problem, cut, Math.min(reach, cut.extent), operands).loop()
-    : new Kernel(scheduled, writePasses);
+    : new Kernel(scheduled, FoldEvaluator);
 }
