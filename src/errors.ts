@@ -40,6 +40,10 @@ export function tagOf(value: unknown): string {
   return Object.prototype.toString.call(value).slice("[object ".length, -1);
 }
 
+function shortened(text: string): string {
+  return text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text;
+}
+
 function showList<T>(items: readonly T[], showItem: (item: T) => string): string {
   return `${items.slice(0, SHOWN_ITEMS).map(showItem).join(", ")}${items.length > SHOWN_ITEMS ? ", …" : ""}`;
 }
@@ -63,10 +67,8 @@ function showObject(value: object): string {
 
 /** A caller's value as a message shows it: short, on one line, and with its type evident. */
 export function show(value: unknown): string {
-  if (typeof value === "string") {
-    return JSON.stringify(value.length > SHOWN_CHARACTERS ? `${value.slice(0, SHOWN_CHARACTERS)}…` : value);
-  }
-  if (typeof value === "bigint") return `${value}n`;
+  if (typeof value === "string") return JSON.stringify(shortened(value));
+  if (typeof value === "bigint") return shortened(`${value}n`);
   if (typeof value === "function") return "a function";
   if (Array.isArray(value)) return `[${showList(value, (item) => (Array.isArray(item) ? "[…]" : show(item)))}]`;
   if (typeof value === "object" && value !== null) return showObject(value);

@@ -10,6 +10,7 @@ test.each([
   [new Int8Array(0), "an Int8Array of 0"],
   [new ArrayBuffer(1), "an ArrayBuffer"],
   [new (class Layer {})(), "a Layer"],
+  [10n ** 99n, `1${"0".repeat(59)}…`],
   [{}, "{}"],
   [Object.create(null), "{}"],
   [{ where: 1, "a\nb": 2 }, '{ where: …, "a\\nb": … }'],

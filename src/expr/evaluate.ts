@@ -7,7 +7,7 @@ import { type ArrayData, array } from "../ndarray/create.js";
 import { NDArray, unwrapIndex } from "../ndarray/ndarray.js";
 import { callFunction, functionNamed, unwrapped } from "./functions.js";
 import type { Arguments, Expression, Suffix } from "./parser.js";
-import { arithmetic, Float, isPlainNumber, negated } from "./scalars.js";
+import { arithmetic, checkSize, Float, isPlainNumber, negated } from "./scalars.js";
 import { Literal, onSequences, sliceOf, Tuple } from "./sequences.js";
 import type { Source } from "./source.js";
 import { ELLIPSIS, Range, subscript } from "./subscript.js";
@@ -60,7 +60,7 @@ function lookUp(name: string): unknown {
 function literalOf(text: string): unknown {
   const digits = text.replaceAll("_", "");
   if (/j$/i.test(digits)) return { re: 0, im: Number(digits.slice(0, -1)) };
-  return /^\d+$/.test(digits) ? BigInt(digits) : new Float(Number(digits));
+  return /^\d+$/.test(digits) ? checkSize(BigInt(digits)) : new Float(Number(digits));
 }
 
 function arrayOf(value: unknown): NDArray {
@@ -134,7 +134,7 @@ class Evaluator {
       case "value":
         return this.values[node.index];
       case "number":
-        return literalOf(node.text);
+        return this.locating(node.at, () => literalOf(node.text));
       case "string":
         return node.text;
       case "name":

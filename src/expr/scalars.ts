@@ -28,10 +28,15 @@ function checkBits(bits: bigint): void {
   if (bits > MAX_BITS) throw new NdError("limit", `an integer has at most ${MAX_BITS} bits`);
 }
 
-const bitsOf = (value: bigint): bigint => BigInt(value.toString(2).length);
+const bitsOf = (value: bigint): bigint => BigInt((value < 0n ? -value : value).toString(2).length);
 const remainder = (a: bigint, b: bigint): bigint => ((a % b) + b) % b;
 
-/** Undefined where the result is a float. */
+export function checkSize(integer: bigint): bigint {
+  checkBits(bitsOf(integer));
+  return integer;
+}
+
+/** Undefined where the result is a float. A shift or a power is refused before it is computed, if it would be huge. */
 function onIntegers(symbol: string, a: bigint, b: bigint): bigint | undefined {
   if ((symbol === "//" || symbol === "%") && b === 0n) throw new NdError("argument", "an integer is divided by zero");
   if ((symbol === "<<" || symbol === ">>") && b < 0n) throw new NdError("argument", "a shift is by a negative count");
@@ -84,7 +89,7 @@ function onFloats(symbol: string, a: number, b: number): number | undefined {
 export function arithmetic(symbol: string, a: PlainNumber, b: PlainNumber): PlainNumber | undefined {
   if (typeof a === "boolean" && typeof b === "boolean" && "&|^".includes(symbol)) return undefined;
   const whole = isWhole(a) && isWhole(b) ? onIntegers(symbol, BigInt(a), BigInt(b)) : undefined;
-  if (whole !== undefined) return typeof a === "number" || typeof b === "number" ? Number(whole) : whole;
+  if (whole !== undefined) return typeof a === "number" || typeof b === "number" ? Number(whole) : checkSize(whole);
   const float = onFloats(symbol, numberOf(a), numberOf(b));
   return float === undefined ? undefined : new Float(float);
 }

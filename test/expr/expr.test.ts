@@ -104,6 +104,8 @@ test.each([
   ["ones(2).shape == (2,)", "argument", /compares lists as wholes/],
   ["1 // 0", "argument", /divided by zero/],
   ["9 ** 9 ** 9", "limit", /4096 bits/],
+  ["2 ** 4000 * 2 ** 4000 // 2 ** 4000", "limit", /4096 bits/],
+  ["9".repeat(1234), "limit", /4096 bits/],
   ["(".repeat(5000), "limit", /nests/],
 ])("%s is refused", (text, code, message) => {
   expect(() => written(text)).toThrow(ndError(code, message));
