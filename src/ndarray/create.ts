@@ -85,6 +85,10 @@ function raggedError(shape: readonly number[], item: unknown, depth: number): Nd
   return new NdError("shape", `array: the lists are ragged: shape ${showShape(shape)} has ${found} at depth ${depth}`);
 }
 
+function nestedArrayError(item: NDArray): NdError {
+  return new NdError("dtype", `array: an element must be a scalar, got ${show(item)}; join arrays with stack()`);
+}
+
 function holdsComplex(row: ArrayLike<unknown>): boolean {
   if (!Array.isArray(row)) return false;
   // `some` would box every number.
@@ -135,6 +139,7 @@ function sourceOfLists(data: unknown, requested: TypeInfo | undefined): ElementS
           continue;
         }
         if (typeof value !== "number" && isList(value)) throw raggedError(shape, value, shape.length);
+        if (value instanceof NDArray) throw nestedArrayError(value);
         if (typeof value === "bigint" && isInexact(type) && requested === undefined) checkExact(value);
         if (type.parts === 1) elements[next] = checkElement("array", value, type);
         else [elements[next], elements[next + 1] = 0] = checkParts("array", value, type);

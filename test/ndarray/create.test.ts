@@ -76,6 +76,15 @@ test(
   }),
 );
 
+test(
+  "a list of arrays, and a range given as two numbers, are errors that say what to write",
+  scoped(() => {
+    const v = nd.array([1, 2, 3]);
+    expect(() => nd.array([v, v])).toThrow(ndError("dtype", /stack\(\)/));
+    expect(() => v.slice(1, 3)).toThrow(ndError("index", /"start:stop"/));
+  }),
+);
+
 test("a view too large to export in one piece comes out in row-major order", () => {
   const [rows, columns] = [3, 400_001];
   const values = new Int32Array(rows * columns).map((_, index) => index);

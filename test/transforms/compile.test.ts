@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { expectClose, ndError, randomArray, scoped, seeded, useMemoryLimit } from "../support/helpers.js";
 
 const kernelsOf = (f, ...args) =>
@@ -209,11 +210,11 @@ test(
 );
 
 test(
-  "a program of 100,000 ops runs, and so does its gradient",
+  "a program of more ops than the stack has frames runs, and so does its gradient",
   scoped(() => {
     const f = (x) => {
       let y = x;
-      for (let step = 0; step < 50_000; step++) y = nd.add(nd.negative(y), 1);
+      for (let step = 0; step < effort(10_000, 50_000); step++) y = nd.add(nd.negative(y), 1);
       return nd.sum(y);
     };
     const x = nd.array([3, 4]);
