@@ -1,33 +1,24 @@
-// `x[0] = 9`, `x[mask]` and `x.length` are errors, where JavaScript would add a property or give undefined.
-//
-// Only a `Proxy` can see every subscript. It goes at the end of the chain of prototypes, which no lookup of a real member
-// reaches. An assignment that adds a field would reach it, so this folder's tsconfig.json has fields defined instead.
+// `x[0] = 9` and `x.length` are errors, where JavaScript would add a property or give undefined.
 import { NdError, show } from "../errors.js";
-import { Resource } from "./scope.js";
 
-/** How a subscript begins once JavaScript has made it a string: a number, a list of them, a slice or an array. */
-const SUBSCRIPT = /^([-\d:.]|array\()/;
+/**
+ * These are the subscripts that people write out, and where any loop starts. Only a `Proxy` in the prototype chain could
+ * see them all. With fields that are assigned it doubles a small op's time in Firefox, and defining them adds a tenth in V8.
+ */
+const FIRST_GUARDED = -4;
+const LAST_GUARDED = 127;
 
-export function refuseBrackets(ArrayClass: abstract new (...values: never[]) => Resource): void {
-  const check = (key: string | symbol, receiver: unknown): void => {
-    if (typeof key !== "string" || !(receiver instanceof ArrayClass)) return;
-    if (key === "length") throw new NdError("argument", `${show(receiver)} has no length; use size or shape[0]`);
-    if (SUBSCRIPT.test(key)) {
-      throw new NdError(
-        "index",
-        `${show(receiver)} cannot be indexed with brackets; use get(), set(), slice() or data`,
-      );
-    }
-  };
-  const handler: ProxyHandler<object> = {
-    get(target, key, receiver) {
-      check(key, receiver);
-      return Reflect.get(target, key, receiver);
-    },
-    set(target, key, value, receiver) {
-      check(key, receiver);
-      return Reflect.set(target, key, value, receiver);
-    },
-  };
-  Object.setPrototypeOf(Resource.prototype, new Proxy({}, handler));
+function refuseSubscript(this: object): never {
+  throw new NdError("index", `${show(this)} cannot be indexed with brackets; use get(), set(), slice() or data`);
+}
+
+function refuseLength(this: object): never {
+  throw new NdError("argument", `${show(this)} has no length; use size or shape[0]`);
+}
+
+export function refuseBrackets(prototype: object): void {
+  for (let index = FIRST_GUARDED; index <= LAST_GUARDED; index++) {
+    Object.defineProperty(prototype, index, { get: refuseSubscript, set: refuseSubscript });
+  }
+  Object.defineProperty(prototype, "length", { get: refuseLength, set: refuseLength });
 }

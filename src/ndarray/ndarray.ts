@@ -84,7 +84,7 @@ export class NDArray<D extends DType = DType> extends Resource {
   private readonly access: Access;
 
   static {
-    refuseBrackets(NDArray);
+    refuseBrackets(NDArray.prototype);
   }
 
   /** @internal Takes over one hold on `allocation`. `start` is the address of the first element. */
