@@ -1,6 +1,7 @@
 // Who still waits for what.
 import { checkNoMore } from "../checks.js";
 import { NdError, show } from "../errors.js";
+import { NDArray } from "../ndarray/ndarray.js";
 
 /**
  * Tracks items that wait for dependencies, and hands each out once all of its own are satisfied. Items and
@@ -26,7 +27,8 @@ export class DependencyTracker<Item = unknown, Dependency = unknown> {
   /** Tracks `item`, which waits for `dependencies` besides any that it has. Satisfied ones do not hold it. */
   add(item: Item, dependencies: Iterable<Dependency> = [], ...extra: []): void {
     checkNoMore("add", extra);
-    if (!(Symbol.iterator in Object(dependencies))) {
+    // An array can be iterated too, but nobody could satisfy the fresh views of its rows.
+    if (!(Symbol.iterator in Object(dependencies)) || dependencies instanceof NDArray) {
       throw new NdError("argument", `add: the dependencies must be a list, got ${show(dependencies)}`);
     }
     const holds = this.holds.get(item) ?? { dependencies: new Set(), views: new Set() };

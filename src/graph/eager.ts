@@ -1,4 +1,5 @@
 // Every eager function as a graph op: its arguments are recorded, and it is traced with them for each set of shapes.
+import { isRecord } from "../checks.js";
 import { type DType, isScalar, type TypedArray, typeOfTypedArray } from "../dtype.js";
 import { NdError, show } from "../errors.js";
 import { MAX_RANK } from "../layout/layout.js";
@@ -6,6 +7,7 @@ import type { SliceSpec } from "../layout/views.js";
 import { withArray } from "../ndarray/arguments.js";
 import { type ArrayData, array, full, zeros } from "../ndarray/create.js";
 import { NDArray } from "../ndarray/ndarray.js";
+import { Resource } from "../ndarray/scope.js";
 import * as ops from "../ops/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, type Scatter, scatterCopy } from "../ops/shape/scatter.js";
 
@@ -68,6 +70,8 @@ export function recordArgument(
     const items = Array.from(given, record);
     return (inputs) => items.map((item) => item(inputs));
   }
+  // No function takes a collection or a resource, so it is left as it is for the function to refuse.
+  if (!isRecord(given) || given instanceof Resource) return () => given;
   if ("out" in given) throw new NdError("argument", `${name}: a graph op takes no out; the session places each result`);
   const entries = Object.entries(given).map(([key, part]) => [key, record(part)] as const);
   return (inputs) => Object.fromEntries(entries.map(([key, part]) => [key, part(inputs)]));

@@ -59,3 +59,8 @@ test("in any order of events, an item is free exactly when all that it waits for
     }),
   );
 });
+
+test("an array is one dependency, and no list of them", () => {
+  using array = nd.zeros([2, 2]);
+  expect(() => new nd.DependencyTracker().add("op", array)).toThrow(ndError("argument", /must be a list/));
+});

@@ -66,3 +66,18 @@ test(
     expect(() => graph.exp(x)).toThrow(ndError("disposed"));
   }),
 );
+
+test(
+  "an argument that is no plain data is refused, and not searched or taken for no options",
+  scoped(() => {
+    const graph = new nd.Graph();
+    const x = graph.input("x");
+    graph.output("y", graph.exp(graph.matmul(x, nd.ones([3, 3]))));
+    const cycle = [];
+    cycle.push(cycle, cycle);
+    expect(() => graph.sum(graph)).toThrow(ndError("argument", /got a Graph/));
+    expect(() => graph.sum(x, new Map([["axis", 0]]))).toThrow(ndError("argument", /got a Map/));
+    expect(() => graph.sum(cycle)).toThrow(ndError("limit", /nest/));
+    expect(() => nd.grad(nd.sum)(cycle)).toThrow(ndError("limit", /nests/));
+  }),
+);
