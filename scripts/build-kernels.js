@@ -8,7 +8,6 @@ import { CACHE, digest, write } from "./cache.js";
 import { piecesOf } from "./kernels/difference.js";
 import { listBinaries } from "./kernels/modules.js";
 import { sourcesOf } from "./kernels/sources.js";
-import { alphabetOf, spell } from "./kernels/spelling.js";
 
 const COMPILER = "./scripts/kernels/compile.js";
 const TOOLS = [
@@ -72,22 +71,16 @@ function sharedFlagOffset(bytes) {
   return start + declaration.length - 1;
 }
 
-/** The core is left out, so that its checked build has the same alphabet. */
-function familyAlphabet(binaries) {
-  return alphabetOf(binaries.filter(({ isCore }) => !isCore).map(({ bytes }) => bytes));
-}
-
 /** The source of a `Binary` (see src/runtime/binary.ts). */
-function binarySource(binary, binaries, alphabet) {
+function binarySource(binary, binaries) {
   const { name, key, isRelaxed, bytes } = binary;
   const plain = binaries.find((other) => other.name === name);
   const dependencies = binary.dependencies.map((wanted) => binaries.find((other) => other.key === wanted));
-  const pieces = isRelaxed ? piecesOf(bytes, plain.bytes) : [bytes];
   return `{
   key: ${key},
   dependencies: [${dependencies.map(variableOf).join(", ")}],
   sharedFlagOffset: ${sharedFlagOffset(bytes)},${isRelaxed ? `\n  base: ${variableOf(plain)},` : ""}
-  pieces: ${JSON.stringify(pieces.map((piece) => (Array.isArray(piece) ? piece : spell(piece, alphabet))))},
+  pieces: ${JSON.stringify(isRelaxed ? piecesOf(bytes, plain.bytes) : [bytes.toString("latin1")])},
 }`;
 }
 
@@ -103,7 +96,7 @@ function writeSource(path, { entry }, lines) {
   write(path, `// Generated from ${entry}.\n${lines.join("\n")}\n`);
 }
 
-function writeCore(path, binaries, alphabet = familyAlphabet(binaries)) {
+function writeCore(path, binaries) {
   const core = binaries.find(({ isCore }) => isCore);
   writeSource(path, core, [
     interfaceOf(core),
@@ -111,12 +104,11 @@ function writeCore(path, binaries, alphabet = familyAlphabet(binaries)) {
     `export const BUILD_CHECKSUM: number = ${digest(...binaries.map(({ bytes }) => bytes)).readInt32LE()};`,
     `export const PACKAGE_VERSION: string = "${JSON.parse(readFileSync("package.json", "utf8")).version}";`,
     `export const LAST_SHIPPED_KEY: number = ${binaries.length - 1};`,
-    `export const ALPHABET: string = ${JSON.stringify(alphabet.toString("latin1"))};`,
-    `export const core = ${binarySource(core, binaries, alphabet)};`,
+    `export const core = ${binarySource(core, binaries)};`,
   ]);
 }
 
-function writeFamily(name, binaries, alphabet) {
+function writeFamily(name, binaries) {
   const own = binaries.filter((binary) => binary.name === name);
   const needed = binaries.filter(({ key }) => own.some(({ dependencies }) => dependencies.includes(key)));
   const [plain, relaxed = plain] = own;
@@ -124,7 +116,7 @@ function writeFamily(name, binaries, alphabet) {
     'import type { Binary, KernelModule } from "../../src/runtime/binary.js";',
     ...needed.map((other) => `import { ${variableOf(other)} } from "./${other.name}.js";`),
     interfaceOf(plain),
-    ...own.map((binary) => `export const ${variableOf(binary)}: Binary = ${binarySource(binary, binaries, alphabet)};`),
+    ...own.map((binary) => `export const ${variableOf(binary)}: Binary = ${binarySource(binary, binaries)};`),
     `export const ${name}: KernelModule<Kernels> = { plain: ${variableOf(plain)}, relaxed: ${variableOf(relaxed)} };`,
   ]);
 }
@@ -132,12 +124,11 @@ function writeFamily(name, binaries, alphabet) {
 export async function buildKernels() {
   const binaries = await buildBinaries(false);
   const families = new Set(binaries.filter(({ isCore }) => !isCore).map(({ name }) => name));
-  const alphabet = familyAlphabet(binaries);
-  writeCore("build/kernels.ts", binaries, alphabet);
+  writeCore("build/kernels.ts", binaries);
   mkdirSync("build/modules", { recursive: true });
   for (const file of readdirSync("build/modules"))
     if (!families.has(file.split(".")[0])) rmSync(`build/modules/${file}`);
-  for (const name of families) writeFamily(name, binaries, alphabet);
+  for (const name of families) writeFamily(name, binaries);
 }
 
 /** The core for tests, with guards and sabotage. The families get all their memory from it, so they need no such build. */

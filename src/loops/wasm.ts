@@ -1,5 +1,5 @@
 // An assembler that reads like WebAssembly's folded text format: `i32.add(x, i32.const(1))`.
-import { latin1Bytes } from "../platform/latin1.js";
+import { host } from "#host";
 
 export const enum ValueType {
   I32 = 0x7f,
@@ -173,5 +173,5 @@ export function module(
     section(Section.Export, [sequence([sized(name), FUNCTION, unsigned(functions.length - 1)])]),
     section(Section.Code, functions.map(({ code }) => sized(code))),
   ]);
-  return latin1Bytes(bytes);
+  return host.latin1Bytes(bytes);
 }

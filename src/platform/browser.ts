@@ -11,6 +11,7 @@ export const host: Host = {
       : "the page has no shared memory because it is not cross-origin isolated; serve it with the headers " +
         '"Cross-Origin-Opener-Policy: same-origin" and "Cross-Origin-Embedder-Policy: require-corp"',
   maySleep: () => "DedicatedWorkerGlobalScope" in globalThis,
+  latin1Bytes,
   decodeBase64: (text) => latin1Bytes(atob(text)),
   startWorker(program, message, onError) {
     const source = `onmessage = ({ data }) => { (${program})(data); close(); };`;

@@ -33,6 +33,8 @@ export interface Host {
   whyNoSharedMemory(): string | undefined;
   /** Whether the calling thread may block. */
   maySleep(): boolean;
+  /** The bytes of a string that has a character for each, as modules are shipped and generated. */
+  latin1Bytes(text: string): Uint8Array<ArrayBuffer>;
   decodeBase64(text: string): Uint8Array<ArrayBuffer>;
   /** Runs `program`, the source of a function, on `message` in a new thread that never keeps the process alive. */
   startWorker(program: string, message: unknown, onError: (reason: string) => void): void;

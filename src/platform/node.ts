@@ -5,6 +5,7 @@
 import { messageOf } from "../errors.js";
 import { cpuQuota } from "./cpu-quota.js";
 import type { Host } from "./host.js";
+import { latin1Bytes } from "./latin1.js";
 import { createFile, isRereadable, listFolder, pathBeside, readFile } from "./node-files.js";
 
 function readSystemFile(path: string): string {
@@ -34,6 +35,8 @@ export const host: Host = {
   cores,
   whyNoSharedMemory: () => undefined,
   maySleep: () => true,
+  // Before any code is warm, this is milliseconds quicker than a loop. Deno would have to load its `Buffer`.
+  latin1Bytes: (text) => ("Deno" in globalThis ? latin1Bytes(text) : Buffer.from(text, "latin1")),
   decodeBase64: (text) => process.getBuiltinModule("node:buffer").Buffer.from(text, "base64"),
   startWorker(program, message, onError) {
     const { Worker } = process.getBuiltinModule("node:worker_threads");

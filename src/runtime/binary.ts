@@ -1,6 +1,5 @@
 // Modules as the build ships them, and their compiling.
 import { host } from "#host";
-import { ALPHABET } from "../../build/kernels.js";
 
 /** One build of a module, as plain data that a bundler drops if nothing uses it. */
 export interface Binary {
@@ -11,10 +10,10 @@ export interface Binary {
   /** The byte that says that the imported memory is shared. */
   readonly sharedFlagOffset: number;
   /**
-   * Its bytes in order: a string for `bytesOfString`, or a range of the bytes of `base`, which starts `gap` bytes after
-   * the range before it.
+   * Its bytes in order: a string with a character for each, or a range of the bytes of `base`. Base64 would hide the
+   * repeats from gzip, and add half to the download.
    */
-  readonly pieces: readonly (string | readonly [gap: number, length: number])[];
+  readonly pieces: readonly (string | readonly [start: number, end: number])[];
   readonly base?: Binary;
 }
 
@@ -38,9 +37,6 @@ export interface Compiled {
 const HAS_MAXIMUM = 1;
 const IS_SHARED = 2;
 
-const FIRST_DIGIT = 35;
-const BASE = 90;
-
 const compiledBinaries = new Map<Binary, Compiled>();
 
 /** The first byte of the limits of this host's memories. */
@@ -48,31 +44,11 @@ export function memoryFlags(): number {
   return host.whyNoSharedMemory() === undefined ? HAS_MAXIMUM | IS_SHARED : HAS_MAXIMUM;
 }
 
-/**
- * Each byte is written as its rank in `ALPHABET`, where the commonest come first, in digits that are the printable
- * characters from "#" on. A digit below 90 is a rank, and the two digits above add 90 or 180 to the one that follows.
- * Escapes would add a tenth to the gzipped size, and Base64, which hides the repeats, more than half.
- */
-function bytesOfString(text: string): Uint8Array {
-  const bytes = new Uint8Array(text.length);
-  let length = 0;
-  for (let index = 0; index < text.length; index++) {
-    const digit = text.charCodeAt(index) - FIRST_DIGIT;
-    const rank = digit < BASE ? digit : (digit - BASE + 1) * BASE + text.charCodeAt(++index) - FIRST_DIGIT;
-    bytes[length++] = ALPHABET.charCodeAt(rank);
-  }
-  return bytes.subarray(0, length);
-}
-
 function bytesOf({ pieces, base, sharedFlagOffset }: Binary): Uint8Array<ArrayBuffer> {
   const baseBytes = base ? bytesOf(base) : new Uint8Array(0);
-  let end = 0;
-  const parts = pieces.map((piece) => {
-    if (typeof piece === "string") return bytesOfString(piece);
-    const start = end + piece[0];
-    end = start + piece[1];
-    return baseBytes.subarray(start, end);
-  });
+  const parts = pieces.map((piece) =>
+    typeof piece === "string" ? host.latin1Bytes(piece) : baseBytes.subarray(...piece),
+  );
   const bytes = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   let length = 0;
   for (const part of parts) {

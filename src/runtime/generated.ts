@@ -1,7 +1,8 @@
 // Modules that are written at run time. They share the memory and the pool with the shipped ones.
+
+import { host } from "#host";
 import { LAST_SHIPPED_KEY } from "../../build/kernels.js";
 import { messageOf, NdError } from "../errors.js";
-import { latin1Bytes } from "../platform/latin1.js";
 import { memoryFlags } from "./binary.js";
 import type { Generated } from "./engine.js";
 import { engine, runningEngine } from "./runtime.js";
@@ -19,7 +20,7 @@ let lastKey = LAST_SHIPPED_KEY;
 /** The one entry of a generated module's import section: `env.memory`, of 0 to 65,536 pages, shared if the host's is. */
 export function memoryImport(): number[] {
   const memoryKind = 2;
-  return [...latin1Bytes("\x03env\x06memory"), memoryKind, memoryFlags(), 0, 0x80, 0x80, 0x04];
+  return [...host.latin1Bytes("\x03env\x06memory"), memoryKind, memoryFlags(), 0, 0x80, 0x80, 0x04];
 }
 
 function compileGenerated(bytes: Uint8Array): Generated {
