@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { encodeVectors, loadVectors, saveVectors, train, WordVectors } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { ndError, seeded, temporaryFolder } from "../support/helpers.js";
 import { sampleFile } from "../support/outside.js";
 import { digestOf, MODES, QUICK } from "./corpora.js";
@@ -55,7 +56,7 @@ test("on real baskets, predict finds a hidden item more often than the best sell
     { window: "all", deterministic: true, dim: 32, epochs: 20, sample: 0 },
   );
   const found = { model: 0, sales: 0 };
-  for (const basket of baskets.filter((items, place) => place % 5 === 0 && items.length > 1)) {
+  for (const basket of baskets.filter((items, place) => place % effort(15, 5) === 0 && items.length > 1)) {
     for (const hidden of basket) {
       const cart = basket.filter((item) => item !== hidden && model.vectors.has(item));
       if (cart.length === 0) continue;

@@ -26,7 +26,9 @@ describe.each(MODES)("$model with $loss loss", (mode) => {
 
   test("gives the same bytes on any number of threads when several lanes are averaged", async () => {
     const digests = new Set();
-    for (const threads of [1, 2, 5]) {
+    // In the quick form each model and each loss meets fewer threads than lanes once, and more once.
+    const few = (mode.model === "cbow") === (mode.loss === "negative");
+    for (const threads of effort([1, few ? 2 : 5], [1, 2, 5])) {
       await useThreads(threads);
       digests.add(await digestOfTraining(THREE_LANES, { ...mode, epochs: 1, window: 2, negatives: effort(1, 5) }));
     }

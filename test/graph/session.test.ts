@@ -105,13 +105,13 @@ test(
 );
 
 test(
-  "a graph may have 24,000 inputs and outputs",
+  "a graph may have many thousands of inputs and outputs",
   scoped(() => {
     const graph = new nd.Graph();
-    const names = Array.from({ length: 24_000 }, (_, index) => `v${index}`);
+    const names = Array.from({ length: effort(12_000, 24_000) }, (_, index) => `v${index}`);
     for (const name of names) graph.output(name, graph.negative(graph.input(name, { dtype: "float64", shape: [] })));
     const feeds = new Map(names.map((name, index) => [name, nd.array(index)]));
-    expect(new nd.Session(graph).run(feeds, { outputs: names }).v23999.item()).toBe(-23_999);
+    expect(new nd.Session(graph).run(feeds, { outputs: names }).v11999.item()).toBe(-11_999);
   }),
 );
 

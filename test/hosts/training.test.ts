@@ -16,14 +16,14 @@ const MODES = [
 ];
 
 /** Trains in each mode, on a corpus large enough for several lanes, and returns a digest of each result. */
-async function trainInModes(nd, { modes, threads }, { startThreads }) {
+async function trainInModes(nd, { lines, modes, threads }, { startThreads }) {
   await startThreads(threads);
   let state = 1;
   const pick = (count) => {
     state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
     return (state >>> 8) % count;
   };
-  const texts = Array.from({ length: 52_000 }, (_, line) =>
+  const texts = Array.from({ length: lines }, (_, line) =>
     Array.from({ length: 10 }, () => `É${line % 10}w${pick(1 + pick(200))}`).join(" "),
   );
   const digestOf = (array) =>
@@ -48,12 +48,15 @@ async function trainInModes(nd, { modes, threads }, { startThreads }) {
   };
 }
 
+/** A lane takes 250,000 words. */
+const JOB = { lines: effort(26_000, 52_000), modes: MODES };
+
 let expected = null;
 
 test.for(OTHER_HOSTS)("deterministic training on %s gives the bytes of one thread of Node", async (host, context) => {
-  expected ??= await runOnHost(context, "node", trainInModes, { modes: MODES, threads: 1 });
+  expected ??= await runOnHost(context, "node", trainInModes, { ...JOB, threads: 1 });
   expect(expected.digests.map(([, , topic]) => topic)).toEqual(MODES.map(() => "é3"));
-  expect(await runOnHost(context, host, trainInModes, { modes: MODES, threads: 3 })).toEqual({
+  expect(await runOnHost(context, host, trainInModes, { ...JOB, threads: 3 })).toEqual({
     ...expected,
     threads: THREADED_HOSTS.includes(host) ? 3 : 1,
   });

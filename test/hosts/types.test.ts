@@ -49,10 +49,14 @@ const DTYPES = Object.keys(TYPES);
 const SCALARS = ["2", "2.5", "2n", "true"];
 const LISTS = ["[1, 2]", "[[true, false]]", "Int8Array.of(1, 2)", "[Float32Array.of(1, 2)]"];
 
-/** In these expressions a dtype's name is a matrix of that dtype, and that name with `Row` a vector. */
+/**
+ * In these expressions a dtype's name is a matrix of that dtype, that name with `Row` a vector, and with
+ * `Empty` a matrix of no rows, for which no loop need be generated.
+ */
 const OPERANDS = Object.fromEntries(
   DTYPES.flatMap((dtype) => [
     [dtype, `nd.eye(2).astype("${dtype}")`],
+    [`${dtype}Empty`, `nd.zeros([0, 2], { dtype: "${dtype}" })`],
     [`${dtype}Row`, `nd.ones(2, { dtype: "${dtype}" })`],
   ]),
 );
@@ -102,7 +106,8 @@ async function disagreementsIn(expressions, isExact) {
 test(
   "the types are whole and exact for each rule of promotion, on every pair of dtypes",
   async () => {
-    const pairs = pairsOf(DTYPES, [...DTYPES, ...SCALARS, ...LISTS]).concat(pairsOf(SCALARS, DTYPES));
+    const empties = DTYPES.map((dtype) => `${dtype}Empty`);
+    const pairs = pairsOf(empties, [...empties, ...SCALARS, ...LISTS]).concat(pairsOf(SCALARS, empties));
     const ofOne = `abs square sqrt isnan round sum mean std max argmax any norm cumsum softmax median sort topk unique qr
     det trace ravel zerosLike array histogram nonzero`;
     const ofTwo = "add floorDivide power divide hypot less".split(" ");

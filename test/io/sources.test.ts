@@ -1,5 +1,14 @@
 import { once } from "node:events";
-import { createReadStream, existsSync, openAsBlob, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  createReadStream,
+  existsSync,
+  openAsBlob,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -91,13 +100,23 @@ test("gzip takes its input only as its output is used, across members", async ()
   expect(taken).toBe(2_000_000);
 });
 
+/** Other threads open and close files too, so one may be gone by the time that it is looked at. */
+function openFiles() {
+  return readdirSync("/proc/self/fd").flatMap((descriptor) => {
+    try {
+      return [readlinkSync(`/proc/self/fd/${descriptor}`)];
+    } catch {
+      return [];
+    }
+  });
+}
+
 test("a file is closed after a success and after a failure", async (context) => {
   context.skip(!existsSync("/proc/self/fd"), "no /proc in which to count open files");
   const [good, bad] = [written(NPY), written(NPY.subarray(0, -1))];
-  const before = readdirSync("/proc/self/fd").length;
   (await nd.load(good)).dispose();
   await expect(nd.load(bad)).rejects.toThrow(ndError("format"));
-  expect(readdirSync("/proc/self/fd")).toHaveLength(before);
+  expect(openFiles().filter((path) => [good, bad].some((file) => path === realpathSync(file)))).toEqual([]);
 });
 
 test("streams that are read at once do not mix", async () => {

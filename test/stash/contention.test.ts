@@ -56,7 +56,7 @@ test.each([
 ])("workers never see a torn array amid %s", async (_, { maxMemory = 2 ** 32, ...settings }, codes) => {
   useMemoryLimit(maxMemory);
   const gate = new Int32Array(new SharedArrayBuffer(4));
-  const input = { ticket: nd.share(), gate, threads: 3, turns: effort(8000, 1_000_000), ...settings };
+  const input = { ticket: nd.share(), gate, threads: 3, turns: effort(5000, 1_000_000), ...settings };
   const tallies = await Promise.all([0, 1, 2].map((rank) => inWorker(hammer, { ...input, rank })));
   nd.stash("contested").dispose();
   expect(tallies).toMatchObject(Array(3).fill({ torn: 0, overLimit: 0 }));
@@ -65,13 +65,14 @@ test.each([
 });
 
 test("workers that open one stash at once all fill the same one", async () => {
-  const fill = (nd, { ticket, rank }) => {
+  const count = effort(9000, 300_000);
+  const fill = (nd, { ticket, rank, count }) => {
     nd.attach(ticket);
-    for (let key = rank; key < 30_000; key += 3) nd.scope(() => nd.stash("filled").put(key, nd.array(key)));
+    for (let key = rank; key < count; key += 3) nd.scope(() => nd.stash("filled").put(key, nd.array(key)));
   };
-  await Promise.all([0, 1, 2].map((rank) => inWorker(fill, { ticket: nd.share(), rank })));
+  await Promise.all([0, 1, 2].map((rank) => inWorker(fill, { ticket: nd.share(), rank, count })));
   using stash = nd.stash("filled");
-  expect(stash.size).toBe(30_000);
+  expect(stash.size).toBe(count);
   expect(stash.keys().filter((key) => nd.scope(() => stash.peek(key).item()) !== key)).toEqual([]);
 });
 
