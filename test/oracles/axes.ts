@@ -1,16 +1,7 @@
 // Inputs for the rows of functions that work along axes.
 
 /** Shapes that cross the kernels' blocks, parts and batches, in every arrangement of long and short axes. */
-export const LARGE_SHAPES = [
-  [70001],
-  [300, 301],
-  [9000, 3],
-  [3, 9000],
-  [20, 1100],
-  [700, 2, 3],
-  [3, 5, 900],
-  [40, 9, 70],
-];
+const LARGE_SHAPES = [[70001], [300, 301], [9000, 3], [3, 9000], [20, 1100], [700, 2, 3], [3, 5, 900], [40, 9, 70]];
 
 /** None, one or several axes of a shape. */
 export function someAxes(draw, shape) {

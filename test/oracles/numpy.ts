@@ -24,17 +24,13 @@
 import { afterAll, expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { effort } from "../support/effort.js";
-import { LAYOUTS, scoped } from "../support/helpers.js";
+import { LAYOUTS, mapValues, scoped } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
 import { Draw, Sample } from "./draw.js";
 
 const EPSILON = { float64: 2 ** -52, float32: 2 ** -23, float16: 2 ** -10 };
 const SMALLEST_NORMAL = { float64: 2 ** -1022, float32: 2 ** -126, float16: 2 ** -14 };
 const PARTS = { complex128: "float64", complex64: "float32" };
-
-function mapValues(object, change) {
-  return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
-}
 
 function bytesOf(array) {
   using packed = array.copy();

@@ -32,6 +32,10 @@ export function scoped(body) {
   return (...values) => nd.scope(() => void body(...values));
 }
 
+export function mapValues(object, change) {
+  return Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
+}
+
 /** An array of values in [-1, 1). */
 export function randomArray(random, shape, dtype = "float64") {
   const values = new Float64Array(shape.reduce((a, b) => a * b, 1));
