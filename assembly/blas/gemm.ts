@@ -2,12 +2,12 @@
 import { releaseScratch, scratchMark } from "../heap/scratch";
 import { matrixAt } from "./matrix";
 import { multiply } from "./multiply";
-import { multiplyInParts } from "./parts";
 import { Product, productOf } from "./product";
+import { multiplySplitK } from "./split-k";
 
 // @inline
 function run(job: Product): void {
-  if (!multiplyInParts(job)) multiply(job);
+  if (!multiplySplitK(job)) multiply(job);
 }
 
 /**

@@ -11,7 +11,7 @@ import { multiplyBlock, tileDepthOf } from "./block";
 import { multiplyDirectly } from "./direct";
 import { TILE_ROW_BYTES, TILE_ROWS } from "./kernel";
 import { matrixAt } from "./matrix";
-import { CHUNK_WORK, flip, Method, Product, sumTypeFor, workOf } from "./product";
+import { CHUNK_WORK, Method, Product, sumTypeFor, transposeProduct, workOf } from "./product";
 
 // Limits of the methods.
 const DIRECT_TERMS: u64 = 512;
@@ -49,19 +49,19 @@ function chooseMethod(job: Product, width: isize): Method {
   // The stride of an axis of one element is free, so it may as well be the one that the kernels want.
   if (job.m === 1) job.c.row = widthOfType(job.c.type);
   if (job.n === 1) job.c.column = widthOfType(job.c.type);
-  if (abs(job.c.row) < abs(job.c.column)) flip(job);
+  if (abs(job.c.row) < abs(job.c.column)) transposeProduct(job);
   const uncast = job.a.type === type && job.b.type === type && job.c.type === type;
   // Integers are seldom multiplied, and do without the two methods that only save some copying.
   const isOfFloats = type === TypeCode.Float32 || type === TypeCode.Float64;
   if (isOfFloats && uncast && u64(job.m) * job.n * job.k <= DIRECT_TERMS) return Method.Direct;
 
-  const turned = job.m > job.n;
-  if (turned) flip(job);
+  const isTall = job.m > job.n;
+  if (isTall) transposeProduct(job);
   const long = job.n * u64(width) >= (job.m === 1 ? TILE_ROW_BYTES : LONG_ROW_BYTES);
   const few = job.m <= (job.k >= THIN_DEPTH ? FEW_ROWS : DOT_COLUMNS);
   if (isOfFloats && few && long && job.b.hasRowsOf(type, width)) return Method.Rows;
   const dots = job.m <= DOT_COLUMNS && job.k >= THIN_DEPTH;
-  if (dots || turned) flip(job);
+  if (dots || isTall) transposeProduct(job);
   return dots ? Method.Dots : Method.Tiles;
 }
 
@@ -91,7 +91,7 @@ function addressesOf(job: Product, matrix: u32): v128 {
 
 // @inline
 function oriented(job: Product, lanes: v128): v128 {
-  return job.flipped ? v128.shuffle<u32>(lanes, lanes, 0, 2, 1, 3) : lanes;
+  return job.isTransposed ? v128.shuffle<u32>(lanes, lanes, 0, 2, 1, 3) : lanes;
 }
 
 function multiplyBlocks<T>(job: Product, first: u32, end: u32): void {

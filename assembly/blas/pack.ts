@@ -11,7 +11,7 @@ export function packedBytes(depth: u32, columns: u32, width: usize): u64 {
 }
 
 /** Takes rows in pairs: both the reads and the writes then use whole cache lines. */
-function dealRows(depth: u32, panels: u32, to: usize, from: usize, pitch: isize): void {
+function packRows(depth: u32, panels: u32, to: usize, from: usize, pitch: isize): void {
   const panelBytes = depth * TILE_ROW_BYTES;
   for (let row: u32 = 0; row < depth; row += 2) {
     const first = min(row, max<u32>(depth, 2) - 2);
@@ -39,7 +39,7 @@ export function packPanels(depth: u32, columns: u32, type: i32, to: usize, b: Ma
   let panel: u32 = 0;
   if (b.hasRowsOf(type, width)) {
     panel = columns / across;
-    dealRows(depth, panel, to, from, b.row);
+    packRows(depth, panel, to, from, b.row);
   }
   for (; panel * across < columns; panel++) {
     const target = to + panel * panelBytes;

@@ -32,7 +32,7 @@ export class Product {
   /** A plan whose operands are the first elements of each `c`, `a` and `b` in a stack of products; or zero. */
   stack: usize;
   /** Whether `a` and `b` have changed places, to make the transpose of `c` from their transposes. */
-  flipped: bool;
+  isTransposed: bool;
 
   // The rest is worked out by `multiply`.
 
@@ -56,7 +56,7 @@ export function productOf(m: u32, n: u32, k: u32, alpha: f64, beta: f64): Produc
   job.alpha = alpha;
   job.beta = beta;
   job.stack = 0;
-  job.flipped = false;
+  job.isTransposed = false;
   return job;
 }
 
@@ -71,7 +71,7 @@ export function workOf(job: Product, width: usize): u64 {
   return u64(max<u32>(job.m, 4)) * max<u64>(u64(job.n) * width, 16) * (u64(job.k) + 4);
 }
 
-export function flip(job: Product): void {
+export function transposeProduct(job: Product): void {
   const a = job.a;
   const m = job.m;
   job.a = job.b;
@@ -81,5 +81,5 @@ export function flip(job: Product): void {
   job.a.transpose();
   job.b.transpose();
   job.c.transpose();
-  job.flipped = !job.flipped;
+  job.isTransposed = !job.isTransposed;
 }

@@ -65,7 +65,7 @@ export function dotRows<T>(
 
 /** Four vectors weighted by four others, added in pairs. */
 // @inline
-function weigh<T>(x0: v128, x1: v128, x2: v128, x3: v128, b0: v128, b1: v128, b2: v128, b3: v128): v128 {
+function weightedSum<T>(x0: v128, x1: v128, x2: v128, x3: v128, b0: v128, b1: v128, b2: v128, b3: v128): v128 {
   return v128.add<T>(multiplyAdd<T>(x1, b1, v128.mul<T>(x0, b0)), multiplyAdd<T>(x3, b3, v128.mul<T>(x2, b2)));
 }
 
@@ -93,9 +93,9 @@ function addVector<T>(
   const v1 = v128.load(b1 + offset);
   const v2 = v128.load(b2 + offset);
   const v3 = v128.load(b3 + offset);
-  v128.store(xSums + offset, v128.add<T>(weigh<T>(x0, x1, x2, x3, v0, v1, v2, v3), v128.load(xSums + offset)));
+  v128.store(xSums + offset, v128.add<T>(weightedSum<T>(x0, x1, x2, x3, v0, v1, v2, v3), v128.load(xSums + offset)));
   if (both)
-    v128.store(ySums + offset, v128.add<T>(weigh<T>(y0, y1, y2, y3, v0, v1, v2, v3), v128.load(ySums + offset)));
+    v128.store(ySums + offset, v128.add<T>(weightedSum<T>(y0, y1, y2, y3, v0, v1, v2, v3), v128.load(ySums + offset)));
 }
 
 /** The whole vectors of `addFourRows`: a cache line at a time, since six addresses cost as much as a vector's loads. */
@@ -144,7 +144,7 @@ function addFourRows<T>(bytes: usize, b: usize, bPitch: isize, x: usize, xSums: 
   }
 }
 
-/** One lane of `weigh`. */
+/** One lane of `weightedSum`. */
 function addFour<T>(x: usize, b: usize, bPitch: isize, sum: usize): void {
   const upper = load<T>(x) * load<T>(b) + load<T>(x, sizeof<T>()) * load<T>(b + bPitch);
   const lower =

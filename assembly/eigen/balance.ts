@@ -45,7 +45,7 @@ function findIsolated<Element>(a: Square<Element>, first: u32, end: u32, isRow: 
 }
 
 /** Scales a column by a power of two, and its row by the inverse, if that evens out their norms within the block. */
-function evenOut<Element>(a: Square<Element>, scales: usize, first: u32, end: u32, index: u32): bool {
+function balanceRowAndColumn<Element>(a: Square<Element>, scales: usize, first: u32, end: u32, index: u32): bool {
   let column: f64 = 0;
   let row: f64 = 0;
   let columnPeak = get(scales, index);
@@ -93,7 +93,8 @@ export function balanceMatrix<Element>(a: Square<Element>): Balance {
   balance.isScaled = false;
   for (let hasChanged = true; hasChanged; showProgress()) {
     hasChanged = false;
-    for (let index = first; index < end; index++) if (evenOut(a, balance.scales, first, end, index)) hasChanged = true;
+    for (let index = first; index < end; index++)
+      if (balanceRowAndColumn(a, balance.scales, first, end, index)) hasChanged = true;
     if (hasChanged) balance.isScaled = true;
   }
   return balance;

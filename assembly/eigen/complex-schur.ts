@@ -15,7 +15,7 @@ class Rotation {
 }
 
 /** Makes it the rotation that takes `(f, g)` to `(r, 0)`. */
-function aim(rotation: Rotation, f: v128, g: v128): void {
+function makeGivens(rotation: Rotation, f: v128, g: v128): void {
   if (magnitude(g) === 0) {
     rotation.cosine = 1;
     rotation.sine = g;
@@ -62,7 +62,7 @@ function reduceToHessenberg(a: Square<v128>, basis: Square<v128> | null, rotatio
   for (let column: u32 = 0; column + 2 < size; column++) {
     for (let row = size - 1; row > column + 1; row--) {
       if (a.magnitudeAt(row, column) === 0) continue;
-      aim(rotation, a.get(row - 1, column), a.get(row, column));
+      makeGivens(rotation, a.get(row - 1, column), a.get(row, column));
       rotate(a, basis, rotation, row - 1, column, size, 0, size);
       a.clearAt(row, column);
     }
@@ -81,10 +81,10 @@ function sweep(
 ): void {
   const top = basis ? 0 : first;
   const right = basis ? h.size : last + 1;
-  aim(rotation, f64x2.sub(h.get(first, first), shift), h.get(first + 1, first));
+  makeGivens(rotation, f64x2.sub(h.get(first, first), shift), h.get(first + 1, first));
   rotate(h, basis, rotation, first, first, right, top, min(first + 2, last) + 1);
   for (let row = first + 1; row < last; row++) {
-    aim(rotation, h.get(row, row - 1), h.get(row + 1, row - 1));
+    makeGivens(rotation, h.get(row, row - 1), h.get(row + 1, row - 1));
     rotate(h, basis, rotation, row, row - 1, right, top, min(row + 2, last) + 1);
     h.clearAt(row + 1, row - 1);
   }
@@ -97,7 +97,7 @@ function splitPair(h: Square<v128>, basis: Square<v128> | null, rotation: Rotati
   const farther = f64x2.add(h.get(last, last), offset);
   const nearer = isReal && im(offset) !== 0 ? conjugate(farther) : nearerEigenvalue(h, last, offset);
   if (basis) {
-    aim(rotation, offset, h.get(last, first));
+    makeGivens(rotation, offset, h.get(last, first));
     rotate(h, basis, rotation, first, first, h.size, 0, last + 1);
   }
   h.set(first, first, farther);

@@ -10,7 +10,7 @@ import { findComplexSchur, splitRealPairs } from "./complex-schur";
 import { times } from "./numbers";
 import { findRealSchur } from "./real-schur";
 import { repairEigenvectors } from "./repair";
-import { Square, scratchSquare, scratchUnit } from "./square";
+import { Square, scratchIdentitySquare, scratchSquare } from "./square";
 import { findEigenvectors } from "./vectors";
 
 function read<Element>(size: u32, from: Matrix): Square<Element> {
@@ -73,7 +73,7 @@ function decomposeReal(size: u32, values: Matrix, a: Matrix, vectors: Matrix): O
   const balance = balanceMatrix(h);
   const scale = normalize(size * size, h.address);
   if (scale === 0) return Outcome.NotFinite;
-  const realBasis: Square<f64> | null = vectors.address ? scratchUnit<f64>(size) : null;
+  const realBasis: Square<f64> | null = vectors.address ? scratchIdentitySquare<f64>(size) : null;
   if (!findRealSchur(h, realBasis)) return Outcome.NotConverged;
   const t = toComplex(h);
   const basis: Square<v128> | null = realBasis ? toComplex(realBasis) : null;
@@ -87,7 +87,7 @@ function decomposeComplex(size: u32, values: Matrix, a: Matrix, vectors: Matrix)
   const balance = balanceMatrix(t);
   const scale = normalize(size * size * 2, t.address);
   if (scale === 0) return Outcome.NotFinite;
-  const basis: Square<v128> | null = vectors.address ? scratchUnit<v128>(size) : null;
+  const basis: Square<v128> | null = vectors.address ? scratchIdentitySquare<v128>(size) : null;
   if (!findComplexSchur(t, basis)) return Outcome.NotConverged;
   writeResults(t, basis, balance, scale, values, a, vectors);
   return Outcome.Done;

@@ -6,7 +6,7 @@ import { Square } from "./square";
 /** Beside a normalized matrix, anything smaller counts as zero. */
 export const TINY: f64 = 1e-280;
 /** After this many sweeps without a split, the test that spares small eigenvalues is taken to be stuck on underflow. */
-const PATIENT_SWEEPS: u32 = 40;
+const STRICT_TEST_SWEEPS: u32 = 40;
 
 /** For any one eigenvalue. */
 // @inline
@@ -32,7 +32,7 @@ function isNegligible<Element>(h: Square<Element>, row: u32): bool {
 
 /** The first row of the unreduced block that ends at `last`. What parts it from the rows above becomes zero. */
 export function startOfBlock<Element>(h: Square<Element>, last: u32, sweeps: u32): u32 {
-  const floor = sweeps > PATIENT_SWEEPS ? EPSILON : TINY;
+  const floor = sweeps > STRICT_TEST_SWEEPS ? EPSILON : TINY;
   let first = last;
   while (first > 0 && h.magnitudeAt(first, first - 1) > floor && !isNegligible(h, first)) first--;
   if (first > 0) h.clearAt(first, first - 1);

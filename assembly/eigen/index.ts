@@ -1,3 +1,3 @@
 // Eigenvalues and eigenvectors of general matrices.
 // @module eigen
-export { decomposeMatrices } from "./stack";
+export { decomposeMatrices } from "./eig";

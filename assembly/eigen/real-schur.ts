@@ -15,7 +15,7 @@ function reduceToHessenberg(a: Square<f64>, basis: Square<f64> | null): void {
   const size = a.size;
   const reflections = scratchSquare<f64>(size);
   const taus = scratchMatrix(1, size);
-  const shares = scratchMatrix(1, size);
+  const projections = scratchMatrix(1, size);
   for (let column: u32 = 0; column + 1 < size; column++) {
     const top = column + 1;
     const length = size - top;
@@ -29,10 +29,11 @@ function reduceToHessenberg(a: Square<f64>, basis: Square<f64> | null): void {
     a.set(top, column, get(v, 0));
     if (tau === 0) continue;
     set(v, 0, 1);
-    memory.fill(shares, 0, length * 8);
-    for (let index: u32 = 0; index < length; index++) axpy<f64>(length, get(v, index), a.at(top + index, top), shares);
+    memory.fill(projections, 0, length * 8);
     for (let index: u32 = 0; index < length; index++)
-      axpy<f64>(length, -tau * get(v, index), shares, a.at(top + index, top));
+      axpy<f64>(length, get(v, index), a.at(top + index, top), projections);
+    for (let index: u32 = 0; index < length; index++)
+      axpy<f64>(length, -tau * get(v, index), projections, a.at(top + index, top));
     reflectRows(length, v, tau, size, a.at(0, top), a.pitch);
     showProgress();
   }
@@ -45,9 +46,9 @@ function reflectEach(length: u32, v: usize, tau: f64, count: u32, x: usize, gap:
   const v1 = get(v, 1);
   if (length === 2) {
     for (; count > 0; count--, x += step) {
-      const share = tau * (load<f64>(x) + v1 * load<f64>(x + gap));
-      store<f64>(x, load<f64>(x) - share);
-      store<f64>(x + gap, load<f64>(x + gap) - share * v1);
+      const projection = tau * (load<f64>(x) + v1 * load<f64>(x + gap));
+      store<f64>(x, load<f64>(x) - projection);
+      store<f64>(x + gap, load<f64>(x + gap) - projection * v1);
     }
     return;
   }
@@ -59,19 +60,19 @@ function reflectEach(length: u32, v: usize, tau: f64, count: u32, x: usize, gap:
     const x0 = v128.load(x);
     const x1 = v128.load(x + gap);
     const x2 = v128.load(x + 2 * gap);
-    const shares = f64x2.mul(taus, f64x2.add(f64x2.add(x0, f64x2.mul(v1s, x1)), f64x2.mul(v2s, x2)));
-    v128.store(x, f64x2.sub(x0, shares));
-    v128.store(x + gap, f64x2.sub(x1, f64x2.mul(shares, v1s)));
-    v128.store(x + 2 * gap, f64x2.sub(x2, f64x2.mul(shares, v2s)));
+    const projections = f64x2.mul(taus, f64x2.add(f64x2.add(x0, f64x2.mul(v1s, x1)), f64x2.mul(v2s, x2)));
+    v128.store(x, f64x2.sub(x0, projections));
+    v128.store(x + gap, f64x2.sub(x1, f64x2.mul(projections, v1s)));
+    v128.store(x + 2 * gap, f64x2.sub(x2, f64x2.mul(projections, v2s)));
   }
   for (; count > 0; count--, x += step) {
     const x0 = load<f64>(x);
     const x1 = load<f64>(x + gap);
     const x2 = load<f64>(x + 2 * gap);
-    const share = tau * (x0 + v1 * x1 + v2 * x2);
-    store<f64>(x, x0 - share);
-    store<f64>(x + gap, x1 - share * v1);
-    store<f64>(x + 2 * gap, x2 - share * v2);
+    const projection = tau * (x0 + v1 * x1 + v2 * x2);
+    store<f64>(x, x0 - projection);
+    store<f64>(x + gap, x1 - projection * v1);
+    store<f64>(x + 2 * gap, x2 - projection * v2);
   }
 }
 

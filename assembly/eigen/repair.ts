@@ -5,8 +5,8 @@ import { showProgress } from "../jobs/pool";
 import { EPSILON, get, set } from "../linalg/dense";
 import { findComplexSchur } from "./complex-schur";
 import { im, product, squaredModulus } from "./numbers";
-import { Square, scratchSquare, scratchUnit } from "./square";
-import { combineRows, conjugateIntoNext, standardize, substituteBack } from "./vectors";
+import { Square, scratchIdentitySquare, scratchSquare } from "./square";
+import { combineRows, conjugateIntoNext, normalizeEigenvector, substituteBack } from "./vectors";
 
 /** `‖a v - value v‖²`. */
 function squaredResidual(a: Square<v128>, value: v128, v: usize): f64 {
@@ -50,7 +50,7 @@ export function repairEigenvectors(a: Square<v128>, values: usize, vectors: Squa
   if (worst <= tolerance) return;
 
   const t = scratchSquare<v128>(size);
-  const basis = scratchUnit<v128>(size);
+  const basis = scratchIdentitySquare<v128>(size);
   memory.copy(t.address, a.address, size * a.pitch);
   if (!findComplexSchur(t, basis)) return;
   const weights = scratch(size * 16);
@@ -61,7 +61,7 @@ export function repairEigenvectors(a: Square<v128>, values: usize, vectors: Squa
     fillStart(size, index, weights);
     substituteBack(t, value, size, size, weights);
     combineRows(basis, size, weights, found);
-    standardize(size, found, isReal && im(value) === 0);
+    normalizeEigenvector(size, found, isReal && im(value) === 0);
     if (!(squaredResidual(a, value, found) < get(residuals, index))) continue;
     memory.copy(vectors.at(index, 0), found, size * 16);
     if (isReal && im(value) > 0) conjugateIntoNext(vectors, index);

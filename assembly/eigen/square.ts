@@ -46,7 +46,7 @@ export function scratchSquare<Element>(size: u32): Square<Element> {
   return square;
 }
 
-export function scratchUnit<Element>(size: u32): Square<Element> {
+export function scratchIdentitySquare<Element>(size: u32): Square<Element> {
   const square = scratchSquare<Element>(size);
   memory.fill(square.address, 0, size * square.pitch);
   for (let index: u32 = 0; index < size; index++) store<f64>(square.at(index, index), 1);

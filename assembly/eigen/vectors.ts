@@ -40,7 +40,7 @@ export function combineRows(basis: Square<v128>, count: u32, x: usize, sum: usiz
 }
 
 /** Gives a vector length one, with its largest element real and positive. With `isReal`, all the others are real too. */
-export function standardize(size: u32, vector: usize, isReal: bool): void {
+export function normalizeEigenvector(size: u32, vector: usize, isReal: bool): void {
   const end = vector + size * 16;
   let peak: f64 = 0;
   for (let at = vector; at < end; at += 16) peak = max(peak, magnitude(v128.load(at)));
@@ -80,7 +80,7 @@ export function findEigenvectors(t: Square<v128>, basis: Square<v128>, balance: 
     combineRows(basis, index + 1, weights, balanced);
     for (let place: u32 = 0; place < size; place++)
       vectors.set(index, balance.originOf(place), times(v128.load(balanced + place * 16), get(balance.scales, place)));
-    standardize(size, vectors.at(index, 0), isReal && imaginary === 0);
+    normalizeEigenvector(size, vectors.at(index, 0), isReal && imaginary === 0);
     if (isReal && imaginary > 0) conjugateIntoNext(vectors, index);
     showProgress();
   }

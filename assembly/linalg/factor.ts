@@ -1,23 +1,14 @@
-// Runs a routine on every matrix of a stack. Threads share out many matrices, or else work together on each.
+// The entry point of the factorizations, which runs one `Routine` on every matrix of a stack.
 import { Plan } from "../abi/core";
-import { OUTCOMES, Outcome, Routine } from "../abi/linalg";
+import { Outcome, Routine } from "../abi/linalg";
 import { Matrix, matrixAt } from "../blas/matrix";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
-import { countOf, locate, typeOf } from "../jobs/plan";
-import { forEachChunk, threadCount } from "../jobs/pool";
-import { piecesOf } from "../jobs/walk";
+import { typeOf } from "../jobs/plan";
 import { cholesky, cofactors, determinant, eigh, qr, solve, svd } from "./routines";
-
-/** Multiply-adds in a chunk, roughly; a matrix counts for at least `MATRIX_WORK`, the cost of handling it at all. */
-const CHUNK_WORK: u64 = 32768;
-const MATRIX_WORK: u64 = 512;
-/** Threads work together on larger matrices: one each would multiply the scratch, and keep a worker silent for long. */
-const SHARED_WORK: u64 = 1 << 30;
+import { forEachMatrix } from "./stack";
 
 @unmanaged
-class Stack {
-  /** The failure at the lowest address so far, or all ones. It comes first because atomics need it aligned. */
-  failure: u64;
+class Factoring {
   routine: Routine;
   m: u32;
   n: u32;
@@ -25,18 +16,21 @@ class Stack {
   plan: usize;
   /** The operands' row strides, and then their column strides. */
   strides: usize;
-  count: u32;
-  perChunk: u32;
 }
 
 // @inline
-function operandOf(job: Stack, operand: u32, address: usize): Matrix {
+function operandOf(job: Factoring, operand: u32, address: usize): Matrix {
   const given = operand < load<u32>(job.plan, Plan.Operands * 4);
   const strides = job.strides + operand * 4;
   return matrixAt(typeOf(job.plan, operand), given ? address : 0, load<isize>(strides), load<isize>(strides, 16));
 }
 
-function runRoutine(job: Stack, result: Matrix, a: Matrix, third: Matrix, fourth: Matrix): Outcome {
+function runRoutine(context: usize, addresses: v128): Outcome {
+  const job = changetype<Factoring>(context);
+  const result = operandOf(job, 0, i32x4.extract_lane(addresses, 0));
+  const a = operandOf(job, 1, i32x4.extract_lane(addresses, 1));
+  const third = operandOf(job, 2, i32x4.extract_lane(addresses, 2));
+  const fourth = operandOf(job, 3, i32x4.extract_lane(addresses, 3));
   switch (job.routine) {
     case Routine.Solve:
       return solve(job.m, job.kept, result, a, third);
@@ -52,30 +46,6 @@ function runRoutine(job: Stack, result: Matrix, a: Matrix, third: Matrix, fourth
       return eigh(job.m, result, a, third);
     default:
       return svd(job.m, job.n, job.kept, result, a, third, fourth);
-  }
-}
-
-function recordFailure(job: Stack, failure: u64): void {
-  const word = changetype<usize>(job);
-  for (let seen = atomic.load<u64>(word); failure < seen; seen = atomic.load<u64>(word)) {
-    atomic.cmpxchg<u64>(word, seen, failure);
-  }
-}
-
-function factorChunk(context: usize, chunk: u32): void {
-  const job = changetype<Stack>(context);
-  const first = chunk * job.perChunk;
-  const end = first + min(job.perChunk, job.count - first);
-  const mark = scratchMark();
-  for (let index = first; index < end; index++) {
-    const addresses = locate(job.plan, 0, index);
-    const result = operandOf(job, 0, i32x4.extract_lane(addresses, 0));
-    const a = operandOf(job, 1, i32x4.extract_lane(addresses, 1));
-    const third = operandOf(job, 2, i32x4.extract_lane(addresses, 2));
-    const fourth = operandOf(job, 3, i32x4.extract_lane(addresses, 3));
-    const outcome = runRoutine(job, result, a, third, fourth);
-    if (outcome !== Outcome.Done) recordFailure(job, u64(result.address) * OUTCOMES + outcome);
-    releaseScratch(mark);
   }
 }
 
@@ -100,8 +70,7 @@ export function factorMatrices(
   column3: i32,
 ): f64 {
   const mark = scratchMark();
-  const job = scratchRecord<Stack>();
-  job.failure = u64.MAX_VALUE;
+  const job = scratchRecord<Factoring>();
   job.routine = routine;
   job.m = m;
   job.n = n;
@@ -110,12 +79,7 @@ export function factorMatrices(
   job.strides = scratch(32);
   v128.store(job.strides, i32x4(row0, row1, row2, row3));
   v128.store(job.strides, i32x4(column0, column1, column2, column3), 16);
-  job.count = countOf(plan, 0);
-  const work = u64(m) * n * max(min(m, n), kept) + MATRIX_WORK;
-  job.perChunk = u32(CHUNK_WORK / work) + 1;
-  const chunks = piecesOf(job.count, job.perChunk);
-  forEachChunk(factorChunk, changetype<usize>(job), chunks, chunks >= threadCount() && work < SHARED_WORK);
-  const failure = job.failure;
+  const failure = forEachMatrix(runRoutine, changetype<usize>(job), plan, u64(m) * n * max(min(m, n), kept), true);
   releaseScratch(mark);
-  return failure === u64.MAX_VALUE ? 0 : f64(failure);
+  return failure;
 }

@@ -31,9 +31,9 @@ export function makeReflection(length: u32, x: usize): f64 {
 export function reflectRows(length: u32, v: usize, tau: f64, rows: u32, x: usize, pitch: isize): void {
   if (tau === 0) return;
   for (; rows > 0; rows--, x += pitch) {
-    const share = tau * (load<f64>(x) + dot<f64>(length - 1, v + 8, x + 8));
-    store<f64>(x, load<f64>(x) - share);
-    axpy<f64>(length - 1, -share, v + 8, x + 8);
+    const projection = tau * (load<f64>(x) + dot<f64>(length - 1, v + 8, x + 8));
+    store<f64>(x, load<f64>(x) - projection);
+    axpy<f64>(length - 1, -projection, v + 8, x + 8);
   }
 }
 
@@ -57,8 +57,8 @@ function reflectByGroup(
   }
   const mark = scratchMark();
   const whole = scratchMatrix(count, length);
-  const overlaps = scratchMatrix(count, count);
-  const shares = scratchMatrix(rows, count);
+  const gram = scratchMatrix(count, count);
+  const projections = scratchMatrix(rows, count);
   const long = length * 8;
   const short = count * 8;
   for (let place: u32 = 0; place < count; place++) {
@@ -68,16 +68,16 @@ function reflectByGroup(
     memory.copy(row + j * 8, v + j * (pitch + 8), long - j * 8);
     set(row, j, 1);
   }
-  gemm(TypeCode.Float64, count, count, length, 1, whole, long, 8, whole, 8, long, 0, overlaps, short, 8);
-  gemm(TypeCode.Float64, rows, count, length, 1, x, pitch, 8, whole, 8, long, 0, shares, short, 8);
-  // A reflection sees a row as the earlier ones left it, which their shares and overlaps tell without doing them.
+  gemm(TypeCode.Float64, count, count, length, 1, whole, long, 8, whole, 8, long, 0, gram, short, 8);
+  gemm(TypeCode.Float64, rows, count, length, 1, x, pitch, 8, whole, 8, long, 0, projections, short, 8);
+  // A reflection sees a row as the earlier ones left it, which follows from the projections and the Gram matrix.
   for (let place: u32 = 0; place < count; place++) {
     const tau = get(taus, backward ? count - 1 - place : place);
-    for (let left = rows, row = shares; left > 0; left--, row += short) {
-      set(row, place, tau * (get(row, place) - dot<f64>(place, row, overlaps + place * short)));
+    for (let left = rows, row = projections; left > 0; left--, row += short) {
+      set(row, place, tau * (get(row, place) - dot<f64>(place, row, gram + place * short)));
     }
   }
-  subtractProduct(rows, length, count, shares, short, 8, whole, long, x, pitch);
+  subtractProduct(rows, length, count, projections, short, 8, whole, long, x, pitch);
   releaseScratch(mark);
 }
 

@@ -7,7 +7,7 @@ import { varyingBits } from "./keys";
 import { Batch, forEachBatch, Lines, loadKeys, loadLines, SEGMENT_KEYS } from "./lines";
 import { sortKeys } from "./radix";
 
-/** Candidates beyond twice the number wanted, so that a small selection is not narrowed at every step. */
+/** Candidates beyond twice the number wanted, so that a small selection is not pruned at every step. */
 const SPARE_CANDIDATES: u32 = 8;
 
 @unmanaged
@@ -71,7 +71,7 @@ class Candidates {
   spare: usize;
   count: u32;
   wanted: u32;
-  /** Whether they have been narrowed yet, so that the last one wanted is the key to beat. */
+  /** Whether they have been pruned yet, so that the last one wanted is the key to beat. */
   bounded: bool;
 }
 
@@ -87,7 +87,7 @@ function reorder<T>(items: usize, best: Candidates): void {
   copyBytes(items, best.spare, best.wanted * sizeof<T>());
 }
 
-function narrow<K>(best: Candidates): void {
+function prune<K>(best: Candidates): void {
   orderKeys<K>(best.order, best.keys, best.spare, best.count);
   reorder<K>(best.keys, best);
   reorder<u32>(best.indices, best);
@@ -117,7 +117,7 @@ function offer<K>(best: Candidates, keys: usize, count: u32, firstIndex: u32): v
     if (at === end) return;
     store<K>(best.keys + best.count * sizeof<K>(), load<K>(at));
     store<u32>(best.indices + best.count * 4, firstIndex + u32(at - keys) / sizeof<K>());
-    if (++best.count === capacityFor(best.wanted)) narrow<K>(best);
+    if (++best.count === capacityFor(best.wanted)) prune<K>(best);
   }
 }
 
@@ -143,8 +143,8 @@ function selectBatch(lines: Lines, batch: Batch): void {
       if (job.width === 8) offer<u64>(best, keys + line * count * 8, count, first);
       else offer<u32>(best, keys + line * count * 4, count, first);
       if (first + count < job.length) continue;
-      if (job.width === 8) narrow<u64>(best);
-      else narrow<u32>(best);
+      if (job.width === 8) prune<u64>(best);
+      else prune<u32>(best);
       copyRun(
         job.wanted,
         TypeCode.Int64,

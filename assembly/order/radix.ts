@@ -13,7 +13,7 @@ const DIGIT_BITS: u32 = 11;
 export const SPREAD_FROM_KEYS: u32 = 32768;
 const CHUNKS_PER_THREAD: u32 = 8;
 
-/** One pass, which deals `keys` into buckets in `spare`. */
+/** One pass, which scatters `keys` into buckets in `spare`. */
 @unmanaged
 class Pass {
   keys: usize;
@@ -68,7 +68,7 @@ function countDigits<K>(table: usize, from: usize, end: usize, shift: u32, mask:
   }
 }
 
-function dealKeys<K>(table: usize, from: usize, end: usize, shift: u32, mask: u32, to: usize): void {
+function scatterKeys<K>(table: usize, from: usize, end: usize, shift: u32, mask: u32, to: usize): void {
   for (let at = from; at < end; at += sizeof<K>()) {
     const key = load<K>(at);
     const slot = table + ((u32(key >> <K>shift) & mask) << 2);
@@ -79,13 +79,13 @@ function dealKeys<K>(table: usize, from: usize, end: usize, shift: u32, mask: u3
 }
 
 // @inline
-function visitSegment(deals: bool, pass: Pass, segment: u32): void {
+function visitSegment(scatters: bool, pass: Pass, segment: u32): void {
   const table = pass.tables + segment * pass.buckets * 4;
   const from = pass.keys + segment * pass.segmentKeys * pass.width;
   const end = pass.keys + min((segment + 1) * pass.segmentKeys, pass.count) * pass.width;
-  if (deals) {
-    if (pass.width === 8) dealKeys<u64>(table, from, end, pass.shift, pass.buckets - 1, pass.spare);
-    else dealKeys<u32>(table, from, end, pass.shift, pass.buckets - 1, pass.spare);
+  if (scatters) {
+    if (pass.width === 8) scatterKeys<u64>(table, from, end, pass.shift, pass.buckets - 1, pass.spare);
+    else scatterKeys<u32>(table, from, end, pass.shift, pass.buckets - 1, pass.spare);
     return;
   }
   for (let at = table; at < table + pass.buckets * 4; at += 16) v128.store(at, i32x4.splat(0));
@@ -97,7 +97,7 @@ function countSegment(context: usize, segment: u32): void {
   visitSegment(false, changetype<Pass>(context), segment);
 }
 
-function dealSegment(context: usize, segment: u32): void {
+function scatterSegment(context: usize, segment: u32): void {
   visitSegment(true, changetype<Pass>(context), segment);
 }
 
@@ -128,8 +128,8 @@ function startSegments(pass: Pass): void {
   }
 }
 
-/** Sorts the dealt keys from `start` to `end`: one bucket, or by insertion a run of small ones. */
-function sortDealt(pass: Pass, start: u32, end: u32, inserts: bool): void {
+/** Sorts the scattered keys from `start` to `end`: one bucket, or by insertion a run of small ones. */
+function sortScattered(pass: Pass, start: u32, end: u32, inserts: bool): void {
   const offset = start * pass.width;
   const target = pass.target + offset;
   if (start === end || target >= pass.wantedTo || pass.target + end * pass.width <= pass.wantedFrom) return;
@@ -154,16 +154,16 @@ function sortBuckets(context: usize, chunk: u32): void {
   for (; start < limit; slot += 4) {
     const end = load<u32>(slot);
     if (end - start > SMALL_BUCKET) {
-      sortDealt(pass, unsorted, start, true);
-      if (end - start <= pass.largeBucket) sortDealt(pass, start, end, false);
+      sortScattered(pass, unsorted, start, true);
+      if (end - start <= pass.largeBucket) sortScattered(pass, start, end, false);
       unsorted = end;
     }
     start = end;
   }
-  sortDealt(pass, unsorted, start, true);
+  sortScattered(pass, unsorted, start, true);
 }
 
-function passAlone(pass: Pass): void {
+function runSerialPass(pass: Pass): void {
   pass.tables = scratch(pass.buckets * 4);
   pass.ends = pass.tables;
   pass.segmentKeys = pass.count;
@@ -171,12 +171,12 @@ function passAlone(pass: Pass): void {
   pass.largeBucket = pass.count;
   countSegment(changetype<usize>(pass), 0);
   const recurses = startBuckets(pass.tables, pass.buckets);
-  dealSegment(changetype<usize>(pass), 0);
+  scatterSegment(changetype<usize>(pass), 0);
   if (recurses) sortBuckets(changetype<usize>(pass), 0);
-  else sortDealt(pass, 0, pass.count, true);
+  else sortScattered(pass, 0, pass.count, true);
 }
 
-function passTogether(pass: Pass, threads: u32): void {
+function runParallelPass(pass: Pass, threads: u32): void {
   const context = changetype<usize>(pass);
   const segments = min(threads, pass.count / (SPREAD_FROM_KEYS / 2));
   pass.tables = scratch(segments * pass.buckets * 4);
@@ -186,10 +186,10 @@ function passTogether(pass: Pass, threads: u32): void {
   pass.largeBucket = max(pass.count / threads, SPREAD_FROM_KEYS);
   forEachChunk(countSegment, context, segments, true);
   startSegments(pass);
-  forEachChunk(dealSegment, context, segments, true);
+  forEachChunk(scatterSegment, context, segments, true);
   forEachChunk(sortBuckets, context, piecesOf(pass.count, pass.chunkKeys), true);
   for (let slot = pass.ends, start: u32 = 0; start < pass.count; start = load<u32>(slot), slot += 4) {
-    if (load<u32>(slot) - start > pass.largeBucket) sortDealt(pass, start, load<u32>(slot), false);
+    if (load<u32>(slot) - start > pass.largeBucket) sortScattered(pass, start, load<u32>(slot), false);
   }
 }
 
@@ -221,8 +221,8 @@ function sortInto(
   pass.width = width;
   pass.shift = max(top, bits) - bits;
   pass.buckets = 1 << bits;
-  if (count >= SPREAD_FROM_KEYS && threadCount() > 1) passTogether(pass, threadCount());
-  else passAlone(pass);
+  if (count >= SPREAD_FROM_KEYS && threadCount() > 1) runParallelPass(pass, threadCount());
+  else runSerialPass(pass);
   releaseScratch(mark);
 }
 

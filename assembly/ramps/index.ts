@@ -1,3 +1,3 @@
-// This folder's exports from the module.
+// Evenly spaced values.
 // @module ramps
 export { floatRamp, integerRamp } from "./ramp";

@@ -4,20 +4,20 @@ import { copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark } from "../heap/scratch";
 import { widthOfType } from "../simd/types";
 
-const PATCH_LENGTH: usize = 1024;
+const BLOCK_LENGTH: usize = 1024;
 
-function fillPatch<T>(patch: usize, first: usize, count: usize, start: T, step: T): void {
-  for (let index: usize = 0; index < count; index++) store<T>(patch + index * 8, start + <T>(first + index) * step);
+function fillBlock<T>(block: usize, first: usize, count: usize, start: T, step: T): void {
+  for (let index: usize = 0; index < count; index++) store<T>(block + index * 8, start + <T>(first + index) * step);
 }
 
 function ramp<T>(type: i32, count: usize, to: usize, start: T, step: T): void {
   const mark = scratchMark();
-  const patch = scratch(PATCH_LENGTH * 8);
+  const block = scratch(BLOCK_LENGTH * 8);
   const width = widthOfType(type);
-  for (let first: usize = 0; first < count; first += PATCH_LENGTH) {
-    const length = min(PATCH_LENGTH, count - first);
-    fillPatch<T>(patch, first, length, start, step);
-    copyRun(length, type, to + first * width, width, isFloat<T>() ? TypeCode.Float64 : TypeCode.Int64, patch, 8);
+  for (let first: usize = 0; first < count; first += BLOCK_LENGTH) {
+    const length = min(BLOCK_LENGTH, count - first);
+    fillBlock<T>(block, first, length, start, step);
+    copyRun(length, type, to + first * width, width, isFloat<T>() ? TypeCode.Float64 : TypeCode.Int64, block, 8);
   }
   releaseScratch(mark);
 }

@@ -67,7 +67,7 @@ export function spacingOf(axis: Axis): usize {
 }
 
 /** Reverses the axes along which the source runs backward, unless positions count along them. */
-export function faceForward(plan: usize): void {
+export function makeStridesPositive(plan: usize): void {
   for (let index: u32 = 0; index < rankOf(plan); index++) {
     const axis = axisOf(plan, index);
     if (axis.stride(Operand.Source) >= 0 || axis.stride(Operand.Positions) !== 0) continue;

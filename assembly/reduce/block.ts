@@ -4,7 +4,7 @@
 // bytes before their input, which is always in memory, and never past its end.
 import { TypeCode } from "../abi/core";
 import { Fold } from "../abi/reduce";
-import { better, collapse, identity, join, joinerOf, lastBytes, term } from "./folds";
+import { extremeOf, identity, join, joinerOf, lastBytes, reduceLanes, term } from "./folds";
 
 /** How many steps one accumulator takes in a row, which bounds the rounding error of a sum. */
 const RUN: usize = 16;
@@ -44,14 +44,14 @@ function foldVectors<T>(
   count: usize,
   step: isize,
   center: v128,
-  nothing: v128,
+  neutral: v128,
 ): v128 {
   const joiner = joinerOf(fold);
   let at = from;
   let left = count;
   while (left >= 4) {
     let steps = min(left / 4, RUN);
-    let run = nothing;
+    let run = neutral;
     left -= steps * 4;
     do {
       run = join<T>(joiner, run, joinFour<T>(fold, at, step, center));
@@ -76,14 +76,18 @@ function sweepFloats<T>(fold: Fold, from: usize, bytes: usize): v128 {
   let at = from;
   do {
     const second0 = v128.load(at, 16);
-    const pair0 = better<T>(fold, v128.load(at), second0);
+    const pair0 = extremeOf<T>(fold, v128.load(at), second0);
     const second1 = v128.load(at, 48);
-    const pair1 = better<T>(fold, v128.load(at, 32), second1);
+    const pair1 = extremeOf<T>(fold, v128.load(at, 32), second1);
     const second2 = v128.load(at, 80);
-    const pair2 = better<T>(fold, v128.load(at, 64), second2);
+    const pair2 = extremeOf<T>(fold, v128.load(at, 64), second2);
     const second3 = v128.load(at, 112);
-    const pair3 = better<T>(fold, v128.load(at, 96), second3);
-    best = better<T>(fold, best, better<T>(fold, better<T>(fold, pair0, pair1), better<T>(fold, pair2, pair3)));
+    const pair3 = extremeOf<T>(fold, v128.load(at, 96), second3);
+    best = extremeOf<T>(
+      fold,
+      best,
+      extremeOf<T>(fold, extremeOf<T>(fold, pair0, pair1), extremeOf<T>(fold, pair2, pair3)),
+    );
     const low = v128.and(areNumbers<T>(fold, pair0, second0), areNumbers<T>(fold, pair1, second1));
     const high = v128.and(areNumbers<T>(fold, pair2, second2), areNumbers<T>(fold, pair3, second3));
     numbers = v128.and(numbers, v128.and(low, high));
@@ -100,34 +104,34 @@ function extremesOfFloats<T>(fold: Fold, from: usize, bytes: usize): v128 {
 // @inline
 function foldAlong<T>(fold: Fold, block: Block): void {
   const joiner = joinerOf(fold);
-  const nothing = identity<T>(joiner);
+  const neutral = identity<T>(joiner);
   const bytes: usize = block.length * sizeof<T>();
   const tail = lastBytes(bytes & 15);
   const pitch = block.pitch;
   const toCenter = block.centers - block.totals;
   const end = block.totals + block.lines * sizeof<T>();
   for (let to = block.totals, from = block.from; to < end; to += sizeof<T>(), from += pitch) {
-    const center = fold === Fold.SumSquares ? v128.load_splat<T>(to + toCenter) : nothing;
-    let total = nothing;
+    const center = fold === Fold.SumSquares ? v128.load_splat<T>(to + toCenter) : neutral;
+    let total = neutral;
     const swept = isFloat<T>() && (fold === Fold.Min || fold === Fold.Max) ? bytes & ~(SWEEP_BYTES - 1) : 0;
     if (isFloat<T>()) {
       if (swept) total = extremesOfFloats<T>(fold, from, swept);
     }
-    total = foldVectors<T>(fold, total, from + swept, (bytes - swept) >> 4, 16, center, nothing);
+    total = foldVectors<T>(fold, total, from + swept, (bytes - swept) >> 4, 16, center, neutral);
     if (bytes & 15) {
       total = join<T>(
         joiner,
         total,
-        v128.bitselect(term<T>(fold, v128.load(from + bytes - 16), center), nothing, tail),
+        v128.bitselect(term<T>(fold, v128.load(from + bytes - 16), center), neutral, tail),
       );
     }
-    v128.store_lane<T>(to, join<T>(joiner, v128.load_splat<T>(to), collapse<T>(joiner, total)), 0);
+    v128.store_lane<T>(to, join<T>(joiner, v128.load_splat<T>(to), reduceLanes<T>(joiner, total)), 0);
   }
 }
 
 /** Folds the few rows of a wide block a cache line at a time, and returns how many bytes of each that covers. */
 // @inline
-function foldCacheLines<T>(fold: Fold, block: Block, nothing: v128): isize {
+function foldCacheLines<T>(fold: Fold, block: Block, neutral: v128): isize {
   const joiner = joinerOf(fold);
   const bytes: isize = (block.lines * sizeof<T>()) & ~63;
   const pitch = block.pitch;
@@ -136,10 +140,10 @@ function foldCacheLines<T>(fold: Fold, block: Block, nothing: v128): isize {
   const end = block.totals + bytes;
   for (let to = block.totals, from = block.from; to !== end; to += 64, from += 64) {
     const centered = fold === Fold.SumSquares;
-    const center0 = centered ? v128.load(to + toCenter) : nothing;
-    const center1 = centered ? v128.load(to + toCenter, 16) : nothing;
-    const center2 = centered ? v128.load(to + toCenter, 32) : nothing;
-    const center3 = centered ? v128.load(to + toCenter, 48) : nothing;
+    const center0 = centered ? v128.load(to + toCenter) : neutral;
+    const center1 = centered ? v128.load(to + toCenter, 16) : neutral;
+    const center2 = centered ? v128.load(to + toCenter, 32) : neutral;
+    const center3 = centered ? v128.load(to + toCenter, 48) : neutral;
     let run0 = term<T>(fold, v128.load(from), center0);
     let run1 = term<T>(fold, v128.load(from, 16), center1);
     let run2 = term<T>(fold, v128.load(from, 32), center2);
@@ -161,18 +165,18 @@ function foldCacheLines<T>(fold: Fold, block: Block, nothing: v128): isize {
 // @inline
 function foldAcross<T>(fold: Fold, block: Block): void {
   const joiner = joinerOf(fold);
-  const nothing = identity<T>(joiner);
+  const neutral = identity<T>(joiner);
   const bytes: isize = block.lines * sizeof<T>();
   const totals = block.totals;
   const from = block.from;
   const length = block.length;
   const pitch = block.pitch;
   const wide = length <= 2 * RUN && pitch !== 0;
-  for (let next = wide ? foldCacheLines<T>(fold, block, nothing) : 0; next < bytes; next += 16) {
+  for (let next = wide ? foldCacheLines<T>(fold, block, neutral) : 0; next < bytes; next += 16) {
     const at = min(next, bytes - 16);
-    const center = fold === Fold.SumSquares ? v128.load(block.centers + at) : nothing;
+    const center = fold === Fold.SumSquares ? v128.load(block.centers + at) : neutral;
     const before = v128.load(totals + at);
-    let after = join<T>(joiner, before, foldVectors<T>(fold, nothing, from + at, length, pitch, center, nothing));
+    let after = join<T>(joiner, before, foldVectors<T>(fold, neutral, from + at, length, pitch, center, neutral));
     if (at !== next) after = v128.bitselect(after, before, lastBytes(bytes - next));
     v128.store(totals + at, after);
   }

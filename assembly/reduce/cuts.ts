@@ -4,7 +4,7 @@ import { TypeCode } from "../abi/core";
 import { BLOCK_BYTES, Finish, Fold, Operand } from "../abi/reduce";
 import { typeOf } from "../jobs/plan";
 import { piecesOf } from "../jobs/walk";
-import { Axes, faceForward, selectAxes, spacingOf } from "./axes";
+import { Axes, makeStridesPositive, selectAxes, spacingOf } from "./axes";
 import { joinerOf } from "./folds";
 
 const GROUP_BYTES: u32 = 4096;
@@ -12,7 +12,7 @@ const GROUP_BYTES: u32 = 4096;
 const LEAST_ROWS: u32 = 8;
 /** A block smaller than this costs more to locate than to gather. */
 const SMALL_BLOCK: u32 = 128;
-/** Lines no longer than this cost more to collapse one by one than to transpose. */
+/** Lines no longer than this cost more to reduce one by one than to transpose. */
 const SHORT_LINE: u32 = 6;
 const BLOCKS_PER_PART: u32 = 16;
 export const CHUNK_BYTES: u32 = 131072;
@@ -31,7 +31,7 @@ export class Reduction {
   type: i32;
   width: u32;
 
-  // `cutUp` works these out.
+  // `planReduction` works these out.
   kept: Axes;
   reduced: Axes;
   along: bool;
@@ -92,8 +92,8 @@ function cutBlocks(job: Reduction): void {
   }
 }
 
-export function cutUp(job: Reduction): void {
-  faceForward(job.plan);
+export function planReduction(job: Reduction): void {
+  makeStridesPositive(job.plan);
   job.kept = selectAxes(job.plan, false);
   job.reduced = selectAxes(job.plan, true);
   cutBlocks(job);

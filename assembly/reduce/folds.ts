@@ -36,7 +36,7 @@ export function term<T>(fold: Fold, x: v128, center: v128): v128 {
 
 /** The lesser or greater of floats, or `a` if either is NaN. Leaving a zero's sign open makes it one instruction. */
 // @inline
-export function better<T>(joiner: Fold, a: v128, b: v128): v128 {
+export function extremeOf<T>(joiner: Fold, a: v128, b: v128): v128 {
   return joiner === Fold.Min || joiner === Fold.NanMin ? v128.pmin<T>(a, b) : v128.pmax<T>(a, b);
 }
 
@@ -47,14 +47,14 @@ export function join<T>(joiner: Fold, a: v128, b: v128): v128 {
     if (joiner === Fold.Product) return v128.mul<T>(a, b);
   }
   if (!isFloat<T>()) return joiner === Fold.Min ? minimum<T>(a, b) : maximum<T>(a, b);
-  const best = better<T>(joiner, a, b);
+  const best = extremeOf<T>(joiner, a, b);
   if (joiner === Fold.Min || joiner === Fold.Max) return v128.or(best, v128.ne<T>(b, b));
   return v128.bitselect(best, b, v128.eq<T>(a, a));
 }
 
 /** Joins a vector's lanes into its first. */
 // @inline
-export function collapse<T>(joiner: Fold, lanes: v128): v128 {
+export function reduceLanes<T>(joiner: Fold, lanes: v128): v128 {
   let all = join<T>(joiner, lanes, v128.shuffle<u32>(lanes, lanes, 2, 3, 0, 1));
   if (sizeof<T>() <= 4) all = join<T>(joiner, all, v128.shuffle<u32>(all, all, 1, 0, 3, 2));
   if (sizeof<T>() <= 2) all = join<T>(joiner, all, i32x4.shr_u(all, 16));

@@ -11,7 +11,7 @@ import { piecesOf } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
 import { addressOf, scratchAddresses } from "./axes";
 import { Block, foldBlock } from "./block";
-import { CHUNK_BYTES, cutUp, isBuffered, isReadInPlace, MARGIN, Reduction } from "./cuts";
+import { CHUNK_BYTES, isBuffered, isReadInPlace, MARGIN, planReduction, Reduction } from "./cuts";
 import { joinerOf } from "./folds";
 import { exponentiate, subtractFromLines } from "./lines";
 import { finishTotals, keepFinite, startTotals } from "./totals";
@@ -179,7 +179,7 @@ export function reduce(plan: usize, fold: i32, about: i32, type: i32, finish: i3
   job.type = type;
   job.width = u32(widthOfType(type));
   job.centers = 0;
-  cutUp(job);
+  planReduction(job);
   if (job.parts > 1) {
     job.partials = scratch(u64(job.units) * job.slab) + MARGIN;
     if (about !== Fold.None) {

@@ -17,8 +17,8 @@ function identityOf(joiner: Fold, type: i32): v128 {
 }
 
 export function startTotals(joiner: Fold, type: i32, totals: usize, bytes: usize): void {
-  const nothing = identityOf(joiner, type);
-  for (let at: usize = 0; at < bytes; at += 16) v128.store(totals + at, nothing);
+  const neutral = identityOf(joiner, type);
+  for (let at: usize = 0; at < bytes; at += 16) v128.store(totals + at, neutral);
 }
 
 /** Makes centers that are not finite zero: subtracting an infinite maximum from itself would give NaN. */

@@ -1,5 +1,5 @@
-// Long sums with a small result, which threads could not share out by rows or columns. The depth is cut into parts
-// instead. The cut follows from the shapes alone and is made on one thread too, so the bits are always the same.
+// Split-K, for long sums with a small result, which threads could not share out by rows or columns. The depth is cut into
+// parts instead. The cut follows from the shapes alone and is made on one thread too, so the bits are always the same.
 import { TypeCode } from "../abi/core";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { forEachChunk } from "../jobs/pool";
@@ -7,7 +7,7 @@ import { piecesOf } from "../jobs/walk";
 import { widthOfType } from "../simd/types";
 import { matrixAt } from "./matrix";
 import { multiply } from "./multiply";
-import { CHUNK_WORK, flip, Product, productOf, sumTypeFor, workOf } from "./product";
+import { CHUNK_WORK, Product, productOf, sumTypeFor, transposeProduct, workOf } from "./product";
 
 const MOST_PARTS: u32 = 8;
 const SHORTEST_PART: u32 = 256;
@@ -17,7 +17,7 @@ const FEW_ROWS: u32 = 8;
 const FEW_SUMS: u64 = 16384;
 
 @unmanaged
-class Parts {
+class SplitK {
   whole: Product;
   depth: u32;
   /** A packed result for each part, in the type of the sums. */
@@ -25,7 +25,7 @@ class Parts {
 }
 
 function multiplyPart(context: usize, part: u32): void {
-  const parts = changetype<Parts>(context);
+  const parts = changetype<SplitK>(context);
   const whole = parts.whole;
   const a = whole.a;
   const b = whole.b;
@@ -56,7 +56,7 @@ function addParts(whole: Product, count: u32, results: usize): void {
 }
 
 /** As `multiply`, if the product is of this kind; otherwise it does nothing and returns false. */
-export function multiplyInParts(whole: Product): bool {
+export function multiplySplitK(whole: Product): bool {
   if (whole.stack || whole.k < 2 * SHORTEST_PART || whole.m === 0 || whole.n === 0) return false;
   const runsAcross =
     whole.m > whole.n ? abs(whole.a.row) < abs(whole.a.column) : abs(whole.b.column) < abs(whole.b.row);
@@ -66,8 +66,8 @@ export function multiplyInParts(whole: Product): bool {
   const wanted = u32(min<u64>(workOf(whole, width) / (4 * CHUNK_WORK), min(whole.k / SHORTEST_PART, MOST_PARTS)));
   if (wanted < 2) return false;
 
-  if (whole.m > whole.n) flip(whole);
-  const parts = scratchRecord<Parts>();
+  if (whole.m > whole.n) transposeProduct(whole);
+  const parts = scratchRecord<SplitK>();
   parts.whole = whole;
   // A power of two shares out evenly among most numbers of threads.
   const count: u32 = 1 << (31 - clz(wanted));
