@@ -1,15 +1,7 @@
 // The rows of the table of sample calls (see samples.ts) for maths, signals, statistics and polynomials.
 import * as nd from "../../src/index.js";
+import { between, each, matrix, ofOne, ofTwo, vector } from "./samples-builders.js";
 
-function between(low, high, shapeOf) {
-  return (random, side, dtype) => {
-    const scale = dtype === "int32" ? 9 : 1;
-    return random.uniform(shapeOf(side), { low: low * scale, high: high * scale }).astype(dtype);
-  };
-}
-
-const matrix = between(-1, 1, (side) => [side, side]);
-const vector = between(-1, 1, (side) => [side]);
 const long = between(-1, 1, (side) => [side * side]);
 const cubic = between(-1, 1, () => [4]);
 const positives = between(0.2, 0.8, (side) => [side]);
@@ -17,23 +9,10 @@ const knots = (random, side, dtype) => nd.subtract(nd.cumsum(positives(random, s
 const withGaps = (random, side, dtype) =>
   dtype === "int32" ? matrix(random, side, dtype) : nd.where(nd.eye(side), NaN, matrix(random, side, dtype));
 
-function each(names, inputs, call, traits = {}) {
-  const rowFor = (name) => ({
-    inputs,
-    call: (f, ...rest) => call((...values) => f[name](...values), ...rest),
-    ...traits,
-  });
-  return Object.fromEntries(
-    names.split(" ").map((name) => [traits.variant ? `${name}, ${traits.variant}` : name, rowFor(name)]),
-  );
-}
-
 const SUMS = { fusesSums: true };
 const CUBIC = { ...SUMS, largeSide: 120 };
 
 const alongColumns = (op, a) => op(a, { axis: 0 });
-const ofOne = (op, a) => op(a);
-const ofTwo = (op, a, b) => op(a, b);
 const metric = (name, p) =>
   each("cdist", [matrix, matrix], (op, a, b) => op(a, b, { metric: name, p }), { ...CUBIC, variant: name });
 

@@ -13,10 +13,23 @@ import * as nd from "../../src/index.js";
 import * as nn from "../../src/nn/index.js";
 import { PUT_ALONG_AXIS, SCATTER_ADD, scatterCopy } from "../../src/ops/shape/scatter.js";
 import { LAYOUTS } from "./helpers.js";
-import { complexSamples } from "./samples-complex.js";
-import { fftSamples } from "./samples-fft.js";
+import {
+  ascending,
+  between,
+  definite,
+  each,
+  indices,
+  mask,
+  matrix,
+  ofOne,
+  ofTwo,
+  row,
+  stack,
+  vector,
+} from "./samples-builders.js";
+import { COMPLEX } from "./samples-complex.js";
 import { NUMERICS } from "./samples-numerics.js";
-import { selectionSamples } from "./samples-selection.js";
+import { SELECTION } from "./samples-selection.js";
 
 /** Every function, with the eager counterpart of each of a graph's methods. */
 export const FUNCTIONS = {
@@ -38,46 +51,10 @@ export const FORMS = [
   { dtype: "float32", layout: "c" },
 ];
 
-// An input is a function of a generator, a side and a dtype.
-function between(low, high, shapeOf = (side) => [side, side]) {
-  return (random, side, dtype) => {
-    const scale = dtype === "int32" ? 9 : 1;
-    return random.uniform(shapeOf(side), { low: low * scale, high: high * scale }).astype(dtype);
-  };
-}
-
-const matrix = between(-1, 1);
 const fractions = between(0.2, 0.8);
 const aboveOne = between(1.2, 3);
-const vector = between(-1, 1, (side) => [side]);
 const tall = between(-1, 1, (side) => [side * side, 3]);
-const indices = (random, side) => random.integers([side], { high: side, dtype: "int32" });
 const indexMatrix = (random, side) => random.integers([side, side], { low: -side, high: side });
-const mask = (random, side) => nd.equal(nd.mod(random.permutation(side), 2), 0);
-const ascending = (...given) => nd.sort(vector(...given));
-
-/** Symmetric and positive definite matrices. */
-function definiteOf(factors) {
-  return (...given) => {
-    const b = factors(...given);
-    return nd.add(nd.matmul(b, nd.swapaxes(b, -1, -2)), nd.eye(b.shape.at(-1), { dtype: b.dtype }));
-  };
-}
-
-const definite = definiteOf(matrix);
-const stack = definiteOf(between(-1, 1, (side) => [2 * side, 3, 3]));
-
-const words = (text) => text.trim().split(/\s+/);
-const row = (inputs, call, traits) => ({ inputs, call, ...traits });
-
-/** A row for each of `names`, whose `call` gets the function in place of `f`. */
-function each(names, inputs, call, { variant, ...traits } = {}) {
-  const rowFor = (name) => row(inputs, (f, ...rest) => call((...values) => f[name](...values), ...rest), traits);
-  return Object.fromEntries(words(names).map((name) => [variant ? `${name}, ${variant}` : name, rowFor(name)]));
-}
-
-const ofOne = (op, a) => op(a);
-const ofTwo = (op, a, b) => op(a, b);
 
 const ALONG_AN_AXIS = `sum nansum prod countNonzero mean nanmean var std min max nanmin nanmax any all argmin argmax norm
   cumsum cumprod logsumexp softmax logSoftmax median sort argsort flip`;
@@ -263,9 +240,8 @@ export const SAMPLES = {
   ...NUMERICS,
   ...LAYERS,
   ...IN_PLACE,
-  ...complexSamples({ row, each, matrix, vector }),
-  ...fftSamples({ row, each, matrix, stack }),
-  ...selectionSamples({ row, each, between, matrix, vector, indices, mask, ascending, definite }),
+  ...COMPLEX,
+  ...SELECTION,
 };
 
 /** The same values each time. They are the caller's, and nothing else is left allocated. */
