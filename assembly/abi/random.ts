@@ -30,8 +30,8 @@ export enum Distribution {
   Rayleigh = 12,
   /** Mean. */
   Poisson = 13,
-  /** Trials, and the chance of each. */
+  /** Trials, and the probability of each. */
   Binomial = 14,
-  /** The chance of each trial. */
+  /** The probability of each trial. */
   Geometric = 15,
 }

@@ -23,15 +23,15 @@ function logPoisson(k: f64, mean: f64): f64 {
 // @inline
 function walk(stream: Stream, atZero: f64, scale: f64, offset: f64, most: f64): f64 {
   let k: f64;
-  let chance: f64;
+  let probability: f64;
   // Rounding can leave a sliver past the last probability, which is drawn again.
   do {
     let left = stream.uniform();
-    for (k = 0, chance = atZero; left > chance && chance > 0; chance *= scale / k - offset) {
-      left -= chance;
+    for (k = 0, probability = atZero; left > probability && probability > 0; probability *= scale / k - offset) {
+      left -= probability;
       k++;
     }
-  } while (chance <= 0 || k > most);
+  } while (probability <= 0 || k > most);
   return k;
 }
 
@@ -67,9 +67,9 @@ function logBinomial(k: f64, trials: f64, mean: f64): f64 {
 }
 
 /** It counts the rarer outcome. The constants are those of Hörmann's BTRS (1993). */
-export function fillBinomial(stream: Stream, to: usize, end: usize, trials: f64, chance: f64): void {
-  const isFlipped = chance > 0.5;
-  const p = isFlipped ? 1 - chance : chance;
+export function fillBinomial(stream: Stream, to: usize, end: usize, trials: f64, probability: f64): void {
+  const isFlipped = probability > 0.5;
+  const p = isFlipped ? 1 - probability : probability;
   const mean = trials * p;
   if (mean < REJECTION_FROM) {
     const atZero = Math.exp(trials * Math.log1p(-p));
@@ -102,7 +102,7 @@ export function fillBinomial(stream: Stream, to: usize, end: usize, trials: f64,
   }
 }
 
-export function fillGeometric(stream: Stream, to: usize, end: usize, chance: f64): void {
-  const rate = -Math.log1p(-chance);
+export function fillGeometric(stream: Stream, to: usize, end: usize, probability: f64): void {
+  const rate = -Math.log1p(-probability);
   for (; to < end; to += 8) store<f64>(to, floor(stream.exponential() / rate) + 1);
 }

@@ -1,4 +1,5 @@
-// Packed runs of independent random values. Each depends only on the key and its index.
+// Packed runs of independent random values. Each depends only on the key, its index and its parameters.
+// The parameters are `sets` pairs of 64-bit values. The elements take them in turn, and then begin again.
 import { TypeCode } from "../abi/core";
 import { copyRun } from "../copy/run";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
@@ -18,13 +19,20 @@ type Sampler = (job: usize, to: usize, first: usize, end: usize) => void;
 @unmanaged
 class Fill {
   key: u64;
-  /** The distribution's two parameters, as bits. */
-  first: u64;
-  second: u64;
+  pairs: usize;
+  sets: usize;
   sample: Sampler;
   type: i32;
   count: usize;
   to: usize;
+
+  @inline pairAt(index: usize): usize {
+    return this.pairs + (index % this.sets) * 16;
+  }
+
+  @inline pairAfter(pair: usize): usize {
+    return pair + 16 === this.pairs + this.sets * 16 ? this.pairs : pair + 16;
+  }
 }
 
 /** The greatest value of a float type that is below `limit`. */
@@ -37,38 +45,61 @@ function justBelow(limit: f64, type: i32): f64 {
   return nearest === 0 ? -f32.MIN_VALUE : reinterpret<f32>(reinterpret<i32>(nearest) + (nearest > 0 ? -1 : 1));
 }
 
+/** With one pair of parameters, all the elements are one run, for which the set-up is done once. */
+// @inline
+function runLength(job: Fill, count: usize): usize {
+  return job.sets === 1 ? count : 1;
+}
+
 function sampleUniform(context: usize, to: usize, first: usize, end: usize): void {
   const job = changetype<Fill>(context);
   const key = job.key;
-  const low = reinterpret<f64>(job.first);
-  const high = reinterpret<f64>(job.second);
-  // Rounding must not reach the open end.
-  const most = max(low, justBelow(high, job.type));
-  for (let index = first; index < end; index++, to += 8) {
-    const value = low + (high - low) * fractionAt(key, index);
-    store<f64>(to, min(value, most));
+  const run = runLength(job, end - first);
+  for (let index = first, pair = job.pairAt(first); index < end; pair = job.pairAfter(pair)) {
+    const low = load<f64>(pair);
+    const high = load<f64>(pair, 8);
+    // Rounding must not reach the open end.
+    const most = max(low, justBelow(high, job.type));
+    for (const stop = index + run; index < stop; index++, to += 8) {
+      store<f64>(to, min(low + (high - low) * fractionAt(key, index), most));
+    }
   }
+}
+
+/** `mean + (radius deviation) wave` for two elements, whose means and deviations are the pairs at `one` and `other`. */
+// @inline
+function scaledNormals(radii: v128, waves: v128, one: usize, other: usize): v128 {
+  const means = f64x2(load<f64>(one), load<f64>(other));
+  const deviations = f64x2(load<f64>(one, 8), load<f64>(other, 8));
+  return multiplyAdd<f64>(f64x2.mul(radii, deviations), waves, means);
 }
 
 /** Box and Muller's transform, which needs no rejection and so runs on vectors. */
 function sampleNormal(context: usize, to: usize, first: usize, end: usize): void {
   const job = changetype<Fill>(context);
   const key = job.key;
-  const mean = i64x2.splat(job.first);
-  const deviation = i64x2.splat(job.second);
-  for (let index = first; index < end; index += 4, to += 32) {
-    const shares = f64x2(1 - fractionAt(key, index), 1 - fractionAt(key, index + 1));
-    const radii = f64x2.mul(f64x2.sqrt(f64x2.mul(log<f64>(shares), f64x2.splat(-2))), deviation);
+  for (let index = first, pair = job.pairAt(first); index < end; index += 4, to += 32) {
+    const uniforms = f64x2(1 - fractionAt(key, index), 1 - fractionAt(key, index + 1));
+    const radii = f64x2.sqrt(f64x2.mul(log<f64>(uniforms), f64x2.splat(-2)));
     const angles = f64x2.mul(f64x2(fractionAt(key, index + 2), fractionAt(key, index + 3)), f64x2.splat(2 * Math.PI));
-    v128.store(to, multiplyAdd<f64>(radii, cos<f64>(angles), mean));
-    v128.store(to, multiplyAdd<f64>(radii, sin<f64>(angles), mean), 16);
+    const second = job.pairAfter(pair);
+    const third = job.pairAfter(second);
+    const fourth = job.pairAfter(third);
+    v128.store(to, scaledNormals(radii, cos<f64>(angles), pair, second));
+    v128.store(to, scaledNormals(radii, sin<f64>(angles), third, fourth), 16);
+    pair = job.pairAfter(fourth);
   }
 }
 
 function sampleIntegers(context: usize, to: usize, first: usize, end: usize): void {
   const job = changetype<Fill>(context);
-  for (let index = first; index < end; index++, to += 8)
-    store<u64>(to, job.first + integerAt(job.key, index, job.second));
+  const key = job.key;
+  const run = runLength(job, end - first);
+  for (let index = first, pair = job.pairAt(first); index < end; pair = job.pairAfter(pair)) {
+    const low = load<u64>(pair);
+    const range = load<u64>(pair, 8);
+    for (const stop = index + run; index < stop; index++, to += 8) store<u64>(to, low + integerAt(key, index, range));
+  }
 }
 
 function fillChunk(context: usize, chunk: u32): void {
@@ -82,12 +113,12 @@ function fillChunk(context: usize, chunk: u32): void {
   copyRun(length, job.type, job.to + first * width, width, isFloat ? TypeCode.Float64 : TypeCode.Int64, values, 8);
 }
 
-function fill(sample: Sampler, key: u64, type: i32, count: usize, to: usize, first: u64, second: u64): void {
+function fill(sample: Sampler, key: u64, type: i32, count: usize, to: usize, pairs: usize, sets: usize): void {
   const mark = scratchMark();
   const job = scratchRecord<Fill>();
   job.key = key;
-  job.first = first;
-  job.second = second;
+  job.pairs = pairs;
+  job.sets = sets;
   job.sample = sample;
   job.type = type;
   job.count = count;
@@ -96,17 +127,17 @@ function fill(sample: Sampler, key: u64, type: i32, count: usize, to: usize, fir
   releaseScratch(mark);
 }
 
-/** `type` is float32 or float64. */
-export function randomUniform(key: u64, type: i32, count: usize, to: usize, low: f64, high: f64): void {
-  fill(sampleUniform, key, type, count, to, reinterpret<u64>(low), reinterpret<u64>(high));
+/** `type` is float32 or float64, and each pair is the `f64` low and high. */
+export function randomUniform(key: u64, type: i32, count: usize, to: usize, pairs: usize, sets: usize): void {
+  fill(sampleUniform, key, type, count, to, pairs, sets);
 }
 
-/** `type` is float32 or float64. */
-export function randomNormal(key: u64, type: i32, count: usize, to: usize, mean: f64, deviation: f64): void {
-  fill(sampleNormal, key, type, count, to, reinterpret<u64>(mean), reinterpret<u64>(deviation));
+/** `type` is float32 or float64, and each pair is the `f64` mean and standard deviation. */
+export function randomNormal(key: u64, type: i32, count: usize, to: usize, pairs: usize, sets: usize): void {
+  fill(sampleNormal, key, type, count, to, pairs, sets);
 }
 
-/** The `range` integers from `low`, all of which fit `type`. A range of zero stands for 2^64. */
-export function randomIntegers(key: u64, type: i32, count: usize, to: usize, low: u64, range: u64): void {
-  fill(sampleIntegers, key, type, count, to, low, range);
+/** Each pair is the least integer and how many there are, where zero stands for 2^64. They all fit `type`. */
+export function randomIntegers(key: u64, type: i32, count: usize, to: usize, pairs: usize, sets: usize): void {
+  fill(sampleIntegers, key, type, count, to, pairs, sets);
 }

@@ -116,7 +116,7 @@ function sampleMultinomial(context: usize, stream: Stream, to: usize, _first: us
 }
 
 /**
- * One or more rows of int64 counts. The parameters are the number of trials and then, for each column, its chance in a
+ * One or more rows of int64 counts. The parameters are the number of trials and then, for each column, its probability in a
  * trial that went to no earlier one.
  */
 export function randomMultinomial(key: u64, rows: usize, columns: usize, to: usize, parameters: usize): void {

@@ -1,18 +1,17 @@
-// What functions that are plain code over others have in common.
-import { checkNoMore } from "../checks.js";
-import { checkDType, checkReal, TYPES, type TypeInfo } from "../dtype.js";
-import { type ErrorCode, NdError } from "../errors.js";
-import { conflictError, type Layout, packedLayout, showShape } from "../layout/layout.js";
-import type { Region } from "../layout/overlap.js";
+// What composite functions have in common. They are written with other functions, and so need no kernel or gradient.
+
+import { checkReal, type TypeInfo } from "../dtype.js";
+import { NdError } from "../errors.js";
 import { withArray, withArrays } from "../ndarray/arguments.js";
-import { isList } from "../ndarray/create.js";
-import { apply, NDArray, type Op } from "../ndarray/ndarray.js";
-import { packed } from "../ndarray/op.js";
+import { apply, type NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { copyRegion, exportRegion, withTemporary } from "../ndarray/transfer.js";
+import { exportRegion } from "../ndarray/transfer.js";
+import { withList } from "./arguments.js";
+import { assertionOp } from "./assertion.js";
+import { onBehalfOf } from "./behalf.js";
 import { any } from "./reduce/extremes.js";
 
-/** @internal Runs `body` in a scope, on the named arguments as arrays, which must be real. */
+/** @internal Runs `body` in a scope, on the named arguments as arrays, which must be real. Its errors name `caller`. */
 export function composite<T>(caller: string, named: Record<string, unknown>, body: (...arrays: NDArray[]) => T): T {
   return complexComposite(caller, named, (...arrays) => {
     for (const { type } of arrays) checkReal(caller, type);
@@ -26,7 +25,12 @@ export function complexComposite<T>(
   named: Record<string, unknown>,
   body: (...arrays: NDArray[]) => T,
 ): T {
-  return scope(() => withArrays(caller, named, body));
+  return onBehalfOf(caller, () => scope(() => withArrays(caller, named, body)));
+}
+
+/** @internal As `complexComposite`, for a function whose argument is a list of arrays. */
+export function listComposite<T>(caller: string, list: unknown, body: (arrays: NDArray[]) => T): T {
+  return onBehalfOf(caller, () => scope(() => withList(caller, list, body)));
 }
 
 /** @internal An argument as a real array that the current scope owns. */
@@ -35,15 +39,6 @@ export function arrayOf(what: string, value: unknown): NDArray {
     checkReal(what, given.type);
     return given.slice();
   });
-}
-
-/** @internal Tells an optional array from the options that may stand in its place. */
-export function splitOptional<Options>(caller: string, second: unknown, third: unknown): [unknown, Options] {
-  if (second === undefined || second instanceof NDArray || isList(second)) {
-    return [second, (third === undefined ? {} : third) as Options];
-  }
-  checkNoMore(caller, [third]);
-  return [undefined, second as Options];
 }
 
 /** @internal `a` itself if it has that dtype already. */
@@ -61,43 +56,12 @@ export function layAlong(vector: NDArray, axis: number, rank: number): NDArray {
   return vector.slice(...Array<string | null>(rank).fill(null).with(axis, ":"));
 }
 
-/** @internal Refuses anything but a vector, and one of another `length` than is given. */
-export function checkVector(what: string, { shape }: Layout, length?: number): void {
-  if (shape.length !== 1) throw new NdError("shape", `${what} must have one axis, got shape ${showShape(shape)}`);
-  if (length === undefined || shape[0] === length) return;
-  throw conflictError(`${what} must have ${length} elements, got ${shape[0]}`, length, shape[0]);
-}
-
-/** Gives nothing, and throws if its input is true. */
-const refusal: Op<{ readonly code: ErrorCode; readonly reason: string }> = {
-  name: "refusal",
-  checksElements: true,
-  rule: () => packed(TYPES.bool, [0]),
-  kernel({ caller, inputs: [isWrong], params }) {
-    if (exportRegion(isWrong)[0]) throw new NdError(params.code, `${caller}: ${params.reason}`);
-  },
-};
+const refusal = assertionOp<string>("refusal", ({ caller, inputs: [isWrong], params: reason }) => {
+  if (exportRegion(isWrong)[0]) throw new NdError("argument", `${caller}: ${reason}`);
+});
 
 /** @internal Throws if an element of `mask` is true, without ending a graph's plan as reading it would. */
-export function refuseAny(caller: string, mask: NDArray, reason: string, code: ErrorCode = "argument"): void {
+export function refuseAny(caller: string, mask: NDArray, reason: string): void {
   using isWrong = any(mask);
-  apply(caller, refusal, [isWrong], { code, reason }).dispose();
-}
-
-/** @internal Lends a kernel the address of the elements, packed in row-major order as `type`. */
-export function withPacked(source: Region, type: TypeInfo, use: (address: number) => void): void {
-  if (source.type === type && source.layout.isPackedIn("c")) use(source.address);
-  else {
-    withTemporary(type, packedLayout(source.layout.shape), (copy) => {
-      copyRegion("astype", copy, source);
-      use(copy.address);
-    });
-  }
-}
-
-/** @internal The option `dtype` of a function that gives only floats, and float64 by default. */
-export function checkFloatDType(caller: string, dtype: unknown = "float64"): TypeInfo {
-  const type = checkDType(caller, dtype);
-  if (type.kind !== "float") throw new NdError("dtype", `${caller}: the dtype must be a float, got ${type.name}`);
-  return type;
+  apply(caller, refusal, [isWrong], reason).dispose();
 }

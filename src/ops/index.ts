@@ -1,5 +1,6 @@
 // Every function of arrays that is the same at each call. The package exports them, and a graph has them as methods.
 
+export type { ShapeLike } from "./arguments.js";
 export * from "./calculus/index.js";
 export * from "./complex/index.js";
 export * from "./create/index.js";

@@ -38,14 +38,14 @@ export function promoteTypes(a: TypeInfo, b: TypeInfo): TypeInfo {
 }
 
 /** Whether a scalar acts as a Python int. A number past every integer dtype is whole only for lack of digits. */
-export function isWhole(value: Scalar): boolean {
+export function isIntegral(value: Scalar): boolean {
   return typeof value === "bigint" || (Number.isInteger(value) && Math.abs(value as number) < 2 ** 64);
 }
 
 /** A scalar is weak: it can raise an array's kind, but never its width. */
 function promoteWeakly(type: TypeInfo, value: Scalar): TypeInfo {
   if (isInexact(type) || typeof value === "boolean") return type;
-  if (!isWhole(value)) return TYPES.float64;
+  if (!isIntegral(value)) return TYPES.float64;
   return type.kind === "bool" ? TYPES.int64 : type;
 }
 

@@ -62,3 +62,28 @@ test(
     expect(() => nd.split(a, 2, { axis: null })).toThrow(ndError("index", /axis null is not an integer/));
   }),
 );
+
+test(
+  "a function that is built from others names itself in their errors",
+  scoped(() => {
+    const [z, bools] = [nd.complex([[1]], 1), nd.array([true])];
+    for (const [name, ...args] of [
+      ...["unique", "pinv", "lexsort", "matrixRank"].map((name) => [name, z]),
+      ...["lstsq", "isin", "union1d", "setdiff1d", "digitize"].map((name) => [name, z, [1]]),
+      ["polysub", bools, bools],
+      ["ptp", []],
+      ["nanargmax", []],
+      ["diff", Uint8Array.of(1), { prepend: 300 }],
+      ["histogram2d", [NaN], [1]],
+      ["logspace", -1e308, 1e308],
+    ]) {
+      expect(() => nd[name](...args)).toThrow(new RegExp(`^${name}: `));
+    }
+  }),
+);
+
+test("a habit from NumPy or from Math is told what to write", () => {
+  expect(() => nd.sum([1], 0)).toThrow(ndError("argument", /write \{ axis: 0 \}/));
+  expect(() => nd.max([1], 25)).toThrow(ndError("argument", /use maximum/));
+  expect(() => nd.histogram([1], { bins: "auto" })).toThrow(ndError("argument", /a number of bins or a list of edges/));
+});

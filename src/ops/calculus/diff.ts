@@ -15,11 +15,11 @@ import { broadcastTo } from "../shape/views.js";
 export interface DiffOptions {
   /** How many times to take differences; 1 by default. */
   n?: Integer;
-  /** The last by default. */
+  /** The axis along which to take differences; the last by default. */
   axis?: Integer;
-  /** What to put before `a` first: a scalar, or an array whose other axes are those of `a`. */
+  /** Values to join to the start of `a` beforehand: a scalar, or an array that matches `a` along the other axes. */
   prepend?: ArrayData;
-  /** What to put after `a` first, likewise. */
+  /** Values to join to the end of `a` beforehand, in the same form as `prepend`. */
   append?: ArrayData;
 }
 
@@ -48,7 +48,10 @@ function endOf(name: string, value: unknown, a: NDArray, axis: number): NDArray[
   return [end.ndim === 0 ? broadcastTo(end, shape) : end];
 }
 
-/** Each element less the one before it along an axis. Integers wrap, and `bool` gives where the two differ. */
+/**
+ * The differences between neighbours along an axis, `a[i + 1] - a[i]`. Integers wrap. For `bool` it is true where they
+ * differ.
+ */
 export function diff<A extends ArrayData>(
   a: A,
   options?: DiffOptions & { prepend?: undefined; append?: undefined },
@@ -62,7 +65,10 @@ export function diff(a: ArrayData, options: DiffOptions = {}, ...extra: []): NDA
     const along = checkAxis("diff", axis, a.ndim);
     if (times === 0) return a.copy();
     const parts = [...endOf("prepend", prepend, a, along), a, ...endOf("append", append, a, along)];
-    let result = differences(parts.length > 1 ? concatenate(parts, { axis: along }) : a, along);
+    const joined = parts.length > 1 ? concatenate(parts, { axis: along }) : a;
+    // An empty array takes no memory, so its axis may be far too long to shorten one step at a time.
+    if (joined.size === 0) return sliceAlong(joined, along, `${times}:`).copy();
+    let result = differences(joined, along);
     for (let left = Math.min(times - 1, result.shape[along]); left > 0; left--) {
       using before = result;
       result = differences(before, along);

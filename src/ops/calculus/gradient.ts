@@ -1,4 +1,5 @@
 // The slopes of sampled values, by finite differences.
+
 import { ScaledDifference, Slope } from "../../../build/formulas.js";
 import { checkFinite, checkInteger, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { isScalar, TYPES } from "../../dtype.js";
@@ -9,7 +10,8 @@ import type { ArrayData } from "../../ndarray/create.js";
 import type { QuotientOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
-import { arrayOf, asType, checkVector, composite, layAlong, sliceAlong } from "../composite.js";
+import { checkVector } from "../arguments.js";
+import { arrayOf, asType, composite, layAlong, sliceAlong } from "../composite.js";
 import { add, divide, multiply, negative, subtract } from "../elementwise/index.js";
 import { runFormula } from "../elementwise/kernel.js";
 import { quotientTypeFor } from "../promote.js";
@@ -26,7 +28,7 @@ export interface GradientOptions {
    * all, or a list with a number or a vector for each.
    */
   spacing?: ArrayData;
-  /** Whether the slopes at the two ends are exact for lines (1, the default) or for parabolas (2). */
+  /** The order of accuracy at the two ends: 1, the default, is exact for straight lines, and 2 for parabolas too. */
   edgeOrder?: 1 | 2;
 }
 

@@ -1,4 +1,5 @@
 // Linear interpolation between known points.
+
 import { interpolation } from "../../../build/modules/interpolation.js";
 import { checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import { checkElement, TYPES } from "../../dtype.js";
@@ -8,7 +9,8 @@ import { readElement } from "../../ndarray/elements.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { asType, checkVector, composite, withPacked } from "../composite.js";
+import { checkVector } from "../arguments.js";
+import { asType, composite } from "../composite.js";
 import {
   add,
   clip,
@@ -26,15 +28,16 @@ import {
   where,
 } from "../elementwise/index.js";
 import { argsort, searchsorted } from "../order/sort.js";
+import { withPacked } from "../shape/flatten.js";
 import { gather, sumAt } from "../shape/gather.js";
 import { concatenate } from "../shape/join.js";
 import { SLICES } from "../shape/selection.js";
 
 /** Options of `interp`. */
 export interface InterpOptions {
-  /** The result below the first known point; by default its value. */
+  /** The result for an `x` below the first known point; by default the value of that point. */
   left?: number;
-  /** The result above the last known point; by default its value. */
+  /** The result for an `x` above the last known point; by default the value of that point. */
   right?: number;
   /** Makes the coordinates repeat, as angles do. The known points may then be in any order. */
   period?: number;
@@ -57,7 +60,10 @@ function checkAscent(knots: number, length: number): void {
   throw new NdError("argument", `interp: xp must ascend, got ${fault} at index ${index}; sort the points with argsort`);
 }
 
-/** y = (1 − t) fp[j] + t fp[j + 1], where t = (x − xp[j]) / (xp[j + 1] − xp[j]). At a knot, the slope is the next piece's. */
+/**
+ * y = (1 − t) fp[j] + t fp[j + 1], where t = (x − xp[j]) / (xp[j + 1] − xp[j]). At a knot, the slope is the next
+ * piece's.
+ */
 function pullBack([x, xp, fp]: readonly NDArray[], g: NDArray, { left, right }: Outside): (() => NDArray)[] {
   const low = clip(subtract(searchsorted(xp, x, { side: "right" }), 1), 0, Math.max(xp.size - 2, 0));
   const high = minimum(add(low, 1), xp.size - 1);
@@ -111,7 +117,10 @@ function periodic([x, xp, fp]: NDArray[], period: number): NDArray[] {
   return [mod(x, period), extended(wrapped, period), extended(fp, 0)];
 }
 
-/** The height at each `x` of the broken line through the points (`xp`, `fp`), as float64. `xp` must ascend. */
+/**
+ * Linear interpolation at each `x`, between known points with the coordinates `xp` and the values `fp`. `xp` must
+ * ascend. The result is float64.
+ */
 export function interp(
   x: ArrayData,
   xp: ArrayData,

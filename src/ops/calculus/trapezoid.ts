@@ -1,11 +1,13 @@
 // The integral of sampled values.
+
 import { checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, showShape } from "../../layout/layout.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf, QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { arrayOf, asType, checkVector, composite, layAlong, sliceAlong, splitOptional } from "../composite.js";
+import { checkVector, splitOptional } from "../arguments.js";
+import { arrayOf, asType, composite, layAlong, sliceAlong } from "../composite.js";
 import { add, multiply } from "../elementwise/index.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { workingFloat } from "../reduce/fold.js";
@@ -14,7 +16,7 @@ import { stepsBetween } from "./diff.js";
 
 /** Options of `trapezoid`. */
 export interface TrapezoidOptions {
-  /** The last by default. */
+  /** The axis to integrate along; the last by default. */
   axis?: Integer;
   /** The distance between samples, if their coordinates are not given; 1 by default. */
   dx?: number;
@@ -35,7 +37,10 @@ function coordinatesFor(y: NDArray, axis: number, x: NDArray): NDArray {
   );
 }
 
-/** The integral of the samples `y` along an axis, by the trapezoidal rule. `x` has their coordinates. Integers give float64. */
+/**
+ * The integral of the samples `y` along an axis, by the trapezoidal rule. `x` has their coordinates. Integers give
+ * float64.
+ */
 export function trapezoid<Y extends ArrayData, X extends ArrayData>(
   y: Y,
   x: X,

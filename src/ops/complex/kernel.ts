@@ -9,14 +9,14 @@ import { type Immediate, isImmediate, type PlacedCall } from "../../ndarray/op.j
 import type { ComplexFormula, Expression, Pair } from "./expression.js";
 
 /** A formula, and the complex dtype that its operands are cast to. */
-export interface ComplexStep {
+export interface ComplexResolution {
   readonly op: ComplexFormula;
   readonly type: TypeInfo;
 }
 
-type ComplexCall = PlacedCall<ComplexStep, Region, Immediate>;
+type ComplexCall = PlacedCall<ComplexResolution, Region, Immediate>;
 
-export function resultTypeOf({ op, type }: ComplexStep): TypeInfo {
+export function resultTypeOf({ op, type }: ComplexResolution): TypeInfo {
   return op.gives === "complex" ? type : op.gives === "real" ? partTypeOf(type) : TYPES.bool;
 }
 

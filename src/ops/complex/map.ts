@@ -18,10 +18,10 @@ import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
 import type { Immediate, Typed } from "../../ndarray/op.js";
 import { broadcastResult } from "../elementwise/broadcast.js";
 import type { ComplexFormula } from "./expression.js";
-import { type ComplexStep, resultTypeOf, runComplexFormula } from "./kernel.js";
+import { type ComplexResolution, resultTypeOf, runComplexFormula } from "./kernel.js";
 
 /** @internal */
-export type ComplexOp = Op<ComplexStep, Typed, Immediate>;
+export type ComplexOp = Op<ComplexResolution, Typed, Immediate>;
 
 /** @internal An operand that has been checked. */
 export type AnyOperand = NDArray | Scalar | Complex;

@@ -33,7 +33,7 @@ export function complex<A extends ArrayData, B extends ArrayData, D extends DTyp
   );
 }
 
-/** A writable view of the real parts. A real array is its own. */
+/** A writable view of the real parts. For a real array it is a view of the whole array. */
 export function real<A extends ArrayData>(z: A, ...extra: []): NDArray<PartOf<A>> {
   checkNoMore("real", extra);
   return withArray("real: the array", z, (z) => (z.type.kind === "complex" ? z.part(false) : z.view(z.layout)));

@@ -3,7 +3,7 @@
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, type DType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
-import { checkOrder, checkShape, type Integer, showShape } from "../../layout/layout.js";
+import { checkOrder, type Integer, showShape } from "../../layout/layout.js";
 import { broadcastLayout, diagonalLayout, type ViewRule } from "../../layout/views.js";
 import { withArray, withEach } from "../../ndarray/arguments.js";
 import type { ArrayData, CreateOptions } from "../../ndarray/create.js";
@@ -11,6 +11,7 @@ import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
+import { checkMatrixSize } from "../arguments.js";
 import { embedOp } from "../shape/embed.js";
 
 /** Options of `diag` and `eye`. */
@@ -24,6 +25,12 @@ function checkDiagonal(caller: string, k: unknown): { offset: number; rule: View
   return { offset, rule: (matrix) => diagonalLayout(matrix, offset) };
 }
 
+function createEye(caller: string, size: unknown, options: CreateOptions & DiagonalOptions): NDArray {
+  const { k = 0, dtype = "float64", order = "c" } = options;
+  const whole = packed(checkDType(caller, dtype), checkMatrixSize(caller, size), checkOrder(caller, order));
+  return apply(caller, embedOp, [1], { whole, rule: checkDiagonal(caller, k).rule });
+}
+
 /** A matrix with ones on a diagonal and zeros elsewhere. `size` is the side of a square, or `[rows, columns]`. */
 export function eye<D extends DType = "float64">(
   size: Integer | readonly [Integer, Integer],
@@ -31,12 +38,17 @@ export function eye<D extends DType = "float64">(
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("eye", extra);
-  const { k = 0, dtype = "float64", order = "c" } = checkOptions("eye", options, ["k", "dtype", "order"]);
-  const shape = Array.isArray(size) ? size : [size, size];
-  if (shape.length !== 2) throw new NdError("shape", `eye: expected a size or [rows, columns], got ${show(size)}`);
-  const { rule } = checkDiagonal("eye", k);
-  const whole = packed(checkDType("eye", dtype), checkShape("eye", shape), checkOrder("eye", order));
-  return apply("eye", embedOp, [1], { whole, rule });
+  return createEye("eye", size, checkOptions("eye", options, ["k", "dtype", "order"]));
+}
+
+/** The identity matrix with `n` rows and `n` columns. */
+export function identity<D extends DType = "float64">(
+  n: Integer,
+  options: { dtype?: D } = {},
+  ...extra: []
+): NDArray<NoInfer<D>> {
+  checkNoMore("identity", extra);
+  return createEye("identity", checkInteger("identity: n", n, 0), checkOptions("identity", options, ["dtype"]));
 }
 
 /** For a vector, a square matrix with it on a diagonal. For a matrix, a copy of that diagonal. */

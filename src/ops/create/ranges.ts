@@ -9,12 +9,11 @@ import { writeElement } from "../../ndarray/elements.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { checkFloatDType } from "../arguments.js";
 import { generate } from "./generate.js";
 
-type Bound = number | bigint;
-
-/** The dtype of a range: int64 if any bound is a bigint. */
-type RangeOf<A, B = A, C = A> = A extends bigint
+/** The dtype that `arange` gives by default: int64 if any argument is a bigint, and otherwise float64. */
+export type ArangeOf<A, B = A, C = A> = A extends bigint
   ? "int64"
   : B extends bigint
     ? "int64"
@@ -34,7 +33,11 @@ export interface LinspaceOptions<D extends DType = DType> extends RangeOptions<D
   endpoint?: boolean;
 }
 
-function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
+function checkBound(what: string, value: unknown): number | bigint {
+  return typeof value === "bigint" ? value : checkFinite(what, value);
+}
+
+function integerRange(type: TypeInfo, bounds: readonly (number | bigint)[]): NDArray {
   if (type.kind === "bool" || !bounds.every((bound) => Number.isInteger(Number(bound)))) {
     throw new NdError("dtype", `arange: ${type.name} cannot hold a range with start, stop and step ${show(bounds)}`);
   }
@@ -46,21 +49,23 @@ function integerRange(type: TypeInfo, bounds: readonly Bound[]): NDArray {
   );
 }
 
-/** The values from 0, or `start`, up to but without `stop`. As in `array`, numbers give float64 and bigints int64. */
-export function arange<Stop extends Bound, D extends DType = RangeOf<Stop>>(
-  stop: Stop,
-  options?: RangeOptions<D>,
-): NDArray<NoInfer<D>>;
-export function arange<Start extends Bound, Stop extends Bound, D extends DType = RangeOf<Start, Stop>>(
-  start: Start,
+/**
+ * The values from 0, or `start`, up to but not including `stop`. As in `array`, numbers give float64 and bigints int64.
+ */
+export function arange<Stop extends number | bigint, D extends DType = ArangeOf<Stop>>(
   stop: Stop,
   options?: RangeOptions<D>,
 ): NDArray<NoInfer<D>>;
 export function arange<
-  Start extends Bound,
-  Stop extends Bound,
-  Step extends Bound,
-  D extends DType = RangeOf<Start, Stop, Step>,
+  Start extends number | bigint,
+  Stop extends number | bigint,
+  D extends DType = ArangeOf<Start, Stop>,
+>(start: Start, stop: Stop, options?: RangeOptions<D>): NDArray<NoInfer<D>>;
+export function arange<
+  Start extends number | bigint,
+  Stop extends number | bigint,
+  Step extends number | bigint,
+  D extends DType = ArangeOf<Start, Stop, Step>,
 >(start: Start, stop: Stop, step: Step, options?: RangeOptions<D>): NDArray<NoInfer<D>>;
 export function arange(...values: unknown[]): NDArray {
   checkNoMore("arange", values.slice(4));
@@ -70,9 +75,11 @@ export function arange(...values: unknown[]): NDArray {
   const { dtype = fallback } = checkOptions("arange", options, ["dtype"]);
   const type = checkDType("arange", dtype);
   const [first = 0, last, stride = 1] = given.length === 1 ? [0, given[0]] : given;
-  const bounds = Object.entries({ start: first, stop: last, step: stride }).map(([name, value]) =>
-    typeof value === "bigint" ? value : checkFinite(`arange: ${name}`, value),
-  );
+  const bounds = [
+    checkBound("arange: start", first),
+    checkBound("arange: stop", last),
+    checkBound("arange: step", stride),
+  ];
   const [start, stop, step] = bounds.map(Number);
   if (step === 0) throw new NdError("argument", "arange: step must not be 0");
   if (type.kind !== "float") return integerRange(type, bounds);
@@ -92,9 +99,8 @@ export function linspace<D extends DType = "float64">(
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("linspace", extra);
-  const { dtype = "float64", endpoint = true } = checkOptions("linspace", options, ["dtype", "endpoint"]);
-  const type = checkDType("linspace", dtype);
-  if (type.kind !== "float") throw new NdError("dtype", `linspace: the dtype must be a float, got ${type.name}`);
+  const { dtype, endpoint = true } = checkOptions("linspace", options, ["dtype", "endpoint"]);
+  const type = checkFloatDType("linspace", dtype);
   const span = checkFinite("linspace: stop", stop) - checkFinite("linspace: start", start);
   const length = checkInteger("linspace: count", count, 0);
   const steps = length - Number(checkBoolean("linspace: endpoint", endpoint));

@@ -1,4 +1,5 @@
 // Eigenvalues and eigenvectors of general matrices. They are worked out in float64, as NumPy's are.
+
 import { eigen } from "../../../build/modules/eigen.js";
 import { checkNoMore } from "../../checks.js";
 import { ALL_DTYPES, complexTypeFor, type DType, partTypeOf } from "../../dtype.js";
@@ -9,11 +10,15 @@ import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import type { Typed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { checkSquare, factorTypeOf, failureOf, resultFor } from "../linalg/factor.js";
-import { cornersOf, strideFromEnd } from "../linalg/stack.js";
+import { matrixStartsOf, strideFromEnd } from "../linalg/stack.js";
+import { pullBackEig } from "./gradient.js";
 
 /** What `eig` gives. Both arrays are complex, even where every imaginary part is zero. */
 export interface EigResult<D extends DType = DType> {
-  /** In no set order, but that a real matrix's conjugate pairs lie together, the positive imaginary part first. */
+  /**
+   * In no particular order. For a real matrix, conjugate pairs are next to each other, with the positive imaginary part
+   * first.
+   */
   eigenvalues: NDArray<D>;
   /** Column `i` belongs to eigenvalue `i`. It has length one, and its largest element is real and positive. */
   eigenvectors: NDArray<D>;
@@ -34,10 +39,15 @@ const eigOp: Op<{ readonly withVectors: boolean }, readonly Typed[]> = {
     if (values.layout.size === 0) return;
     const matrices = checkSquare(caller, a);
     const { stack, n } = matrices;
-    const corners = [a, ...vectors].map((each) => cornersOf(caller, each, 2, stack));
-    const plan = engine().plan([cornersOf(caller, values, 1, stack), ...corners]);
+    const starts = [a, ...vectors].map((each) => matrixStartsOf(caller, each, 2, stack));
+    const plan = engine().plan([matrixStartsOf(caller, values, 1, stack), ...starts]);
     const failure = kernelsOf(eigen).decomposeMatrices(n, plan, strideFromEnd(a, 2), strideFromEnd(a, 1));
     if (failure !== 0) throw failureOf(caller, matrices, values, failure);
+  },
+  gradient({ caller, inputs, outputs, params }, [gw, gv]) {
+    if (inputs[0].size === 0) return [];
+    const [w, v] = params.withVectors ? outputs : apply(caller, eigOp, inputs, { withVectors: true });
+    return [() => pullBackEig(caller, w, v, gw, gv)];
   },
 };
 

@@ -49,9 +49,9 @@ export function comparison(name: string, op: Formula, accepted: number, ofComple
 
 /** The tolerances of `isclose` and `allclose`. */
 export interface CloseOptions {
-  /** The tolerance as a share of `|b|`; 1e-5 by default. */
+  /** The relative tolerance, which is multiplied by `|b|`; 1e-5 by default. */
   rtol?: number;
-  /** The tolerance added to that; 1e-8 by default. */
+  /** The absolute tolerance; 1e-8 by default. */
   atol?: number;
   /** Whether two NaNs are close; false by default. */
   equalNan?: boolean;

@@ -9,7 +9,7 @@ import { type AnyOperand, applyComplex, complexOp } from "../complex/map.js";
 import { type OutOptions, outOf } from "../output.js";
 import { resultType } from "../promote.js";
 import { applyMap, type Derivatives, gradientFrom, type MapOp, mapOp, type Operand, withOperands } from "./map.js";
-import type { Step, StepRule } from "./step.js";
+import type { Resolution, TypeResolver } from "./resolution.js";
 import { checkNoWrap } from "./wrapping.js";
 
 /** A function of each element of an array, whatever dtype it gives. */
@@ -17,6 +17,18 @@ export type UnaryFunction = (a: Operand, options?: OutOptions) => NDArray;
 
 /** A function of each pair of elements, whatever dtype it gives. */
 export type BinaryFunction = (a: Operand, b: Operand, options?: OutOptions) => NDArray;
+
+/**
+ * How the dtype of an elementwise result follows from the operands. Two operands are first promoted to a common dtype.
+ * - `"same"`: it is their dtype.
+ * - `"number"`: it is their dtype, except that `bool` gives int8.
+ * - `"real"`: it is their dtype, except that a complex dtype gives the float of its parts.
+ * - `"quotient"`: it is their dtype, except that integers and `bool` give float64.
+ * - `"float"`: it is the smallest float that holds them, such as float32 for int16. A complex dtype stays.
+ * - `"bool"`: it is always `bool`.
+ * - `"any"`: it may be any dtype.
+ */
+export type DTypeRule = "any" | "same" | "real" | "number" | "quotient" | "float" | "bool";
 
 /** The dtype that each family of functions of one operand gives. */
 interface UnaryDTypes<A> {
@@ -33,6 +45,7 @@ interface UnaryDTypes<A> {
 interface BinaryDTypes<A, B> {
   any: DType;
   same: Promote<A, B>;
+  real: PartOf<Promote<A, B>>;
   number: Replace<Promote<A, B>, "bool", "int8">;
   quotient: QuotientOf<Promote<A, B>>;
   float: A extends Scalar
@@ -43,17 +56,20 @@ interface BinaryDTypes<A, B> {
   bool: "bool";
 }
 
-/** A function of each element of an array. `Gives` names the rule for the dtype of its result. */
-export type Unary<Gives extends keyof UnaryDTypes<unknown> = "any"> = <
-  A extends ArrayData,
-  D extends DType = UnaryDTypes<A>[Gives],
->(
+/**
+ * An elementwise function of one operand, called as `f(a)` or `f(a, { out })`. `a` is an array, a list or a scalar, and
+ * the result has its shape. `Gives` is the {@link DTypeRule} for the dtype of the result, unless there is an `out`.
+ */
+export type Unary<Gives extends DTypeRule = "any"> = <A extends ArrayData, D extends DType = UnaryDTypes<A>[Gives]>(
   a: A,
   options?: OutOptions<D>,
 ) => NDArray<NoInfer<D>>;
 
-/** A function of each pair of elements, after broadcasting and promotion. `Gives` is as in `Unary`. */
-export type Binary<Gives extends keyof BinaryDTypes<unknown, unknown> = "any"> = <
+/**
+ * An elementwise function of two operands, called as `f(a, b)` or `f(a, b, { out })`. Each is an array, a list or a
+ * scalar, and they broadcast. `Gives` is the {@link DTypeRule} for the dtype of the result, unless there is an `out`.
+ */
+export type Binary<Gives extends DTypeRule = "any"> = <
   A extends ArrayData,
   B extends ArrayData,
   D extends DType = BinaryDTypes<A, B>[Gives],
@@ -67,22 +83,22 @@ export type Binary<Gives extends keyof BinaryDTypes<unknown, unknown> = "any"> =
 export type General = (op: MapOp, operands: readonly Operand[], out: NDArray | undefined) => NDArray;
 
 /** @internal */
-export function promoting(stepRule: StepRule): General {
+export function promoting(resolver: TypeResolver): General {
   return (op, operands, out) => {
     const type = resultType(operands);
-    const step = stepRule(
+    const resolved = resolver(
       type,
       operands.flatMap((operand) => (operand instanceof NDArray ? operand.type : [])),
     );
-    if (step === undefined) throw unsupportedType(op.name, type);
-    checkNoWrap(op.name, step, operands);
-    return applyMap(op.name, op, step, operands, out);
+    if (resolved === undefined) throw unsupportedType(op.name, type);
+    checkNoWrap(op.name, resolved, operands);
+    return applyMap(op.name, op, resolved, operands, out);
   };
 }
 
 /** @internal What a function has beyond its real formulas. */
 export interface Variants {
-  /** By default the operands are promoted, and go to the step's rule. */
+  /** By default the operands are promoted, and go to the resolver. */
   readonly general?: General;
   /** Without it complex operands are refused. */
   readonly complex?: ComplexFormula;
@@ -90,11 +106,11 @@ export interface Variants {
   readonly complexDerivatives?: Derivatives;
 }
 
-/** The way of a call whose operands cannot go to `op` just as they are. */
-function longWay(
+/** What a function does with operands that need converting or promoting before they go to `op`. */
+function generalPath(
   op: MapOp,
-  stepRule: StepRule,
-  { general = promoting(stepRule), complex, complexDerivatives }: Variants,
+  resolver: TypeResolver,
+  { general = promoting(resolver), complex, complexDerivatives }: Variants,
   derivatives: Derivatives | undefined,
 ): (given: readonly unknown[], out: NDArray | undefined) => NDArray {
   const ofComplex = complexOp(op.name, gradientFrom(complexDerivatives ?? derivatives));
@@ -107,10 +123,10 @@ function longWay(
     );
 }
 
-/** `stepRule`, worked out once for each real dtype. */
-function remembered(stepRule: StepRule): StepRule {
-  const steps: (Step | undefined)[] = [];
-  return (type) => (steps[type.code] ??= type.kind === "complex" ? undefined : stepRule(type));
+/** `resolver`, worked out once for each real dtype. */
+function memoized(resolver: TypeResolver): TypeResolver {
+  const resolutions: (Resolution | undefined)[] = [];
+  return (type) => (resolutions[type.code] ??= type.kind === "complex" ? undefined : resolver(type));
 }
 
 /** Whether an operand beside an array of `type` can go to the op just as it is. */
@@ -120,28 +136,33 @@ function isReady(operand: unknown, type: TypeInfo): operand is NDArray | number 
 }
 
 /** @internal */
-export function unary(name: string, stepRule: StepRule, derivatives?: Derivatives, variants: Variants = {}): Unary {
+export function unary(name: string, resolver: TypeResolver, derivatives?: Derivatives, variants: Variants = {}): Unary {
   const op = mapOp(name, derivatives);
-  const stepFor = remembered(stepRule);
-  const general = longWay(op, stepRule, variants, derivatives);
+  const resolve = memoized(resolver);
+  const general = generalPath(op, resolver, variants, derivatives);
   return (a: ArrayData, options?: OutOptions, ...extra: []): NDArray => {
     if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
-    const step = a instanceof NDArray && !a.isDisposed && stepFor(a.type);
-    return step ? apply(name, op, [a], step, out) : general([a], out);
+    const resolved = a instanceof NDArray && !a.isDisposed && resolve(a.type);
+    return resolved ? apply(name, op, [a], resolved, out) : general([a], out);
   };
 }
 
 /** @internal */
-export function binary(name: string, stepRule: StepRule, derivatives?: Derivatives, variants: Variants = {}): Binary {
+export function binary(
+  name: string,
+  resolver: TypeResolver,
+  derivatives?: Derivatives,
+  variants: Variants = {},
+): Binary {
   const op = mapOp(name, derivatives);
-  const general = longWay(op, stepRule, variants, derivatives);
-  const stepFor = remembered(stepRule);
+  const general = generalPath(op, resolver, variants, derivatives);
+  const resolve = memoized(resolver);
   return (a: ArrayData, b: ArrayData, options?: OutOptions, ...extra: []): NDArray => {
     if (extra.length > 0) checkNoMore(name, extra);
     const out = outOf(name, options);
     const type = a instanceof NDArray ? a.type : b instanceof NDArray ? b.type : undefined;
-    const step = type && isReady(a, type) && isReady(b, type) && stepFor(type);
-    return step && step.type === type ? apply(name, op, [a, b], step, out) : general([a, b], out);
+    const resolved = type && isReady(a, type) && isReady(b, type) && resolve(type);
+    return resolved && resolved.type === type ? apply(name, op, [a, b], resolved, out) : general([a, b], out);
   };
 }

@@ -3,7 +3,7 @@ import * as formulas from "../../../build/formulas.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { type Binary, binary } from "./define.js";
 import type { Derivatives, Operand } from "./map.js";
-import { numeric } from "./step.js";
+import { numeric } from "./resolution.js";
 import { equal, multiply } from "./table.js";
 import { where } from "./where.js";
 

@@ -6,12 +6,12 @@ import { stretch } from "../../layout/regions.js";
 import { prepareMap } from "../../loops/map.js";
 import type { Loop, Program, Term } from "../../loops/program.js";
 import { type Immediate, isImmediate, type PlacedCall, type Typed } from "../../ndarray/op.js";
-import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
+import { inputTypeOf, type Resolution, resultTypeOf } from "./resolution.js";
 
-type FormulaCall = PlacedCall<Step, Region, Immediate>;
+type FormulaCall = PlacedCall<Resolution, Region, Immediate>;
 
 /** Operand 0 is the result. The input at each place is the next operand, or the number with that index. */
-export function programOf(params: Step, inputs: readonly (Typed | Immediate)[], stored: TypeInfo): Program {
+export function programOf(params: Resolution, inputs: readonly (Typed | Immediate)[], stored: TypeInfo): Program {
   const terms: Term[] = [];
   const add = (term: Term): number => terms.push(term) - 1;
   const sources = inputs.map((input, place) => {
@@ -24,7 +24,7 @@ export function programOf(params: Step, inputs: readonly (Typed | Immediate)[], 
 }
 
 interface Prepared {
-  readonly step: Step;
+  readonly resolved: Resolution;
   /** Undefined for a number. */
   readonly operands: readonly (Typed | undefined)[];
   readonly loop: Loop;
@@ -34,7 +34,7 @@ interface Prepared {
 const recent: (Prepared | undefined)[] = [];
 const RECENT_SLOTS = 1021;
 
-function slotOf({ op }: Step, operands: Prepared["operands"]): number {
+function slotOf({ op }: Resolution, operands: Prepared["operands"]): number {
   let hash = 0;
   const mix = (number: number): void => {
     hash = (Math.imul(hash, 31) + number) | 0;
@@ -60,21 +60,21 @@ function loopFor(call: FormulaCall): Loop {
     caller,
     inputs,
     outputs: [result],
-    params: step,
+    params: resolved,
   } = call;
   const operands = [result, ...inputs].map((each) =>
     isImmediate(each) ? undefined : { type: each.type, layout: each.layout },
   );
-  const slot = slotOf(step, operands);
+  const slot = slotOf(resolved, operands);
   const known = recent[slot];
-  const isKnown = known?.step.op === step.op && known.step.type === step.type;
+  const isKnown = known?.resolved.op === resolved.op && known.resolved.type === resolved.type;
   if (isKnown && operands.every((operand, place) => areAlike(operand, known.operands[place]))) return known.loop;
 
   const layouts = inputs.map(
     (input) => (isImmediate(input) ? result : stretch(caller, input, result.layout.shape)).layout,
   );
-  const loop = prepareMap(programOf(step, inputs, result.type), [result.layout, ...layouts]);
-  recent[slot] = { step, operands, loop };
+  const loop = prepareMap(programOf(resolved, inputs, result.type), [result.layout, ...layouts]);
+  recent[slot] = { resolved, operands, loop };
   return loop;
 }
 

@@ -7,13 +7,13 @@ import { type AnyOperand, complexResultType, isComplexOperand } from "../complex
 import { broadcastResult } from "./broadcast.js";
 import { runFormula } from "./kernel.js";
 import { runPacked } from "./packed.js";
-import { inputTypeOf, resultTypeOf, type Step } from "./step.js";
+import { inputTypeOf, type Resolution, resultTypeOf } from "./resolution.js";
 
 /** An array, or a scalar that stands for every element. */
 export type Operand = NDArray | Scalar;
 
 /** @internal What a derivative is written in: the cotangent `g`, the operands, and the result `y`. */
-export interface Point {
+export interface GradientContext {
   readonly g: NDArray;
   readonly a: NDArray | number;
   readonly b: NDArray | number;
@@ -22,13 +22,13 @@ export interface Point {
 }
 
 /** @internal `g` times the partial derivative by each operand; `FLAT` where that is zero wherever it exists. */
-export type Derivatives = readonly (((point: Point) => NDArray) | typeof FLAT)[];
+export type Derivatives = readonly (((context: GradientContext) => NDArray) | typeof FLAT)[];
 
 /** @internal */
 export const FLAT = undefined;
 
 /** @internal */
-export type MapOp = Op<Step, Typed, Immediate>;
+export type MapOp = Op<Resolution, Typed, Immediate>;
 
 const fuse: MapOp["fuse"] = ({ inputs, params }) => ({
   build: (loop) =>
@@ -80,10 +80,16 @@ export function withOperands<T>(
   return withEach(() => `${caller}: an operand`, given, route, isWeak);
 }
 
-/** @internal `operands` have been checked. Scalars must fit the step's dtype. */
-export function applyMap(caller: string, op: MapOp, step: Step, operands: readonly Operand[], out?: NDArray): NDArray {
+/** @internal `operands` have been checked. Scalars must fit the resolved dtype. */
+export function applyMap(
+  caller: string,
+  op: MapOp,
+  resolved: Resolution,
+  operands: readonly Operand[],
+  out?: NDArray,
+): NDArray {
   const inputs = operands.map((operand, place) =>
-    isScalar(operand) ? checkElement(caller, operand, inputTypeOf(step, place)) : operand,
+    isScalar(operand) ? checkElement(caller, operand, inputTypeOf(resolved, place)) : operand,
   );
-  return apply(caller, op, inputs, step, out);
+  return apply(caller, op, inputs, resolved, out);
 }

@@ -7,7 +7,7 @@ import { type PackedLoop, preparePacked } from "../../loops/map.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import type { Immediate } from "../../ndarray/op.js";
 import { programOf } from "./kernel.js";
-import { resultTypeOf, type Step } from "./step.js";
+import { type Resolution, resultTypeOf } from "./resolution.js";
 
 type Input = NDArray | Immediate;
 
@@ -31,35 +31,35 @@ function addressOf(input: Input): number {
   return typeof input === "object" ? input.allocation.address + input.offset : 0;
 }
 
-function loopFor(step: Step, inputs: readonly Input[], result: NDArray, numberBits: number): PackedLoop {
-  let variants = loops.get(step.op);
+function loopFor(resolved: Resolution, inputs: readonly Input[], result: NDArray, numberBits: number): PackedLoop {
+  let variants = loops.get(resolved.op);
   if (variants === undefined) {
     variants = [];
-    loops.set(step.op, variants);
+    loops.set(resolved.op, variants);
   }
-  const variant = (step.type.code << 2) | numberBits;
-  variants[variant] ??= preparePacked(programOf(step, inputs, result.type), inputs.length + 1);
+  const variant = (resolved.type.code << 2) | numberBits;
+  variants[variant] ??= preparePacked(programOf(resolved, inputs, result.type), inputs.length + 1);
   return variants[variant];
 }
 
-export function runPacked(inputs: readonly Input[], step: Step, out: unknown): NDArray | undefined {
+export function runPacked(inputs: readonly Input[], resolved: Resolution, out: unknown): NDArray | undefined {
   const a = inputs[0];
   const b = inputs[inputs.length - 1];
   const model = typeof a === "object" ? a : b;
   if (inputs.length > 2 || typeof model !== "object") return undefined;
   const { layout, type } = model;
-  if (type !== step.type || type.kind === "complex" || !layout.isContiguous || layout.size === 0) return undefined;
+  if (type !== resolved.type || type.kind === "complex" || !layout.isContiguous || layout.size === 0) return undefined;
   if (typeof b === "object" && !isPackedAs(b, type, layout)) return undefined;
   if (out !== undefined) {
     const isFit =
-      out instanceof NDArray && !out.isDisposed && !out.isReadOnly && isPackedAs(out, resultTypeOf(step), layout);
+      out instanceof NDArray && !out.isDisposed && !out.isReadOnly && isPackedAs(out, resultTypeOf(resolved), layout);
     if (!isFit || !isSafeFrom(out, a) || !isSafeFrom(out, b)) return undefined;
   }
-  const result = (out as NDArray | undefined) ?? NDArray.allocate(resultTypeOf(step), layout);
+  const result = (out as NDArray | undefined) ?? NDArray.allocate(resultTypeOf(resolved), layout);
   try {
     const numberBits = typeof a !== "object" ? 1 : typeof b !== "object" ? 2 : 0;
     const number = typeof a !== "object" ? a : typeof b !== "object" ? b : 0;
-    const loop = loopFor(step, inputs, result, numberBits);
+    const loop = loopFor(resolved, inputs, result, numberBits);
     loop.runPacked(layout.size, addressOf(result), addressOf(a), addressOf(b), number);
   } catch (error) {
     if (result !== out) result.dispose();

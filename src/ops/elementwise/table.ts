@@ -9,7 +9,7 @@ import { conj } from "../complex/parts.js";
 import { comparison } from "./compare.js";
 import { type Binary, binary, type Unary, unary } from "./define.js";
 import { FLAT, type Operand } from "./map.js";
-import { floating, fractional, integral, logical, numeric, rounding } from "./step.js";
+import { floating, fractional, integral, logical, numeric, rounding } from "./resolution.js";
 import { where } from "./where.js";
 
 /** `g` times the slope of |a|, which is 1 at zero. */
@@ -72,7 +72,7 @@ export const mod: Binary<"number"> = binary("mod", numeric(formulas.Mod, "int8")
 export const negative: Unary<"same"> = unary("negative", numeric(formulas.Negative), [({ g }) => negative(g)], {
   complex: complex.Negative,
 });
-/** The absolute value, which is real. That of a signed dtype's lowest integer wraps to itself. */
+/** The absolute value, which is real. The lowest value of a signed integer dtype wraps, and stays negative. */
 export const abs: Unary<"real"> = unary("abs", numeric(formulas.Abs, formulas.Copy), [({ g, a }) => withSignOf(a, g)], {
   complex: complex.Abs,
   // |z| grows along z, and a cotangent is the conjugate of a direction.
@@ -153,7 +153,7 @@ export const hypot: Binary<"float"> = binary("hypot", floating(formulas.Hypot), 
   ({ g, a, y }) => multiply(g, cosineOf(a, y)),
   ({ g, b, y }) => multiply(g, cosineOf(b, y)),
 ]);
-/** The magnitude of `a` with the sign of `b`, which a zero has too. */
+/** The magnitude of `a` with the sign of `b`. A `b` of -0 counts as negative. */
 export const copysign: Binary<"float"> = binary("copysign", floating(formulas.Copysign), [
   ({ g, a, b }) => multiply(withSignOf(a, g), copysign(1, b)),
   FLAT,

@@ -29,8 +29,8 @@ export function where<A extends ArrayData, B extends ArrayData, D extends DType 
     "where",
     [a, b, condition],
     (operands) => {
-      const step = { op: formulas.Where, type: resultType(operands.slice(0, 2)) };
-      return applyMap("where", whereOp, step, operands, outOf("where", options));
+      const resolved = { op: formulas.Where, type: resultType(operands.slice(0, 2)) };
+      return applyMap("where", whereOp, resolved, operands, outOf("where", options));
     },
     (operands) => applyComplex(complexWhereOp, complex.Where, operands, outOf("where", options)),
   );

@@ -1,13 +1,14 @@
 // JavaScript cannot tell 127.0 from 127, so a number beside 8- or 16-bit integers may be meant as a float. Where the
 // two readings give different values it is refused. A bigint can only be an integer, and wraps.
-import { fitsType, TYPES, type TypeInfo } from "../../dtype.js";
+
+import { fitsType, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Region } from "../../layout/overlap.js";
-import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
-import { packed } from "../../ndarray/op.js";
+import { apply, NDArray } from "../../ndarray/ndarray.js";
 import { exportRegion } from "../../ndarray/transfer.js";
+import { assertionOp } from "../assertion.js";
 import type { Operand } from "./map.js";
-import type { Step } from "./step.js";
+import type { Resolution } from "./resolution.js";
 
 /** The formulas that can wrap, as they are without a limit. Going by name keeps their code out of a bundle. */
 const EXACT: Partial<Record<string, (a: number, b: number) => number>> = {
@@ -46,18 +47,16 @@ function criticalElements(array: Region): number[] {
   return least < -1 && elements.includes(-1) ? [least, greatest, -1] : [least, greatest];
 }
 
-/** Gives nothing, and throws if `resultOf` an element is out of the range of `type`. */
-const wrapCheck: Op<{ type: TypeInfo; number: number; resultOf(element: number): number }> = {
-  name: "wrapCheck",
-  checksElements: true,
-  rule: () => packed(TYPES.bool, [0]),
-  kernel({ caller, inputs: [array], params: { type, number, resultOf } }) {
+/** Throws if `resultOf` an element is out of the range of `type`. */
+const wrapCheck = assertionOp<{ type: TypeInfo; number: number; resultOf(element: number): number }>(
+  "wrapCheck",
+  ({ caller, inputs: [array], params: { type, number, resultOf } }) => {
     for (const element of criticalElements(array)) checkFits(caller, type, number, resultOf(element));
   },
-};
+);
 
 /** @internal */
-export function checkNoWrap(caller: string, { op, type }: Step, [a, b]: readonly Operand[]): void {
+export function checkNoWrap(caller: string, { op, type }: Resolution, [a, b]: readonly Operand[]): void {
   const exact = EXACT[op.name];
   const [array, number] = a instanceof NDArray ? [a, b] : [b, a];
   if (!exact || !mayWrapUnasked(type, number) || !(array instanceof NDArray) || array.size === 0) return;

@@ -1,5 +1,6 @@
 // The frequency of each term of a spectrum, and the order of the terms.
-import { checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
+
+import { checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { FloatDType } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer } from "../../layout/layout.js";
@@ -8,6 +9,8 @@ import type { ArrayData } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
+import { checkFloatDType } from "../arguments.js";
+import { asType } from "../composite.js";
 import { arange } from "../create/ranges.js";
 import { multiply } from "../elementwise/index.js";
 import { roll } from "../shape/repeat.js";
@@ -16,13 +19,13 @@ import { roll } from "../shape/repeat.js";
 export interface FrequencyOptions<D extends FloatDType = FloatDType> {
   /** The spacing of the samples, which is one over their rate. It is 1 by default. */
   d?: number;
-  /** float64 by default. */
+  /** The float dtype of the result; float64 by default. */
   dtype?: D;
 }
 
 /** Options of `fftshift` and `ifftshift`. */
 export interface ShiftOptions {
-  /** All by default. */
+  /** The axes to shift; all by default. */
   axes?: Integer | readonly Integer[];
 }
 
@@ -34,14 +37,11 @@ function frequencies(
   cyclesOf: (length: number) => NDArray,
 ): NDArray {
   const length = checkInteger(`${caller}: n`, n, 1);
-  const { d = 1, dtype = "float64" } = checkOptions(caller, options, ["d", "dtype"]);
+  const { d = 1, dtype } = checkOptions(caller, options, ["d", "dtype"]);
   if (checkFinite(`${caller}: d`, d) === 0)
     throw new NdError("argument", `${caller}: d, the spacing, must not be zero`);
-  checkChoice(`${caller}: dtype`, dtype, ["float64", "float32", "float16"]);
-  return scope(() => {
-    const exact: NDArray = multiply(cyclesOf(length), 1 / (length * d));
-    return dtype === "float64" ? exact : exact.astype(dtype);
-  });
+  const type = checkFloatDType(caller, dtype);
+  return scope(() => asType(multiply(cyclesOf(length), 1 / (length * d)), type));
 }
 
 /** The frequency of each term of an `fft` of `n` samples, in cycles for each unit of `d`: zero, positive, then negative. */

@@ -16,7 +16,7 @@ import {
   INVERSE,
   INVERSE_FROM_REAL,
   INVERSE_TO_REAL,
-  type Kind,
+  type TransformKind,
   transformAlong,
 } from "./transform.js";
 
@@ -24,13 +24,13 @@ import {
 export interface FftOptions<D extends DType = DType> extends OutOptions<D> {
   /** The length of the signal. The input is cut short, or followed by zeros, to fit it. */
   n?: Integer;
-  /** The last by default. */
+  /** The axis to transform; the last by default. */
   axis?: Integer;
-  /** Which direction is scaled: the inverse by default. */
+  /** How the result is scaled; `"backward"` by default. */
   norm?: FftNorm;
 }
 
-function transform(caller: string, kind: Kind, given: ArrayData, options: FftOptions, extra: []): NDArray {
+function transform(caller: string, kind: TransformKind, given: ArrayData, options: FftOptions, extra: []): NDArray {
   checkNoMore(caller, extra);
   const { n, axis = -1, norm, out } = checkOptions(caller, options, ["n", "axis", "norm", "out"]);
   const length = n === undefined ? n : checkInteger(`${caller}: n`, n, 1);

@@ -10,14 +10,16 @@ import type { ComplexOf, PartOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { deliverTo, type OutOptions } from "../output.js";
 import {
+  checkLimit,
   checkNorm,
   type FftNorm,
   FORWARD,
   FORWARD_FROM_REAL,
   INVERSE,
   INVERSE_TO_REAL,
-  type Kind,
+  signalLength,
   spectrumTypeOf,
+  type TransformKind,
   transformAlong,
 } from "./transform.js";
 
@@ -25,14 +27,17 @@ import {
 export interface FftnOptions<D extends DType = DType> extends OutOptions<D> {
   /** The signal's length along each of `axes`, as `n` is for one. -1 stands for the length that the input has. */
   s?: readonly Integer[];
-  /** By default the last two for `fft2` and its kin. For the others, the last `s.length`, or else all. */
+  /**
+   * The axes to transform. For the functions that end in 2 the default is the last two. For the others it is the last
+   * `s.length`, or all if there is no `s`.
+   */
   axes?: readonly Integer[];
-  /** Which direction is scaled: the inverse by default. */
+  /** How the result is scaled; `"backward"` by default. */
   norm?: FftNorm;
 }
 
-interface Step {
-  readonly kind: Kind;
+interface AxisTransform {
+  readonly kind: TransformKind;
   readonly axis: number;
   readonly n: number | undefined;
 }
@@ -45,36 +50,48 @@ function checkList(what: string, list: unknown): unknown[] {
 }
 
 /** In NumPy's order. The real side belongs to the last axis that is named, which so goes first or last. */
-function stepsOf(caller: string, kind: Kind, { shape }: NDArray, s: unknown, axes: unknown): Step[] {
+function transformsOf(
+  caller: string,
+  kind: TransformKind,
+  { shape }: NDArray,
+  s: unknown,
+  axes: unknown,
+): AxisTransform[] {
   const lengths = s === undefined ? s : checkList(`${caller}: s`, s);
   const named =
     axes === undefined ? (lengths ?? shape).map((_, at, all) => at - all.length) : checkList(`${caller}: axes`, axes);
   if (lengths && lengths.length !== named.length) {
     throw new NdError("argument", `${caller}: s is ${show(s)}, but needs a length for each of the axes ${show(named)}`);
   }
-  const steps = named.map((given, at): Step => {
+  const transforms = named.map((given, at): AxisTransform => {
     const axis = checkAxis(caller, given, shape.length);
     const isLast = at === named.length - 1;
-    const isWhole = unwrapBigInt(lengths?.[at]) === -1;
-    const n = isWhole ? shape[axis] : lengths && checkInteger(`${caller}: a length in s`, lengths[at], 1);
+    const keepsLength = unwrapBigInt(lengths?.[at]) === -1;
+    const n = keepsLength ? shape[axis] : lengths && checkInteger(`${caller}: a length in s`, lengths[at], 1);
     return { kind: isLast ? kind : kind.isInverse ? INVERSE : FORWARD, axis, n };
   });
-  return kind.realSide === RealSide.Output ? steps : steps.reverse();
+  return kind.realSide === RealSide.Output ? transforms : transforms.reverse();
 }
 
 /** Each partial result is freed as soon as the next is there. */
-function runSteps(caller: string, a: NDArray, steps: readonly Step[], norm: FftNorm, out: unknown): NDArray {
+function runTransforms(
+  caller: string,
+  a: NDArray,
+  transforms: readonly AxisTransform[],
+  norm: FftNorm,
+  out: unknown,
+): NDArray {
   let result = a;
-  for (const [at, { kind, axis, n }] of steps.entries()) {
+  for (const [at, { kind, axis, n }] of transforms.entries()) {
     using _partial = at > 0 ? result : undefined;
-    result = transformAlong(caller, kind, result, axis, n, norm, at === steps.length - 1 ? out : undefined);
+    result = transformAlong(caller, kind, result, axis, n, norm, at === transforms.length - 1 ? out : undefined);
   }
   return result;
 }
 
 function transform(
   caller: string,
-  kind: Kind,
+  kind: TransformKind,
   given: ArrayData,
   options: FftnOptions,
   extra: [],
@@ -84,8 +101,9 @@ function transform(
   const { s, axes = usualAxes, norm, out } = checkOptions(caller, options, ["s", "axes", "norm", "out"]);
   const checkedNorm = checkNorm(caller, norm);
   return withArray(`${caller}: the array`, given, (a) => {
-    const steps = stepsOf(caller, kind, a, s, axes);
-    if (steps.length > 0) return runSteps(caller, a, steps, checkedNorm, out);
+    const transforms = transformsOf(caller, kind, a, s, axes);
+    for (const { kind, axis, n } of transforms) checkLimit(caller, signalLength(a.layout, { ...kind, axis, n }));
+    if (transforms.length > 0) return runTransforms(caller, a, transforms, checkedNorm, out);
     if (kind.realSide !== RealSide.Neither) throw new NdError("shape", `${caller}: there is no axis to transform`);
     return deliverTo(caller, out, a.astype(spectrumTypeOf(a.type).name));
   });

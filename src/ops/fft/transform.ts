@@ -14,24 +14,27 @@ import { add, mod, multiply, sign } from "../elementwise/index.js";
 import { embedOp } from "../shape/embed.js";
 import { withTables } from "./tables.js";
 
-/** Which direction is divided by the length: the inverse, as by default; both, by its root; or the forward one. */
+/**
+ * The scaling of a Fourier transform of `n` points. `"backward"` divides the inverse transform by `n`, `"forward"`
+ * divides the forward one by `n`, and `"ortho"` divides both by √n.
+ */
 export type FftNorm = "backward" | "ortho" | "forward";
 
 /** What sets one of NumPy's transforms apart. */
-export interface Kind {
+export interface TransformKind {
   readonly realSide: RealSide;
   /** Whether the exponent's sign is positive. */
   readonly isInverse: boolean;
 }
 
-export const FORWARD: Kind = { realSide: RealSide.Neither, isInverse: false };
-export const INVERSE: Kind = { realSide: RealSide.Neither, isInverse: true };
-export const FORWARD_FROM_REAL: Kind = { realSide: RealSide.Input, isInverse: false };
-export const INVERSE_FROM_REAL: Kind = { realSide: RealSide.Input, isInverse: true };
-export const FORWARD_TO_REAL: Kind = { realSide: RealSide.Output, isInverse: false };
-export const INVERSE_TO_REAL: Kind = { realSide: RealSide.Output, isInverse: true };
+export const FORWARD: TransformKind = { realSide: RealSide.Neither, isInverse: false };
+export const INVERSE: TransformKind = { realSide: RealSide.Neither, isInverse: true };
+export const FORWARD_FROM_REAL: TransformKind = { realSide: RealSide.Input, isInverse: false };
+export const INVERSE_FROM_REAL: TransformKind = { realSide: RealSide.Input, isInverse: true };
+export const FORWARD_TO_REAL: TransformKind = { realSide: RealSide.Output, isInverse: false };
+export const INVERSE_TO_REAL: TransformKind = { realSide: RealSide.Output, isInverse: true };
 
-interface Transform extends Kind {
+interface Transform extends TransformKind {
   readonly axis: number;
   /** The signal's length, or by default what the axis implies. Lines are cut short or followed by zeros to fit. */
   readonly n: number | undefined;
@@ -40,6 +43,11 @@ interface Transform extends Kind {
 
 /** One line of this length takes half of the largest memory, and the kernel counts in 32 bits. */
 const MAX_LENGTH = 2 ** 28;
+
+export function checkLimit(caller: string, length: number): void {
+  if (length <= MAX_LENGTH) return;
+  throw new NdError("limit", `${caller}: a transform has at most ${MAX_LENGTH} points, got ${length}`);
+}
 
 export function checkNorm(caller: string, norm: unknown): FftNorm {
   return checkChoice<FftNorm>(`${caller}: norm`, norm ?? "backward", ["backward", "ortho", "forward"]);
@@ -50,7 +58,7 @@ export function spectrumTypeOf(type: TypeInfo): TypeInfo {
   return isInexact(type) && partTypeOf(type).bytes <= 4 ? TYPES.complex64 : TYPES.complex128;
 }
 
-function signalLength({ shape }: Layout, { realSide, axis, n }: Transform): number {
+export function signalLength({ shape }: Layout, { realSide, axis, n }: Omit<Transform, "norm">): number {
   return n ?? (realSide === RealSide.Output ? 2 * (shape[axis] - 1) : shape[axis]);
 }
 
@@ -98,9 +106,7 @@ const transformOp: Op<Transform> = {
         `${caller}: axis ${axis}, of length ${layout.shape[axis]}, gives no points to transform`,
       );
     }
-    if (length > MAX_LENGTH) {
-      throw new NdError("limit", `${caller}: a transform has at most ${MAX_LENGTH} points, got ${length}`);
-    }
+    checkLimit(caller, length);
     const spectrum = spectrumTypeOf(type);
     const shape = layout.shape.with(axis, realSide === RealSide.Input ? halfOf(length) : length);
     return packed(realSide === RealSide.Output ? partTypeOf(spectrum) : spectrum, shape);
@@ -149,7 +155,7 @@ const transformOp: Op<Transform> = {
 /** The transform of checked arguments. */
 export function transformAlong(
   caller: string,
-  { realSide, isInverse }: Kind,
+  { realSide, isInverse }: TransformKind,
   a: NDArray,
   axis: number,
   n: number | undefined,

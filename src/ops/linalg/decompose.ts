@@ -23,9 +23,9 @@ import { transposeEach } from "./stack.js";
 
 /** What `qr` gives. */
 export interface QrResult<D extends DType = DType> {
-  /** Has orthonormal columns. */
+  /** The factor with orthonormal columns. */
   q: NDArray<D>;
-  /** Is upper triangular. */
+  /** The upper triangular factor. */
   r: NDArray<D>;
 }
 
@@ -37,7 +37,7 @@ export interface EighOptions {
 
 /** What `eigh` gives. */
 export interface EighResult<D extends DType = DType> {
-  /** In ascending order. */
+  /** The eigenvalues, in ascending order. */
   eigenvalues: NDArray<D>;
   /** Column `i` belongs to eigenvalue `i`. */
   eigenvectors: NDArray<D>;
@@ -47,7 +47,7 @@ export interface EighResult<D extends DType = DType> {
 export interface SvdResult<D extends DType = DType> {
   /** The left singular vectors, as columns. */
   u: NDArray<D>;
-  /** In descending order. */
+  /** The singular values, in descending order. */
   s: NDArray<D>;
   /** The right singular vectors, as rows. */
   vh: NDArray<D>;
@@ -77,8 +77,8 @@ const choleskyOp: Op<{ readonly lower: boolean }> = {
 };
 
 /**
- * The lower triangular `l` for which `a` is `l lᵀ`, from the lower triangle of `a`; or with `upper` its transpose, from
- * the upper triangle. Throws the code `"singular"` unless `a` is positive definite.
+ * The Cholesky factor: the lower triangular `l` for which `a` is `l lᵀ`. Only the lower triangle of `a` is read. With
+ * `upper`, it reads the upper triangle and gives `lᵀ`. It throws the code `"singular"` unless `a` is positive definite.
  */
 export function cholesky<A extends ArrayData>(
   a: A,

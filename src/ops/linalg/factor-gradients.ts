@@ -9,7 +9,7 @@ import { matmul } from "./matmul.js";
 import { solve } from "./solve.js";
 import { transposeEach } from "./stack.js";
 
-type Cotangent = NDArray | undefined;
+export type Cotangent = NDArray | undefined;
 
 /** The sum of those that are there, of which there is at least one. */
 export function totalOf(...terms: Cotangent[]): NDArray {
@@ -21,7 +21,7 @@ function cross(a: NDArray, b: NDArray): NDArray {
   return matmul(transposeEach(a), b);
 }
 
-function asRow(vectors: NDArray): NDArray {
+export function asRow(vectors: NDArray): NDArray {
   return vectors.slice("...", null, ":");
 }
 
@@ -45,13 +45,13 @@ function mirrored(a: NDArray): NDArray {
 }
 
 /** `a[i, j] / divisors[i, j]`, with zeros on the diagonal. */
-function divideOffDiagonal(a: NDArray, divisors: NDArray): NDArray {
+export function divideOffDiagonal(a: NDArray, divisors: NDArray): NDArray {
   const diagonal = maskFor(a, equal);
   return where(diagonal, 0, divide(a, where(diagonal, 1, divisors)));
 }
 
 /** `values[j] - values[i]` */
-function gapsOf(values: NDArray): NDArray {
+export function gapsOf(values: NDArray): NDArray {
   return subtract(asRow(values), asColumn(values));
 }
 
@@ -104,7 +104,8 @@ export function pullBackSvd([u, s, vh]: readonly NDArray[], [gu, gs, gvh]: reado
 }
 
 /**
- * `-pᵀ g pᵀ + (1 - a p) gᵀ p pᵀ + pᵀ p gᵀ (1 - p a)` for the pseudo-inverse `p`, while the rank stays as it is. No square along the longer side is made.
+ * `-pᵀ g pᵀ + (1 - a p) gᵀ p pᵀ + pᵀ p gᵀ (1 - p a)` for the pseudo-inverse `p`, while the rank stays as it is. No
+ * square along the longer side is made.
  */
 export function pullBackPinv(a: NDArray, p: NDArray, g: NDArray): NDArray {
   const [aT, pT, gT] = [a, p, g].map(transposeEach);

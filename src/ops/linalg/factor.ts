@@ -8,7 +8,7 @@ import type { Region } from "../../layout/overlap.js";
 import type { CommonOf, QuotientOf } from "../../ndarray/dtype-of.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
-import { checkSide, cornersOf, strideFromEnd } from "./stack.js";
+import { checkSide, matrixStartsOf, strideFromEnd } from "./stack.js";
 
 /** A stack of `m` by `n` matrices. */
 export interface Matrices {
@@ -69,7 +69,10 @@ export function factorTypeOf(caller: string, ...inputs: Typed[]): TypeInfo {
   return inputs.every(({ type }) => type === TYPES.float32) ? TYPES.float32 : TYPES.float64;
 }
 
-/** The dtype of a factor or a solution: float32 if every input is, and otherwise float64. */
+/**
+ * The dtype that `solve`, `inv`, `svd` and the other factorizations give: float32 if every input is, and otherwise
+ * float64.
+ */
 export type FactorOf<A, B = A> = CommonOf<QuotientOf<A>, QuotientOf<B>>;
 
 /** What a rule gives for a stack of results, each with the `own` extents. */
@@ -104,7 +107,7 @@ export function factor(
   const { stack, m, n } = matrices;
   // A stack of empty matrices takes no memory, and so may be far too long to go through.
   if (sizeOf(stack) === 0 || operands.every(({ array }) => array.layout.size === 0)) return;
-  const plan = engine().plan(operands.map(({ array, ownAxes }) => cornersOf(caller, array, ownAxes, stack)));
+  const plan = engine().plan(operands.map(({ array, ownAxes }) => matrixStartsOf(caller, array, ownAxes, stack)));
   const [first, second, third, fourth] = [0, 1, 2, 3].map((operand) => stridesOf(operands[operand]));
   const failure = kernelsOf(linalg).factorMatrices(routine, m, n, kept, plan, ...first, ...second, ...third, ...fourth);
   if (failure !== 0) throw failureOf(caller, matrices, operands[0].array, failure);

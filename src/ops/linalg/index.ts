@@ -12,9 +12,10 @@ export {
   svdvals,
 } from "./decompose.js";
 export { einsum } from "./einsum.js";
+export type { FactorOf } from "./factor.js";
 export { type LstsqResult, lstsq, pinv, type RankOptions } from "./least-squares.js";
 export { matmul } from "./matmul.js";
 export { cond, type MatrixRankOptions, matrixPower, matrixRank } from "./matrices.js";
-export { dot, outer, type TensordotOptions, type TraceOptions, tensordot, trace } from "./products.js";
+export { dot, outer, type TensordotOptions, tensordot } from "./products.js";
 export { det, inv, slogdet, solve } from "./solve.js";
 export { cross, inner, kron, vdot, vecdot } from "./vectors.js";

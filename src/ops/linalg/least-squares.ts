@@ -1,15 +1,15 @@
 // Least squares, through the singular value decomposition, so that any shape and any rank will do.
+
 import { checkFinite, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType, TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { showShape } from "../../layout/layout.js";
-import { withArray, withArrays } from "../../ndarray/arguments.js";
 import { type ArrayData, zeros } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
-import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";
+import { composite } from "../composite.js";
 import { abs, divide, greater, multiply, negative, subtract, where } from "../elementwise/index.js";
 import { any } from "../reduce/index.js";
 import { svdFor } from "./decompose.js";
@@ -21,13 +21,16 @@ import { transposeEach } from "./stack.js";
 
 /** Options of `lstsq` and `pinv`. */
 export interface RankOptions {
-  /** Singular values no greater than this share of the largest count as zero: by default, 2⁻⁵² times the longer side. */
+  /**
+   * Singular values no greater than this fraction of the largest count as zero. The default is 2⁻⁵² times the longer
+   * side of the matrix.
+   */
   rcond?: number;
 }
 
 /** What `lstsq` gives. */
 export interface LstsqResult<D extends DType = DType> {
-  /** The solution of least norm among those of least squared error. */
+  /** The solution with the least squared error. If there are several, it is the one with the least norm. */
   x: NDArray<D>;
   /** The sum of squared errors for each column of `b`; empty unless `a` is tall and has full rank. */
   residuals: NDArray<D>;
@@ -54,7 +57,7 @@ function scaleDown(a: NDArray, axis: number[]): { scaled: NDArray; scale: NDArra
   return { scaled: multiply(values, scale), scale };
 }
 
-interface Finishing {
+interface SolutionParams {
   readonly type: TypeInfo;
   readonly rcond: number;
 }
@@ -63,11 +66,11 @@ interface Finishing {
  * An op whose inputs are some arguments and then the results that were worked out from them, which it casts. It gives
  * them a gradient in closed form, because that of the singular vectors has poles where theirs has none.
  */
-function finishingOp(
+function customGradientOp(
   name: string,
   argumentCount: number,
-  gradient: Op<Finishing>["gradient"],
-): Op<Finishing, readonly Typed[]> {
+  gradient: Op<SolutionParams>["gradient"],
+): Op<SolutionParams, readonly Typed[]> {
   return {
     name,
     rule: ({ inputs, params }) => inputs.slice(argumentCount).map(({ layout }) => packed(params.type, layout.shape)),
@@ -79,7 +82,7 @@ function finishingOp(
 }
 
 // x is pinv(a) b. The residuals are at their least, so their derivative is that of ‖a x - b‖² with x held still.
-const lstsqOp = /* @__PURE__ */ finishingOp(
+const lstsqOp = /* @__PURE__ */ customGradientOp(
   "lstsq",
   2,
   ({ inputs: [a, b], outputs: [solution], params }, cotangents) => {
@@ -106,7 +109,7 @@ const lstsqOp = /* @__PURE__ */ finishingOp(
 );
 
 /** `lstsq` in float64. Call it inside a scope. */
-function solveByValues(a: NDArray, b: NDArray, rcond: number): LstsqResult {
+function solveBySvd(a: NDArray, b: NDArray, rcond: number): LstsqResult {
   const [m, n] = a.shape;
   const left = scaleDown(a, [0, 1]);
   const right = scaleDown(b.ndim === 1 ? b.slice(":", null) : b, [0]);
@@ -126,7 +129,10 @@ function solveByValues(a: NDArray, b: NDArray, rcond: number): LstsqResult {
   };
 }
 
-/** The shortest `x` that brings `matmul(a, x)` nearest to `b`, for one matrix `a`, and a vector or matrix `b`. */
+/**
+ * The least-squares solution of `matmul(a, x) = b`. `a` is one matrix of any shape and rank, and `b` is a vector or a
+ * matrix.
+ */
 export function lstsq<A extends ArrayData, B extends ArrayData>(
   a: A,
   b: B,
@@ -134,7 +140,7 @@ export function lstsq<A extends ArrayData, B extends ArrayData>(
   ...extra: []
 ): LstsqResult<FactorOf<A, B>> {
   checkNoMore("lstsq", extra);
-  return withArrays("lstsq", { a, b }, (a, b) => {
+  return composite("lstsq", { a, b }, (a, b) => {
     const matrices = checkMatrices("lstsq", a);
     const { stack, m } = matrices;
     const { shape } = b;
@@ -147,20 +153,18 @@ export function lstsq<A extends ArrayData, B extends ArrayData>(
     }
     const rcond = checkCutoff("lstsq", options, matrices);
     const type = factorTypeOf("lstsq", a, b);
-    return scope(() => {
-      const found = withoutGradient(() => solveByValues(a, b, rcond));
-      const [x, residuals, s] = apply("lstsq", lstsqOp, [a, b, found.x, found.residuals, found.s], { type, rcond });
-      return { x, residuals, rank: found.rank, s };
-    });
+    const found = withoutGradient(() => solveBySvd(a, b, rcond));
+    const [x, residuals, s] = apply("lstsq", lstsqOp, [a, b, found.x, found.residuals, found.s], { type, rcond });
+    return { x, residuals, rank: found.rank, s };
   });
 }
 
-const pinvOp = /* @__PURE__ */ finishingOp("pinv", 1, ({ inputs: [a], outputs: [p] }, [g]) => [
+const pinvOp = /* @__PURE__ */ customGradientOp("pinv", 1, ({ inputs: [a], outputs: [p] }, [g]) => [
   () => pullBackPinv(a, p, g),
 ]);
 
 /** `pinv` in float64. Call it inside a scope. */
-function invertByValues(a: NDArray, rcond: number): NDArray {
+function invertBySvd(a: NDArray, rcond: number): NDArray {
   const { scaled, scale } = scaleDown(a, [-2, -1]);
   const { u, s, vh } = svdFor("pinv", scaled, false);
   const inverses = where(greater(s, multiply(s.slice("...", ":1"), rcond)), divide(1, s), 0);
@@ -170,9 +174,9 @@ function invertByValues(a: NDArray, rcond: number): NDArray {
 /** The Moore-Penrose pseudo-inverse of each matrix. */
 export function pinv<A extends ArrayData>(a: A, options: RankOptions = {}, ...extra: []): NDArray<FactorOf<A>> {
   checkNoMore("pinv", extra);
-  return withArray("pinv: a", a, (a) => {
+  return composite("pinv", { a }, (a) => {
     const rcond = checkCutoff("pinv", options, checkMatrices("pinv", a));
     const type = factorTypeOf("pinv", a);
-    return scope(() => apply("pinv", pinvOp, [a, withoutGradient(() => invertByValues(a, rcond))], { type, rcond })[0]);
+    return apply("pinv", pinvOp, [a, withoutGradient(() => invertBySvd(a, rcond))], { type, rcond })[0];
   });
 }

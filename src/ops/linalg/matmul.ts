@@ -4,14 +4,14 @@ import { products } from "../../../build/modules/products.js";
 import { checkNoMore } from "../../checks.js";
 import { ALL_DTYPES, type DType, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { conflictError, showShape, sizeOf } from "../../layout/layout.js";
+import { conflictError, packedLayout, showShape, sizeOf } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong } from "../../layout/regions.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, createFilled, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { FEWEST_ROWS, rangesFor } from "../../ndarray/split.js";
 import { fill } from "../../ndarray/transfer.js";
@@ -19,7 +19,7 @@ import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { writeComplexProduct } from "../complex/product.js";
 import { type OutOptions, outOf } from "../output.js";
 import { promoteTypes } from "../promote.js";
-import { checkSide, cornersOf, strideFromEnd, transposeEach } from "./stack.js";
+import { checkSide, matrixStartsOf, strideFromEnd, transposeEach } from "./stack.js";
 
 /** `c = a b`, for operands that agree and a `c` that has elements. A vector has no axis in `c`. */
 function writeProduct(caller: string, c: Region, a: Region, b: Region): void {
@@ -37,9 +37,9 @@ function writeProduct(caller: string, c: Region, a: Region, b: Region): void {
   if (c.layout.shape.length > ownAxes) {
     const stack = c.layout.shape.slice(0, -ownAxes);
     plan = engine().plan([
-      cornersOf(caller, c, ownAxes, stack),
-      cornersOf(caller, a, hasRows ? 2 : 1, stack),
-      cornersOf(caller, b, hasColumns ? 2 : 1, stack),
+      matrixStartsOf(caller, c, ownAxes, stack),
+      matrixStartsOf(caller, a, hasRows ? 2 : 1, stack),
+      matrixStartsOf(caller, b, hasColumns ? 2 : 1, stack),
     ]);
   }
   // biome-ignore format: one line for each matrix
@@ -74,6 +74,9 @@ function crossProductFor(factor: NDArray, x: NDArray, y: NDArray): NDArray {
   return matmul(left.transpose(), right);
 }
 
+/** Two matrices with up to so many elements between them take less time to multiply than to plan for. */
+const SMALL_OPERANDS = 4096;
+
 const matmulOp: Op<{ readonly type: TypeInfo }> = {
   name: "matmul",
   dtypes: ALL_DTYPES,
@@ -83,6 +86,13 @@ const matmulOp: Op<{ readonly type: TypeInfo }> = {
   kernel({ caller, inputs: [a, b], outputs: [c] }) {
     if (c.type.kind === "complex") writeComplexProduct(caller, c, a, b, writeProduct);
     else writeProduct(caller, c, a, b);
+  },
+  shortcut([a, b], { type }, out) {
+    const [left, right] = [a.layout.shape, b.layout.shape];
+    const isSmall = a.size > 0 && b.size > 0 && a.size + b.size <= SMALL_OPERANDS;
+    if (!isSmall || left.length !== 2 || right.length !== 2 || left[1] !== right[0]) return undefined;
+    if (out !== undefined || type.kind === "complex") return undefined;
+    return createFilled(type, packedLayout([left[0], right[1]]), (c) => writeProduct("matmul", c, a, b));
   },
   split(call) {
     const {

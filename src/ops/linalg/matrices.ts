@@ -1,15 +1,15 @@
 // The powers, rank and condition of each matrix in a stack.
+
 import { checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, showShape } from "../../layout/layout.js";
-import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
 import type { DTypeOf, QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { onBehalfOf } from "../behalf.js";
+import { complexComposite, composite } from "../composite.js";
 import { eye } from "../create/grids.js";
 import { divide, equal, greater, isnan, multiply, where } from "../elementwise/index.js";
 import { any } from "../reduce/extremes.js";
@@ -26,7 +26,10 @@ import { inv } from "./solve.js";
 export interface MatrixRankOptions {
   /** Singular values no greater than this count as zero. */
   tol?: number;
-  /** The same, as a share of the largest: by default, the dtype's epsilon times the longer side. */
+  /**
+   * The same limit, as a fraction of the largest singular value. The default is the dtype's epsilon times the longer
+   * side.
+   */
   rtol?: number;
 }
 
@@ -42,22 +45,20 @@ function positivePower(a: NDArray, exponent: number): NDArray {
   });
 }
 
-/** Each square matrix times itself `n` times. A negative power is that of the inverse, and so has its dtype. */
+/** Each square matrix to the integer power `n`. A negative power is a power of the inverse, and so gives floats. */
 export function matrixPower<A extends ArrayData>(a: A, n: Integer, ...extra: []): NDArray<DTypeOf<A> | QuotientOf<A>> {
   checkNoMore("matrixPower", extra);
   const exponent = checkInteger("matrixPower: n", n, -Number.MAX_SAFE_INTEGER);
-  return withArray("matrixPower: a", a, (matrices) =>
-    scope((): NDArray => {
-      const { m } = checkSquare("matrixPower", matrices);
-      if (exponent === 0) return broadcastTo(eye(m, { dtype: matrices.dtype }), matrices.shape).copy();
-      if (exponent === 1) return matrices.copy();
-      const base = exponent > 0 ? matrices : onBehalfOf("matrixPower", "inv", () => inv(matrices));
-      return positivePower(base, Math.abs(exponent));
-    }),
-  );
+  return complexComposite("matrixPower", { a }, (matrices): NDArray => {
+    const { m } = checkSquare("matrixPower", matrices);
+    if (exponent === 0) return broadcastTo(eye(m, { dtype: matrices.dtype }), matrices.shape).copy();
+    if (exponent === 1) return matrices.copy();
+    const base = exponent > 0 ? matrices : inv(matrices);
+    return positivePower(base, Math.abs(exponent));
+  });
 }
 
-/** The int64 number of singular values of each matrix that are not zero to within rounding. */
+/** The rank of each matrix, as int64: how many of its singular values are greater than rounding error. */
 export function matrixRank(a: ArrayData, options: MatrixRankOptions = {}, ...extra: []): NDArray<"int64"> {
   checkNoMore("matrixRank", extra);
   const { tol, rtol } = checkOptions("matrixRank", options, ["tol", "rtol"]);
@@ -70,12 +71,12 @@ export function matrixRank(a: ArrayData, options: MatrixRankOptions = {}, ...ext
   const rankOf = (matrices: NDArray): NDArray => {
     if (matrices.ndim < 2) return any(matrices).astype("int64");
     const { m, n } = checkMatrices("matrixRank", matrices);
-    const s: NDArray = onBehalfOf("matrixRank", "svdvals", () => svdvals(matrices));
+    const s: NDArray = svdvals(matrices);
     const epsilon = s.type === TYPES.float32 ? 2 ** -23 : Number.EPSILON;
     const cutoff = tol ?? multiply(s.slice("...", ":1"), rtol ?? epsilon * Math.max(m, n));
     return countNonzero(greater(s, cutoff), { axis: -1 });
   };
-  return withArray("matrixRank: a", a, (matrices) => withoutGradient(() => scope(() => rankOf(matrices))));
+  return withoutGradient(() => composite("matrixRank", { a }, rankOf));
 }
 
 /** ‖a‖ ‖a⁻¹‖, where a singular matrix may give NaN. `s` are the singular values. */
@@ -106,16 +107,10 @@ export function cond<A extends ArrayData>(
   const { p = 2 } = checkOptions("cond", options, ["p"]);
   if (!NORMS.includes(p))
     throw new NdError("argument", `cond: p must be ±2, ±1, ±Infinity, "fro" or "nuc", got ${show(p)}`);
-  return withArray("cond: a", a, (matrices) =>
-    scope((): NDArray => {
-      const { m, n } = checkMatrices("cond", matrices);
-      if (m * n === 0) throw new NdError("shape", `cond: the matrices of shape ${showShape(matrices.shape)} are empty`);
-      const condition = productOfNorms(
-        matrices,
-        onBehalfOf("cond", "svdvals", () => svdvals(matrices)),
-        p,
-      );
-      return where(isnan(condition), Infinity, condition);
-    }),
-  );
+  return composite("cond", { a }, (matrices): NDArray => {
+    const { m, n } = checkMatrices("cond", matrices);
+    if (m * n === 0) throw new NdError("shape", `cond: the matrices of shape ${showShape(matrices.shape)} are empty`);
+    const condition = productOfNorms(matrices, svdvals(matrices), p);
+    return where(isnan(condition), Infinity, condition);
+  });
 }

@@ -1,36 +1,25 @@
-// NumPy's products of two arrays other than `matmul`, and the trace.
+// NumPy's products of two arrays other than `matmul`.
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxis, conflictError, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
-import { diagonalLayout } from "../../layout/views.js";
-import { withArray, withArrays } from "../../ndarray/arguments.js";
+import { withArrays } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import type { CommonOf, SumOf } from "../../ndarray/dtype-of.js";
+import type { CommonOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { type OutOptions, outOf } from "../output.js";
 import { promoteTypes } from "../promote.js";
-import { sum } from "../reduce/sums.js";
 import { contract, deliver } from "./contract.js";
 import { multiplyAs } from "./matmul.js";
 
-type SummedAxes = Integer | readonly Integer[];
-
 /** Options of `tensordot`. */
 export interface TensordotOptions<D extends DType = DType> extends OutOptions<D> {
-  /** How many of the last axes of `a` meet the first of `b`, 2 by default; or the axes of each, paired in order. */
-  axes?: Integer | readonly [SummedAxes, SummedAxes];
-}
-
-/** Options of `trace`. */
-export interface TraceOptions {
-  /** How far above the main diagonal to go; below it if negative. */
-  offset?: Integer;
-  /** The axis of the rows, 0 by default. */
-  axis1?: Integer;
-  /** The axis of the columns, 1 by default. */
-  axis2?: Integer;
+  /**
+   * The axes to sum over. A number, 2 by default, pairs that many last axes of `a` with the first axes of `b`. A pair
+   * lists the axes of `a` and those of `b`.
+   */
+  axes?: Integer | readonly [Integer | readonly Integer[], Integer | readonly Integer[]];
 }
 
 function sumOver(caller: string, a: NDArray, aAxes: number[], b: NDArray, bAxes: number[], out: unknown): NDArray {
@@ -111,27 +100,7 @@ export function tensordot<A extends ArrayData, B extends ArrayData, D extends DT
     }
     const count = checkInteger("tensordot: axes, unless a pair,", axes, 0, Math.min(a.ndim, b.ndim));
     const first = Array.from({ length: count }, (_, axis) => axis);
-    return sumOver(
-      "tensordot",
-      a,
-      first.map((axis) => a.ndim - count + axis),
-      b,
-      first,
-      out,
-    );
-  });
-}
-
-/** The sum along a diagonal of the matrices in two axes, with the dtype that `sum` gives. */
-export function trace<A extends ArrayData>(a: A, options: TraceOptions = {}, ...extra: []): NDArray<SumOf<A>> {
-  checkNoMore("trace", extra);
-  return withArray<NDArray>("trace: a", a, (a) => {
-    const { offset = 0, axis1 = 0, axis2 = 1 } = checkOptions("trace", options, ["offset", "axis1", "axis2"]);
-    const { ndim } = a;
-    const [rows, columns] = [axis1, axis2].map((axis) => checkAxis("trace", axis, ndim));
-    if (rows === columns) throw new NdError("index", `trace: axis1 and axis2 are both axis ${rows}`);
-    const k = checkInteger("trace: offset", offset, -Number.MAX_SAFE_INTEGER);
-    using diagonal = a.viewBy((base) => diagonalLayout(base, k, rows, columns));
-    return sum(diagonal, { axis: -1 });
+    const last = first.map((axis) => a.ndim - count + axis);
+    return sumOver("tensordot", a, last, b, first, out);
   });
 }

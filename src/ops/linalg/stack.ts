@@ -13,7 +13,7 @@ export function checkSide(caller: string, length: number): number {
 }
 
 /** The first element of each matrix, stretched to the shape `stack`. A matrix has the last `ownAxes` axes. */
-export function cornersOf(caller: string, region: Region, ownAxes: number, stack: readonly number[]): Region {
+export function matrixStartsOf(caller: string, region: Region, ownAxes: number, stack: readonly number[]): Region {
   const { shape, strides } = region.layout;
   const end = shape.length - ownAxes;
   return stretch(caller, restride(region, shape.slice(0, end), strides.slice(0, end)), stack);

@@ -1,18 +1,18 @@
 // Products of vectors, and the Kronecker product.
+
 import { linalg } from "../../../build/modules/linalg.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { checkAxis, conflictError, type Integer, sameNumbers } from "../../layout/layout.js";
 import { broadcastShapes } from "../../layout/views.js";
-import { withArrays } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { onBehalfOf } from "../behalf.js";
 import { conj } from "../complex/parts.js";
+import { complexComposite } from "../composite.js";
 import { multiply, subtract } from "../elementwise/table.js";
 import { stack } from "../shape/join.js";
 import { moveaxis } from "../shape/views.js";
@@ -50,11 +50,6 @@ function conjugated(a: NDArray): NDArray {
   return a.type.kind === "complex" ? conj(a) : a;
 }
 
-/** Lends `use` both arrays inside a scope. */
-function ofPair(caller: string, a: unknown, b: unknown, use: (a: NDArray, b: NDArray) => NDArray): NDArray {
-  return withArrays(caller, { a, b }, (left, right) => scope(() => use(left, right)));
-}
-
 /** Views with the vectors along the last axis, whose other axes broadcast. */
 function vectorsOf(caller: string, a: NDArray, b: NDArray, axis: unknown): NDArray[] {
   const both = [a, b].map((each): NDArray => moveaxis(each, checkAxis(caller, axis, each.ndim), -1));
@@ -76,14 +71,14 @@ export function cross<A extends ArrayData, B extends ArrayData>(
 ): NDArray<CommonOf<A, B>> {
   checkNoMore("cross", extra);
   const { axis = -1 } = checkOptions("cross", options, ["axis"]);
-  return ofPair("cross", a, b, (left, right) => {
+  return complexComposite("cross", { a, b }, (left, right): NDArray => {
     const both = vectorsOf("cross", left, right, axis);
     const length = both[0].layout.shape[both[0].ndim - 1];
     if (length !== 3) throw conflictError(`cross: the vectors must have 3 elements, got ${length}`, length, 3);
     if (axis === -1 && arePoints(left, right)) return apply("cross", crossOp, [left, right], undefined);
     const [u, v] = both.map((vectors) => [0, 1, 2].map((index) => vectors.slice("...", index)));
     const minor = (i: number, j: number): NDArray => scope(() => subtract(multiply(u[i], v[j]), multiply(u[j], v[i])));
-    return onBehalfOf("cross", "subtract", () => stack([minor(1, 2), minor(2, 0), minor(0, 1)], { axis }));
+    return stack([minor(1, 2), minor(2, 0), minor(0, 1)], { axis });
   });
 }
 
@@ -99,7 +94,7 @@ export function vecdot<A extends ArrayData, B extends ArrayData>(
 ): NDArray<CommonOf<A, B>> {
   checkNoMore("vecdot", extra);
   const { axis = -1 } = checkOptions("vecdot", options, ["axis"]);
-  return ofPair("vecdot", a, b, (left, right) => {
+  return complexComposite("vecdot", { a, b }, (left, right): NDArray => {
     if (axis === -1 && arePoints(left, right)) return apply("vecdot", vecdotOp, [left, right], undefined);
     return einsum("...i,...i->...", ...vectorsOf("vecdot", conjugated(left), right, axis));
   });
@@ -108,7 +103,7 @@ export function vecdot<A extends ArrayData, B extends ArrayData>(
 /** The dot product of all the elements of two arrays, each read in row-major order. A complex `a` is conjugated. */
 export function vdot<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
   checkNoMore("vdot", extra);
-  return ofPair("vdot", a, b, (left, right) => {
+  return complexComposite("vdot", { a, b }, (left, right): NDArray => {
     const [u, v] = vectorsOf("vdot", left.reshape(left.size), right.reshape(right.size), 0);
     return dot(conjugated(u), v);
   });
@@ -117,31 +112,23 @@ export function vdot<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...ex
 /** The dot product of every vector along the last axis of `a` with every one of `b`: for matrices, `a bᵀ`. */
 export function inner<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
   checkNoMore("inner", extra);
-  return ofPair("inner", a, b, (left, right) => {
+  return complexComposite("inner", { a, b }, (left, right): NDArray => {
     if (left.ndim === 0 || right.ndim === 0) return multiply(left, right);
-    return onBehalfOf("inner", "tensordot", () => tensordot(left, right, { axes: [-1, -1] }));
+    return tensordot(left, right, { axes: [-1, -1] });
   });
 }
 
 /** The Kronecker product: a block for each element of `a`, which is that element times `b`. */
 export function kron<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
   checkNoMore("kron", extra);
-  return ofPair("kron", a, b, (left, right) => {
+  return complexComposite("kron", { a, b }, (left, right): NDArray => {
     const rank = Math.max(left.ndim, right.ndim);
     const [outer, within] = [left, right].map(({ shape }) => [...Array<number>(rank - shape.length).fill(1), ...shape]);
     // Inputs in C order give a product in C order, which the last reshape need not copy.
     const spread = (each: NDArray, shape: number[]): NDArray =>
       (each.layout.isPackedIn("c") ? each : each.copy()).reshape(shape);
-    const blocks = multiply(
-      spread(
-        left,
-        outer.flatMap((extent) => [extent, 1]),
-      ),
-      spread(
-        right,
-        within.flatMap((extent) => [1, extent]),
-      ),
-    );
+    const [outerShape, innerShape] = [outer.flatMap((extent) => [extent, 1]), within.flatMap((extent) => [1, extent])];
+    const blocks = multiply(spread(left, outerShape), spread(right, innerShape));
     return blocks.reshape(outer.map((extent, axis) => extent * within[axis])).asOwner();
   });
 }

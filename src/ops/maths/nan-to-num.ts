@@ -1,7 +1,7 @@
 // Numbers in place of NaN and the infinities.
 import * as formulas from "../../../build/formulas.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { checkElement, checkReal, type DType, isInexact, TYPES, type TypeInfo } from "../../dtype.js";
+import { checkElement, type DType, isInexact, TYPES, type TypeInfo } from "../../dtype.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
@@ -49,14 +49,14 @@ export function nanToNum<A extends ArrayData, D extends DType = DTypeOf<A>>(
   checkNoMore("nanToNum", extra);
   checkOptions("nanToNum", options, ["nan", "posInf", "negInf", "out"]);
   const result = composite("nanToNum", { a }, (a) => {
-    const type = checkReal("nanToNum", a.type);
+    const { type } = a;
     const { nan = 0, posInf = greatestOf(type), negInf = -greatestOf(type) } = options;
     for (const [name, value] of Object.entries({ nan, posInf, negInf })) {
       checkElement(`nanToNum: ${name}`, value, TYPES.float64);
     }
     if (type.kind !== "float") return a.copy();
-    const step = { op: formulas.ReplaceInfinities, type };
-    const bounded = applyMap("nanToNum", replaceInfinitiesOp, step, [a, posInf, negInf]);
+    const resolved = { op: formulas.ReplaceInfinities, type };
+    const bounded = applyMap("nanToNum", replaceInfinitiesOp, resolved, [a, posInf, negInf]);
     // An infinity that was made NaN stays so.
     return Number.isNaN(posInf) || Number.isNaN(negInf) ? where(isnan(a), nan, bounded) : replaceNan(bounded, nan);
   });

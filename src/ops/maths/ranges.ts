@@ -1,4 +1,5 @@
 // Values that are evenly spaced on a logarithmic scale.
+
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType, TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -6,7 +7,8 @@ import type { Integer } from "../../layout/layout.js";
 import { array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { asType, checkFloatDType } from "../composite.js";
+import { checkFloatDType } from "../arguments.js";
+import { asType } from "../composite.js";
 import { linspace } from "../create/ranges.js";
 import { negative, power } from "../elementwise/index.js";
 import { concatenate } from "../shape/join.js";
@@ -21,7 +23,7 @@ export interface GeomspaceOptions<D extends DType = DType> {
 
 /** Options of `logspace`. */
 export interface LogspaceOptions<D extends DType = DType> extends GeomspaceOptions<D> {
-  /** 10 by default. */
+  /** The base of the powers; 10 by default. */
   base?: number;
 }
 
@@ -35,6 +37,7 @@ function checkSpacing(caller: string, start: number, stop: number, count: Intege
   const { dtype, endpoint = true } = options;
   checkFinite(`${caller}: start`, start);
   checkFinite(`${caller}: stop`, stop);
+  checkFinite(`${caller}: stop - start`, stop - start);
   return {
     type: checkFloatDType(caller, dtype),
     length: checkInteger(`${caller}: count`, count, 0),

@@ -20,12 +20,12 @@ import {
   subtract,
   where,
 } from "../elementwise/index.js";
-import { type Derivatives, FLAT, type Operand, type Point } from "../elementwise/map.js";
-import { floating, fractional, numeric, type StepRule } from "../elementwise/step.js";
+import { type Derivatives, FLAT, type GradientContext, type Operand } from "../elementwise/map.js";
+import { floating, fractional, numeric, type TypeResolver } from "../elementwise/resolution.js";
 import { multiplyAdd } from "./multiply-add.js";
 
 /** The share of `own` in a sum of two exponentials, each of `rate` times its operand. Equal infinities have half each. */
-function shareInSum(g: NDArray, own: Point["a"], other: Point["a"], rate: number): NDArray {
+function shareInSum(g: NDArray, own: GradientContext["a"], other: GradientContext["a"], rate: number): NDArray {
   const lead = subtract(own, other);
   return multiply(g, sigmoid(multiply(where(logicalAnd(isnan(lead), equal(own, other)), 0, lead), rate)));
 }
@@ -35,7 +35,7 @@ function sharesInSum(rate: number): Derivatives {
 }
 
 /** (cos πa − sinc a) / a. Near zero that cancels, and its series in u = (πa)² stands in. */
-function slopeOfSinc({ g, a, y }: Point): NDArray {
+function slopeOfSinc({ g, a, y }: GradientContext): NDArray {
   const isNear = less(abs(a), 0.1);
   const angle = multiply(a, Math.PI);
   const near = where(isNear, angle, 0);
@@ -56,11 +56,11 @@ export const cbrt: Unary<"float"> = unary("cbrt", floating(formulas.Cbrt), [
 ]);
 /** `sin(πa) / (πa)`, which is 1 at zero and exactly 0 at the other integers. Integers give float64. */
 export const sinc: Unary<"quotient"> = unary("sinc", fractional(formulas.Sinc), [slopeOfSinc]);
-/** An angle in degrees, in radians. */
+/** Converts degrees to radians. */
 export const deg2rad: Unary<"float"> = unary("deg2rad", floating(formulas.Radians), [
   ({ g }) => multiply(g, Math.PI / 180),
 ]);
-/** An angle in radians, in degrees. */
+/** Converts radians to degrees. */
 export const rad2deg: Unary<"float"> = unary("rad2deg", floating(formulas.Degrees), [
   ({ g }) => multiply(g, 180 / Math.PI),
 ]);
@@ -81,17 +81,17 @@ export const fmod: Binary<"number"> = binary("fmod", byKind(formulas.Fmod, formu
 ]);
 
 /** As `numeric`, with a formula of their own for floats. */
-function byKind(ofFloats: Formula, ofIntegers: Formula, ofBools: Formula | "int8"): StepRule {
+function byKind(ofFloats: Formula, ofIntegers: Formula, ofBools: Formula | "int8"): TypeResolver {
   return (type) => numeric(type.kind === "float" ? ofFloats : ofIntegers, ofBools)(type);
 }
 
-/** The greater of each pair. Unlike `maximum`, it passes over a NaN unless both are. */
+/** The greater of each pair. Unlike `maximum`, it ignores a NaN unless both are NaN. */
 export const fmax: Binary<"same"> = binary(
   "fmax",
   byKind(formulas.Fmax, formulas.Maximum, formulas.LogicalOr),
   EXTREME_DERIVATIVES,
 );
-/** The lesser of each pair. Unlike `minimum`, it passes over a NaN unless both are. */
+/** The lesser of each pair. Unlike `minimum`, it ignores a NaN unless both are NaN. */
 export const fmin: Binary<"same"> = binary(
   "fmin",
   byKind(formulas.Fmin, formulas.Minimum, formulas.LogicalAnd),
@@ -100,7 +100,7 @@ export const fmin: Binary<"same"> = binary(
 /** Where the sign bit is set, as it is in -0. */
 export const signbit: Unary<"bool"> = unary("signbit", floating(formulas.SignBit));
 
-function ofIntegers(op: Formula): StepRule {
+function ofIntegers(op: Formula): TypeResolver {
   return (type) => (type.kind === "int" || type.kind === "uint" ? { op, type } : undefined);
 }
 

@@ -1,20 +1,17 @@
 // Which bin each element falls in.
+
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
-import { checkReal } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { showShape } from "../../layout/layout.js";
-import { withArrays } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
+import { checkVector } from "../arguments.js";
+import { composite } from "../composite.js";
 import { subtract } from "../elementwise/table.js";
 import { searchsorted } from "./sort.js";
 
 function isAscending(bins: NDArray): boolean {
-  if (bins.ndim !== 1)
-    throw new NdError("shape", `digitize: bins must have one axis, got shape ${showShape(bins.shape)}`);
-  checkReal("digitize", bins.type);
+  checkVector("digitize: bins", bins.layout);
   const edges = withoutGradient(() => bins.toTypedArray());
   const ascends = !(edges[0] > edges[edges.length - 1]);
   for (let index = 0; index < edges.length; index++) {
@@ -27,8 +24,8 @@ function isAscending(bins: NDArray): boolean {
 }
 
 /**
- * For each element, the int64 index `i` of its bin: that with `bins[i - 1] <= x < bins[i]`, or with `right` that with
- * `bins[i - 1] < x <= bins[i]`. The edges may descend too.
+ * For each element, the int64 index `i` of its bin, such that `bins[i - 1] <= x < bins[i]`. With `right`, it is `bins[i
+ * - 1] < x <= bins[i]` instead. The edges in `bins` may also be in descending order.
  */
 export function digitize(
   x: ArrayData,
@@ -39,8 +36,8 @@ export function digitize(
   checkNoMore("digitize", extra);
   const { right = false } = checkOptions("digitize", options, ["right"]);
   const side = checkBoolean("digitize: right", right) ? "left" : "right";
-  return withArrays("digitize", { x, bins }, (values, edges): NDArray => {
+  return composite("digitize", { x, bins }, (values, edges): NDArray => {
     if (isAscending(edges)) return searchsorted(edges, values, { side });
-    return scope(() => subtract(edges.size, searchsorted(edges.slice("::-1"), values, { side })));
+    return subtract(edges.size, searchsorted(edges.slice("::-1"), values, { side }));
   });
 }

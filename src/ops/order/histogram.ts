@@ -15,6 +15,8 @@ import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { exportRegion } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { checkVector } from "../arguments.js";
+import { assertionOp } from "../assertion.js";
 import { divide, equal, subtract, where } from "../elementwise/index.js";
 import { rangeOf } from "../reduce/fold.js";
 import { sum } from "../reduce/sums.js";
@@ -27,7 +29,7 @@ import { comparedType, searchsorted } from "./sort.js";
 
 /** Options of `bincount`. */
 export interface BincountOptions {
-  /** One for each value, to be summed in float64 in place of counting. */
+  /** A weight for each value. Each bin then gives the sum of its weights, as float64, in place of a count. */
   weights?: ArrayData;
   /** The least number of bins. */
   minLength?: Integer;
@@ -37,7 +39,7 @@ export interface BincountOptions {
 export interface HistogramOptions<Bins extends ArrayData = ArrayData> extends Pick<BincountOptions, "weights"> {
   /** A number of equal bins (10 by default), or their ascending edges. */
   bins?: Bins;
-  /** What equal bins cover; by default from the least element to the greatest. */
+  /** The range that equal bins cover; by default from the least element to the greatest. */
   range?: readonly [number, number];
   /** Scales the counts so that they integrate to one. */
   density?: boolean;
@@ -45,17 +47,14 @@ export interface HistogramOptions<Bins extends ArrayData = ArrayData> extends Pi
 
 /** What `histogram` gives. */
 export interface HistogramResult<Counts extends DType = DType, Edges extends DType = DType> {
-  /** One for each bin: int64, or float64 with `weights` or `density`. */
+  /** A count for each bin: int64, or float64 with `weights` or `density`. */
   counts: NDArray<Counts>;
-  /** One more than there are bins. */
+  /** The edges of the bins, of which there is one more than there are bins. */
   edges: NDArray<Edges>;
 }
 
-type Unweighted = { weights?: undefined };
-type Weighted = { weights: ArrayData };
-
-/** Equal bins have float edges, and edges that are given keep their dtype. */
-type EdgesOf<A, Bins> = Bins extends Integer ? QuotientOf<A> : DTypeOf<Bins>;
+/** The dtype of a histogram's edges: a float if `Bins` is a number of bins, and otherwise that of the given edges. */
+export type BinEdgesOf<A, Bins> = Bins extends Integer ? QuotientOf<A> : DTypeOf<Bins>;
 
 /** Edges are worked out in a typed array of the host's, so a mistaken count must not reach it. */
 const MAX_EVEN_BINS = 2 ** 26;
@@ -122,17 +121,15 @@ function tally(
 }
 
 /** How often each integer from zero up occurs in a vector, as int64. */
-export function bincount(x: Indices, options?: BincountOptions & Unweighted): NDArray<"int64">;
-export function bincount(x: Indices, options: BincountOptions & Weighted): NDArray<"float64">;
+export function bincount(x: Indices, options?: BincountOptions & { weights?: undefined }): NDArray<"int64">;
+export function bincount(x: Indices, options: BincountOptions & { weights: ArrayData }): NDArray<"float64">;
 export function bincount(x: Indices, options?: BincountOptions): NDArray<"int64" | "float64">;
 export function bincount(x: Indices, options: BincountOptions = {}, ...extra: []): NDArray {
   checkNoMore("bincount", extra);
   const { weights, minLength = 0 } = checkOptions("bincount", options, ["weights", "minLength"]);
   const fewest = checkInteger("bincount: minLength", minLength, 0);
   const count = (values: NDArray): NDArray => {
-    if (values.ndim !== 1) {
-      throw new NdError("shape", `bincount: the values must have one axis, got shape ${showShape(values.shape)}`);
-    }
+    checkVector("bincount: the values", values.layout);
     const [least, greatest] = values.size > 0 ? rangeOf(values) : [0, -1];
     if (Number(least) < 0) throw new NdError("index", `bincount: the values must not be negative, got ${least}`);
     return tally("bincount", [values], weights, Math.max(Number(greatest) + 1, fewest), Binning.Index);
@@ -161,29 +158,27 @@ function evenEdges(a: NDArray, bins: number, range: unknown): NDArray {
   const points = Float64Array.from({ length: bins + 1 }, (_, edge) => (edge < bins ? low + round(edge * step) : high));
   const edges = array(points, { dtype: a.type.kind === "float" ? a.dtype : "float64" });
   if (!(edges.toTypedArray() as Float64Array).every((edge, index, all) => index === 0 || edge > all[index - 1])) {
-    throw new NdError("argument", `histogram: ${edges.dtype} cannot mark ${bins} bins from ${low} to ${high}`);
+    throw new NdError(
+      "argument",
+      `histogram: ${edges.dtype} cannot hold distinct edges for ${bins} bins from ${low} to ${high}`,
+    );
   }
   return edges;
 }
 
-/** Gives nothing, and throws unless the edges ascend. */
-const ascentCheck: Op = {
-  name: "ascentCheck",
-  checksElements: true,
-  rule: () => packed(TYPES.bool, [0]),
-  kernel({ caller, inputs: [edges] }) {
-    const points = exportRegion(edges);
-    for (let index = 1; index < points.length; index++) {
-      if (points[index - 1] <= points[index]) continue;
-      throw new NdError(
-        "argument",
-        `${caller}: the edges must ascend, got ${points[index - 1]} before ${points[index]}`,
-      );
-    }
-  },
-};
+/** Throws unless the edges ascend. */
+const ascentCheck = assertionOp("ascentCheck", ({ caller, inputs: [edges] }) => {
+  const points = exportRegion(edges);
+  for (let index = 1; index < points.length; index++) {
+    if (points[index - 1] <= points[index]) continue;
+    throw new NdError("argument", `${caller}: the edges must ascend, got ${points[index - 1]} before ${points[index]}`);
+  }
+});
 
 function givenEdges(bins: unknown): NDArray {
+  if (typeof bins === "string") {
+    throw new NdError("argument", `histogram: bins must be a number of bins or a list of edges, got ${show(bins)}`);
+  }
   const edges = withArray("histogram: bins", bins, (given) => given.copy());
   if (edges.ndim !== 1 || edges.size < 2) {
     throw new NdError(
@@ -201,16 +196,16 @@ function givenEdges(bins: unknown): NDArray {
  */
 export function histogram<A extends ArrayData, Bins extends ArrayData = number>(
   a: A,
-  options?: HistogramOptions<Bins> & Unweighted & { density?: false },
-): HistogramResult<"int64", EdgesOf<A, Bins>>;
+  options?: HistogramOptions<Bins> & { weights?: undefined; density?: false },
+): HistogramResult<"int64", BinEdgesOf<A, Bins>>;
 export function histogram<A extends ArrayData, Bins extends ArrayData = number>(
   a: A,
-  options: HistogramOptions<Bins> & (Weighted | { density: true }),
-): HistogramResult<"float64", EdgesOf<A, Bins>>;
+  options: HistogramOptions<Bins> & ({ weights: ArrayData } | { density: true }),
+): HistogramResult<"float64", BinEdgesOf<A, Bins>>;
 export function histogram<A extends ArrayData, Bins extends ArrayData = number>(
   a: A,
   options?: HistogramOptions<Bins>,
-): HistogramResult<"int64" | "float64", EdgesOf<A, Bins>>;
+): HistogramResult<"int64" | "float64", BinEdgesOf<A, Bins>>;
 export function histogram(a: ArrayData, options: HistogramOptions = {}, ...extra: []): HistogramResult {
   checkNoMore("histogram", extra);
   const known = ["bins", "range", "weights", "density"] as const;

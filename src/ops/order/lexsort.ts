@@ -1,4 +1,5 @@
 // Sorting by several keys.
+
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, sameNumbers, showShape } from "../../layout/layout.js";
@@ -6,14 +7,13 @@ import type { ArrayData } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
 import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { onBehalfOf } from "../behalf.js";
+import { composite, listComposite } from "../composite.js";
 import { unstack } from "../shape/arrange.js";
 import { gather } from "../shape/gather.js";
-import { withList } from "../shape/lists.js";
 import { ELEMENTS } from "../shape/selection.js";
 import { argsort } from "./sort.js";
 
-/** A stable sort by each key in turn leaves the last in charge. */
+/** A stable sort by each key in turn, so that the last key matters most. */
 function orderBy(keys: readonly NDArray[], given: unknown): NDArray {
   const { shape } = keys[0].layout;
   const odd = keys.find(({ layout }) => !sameNumbers(layout.shape, shape));
@@ -35,8 +35,8 @@ function orderBy(keys: readonly NDArray[], given: unknown): NDArray {
 }
 
 /**
- * The int64 indices that sort by several keys, along the last axis by default. As in NumPy the last key comes first,
- * and the one before it breaks its ties. The keys are a list of arrays, or the rows of one.
+ * The int64 indices that sort by several keys, along the last axis by default. As in NumPy, the last key is the primary
+ * one, and the key before it breaks ties. The keys are a list of arrays, or the rows of one.
  */
 export function lexsort(
   keys: readonly ArrayData[] | NDArray,
@@ -45,10 +45,8 @@ export function lexsort(
 ): NDArray<"int64"> {
   checkNoMore("lexsort", extra);
   const { axis = -1 } = checkOptions("lexsort", options, ["axis"]);
+  const sortBy = (list: unknown): NDArray => listComposite("lexsort", list, (arrays) => orderBy(arrays, axis));
   return withoutGradient(() =>
-    scope(() => {
-      const list = keys instanceof NDArray ? onBehalfOf("lexsort", "unstack", () => unstack(keys)) : keys;
-      return withList("lexsort", list, (arrays) => orderBy(arrays, axis));
-    }),
+    keys instanceof NDArray ? composite("lexsort", { keys }, (rows) => sortBy(unstack(rows))) : sortBy(keys),
   );
 }

@@ -14,9 +14,6 @@ import { sumAt } from "../shape/gather.js";
 import { ELEMENTS } from "../shape/selection.js";
 import { argsort, linesOf, type SortOptions, sort } from "./sort.js";
 
-type Ranks = Integer | readonly Integer[];
-type Options = Pick<SortOptions, "axis">;
-
 const partitionOp: Op<{ readonly axis: number; readonly rank: number; readonly givesIndices: boolean }> = {
   name: "partition",
   writer: "fresh",
@@ -32,7 +29,13 @@ const partitionOp: Op<{ readonly axis: number; readonly rank: number; readonly g
   ],
 };
 
-function arrange(caller: string, givesIndices: boolean, given: unknown, kth: Ranks, options: Options): NDArray {
+function arrange(
+  caller: string,
+  givesIndices: boolean,
+  given: unknown,
+  kth: Integer | readonly Integer[],
+  options: Pick<SortOptions, "axis">,
+): NDArray {
   const { axis: named = -1 } = checkOptions(caller, options, ["axis"]);
   return withArray(`${caller}: the array`, given, (whole) =>
     alongAxis(caller, whole, named, (a, axis): NDArray => {
@@ -47,13 +50,13 @@ function arrange(caller: string, givesIndices: boolean, given: unknown, kth: Ran
 }
 
 /**
- * A copy in which the element at index `kth`, or at each of a list, is the one that `sort` would put there, with none
- * greater before it and none less after it. The axis is the last by default.
+ * A partly sorted copy. The element at index `kth` is the one that `sort` would put there. No greater element comes
+ * before it, and no lesser one after it. `kth` may be a list of indices. The axis is the last by default.
  */
 export function partition<A extends ArrayData>(
   a: A,
-  kth: Ranks,
-  options: Options = {},
+  kth: Integer | readonly Integer[],
+  options: Pick<SortOptions, "axis"> = {},
   ...extra: []
 ): NDArray<DTypeOf<A>> {
   checkNoMore("partition", extra);
@@ -61,7 +64,12 @@ export function partition<A extends ArrayData>(
 }
 
 /** The int64 indices that `partition` would arrange the elements by. */
-export function argpartition(a: ArrayData, kth: Ranks, options: Options = {}, ...extra: []): NDArray<"int64"> {
+export function argpartition(
+  a: ArrayData,
+  kth: Integer | readonly Integer[],
+  options: Pick<SortOptions, "axis"> = {},
+  ...extra: []
+): NDArray<"int64"> {
   checkNoMore("argpartition", extra);
   return arrange("argpartition", true, a, kth, options);
 }

@@ -17,24 +17,28 @@ import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { isnan, multiply, where } from "../elementwise/index.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { type AxisSet, axesOf, countOf, hasAxis, reducedShape } from "../reduce/fold.js";
-import { checkReduction, REDUCE_OPTIONS, type ReduceOptions, type Request } from "../reduce/reduction.js";
+import { checkReduction, REDUCE_OPTIONS, type ReduceOptions, type ReductionRequest } from "../reduce/reduction.js";
 import { withShape } from "../shape/flatten.js";
 import { gather, sumAt } from "../shape/gather.js";
 import { ELEMENTS, SLICES } from "../shape/selection.js";
 import { argsort, linesOf } from "./sort.js";
 
 /** Where each method moves a rank that falls between two elements. */
-const METHODS = {
-  linear: (rank: number): number => rank,
+const METHODS: Record<QuantileMethod, (rank: number) => number> = {
+  linear: (rank) => rank,
   lower: Math.floor,
   higher: Math.ceil,
-  nearest: (rank: number): number => (rank % 2 === 0.5 ? rank - 0.5 : Math.round(rank)),
-  midpoint: (rank: number): number => (Math.floor(rank) + Math.ceil(rank)) / 2,
+  nearest: (rank) => (rank % 2 === 0.5 ? rank - 0.5 : Math.round(rank)),
+  midpoint: (rank) => (Math.floor(rank) + Math.ceil(rank)) / 2,
 };
 
-export type QuantileMethod = keyof typeof METHODS;
+/**
+ * What a quantile is when it falls between two elements: interpolated between them (`"linear"`), the `"lower"`, the
+ * `"higher"` or the `"nearest"` of them, or their `"midpoint"`.
+ */
+export type QuantileMethod = "linear" | "lower" | "higher" | "nearest" | "midpoint";
 
-/** The dtype of quantiles: that of the elements if one is chosen, and a float if two are blended. */
+/** The dtype of a quantile: a float for the methods `"linear"` and `"midpoint"`, and otherwise that of the elements. */
 export type QuantileOf<A, Q, Method> = Method extends "linear" | "midpoint"
   ? QuotientOf<Promote<A, Q extends Scalar ? number : Q>>
   : DTypeOf<A>;
@@ -119,7 +123,7 @@ const quantileOp: Op<Ranking> = {
 function atRanks(
   caller: string,
   a: NDArray,
-  { reduced, keepDims, out }: Request,
+  { reduced, keepDims, out }: ReductionRequest,
   type: TypeInfo,
   ranks: number[],
   ranksShape: readonly number[],
@@ -127,16 +131,16 @@ function atRanks(
   return apply(caller, quantileOp, [a], { reduced, keepDims, type, ranks, ranksShape }, out);
 }
 
-/** @internal The elements of `q`, which run from 0 to `whole`, as fractions. */
-export function sharesOf(caller: string, q: NDArray, whole: number): number[] {
+/** @internal The elements of `q`, which run from 0 to `scale`, as fractions. */
+export function fractionsOf(caller: string, q: NDArray, scale: number): number[] {
   checkReal(`${caller}: q`, q.type);
   return Array.from<number | bigint, number>(q.toTypedArray(), (given) => {
-    if (given >= 0 && given <= whole) return Number(given) / whole;
-    throw new NdError("argument", `${caller}: q must be from 0 to ${whole}, got ${show(given)}`);
+    if (given >= 0 && given <= scale) return Number(given) / scale;
+    throw new NdError("argument", `${caller}: q must be from 0 to ${scale}, got ${show(given)}`);
   });
 }
 
-function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, options: QuantileOptions): NDArray {
+function quantileOutOf(scale: number, caller: string, a: NDArray, q: ArrayData, options: QuantileOptions): NDArray {
   const request = checkReduction(caller, a, options, QUANTILE_OPTIONS);
   const count = countOf(a.layout.shape, request.reduced);
   const { method = "linear" } = options;
@@ -144,15 +148,18 @@ function quantileOutOf(whole: number, caller: string, a: NDArray, q: ArrayData, 
   if (count === 0) {
     throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(a.shape)} has no quantiles`);
   }
-  return withArray(`${caller}: q`, q, (shares) => {
-    const ranks = sharesOf(caller, shares, whole).map((share) => METHODS[method](share * (count - 1)));
-    const blended = isScalar(q) ? quotientTypeFor(a.type) : quotientTypeFor(promoteTypes(a.type, shares.type));
+  return withArray(`${caller}: q`, q, (fractions) => {
+    const ranks = fractionsOf(caller, fractions, scale).map((q) => METHODS[method](q * (count - 1)));
+    const blended = isScalar(q) ? quotientTypeFor(a.type) : quotientTypeFor(promoteTypes(a.type, fractions.type));
     const type = method === "linear" || method === "midpoint" ? blended : a.type;
-    return atRanks(caller, a, request, type, ranks, shares.layout.shape);
+    return atRanks(caller, a, request, type, ranks, fractions.layout.shape);
   });
 }
 
-/** The value below which a share `q`, from 0 to 1, of the elements lies; NaN if one is. The axes of `q` come first. */
+/**
+ * The value below which the fraction `q` of the elements lies, where `q` is from 0 to 1. It is NaN if any element is
+ * NaN. If `q` is an array, its axes come first in the result.
+ */
 export function quantile<
   A extends ArrayData,
   Q extends ArrayData,
@@ -174,7 +181,7 @@ export function percentile<
   return withArray("percentile: the array", a, (a) => quantileOutOf(100, "percentile", a, q, options));
 }
 
-/** The middle element, or the mean of the middle two. It is NaN if an element is, or if there are none. */
+/** The middle element, or the mean of the middle two. It is NaN if any element is NaN, or if there are no elements. */
 export function median<A extends ArrayData, D extends DType = QuotientOf<A>>(
   a: A,
   options: ReduceOptions<D> = {},

@@ -1,11 +1,11 @@
 // Arrays as sets of their elements.
+
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
-import { withArrays } from "../../ndarray/arguments.js";
 import { type ArrayData, full } from "../../ndarray/create.js";
 import { withoutGradient } from "../../ndarray/dispatch.js";
 import type { CommonOf, DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
+import { composite } from "../composite.js";
 import { equal, notEqual } from "../elementwise/index.js";
 import { promoteTypes } from "../promote.js";
 import { gather } from "../shape/gather.js";
@@ -33,14 +33,14 @@ export function isin(
   checkNoMore("isin", extra);
   const { invert = false } = checkOptions("isin", options, ["invert"]);
   checkBoolean("isin: invert", invert);
-  return withArrays("isin", { a, values }, (elements, members) =>
-    withoutGradient(() => scope(() => membership(elements, sort(members, { axis: null }), invert))),
+  return composite("isin", { a, values }, (elements, members) =>
+    withoutGradient(() => membership(elements, sort(members, { axis: null }), invert)),
   );
 }
 
 /** Lends `use` the distinct elements of each array, in order, inside a scope. */
 function withSets(caller: string, a: unknown, b: unknown, use: (a: NDArray, b: NDArray) => NDArray): NDArray {
-  return withArrays(caller, { a, b }, (one, other) => scope(() => use(unique(one), unique(other))));
+  return composite(caller, { a, b }, (one, other) => use(unique(one), unique(other)));
 }
 
 function difference(a: NDArray, b: NDArray): NDArray {
@@ -50,7 +50,7 @@ function difference(a: NDArray, b: NDArray): NDArray {
 /** The distinct elements that are in either array, sorted. */
 export function union1d<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
   checkNoMore("union1d", extra);
-  return withArrays("union1d", { a, b }, (...both): NDArray => scope(() => unique(concatenate(both, { axis: null }))));
+  return composite("union1d", { a, b }, (...both): NDArray => unique(concatenate(both, { axis: null })));
 }
 
 /** The distinct elements that are in both arrays, sorted. */

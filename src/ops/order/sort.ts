@@ -3,8 +3,7 @@
 import { ordering } from "../../../build/modules/ordering.js";
 import { checkBoolean, checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { type DType, fitsType, TYPES, type TypeInfo } from "../../dtype.js";
-import { NdError } from "../../errors.js";
-import { type Integer, showShape } from "../../layout/layout.js";
+import type { Integer } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { runOf, stepOf, withoutAxis } from "../../layout/regions.js";
 import { withArray } from "../../ndarray/arguments.js";
@@ -14,6 +13,7 @@ import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
+import { checkVector } from "../arguments.js";
 import type { OutOptions } from "../output.js";
 import { promoteTypes } from "../promote.js";
 import { rangeOf } from "../reduce/fold.js";
@@ -23,7 +23,9 @@ import { ELEMENTS } from "../shape/selection.js";
 
 /** Options of `sort` and `argsort`. */
 export interface SortOptions<D extends DType = DType> extends OutOptions<D> {
-  /** The last by default. With `null` the elements are taken in row-major order, as one axis. */
+  /**
+   * The axis to work along; the last by default. With `null` the elements are taken in row-major order, as one axis.
+   */
   axis?: Integer | null;
   /** Puts the greatest first. NaN comes last either way. */
   descending?: boolean;
@@ -31,7 +33,7 @@ export interface SortOptions<D extends DType = DType> extends OutOptions<D> {
 
 /** Options of `topk`. */
 export interface TopkOptions extends Pick<SortOptions, "axis"> {
-  /** False for the least elements instead. */
+  /** Pass `false` for the `k` least elements in place of the greatest. */
   largest?: boolean;
 }
 
@@ -89,7 +91,7 @@ function alongLines(op: Op<Ordering>, a: ArrayData, options: SortOptions): NDArr
   });
 }
 
-/** A sorted copy, with NaN last. No values make it slow. */
+/** A copy that is sorted along an axis, with NaN last. */
 export function sort<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   options: SortOptions<D> = {},
@@ -110,8 +112,8 @@ export function argsort<D extends DType = "int64">(
 }
 
 /**
- * The `k` greatest elements along an axis, best first, and their int64 indices. It is the head of a descending
- * `argsort`: the earlier of equal elements comes first, and NaN after every number.
+ * The `k` greatest elements along an axis, greatest first, and their int64 indices. Of equal elements the earlier comes
+ * first, and NaN comes after every number.
  */
 export function topk<A extends ArrayData>(
   a: A,
@@ -143,9 +145,9 @@ export function comparedType(own: TypeInfo, values: Region): TypeInfo {
 
 const searchOp: Op<{ readonly right: boolean }> = {
   name: "searchsorted",
-  rule({ caller, inputs: [{ layout }, sought] }) {
-    if (layout.shape.length === 1) return packed(TYPES.int64, sought.layout.shape);
-    throw new NdError("shape", `${caller}: the array must have one axis, got shape ${showShape(layout.shape)}`);
+  rule({ caller, inputs: [a, sought] }) {
+    checkVector(`${caller}: the array`, a.layout);
+    return packed(TYPES.int64, sought.layout.shape);
   },
   kernel({ inputs: [a, sought], outputs: [{ address, layout }], params: { right } }) {
     const { code } = comparedType(a.type, sought);
@@ -155,7 +157,7 @@ const searchOp: Op<{ readonly right: boolean }> = {
   },
 };
 
-/** For each of `values`, the int64 index at which it would keep the ascending vector `a` in order. */
+/** For each of `values`, the int64 index at which to insert it so that the ascending vector `a` stays in order. */
 export function searchsorted<D extends DType = "int64">(
   a: ArrayData,
   values: ArrayData,

@@ -1,12 +1,12 @@
 // The distinct elements of an array.
+
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { checkAxis, type Integer } from "../../layout/layout.js";
-import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
+import { composite } from "../composite.js";
 import { equal, logicalAnd, notEqual, subtract } from "../elementwise/index.js";
 import { concatenate } from "../shape/join.js";
 import { flatnonzero } from "../shape/mask.js";
@@ -28,7 +28,7 @@ export interface UniqueOptions {
 
 /** The sorted distinct values, and the int64 arrays that were asked for. */
 export interface UniqueResult<D extends DType = DType> {
-  /** In ascending order. */
+  /** The distinct values, in ascending order. */
   values: NDArray<D>;
   /** Where each value first occurs. */
   indices?: NDArray<"int64">;
@@ -38,8 +38,11 @@ export interface UniqueResult<D extends DType = DType> {
   counts?: NDArray<"int64">;
 }
 
-/** The parts of a result that `Options` are known to ask for, and which are therefore there. */
-type AskedOf<Options> = Required<
+/**
+ * Those of `indices`, `inverse` and `counts` that the options of `unique` ask for, as properties that are sure to be
+ * there.
+ */
+export type UniqueExtras<Options> = Required<
   Pick<
     UniqueResult,
     | (Options extends { returnIndex: true } ? "indices" : never)
@@ -78,15 +81,18 @@ function distinctSlices(a: NDArray, axis: number, [withIndex, ...others]: readon
   return result;
 }
 
-/** The distinct elements or slices, sorted, with NaN equal to NaN. If an option asks for more, it is an object of arrays. */
+/**
+ * The distinct elements or slices, sorted, with NaN equal to NaN. With `returnIndex`, `returnInverse` or
+ * `returnCounts`, the result is an object of arrays.
+ */
 export function unique<A extends ArrayData>(
   a: A,
-  options?: Pick<UniqueOptions, "axis"> & { [Name in (typeof EXTRAS)[number]]?: false },
+  options?: Pick<UniqueOptions, "axis"> & { returnIndex?: false; returnInverse?: false; returnCounts?: false },
 ): NDArray<DTypeOf<A>>;
 export function unique<A extends ArrayData, Options extends UniqueOptions>(
   a: A,
   options: Options,
-): UniqueResult<DTypeOf<A>> & AskedOf<Options>;
+): UniqueResult<DTypeOf<A>> & UniqueExtras<Options>;
 export function unique(a: ArrayData, options: UniqueOptions = {}, ...extra: []): NDArray | UniqueResult {
   checkNoMore("unique", extra);
   const { axis = null } = checkOptions("unique", options, ["axis", ...EXTRAS]);
@@ -96,5 +102,5 @@ export function unique(a: ArrayData, options: UniqueOptions = {}, ...extra: []):
       axis === null ? distinctElements(a, wanted) : distinctSlices(a, checkAxis("unique", axis, a.ndim), wanted);
     return wanted.includes(true) ? result : result.values;
   };
-  return scope(() => withArray("unique: the array", a, find));
+  return composite("unique", { "the array": a }, find);
 }

@@ -1,17 +1,21 @@
 // Polynomials as vectors of coefficients, with the highest power first.
+
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { type DType, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import type { Integer } from "../../layout/layout.js";
-import { broadcastShapes } from "../../layout/views.js";
+import { type Integer, Layout } from "../../layout/layout.js";
+import { broadcastShapes, type ViewRule } from "../../layout/views.js";
 import { type ArrayData, zeros } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
-import type { NDArray } from "../../ndarray/ndarray.js";
-import { checkVector, composite } from "../composite.js";
+import { apply, type NDArray } from "../../ndarray/ndarray.js";
+import { packed } from "../../ndarray/op.js";
+import { checkVector } from "../arguments.js";
+import { asType, composite } from "../composite.js";
 import { arange } from "../create/ranges.js";
 import { add, divide, multiply, subtract } from "../elementwise/index.js";
 import { multiplyAdd } from "../maths/multiply-add.js";
 import { promoteTypes } from "../promote.js";
+import { embedOp } from "../shape/embed.js";
 import { concatenate } from "../shape/join.js";
 import { broadcastTo } from "../shape/views.js";
 
@@ -27,7 +31,10 @@ export interface PolyintOptions extends PolyderOptions {
   k?: ArrayData;
 }
 
-/** The value of the polynomial `p` at each `x`, by Horner's rule. Further axes of `p` broadcast against `x`. */
+/**
+ * The value of the polynomial `p` at each `x`, by Horner's rule. `p` lists the coefficients from the highest power
+ * down. Any further axes of `p` broadcast against `x`.
+ */
 export function polyval<P extends ArrayData, X extends ArrayData>(p: P, x: X, ...extra: []): NDArray<CommonOf<P, X>> {
   checkNoMore("polyval", extra);
   return composite("polyval", { p, x }, (p, x) => {
@@ -36,7 +43,7 @@ export function polyval<P extends ArrayData, X extends ArrayData>(p: P, x: X, ..
     if (type === TYPES.bool) throw new NdError("dtype", "polyval: bool is not supported; convert with astype()");
     const [count] = p.shape;
     const shape = broadcastShapes("polyval", [p.shape.slice(1), x.shape]);
-    if (count === 0) return zeros(shape, { dtype: type.name });
+    if (count === 0 || shape.includes(0)) return zeros(shape, { dtype: type.name });
     if (count === 1) return broadcastTo(p.slice(0), shape).astype(type.name);
     let values: NDArray = p.slice(0);
     for (let index = 1; index < count; index++) {
@@ -68,7 +75,10 @@ export function polyder<P extends ArrayData>(
     if (times === 0 || p.size === 0) return p.astype(dtype);
     let derivative = p;
     for (let left = Math.min(times, p.size); left > 0; left--) {
-      derivative = multiply(derivative.slice(":-1"), powersDownFrom(derivative.size - 1, dtype));
+      using _earlier = derivative === p ? undefined : derivative;
+      using kept = derivative.slice(":-1");
+      using powers = powersDownFrom(kept.size, dtype);
+      derivative = multiply(kept, powers);
     }
     return derivative;
   });
@@ -85,11 +95,11 @@ export function polyint(p: ArrayData, options: PolyintOptions = {}, ...extra: []
   return composite("polyint", { p, k }, (p, k) => {
     checkVector("polyint: p", p.layout);
     if (k.size !== 1) checkVector("polyint: k", k.layout, times);
-    const constants = broadcastTo(k.reshape(k.size), times);
-    let integral: NDArray = p.astype("float64");
+    if (times === 0) return p.astype("float64");
+    let integral = asType(p, TYPES.float64);
     for (let step = 0; step < times; step++) {
       const raised = divide(integral, powersDownFrom(integral.size, "float64"));
-      integral = concatenate([raised, constants.slice(step, null)]);
+      integral = concatenate([raised, k.size === 1 ? k : k.slice(step)], { axis: null });
     }
     return integral;
   });
@@ -102,13 +112,18 @@ function combine(caller: string, operation: (a: NDArray, b: NDArray) => NDArray,
     const padded = (name: string, given: NDArray): NDArray => {
       const p = given.ndim === 0 ? given.reshape(1) : given;
       checkVector(`${caller}: ${name}`, p.layout);
-      return p.size === count ? p : concatenate([zeros(count - p.size, { dtype: p.dtype }), p]);
+      if (p.size === count) return p;
+      const rule: ViewRule = ({ strides }) => ({
+        layout: new Layout([p.size], strides, "c"),
+        offset: (count - p.size) * strides[0],
+      });
+      return apply(caller, embedOp, [p], { whole: packed(p.type, [count]), rule });
     };
     return operation(padded("a", a), padded("b", b));
   });
 }
 
-/** The sum of two polynomials of any degrees. Their product is `convolve`. */
+/** The sum of two polynomials of any degrees. For their product, use `convolve`. */
 export function polyadd<A extends ArrayData, B extends ArrayData>(a: A, b: B, ...extra: []): NDArray<CommonOf<A, B>> {
   checkNoMore("polyadd", extra);
   return combine("polyadd", add, a, b);

@@ -1,4 +1,5 @@
 // Polynomials that are fitted to points.
+
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -6,7 +7,8 @@ import { conflictError, type Integer, showShape } from "../../layout/layout.js";
 import { type ArrayData, full } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { arrayOf, asType, checkVector, composite, layAlong, refuseAny } from "../composite.js";
+import { checkVector } from "../arguments.js";
+import { arrayOf, asType, composite, layAlong, refuseAny } from "../composite.js";
 import { divide, equal, isfinite, logicalNot, multiply, where } from "../elementwise/index.js";
 import { lstsq } from "../linalg/least-squares.js";
 import { promoteTypes } from "../promote.js";
@@ -24,9 +26,15 @@ export interface VanderOptions {
 
 /** Options of `polyfit`. */
 export interface PolyfitOptions {
-  /** What each point's error is multiplied by before it is squared: one over its standard deviation. */
+  /**
+   * A weight for each point, which multiplies its error before that is squared. Use one over the point's standard
+   * deviation.
+   */
   weights?: ArrayData;
-  /** As in `lstsq`. If it is given, points that leave the polynomial open give the least one, and no error. */
+  /**
+   * The cut-off for singular values, as in `lstsq`. Without it, points that do not determine the polynomial are an
+   * error. With it, you get the fit with the smallest coefficients.
+   */
   rcond?: number;
 }
 
@@ -62,13 +70,14 @@ function checkPoints(x: NDArray, y: NDArray): void {
 }
 
 function undetermined(degree: number): NdError {
-  const remedy = "lower the degree, subtract its mean from x, or pass rcond to accept the least polynomial that fits";
+  const remedy =
+    "lower the degree, subtract its mean from x, or pass rcond to accept the fit with the smallest coefficients";
   return new NdError("singular", `polyfit: the points do not determine a polynomial of degree ${degree}; ${remedy}`);
 }
 
 /**
  * The coefficients, as float64 and from the highest power down, of the polynomial of least squared error through the
- * points (`x`, `y`). A matrix `y` gives a column of them for each of its own.
+ * points (`x`, `y`). If `y` is a matrix, each of its columns is fitted separately, and gives a column of coefficients.
  */
 export function polyfit(
   x: ArrayData,

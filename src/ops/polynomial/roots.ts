@@ -1,14 +1,16 @@
 // Where a polynomial is zero.
+
 import { checkNoMore } from "../../checks.js";
 import { type ArrayData, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { checkVector, composite, refuseAny } from "../composite.js";
+import { checkVector } from "../arguments.js";
+import { composite, refuseAny } from "../composite.js";
 import { eye } from "../create/grids.js";
 import { eigvals } from "../eigen/eig.js";
 import { divide, isfinite, logicalNot, negative, notEqual } from "../elementwise/index.js";
 import { vstack } from "../shape/join.js";
 
-/** The roots of the polynomial `p`, as complex128 and in no order. Each occurs as often as it is repeated. */
+/** The roots of the polynomial `p`, as complex128 and in no particular order. A repeated root is listed each time. */
 export function roots(p: ArrayData, ...extra: []): NDArray<"complex128"> {
   checkNoMore("roots", extra);
   return composite("roots", { p }, (given) => {

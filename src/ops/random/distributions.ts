@@ -8,36 +8,37 @@ import type { ArrayData } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import {
-  CHANCE,
   COUNT,
   checkFloatType,
-  cycleOf,
   type Domain,
   FINITE,
   NOT_NEGATIVE,
   POSITIVE,
+  PROBABILITY,
+  pairsOf,
+  readCycle,
   type Source,
   withParameters,
 } from "./parameters.js";
 
-/** The dtypes that floats are drawn in. */
-export type DrawnFloat = "float64" | "float32";
+/** The dtypes in which a generator can draw floats. */
+export type RandomFloatDType = "float64" | "float32";
 
-/** The option of every distribution of floats. */
-export interface FloatOptions<D extends DrawnFloat = DrawnFloat> {
-  /** float64, the default, or float32. */
+/** Options of any distribution of floats. */
+export interface DistributionOptions<D extends RandomFloatDType = RandomFloatDType> {
+  /** The dtype of the result: float64, the default, or float32. */
   dtype?: D;
 }
 
 /** Options of a distribution with a scale. Like every parameter, it is a number or an array that broadcasts to the shape. */
-export interface ScaleOptions<D extends DrawnFloat = DrawnFloat> extends FloatOptions<D> {
-  /** 1 by default. */
+export interface ScaleOptions<D extends RandomFloatDType = RandomFloatDType> extends DistributionOptions<D> {
+  /** The scale of the distribution; 1 by default. */
   scale?: ArrayData;
 }
 
 /** Options of a distribution with a location and a scale. */
-export interface LocationOptions<D extends DrawnFloat = DrawnFloat> extends ScaleOptions<D> {
-  /** 0 by default. */
+export interface LocationOptions<D extends RandomFloatDType = RandomFloatDType> extends ScaleOptions<D> {
+  /** The location of the distribution; 0 by default. */
   loc?: ArrayData;
 }
 
@@ -49,7 +50,7 @@ const SCALE: Parameter = ["scale", NOT_NEGATIVE, 1];
 /** Every draw is then a whole number that float64 holds. */
 const RATE: Domain = { least: 0, most: 2 ** 52, text: "from 0 to 2 ** 52" };
 /** Every draw is then below 2⁶³. */
-const SOME_CHANCE: Domain = { least: 1e-17, most: 1, text: "from 1e-17 to 1" };
+const POSITIVE_PROBABILITY: Domain = { least: 1e-17, most: 1, text: "from 1e-17 to 1" };
 
 const FAMILIES = {
   exponential: [Distribution.Exponential, SCALE],
@@ -65,8 +66,8 @@ const FAMILIES = {
   pareto: [Distribution.Pareto, ["a", POSITIVE]],
   rayleigh: [Distribution.Rayleigh, SCALE],
   poisson: [Distribution.Poisson, ["lam", RATE, 1]],
-  binomial: [Distribution.Binomial, ["n", COUNT], ["p", CHANCE]],
-  geometric: [Distribution.Geometric, ["p", SOME_CHANCE]],
+  binomial: [Distribution.Binomial, ["n", COUNT], ["p", PROBABILITY]],
+  geometric: [Distribution.Geometric, ["p", POSITIVE_PROBABILITY]],
 } satisfies Record<string, readonly [Distribution, ...Parameter[]]>;
 
 /** @internal The elements go through the values of each parameter in turn, and then begin again. */
@@ -78,15 +79,10 @@ export function drawScalars(
   shape: readonly number[],
   [first, second = first]: readonly Float64Array[],
 ): NDArray {
-  const sets = Math.max(first.length, second.length);
-  const pairs = new Float64Array(2 * sets);
-  for (let set = 0; set < sets; set++) {
-    pairs[2 * set] = first[set % first.length];
-    pairs[2 * set + 1] = second[set % second.length];
-  }
+  const pairs = pairsOf(first, second);
   return source(caller, type, shape, (key, { layout, address }) =>
     withParameters(pairs, (given) =>
-      kernelsOf(random).randomSample(key, distribution, type.code, layout.size, address, given, sets),
+      kernelsOf(random).randomSample(key, distribution, type.code, layout.size, address, given, pairs.length / 2),
     ),
   );
 }
@@ -100,7 +96,7 @@ export function drawFrom(source: Source, name: keyof typeof FAMILIES, shape: unk
   const type = isCount ? TYPES.int64 : checkFloatType(name, given.dtype);
   const extents = checkShape(name, shape);
   const cycles = parameters.map(([key, domain, fallback]) =>
-    cycleOf(`${name}: ${key}`, given[key] === undefined ? fallback : given[key], domain, extents),
+    readCycle(`${name}: ${key}`, given[key] === undefined ? fallback : given[key], domain, extents),
   );
   return drawScalars(source, name, distribution, type, extents, cycles);
 }

@@ -1,11 +1,5 @@
 // The public names of this folder.
-
-export type { FloatOptions, LocationOptions, ScaleOptions } from "./distributions.js";
-export {
-  type ChoiceOptions,
-  defaultRng,
-  type IntegersOptions,
-  type NormalOptions,
-  type RandomGenerator,
-  type UniformOptions,
-} from "./generator.js";
+export type { IntegersOptions, NormalOptions, UniformOptions } from "./basic.js";
+export type { ChoiceOf, ChoiceOptions } from "./choice.js";
+export type { DistributionOptions, LocationOptions, RandomFloatDType, ScaleOptions } from "./distributions.js";
+export { defaultRng, type RandomGenerator } from "./generator.js";

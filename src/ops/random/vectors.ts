@@ -13,12 +13,12 @@ import { max } from "../reduce/extremes.js";
 import { sum } from "../reduce/sums.js";
 import { drawScalars } from "./distributions.js";
 import {
-  CHANCE,
   COUNT,
   checkFloatType,
   type Domain,
   FINITE,
   POSITIVE,
+  PROBABILITY,
   readParameter,
   type Source,
   withParameters,
@@ -28,7 +28,7 @@ type Options = Record<string, unknown>;
 
 /** From this shape on, a gamma variate underflows less than once in 10³⁰ draws. */
 const NO_UNDERFLOW_FROM = 0.1;
-/** What rounding, in float32 too, may leave of a sum of chances or of a correlation. */
+/** What rounding, in float32 too, may leave of a sum of probabilities or of a correlation. */
 const ROUNDING = 1e-5;
 
 function readVector(what: string, value: unknown, domain: Domain): Float64Array {
@@ -57,14 +57,14 @@ export function drawDirichlet(source: Source, shape: unknown, options: object): 
 /** @internal Each count is binomial in the trials that the earlier ones left. */
 export function drawMultinomial(source: Source, shape: unknown, options: object): NDArray {
   const { n, pvals } = checkOptions("multinomial", options as Options, ["n", "pvals"]);
-  const chances = readVector("multinomial: pvals", pvals, CHANCE);
-  const columns = chances.length;
+  const probabilities = readVector("multinomial: pvals", pvals, PROBABILITY);
+  const columns = probabilities.length;
   const parameters = new Float64Array(1 + columns);
   parameters[0] = checkInteger("multinomial: n", n, 0, COUNT.most);
   let total = 0;
   for (let column = columns - 1; column >= 0; column--) {
-    total += chances[column];
-    parameters[1 + column] = total > 0 ? chances[column] / total : 0;
+    total += probabilities[column];
+    parameters[1 + column] = total > 0 ? probabilities[column] / total : 0;
   }
   if (Math.abs(total - 1) > ROUNDING) throw new NdError("argument", `multinomial: pvals must sum to 1, got ${total}`);
   return source(

@@ -34,7 +34,7 @@ const maxOp = /* @__PURE__ */ extremeOp("max", Fold.Max);
 const nanminOp = /* @__PURE__ */ nanExtremeOp("nanmin", Fold.NanMin, Fold.Min);
 const nanmaxOp = /* @__PURE__ */ nanExtremeOp("nanmax", Fold.NanMax, Fold.Max);
 
-/** The least element, or NaN if there is one. */
+/** The least element, or NaN if any element is NaN. */
 export function min<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   options: ReduceOptions<D> = {},
@@ -44,7 +44,7 @@ export function min<A extends ArrayData, D extends DType = DTypeOf<A>>(
   return reduceData(minOp, a, options, (type) => type);
 }
 
-/** The greatest element, or NaN if there is one. */
+/** The greatest element, or NaN if any element is NaN. */
 export function max<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   options: ReduceOptions<D> = {},
@@ -85,7 +85,7 @@ function truthOp(name: "any" | "all", fold: Fold): ReductionOp {
 const anyOp = /* @__PURE__ */ truthOp("any", Fold.Max);
 const allOp = /* @__PURE__ */ truthOp("all", Fold.Min);
 
-/** Whether some element is not zero. */
+/** Whether any element is true, or not zero. The result is a `bool` array, so call `item()` to test it in an `if`. */
 export function any<D extends DType = "bool">(
   a: ArrayData,
   options: ReduceOptions<D> = {},
@@ -95,7 +95,7 @@ export function any<D extends DType = "bool">(
   return reduceData(anyOp, a, options, () => TYPES.bool);
 }
 
-/** Whether no element is zero. */
+/** Whether every element is true, or not zero. The result is a `bool` array, so call `item()` to test it in an `if`. */
 export function all<D extends DType = "bool">(
   a: ArrayData,
   options: ReduceOptions<D> = {},

@@ -12,14 +12,25 @@ import type { NDArray } from "../../ndarray/ndarray.js";
 import { divide, equal, multiply, subtract } from "../elementwise/index.js";
 import { quotientTypeFor } from "../promote.js";
 import { type Pass, workingFloat } from "./fold.js";
-import { checkReduction, type Job, type Point, type ReductionOp, reduce, reductionOp, widened } from "./reduction.js";
+import {
+  checkReduction,
+  type ReductionContext,
+  type ReductionOp,
+  type ReductionSpec,
+  reduce,
+  reductionOp,
+  widened,
+} from "./reduction.js";
 import { dispersionInRange, meanInRange, runInRange } from "./rescale.js";
 import { shareAmong } from "./shares.js";
 import { SUM_OPTIONS, type SumOptions } from "./sums.js";
 
-/** Options of `variance` and `std`. */
+/** Options of `var` and `std`. */
 export interface VarianceOptions<D extends DType = DType> extends SumOptions<D> {
-  /** The sum of squares is divided by the count less this: 0 by default, and 1 for a sample's variance. */
+  /**
+   * The sum of squares is divided by the number of elements minus this. It is 0 by default; pass 1 for the variance of
+   * a sample.
+   */
   ddof?: Integer;
 }
 
@@ -33,7 +44,7 @@ function meanTypeOf(caller: string, source: TypeInfo, dtype: unknown): TypeInfo 
 }
 
 /** Whether the cast of an element can itself overflow, which only the kernel recovers from. */
-function narrows({ source, result }: Job): boolean {
+function narrows({ source, result }: ReductionSpec): boolean {
   return source.kind === "float" && source.bytes > workingFloat(result).bytes;
 }
 
@@ -48,15 +59,15 @@ const meanOp = /* @__PURE__ */ reductionOp("mean", {
   isLinear: true,
   pass: ({ result, count }) => ({ fold: Fold.Sum, type: workingFloat(result), finish: Finish.Divide, divisor: count }),
   run: runInRange,
-  fuse(job) {
-    const type = workingFloat(job.result);
-    if (narrows(job)) return undefined;
-    return (loop) => loop.cast(meanInRange(loop, type, loop.input(0, type), job.count), job.result);
+  fuse(spec) {
+    const type = workingFloat(spec.result);
+    if (narrows(spec)) return undefined;
+    return (loop) => loop.cast(meanInRange(loop, type, loop.input(0, type), spec.count), spec.result);
   },
   derivative: ({ g, count }) => divide(g, count),
 });
 
-/** The mean, NaN for no elements. Integers and bools give float64. */
+/** The mean, which is NaN if there are no elements. Integers and bools give float64. */
 export function mean<A extends ArrayData, D extends DType = QuotientOf<A>>(
   a: A,
   options: SumOptions<D> = {},
@@ -88,8 +99,8 @@ export function nanmean<A extends ArrayData, D extends DType = QuotientOf<A>>(
   return average(nanmeanOp, a, options);
 }
 
-function dispersionOp(name: string, finish: Finish, derivative: (point: Point) => NDArray): ReductionOp {
-  const pass = ({ result, divisor }: Job): Pass => ({
+function dispersionOp(name: string, finish: Finish, derivative: (context: ReductionContext) => NDArray): ReductionOp {
+  const pass = ({ result, divisor }: ReductionSpec): Pass => ({
     fold: Fold.SumSquares,
     about: Fold.Sum,
     type: workingFloat(result),
@@ -100,8 +111,8 @@ function dispersionOp(name: string, finish: Finish, derivative: (point: Point) =
     empty: NaN,
     pass,
     run: runInRange,
-    fuse: (job) =>
-      narrows(job) ? undefined : (loop) => loop.cast(dispersionInRange(loop, pass(job), job.count), job.result),
+    fuse: (spec) =>
+      narrows(spec) ? undefined : (loop) => loop.cast(dispersionInRange(loop, pass(spec), spec.count), spec.result),
     derivative,
   });
 }
@@ -115,17 +126,17 @@ function dispersion(op: ReductionOp, a: ArrayData, options: VarianceOptions): ND
   });
 }
 
-function deviationsOf({ a, along }: Point): NDArray {
+function deviationsOf({ a, along }: ReductionContext): NDArray {
   const values = widened(a);
   return subtract(values, mean(values, along));
 }
 
 // 2 (a - mean) / divisor
-const varianceOp = /* @__PURE__ */ dispersionOp("var", Finish.Divide, (point) =>
-  multiply(deviationsOf(point), divide(point.g, point.divisor / 2)),
+const varianceOp = /* @__PURE__ */ dispersionOp("var", Finish.Divide, (context) =>
+  multiply(deviationsOf(context), divide(context.g, context.divisor / 2)),
 );
 
-/** The variance, in two passes, so that a large mean costs no precision. */
+/** The variance. It stays accurate when the mean is large beside the spread. */
 export function variance<A extends ArrayData, D extends DType = QuotientOf<A>>(
   a: A,
   options: VarianceOptions<D> = {},
@@ -136,8 +147,8 @@ export function variance<A extends ArrayData, D extends DType = QuotientOf<A>>(
 }
 
 // (a - mean) / (y divisor)
-const stdOp = /* @__PURE__ */ dispersionOp("std", Finish.DivideAndRoot, (point) =>
-  multiply(divide(deviationsOf(point), point.y), divide(point.g, point.divisor)),
+const stdOp = /* @__PURE__ */ dispersionOp("std", Finish.DivideAndRoot, (context) =>
+  multiply(divide(deviationsOf(context), context.y), divide(context.g, context.divisor)),
 );
 
 /** The standard deviation: the square root of `var`. */

@@ -29,11 +29,11 @@ import { max, min } from "./extremes.js";
 import { workingFloat } from "./fold.js";
 import {
   checkReduction,
-  type Point,
   REDUCE_OPTIONS,
   type ReduceOptions,
+  type ReductionContext,
   type ReductionOp,
-  type Request,
+  type ReductionRequest,
   reduce,
   reductionOp,
 } from "./reduction.js";
@@ -43,7 +43,10 @@ import { sum } from "./sums.js";
 
 /** Options of `norm`. */
 export interface NormOptions<D extends DType = DType> extends ReduceOptions<D> {
-  /** Over one axis, any p. Over two, `"fro"`, ±1 (by columns) or ±Infinity (by rows). Euclidean by default. */
+  /**
+   * Which norm; the Euclidean one by default. Over one axis it may be any number p. Over two axes it is `"fro"`, ±1 for
+   * the sums of the columns, or ±Infinity for the sums of the rows.
+   */
   ord?: number | "fro";
 }
 
@@ -63,19 +66,23 @@ const euclideanOp = /* @__PURE__ */ reductionOp("norm", {
 });
 
 /** A fold of magnitudes. `byMagnitude` is its derivative by them. */
-function magnitudeOp(fold: Fold, empty: number | undefined, byMagnitude: (point: Point) => NDArray): ReductionOp {
+function magnitudeOp(
+  fold: Fold,
+  empty: number | undefined,
+  byMagnitude: (context: ReductionContext) => NDArray,
+): ReductionOp {
   return reductionOp("norm", {
     empty,
     pass: ({ result }) => ({ fold, type: workingFloat(result) }),
-    derivative(point) {
-      const slopes = byMagnitude(point);
-      return where(less(point.a, 0), negative(slopes), slopes);
+    derivative(context) {
+      const slopes = byMagnitude(context);
+      return where(less(context.a, 0), negative(slopes), slopes);
     },
   });
 }
 
-function shareAmongPeaks(point: Point): NDArray {
-  return shareAmongTies({ ...point, a: abs(point.a) });
+function shareAmongPeaks(context: ReductionContext): NDArray {
+  return shareAmongTies({ ...context, a: abs(context.a) });
 }
 
 const sumOfMagnitudesOp = /* @__PURE__ */ magnitudeOp(Fold.SumAbs, 0, ({ g }) => g);
@@ -90,7 +97,7 @@ const VECTOR_OPS = /* @__PURE__ */ new Map([
   [-Infinity, leastMagnitudeOp],
 ]);
 
-function foldNorm(op: ReductionOp, a: NDArray, request: Request): NDArray {
+function foldNorm(op: ReductionOp, a: NDArray, request: ReductionRequest): NDArray {
   return reduce(op, a, request, quotientTypeFor(a.type));
 }
 
@@ -104,7 +111,7 @@ function unitFor(magnitudes: NDArray, ord: number, axis: number): Operand {
 }
 
 /** `unit · (Σ (|x| / unit)^p)^(1/p)`, so that no power exceeds one. */
-function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: Request): NDArray {
+function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: ReductionRequest): NDArray {
   const type = quotientTypeFor(a.type);
   const working = workingFloat(type);
   const magnitudes = scope(() => abs(a.type === working ? a : a.astype(working.name)));
@@ -115,7 +122,7 @@ function powerNorm(a: NDArray, ord: number, axis: number, { keepDims, out }: Req
   return deliverTo("norm", out, (keepDims ? norms : norms.reshape(a.shape.toSpliced(axis, 1))).copyAs(type, "c"));
 }
 
-function matrixNorm(a: NDArray, ord: number, axes: number[], request: Request): NDArray {
+function matrixNorm(a: NDArray, ord: number, axes: number[], request: ReductionRequest): NDArray {
   const summed = axes[Math.abs(ord) === 1 ? 0 : 1];
   using sums = foldNorm(sumOfMagnitudesOp, a, { reduced: 1 << summed, keepDims: true, out: undefined });
   return foldNorm(ord > 0 ? greatestMagnitudeOp : leastMagnitudeOp, sums, request);

@@ -11,12 +11,19 @@ import { scope } from "../../ndarray/scope.js";
 import { multiply } from "../elementwise/index.js";
 import { deliverTo } from "../output.js";
 import { axesOf, countOf, reducedShape } from "./fold.js";
-import { checkReduction, type Point, type Request, reduce, reductionOp, widened } from "./reduction.js";
+import {
+  checkReduction,
+  type ReductionContext,
+  type ReductionRequest,
+  reduce,
+  reductionOp,
+  widened,
+} from "./reduction.js";
 import { productsBefore } from "./scan.js";
 import { accumulatorOf, fuseTotal, SUM_OPTIONS, type SumOptions, sumTypeOf } from "./sums.js";
 
 /** For each element the product of the others, found without dividing, so that it holds at zeros. */
-function productsOfOthers({ a, count, along: { axis } }: Point): NDArray {
+function productsOfOthers({ a, count, along: { axis } }: ReductionContext): NDArray {
   const order = [...axis, ...[...a.shape.keys()].filter((each) => !axis.includes(each))];
   const moved = widened(a).transpose(order);
   const lines = moved.reshape(count, -1);
@@ -26,13 +33,13 @@ function productsOfOthers({ a, count, along: { axis } }: Point): NDArray {
 
 const prodOp = /* @__PURE__ */ reductionOp("prod", {
   empty: 1,
-  pass: (job) => ({ fold: Fold.Product, type: accumulatorOf(job) }),
+  pass: (spec) => ({ fold: Fold.Product, type: accumulatorOf(spec) }),
   fuse: /* @__PURE__ */ fuseTotal("prod"),
-  derivative: (point) => multiply(point.g, productsOfOthers(point)),
+  derivative: (context) => multiply(context.g, productsOfOthers(context)),
 });
 
 /** Multiplies half of the elements by the other half, until one is left. Call it inside a scope. */
-function complexProduct(z: NDArray, { reduced, keepDims }: Request): NDArray {
+function complexProduct(z: NDArray, { reduced, keepDims }: ReductionRequest): NDArray {
   const { shape } = z.layout;
   const axes = axesOf(shape, reduced);
   const kept = reducedShape(shape, reduced, keepDims);

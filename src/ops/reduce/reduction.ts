@@ -25,10 +25,17 @@ export interface ReduceOptions<D extends DType = DType> extends OutOptions<D> {
 export const REDUCE_OPTIONS = ["axis", "keepDims", "out"] as const;
 
 /** @internal Checked options. */
-export interface Request {
+export interface ReductionRequest {
   readonly reduced: AxisSet;
   readonly keepDims: boolean;
   readonly out: unknown;
+}
+
+/** For `sum(a, 0)`, as in NumPy, and `max(a, 25)`, as with `Math.max`. */
+function notOptions(caller: string, given: number): NdError {
+  const pairwise = caller === "max" || caller === "min" ? `, or use ${caller}imum to compare each element with it` : "";
+  const remedy = `write { axis: ${given} } for an axis${pairwise}`;
+  return new NdError("argument", `${caller}: options must be an object, got ${given}; ${remedy}`);
 }
 
 /** @internal */
@@ -37,11 +44,12 @@ export function checkReduction(
   { ndim }: NDArray,
   options: ReduceOptions,
   known: readonly string[] = REDUCE_OPTIONS,
-): Request {
+): ReductionRequest {
+  if (typeof options === "number") throw notOptions(caller, options);
   const { axis, keepDims, out } = checkOptions(caller, options, known as typeof REDUCE_OPTIONS);
   const keeps = keepDims !== undefined && checkBoolean(`${caller}: keepDims`, keepDims);
-  const isWhole = axis === undefined || axis === null;
-  const reduced = isWhole ? ALL_AXES : checkAxes(caller, axis, ndim).reduce((bits, each) => bits | (1 << each), 0);
+  const isOfAll = axis === undefined || axis === null;
+  const reduced = isOfAll ? ALL_AXES : checkAxes(caller, axis, ndim).reduce((bits, each) => bits | (1 << each), 0);
   return { reduced, keepDims: keeps, out };
 }
 
@@ -54,7 +62,7 @@ interface Params {
 }
 
 /** @internal What the work of a call follows from. */
-export interface Job {
+export interface ReductionSpec {
   readonly source: TypeInfo;
   readonly result: TypeInfo;
   /** How many elements go into each result. */
@@ -64,7 +72,7 @@ export interface Job {
 }
 
 /** @internal What a derivative is written in. The cotangent `g` and the result `y` have the reduced axes. */
-export interface Point extends Job {
+export interface ReductionContext extends ReductionSpec {
   readonly g: NDArray;
   readonly a: NDArray;
   readonly y: NDArray;
@@ -78,19 +86,19 @@ export interface Reducer {
   readonly empty?: Scalar;
   /** It takes complex numbers too, and reduces each part on its own. */
   readonly isLinear?: boolean;
-  pass(job: Job): Pass;
+  pass(spec: ReductionSpec): Pass;
   /** `runPass` by default. */
   readonly run?: typeof runPass;
   /** Undefined for a call that a generated loop cannot do as the kernel does. */
-  fuse?(job: Job, axes: readonly number[]): Fusion["build"] | undefined;
+  fuse?(spec: ReductionSpec, axes: readonly number[]): Fusion["build"] | undefined;
   /** `g` times the derivative by each element, or undefined where that is zero wherever it exists. */
-  derivative?(point: Point): NDArray | undefined;
+  derivative?(context: ReductionContext): NDArray | undefined;
 }
 
 /** @internal */
 export type ReductionOp = Op<Params>;
 
-function jobOf(source: TypeInfo, count: number, { type, ddof }: Params): Job {
+function specOf(source: TypeInfo, count: number, { type, ddof }: Params): ReductionSpec {
   return { source, result: type, count, divisor: Math.max(count - ddof, 0) };
 }
 
@@ -107,7 +115,7 @@ export function reductionOp(
   const reduceReal = (caller: string, result: Region, source: Region, params: Params): void => {
     const count = countOf(source.layout.shape, params.reduced);
     if (count === 0) fill(caller, result, empty);
-    else run(result, source, params.reduced, pass(jobOf(source.type, count, params)));
+    else run(result, source, params.reduced, pass(specOf(source.type, count, params)));
   };
   const op: ReductionOp = {
     name,
@@ -133,24 +141,24 @@ export function reductionOp(
     },
     shortcut(inputs, params, out) {
       const a = inputs[0];
-      const isWhole = params.reduced === ALL_AXES && !params.keepDims && a.layout.size > 0;
-      if (!isWhole || out !== undefined || a.type.kind === "complex" || params.type.kind === "complex")
+      const isOfAll = params.reduced === ALL_AXES && !params.keepDims && a.layout.size > 0;
+      if (!isOfAll || out !== undefined || a.type.kind === "complex" || params.type.kind === "complex")
         return undefined;
-      const job = jobOf(a.type, a.layout.size, params);
-      return createFilled(params.type, SCALAR_LAYOUT, (result) => run(result, a, ALL_AXES, pass(job)));
+      const spec = specOf(a.type, a.layout.size, params);
+      return createFilled(params.type, SCALAR_LAYOUT, (result) => run(result, a, ALL_AXES, pass(spec)));
     },
     fuse({ inputs: [{ type, layout }], params }) {
       if (params.type.kind === "complex") return undefined;
       const reduces = axesOf(layout.shape, params.reduced);
-      const build = fuse?.(jobOf(type, countOf(layout.shape, params.reduced), params), reduces);
+      const build = fuse?.(specOf(type, countOf(layout.shape, params.reduced), params), reduces);
       return build && reduces.length > 0 ? { reduces, build } : undefined;
     },
     gradient({ inputs: [a], outputs: [result], params }, [cotangent]) {
       const { shape, size } = a.layout;
       const [g, y] = [cotangent, result].map((each) => each.reshape(reducedShape(shape, params.reduced, true)));
       const along = { axis: axesOf(shape, params.reduced), keepDims: true } as const;
-      const job = jobOf(a.type, countOf(shape, params.reduced), params);
-      const slopes = size > 0 ? derivative?.({ ...job, g: widened(g), a, y, along }) : undefined;
+      const spec = specOf(a.type, countOf(shape, params.reduced), params);
+      const slopes = size > 0 ? derivative?.({ ...spec, g: widened(g), a, y, along }) : undefined;
       return [slopes && (() => slopes)];
     },
   };
@@ -170,6 +178,6 @@ export function reduceData(
 }
 
 /** @internal `a` has been checked, and `type` is the result's. */
-export function reduce(op: ReductionOp, a: NDArray, request: Request, type: TypeInfo, ddof = 0): NDArray {
+export function reduce(op: ReductionOp, a: NDArray, request: ReductionRequest, type: TypeInfo, ddof = 0): NDArray {
   return apply(op.name, op, [a], { reduced: request.reduced, keepDims: request.keepDims, type, ddof }, request.out);
 }

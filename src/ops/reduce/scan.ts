@@ -20,7 +20,7 @@ import { sumTypeOf } from "./sums.js";
 
 /** Options of `cumsum` and `cumprod`. */
 export interface ScanOptions<D extends DType = DType> extends OutOptions<D> {
-  /** By default the elements are taken in row-major order, and the result has one axis. */
+  /** The axis to run along. By default the elements are taken in row-major order, and the result has one axis. */
   axis?: Integer | null;
   /** The dtype of the running total. */
   dtype?: D;

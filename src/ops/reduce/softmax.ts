@@ -17,7 +17,14 @@ import type { OutOptions } from "../output.js";
 import { quotientTypeFor } from "../promote.js";
 import { type Axes, type AxisSet, axesOf, comparedAs, countOf, hasAxis, withFolded, workingFloat } from "./fold.js";
 import { writeFormula } from "./formula.js";
-import { checkReduction, type Point, type ReduceOptions, reduceData, reductionOp, widened } from "./reduction.js";
+import {
+  checkReduction,
+  type ReduceOptions,
+  type ReductionContext,
+  reduceData,
+  reductionOp,
+  widened,
+} from "./reduction.js";
 import { sum } from "./sums.js";
 
 /** Options of `softmax` and `logSoftmax`. */
@@ -71,7 +78,7 @@ type NormalizeOp = Op<{ readonly reduced: AxisSet }>;
 function normalizeOp(
   name: string,
   logarithmic: boolean,
-  derivative: (g: NDArray, y: NDArray, along: Point["along"]) => NDArray,
+  derivative: (g: NDArray, y: NDArray, along: ReductionContext["along"]) => NDArray,
 ): NormalizeOp {
   return {
     name,

@@ -12,11 +12,11 @@ import { isnan, where } from "../elementwise/index.js";
 import { workingFloat } from "./fold.js";
 import {
   checkReduction,
-  type Job,
   REDUCE_OPTIONS,
   type ReduceOptions,
   type Reducer,
   type ReductionOp,
+  type ReductionSpec,
   reduce,
   reduceData,
   reductionOp,
@@ -24,7 +24,7 @@ import {
 
 /** Options of the reductions that accumulate, such as `sum`, `prod` and `mean`. */
 export interface SumOptions<D extends DType = DType> extends ReduceOptions<D> {
-  /** The dtype of the result, and the least precision of the work. */
+  /** The dtype of the result. The arithmetic is done in at least this precision. */
   dtype?: D;
 }
 
@@ -42,14 +42,14 @@ export function sumTypeOf(caller: string, source: TypeInfo, dtype: unknown): Typ
 }
 
 /** @internal The type in which a sum or product is worked out. Wrapping arithmetic is the same signed or unsigned. */
-export function accumulatorOf({ source, result }: Job): TypeInfo {
+export function accumulatorOf({ source, result }: ReductionSpec): TypeInfo {
   return result.kind === "float" ? workingFloat(result) : source === TYPES.uint64 ? source : TYPES.int64;
 }
 
 /** @internal */
 export function fuseTotal(fold: "sum" | "prod"): Reducer["fuse"] {
-  return (job) => (loop) =>
-    loop.cast(loop.fold(fold, accumulatorOf(job), loop.input(0, accumulatorOf(job))), job.result);
+  return (spec) => (loop) =>
+    loop.cast(loop.fold(fold, accumulatorOf(spec), loop.input(0, accumulatorOf(spec))), spec.result);
 }
 
 /** @internal */
@@ -62,12 +62,15 @@ export function total(op: ReductionOp, a: ArrayData, options: SumOptions): NDArr
 const sumOp = /* @__PURE__ */ reductionOp("sum", {
   empty: 0,
   isLinear: true,
-  pass: (job) => ({ fold: Fold.Sum, type: accumulatorOf(job) }),
+  pass: (spec) => ({ fold: Fold.Sum, type: accumulatorOf(spec) }),
   fuse: /* @__PURE__ */ fuseTotal("sum"),
   derivative: ({ g }) => g,
 });
 
-/** The sum, taken pairwise along every axis. Integers and bools give 64-bit integers, which wrap. */
+/**
+ * The sum of the elements. Floats are added pairwise, which keeps rounding errors small. Integers and bools give 64-bit
+ * integers, which wrap.
+ */
 export function sum<A extends ArrayData, D extends DType = SumOf<A>>(
   a: A,
   options: SumOptions<D> = {},
@@ -79,7 +82,7 @@ export function sum<A extends ArrayData, D extends DType = SumOf<A>>(
 
 const nansumOp = /* @__PURE__ */ reductionOp("nansum", {
   empty: 0,
-  pass: (job) => ({ fold: job.source.kind === "float" ? Fold.NanSum : Fold.Sum, type: accumulatorOf(job) }),
+  pass: (spec) => ({ fold: spec.source.kind === "float" ? Fold.NanSum : Fold.Sum, type: accumulatorOf(spec) }),
   derivative: ({ g, a }) => where(isnan(a), 0, g),
 });
 

@@ -1,4 +1,5 @@
 // Views with more axes or turned ones, and the ways of joining that are built on them.
+
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { NdError, show } from "../../errors.js";
 import { checkAxes, checkAxis, type Integer, MAX_RANK } from "../../layout/layout.js";
@@ -9,8 +10,8 @@ import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { onBehalfOf } from "../behalf.js";
+import { complexComposite, listComposite } from "../composite.js";
 import { concatenate } from "./join.js";
-import { withList } from "./lists.js";
 import { broadcastTo, flip, split, squeeze, swapaxes } from "./views.js";
 
 /** @internal A view with leading axes of one added, up to `rank`. */
@@ -44,7 +45,7 @@ export function atleast3d<A extends ArrayData>(a: A, ...extra: []): NDArray<DTyp
 /** Read-only views of a list of arrays, all stretched to their common shape. */
 export function broadcastArrays(arrays: readonly ArrayData[], ...extra: []): NDArray[] {
   checkNoMore("broadcastArrays", extra);
-  return withList("broadcastArrays", arrays, (given) => {
+  return listComposite("broadcastArrays", arrays, (given) => {
     const shape = broadcastShapes(
       "broadcastArrays",
       given.map(({ layout }) => layout.shape),
@@ -82,30 +83,24 @@ export function unstack<A extends ArrayData>(
 ): NDArray<DTypeOf<A>>[] {
   checkNoMore("unstack", extra);
   const { axis: given = 0 } = checkOptions("unstack", options, ["axis"]);
-  return withArray("unstack: the array", a, (stacked): NDArray[] => {
+  return complexComposite("unstack", { "the array": a }, (stacked): NDArray[] => {
     const axis = checkAxis("unstack", given, stacked.ndim);
     const count = stacked.layout.shape[axis];
-    const cut = (): NDArray[] => split(stacked, count, { axis }).map((part) => squeeze(part, { axis }));
-    return count === 0 ? [] : scope(() => onBehalfOf("unstack", "split", cut));
+    return count === 0 ? [] : split(stacked, count, { axis }).map((part) => squeeze(part, { axis }));
   });
-}
-
-/** @internal `concatenate`, with errors that name the caller. */
-export function joinFor(caller: string, parts: readonly NDArray[], axis: Integer | null): NDArray {
-  return onBehalfOf(caller, "concatenate", () => concatenate(parts, { axis }));
 }
 
 /** Joins arrays along the second axis, taking vectors as columns. */
 export function columnStack(arrays: readonly ArrayData[], ...extra: []): NDArray {
   checkNoMore("columnStack", extra);
   const asColumns = (a: NDArray): NDArray => (a.ndim < 2 ? a.reshape(a.size, 1) : a);
-  return withList("columnStack", arrays, (parts) => joinFor("columnStack", parts.map(asColumns), 1));
+  return listComposite("columnStack", arrays, (parts) => concatenate(parts.map(asColumns), { axis: 1 }));
 }
 
 /** Joins arrays along the third axis, as the channels of an image are. Each is first taken as by `atleast3d`. */
 export function dstack(arrays: readonly ArrayData[], ...extra: []): NDArray {
   checkNoMore("dstack", extra);
-  return withList("dstack", arrays, (parts) => joinFor("dstack", parts.map(withDepth), 2));
+  return listComposite("dstack", arrays, (parts) => concatenate(parts.map(withDepth), { axis: 2 }));
 }
 
 /** Joins the blocks that are `depth` lists deep, the innermost lists along the last axis. Call it inside a scope. */
@@ -116,18 +111,18 @@ function joinBlocks(blocks: unknown, depth: number): NDArray {
   if (!Array.isArray(blocks)) return withArray("block: a block", blocks, (a) => a.slice());
   const parts = Array.from(blocks, (each) => joinBlocks(each, depth - 1));
   const rank = parts.reduce((most, { ndim }) => Math.max(most, ndim), depth);
-  return joinFor(
-    "block",
-    parts.map((part) => withRank(part, rank)),
-    -depth,
-  );
+  const blocksOfOneRank = parts.map((part) => withRank(part, rank));
+  return concatenate(blocksOfOneRank, { axis: -depth });
 }
 
-/** An array put together from nested lists of blocks, as `block([[a, b], [c, d]])` is. Every list here is nesting. */
+/**
+ * An array put together from nested lists of blocks, as `block([[a, b], [c, d]])` is. A JavaScript list is always read
+ * as a level of nesting, so give each block as an array, a typed array or a number.
+ */
 export function block(blocks: readonly ArrayData[], ...extra: []): NDArray {
   checkNoMore("block", extra);
   let depth = 0;
   for (let first: unknown = blocks; Array.isArray(first) && depth < MAX_RANK; first = first[0]) depth++;
   if (depth === 0) throw new NdError("argument", `block: expected a list of blocks, got ${show(blocks)}`);
-  return scope(() => joinBlocks(blocks, depth));
+  return onBehalfOf("block", () => scope(() => joinBlocks(blocks, depth)));
 }

@@ -1,4 +1,5 @@
 // Indices in other forms: one for each axis, one for the whole array, or a row with a single one in it.
+
 import { Access } from "../../../assembly/abi/indexing.js";
 import { checkChoice, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import { checkDType, type DType, TYPES } from "../../dtype.js";
@@ -6,9 +7,10 @@ import { NdError, show } from "../../errors.js";
 import { checkOrder, checkShape, type Integer, type Order, showShape, sizeOf } from "../../layout/layout.js";
 import { broadcastShapes } from "../../layout/views.js";
 import { full } from "../../ndarray/create.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
-import { packed } from "../../ndarray/op.js";
+import { apply, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
+import type { ShapeLike } from "../arguments.js";
+import { assertionOp } from "../assertion.js";
 import { onBehalfOf } from "../behalf.js";
 import { arange } from "../create/ranges.js";
 import { add, clip, floorDivide, mod, multiply, subtract } from "../elementwise/index.js";
@@ -18,8 +20,6 @@ import { stack } from "./join.js";
 import { ELEMENTS } from "./selection.js";
 import { broadcastTo } from "./views.js";
 
-type Shape = readonly Integer[] | Integer;
-
 /** Options of `ravelMultiIndex`. */
 export interface RavelIndexOptions {
   /** What becomes of an index outside its axis, which is an error by default. */
@@ -28,19 +28,17 @@ export interface RavelIndexOptions {
   order?: Order;
 }
 
-/** Gives nothing, and refuses an index that is negative or reaches `end`. */
-const boundsCheck: Op<{ readonly end: number; readonly of: string }> = {
-  name: "boundsCheck",
-  checksElements: true,
-  rule: () => packed(TYPES.bool, [0]),
-  kernel({ caller, inputs: [indices], params: { end, of } }) {
+/** Refuses an index that is negative or reaches `end`. */
+const boundsCheck = assertionOp<{ readonly end: number; readonly of: string }>(
+  "boundsCheck",
+  ({ caller, inputs: [indices], params: { end, of } }) => {
     for (const index of indices.layout.size > 0 ? extremesOf(indices) : []) {
       if (Number(index) < 0 || Number(index) >= end) {
         throw new NdError("index", `${caller}: index ${index} is out of range for ${of}`);
       }
     }
   },
-};
+);
 
 /** The indices as int64, which are checked if there are `bounds`. Call it inside a scope. */
 function int64Indices(caller: string, indices: unknown, bounds?: { end: number; of: string }): NDArray {
@@ -60,10 +58,10 @@ function checkGrid(caller: string, shape: unknown, order: unknown = "c"): { exte
   return { extents, axes: checkOrder(caller, order) === "c" ? axes : axes.reverse() };
 }
 
-/** For each axis of `shape`, the int64 indices of the elements with these places, such as `argmax` gives. */
+/** Converts flat indices, such as `argmax` gives, into int64 indices along each axis of `shape`. */
 export function unravelIndex(
   indices: Indices,
-  shape: Shape,
+  shape: ShapeLike,
   options: { order?: Order } = {},
   ...extra: []
 ): NDArray<"int64">[] {
@@ -82,10 +80,10 @@ export function unravelIndex(
   });
 }
 
-/** The int64 places in an array of `shape` of the elements with these indices, which has an item for each axis. */
+/** Converts indices along each axis of `shape` into flat int64 indices. It is the inverse of `unravelIndex`. */
 export function ravelMultiIndex(
   indices: readonly Indices[],
-  shape: Shape,
+  shape: ShapeLike,
   options: RavelIndexOptions = {},
   ...extra: []
 ): NDArray<"int64"> {
@@ -119,7 +117,7 @@ export function ravelMultiIndex(
 
 /** For each axis of `shape`, the index along it of every element, stacked along a new first axis. It is int64 by default. */
 export function gridIndices<D extends DType = "int64">(
-  shape: Shape,
+  shape: ShapeLike,
   options: { dtype?: D } = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
@@ -127,7 +125,7 @@ export function gridIndices<D extends DType = "int64">(
   const { dtype = "int64" } = checkOptions("indices", options, ["dtype"]);
   const { extents } = checkGrid("indices", shape);
   const alongAxis = (extent: number, axis: number): NDArray => {
-    const line = onBehalfOf("indices", "arange", () => arange(extent, { dtype }));
+    const line = onBehalfOf("indices", () => arange(extent, { dtype }));
     return broadcastTo(line.reshape(extents.map(() => 1).with(axis, extent)), extents);
   };
   return scope((): NDArray => stack(extents.map(alongAxis)));

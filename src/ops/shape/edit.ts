@@ -1,34 +1,32 @@
 // Copies with slices added or taken out.
+
 import { Access } from "../../../assembly/abi/indexing.js";
 import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { castsWithinKind, isScalar } from "../../dtype.js";
 import { NdError } from "../../errors.js";
-import { checkIndex, type Integer, showShape } from "../../layout/layout.js";
-import { withArray, withArrays } from "../../ndarray/arguments.js";
+import { checkIndex, type Integer } from "../../layout/layout.js";
+import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array, full } from "../../ndarray/create.js";
 import type { DTypeOf, Promote } from "../../ndarray/dtype-of.js";
 import { NDArray } from "../../ndarray/ndarray.js";
-import { scope } from "../../ndarray/scope.js";
-import { onBehalfOf } from "../behalf.js";
+import { checkVector } from "../arguments.js";
+import { complexComposite, sliceAlong } from "../composite.js";
 import { arange } from "../create/ranges.js";
 import { argsort } from "../order/sort.js";
 import { resultType } from "../promote.js";
-import { joinFor, withRank } from "./arrange.js";
+import { withRank } from "./arrange.js";
 import { alongAxis } from "./flatten.js";
 import { gather, scatter } from "./gather.js";
 import { type Indices, numbersOf, withIntegers } from "./indices.js";
+import { concatenate } from "./join.js";
 import { flatnonzero } from "./mask.js";
 import { SLICES } from "./selection.js";
 import { broadcastTo, moveaxis } from "./views.js";
 
 /** Options of `append`, `insert` and `delete`. */
 export interface EditOptions {
-  /** With `null`, the default, the elements are taken in row-major order, as one axis. */
+  /** The axis to change. With `null`, the default, the elements are taken in row-major order, as one axis. */
   axis?: Integer | null;
-}
-
-function rangeOfAxis(a: NDArray, axis: number, range: string): NDArray {
-  return a.slice(...Array<string>(axis).fill(":"), range);
 }
 
 /** Lends `use` the array along its axis, and the indices as numbers with their rank, inside a scope. */
@@ -44,8 +42,8 @@ function editing(
     typeof indices === "number" && Number.isInteger(indices)
       ? [Float64Array.of(indices), 0]
       : withIntegers(`${caller}: the indices`, indices, (integers) => [numbersOf(integers), integers.ndim] as const);
-  return withArray(`${caller}: the array`, given, (whole) =>
-    alongAxis(caller, whole, axis, (a, along) => scope(() => use(a, along, places, rank))),
+  return complexComposite(caller, { "the array": given }, (whole) =>
+    alongAxis(caller, whole, axis, (a, along) => use(a, along, places, rank)),
   );
 }
 
@@ -58,10 +56,9 @@ export function append<A extends ArrayData, B extends ArrayData>(
 ): NDArray<Promote<A, B>> {
   checkNoMore("append", extra);
   const { axis = null } = checkOptions("append", options, ["axis"]);
-  return withArrays("append", { a, values }, (start, end) => {
-    if (!isScalar(values)) return joinFor("append", [start, end], axis);
-    using last = onBehalfOf("append", "array", () => array(values, { dtype: resultType([start, values]).name }));
-    return joinFor("append", [start, last], axis);
+  return complexComposite("append", { a, values }, (start, given): NDArray => {
+    const end = isScalar(values) ? array(values, { dtype: resultType([start, values]).name }) : given;
+    return concatenate([start, end], { axis });
   });
 }
 
@@ -71,7 +68,7 @@ function insertedValues(a: NDArray, values: ArrayData): NDArray {
     const isPlain = !(values instanceof NDArray);
     const isInteger = a.type.kind.endsWith("int");
     if (isPlain && isInteger && numbersOf(given).every(Number.isInteger)) {
-      return onBehalfOf("insert", "array", () => array(values, { dtype: a.dtype }));
+      return array(values, { dtype: a.dtype });
     }
     if (castsWithinKind(given.type, a.type)) return given.astype(a.dtype);
     throw new NdError("dtype", `insert: an array of ${a.dtype} cannot hold values of ${given.dtype}`);
@@ -81,12 +78,12 @@ function insertedValues(a: NDArray, values: ArrayData): NDArray {
 /** For each slice of the result, which it is of the array's `extent` slices and then the inserted ones. */
 function mergedOrder(extent: number, places: Float64Array): NDArray {
   // A new slice lies half a place before its index, and a stable sort keeps those of one index in turn.
-  return argsort(joinFor("insert", [arange(extent), array(places.map((place) => place - 0.5))], 0));
+  return argsort(concatenate([arange(extent), places.map((place) => place - 0.5)]));
 }
 
 /**
- * A copy with `values` put in before the slices at `indices`. They broadcast to a slice for each index, and a single
- * index takes any number of slices.
+ * A copy with `values` inserted before each of `indices` along an axis. `values` broadcasts to one slice for each
+ * index. At a single index, any number of slices can be inserted.
  */
 export function insert<A extends ArrayData>(
   a: A,
@@ -104,13 +101,13 @@ export function insert<A extends ArrayData>(
     // One index, not in a list, stands for a whole slice: the values then list such slices along their first axis.
     const slices = rank === 0 ? moveaxis(lifted, 0, axis) : lifted;
     const count = places.length === 1 ? slices.layout.shape[axis] : places.length;
-    const added = onBehalfOf("insert", "broadcastTo", () => broadcastTo(slices, shape.with(axis, count)));
+    const added = broadcastTo(slices, shape.with(axis, count));
     if (places.length !== 1) {
-      const joined = joinFor("insert", [source, added], axis);
+      const joined = concatenate([source, added], { axis });
       return gather("insert", joined, mergedOrder(shape[axis], places), { selector: SLICES, axis });
     }
-    const [before, after] = [`:${places[0]}`, `${places[0]}:`].map((range) => rangeOfAxis(source, axis, range));
-    return joinFor("insert", [before, added, after], axis);
+    const [before, after] = [`:${places[0]}`, `${places[0]}:`].map((range) => sliceAlong(source, axis, range));
+    return concatenate([before, added, after], { axis });
   });
 }
 
@@ -126,8 +123,8 @@ export function remove<A extends ArrayData>(
     const { shape } = source.layout;
     const places = given.map((index) => checkIndex("delete", index, shape, axis));
     if (places.length === 1) {
-      const parts = [`:${places[0]}`, `${places[0] + 1}:`].map((range) => rangeOfAxis(source, axis, range));
-      return joinFor("delete", parts, axis);
+      const parts = [`:${places[0]}`, `${places[0] + 1}:`].map((range) => sliceAlong(source, axis, range));
+      return concatenate(parts, { axis });
     }
     const isKept = scatter("delete", Access.Put, full(shape[axis], true), array(places), array(false), {
       selector: SLICES,
@@ -157,8 +154,7 @@ export function trimZeros<A extends ArrayData>(
   const { trim = "fb" } = checkOptions("trimZeros", options, ["trim"]);
   checkChoice("trimZeros: trim", trim, ["fb", "f", "b"]);
   return withArray("trimZeros: the array", a, (vector): NDArray => {
-    if (vector.ndim !== 1)
-      throw new NdError("shape", `trimZeros: expected a vector, got shape ${showShape(vector.shape)}`);
+    checkVector("trimZeros: the array", vector.layout);
     using reversed = vector.slice("::-1");
     const start = trim === "b" ? 0 : leadingZeros(vector);
     return vector.slice(`${start}:${vector.size - (trim === "f" ? 0 : leadingZeros(reversed))}`);

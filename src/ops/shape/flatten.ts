@@ -1,4 +1,5 @@
 // Elements read in row-major order under another shape, copied only if they have to be.
+import type { TypeInfo } from "../../dtype.js";
 import { checkAxis, packedLayout } from "../../layout/layout.js";
 import type { Region } from "../../layout/overlap.js";
 import { reshapeLayout } from "../../layout/views.js";
@@ -19,6 +20,17 @@ export function withShape<T>(source: Region, shape: readonly number[], use: (res
 /** Lends `use` the elements as one axis. */
 export function withFlat<T>(source: Region, use: (flat: Region) => T): T {
   return withShape(source, [source.layout.size], use);
+}
+
+/** Lends a kernel the address of the elements, packed in row-major order as `type`. */
+export function withPacked(source: Region, type: TypeInfo, use: (address: number) => void): void {
+  if (source.type === type && source.layout.isPackedIn("c")) use(source.address);
+  else {
+    withTemporary(type, packedLayout(source.layout.shape), (copy) => {
+      copyRegion("astype", copy, source);
+      use(copy.address);
+    });
+  }
 }
 
 /** Lends `use` an array and its checked axis, or for an axis of `null` its elements as one axis. */

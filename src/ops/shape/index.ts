@@ -18,6 +18,7 @@ export {
   ravelMultiIndex,
   unravelIndex,
 } from "./coordinates.js";
+export { diagonal, type TraceOptions, trace } from "./diagonal.js";
 export { append, type EditOptions, insert, remove as delete, trimZeros } from "./edit.js";
 export type { Indices } from "./indices.js";
 export { type ConcatenateOptions, concatenate, hstack, type JoinOptions, stack, vstack } from "./join.js";
@@ -27,6 +28,6 @@ export { repeat, roll, tile } from "./repeat.js";
 export { putAlongAxis, scatterAdd } from "./scatter.js";
 export { select } from "./select.js";
 export { type TakeOptions, take, takeAlongAxis } from "./take.js";
-export { diagonal, identity, type TriangleOptions, tri, tril, trilIndices, triu, triuIndices } from "./triangles.js";
+export { type TriangleOptions, tri, tril, trilIndices, triu, triuIndices } from "./triangles.js";
 export { arraySplit, broadcastTo, expandDims, flip, moveaxis, ravel, split, squeeze, swapaxes } from "./views.js";
 export { type SlidingWindowOptions, slidingWindowView } from "./windows.js";

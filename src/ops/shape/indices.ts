@@ -1,4 +1,5 @@
 // Arguments that are indices or counts: arrays of integers, or plain lists.
+
 import { indexing } from "../../../build/modules/indexing.js";
 import { type Scalar, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
@@ -7,10 +8,10 @@ import type { Region } from "../../layout/overlap.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import { readElement } from "../../ndarray/elements.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
-import { packed } from "../../ndarray/op.js";
+import { apply, type NDArray } from "../../ndarray/ndarray.js";
 import { copyRegion, exportRegion, withTemporary } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { assertionOp } from "../assertion.js";
 import { rangeOf } from "../reduce/fold.js";
 
 /** An array of any integer dtype, or whole numbers: one, a typed array or nested lists. */
@@ -68,12 +69,10 @@ function areSurelyWithin({ address, type, layout }: Region, extent: number): boo
   );
 }
 
-/** Gives nothing. It is apart from the op that uses the indices, so that only they must be computed for the check. */
-const indexCheck: Op<{ readonly shape: readonly number[]; readonly axis: number }> = {
-  name: "indexCheck",
-  checksElements: true,
-  rule: () => packed(TYPES.bool, [0]),
-  kernel({ caller, inputs: [indices], params: { shape, axis } }) {
+/** It is apart from the op that uses the indices, so that only they must be computed for the check. */
+const indexCheck = assertionOp<{ readonly shape: readonly number[]; readonly axis: number }>(
+  "indexCheck",
+  ({ caller, inputs: [indices], params: { shape, axis } }) => {
     if (areSurelyWithin(indices, shape[axis])) return;
     for (const index of extremesOf(indices)) {
       if (Number(index) < -shape[axis] || Number(index) >= shape[axis]) {
@@ -82,7 +81,7 @@ const indexCheck: Op<{ readonly shape: readonly number[]; readonly axis: number 
       }
     }
   },
-};
+);
 
 /** @internal Refuses indices that are out of range for an axis. Negative ones count from its end. */
 export function checkIndices(caller: string, indices: NDArray, shape: readonly number[], axis: number): void {

@@ -1,22 +1,23 @@
 // Several arrays into one.
+
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { ALL_DTYPES, castsWithinKind, checkDType, type DType, type TypeInfo } from "../../dtype.js";
-import { NdError, show } from "../../errors.js";
+import { NdError } from "../../errors.js";
 import { checkAxis, conflictError, type Integer, type Layout, showShape, sizeOf } from "../../layout/layout.js";
 import { rangeAlong } from "../../layout/regions.js";
 import { reshapeLayout } from "../../layout/views.js";
-import { withEach } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
+import { withList } from "../arguments.js";
 import type { OutOptions } from "../output.js";
 import { resultType } from "../promote.js";
 
 /** Options of the functions that join arrays, such as `stack`. */
 export interface JoinOptions<D extends DType = DType> extends OutOptions<D> {
-  /** The first by default. */
+  /** The axis to join along; the first by default. */
   axis?: Integer;
   /** The dtype of the result; by default that of `out`, or the one that holds all the inputs. */
   dtype?: D;
@@ -24,18 +25,14 @@ export interface JoinOptions<D extends DType = DType> extends OutOptions<D> {
 
 /** Options of `concatenate`. */
 export interface ConcatenateOptions<D extends DType = DType> extends Omit<JoinOptions<D>, "axis"> {
-  /** The first by default. With `null` each array's elements are taken in row-major order, as one axis. */
+  /**
+   * The axis to join along; the first by default. With `null` each array's elements are taken in row-major order, as
+   * one axis.
+   */
   axis?: Integer | null;
 }
 
 const JOIN_OPTIONS = ["axis", "dtype", "out"] as const;
-
-function withParts(caller: string, arrays: unknown, use: (parts: NDArray[]) => NDArray): NDArray {
-  if (!Array.isArray(arrays) || arrays.length === 0) {
-    throw new NdError("argument", `${caller}: expected a list of one or more arrays, got ${show(arrays)}`);
-  }
-  return withEach((index) => `${caller}: item ${index}`, arrays, use);
-}
 
 function joinedType(caller: string, parts: readonly NDArray[], { dtype, out }: ConcatenateOptions): TypeInfo {
   const common = resultType(parts);
@@ -114,7 +111,7 @@ export function concatenate<const Items extends readonly ArrayData[], D extends 
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("concatenate", extra);
-  return withParts("concatenate", arrays, (parts) => {
+  return withList("concatenate", arrays, (parts) => {
     const { axis = 0 } = checkOptions("concatenate", options, JOIN_OPTIONS);
     if (axis === null) return join("concatenate", parts, 0, (shape) => [sizeOf(shape)], options);
     return join("concatenate", parts, checkAxis("concatenate", axis, parts[0].ndim), (shape) => shape, options);
@@ -128,7 +125,7 @@ export function stack<const Items extends readonly ArrayData[], D extends DType 
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("stack", extra);
-  return withParts("stack", arrays, (parts) => {
+  return withList("stack", arrays, (parts) => {
     const { shape } = parts[0].layout;
     const { axis = 0 } = checkOptions("stack", options, JOIN_OPTIONS);
     const place = checkAxis("stack", axis, shape.length + 1);
@@ -153,7 +150,7 @@ export function vstack<const Items extends readonly ArrayData[], D extends DType
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("vstack", extra);
-  return withParts("vstack", arrays, (parts) =>
+  return withList("vstack", arrays, (parts) =>
     join("vstack", parts, 0, (shape) => atLeast(2, shape), checkOptions("vstack", options, ["dtype", "out"])),
   );
 }
@@ -165,7 +162,7 @@ export function hstack<const Items extends readonly ArrayData[], D extends DType
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("hstack", extra);
-  return withParts("hstack", arrays, (parts) => {
+  return withList("hstack", arrays, (parts) => {
     const axis = parts[0].ndim > 1 ? 1 : 0;
     return join("hstack", parts, axis, (shape) => atLeast(1, shape), checkOptions("hstack", options, ["dtype", "out"]));
   });

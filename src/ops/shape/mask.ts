@@ -1,4 +1,5 @@
 // Selection by truth.
+
 import { MASK_CHUNK } from "../../../assembly/abi/indexing.js";
 import { indexing } from "../../../build/modules/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
@@ -14,6 +15,7 @@ import { createFilled, NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { withTemporary } from "../../ndarray/transfer.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { checkVector } from "../arguments.js";
 import { floorDivide, mod } from "../elementwise/index.js";
 import { alongAxis, withFlat } from "./flatten.js";
 import { gather } from "./gather.js";
@@ -22,7 +24,7 @@ import { stack } from "./join.js";
 import { SLICES } from "./selection.js";
 import type { TakeOptions } from "./take.js";
 
-/** The int64 places of the elements that are not zero, counted in row-major order. */
+/** The flat int64 indices of the elements that are not zero, counted in row-major order. */
 export function flatnonzero(a: ArrayData, ...extra: []): NDArray<"int64"> {
   checkNoMore("flatnonzero", extra);
   return withArray("flatnonzero: the array", a, (a) => {
@@ -102,9 +104,7 @@ export function compress<A extends ArrayData, D extends DType = DTypeOf<A>>(
   return withArray("compress: the array", a, (a) => {
     const { axis = null, out } = checkOptions("compress", options, ["axis", "out"]);
     return withArray("compress: the condition", condition, (given) => {
-      if (given.ndim !== 1) {
-        throw new NdError("shape", `compress: the condition must have one axis, got shape ${showShape(given.shape)}`);
-      }
+      checkVector("compress: the condition", given.layout);
       using places = flatnonzero(given);
       return alongAxis("compress", a, axis, (source, along) => {
         checkIndices("compress", places, source.layout.shape, along);

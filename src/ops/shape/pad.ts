@@ -28,8 +28,8 @@ export interface PadOptions<D extends DType = DType> extends OutOptions<D> {
    * What lies beyond `1 2 3`: `"constant"` (the default) gives `0 0`, `"edge"` `3 3`, `"reflect"` `2 1`,
    * `"symmetric"` `3 2` and `"wrap"` `1 2`.
    */
-  mode?: (typeof MODES)[number];
-  /** For the constant mode; 0 by default. */
+  mode?: "constant" | "edge" | "reflect" | "symmetric" | "wrap";
+  /** The values that the mode `"constant"` pads with; 0 by default. */
   constantValues?: PerSide<Scalar | Complex>;
 }
 

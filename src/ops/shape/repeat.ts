@@ -107,7 +107,10 @@ function repeatedIndices(counts: NDArray): NDArray {
   );
 }
 
-/** Each slice along an axis, repeated: by one count, or by one for each. By default, elements in row-major order. */
+/**
+ * Repeats each slice along an axis. `repeats` is one count for all, or a count for each slice. With no `axis`, it
+ * repeats each element, in row-major order.
+ */
 export function repeat<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   repeats: Indices,
@@ -182,7 +185,10 @@ const rollOp: Op<{ readonly shifts: readonly number[]; readonly isFlat: boolean 
   ],
 };
 
-/** A copy shifted along axes, with what falls off one end put back at the other. By default, in row-major order. */
+/**
+ * A copy shifted along axes, with what falls off one end put back at the other. With no `axis`, the elements shift in
+ * row-major order.
+ */
 export function roll<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   shift: Integer | readonly Integer[],

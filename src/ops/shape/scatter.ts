@@ -1,18 +1,19 @@
 // Writing elements by index along an axis.
+
 import { Access } from "../../../assembly/abi/indexing.js";
 import { checkNoMore, checkOptions } from "../../checks.js";
-import { castsWithinKind, checkElement, isInexact, isScalar, TYPES } from "../../dtype.js";
+import { castsWithinKind, checkElement, isInexact, isScalar } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array, isList } from "../../ndarray/create.js";
-import { apply, checkArray, checkWritable, type NDArray, type Op } from "../../ndarray/ndarray.js";
-import { packed } from "../../ndarray/op.js";
+import { apply, checkArray, checkWritable, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { exportRegion, withTemporary } from "../../ndarray/transfer.js";
+import { assertionOp } from "../assertion.js";
 import { checkFits, mayWrapUnasked } from "../elementwise/wrapping.js";
-import { isWhole } from "../promote.js";
+import { isIntegral } from "../promote.js";
 import { scatter } from "./gather.js";
 import { checkIndices, type Indices, numbersOf, withIntegers } from "./indices.js";
 import { ELEMENTS, gatherRegion, type Selection, type Selector, SLICES, selectedShape } from "./selection.js";
@@ -36,9 +37,9 @@ export const PUT_ALONG_AXIS: Scatter = {
 };
 
 /** Refuses a number with a fraction, alone or in lists whose nesting has been checked. */
-function checkAllWhole(caller: string, a: NDArray, values: unknown): void {
-  if (isList(values)) for (let index = 0; index < values.length; index++) checkAllWhole(caller, a, values[index]);
-  else if (typeof values === "number" && !isWhole(values)) {
+function checkAllIntegral(caller: string, a: NDArray, values: unknown): void {
+  if (isList(values)) for (let index = 0; index < values.length; index++) checkAllIntegral(caller, a, values[index]);
+  else if (typeof values === "number" && !isIntegral(values)) {
     throw new NdError("dtype", `${caller}: an array of ${a.dtype} cannot hold ${values}`);
   }
 }
@@ -46,24 +47,22 @@ function checkAllWhole(caller: string, a: NDArray, values: unknown): void {
 /** A scalar or a list takes the dtype of `a`, if its values fit. Call it inside a scope. */
 function valuesFor(caller: string, a: NDArray, values: unknown): NDArray {
   if (isScalar(values)) {
-    if (!isInexact(a.type)) checkAllWhole(caller, a, values);
+    if (!isInexact(a.type)) checkAllIntegral(caller, a, values);
     return array(checkElement(caller, values, a.type), { dtype: a.dtype });
   }
   const isPlain = Array.isArray(values);
   const check = (given: NDArray): NDArray => {
-    if (isPlain && !isInexact(a.type)) checkAllWhole(caller, a, values);
+    if (isPlain && !isInexact(a.type)) checkAllIntegral(caller, a, values);
     if (castsWithinKind(given.type, a.type)) return given.view(given.layout);
     throw new NdError("dtype", `${caller}: an array of ${a.dtype} cannot hold values of ${given.dtype}`);
   };
   return withArray(`${caller}: the values`, values, check, isPlain ? a.dtype : undefined);
 }
 
-/** Gives nothing, and refuses a number that wraps an element when it is added as often as the element's index occurs. */
-const totalsCheck: Op<{ readonly selection: Selection; readonly addend: number }> = {
-  name: "totalsCheck",
-  checksElements: true,
-  rule: () => packed(TYPES.bool, [0]),
-  kernel({ caller, inputs: [a, indices], params: { selection, addend } }) {
+/** Refuses a number that wraps an element when it is added as often as the element's index occurs. */
+const totalsCheck = assertionOp<{ readonly selection: Selection; readonly addend: number }>(
+  "totalsCheck",
+  ({ caller, inputs: [a, indices], params: { selection, addend } }) => {
     const extents = a.layout.shape;
     const shape = selectedShape(caller, extents, indices.layout.shape, selection);
     const elements = withTemporary(a.type, packedLayout(shape), (selected) => {
@@ -82,7 +81,7 @@ const totalsCheck: Op<{ readonly selection: Selection; readonly addend: number }
     }
     for (const result of [least, greatest]) checkFits(caller, a.type, addend, result);
   },
-};
+);
 
 function checkAndScatter(
   { caller, access, selector, defaultAxis }: Scatter,

@@ -1,14 +1,14 @@
 // Choice among many operands.
+
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { isScalar, type Scalar, TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { withEach } from "../../ndarray/arguments.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { onBehalfOf } from "../behalf.js";
+import { listComposite } from "../composite.js";
 import { where } from "../elementwise/where.js";
 import { resultType } from "../promote.js";
-import { withList } from "./lists.js";
 
 /** At each place, the choice whose bool condition is the first to hold there, or else `default`, which is 0. */
 export function select(
@@ -19,7 +19,7 @@ export function select(
 ): NDArray {
   checkNoMore("select", extra);
   const { default: fallback = 0 } = checkOptions("select", options, ["default"]);
-  return withList("select", conditions, (masks) => {
+  return listComposite("select", conditions, (masks) => {
     if (!Array.isArray(choices) || choices.length !== masks.length) {
       throw new NdError("argument", `select: expected a list of ${masks.length} choices, got ${show(choices)}`);
     }
@@ -30,9 +30,9 @@ export function select(
       masks.reduceRight(
         (later, mask, place) => {
           using _spent = later;
-          return onBehalfOf("select", "where", () => where(mask, operands[place], later));
+          return where(mask, operands[place], later);
         },
-        onBehalfOf("select", "array", () => array(operands[masks.length], { dtype: resultType(operands).name })),
+        array(operands[masks.length], { dtype: resultType(operands).name }),
       );
     return withEach(nameOf, [...choices, fallback], choose, isScalar);
   });

@@ -14,13 +14,13 @@ import { ELEMENTS, SLICES, selectedShape } from "./selection.js";
 
 /** Options of `take`, `takeAlongAxis`, `compress` and `repeat`. */
 export interface TakeOptions<D extends DType = DType> extends OutOptions<D> {
-  /** With `null` the indices count the elements in row-major order. */
+  /** The axis to work along. With `null` the indices count the elements in row-major order. */
   axis?: Integer | null;
 }
 
 /**
- * The slices at `indices` along an axis, whose place the indices' axes take. By default the indices count the elements
- * in row-major order. Negative ones count from the end.
+ * Selects the slices at `indices` along an axis. In the result, the axes of `indices` replace that axis. With no
+ * `axis`, the indices count the elements in row-major order. Negative indices count from the end.
  */
 export function take<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
@@ -40,7 +40,10 @@ export function take<A extends ArrayData, D extends DType = DTypeOf<A>>(
   });
 }
 
-/** One element for each index, along an axis (the last by default), as `argsort` and `topk` give them. */
+/**
+ * Selects one element for each index, along an axis that is the last by default. `indices` has as many axes as `a`, as
+ * the indices from `argsort` and `topk` do.
+ */
 export function takeAlongAxis<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   indices: Indices,

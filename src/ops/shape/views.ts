@@ -9,8 +9,8 @@ import type { DTypeOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Axes } from "../reduce/fold.js";
 
-/** Kernels count elements in 32 bits. */
-const MAX_BROADCAST_SIZE = 2 ** 31 - 1;
+/** @internal Kernels count elements in 32 bits. */
+export const MAX_VIEW_SIZE = 2 ** 31 - 1;
 /** Every part is an object of the caller's, so a mistaken count would exhaust the host's memory. */
 const MAX_PARTS = 2 ** 22;
 
@@ -75,11 +75,8 @@ export function broadcastTo<A extends ArrayData>(
         `broadcastTo: shape ${showShape(layout.shape)} does not broadcast to ${showShape(extents)}`,
       );
     }
-    if (sizeOf(extents) > Math.max(MAX_BROADCAST_SIZE, layout.size)) {
-      throw new NdError(
-        "limit",
-        `broadcastTo: shape ${showShape(extents)} has more than ${MAX_BROADCAST_SIZE} elements`,
-      );
+    if (sizeOf(extents) > Math.max(MAX_VIEW_SIZE, layout.size)) {
+      throw new NdError("limit", `broadcastTo: shape ${showShape(extents)} has more than ${MAX_VIEW_SIZE} elements`);
     }
     return a.viewBy((base) => broadcastLayout("broadcastTo", base, extents), true);
   });

@@ -15,6 +15,7 @@ import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { fill } from "../../ndarray/transfer.js";
 import { runFormula } from "../elementwise/kernel.js";
+import { MAX_VIEW_SIZE } from "./views.js";
 
 /** Options of `slidingWindowView`. */
 export interface SlidingWindowOptions {
@@ -23,9 +24,6 @@ export interface SlidingWindowOptions {
   /** How far each window starts from the one before, for all the axes or for each; 1 by default. */
   step?: Integer | readonly Integer[];
 }
-
-/** Kernels count elements in 32 bits. */
-const MAX_VIEW_SIZE = 2 ** 31 - 1;
 
 /** Windows of `width` elements, `step` apart, along an axis of `extent`. */
 interface Sliding {

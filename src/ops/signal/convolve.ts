@@ -1,4 +1,5 @@
 // Convolution and correlation of vectors, by direct sums.
+
 import { signals } from "../../../build/modules/signals.js";
 import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import { partTypeOf, TYPES, type TypeInfo } from "../../dtype.js";
@@ -8,10 +9,12 @@ import type { CommonOf } from "../../ndarray/dtype-of.js";
 import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
+import { checkVector } from "../arguments.js";
 import { complex, conj, imag, real } from "../complex/parts.js";
-import { asType, checkVector, complexComposite, withPacked } from "../composite.js";
+import { asType, complexComposite } from "../composite.js";
 import { add, subtract } from "../elementwise/index.js";
 import { promoteTypes } from "../promote.js";
+import { withPacked } from "../shape/flatten.js";
 
 const MODES = ["full", "same", "valid"] as const;
 
@@ -21,13 +24,13 @@ export interface ConvolveOptions {
    * `"full"` gives every overlap of the vectors, `"same"` the middle ones, as many as the longer has elements, and
    * `"valid"` those where one lies wholly within the other.
    */
-  mode?: (typeof MODES)[number];
+  mode?: "full" | "same" | "valid";
 }
 
 /** The kernel adds two lengths in a signed word. */
 const LONGEST = 2 ** 29;
 
-interface Stretch {
+interface Lags {
   /** The place in the signal of the first result's first tap. It is negative if that tap lies before the signal. */
   readonly first: number;
   readonly count: number;
@@ -39,7 +42,7 @@ function workingType({ kind, bytes }: TypeInfo): TypeInfo {
 }
 
 // y[i] = Σ signal[first + i + j] taps[j]
-const slideOp: Op<Stretch> = {
+const correlateOp: Op<Lags> = {
   name: "correlate",
   rule: ({ inputs: [signal, taps], params }) =>
     packed(workingType(promoteTypes(signal.type, taps.type)), [params.count]),
@@ -53,8 +56,8 @@ const slideOp: Op<Stretch> = {
   },
   // dsignal[p] = Σ g[p − first − j] taps[j], and dtaps[j] = Σ signal[first + j + i] g[i]
   gradient: ({ caller, inputs: [signal, taps], params: { first } }, [g]) => [
-    () => apply(caller, slideOp, [g, taps.slice("::-1")], { first: 1 - taps.size - first, count: signal.size }),
-    () => apply(caller, slideOp, [signal, g], { first, count: taps.size }),
+    () => apply(caller, correlateOp, [g, taps.slice("::-1")], { first: 1 - taps.size - first, count: signal.size }),
+    () => apply(caller, correlateOp, [signal, g], { first, count: taps.size }),
   ],
 };
 
@@ -69,11 +72,16 @@ function convolution(caller: string, a: NDArray, v: NDArray, skipped: number, co
     return ii ? complex(subtract(rr, ii), add(ri, ir)) : complex(rr, ri ?? ir);
   }
   const [signal, taps] = a.size >= v.size ? [a, v] : [v, a];
-  const sums = apply(caller, slideOp, [signal, taps.slice("::-1")], { first: skipped + 1 - taps.size, count });
+  const sums = apply(caller, correlateOp, [signal, taps.slice("::-1")], { first: skipped + 1 - taps.size, count });
   return asType(sums, promoteTypes(a.type, v.type));
 }
 
-function slide(caller: "convolve" | "correlate", a: ArrayData, v: ArrayData, options: ConvolveOptions): NDArray {
+function slidingProduct(
+  caller: "convolve" | "correlate",
+  a: ArrayData,
+  v: ArrayData,
+  options: ConvolveOptions,
+): NDArray {
   const correlates = caller === "correlate";
   const { mode = correlates ? "valid" : "full" } = checkOptions(caller, options, ["mode"]);
   checkChoice(`${caller}: mode`, mode, MODES);
@@ -100,7 +108,7 @@ export function convolve<A extends ArrayData, V extends ArrayData>(
   ...extra: []
 ): NDArray<CommonOf<A, V>> {
   checkNoMore("convolve", extra);
-  return slide("convolve", a, v, options);
+  return slidingProduct("convolve", a, v, options);
 }
 
 /** The cross-correlation of two vectors, `Σ a[k + j] conj(v[j])`. The mode is `"valid"` by default. */
@@ -111,5 +119,5 @@ export function correlate<A extends ArrayData, V extends ArrayData>(
   ...extra: []
 ): NDArray<CommonOf<A, V>> {
   checkNoMore("correlate", extra);
-  return slide("correlate", a, v, options);
+  return slidingProduct("correlate", a, v, options);
 }

@@ -15,11 +15,11 @@ import { concatenate } from "../shape/join.js";
 
 /** Options of `unwrap`. */
 export interface UnwrapOptions {
-  /** The last by default. */
+  /** The axis to unwrap along; the last by default. */
   axis?: Integer;
   /** The length of a whole turn; 2π by default. */
   period?: number;
-  /** Steps smaller than this are left alone; half a period by default, and at least. */
+  /** Steps smaller than this are left alone. It is half a period by default, and a smaller value has no effect. */
   discont?: number;
 }
 

@@ -1,11 +1,13 @@
 // Windows, which taper a stretch of a signal before it is transformed or made a filter.
+
 import { checkBoolean, checkFinite, checkInteger, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Integer } from "../../layout/layout.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { asType, checkFloatDType } from "../composite.js";
+import { checkFloatDType } from "../arguments.js";
+import { asType } from "../composite.js";
 import { arange, ones } from "../create/index.js";
 import { abs, add, cos, divide, multiply, sqrt, square, subtract } from "../elementwise/index.js";
 import { i0 } from "../maths/bessel.js";
@@ -14,7 +16,10 @@ import { i0 } from "../maths/bessel.js";
 export interface WindowOptions<D extends DType = DType> {
   /** The type of the elements, a float; float64 by default. */
   dtype?: D;
-  /** Gives a window one longer, less its last element, as a spectrogram needs. By default it is symmetric. */
+  /**
+   * Gives the periodic form that a spectrogram needs, which is the window of `length + 1` without its last element. By
+   * default the window is symmetric.
+   */
   periodic?: boolean;
 }
 

@@ -1,21 +1,24 @@
 // Weighted means and ranges.
-import { checkNoMore } from "../../checks.js";
+
+import { checkNoMore, checkOptions } from "../../checks.js";
 import { type DType, TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxes, conflictError, sameNumbers, showShape } from "../../layout/layout.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf, DTypeOf, QuotientOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { arrayOf, asType, refuseAny } from "../composite.js";
+import { arrayOf, asType, composite, refuseAny } from "../composite.js";
 import { divide, equal, multiply, subtract } from "../elementwise/index.js";
+import { deliverTo } from "../output.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { type Axes, max, mean, min, type ReduceOptions, sum } from "../reduce/index.js";
-import { checkNotEmpty, reducing } from "./reducing.js";
+import { REDUCE_OPTIONS } from "../reduce/reduction.js";
+import { reducing } from "./reducing.js";
 
 /** Options of `average`. */
 export interface AverageOptions<D extends DType = DType, Weights extends ArrayData = ArrayData>
   extends ReduceOptions<D> {
-  /** One for each element, or an array with the shape of the axes in `axis`. By default they are equal. */
+  /** A weight for each element, or an array with the shape of the axes in `axis`. By default they are equal. */
   weights?: Weights;
 }
 
@@ -54,16 +57,16 @@ export function average<
   });
 }
 
-/** The greatest element less the least: "peak to peak". Signed integers wrap. */
+/** The greatest element minus the least: "peak to peak". Signed integers wrap. */
 export function ptp<A extends ArrayData, D extends DType = DTypeOf<A>>(
   a: A,
   options: ReduceOptions<D> = {},
   ...extra: []
 ): NDArray<NoInfer<D>> {
   checkNoMore("ptp", extra);
-  return reducing("ptp", a, options, [], (a, along) => {
-    if (a.type === TYPES.bool) throw new NdError("dtype", "ptp: bool is not supported; convert with astype()");
-    checkNotEmpty("ptp", a, along);
-    return subtract(max(a, along), min(a, along));
+  const { out, ...along } = checkOptions("ptp", options, REDUCE_OPTIONS);
+  return composite("ptp", { "the array": a }, (a): NDArray => {
+    const range = subtract(max(a, along), min(a, along));
+    return deliverTo("ptp", out, range);
   });
 }

@@ -1,4 +1,5 @@
 // The distance between each two points of two sets.
+
 import { Distance } from "../../../assembly/abi/distance.js";
 import { distances } from "../../../build/modules/distances.js";
 import { checkChoice, checkNoMore, checkOptions } from "../../checks.js";
@@ -10,15 +11,16 @@ import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { kernelsOf } from "../../runtime/runtime.js";
-import { asType, composite, withPacked } from "../composite.js";
+import { asType, composite } from "../composite.js";
 import { abs, divide, equal, minimum, multiply, power, sign, subtract, where } from "../elementwise/index.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { workingFloat } from "../reduce/fold.js";
-import { norm, sum } from "../reduce/index.js";
+import { sum } from "../reduce/index.js";
+import { withPacked } from "../shape/flatten.js";
 import { concatenate } from "../shape/join.js";
-import { deviationsAlongRows } from "./covariance.js";
+import { deviationsAlongRows, directionsOf } from "./scatter.js";
 
-const METRICS = [
+const METRICS: readonly DistanceMetric[] = [
   "euclidean",
   "sqeuclidean",
   "cityblock",
@@ -27,14 +29,16 @@ const METRICS = [
   "cosine",
   "correlation",
   "hamming",
-] as const;
+];
 
-type Metric = (typeof METRICS)[number];
+/** A metric of `cdist`, with SciPy's name and meaning. */
+export type DistanceMetric =
+  "euclidean" | "sqeuclidean" | "cityblock" | "chebyshev" | "minkowski" | "cosine" | "correlation" | "hamming";
 
 /** Options of `cdist`. */
 export interface CdistOptions {
   /** As in SciPy; `"euclidean"` by default. */
-  metric?: Metric;
+  metric?: DistanceMetric;
   /** The power of the `"minkowski"` metric, which is above zero; 2 by default. */
   p?: number;
 }
@@ -56,9 +60,9 @@ function slopesOf({ distance, p = 2 }: Measure, differences: NDArray, y: NDArray
     const ties = equal(abs(differences), y).astype(y.dtype);
     return divide(multiply(sign(differences), ties), sum(ties, { axis: -1, keepDims: true }));
   }
-  const shares = divide(differences, where(equal(y, 0), 1, y));
-  if (distance === Distance.Euclidean) return shares;
-  return multiply(sign(shares), power(where(equal(shares, 0), 1, abs(shares)), p - 1));
+  const ratios = divide(differences, where(equal(y, 0), 1, y));
+  if (distance === Distance.Euclidean) return ratios;
+  return multiply(sign(ratios), power(where(equal(ratios, 0), 1, abs(ratios)), p - 1));
 }
 
 /** The cotangent of the points along the first axis of `y` and `g`. Every metric is symmetric, so it serves both sets. */
@@ -102,17 +106,13 @@ const pairsOp: Op<Measure> = {
   },
 };
 
-function directionsOf(points: NDArray): NDArray {
-  return divide(points, norm(points, { axis: 1, keepDims: true }));
-}
-
 function normOf(p: number): Measure {
   if (p === 1) return { distance: Distance.SumOfMagnitudes };
   if (p === 2) return { distance: Distance.Euclidean };
   return p === Infinity ? { distance: Distance.Greatest } : { distance: Distance.Minkowski, p };
 }
 
-function measure(a: NDArray, b: NDArray, metric: Metric, p: number): NDArray {
+function measure(a: NDArray, b: NDArray, metric: DistanceMetric, p: number): NDArray {
   const pairs = (measure: Measure): NDArray => apply("cdist", pairsOp, [a, b], measure);
   switch (metric) {
     case "sqeuclidean":

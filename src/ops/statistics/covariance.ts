@@ -1,4 +1,5 @@
 // How variables vary together.
+
 import { checkBoolean, checkFinite, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import { type DType, TYPES, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
@@ -6,29 +7,30 @@ import { conflictError, type Integer, showShape } from "../../layout/layout.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
-import { arrayOf, asType, checkFloatDType, checkVector, refuseAny, splitOptional } from "../composite.js";
-import { diag } from "../create/grids.js";
-import { clip, divide, equal, floor, less, maximum, multiply, notEqual, sqrt, subtract } from "../elementwise/index.js";
+import { checkFloatDType, checkVector, splitOptional } from "../arguments.js";
+import { arrayOf, asType, refuseAny } from "../composite.js";
+import { divide, equal, floor, less, maximum, multiply, notEqual, subtract } from "../elementwise/index.js";
 import { matmul } from "../linalg/matmul.js";
 import { workingFloat } from "../reduce/fold.js";
-import { mean, sum } from "../reduce/index.js";
-import { hstack, vstack } from "../shape/join.js";
+import { sum } from "../reduce/index.js";
+import { vstack } from "../shape/join.js";
+import { correlationsOf, scatterOf } from "./scatter.js";
 
 /** Options of `corrcoef`. */
 export interface CorrcoefOptions<D extends DType = DType> {
   /** Whether each row is a variable, as it is by default. Pass `false` for a table, whose columns are the variables. */
   rowVar?: boolean;
-  /** The float in which to work and answer; float64 by default. */
+  /** The float dtype of the arithmetic and of the result; float64 by default. */
   dtype?: D;
 }
 
 /** Options of `cov`. */
 export interface CovOptions<D extends DType = DType> extends CorrcoefOptions<D> {
-  /** The sums are divided by the number of observations less this: 1 by default, and 0 for a whole population. */
+  /** The sums are divided by the number of observations minus this: 1 by default, and 0 for a whole population. */
   ddof?: Integer;
   /** How many times each observation was made. */
   fWeights?: ArrayData;
-  /** How much each observation counts, beside the others. */
+  /** The relative importance of each observation. */
   aWeights?: ArrayData;
 }
 
@@ -59,27 +61,6 @@ function weightsOf(name: "fWeights" | "aWeights", options: CovOptions, variables
   return asType(weights, variables.type);
 }
 
-/**
- * @internal Each row less its mean. Its first element is taken off first: the mean of a constant may be rounded, and what
- * that left would correlate perfectly with another such row.
- */
-export function deviationsAlongRows(rows: NDArray): NDArray {
-  using shifted = subtract(rows, rows.slice(":", ":1"));
-  return lessMeans(shifted);
-}
-
-/** The sums of the products of each two rows. The groups are never joined, since that would copy every observation. */
-function productsOf([first, second]: NDArray[]): NDArray {
-  const own = matmul(first, first.T);
-  if (!second) return own;
-  const mixed = matmul(first, second.T);
-  return vstack([hstack([own, mixed]), hstack([mixed.T, matmul(second, second.T)])]);
-}
-
-function lessMeans(rows: NDArray): NDArray {
-  return subtract(rows, mean(rows, { axis: 1, keepDims: true }));
-}
-
 /** Σ w (x − mean)(x − mean)ᵀ / (Σ w − ddof Σ w a / Σ w), where w is the product of both kinds of weight. */
 function weightedCovariance(
   variables: NDArray,
@@ -99,7 +80,7 @@ function finished(matrix: NDArray, type: TypeInfo): NDArray {
   return asType(matrix.size === 1 ? matrix.reshape([]) : matrix, type);
 }
 
-/** The covariance of each two variables: the rows of `m`, and then those of `y`. A vector is one variable. */
+/** The covariance matrix. The variables are the rows of `m`, followed by those of `y`. A vector is one variable. */
 export function cov<D extends DType = "float64">(
   m: ArrayData,
   y: ArrayData,
@@ -118,11 +99,11 @@ export function cov(m: ArrayData, second?: unknown, third?: unknown, ...extra: [
     const relative = weightsOf("aWeights", options, variables[0]);
     const weights = counts && relative ? multiply(counts, relative) : (counts ?? relative);
     if (weights) return finished(weightedCovariance(vstack(variables), weights, relative, taken), type);
-    return finished(divide(productsOf(variables.map(lessMeans)), Math.max(variables[0].shape[1] - taken, 0)), type);
+    return finished(divide(scatterOf(variables), Math.max(variables[0].shape[1] - taken, 0)), type);
   });
 }
 
-/** Pearson's correlation of each two variables, which are as in `cov`. It is NaN for one that is constant. */
+/** The matrix of Pearson's correlations between the variables, which are as in `cov`. A constant variable gives NaN. */
 export function corrcoef<D extends DType = "float64">(
   m: ArrayData,
   y: ArrayData,
@@ -133,9 +114,5 @@ export function corrcoef(m: ArrayData, second?: unknown, third?: unknown, ...ext
   checkNoMore("corrcoef", extra);
   const [y, options] = splitOptional<CorrcoefOptions>("corrcoef", second, third);
   const type = checkFloatDType("corrcoef", checkOptions("corrcoef", options, ["rowVar", "dtype"]).dtype);
-  return scope(() => {
-    const scatter = productsOf(variablesOf("corrcoef", m, y, options, type).map(deviationsAlongRows));
-    const lengths = sqrt(diag(scatter));
-    return finished(clip(divide(scatter, multiply(lengths.slice(":", null), lengths)), -1, 1), type);
-  });
+  return scope(() => finished(correlationsOf(variablesOf("corrcoef", m, y, options, type)), type));
 }

@@ -1,11 +1,13 @@
 // Counts of points in the cells of a grid.
+
 import { checkBoolean, checkNoMore, checkOptions } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type ArrayData, array } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
+import { checkVector } from "../arguments.js";
 import { differences } from "../calculus/diff.js";
-import { arrayOf, asType, checkVector, composite } from "../composite.js";
+import { arrayOf, asType, composite } from "../composite.js";
 import { divide, equal, subtract } from "../elementwise/index.js";
 import { multiplyAdd } from "../maths/multiply-add.js";
 import { type HistogramOptions, histogram } from "../order/histogram.js";
@@ -15,14 +17,12 @@ import { sumAt } from "../shape/gather.js";
 import { stack } from "../shape/join.js";
 import { SLICES } from "../shape/selection.js";
 
-type Range = readonly [number, number];
-
 /** Options of `histogram2d`. */
 export interface Histogram2dOptions extends Pick<HistogramOptions, "weights" | "density"> {
   /** A number of equal bins (10 by default) or their ascending edges, for both axes; or a list of those for x and for y. */
   bins?: ArrayData;
-  /** What equal bins cover along x and along y; by default from the least coordinate to the greatest. */
-  range?: readonly [Range, Range];
+  /** The ranges that equal bins cover along x and along y; by default from the least coordinate to the greatest. */
+  range?: readonly [x: readonly [number, number], y: readonly [number, number]];
 }
 
 /** What `histogram2d` gives. */
@@ -36,7 +36,7 @@ export interface Histogram2dResult {
 }
 
 /** The edges that `histogram` would choose, for which it needs only the extremes. */
-function edgesFor(coordinates: NDArray, bins: ArrayData, range: Range | undefined): NDArray {
+function edgesFor(coordinates: NDArray, bins: ArrayData, range: HistogramOptions["range"]): NDArray {
   if (typeof bins === "object") return asType(histogram(array([]), { bins }).edges, TYPES.float64);
   const needsExtremes = range === undefined && coordinates.size > 0;
   const extremes = needsExtremes ? stack([min(coordinates), max(coordinates)]) : array([]);

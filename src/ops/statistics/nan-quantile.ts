@@ -21,7 +21,7 @@ import {
   subtract,
   where,
 } from "../elementwise/index.js";
-import { type QuantileMethod, type QuantileOf, type QuantileOptions, sharesOf } from "../order/quantile.js";
+import { fractionsOf, type QuantileMethod, type QuantileOf, type QuantileOptions } from "../order/quantile.js";
 import { sort } from "../order/sort.js";
 import { promoteTypes, quotientTypeFor } from "../promote.js";
 import { countNonzero, type ReduceOptions } from "../reduce/index.js";
@@ -38,12 +38,12 @@ const METHODS: Record<QuantileMethod, (ranks: NDArray) => NDArray> = {
   midpoint: (ranks) => multiply(add(floor(ranks), ceil(ranks)), 0.5),
 };
 
-function blends(method: QuantileMethod): boolean {
+function interpolates(method: QuantileMethod): boolean {
   return method === "linear" || method === "midpoint";
 }
 
 /** What `quantile` gives between two elements: a step from the nearer, unless it is halfway or the gap overflows. */
-function blend(low: NDArray, high: NDArray, fraction: NDArray): NDArray {
+function interpolate(low: NDArray, high: NDArray, fraction: NDArray): NDArray {
   const gap = subtract(high, low);
   const rest = subtract(1, fraction);
   const stepped = where(less(fraction, 0.5), add(low, multiply(gap, fraction)), subtract(high, multiply(gap, rest)));
@@ -51,12 +51,12 @@ function blend(low: NDArray, high: NDArray, fraction: NDArray): NDArray {
   return where(logicalAnd(isfinite(gap), notEqual(fraction, 0.5)), stepped, weighed);
 }
 
-/** `shares` are from 0 to 1, and their axes come first in the result. */
-function atShares(
+/** `fractions` are from 0 to 1, and their axes come first in the result. */
+function quantilesAt(
   caller: string,
   a: NDArray,
   { axis, keepDims }: Along,
-  shares: NDArray,
+  fractions: NDArray,
   method: QuantileMethod,
   type: TypeInfo,
 ): NDArray {
@@ -64,29 +64,36 @@ function atShares(
   const keptShape = keepDims
     ? a.shape.map((extent, each) => (axis.includes(each) ? 1 : extent))
     : kept.map((each) => a.shape[each]);
-  const shape = [...shares.shape, ...keptShape];
+  const shape = [...fractions.shape, ...keptShape];
   if (a.size === 0) return full(shape, NaN, { dtype: quotientTypeFor(type).name });
   const lines = a.transpose([...kept, ...axis]).reshape(sizeOf(keptShape), -1);
   // NaN sorts last, and a line with nothing else takes its first.
   const sorted = sort(lines).transpose();
   const lastRanks = maximum(subtract(countNonzero(equal(lines, lines), { axis: 1 }), 1), 0);
-  const ranks = METHODS[method](multiply(shares.reshape(shares.size, 1), lastRanks));
+  const ranks = METHODS[method](multiply(fractions.reshape(fractions.size, 1), lastRanks));
   const at = (ranks: NDArray): NDArray =>
     gather(caller, sorted, ranks.astype("int64"), { selector: ELEMENTS, axis: 0 });
-  if (!blends(method)) return at(ranks).reshape(shape);
+  if (!interpolates(method)) return at(ranks).reshape(shape);
   const below = floor(ranks);
   const [low, high] = [below, ceil(ranks)].map((each) => asType(at(each), TYPES.float64));
-  return asType(blend(low, high, subtract(ranks, below)), type).reshape(shape);
+  return asType(interpolate(low, high, subtract(ranks, below)), type).reshape(shape);
 }
 
-function quantileOutOf(whole: number, caller: string, a: ArrayData, q: ArrayData, options: QuantileOptions): NDArray {
+function quantileOutOf(scale: number, caller: string, a: ArrayData, q: ArrayData, options: QuantileOptions): NDArray {
   return reducing(caller, a, options, ["method"], (a, along) => {
     const { method = "linear" } = options;
     checkChoice(`${caller}: method`, method, Object.keys(METHODS));
     const given = arrayOf(`${caller}: q`, q);
-    const shares = sharesOf(caller, given, whole);
+    const fractions = fractionsOf(caller, given, scale);
     const type = quotientTypeFor(isScalar(q) ? a.type : promoteTypes(a.type, given.type));
-    return atShares(caller, a, along, array(shares, { shape: given.shape }), method, blends(method) ? type : a.type);
+    return quantilesAt(
+      caller,
+      a,
+      along,
+      array(fractions, { shape: given.shape }),
+      method,
+      interpolates(method) ? type : a.type,
+    );
   });
 }
 
@@ -120,6 +127,6 @@ export function nanmedian<A extends ArrayData, D extends DType = QuotientOf<A>>(
 ): NDArray<NoInfer<D>> {
   checkNoMore("nanmedian", extra);
   return reducing("nanmedian", a, options, [], (a, along) =>
-    atShares("nanmedian", a, along, array(0.5), "linear", quotientTypeFor(a.type)),
+    quantilesAt("nanmedian", a, along, array(0.5), "linear", quotientTypeFor(a.type)),
   );
 }

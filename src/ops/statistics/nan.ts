@@ -1,11 +1,13 @@
 // Reductions and scans that pass over NaN.
+
 import { checkFinite, checkNoMore, checkOptions, unwrapBigInt } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { checkAxis, sizeOf } from "../../layout/layout.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { QuotientOf, SumOf } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
-import { asType, checkFloatDType, composite, refuseAny } from "../composite.js";
+import { checkFloatDType } from "../arguments.js";
+import { asType, composite, refuseAny } from "../composite.js";
 import { divide, equal, greater, isnan, multiply, sqrt, subtract, where } from "../elementwise/index.js";
 import { replaceNan } from "../maths/nan-to-num.js";
 import { deliverTo } from "../output.js";
@@ -28,7 +30,7 @@ import {
   var as variance,
 } from "../reduce/index.js";
 import { sumTypeOf } from "../reduce/sums.js";
-import { checkNotEmpty, reducing } from "./reducing.js";
+import { reducing } from "./reducing.js";
 
 /** With the mean in place of each NaN, the squares have the right sum, and only their divisor is to be mended. */
 function dispersion(caller: "nanvar" | "nanstd", a: ArrayData, options: VarianceOptions): NDArray {
@@ -86,7 +88,6 @@ function placeOf(
   options: ReduceOptions,
 ): NDArray {
   return reducing(caller, a, options, [], (a, along) => {
-    checkNotEmpty(caller, a, along);
     const extremes = extreme(a, { ...along, keepDims: true });
     refuseAny(caller, isnan(extremes), "a slice has nothing but NaN, so there is no element to choose");
     return argmax(equal(a, extremes), along);

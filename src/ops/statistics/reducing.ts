@@ -1,6 +1,3 @@
-// The frame of a reduction that is plain code over others.
-import { NdError } from "../../errors.js";
-import { showShape } from "../../layout/layout.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { composite } from "../composite.js";
@@ -27,10 +24,4 @@ export function reducing(
     return body(a, { axis: axesOf(a.shape, reduced), keepDims });
   });
   return deliverTo(caller, options.out, result);
-}
-
-/** @internal For a reduction that picks elements. */
-export function checkNotEmpty(caller: string, { shape }: NDArray, { axis }: Along): void {
-  if (axis.every((each) => shape[each] > 0)) return;
-  throw new NdError("shape", `${caller}: an empty axis of shape ${showShape(shape)} has no element to choose`);
 }

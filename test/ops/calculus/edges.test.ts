@@ -32,6 +32,7 @@ test(
   scoped(() => {
     expect(nd.diff(Float32Array.of(1, 3), { prepend: 0 }).toTypedArray()).toEqual(Float32Array.of(1, 2));
     expect(nd.diff([1, 2, 3], { n: 2 ** 50 }).shape).toEqual([0]);
+    expect(nd.diff(nd.zeros([2 ** 31, 0]), { n: 2 ** 31 - 2, axis: 0 }).shape).toEqual([2, 0]);
   }),
 );
 

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
 import { agreeWithNumpy } from "../../oracles/numpy.js";
+import { expectGradients } from "../../support/gradients.js";
 import { expectClose, ndError, scoped, seeded } from "../../support/helpers.js";
 
 const EPSILON = 2 ** -52;
@@ -191,4 +192,33 @@ agreeWithNumpy(
     },
   },
   "def sorted_parts(z): return np.sort(z.real), np.sort(z.imag)",
+);
+
+test(
+  "eigenvalues and eigenvectors have gradients, of real and of complex matrices",
+  scoped(() => {
+    const partsOf = (...arrays) => arrays.flatMap((z) => [nd.real(z), nd.imag(z)]);
+    const [p, q] = [1, 2].map((seed) => nd.defaultRng(seed).normal([2, 3, 3]));
+    expect(nd.any(nd.imag(nd.eigvals(p))).item(), "a conjugate pair is among them").toBe(true);
+    const options = { tolerance: 1e-5 };
+    expectGradients((a) => partsOf(nd.eigvals(a)), [p], options);
+    expectGradients((a) => partsOf(...Object.values(nd.eig(a))), [p], options);
+    expectGradients(
+      (re, im) => partsOf(...Object.values(nd.eig(nd.complex(re, im)))),
+      [p.slice(0), q.slice(0)],
+      options,
+    );
+    expectGradients((a) => partsOf(nd.roots(a)), [nd.array([1, -3, 4, -10])], options);
+  }),
+);
+
+test(
+  "repeated eigenvalues have a gradient, unless the matrix is defective",
+  scoped(() => {
+    const slopes = nd.grad((a) => nd.sum(nd.real(nd.eigvals(a))));
+    expect(nd.arrayEqual(slopes(nd.eye(2)), nd.eye(2))).toBe(true);
+    expect(() => slopes(nd.array([1, 1, -1, 3], { shape: [2, 2] }))).toThrow(
+      ndError("singular", /^the gradient of eigvals: .*defective/),
+    );
+  }),
 );

@@ -160,6 +160,7 @@ test(
     expect(() => nd.irfft([1])).toThrow(ndError("shape", /axis 0, of length 1, gives no points/));
     expect(() => nd.fft(a, { n: 0 })).toThrow(ndError("argument", /fft: n/));
     expect(() => nd.fft(a, { n: 2 ** 28 + 1 })).toThrow(ndError("limit", /at most 268435456 points/));
+    expect(() => nd.fft2(nd.broadcastTo(0, [2 ** 28 + 1, 1]))).toThrow(ndError("limit", /at most 268435456 points/));
     expect(() => nd.fft(a, { norm: "unit" })).toThrow(ndError("argument", /norm/));
     expect(() => nd.fft2([1, 2])).toThrow(ndError("index", /axis -2/));
     expect(() => nd.fft2(a, { s: [4] })).toThrow(ndError("argument", /a length for each of the axes/));

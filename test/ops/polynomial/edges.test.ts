@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
-import { expectClose, ndError, scoped } from "../../support/helpers.js";
+import { expectClose, ndError, scoped, useMemoryLimit } from "../../support/helpers.js";
 
 test(
   "polyfit refuses points that leave the polynomial open, unless it is given rcond",
@@ -51,9 +51,16 @@ test(
       [12, 24],
     ]);
     expect(nd.polyval([], [1, 2]).toArray()).toEqual([0, 0]);
+    expect(nd.polyval(nd.zeros([2 ** 31, 0]), 1).shape).toEqual([0]);
     expect(nd.polyval([2, 1], -Infinity).item()).toBe(-Infinity);
   }),
 );
+
+test("a high derivative keeps none of the lower ones", () => {
+  useMemoryLimit(16 << 20);
+  using derivative = nd.polyder(new Float64Array(3000), { m: 2998 });
+  expect(derivative.toArray()).toEqual([0, 0]);
+});
 
 test(
   "polyint takes a constant for each integration",

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
 import * as nd from "../../../src/index.js";
 import { ndError, scoped } from "../../support/helpers.js";
@@ -120,8 +121,50 @@ test("bad arguments are refused by name", () => {
   expect(() => rng.normal(2, { scale: -1 })).toThrow(ndError("argument", /normal: scale/));
   expect(() => rng.integers(2, { high: 0 })).toThrow(ndError("argument", /integers: high/));
   expect(() => rng.integers(2, { high: 257, dtype: "uint8" })).toThrow(ndError("dtype", /uint8/));
+  expect(() => rng.uniform(2, { low: [0, 2] })).toThrow(ndError("argument", /uniform: high .*got 1 and 2/));
+  expect(() => rng.uniform(2, { low: -1e39, dtype: "float32" })).toThrow(ndError("argument", /float32 cannot span/));
+  expect(() => rng.integers(2, { high: [1, 0] })).toThrow(ndError("argument", /integers: high must be above/));
+  expect(() => rng.integers(2, { high: [1, 2.5] })).toThrow(ndError("argument", /high must be an integer, got 2.5/));
+  expect(() => rng.choice(2, { p: "even" })).toThrow(ndError("argument", /^choice: p/));
   expect(() => rng.choice(0)).toThrow(ndError("argument", /cannot draw 1/));
   expect(() => rng.choice(2, { shape: 2, replace: false, p: [1, 0] })).toThrow(ndError("argument", /2 without/));
   expect(() => rng.choice(2, { p: [1, NaN] })).toThrow(ndError("argument", /NaN/));
   expect(() => rng.choice(2, { p: [1] })).toThrow(ndError("shape", /choice: p/));
 });
+
+test(
+  "a seed keeps the draws that it was released with",
+  scoped(() => {
+    const rng = nd.defaultRng(7);
+    const draws = [
+      rng.uniform(5000, { low: -3, high: 0.7 }),
+      rng.uniform(5000, { low: 0.1, high: 0.100001, dtype: "float32" }),
+      rng.normal(5001, { loc: 2, scale: 0.3 }),
+      rng.integers(5000, { low: -5, high: 1000, dtype: "int16" }),
+      rng.choice(77, { shape: 5000 }),
+    ];
+    const hash = draws.reduce((hash, each) => hash.update(each.toTypedArray()), createHash("sha1"));
+    expect(hash.digest("hex")).toBe("a1b755fc9d12220ad7b4640ac3e976cd07e6f257");
+  }),
+);
+
+test.for([
+  ["uniform", { low: [-1, 5, 5], high: [[6], [9]] }],
+  ["normal", { loc: [[-1], [5]], scale: [0, 1, 2.5] }],
+  ["integers", { low: [-1, 0, 5], high: [[6n], [2n ** 62n + 1n]] }],
+])("an element of %s with arrays of parameters is what its own parameters alone give", ([method, parameters]) =>
+  nd.scope(() => {
+    const shape = [700, 2, 3];
+    const drawn = nd.defaultRng(1)[method](shape, parameters);
+    for (const [row, column] of [0, 1].flatMap((row) => [0, 1, 2].map((column) => [row, column]))) {
+      const own = Object.entries(parameters).map(([name, values]) => [
+        name,
+        nd.broadcastTo(values, [2, 3]).get([row, column]),
+      ]);
+      const expected = nd.defaultRng(1)[method](shape, Object.fromEntries(own));
+      expect(drawn.slice(":", row, column).toTypedArray()).toEqual(expected.slice(":", row, column).toTypedArray());
+    }
+    expect(nd.defaultRng(1)[method]([0, 2, 3], parameters).shape).toEqual([0, 2, 3]);
+    expect(() => nd.defaultRng(1)[method]([2, 2], parameters)).toThrow(ndError("shape", /does not broadcast/));
+  }),
+);

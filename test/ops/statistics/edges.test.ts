@@ -72,6 +72,37 @@ test(
   "a constant correlates with nothing, although its mean is rounded",
   scoped(() => {
     expect(nd.corrcoef([0.1, 0.1, 0.1], [0.7, 0.7, 0.7]).toArray().flat()).toEqual(Array(4).fill(NaN));
+    const rows = nd.broadcastTo([[0.1], [0.7]], [2, 3]);
+    expect(nd.corrcoef(rows).toArray().flat()).toEqual(Array(4).fill(NaN));
+  }),
+);
+
+test.each([
+  ["float64", [1e-310, 1e-200, 1, 1e200, 4e307]],
+  ["float32", [1e-30, 1, 1e20, 1e37]],
+])(
+  "%s correlations hold where the squares do not",
+  scoped((dtype, scales) => {
+    const y = nd.array([1, 3, 2], { dtype });
+    for (const scale of scales) {
+      const x = nd.array([scale, 2 * scale, 3 * scale], { dtype });
+      for (const matrix of [nd.corrcoef(x, y, { dtype }), nd.corrcoef(nd.stack([y, x]), { dtype })]) {
+        expectClose(matrix.toTypedArray(), [1, 0.5, 0.5, 1], dtype === "float64" ? 1e-12 : 1e-6);
+        expect(nd.diagonal(matrix).toArray()).toEqual([1, 1]);
+      }
+    }
+  }),
+);
+
+test.each(["cov", "corrcoef"])(
+  "%s of two vectors is that of the matrix of both, and has second derivatives",
+  scoped((name) => {
+    const random = nd.defaultRng(1);
+    for (const length of [2, 3, 7, 8, 9, 511, 512, 513, 20_001]) {
+      const both = random.normal([2, length], { loc: 1000 });
+      expectClose(nd[name](both.slice(0), both.slice(1)).toTypedArray(), nd[name](both).toTypedArray(), 1e-12);
+    }
+    expectGradients(nd[name], [random.normal(5), random.normal(5)]);
   }),
 );
 
