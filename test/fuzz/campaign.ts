@@ -6,8 +6,7 @@ import { engine } from "../../src/runtime/runtime.js";
 import { diceOf } from "./dice.js";
 import { TARGETS } from "./targets.js";
 
-/** In a smaller memory, the tables of training would press on the garbage collector in every case. */
-const MAX_MEMORY = 64 << 20;
+const MAX_MEMORY = 16 << 20;
 
 /**
  * A target has `make(dice)`, which gives an input; `run(input, dice, log)`; and `refusals`, the codes of the NdErrors that

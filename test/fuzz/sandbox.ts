@@ -20,12 +20,21 @@ let bundling = null;
 /** Threads whose last cases had no fault. A new one must compile the library again. */
 const idle = [];
 
+/** Cases dispose what they make. In their small memory, pressing on the collector would take most of their time. */
+const noPressure = {
+  name: "no pressure",
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /runtime.pressure\.ts$/ }, () => ({
+      contents: "export function addPressure() {} export function relievePressure() {}",
+    })),
+};
+
 /** The campaign as a script. As for any test, NDWASM_CHECKED picks the kernels with guards and poison. */
 async function bundle() {
   const kernels = { path: resolve(process.env.NDWASM_CHECKED ? "build/checked" : "build", "kernels.ts") };
   const { outputFiles } = await build({
     entryPoints: ["test/fuzz/campaign.ts"],
-    plugins: [{ name: "kernels", setup: (it) => it.onResolve({ filter: /build\/kernels\.js$/ }, () => kernels) }],
+    plugins: [noPressure, { name: "kernels", setup: (it) => it.onResolve({ filter: /build\/kernels\.js$/ }, () => kernels) }],
     inject: ["src/platform/dispose-symbol.ts"],
     // The test files that it takes in find their own files from a folder at this depth.
     define: { "import.meta.url": JSON.stringify(import.meta.url) },

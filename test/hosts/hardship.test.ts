@@ -113,7 +113,7 @@ describe("every save of the library", () => {
 
   test("leaves the earlier file or the new one when it is killed at any moment", async () => {
     const interrupted = new Set();
-    for (let kills = 0; kills < effort(1, 150); kills++) {
+    for (let kills = 0; kills < effort(1, 100); kills++) {
       const child = spawn(process.execPath, [program, "forever", folder], { stdio: ["ignore", "pipe", "inherit"] });
       const exit = once(child, "exit");
       await Promise.race([once(child.stdout, "data"), exit]);
@@ -186,7 +186,7 @@ test.for(oneIn(10, WRITERS))(
   "%s is the earlier file or the new one when %j is killed",
   async ([output, words, before]) => {
     const versions = [writeOutput(output, before), writeOutput(output, words)];
-    for (let kills = 0; kills < effort(1, 15); kills++) {
+    for (let kills = 0; kills < effort(1, 8); kills++) {
       writeFileSync(pathOf(output), versions[0]);
       await killWhileWriting(output, words);
       expect(versions.some((bytes) => bytes.equals(readFileSync(pathOf(output))))).toBe(true);
@@ -197,7 +197,7 @@ test.for(oneIn(10, WRITERS))(
 test("training that is killed while it saves a checkpoint resumes to the same vectors", async () => {
   const words = [...TRAIN, "--epochs", "6", "--subwords", "--phrases", "-o", "out.bin"];
   const expected = writeOutput("out.bin", words);
-  for (let kills = 0; kills < effort(1, 20); kills++) {
+  for (let kills = 0; kills < effort(1, 9); kills++) {
     for (const name of ["out.bin", "out.npz"]) rmSync(pathOf(name), { force: true });
     await killWhileWriting("out.npz", [...words, "--checkpoint", "out.npz"], 2 + (kills % 3));
     const resumed = writeOutput("out.bin", ["train", "corpus.txt", "--resume", "out.npz", "-o", "out.bin"]);

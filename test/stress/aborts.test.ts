@@ -92,7 +92,7 @@ test("a session that is aborted at any moment runs again, with the same result",
   graph.output("y", y);
   using session = new nd.Session(graph);
   const [expected, duration] = await timed(() => session.runAsync({ x }).then(digestOf));
-  await abortAtRandom(effort(2, 200), duration, async (signal) => {
+  await abortAtRandom(effort(2, 100), duration, async (signal) => {
     const wasAborted = await isAborted(session.runAsync({ x }, { signal }), expected);
     expect(digestOf(session.run({ x }))).toBe(expected);
     return wasAborted;

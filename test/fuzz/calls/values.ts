@@ -30,7 +30,7 @@ function detached() {
 
 function cyclic() {
   const list = [];
-  list.push(list);
+  list.push(list, list);
   return list;
 }
 

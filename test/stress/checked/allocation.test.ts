@@ -44,7 +44,7 @@ async function sweep(name, variant, sabotage, dense) {
 }
 
 const VIEWS =
-  `atleast1d atleast2d atleast3d broadcastArrays broadcastTo diagonal expandDims flip moveaxis real rot90 slice
+  `atleast1d atleast2d atleast3d broadcastArrays broadcastTo diagonal expandDims flip imag moveaxis real rot90 slice
   slidingWindowView split arraySplit squeeze swapaxes transpose unstack`.split(/\s+/);
 const ALLOCATE_NOTHING = new RegExp(`^(${VIEWS.join("|")}|encodeStash)\\b(?!.*differentiated)`);
 
