@@ -15,7 +15,7 @@ import {
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { trainDocuments } from "../../src/embeddings/index.js";
+import { saveVectors, trainDocuments } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { plantedSentences } from "../embeddings/corpora.js";
 import { model } from "../onnx/models.js";
@@ -47,6 +47,7 @@ beforeAll(async () => {
   writeFileSync(join(inputs, "in.onnx"), model({ nodes: ["y = Relu x"] }));
   using trained = await trainDocuments(documents, { epochs: 1, model: "dm" });
   await trained.save(join(inputs, "model.npz"));
+  await saveVectors(join(inputs, "vectors.bin"), trained.vectors);
   await nd.save(join(inputs, "in.npy"), trained.vectors.matrix);
 });
 
@@ -137,7 +138,7 @@ const WRITERS = [
   ["out.npz", ["convert", "in.npy", "out.npz"]],
   ["out.npz", ["index", "model.npz", "--from", "out.npz", "-o", "out.npz"], ["index", "in.npy", "-o", "out.npz"]],
   ["out.csv", ["convert", "in.npy", "out.csv"]],
-  ["out.vec", ["convert", "model.npz", "out.vec"]],
+  ["out.vec", ["convert", "vectors.bin", "out.vec"]],
   ["out.bin", [...TRAIN, "-o", "out.bin"]],
   ["out.npz", [...TRAIN, "-o", "out.bin", "--checkpoint", "out.npz"], [...TRAIN, "--seed", "2", "-o", "out.npz"]],
   ["out.npz", ["train-documents", "documents.jsonl", "--epochs", "1", "--deterministic", "-o", "out.npz"]],
