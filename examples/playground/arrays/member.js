@@ -1,7 +1,7 @@
 // One member of an array file. Any slice of it is shown as figures, a picture and a table.
 playground.member = (() => {
   const { elements, format, messages, summarize, readSlice, picture } = playground;
-  const { byId, facts, table } = elements;
+  const { byId, html, facts, table } = elements;
   const { showCount, showElement, showType } = format;
   const MOST_ROWS = 50;
   const MOST_COLUMNS = 30;
@@ -38,11 +38,18 @@ playground.member = (() => {
     return section.transpose(kept.map((axis) => inOrder.indexOf(axis)));
   }
 
+  /** A complex number may be wider than a phone, so its line can break before the imaginary part. */
+  function cellOf(value, dtype) {
+    const text = showElement(value, dtype);
+    if (!dtype.startsWith("complex")) return text;
+    return html("bdi", {}, ...text.split(/(?<=[^e])(?=[-+])/).map((part) => html("span", {}, part)));
+  }
+
   /** Its headings are the array's own indices, and not the slice's. */
   function valuesTable(matrix, rows, columns) {
     const indexOn = (axis, position) => (axis ? axis.first + position * axis.step : "");
     const values = matrix.slice(`:${MOST_ROWS}`, `:${MOST_COLUMNS}`).toArray();
-    const body = values.map((row, at) => [indexOn(rows, at), ...row.map((value) => showElement(value, matrix.dtype))]);
+    const body = values.map((row, at) => [indexOn(rows, at), ...row.map((value) => cellOf(value, matrix.dtype))]);
     return table("Values", ["", ...values[0].map((_, at) => indexOn(columns, at))], body);
   }
 
@@ -94,12 +101,12 @@ playground.member = (() => {
   }
 
   function showStrings(strings) {
-    const rows = strings.slice(0, MOST_ROWS).map((string, index) => [index, format.shorten(string, LONGEST_STRING)]);
+    const shown = strings.slice(0, MOST_ROWS).map((string) => html("bdi", {}, format.shorten(string, LONGEST_STRING)));
     form.hidden = true;
     fill({
       figures: { Type: showCount(strings.length, "string") },
       note: strings.length > MOST_ROWS ? `The table has the first ${MOST_ROWS}.` : "",
-      values: table("Values", ["", "Text"], rows),
+      values: table("Values", ["", html("bdi", {}, "Text")], [...shown.entries()]),
     });
   }
 

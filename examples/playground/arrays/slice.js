@@ -6,11 +6,10 @@ playground.readSlice = (() => {
 
   /** One part for each axis, with ":" for those that "..." or the end stands for. */
   function partsOf(text, ndim) {
-    const parts = text
-      .replaceAll(/[\s[\]]/g, "")
-      .replace("…", "...")
-      .split(",")
-      .filter(Boolean);
+    const inside = text.trim().replace(/^\[([^[\]]*)]$/, "$1");
+    const tight = inside.replace("…", "...").replaceAll(/\s*([,:])\s*/g, "$1");
+    const parts = tight.trim().split(",");
+    if (parts.at(-1) === "") parts.pop();
     const gap = parts.includes("...") ? parts.indexOf("...") : parts.length;
     const given = parts.toSpliced(gap, 1);
     return given.toSpliced(gap, 0, ...Array(Math.max(ndim - given.length, 0)).fill(":"));

@@ -18,6 +18,19 @@ playground.elements = (() => {
   const facts = (values) =>
     Object.entries(values).map(([name, value]) => html("div", {}, html("dt", {}, name), html("dd", {}, value)));
 
+  /** Part of a number would read as another number, so a column is masked while an edge of the scroller cuts it. */
+  function maskCutColumns(scroller) {
+    const { rows } = scroller.firstChild;
+    const [corner, ...columns] = Array.from(rows[0].cells, (cell) => cell.getBoundingClientRect());
+    const right = corner.left + scroller.clientWidth;
+    scroller.style.scrollPaddingLeft = `${corner.width}px`;
+    for (const [at, column] of columns.entries()) {
+      const canFit = column.width <= right - corner.right;
+      const isCut = canFit && (column.left < corner.right - 1 || column.right > right + 1);
+      for (const { cells } of rows) cells[at + 1].classList.toggle("cut", isCut);
+    }
+  }
+
   /** The first cell of each row is its heading. It scrolls by itself, by keyboard too. */
   function table(label, headings, rows) {
     const head = html("tr", {}, ...headings.map((heading) => html("th", { scope: "col" }, heading)));
@@ -25,7 +38,10 @@ playground.elements = (() => {
       html("tr", {}, html("th", { scope: "row" }, heading), ...cells.map((cell) => html("td", {}, cell))),
     );
     const content = html("table", { "aria-label": label }, html("thead", {}, head), html("tbody", {}, ...body));
-    return html("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, content);
+    const scroller = html("div", { class: "scroller", tabindex: 0, role: "group", "aria-label": label }, content);
+    scroller.addEventListener("scroll", () => maskCutColumns(scroller));
+    new ResizeObserver(() => maskCutColumns(scroller)).observe(scroller);
+    return scroller;
   }
 
   /** Gives `node` a bar behind it, of a length from 0 to 1. */

@@ -7,8 +7,10 @@ playground.table = (() => {
   const form = byId("dialect");
   let openFile;
 
+  const countIn = ({ value }) => (value === "" ? undefined : Number(value));
+
   function readOptions() {
-    const { delimiter, decimal, header, line } = form.elements;
+    const { delimiter, decimal, header, line, skipAfterHeader, skipFooter } = form.elements;
     if (header.value === "line" && !line.validity.valid) {
       throw new Problem("“Line” must be a whole number from 1.", { field: line, after: form });
     }
@@ -16,6 +18,8 @@ playground.table = (() => {
       delimiter: delimiter.value || undefined,
       decimal: decimal.value || undefined,
       header: { first: true, none: false, line: line.valueAsNumber }[header.value],
+      skipAfterHeader: header.value === "none" ? undefined : countIn(skipAfterHeader),
+      skipFooter: countIn(skipFooter),
     };
   }
 

@@ -142,3 +142,38 @@ test("on a phone nothing is clipped, broken or covered, and every control has a 
     expect(await page.evaluate(findFaults), `${selector}: ${text}`).toEqual([]);
   }
 });
+
+/** Runs in the page. Scrolls a table from end to end, and notes which cells of its first row are cut, and which whole. */
+async function scrollThrough(selector) {
+  const scroller = document.querySelector(`${selector} .scroller`);
+  const [heading, ...cells] = scroller.querySelector("tbody tr").children;
+  const [cut, whole] = [new Set(), new Set()];
+  const range = document.createRange();
+  for (let left = 0; left < scroller.scrollWidth; left += 70) {
+    scroller.scrollTo({ left });
+    await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+    const start = heading.getBoundingClientRect().right;
+    const end = scroller.getBoundingClientRect().left + scroller.clientLeft + scroller.clientWidth;
+    for (const cell of cells) {
+      range.selectNodeContents(cell);
+      const text = range.getBoundingClientRect();
+      if (getComputedStyle(cell).color === "rgba(0, 0, 0, 0)" || text.right <= start || text.left >= end) continue;
+      (text.left >= start && text.right <= end ? whole : cut).add(cell.textContent);
+    }
+  }
+  return { cut: [...cut], unread: cells.map((cell) => cell.textContent).filter((text) => !whole.has(text)) };
+}
+
+test("on a phone a wide table shows no part of a number, and each number can be scrolled to", async (context) => {
+  const page = await openPage(context, "from disk", { width: 320, height: 640 });
+  const numbers = [1 / 3, 25, -1e-100 / 3, 1020.25, 123456789];
+  for (const [name, contents, selector] of [
+    ["real.npz", npz(() => ({ row: nd.array([numbers]) })), "#values"],
+    ["complex.npz", npz(() => ({ row: nd.complex([[1 / 3, 2 / 3]], -1 / 7) })), "#values"],
+    ["wide.csv", `a,b,c,d,e,f\n${numbers},a few words of text\n`, "#rows"],
+  ]) {
+    await drop(page, { [name]: contents });
+    await see(page, "h2", name);
+    expect(await page.evaluate(scrollThrough, selector), name).toEqual({ cut: [], unread: [] });
+  }
+});

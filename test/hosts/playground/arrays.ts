@@ -104,6 +104,9 @@ test("a slice is headed by the array's own indices, and a mistyped one is explai
   for (const [text, message] of [
     ["70", "no index 70 on axis 0"],
     ["1;2", "“1;2” is neither an index"],
+    ["1 2", "“1 2” is neither an index"],
+    ["[1][2]", "“[1][2]” is neither an index"],
+    [", 2", "“” is neither an index"],
     ["0, 0, 0", "more parts than the shape [70, 90] has axes"],
   ]) {
     await slice(text);

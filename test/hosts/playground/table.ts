@@ -55,6 +55,13 @@ test("what a table leaves in doubt is settled by the field that the message name
   await page.getByLabel("Column names").selectOption("First row");
   await see(page, "#rows", "land20241Chad1.5");
 
+  await openTable(page, "report.csv", "city,rain\nname,mm\nBonn,2\nKiel,3\nJena,4\nTotal,9\n");
+  await seeMessage(page, /“Row of units”.*line 2/s);
+  await page.getByLabel("Row of units").selectOption("Leave out");
+  await seeMessage(page, /Choose its “Last row”.*line 6/s);
+  await page.getByLabel("Last row").selectOption("Leave out");
+  await see(page, "#rows", /^cityrain1Bonn22Kiel33Jena4$/);
+
   await openTable(page, "ragged.csv", "a,b,c\n1,2,3\n4,5\n6,7,8\n");
   await seeMessage(page, /or correct the file.*line 3/s);
 });
