@@ -73,7 +73,7 @@ test("the gradients of convolutions of any geometry are their adjoints", () =>
   }));
 
 test(
-  "so are those that go by Winograd's tiles, in either direction",
+  "the gradients of convolutions by Winograd's tiles are their adjoints, in either direction",
   scoped(() => {
     const draw = drawing(2);
     const args = (...shapes) => shapes.map((shape) => draw.floats(shape));
@@ -83,7 +83,7 @@ test(
   }),
 );
 
-test("and those of average pools of any geometry", () =>
+test("the gradients of average pools of any geometry are their adjoints", () =>
   forSeeds(100, (draw) => {
     const kernel = draw.list(draw.integer(1, 3), 1, 6);
     const [ceilMode, countIncludePad] = [0, 1].map(() => draw.pick([true, false]));

@@ -86,7 +86,7 @@ test(
   }),
 );
 
-test.each([maxPool, averagePool])("any number of threads gives the same bits", (pool) =>
+test.each(Object.entries({ maxPool, averagePool }))("any number of threads gives the same bits: %s", (_name, pool) =>
   expectSameOnAnyThreads((draw) => pool(draw.floats([2, 5, 90, 101]), { kernelShape: [3, 3], pads: [1, 1, 1, 1] })),
 );
 

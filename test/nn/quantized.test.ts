@@ -169,7 +169,7 @@ test("a convolution is exact for any window and groups", () =>
     expectConvolution(draw, x, w, { ...options, groups });
   }));
 
-test("so is one of 3 by 3 that is large enough for Winograd's method", () =>
+test("a 3 by 3 convolution that is large enough for Winograd's method is exact", () =>
   forSeeds(24, (draw) => {
     const [groups, channels] = draw.pick([
       [1, 16],

@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { Curve } from "../../assembly/abi/nn.js";
 import * as nd from "../../src/index.js";
-
 import { ndError, scoped } from "../support/helpers.js";
 import { ACTIVATIONS, expectFloats, expectSameOnAnyThreads, forSeeds, lstmOf } from "./support.js";
 

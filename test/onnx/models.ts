@@ -38,7 +38,7 @@ export function message(fields) {
   return writer.finish();
 }
 
-function repeated(number, values = []) {
+export function repeated(number, values = []) {
   return values.map((value) => [number, value]);
 }
 
@@ -67,28 +67,22 @@ export function externalTensor(shape, entries) {
   return { tensor: [...repeated(1, shape), [2, TYPE_CODES.float32], ...repeated(13, pairs), [14, 1]] };
 }
 
-function attribute([name, value]) {
-  if (value.reference)
-    return [
-      [1, name],
-      [21, value.reference],
-    ];
-  const [type, fields] =
-    typeof value === "number"
-      ? [2, [[3, value]]]
-      : typeof value === "string"
-        ? [3, [[4, value]]]
-        : Array.isArray(value)
-          ? [7, repeated(8, value)]
-          : "float" in value
-            ? [1, [[2, value]]]
-            : "tensor" in value
-              ? [4, [[5, value.tensor]]]
-              : "strings" in value
-                ? [8, repeated(9, value.strings)]
-                : "floats" in value
-                  ? [6, value.floats.map((float) => [7, { float }])]
-                  : [5, [[6, graph(value)]]];
+/** An attribute's type code, and the fields that hold its value. */
+function typedValue(value) {
+  if (typeof value === "number") return [2, [[3, value]]];
+  if (typeof value === "string") return [3, [[4, value]]];
+  if (Array.isArray(value)) return [7, repeated(8, value)];
+  if ("float" in value) return [1, [[2, value]]];
+  if ("tensor" in value) return [4, [[5, value.tensor]]];
+  if ("strings" in value) return [8, repeated(9, value.strings)];
+  if ("floats" in value) return [6, value.floats.map((float) => [7, { float }])];
+  return [5, [[6, graph(value)]]];
+}
+
+// biome-ignore format: the fields of each message on a line
+export function attribute([name, value]) {
+  if (value.reference) return [[1, name], [21, value.reference]];
+  const [type, fields] = typedValue(value);
   return [[1, name], [20, type], ...fields];
 }
 
@@ -173,6 +167,9 @@ export async function withSession(source, use, options = {}) {
   using session = new nd.Session(loaded);
   return nd.scope(() => use(session, loaded));
 }
+
+/** The nodes of a loaded graph. A profile would not do, since the planner joins elementwise nodes as well. */
+export const namesIn = (loaded) => loaded.definitionFor("test").nodes.map(({ work }) => work.name);
 
 export function floats(data, shape) {
   return nd.array(data, { dtype: "float32", shape });

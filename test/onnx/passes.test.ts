@@ -4,7 +4,7 @@ import { decodeMessage } from "../../src/onnx/protobuf.js";
 import { TENSOR } from "../../src/onnx/schema.js";
 import { tensorReader } from "../../src/onnx/tensor.js";
 import { expectClose, randomArray, seeded } from "../support/helpers.js";
-import { floats, integers, message, model, randomTensor, scalar, tensor, withSession } from "./models.js";
+import { floats, integers, message, model, namesIn, randomTensor, scalar, tensor, withSession } from "./models.js";
 
 const random = seeded(1);
 const some = (...shape) => randomTensor(random, shape);
@@ -205,9 +205,7 @@ test.for(Object.entries(CASES))("%s", async ([, { shape, nodes, weights, outputs
     return contents(session.run({ x: input(), ...Object.fromEntries(Object.entries(weights).map(read)) }));
   });
   await withSession(model({ nodes, weights, outputs }), (session, graph) => {
-    // Not from a profile, in which the planner has joined elementwise nodes as well.
-    const names = graph.definitionFor("test").nodes.map(({ work }) => work.name);
-    expect([...new Set(names)].sort()).toEqual(ops);
+    expect([...new Set(namesIn(graph))].sort()).toEqual(ops);
     contents(session.run({ x: input() })).forEach(({ type, data }, index) => {
       expect(type).toEqual(expected[index].type);
       expectClose(data, expected[index].data, 1e-5);
@@ -263,7 +261,9 @@ test("a branch reads outer values, may fail only if it is taken, and is inlined 
     expect(() => run([1, 1])).toThrow(/If node "p".*must be one number/);
     expect(run([1])).toEqual([-1, -2]);
   });
-  await withSession(model({ nodes, weights: { ...weights, c: tensor("bool", [], [2]) } }), (session) => {
+  await withSession(model({ nodes, weights: { ...weights, c: tensor("bool", [], [2]) } }), (session, graph) => {
+    expect(namesIn(graph)).toContain("Neg");
+    expect(namesIn(graph)).not.toContain("If");
     expect(session.run({ x: floats([-1, 2]) }).y.toArray()).toEqual([-1, -2]);
   });
 });

@@ -1,9 +1,8 @@
 // The passes of quantized models. Each case is compared with itself as written: with every value an output, nothing fuses.
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { loadOnnx } from "../../src/onnx/index.js";
 import { expectClose, randomArray, seeded } from "../support/helpers.js";
-import { integers, model, randomTensor, scalar, tensor, withSession } from "./models.js";
+import { integers, model, namesIn, randomTensor, scalar, tensor, withSession } from "./models.js";
 
 const random = seeded(1);
 const signed = (...shape) => randomTensor(random, shape, -127, 128, "int8");
@@ -69,7 +68,7 @@ const CASES = {
   "a sum to another dtype is not fused": [IMAGE, [...INPUT, "r = Add d d", "y = QuantizeLinear r ys signedZero"], "DQ Add"],
   "an activation": [IMAGE, [...INPUT, "r = HardSwish d", "y = QuantizeLinear r ys signedZero"], "DQ+HardSwish+Q"],
   "an average pool": [IMAGE, [...INPUT, ["r = AveragePool d", { kernel_shape: [2, 3] }], RESULT], "DQ+AveragePool+Q"],
-  "a global one": [IMAGE, [...INPUT, "r = GlobalAveragePool d", RESULT], "DQ+GlobalAveragePool+Q"],
+  "a global average pool": [IMAGE, [...INPUT, "r = GlobalAveragePool d", RESULT], "DQ+GlobalAveragePool+Q"],
   "a concatenation": [IMAGE, [...INPUT, ...OTHER, ["r = Concat d e", { axis: 1 }], RESULT], "Neg DQ+Concat+Q"],
   "a maximum pool, and then a new scale": [IMAGE, [...INPUT, ["r = MaxPool d", { kernel_shape: [2, 3] }], RESULT], "MaxPool DQ+Q"],
   "a transposition at one scale": [IMAGE, [...INPUT, "r = Transpose d", "y = QuantizeLinear r xs xz"], "Transpose DQ+Q"],
@@ -81,7 +80,7 @@ const CASES = {
     [...INPUT, "w = DequantizeLinear filters one", "a = Conv d w", "n = Neg a", "y = Clip n _ high"], "DQ+Conv Neg Clip"],
   "a concatenation with an empty part of another shape, after a layer": [IMAGE,
     [...INPUT, "w = DequantizeLinear filters one", "a = Conv d w", ["y = Concat nothing a", { axis: 1 }]], "DQ+Conv Concat"],
-  "and between quantizers": [IMAGE,
+  "a concatenation with an empty part, between quantizers": [IMAGE,
     [...INPUT, "p = QuantizeLinear nothing ys yz", "e = DequantizeLinear p ys yz", ["r = Concat e d", { axis: 1 }], RESULT], "DQ+Concat+Q"],
   "a Gemm of a vector": [[7], [...INPUT, weights("matrix", 1), "y = Gemm d w"], "DQ+Gemm"],
   "a dynamic product with what follows it": [[2, 3, 7],
@@ -103,8 +102,7 @@ test.for(Object.entries(CASES))("%s", async ([, [shape, nodes, expectedNodes]]) 
   });
   const expected = await withSession(model({ nodes: parted, weights: constants, outputs }), run);
   await withSession(model({ nodes, weights: constants }), (session, graph) => {
-    const names = graph.definitionFor("test").nodes.map(({ work }) => work.name);
-    const short = names.map((name) => name.replace("DequantizeLinear", "DQ").replace("QuantizeLinear", "Q"));
+    const short = namesIn(graph).map((name) => name.replace("DequantizeLinear", "DQ").replace("QuantizeLinear", "Q"));
     expect(short.filter((name) => name !== "Q").join(" ")).toBe(expectedNodes);
     const { type, values } = run(session);
     expect(type).toEqual(expected.type);
@@ -120,27 +118,4 @@ test("QLinearReduceMean, which the peer lacks, is the mean between its quantizer
     const { y } = session.run({ x: nd.array(Uint8Array.of(0, 100, 250, 240), { shape: [2, 2] }) });
     expect(y.toArray()).toEqual([50, 245].map((mean) => Math.round(((mean - 120) * X_SCALE) / Y_SCALE) + 100));
   });
-});
-
-test.for([
-  ["a product", "MatMulInteger", [1100, 1024], [1024, 1024]],
-  ["one image", "QLinearConv", [1, 128, 90, 90], [128, 128, 3, 3]],
-  ["many images", "ConvInteger", [9, 128, 30, 30], [128, 128, 3, 3]],
-])("runAsync cuts a long layer into parts that give the same: %s", async ([, type, shape, wShape]) => {
-  const inputs = type === "QLinearConv" ? "x one xz w one xz high yz" : "x w";
-  const nodes = [[`y = ${type} ${inputs}`, type === "MatMulInteger" ? {} : { pads: [2, 1, 1, 0] }]];
-  const weights = { ...CONSTANTS, high: scalar(0.03) };
-  const bytes = model({ nodes, inputs: { x: ["uint8"], w: ["uint8"] }, weights });
-  using graph = await loadOnnx(bytes);
-  using session = new nd.Session(graph);
-  const draw = (extents) =>
-    nd.array(
-      new Uint8Array(extents.reduce((a, b) => a * b)).map(() => 256 * random()),
-      { shape: extents },
-    );
-  using x = draw(shape);
-  using w = draw(wShape);
-  using whole = session.run({ x, w }).y;
-  using inParts = (await session.runAsync({ x, w })).y;
-  expect(Buffer.from(inParts.toTypedArray().buffer).equals(Buffer.from(whole.toTypedArray().buffer))).toBe(true);
 });

@@ -1,11 +1,10 @@
 // What a server does with a model: extend it, look inside it, and share its weights between threads.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { loadOnnx } from "../../src/onnx/index.js";
-import { ndError } from "../support/helpers.js";
+import { ndError, temporaryFolder } from "../support/helpers.js";
 import { inWorker } from "../support/workers.js";
 import { floats, model, tensor, withSession } from "./models.js";
 
@@ -59,9 +58,7 @@ function largeModel(seed) {
 const answerOf = (session) => Object.values(session.run({ x: nd.array([7n]) }))[0].toArray();
 
 test("four workers that load one file at once hold its weights once, even while they load", async () => {
-  const folder = mkdtempSync(join(tmpdir(), "ndwasm-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  const [path, bytes] = [join(folder, "model.onnx"), largeModel(1)];
+  const [path, bytes] = [join(temporaryFolder(), "model.onnx"), largeModel(1)];
   writeFileSync(path, bytes);
   const serve = async (nd, { ticket, path, gate }) => {
     nd.attach(ticket);

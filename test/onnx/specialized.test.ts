@@ -4,7 +4,7 @@ import * as nd from "../../src/index.js";
 import { loadOnnx } from "../../src/onnx/index.js";
 import { expectSameOnAnyThreads } from "../nn/support.js";
 import { expectClose, randomArray, seeded, useThreads } from "../support/helpers.js";
-import { integers, model, randomTensor, tensor, withSession } from "./models.js";
+import { integers, model, randomTensor, scalar, tensor, withSession } from "./models.js";
 
 /** Parts are a thousandth of their usual size, so that small layers are cut as large ones are. */
 const cuts = vi.hoisted(() => ({ most: 0 }));
@@ -45,15 +45,31 @@ function modelOf([node, , weightsOf], dtype = "float32", seed = 1) {
   });
 }
 
-test.for(Object.entries(LAYERS))("%s has the same bits when it is run in parts", async ([, layer]) => {
-  using graph = await loadOnnx(modelOf(layer));
+async function expectSameInParts(bytes, x) {
+  using graph = await loadOnnx(bytes);
   using session = new nd.Session(graph);
-  using x = randomArray(random, layer[1], "float32");
   cuts.most = 0;
   using inParts = (await session.runAsync({ x })).y;
   using whole = session.run({ x }).y;
   expect(cuts.most).toBeGreaterThan(1);
   expect(nd.arrayEqual(inParts, whole)).toBe(true);
+}
+
+test.for(Object.entries(LAYERS))("%s has the same bits when it is run in parts", async ([, layer]) => {
+  using x = randomArray(random, layer[1], "float32");
+  await expectSameInParts(modelOf(layer), x);
+});
+
+test.for([
+  ["MatMulInteger", "x w", [300, 128], [128, 128]],
+  ["QLinearConv", "x small zero w small zero large zero", [1, 32, 30, 30], [32, 32, 3, 3]],
+  ["ConvInteger", "x w", [9, 32, 6, 6], [32, 32, 3, 3]],
+])("%s has the same bits when it is run in parts", async ([type, inputs, shape, weightShape]) => {
+  const nodes = [[`y = ${type} ${inputs}`, type === "MatMulInteger" ? {} : { pads: [2, 1, 1, 0] }]];
+  const w = randomTensor(random, weightShape, 0, 256, "uint8");
+  const weights = { w, small: scalar(0.003), large: scalar(0.03), zero: tensor("uint8", [], [120]) };
+  using x = nd.defaultRng(1).integers(shape, { low: 0, high: 256, dtype: "uint8" });
+  await expectSameInParts(model({ nodes, inputs: { x: ["uint8"] }, weights }), x);
 });
 
 const KERNELS = Object.entries({ ...LAYERS, GridSample: GRID_SAMPLE }).filter(([name]) => !name.startsWith("Conv"));

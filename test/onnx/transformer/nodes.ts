@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import * as nd from "../../../src/index.js";
 import { usePeer } from "../../oracles/onnx-peer.js";
 import { expectClose } from "../../support/helpers.js";
-import { message, withSession } from "../models.js";
+import { attribute, message, repeated, withSession } from "../models.js";
 
 const CODES = { float32: 1, uint8: 2, int32: 6, int64: 7, bool: 9, float16: 10, uint4: 21, int4: 22 };
 const CONTAINERS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array };
@@ -38,15 +38,6 @@ function bytesOf({ dtype, data }) {
   return Uint8Array.from({ length }, (_, at) => (data[2 * at] & 15) | (data[2 * at + 1] << 4));
 }
 
-const repeated = (number, values) => values.map((value) => [number, value]);
-
-// biome-ignore format: the fields of each message on a line
-function attributeOf([name, value]) {
-  if (typeof value === "number") return [[1, name], [20, 2], [3, value]];
-  if (typeof value === "string") return [[1, name], [20, 3], [4, value]];
-  return Array.isArray(value) ? [[1, name], [20, 7], ...repeated(8, value)] : [[1, name], [20, 1], [2, value]];
-}
-
 // biome-ignore format: the fields of each message on a line
 const portOf = (name, dtype) => [[1, name], [2, [[1, [[1, CODES[dtype]]]]]]];
 
@@ -59,7 +50,7 @@ export function modelOf({ op, inputs, attributes = {}, outputs = ["y"], opset = 
   const weights = named.filter(({ isConstant }) => isConstant);
   const node = [
     ...repeated(1, named.map(({ name }) => name)), ...repeated(2, outputs), [4, type], [7, domain],
-    ...repeated(5, Object.entries(attributes).map(attributeOf)),
+    ...repeated(5, Object.entries(attributes).map(attribute)),
   ];
   const graph = [
     [1, node], [2, type],
