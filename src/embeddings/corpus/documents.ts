@@ -58,7 +58,10 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, decoding: Decod
     if (key === undefined) throw missing(tagField, "a string or an integer", "tagField");
     if (typeof text !== "string" && !Array.isArray(text)) throw missing(textField, "text or tokens", "textField");
     sink.beginDocument(key);
-    for (const part of tokenizer.partsOf(text)) yield sink.addPart(place, part);
+    for (const part of tokenizer.partsOf(text)) {
+      sink.addPart(place, part);
+      if (sink.wantsTurn()) yield;
+    }
     sink.endSentence();
   }
 
@@ -66,7 +69,7 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, decoding: Decod
     if ("items" in input) {
       let number = 0;
       for await (const document of input.items) {
-        yield* feedDocument(document, () => `document ${number}`, "argument", sink);
+        for (const _ of feedDocument(document, () => `document ${number}`, "argument", sink)) yield;
         number++;
       }
       return;
@@ -76,7 +79,7 @@ export function documentFeed(input: Input, tokenizer: Tokenizer, decoding: Decod
       if (name === undefined) {
         for await (const [line, number] of readLines(source, reportingTo(sink, decoding))) {
           const place = (): string => `line ${number} of ${nameOf(source)}`;
-          yield* feedDocument(parseLine(line, place), place, "format", sink);
+          for (const _ of feedDocument(parseLine(line, place), place, "format", sink)) yield;
         }
         continue;
       }

@@ -23,6 +23,8 @@ const MOST_BATCH_BYTES = 1 << 22;
 const MOST_RUN_BYTES = 1 << 25;
 /** Of `maxMemory`, for the text of a batch, which takes up to 20 times as much in all, and for the known runs. */
 const [BATCH_SHARE, RUNS_SHARE] = [1 / 128, 1 / 16];
+/** A feed yields at least this often, so that progress and signals are seen while a batch fills slowly. */
+const TURN_MS = 1;
 
 function alphabetOf({ tokenizer, linesAreSentences }: Feed): Uint8Array {
   const alphabet = new Uint8Array(256).fill(ByteKind.Foreign);
@@ -53,6 +55,7 @@ export class BlockReader implements CorpusSink {
   private scanned = new TextBatch();
   private needs: Needs = { tokens: 0, words: 0, wordBytes: 0, runs: 0, runBytes: 0 };
   private batchBytes = FIRST_BATCH_BYTES;
+  private nextTurn = 0;
 
   /** New words and tags are added to `lexicon` and `tags`. */
   constructor(
@@ -77,6 +80,13 @@ export class BlockReader implements CorpusSink {
   /** Whether it is time to `advance`. */
   get isFull(): boolean {
     return this.filling.bytes >= this.batchBytes;
+  }
+
+  wantsTurn(): boolean {
+    const now = performance.now();
+    if (!this.isFull && now < this.nextTurn) return false;
+    this.nextTurn = now + TURN_MS;
+    return true;
   }
 
   beginDocument(tag: string): void {

@@ -21,6 +21,8 @@ export interface CorpusSink {
   beginDocument(tag: string): void;
   /** The next sentence came in a list, as a string with no space in it. */
   noteUnspaced(): void;
+  /** Whether the feed should yield now. Yielding after every short sentence would cost more than reading it does. */
+  wantsTurn(): boolean;
   /** So many invalid characters were dropped. */
   noteSkipped(count: number): void;
 }
@@ -46,7 +48,10 @@ export function sentenceFeed(input: Input, tokenizer: Tokenizer, decoding: Decod
     let number = 0;
     for await (const sentence of input.items) {
       if (typeof sentence === "string" && !/[ \t]/.test(sentence)) sink.noteUnspaced();
-      for (const part of tokenizer.partsOf(sentence)) yield sink.addPart(() => `sentence ${number}`, part);
+      for (const part of tokenizer.partsOf(sentence)) {
+        sink.addPart(() => `sentence ${number}`, part);
+        if (sink.wantsTurn()) yield;
+      }
       sink.endSentence();
       number++;
     }
