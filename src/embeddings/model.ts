@@ -14,7 +14,7 @@ import { KnownWords } from "./corpus/known-words.js";
 import { type Sentence, type TextOptions, TOKENIZER_NAMES } from "./corpus/tokenize.js";
 import type { Keys } from "./keys.js";
 import type { Prediction } from "./prediction.js";
-import { recommend } from "./recommend.js";
+import { Recommender } from "./recommend.js";
 import { loadState } from "./training/load.js";
 import { TrainingPlan } from "./training/plan.js";
 import { encodeState, saveState } from "./training/save.js";
@@ -46,6 +46,7 @@ export class Model extends Resource {
   private readonly composed: NDArray | undefined;
   private readonly words: WordVectors | undefined;
   private readonly tagged: WordVectors | undefined;
+  private recommender: Recommender | undefined;
   private inference: TrainingPlan | undefined;
 
   /** `composed` has the words' vectors, if they are not the rows of the input table. */
@@ -102,7 +103,9 @@ export class Model extends Resource {
   predict(context: Key | readonly Key[] | ReadonlySet<Key>, options: NearestOptions = {}, ...extra: []): Prediction[] {
     checkNoMore("predict", extra);
     const checked = checkNearestOptions("predict", checkOptions("predict", options, ["k", "filter"]));
-    return recommend(this.state, this.vectors, context, checked);
+    const { state, vectors } = this;
+    this.recommender ??= new Recommender(state, vectors);
+    return this.recommender.predict(context, checked);
   }
 
   /** A vector for a new document, to compare with `documents`. The same text always gives the same vector. */

@@ -15,14 +15,10 @@ import { samplingThresholdOf } from "./training/plan.js";
 import type { State } from "./training/state.js";
 import type { WordVectors } from "./vectors.js";
 
-/**
- * The chance p of each word, given the context. A negative is drawn from q ∝ count^exponent, and is skipped if it is the
- * word itself, so with n negatives a model learns e^score = p / (n q (1 − p)). Hence p = σ(score + log n q).
- */
-function chancesOf({ settings, tree }: State, counts: NDArray, scores: NDArray): NDArray {
-  if (tree) return array(chancesAtLeaves(tree, scores));
+/** log n q for each word, where n negatives are drawn from q ∝ count^exponent. */
+function logNoiseOf({ settings }: State, counts: NDArray): NDArray {
   const drawn = power(counts, settings.samplingExponent);
-  return sigmoid(add(scores, log(divide(multiply(drawn, settings.negatives), sum(drawn)))));
+  return log(divide(multiply(drawn, settings.negatives), sum(drawn)));
 }
 
 /** In proportion to the chance that subsampling kept each word, by which a model's chance of it falls short. */
@@ -38,26 +34,45 @@ function checkContext(context: unknown): string[] {
   return Array.from(isList ? (context as unknown[]) : [context], (key) => checkKey("predict", key));
 }
 
-export function recommend(
-  state: State,
-  vectors: WordVectors,
-  context: unknown,
-  { k, filter }: NearestOptions & { k: number },
-): Prediction[] {
-  const keys = checkContext(context);
-  const isCandidate = Uint8Array.from(vectors.keys, (key) => Number(filter?.(key) ?? true));
-  return scope(() => {
-    const known = keys.flatMap((key) => vectors.find(key) ?? []);
-    if (known.length === 0) throw new NdError("index", `predict: the model knows none of ${show(keys)}`);
-    for (const { row } of known) if (row !== undefined) isCandidate[row] = 0;
-    const mean = divide(
-      known.map(({ vector }) => vector).reduce((total, vector) => add(total, vector)),
-      known.length,
-    );
-    const counts = array(state.vocabulary.counts);
-    const chances = divide(chancesOf(state, counts, matmul(state.tables.output, mean)), keptSharesOf(state, counts));
-    const mask = array(isCandidate).astype("bool");
-    const shares = divide(chances, sum(multiply(chances, mask)));
-    return likeliest(where(mask, shares, -1), vectors.keys, k).filter(({ score }) => score >= 0);
-  });
+/** It holds what every prediction of one model needs, outside linear memory. */
+export class Recommender {
+  private readonly logNoise: Float64Array;
+  private readonly keptShares: Float64Array;
+
+  constructor(
+    private readonly state: State,
+    private readonly vectors: WordVectors,
+  ) {
+    const ofCounts = (compute: (state: State, counts: NDArray) => NDArray): Float64Array =>
+      scope(() => compute(state, array(state.vocabulary.counts)).toTypedArray() as Float64Array);
+    this.logNoise = state.tree ? new Float64Array(0) : ofCounts(logNoiseOf);
+    this.keptShares = ofCounts(keptSharesOf);
+  }
+
+  predict(context: unknown, { k, filter }: NearestOptions & { k: number }): Prediction[] {
+    const { state, vectors } = this;
+    const keys = checkContext(context);
+    const isCandidate = new Uint8Array(vectors.size).fill(1);
+    if (filter) for (const [row, key] of vectors.keys.entries()) isCandidate[row] = Number(filter(key));
+    return scope(() => {
+      const known = keys.flatMap((key) => vectors.find(key) ?? []);
+      if (known.length === 0) throw new NdError("index", `predict: the model knows none of ${show(keys)}`);
+      for (const { row } of known) if (row !== undefined) isCandidate[row] = 0;
+      const total = known.map(({ vector }) => vector).reduce((a, b) => add(a, b));
+      const scores = matmul(state.tables.output, divide(total, known.length));
+      const chances = divide(this.chancesOf(scores), this.keptShares);
+      const mask = array(isCandidate).astype("bool");
+      const shares = divide(chances, sum(multiply(chances, mask)));
+      return likeliest(where(mask, shares, -1), vectors.keys, k).filter(({ score }) => score >= 0);
+    });
+  }
+
+  /**
+   * The chance p of each word, given the context. A negative is skipped if it is the word itself, so a model learns
+   * e^score = p / (n q (1 − p)). Hence p = σ(score + log n q).
+   */
+  private chancesOf(scores: NDArray): NDArray {
+    const { tree } = this.state;
+    return tree ? array(chancesAtLeaves(tree, scores)) : sigmoid(add(scores, this.logNoise));
+  }
 }

@@ -40,6 +40,15 @@ export function bucketsOf(word: string, settings: SubwordSettings): number[] {
   return bucketsWithin(utf8Bytes(`<${word}>`), settings);
 }
 
+/** @internal The length of what `bucketsOf` gives, at a fraction of its cost. */
+export function countNgrams(word: string, { min, max }: SubwordSettings): number {
+  let characters = BRACKETS.length;
+  for (const _ of word) characters++;
+  let count = min === 1 ? -BRACKETS.length : 0;
+  for (let length = min; length <= Math.min(max, characters); length++) count += characters - length + 1;
+  return count;
+}
+
 /** @internal As `bucketsOf`, for a word that may not be valid UTF-8. */
 export function bucketsOfBytes(word: Uint8Array, settings: SubwordSettings): number[] {
   const bytes = new Uint8Array(word.length + 2);

@@ -113,6 +113,7 @@ test("a malformed line is reported with its number", async () => {
   await expect(trainDocuments(Buffer.from(`${good}{"id":1,"text":""}`))).rejects.toThrow(
     ndError("format", /line 3 .* "tag", or another tagField; its fields are \["id", "text"\]/),
   );
+  await expect(trainDocuments(Buffer.from(`[\n${good}]`))).rejects.toThrow(ndError("format", /a line of its own/));
   await expect(trainDocuments([{ tag: "a" }])).rejects.toThrow(ndError("argument", /document 0 needs text/));
 });
 

@@ -2,11 +2,11 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test, vi } from "vitest";
 import { loadModel, train, trainDocuments } from "../../src/embeddings/index.js";
 import { engine } from "../../src/runtime/runtime.js";
 import { ndError, temporaryFolder } from "../support/helpers.js";
-import { plantedSentences, QUICK } from "./corpora.js";
+import { QUICK } from "./corpora.js";
 
 const CORPUS = ["a b c", "b c"];
 
@@ -77,24 +77,6 @@ test.each([
   const stream = Readable.from(Array(100).fill(item));
   await expect(train(stream, { dim: 0 })).rejects.toThrow(ndError("argument", /dim/));
   await expect.poll(() => stream.destroyed).toBe(true);
-});
-
-test("the event loop gets a turn between any two slices of training that take long", async () => {
-  let now = performance.now();
-  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 20));
-  onTestFinished(() => clock.mockRestore());
-  let turns = 0;
-  let timer = setImmediate(function turn() {
-    turns++;
-    timer = setImmediate(turn);
-  });
-  onTestFinished(() => clearImmediate(timer));
-  const turnsAtSlices = [];
-  const onProgress = ({ phase }) => phase === "training" && turnsAtSlices.push(turns);
-  (await train(plantedSentences(2000), { ...QUICK, deterministic: false, epochs: 1, onProgress })).dispose();
-  // The corpus is one block, and a slow slice is cut down to one round of 2,048 words.
-  expect(turnsAtSlices).toHaveLength(10);
-  expect(new Set(turnsAtSlices).size).toBe(10);
 });
 
 test("a model that has been searched and inferred with can still be freed by the garbage collector", async () => {

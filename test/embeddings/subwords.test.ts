@@ -1,6 +1,7 @@
+import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { encodeVectors, loadModel, loadVectors, train, trainDocuments } from "../../src/embeddings/index.js";
-import { bucketsOf } from "../../src/embeddings/subwords.js";
+import { bucketsOf, countNgrams } from "../../src/embeddings/subwords.js";
 import * as nd from "../../src/index.js";
 import { expectClose, ndError, seeded, useThreads } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
@@ -32,6 +33,15 @@ print(json.dumps([ft_ngram_hashes(*case) for case in json.load(sys.stdin.buffer)
   expect(cases.map(([word, min, max, buckets]) => bucketsOf(word, { min, max, buckets }))).toEqual(
     JSON.parse(runPython(context, ["-c", program], JSON.stringify(cases))),
   );
+});
+
+test("a word's n-grams are counted without being listed", () => {
+  const words = fc.string({ unit: fc.constantFrom(..."aé漢😀", "\ud800", "\udc00") });
+  const property = fc.property(words, fc.integer({ min: 1, max: 9 }), fc.nat(9), (word, min, more) => {
+    const settings = { min, max: min + more, buckets: 10 };
+    expect(countNgrams(word, settings)).toBe(bucketsOf(word, settings).length);
+  });
+  fc.assert(property);
 });
 
 describe.each(MODES)("$model with $loss loss", (mode) => {

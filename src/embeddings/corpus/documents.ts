@@ -34,7 +34,10 @@ function parseLine(line: string, place: () => string): unknown {
   try {
     return JSON.parse(line);
   } catch (cause) {
-    const advice = line.startsWith("{") ? "" : "; a file is read as JSON Lines, so for plain texts give their folder";
+    const remedy = line.startsWith("[")
+      ? "put each document on a line of its own"
+      : "for plain texts give their folder";
+    const advice = line.startsWith("{") ? "" : `; a file is read as JSON Lines, so ${remedy}`;
     throw new NdError("format", `${place()} is not JSON: ${messageOf(cause)}${advice}`, { cause });
   }
 }

@@ -1,4 +1,4 @@
-// A table as an .npz, which holds any keys and the counts too. docs/files.md has the layout.
+// A table as an .npz, which holds any keys and the counts too. docs/formats.md has the layout.
 import { checkInteger } from "../../checks.js";
 import { TYPES } from "../../dtype.js";
 import { messageOf, NdError, show } from "../../errors.js";

@@ -1,4 +1,4 @@
-// A model as an .npz: what saving and loading share. docs/embeddings.md has the layout.
+// A model as an .npz: what saving and loading share. docs/formats.md has the layout.
 import type { DType } from "../../dtype.js";
 import { checkJsonSize } from "../../io/json.js";
 import { sameNumbers, showShape } from "../../layout/layout.js";

@@ -3,13 +3,13 @@
 import { training } from "../../../build/modules/training.js";
 import { NdError } from "../../errors.js";
 import type { Reading } from "../../io/reading.js";
-import { inRanges } from "../../io/steps.js";
+import { forEachIndex, inRanges } from "../../io/steps.js";
 import { array, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { unscoped } from "../../ndarray/scope.js";
 import { plainKernelsOf } from "../../runtime/runtime.js";
 import { type Keys, normalize } from "../keys.js";
-import { bucketsOf, type SubwordSettings, SubwordVectors, type UnseenWords } from "../subwords.js";
+import { bucketsOf, countNgrams, type SubwordSettings, SubwordVectors, type UnseenWords } from "../subwords.js";
 
 /** Stands for the bucket of a word's own row. */
 const OWN_ROW = -1;
@@ -18,25 +18,17 @@ const MOST_NGRAMS = 2 ** 28;
 /** A word has about twenty rows. */
 const WORDS_PER_STEP = 512;
 
-class IntegerList {
-  length = 0;
-  private room = new Int32Array(1024);
-
-  push(value: number): void {
-    if (this.length === this.room.length) {
-      if (this.length === MOST_NGRAMS) {
-        throw new NdError("limit", `the words have over ${MOST_NGRAMS} n-grams; raise minCount or lower subwords.max`);
-      }
-      const grown = new Int32Array(2 * this.length);
-      grown.set(this.room);
-      this.room = grown;
+/** Where each word's rows start in a list of them all, and where the last word's end. */
+function* layOutRows(words: readonly string[], settings: SubwordSettings): Reading<Int32Array> {
+  const starts = new Int32Array(words.length + 1);
+  yield* forEachIndex(words.length, (word) => {
+    const end = starts[word] + 1 + countNgrams(normalize(words[word]), settings);
+    if (end > MOST_NGRAMS) {
+      throw new NdError("limit", `the words have over ${MOST_NGRAMS} n-grams; raise minCount or lower subwords.max`);
     }
-    this.room[this.length++] = value;
-  }
-
-  get values(): Int32Array {
-    return this.room.subarray(0, this.length);
-  }
+    starts[word + 1] = end;
+  });
+  return starts;
 }
 
 export class SubwordRows {
@@ -55,26 +47,26 @@ export class SubwordRows {
   ) {}
 
   static *of({ list }: Keys, settings: SubwordSettings): Reading<SubwordRows> {
-    const [buckets, rows] = [new IntegerList(), new IntegerList()];
+    const starts = yield* layOutRows(list, settings);
+    const rows = new Int32Array(starts[list.length]);
+    const buckets = new Int32Array(Math.min(rows.length, list.length + settings.buckets));
     const rowOfBucket = new Int32Array(settings.buckets);
-    const starts = new Int32Array(list.length + 1);
-    let most = 0;
+    let [size, most] = [0, 0];
     const addRow = (bucket: number): number => {
-      buckets.push(bucket);
-      return buckets.length - 1;
+      buckets[size] = bucket;
+      return size++;
     };
     yield* inRanges(list.length, WORDS_PER_STEP, (from, to) => {
-      for (let word = from; word < to; word++) {
-        rows.push(addRow(OWN_ROW));
+      for (let word = from, at = starts[from]; word < to; word++) {
+        rows[at++] = addRow(OWN_ROW);
         for (const bucket of bucketsOf(normalize(list[word]), settings)) {
           rowOfBucket[bucket] ||= addRow(bucket);
-          rows.push(rowOfBucket[bucket]);
+          rows[at++] = rowOfBucket[bucket];
         }
-        starts[word + 1] = rows.length;
-        most = Math.max(most, rows.length - starts[word]);
+        most = Math.max(most, at - starts[word]);
       }
     });
-    return new SubwordRows(settings, buckets.values, rowOfBucket, rows.values, starts, most);
+    return new SubwordRows(settings, buckets.slice(0, size), rowOfBucket, rows, starts, most);
   }
 
   /** Each word's vector, which is the mean of its rows of `input`, as a new table in no scope. */
