@@ -1,6 +1,6 @@
 // Kernels for products that would leave most of a tile empty. As in the micro-kernel, all is of type `T`, rows are
 // contiguous and a pitch in bytes apart, `c` is apart from the rest, and it is not read when `beta` is zero.
-import { multiplyAdd } from "../simd/lanes";
+import { multiplyAdd, relaxedMultiplyAdd } from "../simd/lanes";
 import { axpy, dot, sumLanes } from "./vector";
 
 // @inline
@@ -66,7 +66,8 @@ export function dotRows<T>(
 /** Four vectors weighted by four others, added in pairs. */
 // @inline
 function weightedSum<T>(x0: v128, x1: v128, x2: v128, x3: v128, b0: v128, b1: v128, b2: v128, b3: v128): v128 {
-  return v128.add<T>(multiplyAdd<T>(x1, b1, v128.mul<T>(x0, b0)), multiplyAdd<T>(x3, b3, v128.mul<T>(x2, b2)));
+  const upper = relaxedMultiplyAdd<T>(x1, b1, v128.mul<T>(x0, b0));
+  return v128.add<T>(upper, relaxedMultiplyAdd<T>(x3, b3, v128.mul<T>(x2, b2)));
 }
 
 /** One vector of `addFourRows`, `offset` bytes on from the addresses. */
@@ -144,12 +145,19 @@ function addFourRows<T>(bytes: usize, b: usize, bPitch: isize, x: usize, xSums: 
   }
 }
 
-/** One lane of `weightedSum`. */
+/** One element of a row's tail. It goes through `weightedSum` too, so that it is rounded as the others are. */
 function addFour<T>(x: usize, b: usize, bPitch: isize, sum: usize): void {
-  const upper = load<T>(x) * load<T>(b) + load<T>(x, sizeof<T>()) * load<T>(b + bPitch);
-  const lower =
-    load<T>(x, 2 * sizeof<T>()) * load<T>(b + 2 * bPitch) + load<T>(x, 3 * sizeof<T>()) * load<T>(b + 3 * bPitch);
-  store<T>(sum, load<T>(sum) + (upper + lower));
+  const terms = weightedSum<T>(
+    v128.load_splat<T>(x),
+    v128.load_splat<T>(x, sizeof<T>()),
+    v128.load_splat<T>(x, 2 * sizeof<T>()),
+    v128.load_splat<T>(x, 3 * sizeof<T>()),
+    v128.load_splat<T>(b),
+    v128.load_splat<T>(b + bPitch),
+    v128.load_splat<T>(b + 2 * bPitch),
+    v128.load_splat<T>(b + 3 * bPitch),
+  );
+  v128.store_lane<T>(sum, v128.add<T>(terms, v128.load_splat<T>(sum)), 0);
 }
 
 /** `sums += a b`, reading `b` once and in order. An element's bits do not depend on its row or column. */

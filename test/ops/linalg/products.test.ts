@@ -158,6 +158,14 @@ test(
   }),
 );
 
+test.for(["float64", "float32"])("equal columns of %s give equal sums for a few rows, in the tail too", (dtype) =>
+  nd.scope(() => {
+    const random = nd.defaultRng(1);
+    const product = nd.matmul(random.normal([3, 42], { dtype }), nd.tile(random.normal([42, 1], { dtype }), [1, 131]));
+    expect(nd.ptp(product, { axis: 1 }).toArray()).toEqual([0, 0, 0]);
+  }),
+);
+
 test(
   "integers wrap and booleans do not, however long the sum",
   scoped(() => {
