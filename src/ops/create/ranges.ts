@@ -33,6 +33,13 @@ export interface LinspaceOptions<D extends DType = DType> extends RangeOptions<D
   endpoint?: boolean;
 }
 
+/** @internal `count` values from `start`, `step` apart, worked out in float64 and cast to `type`. */
+export function ramp(caller: string, type: TypeInfo, count: number, start: number, step: number): NDArray {
+  return generate(caller, packed(type, [count]), ({ address }) =>
+    kernelsOf(ramps).floatRamp(type.code, count, address, start, step),
+  );
+}
+
 function checkBound(what: string, value: unknown): number | bigint {
   return typeof value === "bigint" ? value : checkFinite(what, value);
 }
@@ -85,9 +92,7 @@ export function arange(...values: unknown[]): NDArray {
   if (type.kind !== "float") return integerRange(type, bounds);
   const count = Math.max(0, Math.ceil((stop - start) / step));
   // NumPy steps by the distance between the first two values, and so gets these very bits.
-  return generate("arange", packed(type, [count]), ({ address }) =>
-    kernelsOf(ramps).floatRamp(type.code, count, address, start, start + step - start),
-  );
+  return ramp("arange", type, count, start, start + step - start);
 }
 
 /** `count` evenly spaced floats from `start` to `stop`, float64 by default. */

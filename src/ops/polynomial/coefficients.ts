@@ -1,7 +1,7 @@
 // Polynomials as vectors of coefficients, with the highest power first.
 
 import { checkInteger, checkNoMore, checkOptions } from "../../checks.js";
-import { type DType, TYPES } from "../../dtype.js";
+import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { type Integer, Layout } from "../../layout/layout.js";
 import { broadcastShapes, type ViewRule } from "../../layout/views.js";
@@ -11,7 +11,7 @@ import { apply, type NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { checkVector } from "../arguments.js";
 import { asType, composite } from "../composite.js";
-import { arange } from "../create/ranges.js";
+import { ramp } from "../create/ranges.js";
 import { add, divide, multiply, subtract } from "../elementwise/index.js";
 import { multiplyAdd } from "../maths/multiply-add.js";
 import { promoteTypes } from "../promote.js";
@@ -55,11 +55,6 @@ export function polyval<P extends ArrayData, X extends ArrayData>(p: P, x: X, ..
   });
 }
 
-/** The integers from `count` down to 1. A dtype that needs no cast halves the time of a short polynomial. */
-function powersDownFrom(count: number, dtype: DType): NDArray {
-  return arange(count, 0, -1, { dtype });
-}
-
 /** The coefficients of the derivative of the polynomial `p`. */
 export function polyder<P extends ArrayData>(
   p: P,
@@ -71,13 +66,13 @@ export function polyder<P extends ArrayData>(
   const times = checkInteger("polyder: m", m, 0);
   return composite("polyder", { p }, (p) => {
     checkVector("polyder: p", p.layout);
-    const dtype = promoteTypes(p.type, TYPES.int64).name;
-    if (times === 0 || p.size === 0) return p.astype(dtype);
+    const type = promoteTypes(p.type, TYPES.int64);
+    if (times === 0 || p.size === 0) return p.astype(type.name);
     let derivative = p;
     for (let left = Math.min(times, p.size); left > 0; left--) {
       using _earlier = derivative === p ? undefined : derivative;
       using kept = derivative.slice(":-1");
-      using powers = powersDownFrom(kept.size, dtype);
+      using powers = ramp("polyder", type, kept.size, kept.size, -1);
       derivative = multiply(kept, powers);
     }
     return derivative;
@@ -98,7 +93,7 @@ export function polyint(p: ArrayData, options: PolyintOptions = {}, ...extra: []
     if (times === 0) return p.astype("float64");
     let integral = asType(p, TYPES.float64);
     for (let step = 0; step < times; step++) {
-      const raised = divide(integral, powersDownFrom(integral.size, "float64"));
+      const raised = divide(integral, ramp("polyint", TYPES.float64, integral.size, integral.size, -1));
       integral = concatenate([raised, k.size === 1 ? k : k.slice(step)], { axis: null });
     }
     return integral;

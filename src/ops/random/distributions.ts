@@ -77,7 +77,7 @@ export function drawScalars(
   distribution: Distribution,
   type: TypeInfo,
   shape: readonly number[],
-  [first, second = first]: readonly Float64Array[],
+  [first, second = first]: readonly ArrayLike<number>[],
 ): NDArray {
   const pairs = pairsOf(first, second);
   return source(caller, type, shape, (key, { layout, address }) =>

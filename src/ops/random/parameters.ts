@@ -49,13 +49,12 @@ export function checkBigInt(what: string, value: unknown): bigint {
   throw new NdError("argument", `${what} must be an integer, got ${show(value)}`);
 }
 
-function checkDomain(what: string, values: Float64Array, { least, most, isInteger, text }: Domain): Float64Array {
+function checkDomain(what: string, values: Iterable<number>, { least, most, isInteger, text }: Domain): void {
   for (const value of values) {
     if (!(value >= least && value <= most) || (isInteger && !Number.isInteger(value))) {
       throw new NdError("argument", `${what} must be ${text}, got ${value}`);
     }
   }
-  return values;
 }
 
 /** @internal A parameter's elements in row-major order, with its shape. `what` names the method and the option. */
@@ -65,17 +64,15 @@ export function readParameter(
   domain: Domain,
 ): { values: Float64Array; shape: readonly number[] } {
   if (value === undefined) throw new NdError("argument", `${what} must be given`);
-  if (typeof value === "number")
-    return { values: checkDomain(what, new Float64Array(1).fill(value), domain), shape: [] };
-  return withArray(what, value, (array) => ({
-    values: checkDomain(what, numbersOf(array), domain),
-    shape: array.shape,
-  }));
+  return withArray(what, value, (array) => {
+    const values = numbersOf(array);
+    checkDomain(what, values, domain);
+    return { values, shape: array.shape };
+  });
 }
 
 /** The values that, repeated end to end, are `values` of the shape `own` broadcast to `shape`. */
 function cycleOf(what: string, values: Float64Array, own: readonly number[], shape: readonly number[]): Float64Array {
-  if (own.length === 0) return values;
   const { strides, size } = broadcastLayout(what, packedLayout(own), shape);
   if (values.length === 1) return values;
   if (size === 0) return values.subarray(0, 0);
@@ -87,7 +84,11 @@ function cycleOf(what: string, values: Float64Array, own: readonly number[], sha
 }
 
 /** @internal A parameter's values for the elements of `shape`, which take them in turn and then begin again. */
-export function readCycle(what: string, value: unknown, domain: Domain, shape: readonly number[]): Float64Array {
+export function readCycle(what: string, value: unknown, domain: Domain, shape: readonly number[]): ArrayLike<number> {
+  if (typeof value === "number") {
+    checkDomain(what, [value], domain);
+    return [value];
+  }
   const { values, shape: own } = readParameter(what, value, domain);
   return cycleOf(what, values, own, shape);
 }
@@ -118,7 +119,7 @@ export function countPairs(first: ArrayLike<unknown>, second: ArrayLike<unknown>
 }
 
 /** @internal The pairs that two cycles make, one after another, as the kernels take them. */
-export function pairsOf(first: Float64Array, second: Float64Array): Float64Array {
+export function pairsOf(first: ArrayLike<number>, second: ArrayLike<number>): Float64Array {
   const pairs = new Float64Array(2 * countPairs(first, second));
   forEachPair(first, second, (a, b, set) => {
     pairs[2 * set] = a;

@@ -47,7 +47,7 @@ export function drawDirichlet(source: Source, shape: unknown, options: object): 
   return scope(() => {
     const byLogarithms = shapes.every((each) => each < NO_UNDERFLOW_FROM);
     const distribution = byLogarithms ? Distribution.LogGamma : Distribution.Gamma;
-    const drawn = drawScalars(source, "dirichlet", distribution, TYPES.float64, extents, [shapes, Float64Array.of(1)]);
+    const drawn = drawScalars(source, "dirichlet", distribution, TYPES.float64, extents, [shapes, [1]]);
     const weights = byLogarithms ? exp(subtract(drawn, max(drawn, alongLast))) : drawn;
     const shares = divide(weights, sum(weights, alongLast));
     return type === TYPES.float64 ? shares : shares.astype(type.name);
