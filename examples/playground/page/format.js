@@ -25,7 +25,9 @@ playground.format = (() => {
   /** Five digits, or more among values that lie within a `spread` far smaller than they are, as timestamps do. */
   function showWithin(value, spread) {
     const sharedDigits = Math.ceil(Math.log10(Math.abs(value) / spread)) || 0;
-    return showRounded(value, Math.min(5 + Math.max(sharedDigits, 0), 16));
+    // Zeros in place of whole digits would read as exact.
+    const wholeDigits = Math.abs(value) < 1e16 ? Math.abs(value).toFixed().length : 0;
+    return showRounded(value, Math.min(Math.max(5, 5 + sharedDigits, wholeDigits), 16));
   }
 
   /** An element of an array, in the fewest digits that tell it from every other value of its dtype. */

@@ -62,6 +62,8 @@ test("the stored values can be read, whatever the dtype", async (context) => {
     "1700000050.375",
     "1700000100.5",
   ]);
+  await openArray(page, "large.npy", () => nd.array([123456789, 987654321]));
+  expect(await textOf(page, "#member-facts")).toContain("Mean555555555");
 
   for (const [dtype, values, shown] of [
     ["float32", [0.1, 16777215, Number.NaN, -Infinity], ["0.1", "16777215", "NaN", "-Infinity"]],

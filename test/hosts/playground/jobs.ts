@@ -106,7 +106,8 @@ test("in Firefox, the page does each job", async (context) => {
     inject("userFolder"),
     `<meta charset="utf-8">${frame}<script>onload = () => ${report}</script>`,
   );
-  const seen = await inFirefox(context, await serve(context, inject("userFolder"), ISOLATION), name);
+  const { origin, posted } = await serve(context, inject("userFolder"), ISOLATION);
+  const seen = await inFirefox(context, `${origin}/${name}`, posted);
   expect(JSON.parse(seen)).toEqual({ ...SEEN, hasThreads: true, hasSample: false });
 });
 
