@@ -60,8 +60,9 @@ function describe(symbol, name = symbol.name, isValue = false) {
   };
 }
 
-/** A type such as `Promote<A, B>`, which works out one type from others. */
-const isComputed = (node) => node.kind === SyntaxKind.TypeAliasDeclaration && node.typeParameters !== undefined;
+/** A type such as `Promote<A, B>` or `GraphOps`, which is worked out from others. */
+const isComputed = (node) =>
+  node.kind === SyntaxKind.TypeAliasDeclaration && (node.typeParameters || node.type.kind === SyntaxKind.MappedType);
 
 /** The package's own declarations that are named in the public parts of `node`. */
 function namedIn(node, symbolAt, named = new Set()) {
@@ -104,8 +105,9 @@ export function readSurface() {
       if (unexported.length === 0 || !isComputed(nodes[0]))
         return { ...item, signature: item.code, unexportedTypes: namesOf(unexported) };
       // Its comment says what it gives. The helpers that it takes to get there are of no use to a reader.
-      const parameters = [...nodes[0].typeParameters];
-      const signature = `type ${item.name}<${parameters.map((parameter) => parameter.getText()).join(", ")}> = …;`;
+      const parameters = [...(nodes[0].typeParameters ?? [])];
+      const list = parameters.map((parameter) => parameter.getText()).join(", ");
+      const signature = `type ${item.name}${list && `<${list}>`} = …;`;
       return { ...item, signature, unexportedTypes: namesOf(unexportedIn(parameters)) };
     }
 
