@@ -54,7 +54,7 @@ export class NumberColumn {
   /** Whether one of those integers has no ".0". With it, one that float64 holds may be meant as a float. */
   private hasBareInteger = false;
   /** Outside linear memory, so that the array is allocated once, at its final size. */
-  private pieces: Float64Array[] = [];
+  private pieces: Float64Array<ArrayBuffer>[] = [];
   private piece = new Float64Array(0);
   private filled = 0;
   /** `piece` as 64-bit integers, if `type` is one. */
@@ -124,6 +124,7 @@ export class NumberColumn {
         (target as Float64Array).set(
           (this.wide ? new BigInt64Array(piece.buffer) : piece).subarray(0, count) as Float64Array,
         );
+        if (piece.buffer.resizable) piece.buffer.resize(0);
         start += count;
         yield;
       }
@@ -138,7 +139,9 @@ export class NumberColumn {
 
   private grow(needed: number): void {
     const length = Math.min(Math.max(this.length >> 2, needed, 8), MAX_PIECE_ELEMENTS);
-    this.piece = new Float64Array(length);
+    // A resizable buffer can be given back the moment that it is copied. It takes whole pages, so only large ones are.
+    const options = length === MAX_PIECE_ELEMENTS ? { maxByteLength: length * 8 } : undefined;
+    this.piece = new Float64Array(new ArrayBuffer(length * 8, options), 0, length);
     this.pieces.push(this.piece);
     this.filled = 0;
     if (this.type?.bytes === 8 && this.type.kind !== "float") this.wide = new BigInt64Array(this.piece.buffer);
