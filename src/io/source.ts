@@ -5,8 +5,6 @@ import { bytesOf } from "../ndarray/proxy.js";
 import type { ReadableFile } from "../platform/host.js";
 import { gunzip } from "./gzip.js";
 
-export { gunzip };
-
 /** Where bytes come from: a path, a URL, a `Blob`, a `Response`, a byte stream, or the bytes themselves. */
 export type Source =
   string | URL | Blob | Response | ReadableStream<Uint8Array> | AsyncIterable<Uint8Array> | Uint8Array | ArrayBuffer;

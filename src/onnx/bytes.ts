@@ -1,10 +1,11 @@
 // A source as bytes that can be read in any order, as protobuf needs.
 import { NdError } from "../errors.js";
 import { Cursor, supplyOfPieces } from "../io/cursor.js";
+import { gunzip } from "../io/gzip.js";
 import { overLimit } from "../io/limits.js";
 import { finishNow } from "../io/reading.js";
 import { identify, refuseForeign } from "../io/signatures.js";
-import { bytesIn, fileOf, gunzip, readSource, type Source } from "../io/source.js";
+import { bytesIn, fileOf, readSource, type Source } from "../io/source.js";
 import { outlastingGrowth } from "../ndarray/transfer.js";
 import type { SeekableFile } from "../platform/host.js";
 import { looksLikeModel } from "./schema.js";

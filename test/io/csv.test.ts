@@ -156,6 +156,13 @@ test("the same rows are left out of a long file in both passes", async () => {
   expect([a.length, a[0], a.at(-1), b.length, b[0], b.at(-1)]).toEqual([30_001, "1", "x", 30_001, 2, 3]);
 });
 
+test("a column of many pieces keeps every value in its place", async () => {
+  const rows = Array.from({ length: 200_000 }, (_, row) => row);
+  const file = Buffer.from(`a,b\n${rows.map((row) => `${row},${row}`).join("\n")}`);
+  using table = await nd.loadCsv(file, { dtype: { b: "int64" } });
+  for (const column of table.values()) expect(column.toTypedArray().join()).toBe(rows.join());
+});
+
 test("a decimal of any length is the number that JavaScript makes of it", async () => {
   const decimals = fc.stringMatching(/^-?(0|[1-9]\d{0,14})(\.\d{1,18})?(e-?\d{1,3})?$/);
   // From 2^51 on, these lie exactly between two doubles.
