@@ -69,7 +69,7 @@ export default defineConfig({
       project("package", {
         include: ["test/hosts/*.test.ts"],
         globalSetup: "test/hosts/install.ts",
-        setups: ["setup-hosts"],
+
         isolate: false,
       }),
     ],

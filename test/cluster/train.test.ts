@@ -10,7 +10,10 @@ import { addWorkers, digestOnQueue, keysOfRuns, SENTENCES, SMALL, TEXT } from ".
 
 const WITH_SUBWORDS = { ...MODES[1], subwords: { min: 3, max: 4, buckets: 5000 } };
 
-test.for([...MODES, WITH_SUBWORDS])("%j learns the topics from six shards", async (mode, context) => {
+/** The quick form has each model and each loss once. */
+const PLAIN = effort([MODES[0], MODES[3]], MODES);
+
+test.for([...PLAIN, WITH_SUBWORDS])("%j learns the topics from six shards", async (mode, context) => {
   const redis = await startRedis(context);
   await addWorkers(redis, 2);
   // Sorted by topic, and with so many words that a job has only some of them.

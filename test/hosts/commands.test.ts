@@ -1,11 +1,12 @@
-// The commands for embeddings, from the installed package, each run in a process of its own.
+// The commands for embeddings, from the installed package, each run in a process of its own. What does not depend
+// on the process is in test/cli/embeddings.test.ts.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeEach, expect, test } from "vitest";
-import { plantedSentences, TOPICS, topicOf } from "../embeddings/corpora.js";
+import { plantedSentences, TOPICS } from "../embeddings/corpora.js";
 import { temporaryFolder } from "../support/helpers.js";
 import { runPython } from "../support/outside.js";
 import { attemptNdwasm, COMMAND } from "./support.js";
@@ -42,21 +43,10 @@ test("a file, a .gz and standard input train the same vectors, whose neighbours 
   for (const name of ["gzip.bin", "piped.bin"]) expect(read(name).equals(read("file.bin"))).toBe(true);
 
   expect(run(["similar", "file.bin", "t3w0", "-k", "3"])).toMatch(/^(t3w\d+ +0\.\d{4}\n){3}$/);
-  const [nearest] = runForJson("similar", "file.bin", "t3w0", "t5w0", "--negative", "t3w1");
-  expect(topicOf(nearest.key)).toBe(5);
-  const filtered = runForJson("similar", "file.bin", "--text", "T3W0, t3w1!", "--prefix", "t4", "-k", "99");
-  expect(filtered.map(({ key }) => topicOf(key))).toEqual(Array(12).fill(4));
-  expect(runForJson("similarity", "file.bin", "t3w0", "t3w0").score).toBeCloseTo(1, 5);
   expect(attempt(["similar", "file.bin", "T3w0"])).toMatchObject({
     status: 1,
     stderr: expect.stringMatching(/"T3w0" is not among the 120 keys; did you mean "t3w0"/),
   });
-});
-
-test("a text is split by the tokenizer that is named", () => {
-  write("languages.vec", "3 2\nC++ 1 0\nc 0 1\nrust 1 0.1\n");
-  const nearest = (...flags) => runForJson("similar", "languages.vec", "--text", "c,c,c,c C++", ...flags)[0].key;
-  expect([nearest(), nearest("--tokenizer", "whitespace")]).toEqual(["c", "C++"]);
 });
 
 test("gensim opens both forms of the output, and finds the same neighbours", (context) => {
@@ -72,7 +62,7 @@ print(json.dumps([table.most_similar("t3w0", topn=3) for table in tables]))`;
   expect(JSON.parse(runPython(context, ["-c", program, ...paths]))).toEqual([expected, expected]);
 });
 
-test("a folder of documents is trained, searched by text, inferred from and evaluated", () => {
+test("a folder of documents is trained, and texts from standard input are inferred", () => {
   mkdirSync(join(folder, "notes"));
   for (const [index, text] of plantedSentences(50, { length: 200 }).entries()) {
     write(`notes/t${index % TOPICS}d${index}.txt`, text);
@@ -80,55 +70,25 @@ test("a folder of documents is trained, searched by text, inferred from and eval
   write("notes/photo.png", Uint8Array.of(0x89, 0x50));
   run(["train-documents", "notes", "--extensions", "md,txt", "-o", "notes.npz", "--train-words", ...SMALL]);
   expect(runForJson("similar", "notes.npz", "--text", "t7w1 t7w2 t7w3")[0].key).toMatch(/^t7d\d+\.txt$/);
-  expect(runForJson("similar", "notes.npz", "t7w1", "--words")[0].key).toMatch(/^t7w/);
 
   const inferred = runForJson("infer", "notes.npz", "t1w1 t1w2", "t2w2");
   expect(inferred.map(({ length }) => length)).toEqual([16, 16]);
   expect(JSON.parse(run(["infer", "notes.npz", "-i", "-", "--json"], "t1w1 t1w2\r\n\r\nt2w2"))).toEqual(inferred);
-  expect(runForJson("infer", "notes.npz", "t2w2", "--learning-rate", "0.1")).not.toEqual([inferred[1]]);
-  expect(runForJson("infer", "notes.npz", "t2w2", "-o", "query.npy").shape).toEqual([1, 16]);
-
-  write("pairs.tsv", "t1w1\tt1w2\t9\nt1w1\tt2w1\t1\nt1w1\tunheard\t5\n");
-  expect(runForJson("evaluate", "notes.npz", "--pairs", "pairs.tsv").pairs).toMatchObject({ spearman: 1, skipped: 1 });
 });
 
 test.for([
   ["a missing file", ["absent.txt"], /absent\.txt/],
   ["an empty corpus", ["-"], /no words/],
-  ["no word reaching the minimum count", ["corpus.txt", "--min-count", "9999"], /9999/],
-  ["bytes that are not UTF-8", ["latin.txt"], /latin\.txt.* not UTF-8.*encoding/],
   ["an option that is no number", ["corpus.txt", "--dim", "many"], /--dim.*many/],
-  ["an option out of range", ["corpus.txt", "--window", "0"], /window.*0/],
   ["an unknown model", ["corpus.txt", "--model", "glove"], /glove.*skipgram, cbow/],
-  ["tables too large for memory", ["corpus.txt", "--dim", "20000000"], /lower dim/],
-  ["a rate that diverges", ["corpus.txt", "--learning-rate", "50", "--sample", "0"], /diverged.* 50/],
-  ["a checkpoint that is none", ["corpus.txt", "--resume", "corpus.txt"], /corpus\.txt/],
 ])("%s gives one line and leaves the output alone", ([, words, cause]) => {
-  write("latin.txt", Buffer.from("café crème\n", "latin1"));
   write("vectors.bin", "precious");
   const { status, stdout, stderr } = attempt(["train", ...words, "-o", "vectors.bin"]);
   expect({ status, stdout }).toEqual({ status: 1, stdout: "" });
   expect(stderr).toMatch(/^error: .+\n$/);
   expect(stderr).toMatch(cause);
   expect(String(read("vectors.bin"))).toBe("precious");
-  expect(readdirSync(folder)).toEqual(["corpus.txt", "latin.txt", "vectors.bin"]);
-});
-
-test.for([
-  [["-o", "absent/vectors.bin"], /cannot write.*absent\/vectors\.bin/],
-  [["corpus.txt", "-o", "./corpus.txt"], /corpus\.txt": it is also an input/],
-  [["-o", "vectors.pdf"], /vectors\.pdf/],
-  [["-o", "vectors.bin", "--checkpoint", "absent/run.npz"], /cannot write.*absent\/run\.npz/],
-])("%j is refused before the corpus is looked for", ([words, cause]) => {
-  expect(attempt(["train", "absent.txt", ...words])).toMatchObject({ status: 1, stderr: expect.stringMatching(cause) });
-});
-
-test("a tag that word2vec cannot hold is refused before training", () => {
-  write("posts.jsonl", JSON.stringify({ tag: "my post", text: corpus }));
-  expect(attempt(["train-documents", "posts.jsonl", "-o", "posts.bin", "--epochs", "1e9"])).toMatchObject({
-    status: 1,
-    stderr: 'error: cannot write "posts.bin": word2vec binary cannot hold the key "my post"; an .npz can\n',
-  });
+  expect(readdirSync(folder)).toEqual(["corpus.txt", "vectors.bin"]);
 });
 
 test.for([
@@ -168,20 +128,6 @@ test("no control character reaches the terminal, from a flag or from a file", ()
   expect([json.trimEnd().match(/\p{Cc}/u), JSON.parse(json)[0].key]).toEqual([null, "\x9b2J\x7f"]);
 });
 
-test.for([
-  ["--pairs", "x y 1\ny z 2\n"],
-  ["--pairs", "cat dog 1\ny z 2\n"],
-  ["--analogies", ": none\nw x y z\n"],
-])("evaluate %s with nothing to score in %j is an error", ([flag, text]) => {
-  write("v.vec", "2 2\ncat 1 0\ndog 0 1\n");
-  write("set.txt", text);
-  expect(attempt(["evaluate", "v.vec", flag, "set.txt"])).toMatchObject({
-    status: 1,
-    stdout: "",
-    stderr: expect.stringMatching(/^error: .*set\.txt/),
-  });
-});
-
 test.skipIf(process.platform === "win32")("standard output is added to, and standard input is an input", () => {
   const table = `1000 50\n${Array.from({ length: 1000 }, (_, row) => `w${row}${" 0.125".repeat(50)}\n`).join("")}`;
   write("v.vec", table);
@@ -193,31 +139,4 @@ test.skipIf(process.platform === "win32")("standard output is added to, and stan
   expect(String(read("all"))).toBe(`before${table}`);
   expect(inShell("convert - v.vec --limit 1 < v.vec").stderr).toMatch(/also an input, as standard input/);
   expect(String(read("v.vec"))).toBe(table);
-});
-
-test("every command that opens vectors reads their encoding, or skips what is invalid", () => {
-  write("v.vec", Buffer.from("3 2\ns\xe4de 1 0\ns\xf6de 1 1\ncat 0 1\n", "latin1"));
-  write("pairs.tsv", "säde\tsöde\t9\nsäde\tcat\t1\n");
-  const latin = ["--encoding", "latin1"];
-  expect(attempt(["similar", "v.vec", "cat"]).stderr).toMatch(/^error: .*encoding/);
-  expect(runForJson("similar", "v.vec", "säde", ...latin)[0].key).toBe("söde");
-  expect(runForJson("similarity", "v.vec", "säde", "cat", ...latin).score).toBe(0);
-  expect(runForJson("evaluate", "v.vec", "--pairs", "pairs.tsv", "--vectors-encoding", "latin1").pairs.answered).toBe(
-    2,
-  );
-  expect(runForJson("inspect", "v.vec", "--skip-invalid")).toMatchObject({ size: 1, report: { invalidRows: 2 } });
-  run(["convert", "v.vec", "utf8.vec", ...latin]);
-  expect(String(read("utf8.vec"))).toBe("3 2\nsäde 1 0\nsöde 1 1\ncat 0 1\n");
-
-  write("cut.txt", Buffer.concat([read("corpus.txt"), Buffer.of(0xc3)]));
-  expect(attempt(["train", "cut.txt", "-o", "cut.bin", "--skip-invalid", ...SMALL])).toMatchObject({
-    status: 0,
-    stderr: "warning: invalid characters dropped from the corpus: 1\n",
-  });
-});
-
-test("every command's help has an example of it", () => {
-  const names = run(["--help"]).match(/(?<=^ {2})(?!help)[a-z][a-z-]+/gm);
-  expect(names).toContain("train-documents");
-  for (const name of names) expect(run([name, "--help"])).toMatch(new RegExp(`Examples:\n.*ndwasm ${name} `));
 });

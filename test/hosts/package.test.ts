@@ -6,6 +6,7 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { plantedSentences, topicOf } from "../embeddings/corpora.js";
+import { effort } from "../support/effort.js";
 import { temporaryFolder } from "../support/helpers.js";
 import { DENO, INSTALLED, runCommand, TSC, tool, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
@@ -141,7 +142,9 @@ test("publint finds nothing to say", async () => {
 });
 
 test("are-the-types-wrong finds no problem", async () => {
-  expect((await runCommand(tool("attw"), [tarball])).stdout).toMatch(/No problems found/);
+  // The quick form has one entry point of each shape in the manifest. That of ort has a default export too.
+  const only = effort(["--entrypoints", "./cluster", "./ort"], []);
+  expect((await runCommand(tool("attw"), [tarball, ...only])).stdout).toMatch(/No problems found/);
 });
 
 const TYPED = `

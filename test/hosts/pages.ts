@@ -36,13 +36,8 @@ export function writePage(folder, body) {
   return name;
 }
 
+/** One for all the files of this process. Playwright closes it when the process is told to end. */
 let chromium = null;
-
-export async function closeChromium() {
-  const launched = chromium;
-  chromium = null;
-  await (await launched)?.close();
-}
 
 export function launchChromium(context) {
   const executablePath = findProgram("chromium");

@@ -6,13 +6,17 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { inject } from "vitest";
+import { effort } from "../support/effort.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 
 /** The hosts with shared memory. */
 export const THREADED_HOSTS = ["node", "deno", "isolated page"];
 export const HOSTS = [...THREADED_HOSTS, "file page"];
-/** For a comparison with Node. The tests of `src/` compare Node's own threads. */
-export const OTHER_HOSTS = HOSTS.filter((host) => host !== "node");
+/**
+ * For a computation that is compared with Node's. Pages compute in their own ways, without sleeping or without shared
+ * memory. Deno takes Node's route, and the tests of `src/` compare Node's own threads.
+ */
+export const OTHER_HOSTS = ["isolated page", "file page", ...effort([], ["deno"])];
 
 /** A project outside the checkout, with the packed package installed. */
 export const USER_FOLDER = inject("userFolder");
@@ -37,14 +41,14 @@ export const PERMISSION = process.allowedNodeEnvironmentFlags.has("--permission"
   ? "--permission"
   : "--experimental-permission";
 
-const ENVIRONMENT = {
+const environment = () => ({
   ...process.env,
   DENO_DIR: join(USER_FOLDER, "deno"),
   DENO_NO_UPDATE_CHECK: "1",
   NO_COLOR: "1",
   // Node parses these as it starts, which doubles that time, and no program here uses TLS.
   NODE_EXTRA_CA_CERTS: undefined,
-};
+});
 const PATIENCE_MS = 100_000;
 
 /** A new folder in that project, holding `files`, which maps names to contents. */
@@ -56,14 +60,16 @@ export function userSubfolder(files = {}) {
 
 /** Runs a command, which must exit by itself and succeed, and gives its `stdout` and `stderr`. */
 export function runCommand(command, words, cwd = USER_FOLDER, timeout = PATIENCE_MS) {
-  return promisify(execFile)(command, words, { cwd, env: ENVIRONMENT, timeout, maxBuffer: 2 ** 28 }).catch((error) => {
-    throw new Error(`${error.message}${error.stdout}`);
-  });
+  return promisify(execFile)(command, words, { cwd, env: environment(), timeout, maxBuffer: 2 ** 28 }).catch(
+    (error) => {
+      throw new Error(`${error.message}${error.stdout}`);
+    },
+  );
 }
 
 /** Runs the `ndwasm` command, and gives its `status`, `stdout` and `stderr`, whether it succeeds or not. */
 export function attemptNdwasm(cwd, words, input = "") {
-  return spawnSync(COMMAND, words, { cwd, input, env: ENVIRONMENT, encoding: "utf8" });
+  return spawnSync(COMMAND, words, { cwd, input, env: environment(), encoding: "utf8" });
 }
 
 /** Runs on the host. `runWorker` is the host's way to run source text on a thread that has its own `nd`. */

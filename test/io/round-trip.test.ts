@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { randomArray, scoped, seeded } from "../support/helpers.js";
 import { bitsOf, expectIdentical, make, recipes, streamOf } from "./support.js";
 
@@ -18,7 +19,7 @@ const members = fc.uniqueArray(
 
 test.each(["npy", "nd4j"])("%s keeps every bit, and the order", (format) => {
   const holds = (recipe) => expectIdentical(nd.decode(nd.encode(make(recipe), { format })), make(recipe));
-  fc.assert(fc.property(recipes, scoped(holds)), { numRuns: 300 });
+  fc.assert(fc.property(recipes, scoped(holds)), { numRuns: effort(120, 300) });
 });
 
 test.each([{}, { compress: true }, { format: "safetensors" }])("named arrays keep every bit with %o", (options) => {

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
+import { effort } from "../support/effort.js";
 import { DTYPES, ndError, scoped, useThreads } from "../support/helpers.js";
 
 const sizeOf = (shape) => shape.reduce((a, b) => a * b, 1);
@@ -86,7 +87,7 @@ test("any chain of slices, transposes and reshapes reads and writes the elements
     expect(flat(base)).toEqual(cells.map((cell) => (written.has(cell) ? 2000 : cell)));
   });
   const dtypes = fc.constantFrom("float64", "float16", "int32", "uint64");
-  fc.assert(fc.property(shapes, orders, dtypes, operations, property), { numRuns: 1500 });
+  fc.assert(fc.property(shapes, orders, dtypes, operations, property), { numRuns: effort(500, 1500) });
 });
 
 test("a copy between any two views of one array is as if the source were read first", () => {

@@ -4,7 +4,7 @@ import { effort } from "../support/effort.js";
 import { DTYPES, expectClose, randomArray, scoped, seeded, useThreads } from "../support/helpers.js";
 import { addRandomTerm, awkwardArray, broadcastShape, pick, Recorder, randomShape, scatter } from "./support.js";
 
-const ROUNDS = effort(400, 20_000);
+const ROUNDS = effort(240, 20_000);
 const FOLDS = ["sum", "sum", "prod", "max", "min", "any", "all", "argmax", "argmin"];
 /** None of these can tell the zeros apart, whose sign an extreme leaves open. */
 const COMMON = ["Add", "Subtract", "Multiply", "Maximum", "Abs", "Less", "Equal", "Where"];

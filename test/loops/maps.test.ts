@@ -4,7 +4,7 @@ import { effort } from "../support/effort.js";
 import { DTYPES, scoped, seeded, useThreads } from "../support/helpers.js";
 import { addRandomTerm, awkwardArray, broadcastShape, pick, Recorder, randomShape, scatter } from "./support.js";
 
-const ROUNDS = effort(400, 20_000);
+const ROUNDS = effort(240, 20_000);
 
 function checkRandomMap(seed, extents, most) {
   const random = seeded(seed);

@@ -44,7 +44,7 @@ function largeModel(seed) {
     tensor(
       "float32",
       [rows, WIDTH],
-      new Float32Array(rows * WIDTH).map((_, at) => Math.sin(at * at + salt) / 8),
+      new Float32Array(rows * WIDTH).map((_, at) => Math.sin(((at * at) % 8191) + salt) / 8),
     );
   const layers = Array.from({ length: LAYERS }, (_, layer) => layer);
   return model({

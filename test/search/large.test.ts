@@ -61,7 +61,7 @@ test("effort trades time for neighbours, and with no end of it every kept vector
   const kept = tableOf(index.keys(), matrix.toArray());
   // A rounded vector is not quite of length 1, and it is the distance that is compared.
   const keysIn = (found) => found.map(({ key }) => key);
-  for (const query of QUERIES.slice(0, 20))
+  for (const query of QUERIES.slice(0, effort(6, 60)))
     expect(keysIn(index.search(query, { effort: Infinity }))).toEqual(keysIn(nearest("euclidean", kept, unit(query))));
   expect(recallOf(index, kept, QUERIES, { effort: 0.01 })).toBeLessThan(0.95);
   expect(new Set(index.search(QUERIES[0], { k: 2 * LARGE }).map(({ key }) => key)).size).toBe(LARGE);

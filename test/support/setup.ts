@@ -5,10 +5,10 @@ import { afterAll, afterEach, beforeEach, expect, vi } from "vitest";
 import { host } from "#host";
 import { MAX_MEMORY } from "../../src/runtime/module.js";
 import { configure, memory, shutdown } from "../../src/runtime/runtime.js";
-import { SEED } from "./effort.js";
+import { effort, SEED } from "./effort.js";
 import "./equality.js";
 
-fc.configureGlobal({ seed: SEED });
+fc.configureGlobal({ seed: SEED, numRuns: effort(50, 100) });
 
 const checkout = process.cwd();
 let usedBefore = 0;

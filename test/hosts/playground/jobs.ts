@@ -113,7 +113,7 @@ test("in Firefox, the page does each job", async (context) => {
 
 test("from disk, the sample gives sensible neighbours", async (context) => {
   const page = await openPage(context, "from disk");
-  const epochs = effort(2, 5);
+  const epochs = effort(3, 5);
   await changeSettings(page, { epochs, dim: effort(32, 64) });
   await press(page, "Try the sample");
   await see(page, "#stage", "Trained on 1 thread");
