@@ -34,7 +34,10 @@ async function bundle() {
   const kernels = { path: resolve(process.env.NDWASM_CHECKED ? "build/checked" : "build", "kernels.ts") };
   const { outputFiles } = await build({
     entryPoints: ["test/fuzz/campaign.ts"],
-    plugins: [noPressure, { name: "kernels", setup: (it) => it.onResolve({ filter: /build\/kernels\.js$/ }, () => kernels) }],
+    plugins: [
+      noPressure,
+      { name: "kernels", setup: (it) => it.onResolve({ filter: /build\/kernels\.js$/ }, () => kernels) },
+    ],
     inject: ["src/platform/dispose-symbol.ts"],
     // The test files that it takes in find their own files from a folder at this depth.
     define: { "import.meta.url": JSON.stringify(import.meta.url) },

@@ -11,7 +11,7 @@ const MIB = 2 ** 20;
 const PERIODS = effort(4, 20);
 const PERIOD_MS = effort(200, 20_000);
 const SIDES = effort([6], [6, 37]);
-const NAMES = await workloadNames(61);
+const NAMES = await workloadNames(97);
 
 /** A thread of the user's that joins, uses a stash with a limit, and leaves. */
 function visit(nd, ticket) {

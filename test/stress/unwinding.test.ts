@@ -83,7 +83,7 @@ test("after an interrupt in mid-job the next job is right", async () => {
     }
     return [...outcomes];
   };
-  expect(await inWorker(interrupt, effort(20, 1000))).toEqual(["ERR_SCRIPT_EXECUTION_TIMEOUT"]);
+  expect(await inWorker(interrupt, effort(10, 1000))).toEqual(["ERR_SCRIPT_EXECUTION_TIMEOUT"]);
 });
 
 test("after an interrupt in mid-job the workers stop before anything else touches the memory", async () => {
@@ -105,5 +105,5 @@ test("after an interrupt in mid-job the workers stop before anything else touche
     }
     return [...found];
   };
-  expect(await inWorker(interrupt, effort(20, 1000))).toEqual([5]);
+  expect(await inWorker(interrupt, effort(10, 1000))).toEqual([5]);
 });

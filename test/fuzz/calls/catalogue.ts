@@ -19,9 +19,11 @@ function partsOf(value) {
 }
 
 /** Adds to `held` all that owns memory within a value. No scope does this, as that would hide the library's leaks. */
-export function hold(held, value) {
+export function hold(held, value, seen = new Set()) {
+  if (seen.has(value)) return value;
+  seen.add(value);
   if (typeof value?.dispose === "function") held.push(value);
-  for (const part of partsOf(value)) hold(held, part);
+  for (const part of partsOf(value)) hold(held, part, seen);
   return value;
 }
 

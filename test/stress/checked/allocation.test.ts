@@ -48,7 +48,7 @@ const VIEWS =
   slidingWindowView split arraySplit squeeze swapaxes transpose unstack`.split(/\s+/);
 const ALLOCATE_NOTHING = new RegExp(`^(${VIEWS.join("|")}|encodeStash)\\b(?!.*differentiated)`);
 
-const NAMES = await workloadNames(13);
+const NAMES = await workloadNames(19);
 
 test.each(NAMES)("%s survives the failure of each allocation", async (name) => {
   let attempts = 0;

@@ -10,7 +10,7 @@ import { TICKET_WORKLOADS } from "../workloads/sharing.js";
 
 vi.spyOn(host, "whyNoSharedMemory").mockReturnValue("the test says so");
 
-const NAMES = (await workloadNames(17)).filter((name) => !(name in TICKET_WORKLOADS));
+const NAMES = (await workloadNames(23)).filter((name) => !(name in TICKET_WORKLOADS));
 
 test.each(NAMES)("%s keeps no view across an allocation", async (name) => {
   nd.shutdown();
