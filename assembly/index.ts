@@ -5,12 +5,12 @@ export { copyArray, copyMatrix, moveBytes } from "./copy/copy";
 export { copyRun } from "./copy/run";
 export {
   allocate,
-  allocateForGood,
+  allocatePermanent,
   allocateWith,
   blockBytes,
   createHeap,
   release,
-  releaseForGood,
+  releasePermanent,
   reservedBytes,
   resize,
   retain,

@@ -29,7 +29,7 @@ export type {
   PartOf,
   Promote,
   QuotientOf,
-  Replace,
+  ReplaceDType,
   SumOf,
 } from "./ndarray/dtype-of.js";
 export { type Index, NDArray, type Nested } from "./ndarray/ndarray.js";

@@ -49,7 +49,7 @@ const enum Most {
 export const MAX_OPERANDS = Most.Operands;
 
 /** The 32-bit words of a walk's plan. Operand 0 is the destination; axes follow the header, innermost first. */
-export const enum Plan {
+export const enum WalkPlan {
   Rank = 0,
   Operands = 1,
   /** Nonzero when some operand runs fastest along the second axis, so that tiles should be square. */
@@ -60,7 +60,7 @@ export const enum Plan {
 }
 
 /** The words of one axis in a plan. Strides are in bytes, one for each operand. */
-export const enum PlanAxis {
+export const enum WalkPlanAxis {
   Extent = 0,
   Strides = 1,
   Words = Strides + Most.Operands,

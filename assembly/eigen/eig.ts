@@ -1,5 +1,5 @@
 // The entry point of the eigenproblem, which solves it for every matrix of a stack.
-import { Plan } from "../abi/core";
+import { WalkPlan } from "../abi/core";
 import { Outcome } from "../abi/linalg";
 import { matrixAt } from "../blas/matrix";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
@@ -23,7 +23,7 @@ function decomposeMatrix(context: usize, addresses: v128): Outcome {
   const job = changetype<Eigenproblem>(context);
   const type = typeOf(job.plan, 0);
   const width = widthOfType(type);
-  const hasVectors = load<u32>(job.plan, Plan.Operands * 4) > 2;
+  const hasVectors = load<u32>(job.plan, WalkPlan.Operands * 4) > 2;
   const values = matrixAt(type, i32x4.extract_lane(addresses, 0), width, width);
   const a = matrixAt(typeOf(job.plan, 1), i32x4.extract_lane(addresses, 1), job.row, job.column);
   const vectors = matrixAt(type, hasVectors ? i32x4.extract_lane(addresses, 2) : 0, job.size * width, width);

@@ -111,7 +111,7 @@ export function allocate(bytes: usize): usize {
 }
 
 /** For the runtime's own records, which last as long as their thread and are left out of `usedBytes`. */
-export function allocateForGood(bytes: usize): usize {
+export function allocatePermanent(bytes: usize): usize {
   const address = allocate(bytes);
   if (!address) return 0;
   lock(HEAP_LOCK);
@@ -160,8 +160,8 @@ export function resize(address: usize, bytes: usize): bool {
   return reach >= size;
 }
 
-/** Frees what came from `allocateForGood`. */
-export function releaseForGood(address: usize): void {
+/** Frees what came from `allocatePermanent`. */
+export function releasePermanent(address: usize): void {
   lock(HEAP_LOCK);
   if (CHECKED) poisonBlock(address - HEADER);
   makeFree(address - HEADER, blockAt(address - HEADER).size);

@@ -12,7 +12,7 @@
 // description cannot change in between. A worker is parked while its rank is not below `threads`. Otherwise it spins
 // and then sleeps while nothing is unclaimed, links the job's module if it is new to it, and only then claims.
 import { CORE_KEY, Fault } from "../abi/core";
-import { allocateForGood } from "../heap/allocator";
+import { allocatePermanent } from "../heap/allocator";
 import { seeGrowth } from "../heap/growth";
 import { releaseAllScratch, releaseScratch, scratchMark, setStack } from "../heap/scratch";
 import { holdsLock, spinWhile, waitWhile } from "../heap/sync";
@@ -85,7 +85,7 @@ function threadsWord(): usize {
 /** Makes the calling instance the leader of a new pool. Returns zero if there is no room. */
 export function createPool(stack: usize): usize {
   setStack(stack);
-  pool = allocateForGood(offsetof<Pool>());
+  pool = allocatePermanent(offsetof<Pool>());
   if (pool) memory.fill(pool, 0, offsetof<Pool>());
   return pool;
 }

@@ -1,5 +1,5 @@
 // The one traversal of strided arrays: it cuts a plan's index space into two-dimensional tiles and spreads them.
-import { MAX_OPERANDS, Plan } from "../abi/core";
+import { MAX_OPERANDS, WalkPlan } from "../abi/core";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { axisOf, countOf, locate, typeOf } from "./plan";
 import { forEachChunk } from "./pool";
@@ -97,7 +97,9 @@ export function walk(plan: usize, visit: TileVisitor, context: usize, spreadFrom
   job.plan = plan;
   job.visit = visit;
   job.context = context;
-  const widest = load<u32>(plan, Plan.Crossed * 4) ? max(CROSSED_TILE_COLUMNS, TILE_ELEMENTS / rows) : TILE_ELEMENTS;
+  const widest = load<u32>(plan, WalkPlan.Crossed * 4)
+    ? max(CROSSED_TILE_COLUMNS, TILE_ELEMENTS / rows)
+    : TILE_ELEMENTS;
   job.tileColumns = min(columns, widest);
   job.tileRows = min(rows, TILE_ELEMENTS / job.tileColumns);
   job.tiles = planes * piecesOf(rows, job.tileRows) * piecesOf(columns, job.tileColumns);

@@ -1,5 +1,5 @@
 // The entry point of the factorizations, which runs one `Routine` on every matrix of a stack.
-import { Plan } from "../abi/core";
+import { WalkPlan } from "../abi/core";
 import { Outcome, Routine } from "../abi/linalg";
 import { Matrix, matrixAt } from "../blas/matrix";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../heap/scratch";
@@ -20,7 +20,7 @@ class Factoring {
 
 // @inline
 function operandOf(job: Factoring, operand: u32, address: usize): Matrix {
-  const given = operand < load<u32>(job.plan, Plan.Operands * 4);
+  const given = operand < load<u32>(job.plan, WalkPlan.Operands * 4);
   const strides = job.strides + operand * 4;
   return matrixAt(typeOf(job.plan, operand), given ? address : 0, load<isize>(strides), load<isize>(strides, 16));
 }

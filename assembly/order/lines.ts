@@ -1,5 +1,5 @@
 // Work on every line of an array along one axis: lines are taken in batches, and packed as keys.
-import { Plan } from "../abi/core";
+import { WalkPlan } from "../abi/core";
 import { Operand } from "../abi/reduce";
 import { copyMatrix } from "../copy/copy";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
@@ -103,7 +103,7 @@ function visitBatch(context: usize, index: u32): void {
   const addresses = scratchAddresses();
   const batch = scratchRecord<Batch>();
   batch.job = job;
-  batch.lines = job.axes.locate(index, addresses, job.plan + Plan.Addresses * 4);
+  batch.lines = job.axes.locate(index, addresses, job.plan + WalkPlan.Addresses * 4);
   batch.from = addressOf(addresses, Operand.Source);
   batch.to = addressOf(addresses, Operand.Destination);
   batch.fromPitch = job.axes.cut.stride(Operand.Source);

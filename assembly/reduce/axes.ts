@@ -1,5 +1,5 @@
 // A reduction's axes: the kept ones and the reduced ones, each set cut into pieces along one of its axes.
-import { MAX_OPERANDS, Plan, PlanAxis } from "../abi/core";
+import { MAX_OPERANDS, WalkPlan, WalkPlanAxis } from "../abi/core";
 import { Operand } from "../abi/reduce";
 import { scratch, scratchRecord } from "../heap/scratch";
 import { Axis, axisOf, rankOf } from "../jobs/plan";
@@ -71,17 +71,17 @@ export function makeStridesPositive(plan: usize): void {
   for (let index: u32 = 0; index < rankOf(plan); index++) {
     const axis = axisOf(plan, index);
     if (axis.stride(Operand.Source) >= 0 || axis.stride(Operand.Positions) !== 0) continue;
-    v128.store(plan, axis.advance(v128.load(plan, Plan.Addresses * 4), axis.extent - 1), Plan.Addresses * 4);
-    v128.store(changetype<usize>(axis), i32x4.neg(axis.strides), PlanAxis.Strides * 4);
+    v128.store(plan, axis.advance(v128.load(plan, WalkPlan.Addresses * 4), axis.extent - 1), WalkPlan.Addresses * 4);
+    v128.store(changetype<usize>(axis), i32x4.neg(axis.strides), WalkPlanAxis.Strides * 4);
   }
 }
 
 /** The plan's reduced axes or its kept ones, in scratch, to be cut along the fastest. */
 export function selectAxes(plan: usize, reduced: bool): Axes {
   const rank = rankOf(plan);
-  const single = scratch(PlanAxis.Words * 4);
-  store<u32>(single, 1, PlanAxis.Extent * 4);
-  v128.store(single, i32x4.splat(0), PlanAxis.Strides * 4);
+  const single = scratch(WalkPlanAxis.Words * 4);
+  store<u32>(single, 1, WalkPlanAxis.Extent * 4);
+  v128.store(single, i32x4.splat(0), WalkPlanAxis.Strides * 4);
   const axes = scratchRecord<Axes>();
   axes.list = scratch(rank * 4);
   axes.count = 0;

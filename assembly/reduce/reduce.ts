@@ -1,6 +1,6 @@
 // The one driver of reductions. Threads fold parts (see cuts.ts), and a group's parts are joined as a tree. A group of
 // one part finds its centers and its results at one go, while its elements are in the cache.
-import { Plan } from "../abi/core";
+import { WalkPlan } from "../abi/core";
 import { Finish, Fold, Operand } from "../abi/reduce";
 import { copyMatrix } from "../copy/copy";
 import { copyBytes, copyRun } from "../copy/run";
@@ -31,7 +31,7 @@ function scratchBlock(job: Reduction): Block {
 
 /** Locates a group's operands, and gives `block` its lines and any centers that are kept for them. */
 function openGroup(job: Reduction, group: u32, addresses: usize, block: Block): void {
-  block.lines = job.kept.locate(group, addresses, job.plan + Plan.Addresses * 4);
+  block.lines = job.kept.locate(group, addresses, job.plan + WalkPlan.Addresses * 4);
   if (job.centers) block.centers = job.centers + group * job.slab;
 }
 

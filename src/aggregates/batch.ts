@@ -7,7 +7,7 @@ import { DESCRIBE, NdError, show } from "../errors.js";
 import { currentMode, EAGER } from "../ndarray/dispatch.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
-import { Allocation, partingCount } from "../runtime/allocation.js";
+import { Allocation, releaseCount } from "../runtime/allocation.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { Aggregate } from "./aggregate.js";
 import { pack, readResults, setProxies } from "./packing.js";
@@ -71,7 +71,7 @@ export class Batch extends Resource {
   /** @internal */
   readonly members: readonly Aggregate[];
   private readonly arrays: readonly NDArray[];
-  /** Whether a collapse on another thread could end one of the arrays, which `partingCount` would not show. */
+  /** Whether a collapse on another thread could end one of the arrays, which `releaseCount` would not show. */
   private readonly hasCopies: boolean;
   private readonly block: Allocation;
   private readonly work: number;
@@ -110,12 +110,12 @@ export class Batch extends Resource {
   checkLive(): void {
     if (!this.block.isLive) throw this.block.goneError("execute: the batch");
     // Visiting a thousand arrays costs half as much as 512 small dots do.
-    if (this.checkedAt === partingCount() && !this.hasCopies) return;
+    if (this.checkedAt === releaseCount() && !this.hasCopies) return;
     const { arrays } = this;
     for (let index = 0; index < arrays.length; index++) {
       if (arrays[index].isDisposed) checkArray("execute: an array of the batch", arrays[index]);
     }
-    this.checkedAt = partingCount();
+    this.checkedAt = releaseCount();
   }
 
   /** @internal */

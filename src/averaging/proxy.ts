@@ -4,7 +4,7 @@ import { TYPES } from "../dtype.js";
 import { DESCRIBE, NdError, show } from "../errors.js";
 import { type Integer, type Layout, packedLayout, showShape } from "../layout/layout.js";
 import { sliceLayout } from "../layout/views.js";
-import { announceAccess, settle } from "../ndarray/dispatch.js";
+import { announceAccess, flushRecorded } from "../ndarray/dispatch.js";
 import { checkArray, checkWritable, NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
@@ -109,7 +109,7 @@ export class AveragingProxy extends Resource {
     this.checkLive();
     this.table.materialize();
     // Recorded calls may have this round's copies as operands.
-    settle();
+    flushRecorded();
     return this.record.address;
   }
 

@@ -5,7 +5,7 @@ import { openInput } from "../embeddings/corpus/files.js";
 import { canWriteKey, saveVectors, vectorFormatOf } from "../embeddings/files/write.js";
 import type { Model } from "../embeddings/model.js";
 import type { CommonTrainOptions } from "../embeddings/options.js";
-import { DOCUMENT_JOB, fit, type Job, WORD_JOB } from "../embeddings/train.js";
+import { DOCUMENT_TRAINING, fit, type TrainingKind, WORD_TRAINING } from "../embeddings/train.js";
 import { DOCUMENT_MODELS, hasDocuments, WORD_MODELS } from "../embeddings/training/settings.js";
 import type { Vocabulary } from "../embeddings/training/vocabulary.js";
 import { NdError, show } from "../errors.js";
@@ -48,21 +48,26 @@ async function trainInterruptibly(
 }
 
 /** A folder's files are inputs too, and an earlier run may have left its output among them. */
-async function checkIsOutsideCorpus(job: Job, output: string, corpus: Source[], extensions: unknown): Promise<void> {
+async function checkIsOutsideCorpus(
+  kind: TrainingKind,
+  output: string,
+  corpus: Source[],
+  extensions: unknown,
+): Promise<void> {
   checkIsNoInput(output, corpus);
   if (!existsSync(output)) return;
-  const input = await openInput(job.caller, { files: corpus }, extensions);
+  const input = await openInput(kind.caller, { files: corpus }, extensions);
   const files = "files" in input ? input.files.map(({ source }) => source) : [];
   if (inputAt(output, files) === undefined) return;
   const advice = "write outside that folder, or leave the file out with --extensions";
   throw cannotWrite(output, `it is also an input, as one of the files in a folder of the corpus; ${advice}`);
 }
 
-async function checkOutputs(job: Job, corpus: Source[], flags: Flags): Promise<void> {
+async function checkOutputs(kind: TrainingKind, corpus: Source[], flags: Flags): Promise<void> {
   const { output, checkpoint, resume, from, extensions } = flags;
   const earlier = [resume, from].filter((path) => path !== undefined);
   const checkOne = async (path: string, isModel: boolean): Promise<void> => {
-    await checkIsOutsideCorpus(job, path, corpus, extensions);
+    await checkIsOutsideCorpus(kind, path, corpus, extensions);
     // A later state of the same run loses nothing by replacing its checkpoint.
     if (isModel && resume !== undefined && isSameFile(path, resume)) await checkCanWrite(path);
     else await checkOutput(path, earlier);
@@ -91,14 +96,14 @@ async function fitterFor(flags: Flags): Promise<typeof fit> {
   return fit;
 }
 
-async function run(job: Job, paths: string[], flags: Flags): Promise<void> {
+async function run(kind: TrainingKind, paths: string[], flags: Flags): Promise<void> {
   const { output, json } = flags;
   const start = performance.now();
   const checkKeys = checkOfKeys(output);
   const corpus = { files: paths.map(sourceOf) };
   const fitter = await fitterFor(flags);
-  await checkOutputs(job, corpus.files, flags);
-  using model = await trainInterruptibly(optionsOf(flags), (watched) => fitter(job, corpus, watched, checkKeys));
+  await checkOutputs(kind, corpus.files, flags);
+  using model = await trainInterruptibly(optionsOf(flags), (watched) => fitter(kind, corpus, watched, checkKeys));
   const vectors = hasDocuments(model.settings) ? model.documents : model.vectors;
   await (isModelPath(output) ? model.save(output) : saveVectors(output, vectors));
 
@@ -146,7 +151,7 @@ export function trainCommand(): Command {
         "ndwasm train wiki/ -o vectors.bin --queue redis://host:6379 --shards 6",
       ),
     )
-    .action((paths: string[], flags: Flags) => run(WORD_JOB, paths, flags));
+    .action((paths: string[], flags: Flags) => run(WORD_TRAINING, paths, flags));
 }
 
 export function trainDocumentsCommand(): Command {
@@ -164,5 +169,5 @@ export function trainDocumentsCommand(): Command {
         "ndwasm train-documents posts.jsonl --tag-field id -o posts.npz",
       ),
     )
-    .action((paths: string[], flags: Flags) => run(DOCUMENT_JOB, paths, flags));
+    .action((paths: string[], flags: Flags) => run(DOCUMENT_TRAINING, paths, flags));
 }

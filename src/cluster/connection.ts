@@ -55,7 +55,7 @@ export class Connection {
     readonly address: string,
     /** For BullMQ and other short commands. */
     readonly control: Redis,
-    /** For parcels, behind which the renewal of a lock must not wait. */
+    /** For payloads, behind which the renewal of a lock must not wait. */
     readonly bulk: Redis,
   ) {}
 

@@ -11,7 +11,7 @@ import { validUtf8Text } from "../io/bytes.js";
 import { array } from "../ndarray/create.js";
 import type { CountFields } from "./count-piece.js";
 import type { Dispatcher, Job } from "./dispatcher.js";
-import { Parcel, pack } from "./parcel.js";
+import { Payload, pack } from "./payload.js";
 import { piecesOf } from "./pieces.js";
 import type { Spool } from "./spool.js";
 
@@ -19,7 +19,7 @@ import type { Spool } from "./spool.js";
 const CHECKED_TOKENS = 1 << 23;
 
 /** What the workers have found so far. */
-export class SpreadTally implements CorpusCounts {
+export class QueueCounts implements CorpusCounts {
   readonly lexicon: Lexicon = new Lexicon();
   readonly tags: Keys = new Keys();
   readonly isListOfWords = false;
@@ -75,7 +75,7 @@ export class SpreadTally implements CorpusCounts {
   }
 
   private async add(packed: Uint8Array, monitor: Monitor): Promise<void> {
-    using result = Parcel.open("a worker's result", packed);
+    using result = Payload.open("a worker's result", packed);
     const longest = result.fields((fields: { longestSentence: number }) =>
       checkInteger("a length", fields.longestSentence, 0),
     );

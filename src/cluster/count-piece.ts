@@ -7,7 +7,7 @@ import type { Monitor } from "../embeddings/training/progress.js";
 import { array } from "../ndarray/create.js";
 import { scope } from "../ndarray/scope.js";
 import { concatenate } from "../ops/index.js";
-import { Parcel, pack } from "./parcel.js";
+import { Payload, pack } from "./payload.js";
 
 /** The tokenizers that split alike on every host. */
 const PORTABLE_TOKENIZERS = ["words", "whitespace"] as const;
@@ -32,7 +32,7 @@ function checkFields({ tokenizer, keepCase, rules }: CountFields): CountFields {
 }
 
 export async function countPiece(task: Uint8Array, monitor: Monitor): Promise<Buffer> {
-  using job = Parcel.open("a job", task);
+  using job = Payload.open("a job", task);
   const tokenizer = new Tokenizer("a job", job.fields(checkFields));
   const text = job.array("text", "uint8", [-1]).toTypedArray();
   // Any other start could be taken for the signature of a gzip or a zip, or for a byte order mark.

@@ -9,11 +9,11 @@ import { type Connection, within } from "./connection.js";
 import { type JobData, type JobKind, keysOf, OTHER_VERSION, QUEUE, VERSION } from "./jobs.js";
 
 const LOOK_MS = 500;
-/** A parcel expires this long after its coordinator last looked, so that a killed one leaves nothing for good. */
-const PARCEL_MS = 30_000;
+/** A payload expires this long after its coordinator last looked, so that a killed one leaves nothing for good. */
+const PAYLOAD_MS = 30_000;
 const CLEANING_MS = 5000;
 /** Redis's limit for a value. */
-const MAX_PARCEL_BYTES = 2 ** 29;
+const MAX_PAYLOAD_BYTES = 2 ** 29;
 const MAX_ADDITIONS = 10;
 const MAX_REASON_LENGTH = 300;
 const JOB_OPTIONS = { attempts: 3, removeOnComplete: true, removeOnFail: true };
@@ -71,8 +71,8 @@ export class Dispatcher {
   }
 
   add(kind: JobKind, task: Buffer): Job {
-    if (task.length > MAX_PARCEL_BYTES) {
-      const sizes = `${showBytes(task.length)}, and Redis holds ${showBytes(MAX_PARCEL_BYTES)} in a key`;
+    if (task.length > MAX_PAYLOAD_BYTES) {
+      const sizes = `${showBytes(task.length)}, and Redis holds ${showBytes(MAX_PAYLOAD_BYTES)} in a key`;
       throw new NdError("limit", `${this.caller}: a job takes ${sizes}; raise rounds or shards, or lower dim`);
     }
     const id = `${this.run}-${this.jobs++}`;
@@ -91,13 +91,13 @@ export class Dispatcher {
     };
   }
 
-  /** Takes the run's jobs, parcels and events out of Redis, and disconnects. What cannot be reached now expires. */
+  /** Takes the run's jobs, payloads and events out of Redis, and disconnects. What cannot be reached now expires. */
   async close(): Promise<void> {
     this.ending.abort(new NdError("aborted", "training was stopped"));
     clearInterval(this.watch);
     for (const job of this.pending.values()) job.wake();
     if (this.connection.isUp && this.silence.redis < CLEANING_MS) {
-      const removals = [...this.pending.keys()].flatMap((id) => [this.dropParcels(id), this.queue.remove(id)]);
+      const removals = [...this.pending.keys()].flatMap((id) => [this.dropPayloads(id), this.queue.remove(id)]);
       await within(
         CLEANING_MS,
         Promise.allSettled(removals).then(() => this.queue.trimEvents(0).catch(() => {})),
@@ -112,7 +112,7 @@ export class Dispatcher {
     const keys = keysOf(id);
     this.ending.signal.throwIfAborted();
     await this.transferring(
-      Promise.all([bulk.set(keys.task, task, "PX", PARCEL_MS), bulk.set(keys.result, "", "PX", PARCEL_MS, "NX")]),
+      Promise.all([bulk.set(keys.task, task, "PX", PAYLOAD_MS), bulk.set(keys.result, "", "PX", PAYLOAD_MS, "NX")]),
     );
     this.ending.signal.throwIfAborted();
     await this.queue.add(kind, { version: VERSION }, { ...JOB_OPTIONS, jobId: id });
@@ -130,7 +130,7 @@ export class Dispatcher {
       const isQueued = (await this.queue.getJobState(id)) !== "unknown";
       const result = (await control.strlen(keys.result)) > 0 && (await this.transferring(bulk.getBuffer(keys.result)));
       if (result && result.length > 0) {
-        await this.dropParcels(id);
+        await this.dropPayloads(id);
         this.pending.delete(id);
         pending.progress = 1;
         this.silence.workers = 0;
@@ -144,8 +144,8 @@ export class Dispatcher {
     }
   }
 
-  private dropParcels(id: string): Promise<unknown> {
-    // On this connection it comes after a parcel that is still on its way.
+  private dropPayloads(id: string): Promise<unknown> {
+    // On this connection it comes after a payload that is still on its way.
     return this.connection.bulk.unlink(Object.values(keysOf(id)));
   }
 
@@ -182,7 +182,7 @@ export class Dispatcher {
     }
     if (!connection.isUp) return;
     const keys = [...pending.keys()].flatMap((id) => Object.values(keysOf(id)));
-    void Promise.allSettled(keys.map((key) => connection.control.pexpire(key, PARCEL_MS))).then(() => {
+    void Promise.allSettled(keys.map((key) => connection.control.pexpire(key, PAYLOAD_MS))).then(() => {
       silence.redis = 0;
     });
   }

@@ -1,4 +1,4 @@
-// What a coordinator and its workers agree on. BullMQ's jobs hold JSON, so a job's parcels lie in keys beside it.
+// What a coordinator and its workers agree on. BullMQ's jobs hold JSON, so a job's payloads lie in keys beside it.
 import { BUILD_CHECKSUM, PACKAGE_VERSION } from "../../build/kernels.js";
 
 /** All runs share the one queue, and so its workers. */
@@ -12,7 +12,7 @@ export interface JobData {
   version: string;
 }
 
-/** Another build could give other bytes, or read a parcel differently. */
+/** Another build could give other bytes, or read a payload differently. */
 export const VERSION: string = `${PACKAGE_VERSION} (build ${(BUILD_CHECKSUM >>> 0).toString(16)})`;
 
 /** Begins the reason that a worker of another version gives for a job's failure. */

@@ -8,7 +8,7 @@ import { scope, unscoped } from "../ndarray/scope.js";
 import { power } from "../ops/index.js";
 import { kernelsOf } from "../runtime/runtime.js";
 import { excerptSubwords, excerptTree, excerptWords } from "./excerpt.js";
-import { Parcel, pack } from "./parcel.js";
+import { Payload, pack } from "./payload.js";
 import { quantize, readQuantized } from "./quantized.js";
 import type { ShardFields } from "./shard.js";
 
@@ -68,7 +68,7 @@ export class Merger {
 
   /** Writes a job's changes under its shard's key. */
   receive(shard: number, rows: SentRows, packed: Uint8Array): Score {
-    using result = Parcel.open("a worker's result", packed);
+    using result = Payload.open("a worker's result", packed);
     const [loss, predictions] = result.array("score", "float64", [2]).toTypedArray();
     if (!Number.isFinite(loss + predictions)) throw divergedError(this.state.settings.learningRate);
     for (const [index, name] of TABLES.entries()) {

@@ -6,14 +6,14 @@ import { packedLayout } from "../layout/layout.js";
 import { array } from "../ndarray/create.js";
 import { NDArray } from "../ndarray/ndarray.js";
 import { kernelsOf } from "../runtime/runtime.js";
-import type { Parcel } from "./parcel.js";
+import type { Payload } from "./payload.js";
 
 export interface Quantized {
   readonly bytes: NDArray;
   readonly scales: NDArray;
 }
 
-/** The parcel's members for some rows of a packed float32 table, or for its first so many. Call it in a scope. */
+/** The payload's members for some rows of a packed float32 table, or for its first so many. Call it in a scope. */
 export function quantize(name: string, table: NDArray, rows: Int32Array | number): Record<string, NDArray> {
   const [count, list] = typeof rows === "number" ? [rows, 0] : [rows.length, array(rows).address];
   const dim = table.shape[1];
@@ -24,9 +24,9 @@ export function quantize(name: string, table: NDArray, rows: Int32Array | number
 }
 
 /** A `count` of -1 may be any. */
-export function readQuantized(parcel: Parcel, name: string, count: number, dim: number): Quantized {
-  const bytes = parcel.array(name, "int8", [count, dim]);
-  return { bytes, scales: parcel.array(`${name}Scales`, "float32", [bytes.shape[0]]) };
+export function readQuantized(payload: Payload, name: string, count: number, dim: number): Quantized {
+  const bytes = payload.array(name, "int8", [count, dim]);
+  return { bytes, scales: payload.array(`${name}Scales`, "float32", [bytes.shape[0]]) };
 }
 
 /** Adds the rows to the first of a packed float32 table, or with a `sign` of -1 subtracts them. */

@@ -11,7 +11,7 @@ import { isSoundTree } from "../embeddings/training/tree.js";
 import { array, zeros } from "../ndarray/create.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
-import { Parcel, pack } from "./parcel.js";
+import { Payload, pack } from "./payload.js";
 import { addRows, type Quantized, quantize, readQuantized } from "./quantized.js";
 
 /**
@@ -39,13 +39,13 @@ function checkFields({ settings, vocabularyWords, place, rates }: ShardFields): 
   };
 }
 
-function readPositive(job: Parcel, name: string, length: number): Float64Array {
+function readPositive(job: Payload, name: string, length: number): Float64Array {
   const figures = job.array(name, "float64", [length]).toTypedArray();
   if (figures.length > 0 && figures.every((figure) => figure > 0 && figure < Infinity)) return figures;
   throw job.damaged(`its ${name} are not all positive`);
 }
 
-function readSubwords(job: Parcel, words: number, inputRows: number): Trainable["subwords"] {
+function readSubwords(job: Payload, words: number, inputRows: number): Trainable["subwords"] {
   const starts = job.array("subwordStarts", "int32", [words + 1]).toTypedArray();
   const rows = job.array("subwordRows", "int32", [-1]).toTypedArray();
   const lengths = new Float64Array(words).map((_, word) => starts[word + 1] - starts[word]);
@@ -55,7 +55,7 @@ function readSubwords(job: Parcel, words: number, inputRows: number): Trainable[
 }
 
 /** The model in a job, as far as the kernels will trust it. */
-function readExcerpt(job: Parcel, { loss, dim, subwords: hasSubwords }: Settings) {
+function readExcerpt(job: Payload, { loss, dim, subwords: hasSubwords }: Settings) {
   const given = readPositive(job, "counts", -1);
   const words = given.length;
   const tokens = job.array("tokens", "int32", [-1]);
@@ -99,7 +99,7 @@ function endOfBlock(tokens: NDArray, start: number): number {
 }
 
 export async function trainShard(task: Uint8Array, monitor: Monitor): Promise<Buffer> {
-  using job = Parcel.open("a job", task);
+  using job = Payload.open("a job", task);
   const { settings, vocabularyWords, place, rates } = job.fields(checkFields);
   const { tokens, counts, tree, weights, subwords, ...sent } = readExcerpt(job, settings);
   using input = scope(() => widen(sent.input, counts.length));

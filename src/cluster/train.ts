@@ -3,14 +3,14 @@ import type { Corpus } from "../embeddings/corpus/sentences.js";
 import type { Model } from "../embeddings/model.js";
 import type { TrainOptions } from "../embeddings/options.js";
 import { optionNamesWith } from "../embeddings/read-options.js";
-import { fit, type Job, WORD_JOB } from "../embeddings/train.js";
+import { fit, type TrainingKind, WORD_TRAINING } from "../embeddings/train.js";
 import type { Backend, CountRequest } from "../embeddings/training/backend.js";
 import type { Monitor } from "../embeddings/training/progress.js";
 import type { State } from "../embeddings/training/state.js";
 import { type CorpusCounts, rowsOfIds, type Sharding, type Vocabulary } from "../embeddings/training/vocabulary.js";
 import { NdError } from "../errors.js";
 import { Connection } from "./connection.js";
-import { SpreadTally } from "./corpus.js";
+import { QueueCounts } from "./corpus.js";
 import { canCountInPieces } from "./count-piece.js";
 import { Dispatcher } from "./dispatcher.js";
 import { runRounds } from "./rounds.js";
@@ -65,7 +65,7 @@ class QueueBackend implements Backend {
     try {
       // A list's tokens are not text, and a function cannot travel.
       if ("files" in input && canCountInPieces(text)) {
-        const spread = new SpreadTally(this.spool);
+        const spread = new QueueCounts(this.spool);
         counts = spread;
         await spread.count(input.files, decoding, text, { dispatcher, monitor, width: shards + 1 });
       } else {
@@ -98,14 +98,14 @@ class QueueBackend implements Backend {
 
 /** @internal As `fit`, on a queue. */
 export async function fitOnQueue(
-  job: Job,
+  kind: TrainingKind,
   corpus: unknown,
   given: QueueTrainOptions,
   approve?: (vocabulary: Vocabulary) => void,
 ): Promise<Model> {
-  const { caller } = job;
+  const { caller } = kind;
   checkIsNoUrl(caller, given);
-  checkOptions(caller, given, [...optionNamesWith(job.ownOptions), ...QUEUE_OPTIONS] as (keyof QueueTrainOptions)[]);
+  checkOptions(caller, given, [...optionNamesWith(kind.ownOptions), ...QUEUE_OPTIONS] as (keyof QueueTrainOptions)[]);
   const { queue, shards, rounds, waitSeconds = DEFAULT_WAIT_SECONDS, ...options } = given;
   const sharding = checkSharding(caller, { shards, rounds });
   if (waitSeconds !== Infinity && checkFinite(`${caller}: waitSeconds`, waitSeconds) < 1) {
@@ -116,11 +116,11 @@ export async function fitOnQueue(
     return connection.start(() => new Dispatcher(caller, connection, waitSeconds));
   };
   await using backend = new QueueBackend(caller, connect, sharding);
-  return await fit(job, corpus, options, approve, backend);
+  return await fit(kind, corpus, options, approve, backend);
 }
 
 /** As `train`, with the counting and training done by the workers of a queue. This process merges what they learn. */
 export async function trainOnQueue(corpus: Corpus, options: QueueTrainOptions, ...extra: []): Promise<Model> {
   checkNoMore("trainOnQueue", extra);
-  return fitOnQueue({ ...WORD_JOB, caller: "trainOnQueue" }, corpus, options);
+  return fitOnQueue({ ...WORD_TRAINING, caller: "trainOnQueue" }, corpus, options);
 }

@@ -33,7 +33,7 @@ import { areFinite, disposeTables, type State } from "./training/state.js";
 import type { CorpusCounts, Vocabulary } from "./training/vocabulary.js";
 
 /** @internal What differs between training on sentences and on documents. */
-export interface Job {
+export interface TrainingKind {
   caller: string;
   models: readonly Settings["model"][];
   ownOptions: readonly string[];
@@ -41,10 +41,15 @@ export interface Job {
 }
 
 /** @internal */
-export const WORD_JOB: Job = { caller: "train", models: WORD_MODELS, ownOptions: ["subwords"], feed: sentenceFeed };
+export const WORD_TRAINING: TrainingKind = {
+  caller: "train",
+  models: WORD_MODELS,
+  ownOptions: ["subwords"],
+  feed: sentenceFeed,
+};
 
 /** @internal */
-export const DOCUMENT_JOB: Job = {
+export const DOCUMENT_TRAINING: TrainingKind = {
   caller: "trainDocuments",
   models: DOCUMENT_MODELS,
   ownOptions: ["trainWords", "tagField", "textField"],
@@ -89,14 +94,14 @@ interface Run {
 }
 
 /** Reads the corpus once, and sets up the tables. A model that is loaded to go on from is let go before training. */
-async function prepare(job: Job, opening: Promise<Input>, options: Options, backend: Backend): Promise<Run> {
-  const { caller } = job;
+async function prepare(kind: TrainingKind, opening: Promise<Input>, options: Options, backend: Backend): Promise<Run> {
+  const { caller } = kind;
   const { encoding = "utf-8", skipInvalid = false, checkpoint, signal } = options;
   const given = options.resume ?? options.from;
   using loaded = given === undefined || given instanceof Model ? undefined : await loadUnlessAborted(given, signal);
   const earlier = loaded ?? (given as Model | undefined);
   const isResumed = options.resume !== undefined;
-  const { settings, text: textOptions } = resolveOptions(caller, job.models, options, earlier?.state, isResumed);
+  const { settings, text: textOptions } = resolveOptions(caller, kind.models, options, earlier?.state, isResumed);
   const tokenizer = new Tokenizer(caller, textOptions);
   const monitor = new Monitor(settings.epochs, options.onProgress, signal);
 
@@ -110,7 +115,7 @@ async function prepare(job: Job, opening: Promise<Input>, options: Options, back
     : undefined;
   const text = { ...tokenizer.options, phrases };
   const decoding = { encoding, skipInvalid };
-  const feed = job.feed(input, tokenizer, decoding, options);
+  const feed = kind.feed(input, tokenizer, decoding, options);
   const request = { input, decoding, text, resumed: isResumed ? earlier?.state : undefined, monitor };
   const corpus = await backend.count({ ...request, countLocally: () => countLocally(feed, request, !isResumed) });
   try {
@@ -135,17 +140,17 @@ async function checkAndSave(state: State, checkpoint: Options["checkpoint"]): Pr
 
 /** @internal `approve` sees the keys before any time is spent on training, and may throw. */
 export async function fit(
-  job: Job,
+  kind: TrainingKind,
   source: unknown,
   given: CommonTrainOptions,
   approve?: (vocabulary: Vocabulary) => void,
   backend: Backend = LOCAL,
 ): Promise<Model> {
-  const options = readOptions(job.caller, job.ownOptions, given);
-  const opening = openInput(job.caller, source, options.extensions);
+  const options = readOptions(kind.caller, kind.ownOptions, given);
+  const opening = openInput(kind.caller, source, options.extensions);
   // `prepare` awaits it, unless something else fails first.
   opening.catch(() => {});
-  const { state, corpus, monitor } = await prepare(job, opening, options, backend).catch((error) => {
+  const { state, corpus, monitor } = await prepare(kind, opening, options, backend).catch((error) => {
     opening.then((input) => input.close?.()).catch(() => {});
     throw error;
   });
@@ -168,7 +173,7 @@ export async function fit(
 /** Trains word vectors, or item vectors, on all threads. It yields as it goes, so a page stays responsive. */
 export async function train(corpus: Corpus, options: TrainOptions = {}, ...extra: []): Promise<Model> {
   checkNoMore("train", extra);
-  return fit(WORD_JOB, corpus, options);
+  return fit(WORD_TRAINING, corpus, options);
 }
 
 /** Trains paragraph vectors: one for each tag, in the model's `documents`. */
@@ -178,5 +183,5 @@ export async function trainDocuments(
   ...extra: []
 ): Promise<Model> {
   checkNoMore("trainDocuments", extra);
-  return fit(DOCUMENT_JOB, documents, options);
+  return fit(DOCUMENT_TRAINING, documents, options);
 }

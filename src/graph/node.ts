@@ -5,7 +5,7 @@ import { NDArray } from "../ndarray/ndarray.js";
 import type { Datum } from "./datum.js";
 
 /** Work that ends in a `T`, and yields wherever it may pause. */
-export type Steps<T> = Generator<undefined, T, unknown>;
+export type Resumable<T> = Generator<undefined, T, unknown>;
 
 /** An extent that only a run will tell. Axes that have the same one are equally long. */
 export interface OpenExtent {
@@ -36,13 +36,13 @@ export interface Operation {
 }
 
 /** Runs a body. It borrows the inputs, and the caller releases the results. */
-export type BodyRunner = (body: Body, inputs: readonly Datum[]) => Steps<Datum[]>;
+export type BodyRunner = (body: Body, inputs: readonly Datum[]) => Resumable<Datum[]>;
 
 /** A branch, a loop, or work on sequences. Its node's inputs end with the values from outside that its bodies read. */
 export interface Control {
   readonly name: string;
   /** It borrows the inputs, and the caller releases the results. No scope is open. */
-  steer(inputs: readonly (Datum | undefined)[], run: BodyRunner): Steps<Datum[]>;
+  execute(inputs: readonly (Datum | undefined)[], run: BodyRunner): Resumable<Datum[]>;
   /** For a branch, the body that its first input selects, so that a stage can go through it if that is known. */
   choose?(condition: NDArray): Body;
 }

@@ -13,8 +13,8 @@ import {
   type Node,
   neededNodes,
   type Operation,
+  type Resumable,
   resultsOf,
-  type Steps,
   type Value,
 } from "./node.js";
 import { type RunState, Stage, type StageContext } from "./stage.js";
@@ -68,7 +68,7 @@ export class Program implements StageContext {
   }
 
   /** `environment` has the inputs, and is left with the outputs. Run it outside every scope. */
-  *run(environment: Environment, state: RunState): Steps<void> {
+  *run(environment: Environment, state: RunState): Resumable<void> {
     const { nodes } = this;
     this.growth.beginRun(environment);
     for (let next = 0; next < nodes.length; next++) {
@@ -105,7 +105,7 @@ export class Program implements StageContext {
     return stages[0];
   }
 
-  private *addStage(start: number, environment: Environment): Steps<Stage> {
+  private *addStage(start: number, environment: Environment): Resumable<Stage> {
     const stages = this.stages.get(start) ?? [];
     stages.unshift(yield* Stage.trace(this.nodes, start, environment, this));
     this.stages.set(start, stages);
@@ -131,10 +131,10 @@ export class Program implements StageContext {
     for (const value of values) if (value && !this.isReadAfter(value, index)) environment.drop(value);
   }
 
-  private *runControl(node: Node, work: Control, outer: Environment, state: RunState): Steps<Datum[]> {
+  private *runControl(node: Node, work: Control, outer: Environment, state: RunState): Resumable<Datum[]> {
     const inputs = node.inputs.map((value) => value && outer.get(value));
     try {
-      return yield* work.steer(inputs, (body, given) => this.runBody(body, given, node, outer, state));
+      return yield* work.execute(inputs, (body, given) => this.runBody(body, given, node, outer, state));
     } catch (cause) {
       throw blame(node.label, cause);
     }
@@ -146,7 +146,7 @@ export class Program implements StageContext {
     node: Node,
     outer: Environment,
     state: RunState,
-  ): Steps<Datum[]> {
+  ): Resumable<Datum[]> {
     const program = this.bodies.get(body) ?? new Program(body, false);
     this.bodies.set(body, program);
     using inner = new Environment();

@@ -8,7 +8,7 @@ import type { BufferCache, CacheStats } from "./buffer-cache.js";
 import { type Datum, duplicate, Sequence } from "./datum.js";
 import { Environment } from "./environment.js";
 import { MeteredPool } from "./metered-pool.js";
-import type { Node, Steps, Value } from "./node.js";
+import type { Node, Resumable, Value } from "./node.js";
 import type { Profile } from "./profile.js";
 import { Program, sharedBuffers } from "./program.js";
 import type { RunValue } from "./signature.js";
@@ -40,7 +40,7 @@ function deliver(datum: Datum): RunValue {
 }
 
 /** Runs each of the steps apart from the caller's scope, and from whatever the caller is recording. */
-function* isolated(steps: Steps<void>): Steps<void> {
+function* isolated(steps: Resumable<void>): Resumable<void> {
   try {
     while (!inMode(EAGER, () => unscoped(() => steps.next())).done) yield;
   } finally {
@@ -71,7 +71,7 @@ export class Runner {
   }
 
   /** The results belong to the scope in which the last step runs. */
-  *run(program: Program, feeds: Environment, profile?: Profile): Steps<RunValue[]> {
+  *run(program: Program, feeds: Environment, profile?: Profile): Resumable<RunValue[]> {
     try {
       return yield* this.attempt(program, feeds, profile);
     } catch (error) {
@@ -87,7 +87,7 @@ export class Runner {
     this.programs.clear();
   }
 
-  private *attempt(program: Program, feeds: Environment, profile: Profile | undefined): Steps<RunValue[]> {
+  private *attempt(program: Program, feeds: Environment, profile: Profile | undefined): Resumable<RunValue[]> {
     const { mayPause } = this;
     const cache = new MeteredPool(this.cache);
     const isPauseDue = mayPause ? (): boolean => pauseIfDue() !== undefined : undefined;

@@ -11,7 +11,7 @@ import { type Datum, Sequence } from "./datum.js";
 import type { Definition, Terminal } from "./definition.js";
 import { Environment } from "./environment.js";
 import type { Graph } from "./graph.js";
-import type { Steps, Value } from "./node.js";
+import type { Resumable, Value } from "./node.js";
 import { Profile, type ProfileRow } from "./profile.js";
 import type { Program } from "./program.js";
 import { portsOf, RunnableGraph } from "./runnable.js";
@@ -260,7 +260,7 @@ export class Session extends Resource {
   }
 
   /** Anything may have happened during a pause, so it checks before each step. */
-  private *runPausing(feeds: Environment, wanted: Wanted, signal: AbortSignal | undefined): Steps<RunValue[]> {
+  private *runPausing(feeds: Environment, wanted: Wanted, signal: AbortSignal | undefined): Resumable<RunValue[]> {
     const check = (): void => {
       throwIfAborted("runAsync: the run", signal);
       this.checkOpen("runAsync");

@@ -7,7 +7,7 @@ import { type BufferPool, lendFrom } from "./buffer-cache.js";
 import { type Datum, isFolded, markFolded } from "./datum.js";
 import type { Environment } from "./environment.js";
 import { Temporaries } from "./executor.js";
-import { blame, type Node, type Steps, type Value } from "./node.js";
+import { blame, type Node, type Resumable, type Value } from "./node.js";
 import { NodeTracer, type TracedInput } from "./node-tracer.js";
 import { NOT_TEMPORARY, type Plan, planTrace, type Step } from "./plan.js";
 import { isConstant } from "./symbolic.js";
@@ -72,7 +72,12 @@ export class Stage {
   private readonly inPlaceCount: number;
 
   /** Covers as many of the nodes from `start` on as can be traced, for the arrays that `environment` has now. */
-  static *trace(nodes: readonly Node[], start: number, environment: Environment, context: StageContext): Steps<Stage> {
+  static *trace(
+    nodes: readonly Node[],
+    start: number,
+    environment: Environment,
+    context: StageContext,
+  ): Resumable<Stage> {
     using tracer = new NodeTracer(environment);
     let stage: Stage | undefined;
     try {
@@ -114,7 +119,7 @@ export class Stage {
   }
 
   /** Adds the stage's outputs to `environment`. */
-  *run(environment: Environment, state: RunState): Steps<void> {
+  *run(environment: Environment, state: RunState): Resumable<void> {
     const { addresses } = this;
     const bases = new Map<number, Pick<NDArray, "allocation" | "address">>();
     for (const { value, buffer } of this.inputs) {
@@ -191,7 +196,7 @@ export class Stage {
     observe?.(this.nodesOf(step), performance.now() - start, step.task.results[0]);
   }
 
-  private *launchInParts(step: Step, state: RunState, parts: readonly (() => void)[]): Steps<void> {
+  private *launchInParts(step: Step, state: RunState, parts: readonly (() => void)[]): Resumable<void> {
     for (const part of parts) {
       this.launch(step, state, part);
       yield;

@@ -1,9 +1,9 @@
 // Plans for the kernels' walk: the fewest, best-ordered axes that visit several arrays of one shape in step.
-import { MAX_OPERANDS, Plan, PlanAxis } from "../../assembly/abi/core.js";
+import { MAX_OPERANDS, WalkPlan, WalkPlanAxis } from "../../assembly/abi/core.js";
 import { MAX_RANK } from "./layout.js";
 import type { Region } from "./overlap.js";
 
-export const MAX_PLAN_WORDS: number = Plan.Axes + MAX_RANK * PlanAxis.Words;
+export const MAX_PLAN_WORDS: number = WalkPlan.Axes + MAX_RANK * WalkPlanAxis.Words;
 
 /** A tile smaller than this costs more to locate than to process. */
 const SMALL_TILE = 64;
@@ -87,19 +87,19 @@ export function writePlan(words: Int32Array, operands: readonly Region[], inOrde
   }
 
   const rank = Math.max(count, 2);
-  words[Plan.Rank] = rank;
-  words[Plan.Operands] = operands.length;
-  words[Plan.Crossed] = crossing;
+  words[WalkPlan.Rank] = rank;
+  words[WalkPlan.Operands] = operands.length;
+  words[WalkPlan.Crossed] = crossing;
   for (let operand = 0; operand < operands.length; operand++) {
-    words[Plan.Addresses + operand] = operands[operand].address;
-    words[Plan.Types + operand] = operands[operand].type.code;
+    words[WalkPlan.Addresses + operand] = operands[operand].address;
+    words[WalkPlan.Types + operand] = operands[operand].type.code;
   }
   for (let axis = 0; axis < rank; axis++) {
-    const at = Plan.Axes + axis * PlanAxis.Words;
+    const at = WalkPlan.Axes + axis * WalkPlanAxis.Words;
     const { extent, strides } = axes[axis];
-    words[at + PlanAxis.Extent] = axis < count ? extent : 1;
+    words[at + WalkPlanAxis.Extent] = axis < count ? extent : 1;
     for (let operand = 0; operand < MAX_OPERANDS; operand++) {
-      words[at + PlanAxis.Strides + operand] = axis < count && operand < operands.length ? strides[operand] : 0;
+      words[at + WalkPlanAxis.Strides + operand] = axis < count && operand < operands.length ? strides[operand] : 0;
     }
   }
 }

@@ -2,10 +2,11 @@
 import { checkNoMore } from "../checks.js";
 import { checkElement, isScalar } from "../dtype.js";
 import { broadcastLayout } from "../layout/views.js";
+import { apply } from "./apply.js";
 import { withArray } from "./arguments.js";
 import { copyOp, fillOp } from "./copy.js";
 import type { ArrayData } from "./create.js";
-import { apply, checkWritable, type NDArray } from "./ndarray.js";
+import { checkWritable, type NDArray } from "./ndarray.js";
 
 /**
  * Writes `source` into `destination`, broadcasting it. An array is cast as by `astype`, and a scalar or a list must fit,

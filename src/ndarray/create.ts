@@ -28,9 +28,10 @@ import {
 import type { Region } from "../layout/overlap.js";
 import { checkNewShape } from "../layout/views.js";
 import { engine } from "../runtime/runtime.js";
+import { apply } from "./apply.js";
 import { fillOp } from "./copy.js";
 import type { DTypeOf } from "./dtype-of.js";
-import { apply, checkArray, createFilled, NDArray } from "./ndarray.js";
+import { checkArray, createFilled, NDArray } from "./ndarray.js";
 import { bytesOf } from "./proxy.js";
 import { copyRegion, outlastingGrowth, withTemporary } from "./transfer.js";
 

@@ -88,6 +88,6 @@ export function announceAccess(array: Handle): void {
 }
 
 /** For code that reaches arrays by addresses that it has kept: all that was recorded before it must have run. */
-export function settle(): void {
+export function flushRecorded(): void {
   mode.tracer?.flush?.();
 }

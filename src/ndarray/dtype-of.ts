@@ -48,25 +48,29 @@ type DTypeOfLeaf<A> = A extends DType
 export type DTypeOf<A> = DTypeOfLeaf<Leaves<A>> extends infer D extends DType ? D : never;
 
 /** The dtype of `A`, with `To` in place of any of `From`. */
-export type Replace<A, From extends DType, To extends DType> =
+export type ReplaceDType<A, From extends DType, To extends DType> =
   Presumed<DTypeOf<A>> extends infer D extends DType ? (D extends From ? To : D) : never;
 
 /** The dtype of a quotient or a mean: float64, unless `A` is a float already. */
-export type QuotientOf<A> = Replace<A, Exact, "float64">;
+export type QuotientOf<A> = ReplaceDType<A, Exact, "float64">;
 
 /** The dtype of `sqrt` or `exp`: the smallest float that holds `A`. */
 export type FloatOf<A> = QuotientOf<
-  Replace<Replace<A, "bool" | "int8" | "uint8", "float16">, "int16" | "uint16", "float32">
+  ReplaceDType<ReplaceDType<A, "bool" | "int8" | "uint8", "float16">, "int16" | "uint16", "float32">
 >;
 
 /** The dtype of `real(A)`: the float that a complex dtype is made of, and otherwise the dtype of `A`. */
-export type PartOf<A> = Replace<Replace<A, "complex128", "float64">, "complex64", "float32">;
+export type PartOf<A> = ReplaceDType<ReplaceDType<A, "complex128", "float64">, "complex64", "float32">;
 
 /** The complex dtype that goes with `A`: complex64 for float16, float32 and complex64, and otherwise complex128. */
-export type ComplexOf<A> = Replace<Replace<A, "float16" | "float32", "complex64">, Exact | "float64", "complex128">;
+export type ComplexOf<A> = ReplaceDType<
+  ReplaceDType<A, "float16" | "float32", "complex64">,
+  Exact | "float64",
+  "complex128"
+>;
 
 /** The dtype of a sum or a product: integers and bools widen to 64 bits. */
-export type SumOf<A> = Replace<Replace<A, "bool" | Signed, "int64">, Unsigned, "uint64">;
+export type SumOf<A> = ReplaceDType<ReplaceDType<A, "bool" | Signed, "int64">, Unsigned, "uint64">;
 
 type Signed = "int8" | "int16" | "int32" | "int64";
 type Unsigned = "uint8" | "uint16" | "uint32" | "uint64";
@@ -112,10 +116,10 @@ type Weakly<A, Value> = Value extends Complex
   : Value extends boolean
     ? DTypeOf<A>
     : Value extends bigint
-      ? Replace<A, "bool", "int64">
+      ? ReplaceDType<A, "bool", "int64">
       : `${Value & number}` extends `${bigint}`
-        ? Replace<A, "bool", "int64">
-        : QuotientOf<A> | (number extends Value ? Replace<A, "bool", "int64"> : never);
+        ? ReplaceDType<A, "bool", "int64">
+        : QuotientOf<A> | (number extends Value ? ReplaceDType<A, "bool", "int64"> : never);
 
 /** An argument of type `any`, as in unannotated JavaScript, counts as an array of unknown dtype. */
 type Settled<A> = 0 extends 1 & A ? NDArray : A;

@@ -40,12 +40,11 @@ import { Allocation } from "../runtime/allocation.js";
 import { engine } from "../runtime/runtime.js";
 import { refuseBrackets } from "./brackets.js";
 import { copyOp } from "./copy.js";
-import { canWriteDirectly, checkHolds } from "./destination.js";
-import { announceAccess, announceView, currentMode, dispatch, EAGER, withoutGradient } from "./dispatch.js";
+import { announceAccess, announceView, dispatch, withoutGradient } from "./dispatch.js";
 import { readElement, writeElement } from "./elements.js";
 import { listsOf } from "./lists.js";
 import { recordLoan } from "./loans.js";
-import { type AnyOp, checkTypes, type Immediate, type OpRecord, type Typed } from "./op.js";
+import type { Application, Typed } from "./op.js";
 import { printRegion } from "./print.js";
 import { type ArrayJson, jsonOf } from "./proxy.js";
 import { Resource } from "./scope.js";
@@ -68,8 +67,6 @@ export function unwrapIndex<T>(index: T | NDArray): T {
   const isInteger = index instanceof NDArray && index.ndim === 0 && index.type.kind.endsWith("int");
   return (isInteger ? index.item() : index) as T;
 }
-
-const NO_OUTPUTS: NDArray[] = [];
 
 /**
  * An n-dimensional array in linear memory. Make one with `array`, `zeros` or `full`. `D` is its dtype, as far as the
@@ -338,7 +335,12 @@ export class NDArray<D extends DType = DType> extends Resource {
 
   /** @internal */
   copyAs(type: TypeInfo, order: Order): NDArray {
-    return apply("copy", copyOp, [checkArray("copy: the array", this)], { type, order });
+    const caller = "copy";
+    const inputs = [checkArray("copy: the array", this)];
+    const params = { type, order };
+    const copy = NDArray.deferred(copyOp.rule({ caller, inputs, params }));
+    dispatchIntoNew({ caller, op: copyOp, inputs, params, outputs: [copy] });
+    return copy;
   }
 
   /** @internal Has the elements computed, if they have only been recorded. */
@@ -400,74 +402,14 @@ export class NDArray<D extends DType = DType> extends Resource {
   }
 }
 
-/** @internal */
-export type Op<Params = undefined, Results extends Typed | readonly Typed[] = Typed, Extra = never> = OpRecord<
-  NDArray,
-  Params,
-  Results,
-  Extra
->;
-
-/**
- * @internal Applies an op to checked inputs, now or as part of a record. The result is `out`, if that is given for an op
- * of one result, and otherwise new. If it throws, nothing is left allocated.
- */
-export function apply<Params, Extra extends Immediate = never>(
-  caller: string,
-  op: Op<Params, Typed, Extra>,
-  inputs: readonly (NDArray | NoInfer<Extra>)[],
-  params: NoInfer<Params>,
-  out?: unknown,
-): NDArray;
-/** @internal */
-export function apply<Params, Extra extends Immediate = never>(
-  caller: string,
-  op: Op<Params, readonly Typed[], Extra>,
-  inputs: readonly (NDArray | NoInfer<Extra>)[],
-  params: NoInfer<Params>,
-): NDArray[];
-export function apply(
-  caller: string,
-  op: AnyOp<NDArray>,
-  inputs: readonly (NDArray | Immediate)[],
-  params: unknown,
-  out?: unknown,
-): NDArray | NDArray[] {
-  const quick = op.shortcut !== undefined && currentMode() === EAGER ? op.shortcut(inputs, params, out) : undefined;
-  return quick ?? applyRecord(caller, op, inputs, params, out);
-}
-
-function applyRecord(
-  caller: string,
-  op: AnyOp<NDArray>,
-  inputs: readonly (NDArray | Immediate)[],
-  params: unknown,
-  out: unknown,
-): NDArray | NDArray[] {
-  checkTypes(caller, op, inputs);
-  const call = { caller, op, inputs, params, outputs: NO_OUTPUTS };
-  const results = op.rule(call);
-  const isList = Array.isArray(results);
-  checkTypes(caller, op, isList ? results : [results]);
-  if (out !== undefined) {
-    const target = checkWritable(`${caller}: out`, out);
-    checkHolds(caller, target, results as Typed, op.writer === "elementwise" || op.writer === "anywhere");
-    if (canWriteDirectly(op.writer ?? "packed", target, results as Typed, inputs)) {
-      call.outputs = [target];
-      dispatch(call, true);
-      return target;
-    }
-    using staged = apply(caller, op as Op<unknown, Typed, Immediate>, inputs, params);
-    return apply(caller, copyOp, [staged], { type: target.type, order: "c" }, target);
-  }
-  call.outputs = isList ? results.map(NDArray.deferred) : [NDArray.deferred(results as Typed)];
+/** @internal Runs or records a call whose outputs are new. If it throws, they are disposed. */
+export function dispatchIntoNew(call: Application<NDArray>): void {
   try {
     dispatch(call, false);
   } catch (error) {
     for (const output of call.outputs) output.dispose();
     throw error;
   }
-  return isList ? call.outputs : call.outputs[0];
 }
 
 /** @internal A new array that `fill` initializes. If that throws, nothing is left allocated. */

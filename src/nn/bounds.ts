@@ -1,7 +1,8 @@
 // A check of integers that is part of a plan, so that it needs no elements until the plan runs.
 import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
-import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
+import { apply, type Op } from "../ndarray/apply.js";
+import type { NDArray } from "../ndarray/ndarray.js";
 import { packed } from "../ndarray/op.js";
 import { extremesOf } from "../ops/shape/indices.js";
 

@@ -2,7 +2,8 @@
 import { layers } from "../../build/modules/layers.js";
 import { TYPES, type TypeInfo } from "../dtype.js";
 import { packedLayout, sizeOf } from "../layout/layout.js";
-import { apply, type NDArray, type Op } from "../ndarray/ndarray.js";
+import { apply, type Op } from "../ndarray/apply.js";
+import type { NDArray } from "../ndarray/ndarray.js";
 import { packed } from "../ndarray/op.js";
 import { withTemporary } from "../ndarray/transfer.js";
 import { engine, kernelsOf } from "../runtime/runtime.js";

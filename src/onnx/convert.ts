@@ -2,7 +2,7 @@
 import { TYPES } from "../dtype.js";
 import { NdError } from "../errors.js";
 import type { Definition } from "../graph/definition.js";
-import { type Body, blame, type Node, type Steps, type Value } from "../graph/node.js";
+import { type Body, blame, type Node, type Resumable, type Value } from "../graph/node.js";
 import { scope } from "../ndarray/scope.js";
 import { Attributes } from "./attributes.js";
 import { Constants } from "./constants.js";
@@ -71,13 +71,13 @@ class Converter {
   }
 
   /** The optimized body of a graph whose inputs are in `names`. The values called `kept` follow its outputs. */
-  *bodyOf(graph: GraphProto, names: Names, isConditional: boolean, kept: readonly string[] = []): Steps<Body> {
+  *bodyOf(graph: GraphProto, names: Names, isConditional: boolean, kept: readonly string[] = []): Resumable<Body> {
     const nodes: DraftNode[] = [];
     const outputs = yield* this.appendGraph(graph, { names, nodes, isConditional });
     return yield* this.optimizer.optimize(nodes, [...outputs, ...kept.map((name) => names.find(name))], isConditional);
   }
 
-  private *appendGraph(graph: GraphProto, place: Place): Steps<Value[]> {
+  private *appendGraph(graph: GraphProto, place: Place): Resumable<Value[]> {
     const { names } = place;
     for (const tensor of graph.initializers ?? []) {
       const value: Value = {};
@@ -98,7 +98,7 @@ class Converter {
     return (graph.outputs ?? []).map(({ name }) => names.find(name));
   }
 
-  private *appendNode(proto: NodeProto, place: Place): Steps<Node["outputs"]> {
+  private *appendNode(proto: NodeProto, place: Place): Resumable<Node["outputs"]> {
     const type = fullTypeOf(proto);
     const operator = this.table.operators.get(type) as Operator | StructuralOperator;
     const inputs = (proto.inputs ?? []).map((name) => (name ? place.names.find(name) : undefined));
@@ -139,7 +139,7 @@ class Converter {
     if (work.staysInGraph || !this.constants.fold(built, isConditional)) nodes.push(built);
   }
 
-  private *appendTakenBranch({ attributes, inputs, outputs }: Outline, place: Place): Steps<Value[]> {
+  private *appendTakenBranch({ attributes, inputs, outputs }: Outline, place: Place): Resumable<Value[]> {
     const [ifTrue, ifFalse] = ["then_branch", "else_branch"].map((name) => {
       const graph = attributes.graph(name);
       checkCounts(name, { inputs: fedInputsOf(graph), outputs: graph.outputs }, 0, outputs.length);
@@ -150,7 +150,7 @@ class Converter {
     return yield* this.appendGraph(taken, { ...place, names: new Names(place.names) });
   }
 
-  private *structuralNode(operator: StructuralOperator, node: Outline, outer: Names): Steps<DraftNode> {
+  private *structuralNode(operator: StructuralOperator, node: Outline, outer: Names): Resumable<DraftNode> {
     const { type, attributes, opset, inputs, outputs } = node;
     const subgraphs: Subgraph[] = [];
     for (const name of operator.subgraphs) {
@@ -191,7 +191,7 @@ export function* convert(
   definition: Definition,
   kept: readonly string[],
   shared: SharedWeights | undefined,
-): Steps<void> {
+): Resumable<void> {
   using constants = new Constants(shared);
   definition.share = shared?.entryLike.bind(shared);
   const converter = new Converter(table, constants, opsetOf(model), definition);

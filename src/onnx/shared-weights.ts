@@ -1,6 +1,6 @@
 // Weights in a stash, where every thread that loads the same model finds them. Each lies under a hash of its bytes.
 import { TYPES } from "../dtype.js";
-import type { Steps } from "../graph/node.js";
+import type { Resumable } from "../graph/node.js";
 import { finish, type Reading, wait } from "../io/reading.js";
 import { packedLayout, sameNumbers } from "../layout/layout.js";
 import type { NDArray } from "../ndarray/ndarray.js";
@@ -69,11 +69,11 @@ export class SharedWeights {
   }
 
   /** Loads take turns, or each would hold its own copy of the weight that it is packing at the same moment. */
-  inTurn(steps: Steps<void>): Promise<void> {
+  inTurn(steps: Resumable<void>): Promise<void> {
     return finish(this.stepsInTurn(steps));
   }
 
-  private *stepsInTurn(steps: Steps<void>): Reading<void> {
+  private *stepsInTurn(steps: Resumable<void>): Reading<void> {
     const claim = (): boolean => this.stash.putIfAbsent("loadOnnx", TURN_KEY, NO_ELEMENTS, () => {}, TURN_MS);
     while (!claim()) yield* wait(new Promise((resolve) => setTimeout(resolve, POLL_MS)));
     try {

@@ -1,6 +1,6 @@
 // Checks of an array's elements. They are ops, so that a compiled function or a graph makes them whenever it runs.
 import { TYPES } from "../dtype.js";
-import type { Op } from "../ndarray/ndarray.js";
+import type { Op } from "../ndarray/apply.js";
 import { packed } from "../ndarray/op.js";
 
 /** @internal An op whose kernel only throws or returns. Its result is empty. */

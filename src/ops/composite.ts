@@ -2,8 +2,9 @@
 
 import { checkReal, type TypeInfo } from "../dtype.js";
 import { NdError } from "../errors.js";
+import { apply } from "../ndarray/apply.js";
 import { withArray, withArrays } from "../ndarray/arguments.js";
-import { apply, type NDArray } from "../ndarray/ndarray.js";
+import type { NDArray } from "../ndarray/ndarray.js";
 import { scope } from "../ndarray/scope.js";
 import { exportRegion } from "../ndarray/transfer.js";
 import { withList } from "./arguments.js";

@@ -1,9 +1,10 @@
 // Where a result goes: into a new array, or into the caller's `out`.
 import { checkOptions } from "../checks.js";
 import type { DType } from "../dtype.js";
+import { apply } from "../ndarray/apply.js";
 import { copyOp } from "../ndarray/copy.js";
 import { checkHolds } from "../ndarray/destination.js";
-import { apply, checkWritable, type NDArray } from "../ndarray/ndarray.js";
+import { checkWritable, type NDArray } from "../ndarray/ndarray.js";
 
 /** Options of any function that can write into an array of yours. */
 export interface OutOptions<D extends DType = DType> {

@@ -7,7 +7,7 @@ import { engine } from "./runtime.js";
 let releases = 0;
 
 /** How many holds on any allocation have ended. If it has not changed, no array has been disposed in the meantime. */
-export function partingCount(): number {
+export function releaseCount(): number {
   return releases;
 }
 

@@ -78,12 +78,12 @@ export class Engine {
 
     this.unguarded.setWaiting(host.maySleep(), PATIENCE_MS);
     if (isNew) this.unguarded.createHeap();
-    this.planAddress = this.unguarded.allocateForGood(MAX_PLAN_WORDS * 4) >>> 0;
+    this.planAddress = this.unguarded.allocatePermanent(MAX_PLAN_WORDS * 4) >>> 0;
     if (this.planAddress === NULL_ADDRESS) throw this.outOfMemory(MAX_PLAN_WORDS * 4);
     try {
       this.pool = new Pool(machine, this.unguarded);
     } catch (error) {
-      this.unguarded.releaseForGood(this.planAddress);
+      this.unguarded.releasePermanent(this.planAddress);
       throw error;
     }
   }
@@ -98,7 +98,7 @@ export class Engine {
     const isSound = !this.failure && !this.isCalling;
     this.ledger.close(isSound);
     if (!isSound) return;
-    for (const address of [this.planAddress, ...this.pool.idleRecords()]) this.unguarded.releaseForGood(address);
+    for (const address of [this.planAddress, ...this.pool.idleRecords()]) this.unguarded.releasePermanent(address);
   }
 
   /** The guarded exports of a shipped module, which is compiled and linked at the first call. */

@@ -40,7 +40,7 @@ export class Pool {
     this.errors.listener = (reason) => this.giveUp(reason);
     this.address = this.reserveStacks(1) ? kernels.createPool(this.stacks[0]) : NULL_ADDRESS;
     if (this.address === NULL_ADDRESS) {
-      for (const stack of this.stacks) kernels.releaseForGood(stack);
+      for (const stack of this.stacks) kernels.releasePermanent(stack);
       throw new NdError("out_of_memory", "out of memory: there is no room for a thread's stack");
     }
   }
@@ -105,7 +105,7 @@ export class Pool {
   /** Whether there are `count` stacks now. */
   private reserveStacks(count: number): boolean {
     while (this.stacks.length < count) {
-      const stack = this.kernels.allocateForGood(STACK_BYTES);
+      const stack = this.kernels.allocatePermanent(STACK_BYTES);
       if (stack === NULL_ADDRESS) return false;
       this.stacks.push(stack);
     }

@@ -90,14 +90,14 @@ export function joinMachine(machine: Machine): void {
   applyThreads(running);
 }
 
-/** @internal Changes at each `shutdown()`. An address means nothing outside the era in which it was allocated. */
-export function currentEra(): number {
+/** @internal Changes at each `shutdown()`. An address means nothing outside the generation in which it was allocated. */
+export function currentGeneration(): number {
   return shutdowns;
 }
 
 /** @internal Gives back an allocation, unless its memory has gone or can no longer be trusted. */
-export function releaseFrom(era: number, address: number): void {
-  if (era === shutdowns && running && !running.failure) running.release(address);
+export function releaseFrom(generation: number, address: number): void {
+  if (generation === shutdowns && running && !running.failure) running.release(address);
 }
 
 /** Changes the runtime's settings. They outlast `shutdown()`. */

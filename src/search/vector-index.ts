@@ -11,7 +11,7 @@ import { packedLayout } from "../layout/layout.js";
 import { type ArrayData, zeros } from "../ndarray/create.js";
 import type { NDArray } from "../ndarray/ndarray.js";
 import { Resource } from "../ndarray/scope.js";
-import { currentEra } from "../runtime/runtime.js";
+import { currentGeneration } from "../runtime/runtime.js";
 import { Addition } from "./addition.js";
 import { readIndexFile } from "./file/read.js";
 import { indexPieces } from "./file/write.js";
@@ -55,7 +55,7 @@ function checkKeys(keys: unknown): string[] {
  */
 export class VectorIndex extends Resource {
   private state: IndexState;
-  private readonly era = currentEra();
+  private readonly generation = currentGeneration();
   /** Adds and saves run one at a time. Searches and removals do not queue, since they happen between their steps. */
   private readonly queue = new TaskQueue(() => this.freeIfUnused());
   private readonly additions = new Set<Addition>();
@@ -212,7 +212,7 @@ export class VectorIndex extends Resource {
   }
 
   private checkMemory(caller: string): void {
-    if (this.era !== currentEra())
+    if (this.generation !== currentGeneration())
       throw new NdError("disposed", `${caller}: the index can no longer be used: shutdown() dropped its memory`);
   }
 

@@ -2,13 +2,13 @@
 import { ENTRY_HEADER } from "../../assembly/abi/stash.js";
 import { NdError } from "../errors.js";
 import type { NDArray } from "../ndarray/ndarray.js";
-import { currentEra, releaseFrom } from "../runtime/runtime.js";
+import { currentGeneration, releaseFrom } from "../runtime/runtime.js";
 import { ownExpiryOf, viewEntry } from "./entry.js";
 import { readKey, type StashKey } from "./keys.js";
 
 /** @internal They come least recently used first, and take four bytes each until they are looked at. */
 export class HeldEntries {
-  private readonly era = currentEra();
+  private readonly generation = currentGeneration();
   /** The entries before this one have been let go. */
   private next = 0;
 
@@ -34,11 +34,11 @@ export class HeldEntries {
   }
 
   [Symbol.dispose](): void {
-    while (this.next < this.entries.length) releaseFrom(this.era, this.entries[this.next++]);
+    while (this.next < this.entries.length) releaseFrom(this.generation, this.entries[this.next++]);
   }
 
   private keyOf(entry: number): StashKey {
-    if (this.era === currentEra()) return readKey(entry + ENTRY_HEADER);
+    if (this.generation === currentGeneration()) return readKey(entry + ENTRY_HEADER);
     throw new NdError("disposed", "the stash's entries can no longer be used: shutdown() dropped their memory");
   }
 }

@@ -9,7 +9,7 @@ import { array as arrayOf } from "../ndarray/create.js";
 import { checkArray, type NDArray } from "../ndarray/ndarray.js";
 import type { Typed } from "../ndarray/op.js";
 import { copyRegion } from "../ndarray/transfer.js";
-import { currentEra, engine, kernelsOf, releaseFrom } from "../runtime/runtime.js";
+import { currentGeneration, engine, kernelsOf, releaseFrom } from "../runtime/runtime.js";
 import { elementBytesOf, entrySize, footprintOf, viewEntry, writeEntry } from "./entry.js";
 import { HeldEntries } from "./held.js";
 import { checkKey, passKey, readKeyList, type StashKey } from "./keys.js";
@@ -58,7 +58,7 @@ export class Stash {
   /** How many milliseconds an entry lasts, unless it is put with a `ttlMs` of its own. */
   readonly ttlMs: number;
   private readonly handle: bigint;
-  private readonly era: number;
+  private readonly generation: number;
 
   /** @internal */
   constructor(name: string, handle: bigint, { maxBytes, maxEntries, ttlMs }: Required<StashOptions>) {
@@ -67,7 +67,7 @@ export class Stash {
     this.maxEntries = maxEntries;
     this.ttlMs = ttlMs;
     this.handle = handle;
-    this.era = currentEra();
+    this.generation = currentGeneration();
   }
 
   /** The number of entries. */
@@ -82,7 +82,7 @@ export class Stash {
 
   /** Whether any thread has disposed the stash, or this one has shut down. */
   get isDisposed(): boolean {
-    return this.era !== currentEra() || kernelsOf(stashes).measureStash(this.handle, Measure.Size) < 0;
+    return this.generation !== currentGeneration() || kernelsOf(stashes).measureStash(this.handle, Measure.Size) < 0;
   }
 
   /** Stores a snapshot of the array's elements, shape, dtype and order. If it throws, the stash is unchanged. */
@@ -118,7 +118,7 @@ export class Stash {
     const entries = engine()
       .elements(TYPES.uint32, list + 4, count)
       .slice() as Uint32Array;
-    releaseFrom(this.era, list);
+    releaseFrom(this.generation, list);
     return new HeldEntries(entries);
   }
 
@@ -141,7 +141,7 @@ export class Stash {
       using list = arrayOf(words);
       this.checkAnswer(caller, kernels.putEntries(this.handle, list.address, entries.length));
     } catch (error) {
-      for (let at = 0; words[at]; at++) releaseFrom(this.era, words[at]);
+      for (let at = 0; words[at]; at++) releaseFrom(this.generation, words[at]);
       throw error;
     }
   }
@@ -188,14 +188,14 @@ export class Stash {
     try {
       return readKeyList(list);
     } finally {
-      releaseFrom(this.era, list);
+      releaseFrom(this.generation, list);
     }
   }
 
   /** Removes the stash and its entries, for every thread. Any later use throws; a second call does nothing. */
   dispose(...extra: []): void {
     checkNoMore("dispose", extra);
-    if (this.era === currentEra()) kernelsOf(stashes).disposeStash(this.handle);
+    if (this.generation === currentGeneration()) kernelsOf(stashes).disposeStash(this.handle);
   }
 
   /** `dispose`, for `using`. */
@@ -231,7 +231,7 @@ export class Stash {
       isTaken = this.checkAnswer(caller, kernels.putEntry(this.handle, entry, replaces)) === Answer.Yes;
       return isTaken;
     } finally {
-      if (!isTaken) releaseFrom(this.era, entry);
+      if (!isTaken) releaseFrom(this.generation, entry);
     }
   }
 
@@ -252,7 +252,7 @@ export class Stash {
   }
 
   private kernels(caller: string): Kernels {
-    if (this.era !== currentEra()) throw this.goneError(caller);
+    if (this.generation !== currentGeneration()) throw this.goneError(caller);
     return kernelsOf(stashes);
   }
 
@@ -262,7 +262,7 @@ export class Stash {
   }
 
   private goneError(caller: string): NdError {
-    const reason = this.era === currentEra() ? "it was disposed" : "shutdown() dropped its memory";
+    const reason = this.generation === currentGeneration() ? "it was disposed" : "shutdown() dropped its memory";
     return new NdError("disposed", `${caller}: the stash ${show(this.name)} can no longer be used: ${reason}`);
   }
 }

@@ -4,7 +4,7 @@ import { messageOf, NdError, show } from "../errors.js";
 import type { BufferPool } from "../graph/buffer-cache.js";
 import { execute } from "../graph/executor.js";
 import { Trace } from "../graph/trace.js";
-import { currentMode, EAGER, inMode, settle, type Tracer } from "../ndarray/dispatch.js";
+import { currentMode, EAGER, flushRecorded, inMode, type Tracer } from "../ndarray/dispatch.js";
 import { type Application, type Handle, isImmediate } from "../ndarray/op.js";
 import { scope } from "../ndarray/scope.js";
 import { Allocation } from "../runtime/allocation.js";
@@ -107,7 +107,7 @@ function runTraced<T>(body: () => T, explanation?: Explanation): T {
   const { tracer: outer, tapes } = currentMode();
   // A compiled function inside another simply adds to the outer one's record.
   if (outer && !explanation) return scope(body);
-  settle();
+  flushRecorded();
   const tracer = new LazyTracer(explanation);
   // The outer scope frees the result if the last flush fails.
   return scope(() => {

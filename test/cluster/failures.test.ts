@@ -5,7 +5,7 @@ import { Queue, Worker } from "bullmq";
 import { expect, onTestFinished, test } from "vitest";
 import { startWorker } from "../../src/cluster/index.js";
 import { keysOf, QUEUE, VERSION } from "../../src/cluster/jobs.js";
-import { pack } from "../../src/cluster/parcel.js";
+import { pack } from "../../src/cluster/payload.js";
 import * as nd from "../../src/index.js";
 import { effort } from "../support/effort.js";
 import { ndError } from "../support/helpers.js";
@@ -108,7 +108,7 @@ test("a worker refuses what is not a sound job, and carries on", async (context)
 });
 
 test.for([
-  ["bytes that are no parcel", () => Buffer.from("nonsense"), /safetensors/],
+  ["bytes that are no payload", () => Buffer.from("nonsense"), /safetensors/],
   [
     "changes of another shape",
     () => nd.scope(() => pack({}, { score: nd.zeros([2]), input: nd.zeros([1, 8], { dtype: "int8" }) })),

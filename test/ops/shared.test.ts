@@ -176,14 +176,11 @@ test("every result has the same bits on one thread and on three", async () => {
 });
 
 test.each(namesOverFloats())(
-  "the gradient of %s agrees with central differences, or is refused",
+  "the gradient of %s agrees with central differences",
   scoped((name) => {
     const sample = SAMPLES[name];
     const inputs = inputsOf(sample, GRADIENT_VARIANT);
-    const check = () =>
-      expectGradients(overFloats(sample, GRADIENT_VARIANT, inputs), inputs.filter(isFloat), { order: 1 });
-    if (sample.noGradient) expect(check).toThrow(ndError("unsupported", /has no gradient/));
-    else check();
+    expectGradients(overFloats(sample, GRADIENT_VARIANT, inputs), inputs.filter(isFloat), { order: 1 });
   }),
 );
 

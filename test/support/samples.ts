@@ -3,7 +3,6 @@
 //
 // A row has its `inputs`, and a `call(f, ...arrays, { side, dtype })`, where `f` is `FUNCTIONS` or a graph. It may add:
 // - `needsElements`: why it cannot be planned without them, as when they decide its shape;
-// - `noGradient`: why it has none;
 // - `eagerOnly`: no graph has the call;
 // - `writes`: it changes its first input, and gives nothing;
 // - `isComposite`: it is several calls, and needs a scope;

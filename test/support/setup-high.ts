@@ -17,7 +17,7 @@ WebAssembly.Instance = function (module, imports) {
   let ballast = 0;
   const createHeap = () => {
     exports.createHeap();
-    ballast = isWanted && exports.allocateForGood(2 ** 31) ? 2 ** 31 : 0;
+    ballast = isWanted && exports.allocatePermanent(2 ** 31) ? 2 ** 31 : 0;
   };
   // Tests force growth by asking for as much as is reserved.
   const reservedBytes = () => exports.reservedBytes() - ballast;

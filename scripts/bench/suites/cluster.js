@@ -68,7 +68,7 @@ function score() {
   return JSON.parse(execFileSync(python(), [script, output], { encoding: "utf8" }));
 }
 
-/** Every parcel goes into Redis once and out once. A run that no word is common enough for ends after counting. */
+/** Every payload goes into Redis once and out once. A run that no word is common enough for ends after counting. */
 function trainCountingBytes(workers, words) {
   return onQueue(workers, (flags, bytesSoFar) => {
     const run = train([...words, ...flags]);

@@ -3,10 +3,11 @@ import { checkChoice, checkFinite, checkInteger, checkNoMore, checkOptions } fro
 import { TYPES } from "../../dtype.js";
 import { NdError, show } from "../../errors.js";
 import { type Integer, sameNumbers, showShape } from "../../layout/layout.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { FloatOf } from "../../ndarray/dtype-of.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import {

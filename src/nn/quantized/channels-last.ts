@@ -2,7 +2,8 @@
 // so a layer that follows takes it as it lies, and anything else sees an array with strides. Call these inside a scope.
 import { quantized } from "../../../build/modules/quantized.js";
 import { checkAxis, sizeOf } from "../../layout/layout.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { concatenate } from "../../ops/shape/index.js";
 import { kernelsOf } from "../../runtime/runtime.js";

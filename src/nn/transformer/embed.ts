@@ -2,7 +2,8 @@
 import { transformer } from "../../../build/modules/transformer.js";
 import { TYPES } from "../../dtype.js";
 import { sameNumbers } from "../../layout/layout.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { checkIndices } from "../../ops/shape/indices.js";
 import { kernelsOf } from "../../runtime/runtime.js";

@@ -2,7 +2,8 @@
 import { transformer } from "../../../build/modules/transformer.js";
 import { TYPES } from "../../dtype.js";
 import { rangeAlong } from "../../layout/regions.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { rangesFor } from "../../ndarray/split.js";

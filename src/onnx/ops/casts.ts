@@ -1,6 +1,7 @@
 // Changes of element type, the narrow types of ../narrow.ts among them.
 import { ALL_DTYPES, TYPES, type TypeInfo } from "../../dtype.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 import { scope } from "../../ndarray/scope.js";
 import { copyRegion } from "../../ndarray/transfer.js";

@@ -1,6 +1,8 @@
 // Exact reductions, rounded toward zero, of each row of a matrix of int64 or uint64 that has elements.
+
+import { apply, type Op } from "../../ndarray/apply.js";
 import { writeElement } from "../../ndarray/elements.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { exportRegion } from "../../ndarray/transfer.js";
 import { add, floorDivide, less, logicalAnd, mod } from "../../ops/elementwise/index.js";

@@ -1,6 +1,6 @@
 // The order of the passes, and the constants that are left after them.
 import type { Definition } from "../../graph/definition.js";
-import { type Body, blame, type Node, neededNodes, type Steps, type Value } from "../../graph/node.js";
+import { type Body, blame, type Node, neededNodes, type Resumable, type Value } from "../../graph/node.js";
 import { scope } from "../../ndarray/scope.js";
 import type { Constants } from "../constants.js";
 import { Draft, type DraftNode, type Pass } from "./draft.js";
@@ -21,7 +21,7 @@ export class Optimizer {
   ) {}
 
   /** The body of the nodes, with the constants that it still reads handed to the owner. */
-  *optimize(drafted: readonly DraftNode[], outputs: Value[], isConditional: boolean): Steps<Body> {
+  *optimize(drafted: readonly DraftNode[], outputs: Value[], isConditional: boolean): Resumable<Body> {
     const { constants, owner } = this;
     for (const pass of [fusePatterns, ...this.familyPasses]) yield* this.runPass(pass, drafted, outputs);
     const unfolded: DraftNode[] = [];
@@ -44,7 +44,7 @@ export class Optimizer {
     return { nodes, outputs };
   }
 
-  private *runPass(pass: Pass, nodes: readonly DraftNode[], outputs: readonly Value[]): Steps<void> {
+  private *runPass(pass: Pass, nodes: readonly DraftNode[], outputs: readonly Value[]): Resumable<void> {
     const draft = new Draft(nodes, outputs, this.constants);
     for (const node of draft.nodes) {
       onBehalfOf(node, () => pass(draft, node, this.owner));

@@ -2,7 +2,7 @@
 
 import { NdError } from "../../errors.js";
 import { asArray, asSequence, type Datum, duplicate, release, Sequence } from "../../graph/datum.js";
-import type { Body, BodyRunner, Control, Steps } from "../../graph/node.js";
+import type { Body, BodyRunner, Control, Resumable } from "../../graph/node.js";
 import { checkAxis } from "../../layout/layout.js";
 import { full, zeros } from "../../ndarray/create.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
@@ -59,7 +59,7 @@ class LoopState {
     this.scanned = (subgraph.proto.outputs ?? []).slice(initial.length).map((info) => new Stacked(info));
   }
 
-  *next(inputs: readonly Datum[]): Steps<void> {
+  *next(inputs: readonly Datum[]): Resumable<void> {
     using results = new Held(yield* this.run(this.subgraph.body, inputs));
     for (const datum of this.carried) release(datum);
     this.carried = results.data.splice(0, this.carried.length);
@@ -81,7 +81,7 @@ function branch({ subgraphs: [ifTrue, ifFalse], outputCount }: StructuralContext
   checkCounts("then_branch", ifTrue.proto, 0, outputCount);
   checkCounts("else_branch", ifFalse.proto, 0, outputCount);
   const choose = (condition: Datum | undefined): Body => (isTrue(condition) ? ifTrue : ifFalse).body;
-  return { choose, steer: ([condition], run) => run(choose(condition), []) };
+  return { choose, execute: ([condition], run) => run(choose(condition), []) };
 }
 
 /** As in ONNX Runtime, the body's condition counts even if the loop is given none. */
@@ -93,7 +93,7 @@ function loop({ subgraphs: [subgraph], inputCount, outputCount }: StructuralCont
     declaredShapeOf(info)?.length === 1 ? [1] : [],
   );
   return {
-    *steer(data, run) {
+    *execute(data, run) {
       const [limit, condition, ...initial] = data.slice(0, inputCount);
       const most = limit === undefined ? Infinity : numberIn("the trip count", asArray("the trip count", limit));
       using first = full(conditionShape, condition === undefined || isTrue(condition), { dtype: "bool" });
@@ -115,7 +115,12 @@ function inScanOrder(array: NDArray, axis = 0, direction = 0): NDArray {
 }
 
 /** Gives the last states, and then the scan outputs. Each of `series` is gone through along its first axis. */
-function* scanOnce(subgraph: Subgraph, run: BodyRunner, states: readonly Datum[], series: NDArray[]): Steps<Datum[]> {
+function* scanOnce(
+  subgraph: Subgraph,
+  run: BodyRunner,
+  states: readonly Datum[],
+  series: NDArray[],
+): Resumable<Datum[]> {
   const lengths = series.map(({ shape }) => shape[0]);
   if (lengths.some((length) => length !== lengths[0])) {
     throw new NdError("shape", `the scan inputs must be equally long, got ${lengths.join(" and ")}`);
@@ -149,7 +154,7 @@ function scan(node: StructuralContext): Steering {
       checkAxis("axis", outputAxes[place] ?? 0, stacked.ndim),
     );
   return {
-    *steer(data, run) {
+    *execute(data, run) {
       const arrays = data.slice(0, inputCount).map((datum) => asArray("each input", datum));
       const ordered = (array: NDArray, at: number): NDArray => inScanOrder(array, inputAxes[at], inputDirections[at]);
       using series = new Held(scope(() => arrays.slice(stateCount).map(ordered)));
@@ -171,7 +176,7 @@ function batchedScan(node: StructuralContext): Steering {
   const paddedTo = (length: number, rows: NDArray): NDArray =>
     concatenate([rows, zeros(rows.shape.with(0, length - rows.shape[0]), { dtype: rows.dtype })]);
   return {
-    *steer(data, run) {
+    *execute(data, run) {
       const arrays = data.slice(1, inputCount).map((datum) => asArray("each input", datum));
       const [batch, longest] = arrays[stateCount].shape;
       const lengths = data[0] ? integersIn("sequence_lens", asArray("sequence_lens", data[0])) : undefined;
@@ -211,7 +216,7 @@ function batchedScan(node: StructuralContext): Steering {
 function sequenceMap({ subgraphs: [{ body, proto }], inputCount, outputCount }: StructuralContext): Steering {
   checkCounts("the body", proto, inputCount, outputCount);
   return {
-    *steer(data, run) {
+    *execute(data, run) {
       const inputs = data.slice(0, inputCount) as Datum[];
       const { length } = asSequence("the first input", inputs[0]);
       if (inputs.some((input) => input instanceof Sequence && input.length !== length)) {

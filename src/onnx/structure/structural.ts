@@ -40,7 +40,7 @@ export function onContainers(
   build: (attributes: Attributes) => Evaluation,
 ): StructuralOperator {
   const stepsOf = (evaluate: Evaluation): Omit<Control, "name"> => ({
-    *steer(data) {
+    *execute(data) {
       return [scope(() => evaluate(data))];
     },
   });

@@ -3,7 +3,7 @@ import { TYPES } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { checkAxis, sameNumbers, showShape } from "../../layout/layout.js";
 import { rangeAlong } from "../../layout/regions.js";
-import { apply, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { packed } from "../../ndarray/op.js";
 import { copyRegion } from "../../ndarray/transfer.js";
 import { checkExactly, checkType, compact } from "../../nn/operands.js";

@@ -3,7 +3,7 @@ import { checkNoMore } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import type { FloatOf, PartOf, Replace } from "../../ndarray/dtype-of.js";
+import type { FloatOf, PartOf, ReplaceDType } from "../../ndarray/dtype-of.js";
 import type { NDArray } from "../../ndarray/ndarray.js";
 import { arctan2, divide, equal, multiply } from "../elementwise/table.js";
 import { where } from "../elementwise/where.js";
@@ -17,7 +17,7 @@ const angleOp: ComplexOp = /* @__PURE__ */ complexOp("angle", ({ inputs: [z] }, 
 ]);
 
 /** The angle from the positive real axis, in radians from -π to π. */
-export function angle<A extends ArrayData, D extends DType = FloatOf<Replace<PartOf<A>, "bool", "int64">>>(
+export function angle<A extends ArrayData, D extends DType = FloatOf<ReplaceDType<PartOf<A>, "bool", "int64">>>(
   z: A,
   options?: OutOptions<D>,
   ...extra: []

@@ -13,8 +13,9 @@ import {
 } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import { SCALAR_LAYOUT } from "../../layout/layout.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { fillOp } from "../../ndarray/copy.js";
-import { apply, NDArray, type Op } from "../../ndarray/ndarray.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import type { Immediate, Typed } from "../../ndarray/op.js";
 import { broadcastResult } from "../elementwise/broadcast.js";
 import type { ComplexFormula } from "./expression.js";

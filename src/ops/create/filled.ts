@@ -2,10 +2,11 @@
 import { checkNoMore, checkOptions } from "../../checks.js";
 import { ALL_DTYPES, type Complex, checkDType, type DType, type Scalar, TYPES } from "../../dtype.js";
 import { checkOrder, checkShape, type Integer } from "../../layout/layout.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, type CreateOptions, createFull } from "../../ndarray/create.js";
 import type { DTypeOf } from "../../ndarray/dtype-of.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed, type Typed } from "../../ndarray/op.js";
 
 /** A new array of ones, float64 by default. */

@@ -1,6 +1,7 @@
 // Arrays that follow from numbers alone.
 import type { Region } from "../../layout/overlap.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Typed } from "../../ndarray/op.js";
 
 /** @internal Fills a packed result that has elements. It may run after the call, so it holds no array and nothing that changes. */

@@ -3,10 +3,11 @@
 import { eigen } from "../../../build/modules/eigen.js";
 import { checkNoMore } from "../../checks.js";
 import { ALL_DTYPES, complexTypeFor, type DType, partTypeOf } from "../../dtype.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { ComplexOf } from "../../ndarray/dtype-of.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Typed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { checkSquare, factorTypeOf, failureOf, resultFor } from "../linalg/factor.js";

@@ -1,9 +1,10 @@
 // Turns a row of the table into a function, which checks its arguments and applies its op.
 import { checkNoMore } from "../../checks.js";
 import { type DType, type Scalar, type TypeInfo, unsupportedType } from "../../dtype.js";
+import { apply } from "../../ndarray/apply.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import type { CommonOf, DTypeOf, FloatOf, PartOf, Promote, QuotientOf, Replace } from "../../ndarray/dtype-of.js";
-import { apply, NDArray } from "../../ndarray/ndarray.js";
+import type { CommonOf, DTypeOf, FloatOf, PartOf, Promote, QuotientOf, ReplaceDType } from "../../ndarray/dtype-of.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import type { ComplexFormula } from "../complex/expression.js";
 import { type AnyOperand, applyComplex, complexOp } from "../complex/map.js";
 import { type OutOptions, outOf } from "../output.js";
@@ -35,7 +36,7 @@ interface UnaryDTypes<A> {
   any: DType;
   same: DTypeOf<A>;
   real: PartOf<A>;
-  number: Replace<A, "bool", "int8">;
+  number: ReplaceDType<A, "bool", "int8">;
   quotient: QuotientOf<A>;
   float: FloatOf<A>;
   bool: "bool";
@@ -46,7 +47,7 @@ interface BinaryDTypes<A, B> {
   any: DType;
   same: Promote<A, B>;
   real: PartOf<Promote<A, B>>;
-  number: Replace<Promote<A, B>, "bool", "int8">;
+  number: ReplaceDType<Promote<A, B>, "bool", "int8">;
   quotient: QuotientOf<Promote<A, B>>;
   float: A extends Scalar
     ? FloatOf<Promote<A, B>>

@@ -1,7 +1,8 @@
 // The record that every elementwise op has: operands that broadcast, one formula, and a derivative for each operand.
 import { type Complex, checkElement, isComplex, isScalar, type Scalar, unsupportedType } from "../../dtype.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { withEach } from "../../ndarray/arguments.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Immediate, Typed } from "../../ndarray/op.js";
 import { type AnyOperand, complexResultType, isComplexOperand } from "../complex/map.js";
 import { broadcastResult } from "./broadcast.js";

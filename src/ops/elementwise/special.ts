@@ -6,9 +6,10 @@ import { type DType, fitsType, isScalar, TYPES, type TypeInfo } from "../../dtyp
 import { NdError } from "../../errors.js";
 import type { Integer } from "../../layout/layout.js";
 import type { Formula } from "../../loops/formula.js";
+import { apply } from "../../ndarray/apply.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import type { DTypeOf, Promote, Replace } from "../../ndarray/dtype-of.js";
-import { apply, NDArray } from "../../ndarray/ndarray.js";
+import type { DTypeOf, Promote, ReplaceDType } from "../../ndarray/dtype-of.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { engine } from "../../runtime/runtime.js";
 import { assertionOp } from "../assertion.js";
@@ -78,7 +79,7 @@ function checkExponent(exponent: Operand, type: TypeInfo): void {
 export function power<
   A extends ArrayData,
   B extends ArrayData,
-  D extends DType = Replace<Promote<A, B>, "bool", "int8">,
+  D extends DType = ReplaceDType<Promote<A, B>, "bool", "int8">,
 >(a: A, b: B, options?: OutOptions<D>, ...extra: []): NDArray<NoInfer<D>> {
   checkNoMore("power", extra);
   outOf("power", options);
@@ -124,7 +125,7 @@ function roundOperand(a: Operand, options: RoundOptions): NDArray {
 }
 
 /** Rounds to the nearest integer, or to a number of `decimals`. A value exactly halfway goes to the even neighbour. */
-export function round<A extends ArrayData, D extends DType = Replace<A, "bool", "float16">>(
+export function round<A extends ArrayData, D extends DType = ReplaceDType<A, "bool", "float16">>(
   a: A,
   options: RoundOptions<D> = {},
   ...extra: []

@@ -4,7 +4,8 @@
 import { fitsType, type TypeInfo } from "../../dtype.js";
 import { NdError } from "../../errors.js";
 import type { Region } from "../../layout/overlap.js";
-import { apply, NDArray } from "../../ndarray/ndarray.js";
+import { apply } from "../../ndarray/apply.js";
+import { NDArray } from "../../ndarray/ndarray.js";
 import { exportRegion } from "../../ndarray/transfer.js";
 import { assertionOp } from "../assertion.js";
 import type { Operand } from "./map.js";

@@ -6,7 +6,8 @@ import { ALL_DTYPES, isInexact, partTypeOf, TYPES, type TypeInfo } from "../../d
 import { NdError } from "../../errors.js";
 import { Layout } from "../../layout/layout.js";
 import { stepOf, withoutAxis } from "../../layout/regions.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { engine, kernelsOf } from "../../runtime/runtime.js";
 import { arange } from "../create/ranges.js";

@@ -3,9 +3,10 @@ import { Routine } from "../../../assembly/abi/linalg.js";
 import { checkBoolean, checkChoice, checkNoMore, checkOptions } from "../../checks.js";
 import type { DType } from "../../dtype.js";
 import { NdError } from "../../errors.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import type { Typed } from "../../ndarray/op.js";
 import {
   asMatrices,

@@ -8,10 +8,11 @@ import { conflictError, packedLayout, showShape, sizeOf } from "../../layout/lay
 import type { Region } from "../../layout/overlap.js";
 import { rangeAlong } from "../../layout/regions.js";
 import { broadcastShapes } from "../../layout/views.js";
+import { apply, type Op } from "../../ndarray/apply.js";
 import { withArray } from "../../ndarray/arguments.js";
 import type { ArrayData } from "../../ndarray/create.js";
 import type { CommonOf } from "../../ndarray/dtype-of.js";
-import { apply, createFilled, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { createFilled, type NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { FEWEST_ROWS, rangesFor } from "../../ndarray/split.js";
 import { fill } from "../../ndarray/transfer.js";

@@ -1,7 +1,7 @@
 // The reverse of taking a view.
 import { ALL_DTYPES } from "../../dtype.js";
 import { placementOf, type ViewRule } from "../../layout/views.js";
-import type { Op } from "../../ndarray/ndarray.js";
+import type { Op } from "../../ndarray/apply.js";
 import { type Immediate, isImmediate, type Typed } from "../../ndarray/op.js";
 import { copyRegion, fill } from "../../ndarray/transfer.js";
 

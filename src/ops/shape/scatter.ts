@@ -6,9 +6,10 @@ import { castsWithinKind, checkElement, isInexact, isScalar } from "../../dtype.
 import { NdError } from "../../errors.js";
 import { checkAxis, type Integer, packedLayout, sizeOf } from "../../layout/layout.js";
 import { broadcastLayout } from "../../layout/views.js";
+import { apply } from "../../ndarray/apply.js";
 import { withArray } from "../../ndarray/arguments.js";
 import { type ArrayData, array, isList } from "../../ndarray/create.js";
-import { apply, checkArray, checkWritable, type NDArray } from "../../ndarray/ndarray.js";
+import { checkArray, checkWritable, type NDArray } from "../../ndarray/ndarray.js";
 import { scope } from "../../ndarray/scope.js";
 import { exportRegion, withTemporary } from "../../ndarray/transfer.js";
 import { assertionOp } from "../assertion.js";

@@ -1,7 +1,8 @@
 // Scatter matrices, Σ (x − mean)(x − mean)ᵀ, and correlations. A variable is a row. Call these inside a scope.
 import { reductions } from "../../../build/modules/reductions.js";
 import { TYPES } from "../../dtype.js";
-import { apply, type NDArray, type Op } from "../../ndarray/ndarray.js";
+import { apply, type Op } from "../../ndarray/apply.js";
+import type { NDArray } from "../../ndarray/ndarray.js";
 import { packed } from "../../ndarray/op.js";
 import { kernelsOf } from "../../runtime/runtime.js";
 import { diag } from "../create/grids.js";

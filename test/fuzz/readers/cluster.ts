@@ -1,8 +1,8 @@
 // What a worker and a coordinator take from Redis. What is accepted is used, since the kernels trust it.
-import { SpreadTally } from "../../../src/cluster/corpus.js";
+import { QueueCounts } from "../../../src/cluster/corpus.js";
 import { countPiece } from "../../../src/cluster/count-piece.js";
 import { Merger } from "../../../src/cluster/merger.js";
-import { pack } from "../../../src/cluster/parcel.js";
+import { pack } from "../../../src/cluster/payload.js";
 import { trainShard } from "../../../src/cluster/shard.js";
 import { train } from "../../../src/embeddings/index.js";
 import { Monitor } from "../../../src/embeddings/training/progress.js";
@@ -14,11 +14,11 @@ const WORDS = ["skipgram", "cbow", "dm", "negative", "hierarchical", "all", "seg
 const FIGURES = [-3, -2, -1, 0, 1, 2, 7, 8, 13, 14, 15, 255, 2 ** 31 - 1, 1e300, Number.NaN];
 const monitor = () => new Monitor(1, undefined, undefined);
 
-/** A parcel with a changed byte, field, element or length. */
-function mutateParcel(dice, parcel) {
-  if (dice.oneIn(5)) return mutateText(dice, textOf(parcel));
+/** A payload with a changed byte, field, element or length. */
+function mutatePayload(dice, payload) {
+  if (dice.oneIn(5)) return mutateText(dice, textOf(payload));
   return nd.scope(() => {
-    const read = nd.decodeAll(parcel);
+    const read = nd.decodeAll(payload);
     const arrays = Object.fromEntries(read);
     const name = dice.pick(Object.keys(arrays));
     const roll = dice.below(4);
@@ -53,7 +53,7 @@ async function roundsOf() {
 const countingJob = () =>
   nd.scope(() => pack({ tokenizer: "words", keepCase: false, rules: 2 }, { text: nd.array(Buffer.from(TEXT)) }));
 
-/** Each seed is a parcel and its reader. */
+/** Each seed is a payload and its reader. */
 async function seedsOf() {
   const seeds = [];
   for (const { model, open, task, rows } of await roundsOf()) {
@@ -61,16 +61,16 @@ async function seedsOf() {
       using merger = open();
       merger.receive(0, rows, result);
     };
-    seeds.push({ parcel: task, read: (job) => trainShard(job, monitor()) });
+    seeds.push({ payload: task, read: (job) => trainShard(job, monitor()) });
     // Were the model collected, its memory would be freed in the middle of a case.
-    seeds.push({ parcel: await trainShard(task, monitor()), read: receive, model });
+    seeds.push({ payload: await trainShard(task, monitor()), read: receive, model });
   }
   const addCounts = async (result) => {
-    using tally = new SpreadTally({ append: () => {} });
+    using tally = new QueueCounts({ append: () => {} });
     await tally.add(result, monitor());
   };
-  seeds.push({ parcel: countingJob(), read: (job) => countPiece(job, monitor()) });
-  return [...seeds, { parcel: await countPiece(countingJob(), monitor()), read: addCounts }];
+  seeds.push({ payload: countingJob(), read: (job) => countPiece(job, monitor()) });
+  return [...seeds, { payload: await countPiece(countingJob(), monitor()), read: addCounts }];
 }
 
 export async function queuePayloads() {
@@ -78,7 +78,7 @@ export async function queuePayloads() {
   return {
     make: (dice) => {
       const seed = dice.below(seeds.length);
-      return { seed, file: mutateParcel(dice, seeds[seed].parcel) };
+      return { seed, file: mutatePayload(dice, seeds[seed].payload) };
     },
     run: ({ seed, file }) => seeds[seed].read(bytesOf(file)),
     refusals: ["format", "diverged"],

@@ -26,7 +26,7 @@ function gradientCall(sample, variant, inputs) {
     if (sums.length === 0) throw new nd.NdError("dtype", "it gives no floats");
     return sums.reduce((a, b) => nd.add(a, b));
   };
-  if (floats.length === 0 || sample.noGradient || sample.writes) throw new nd.NdError("dtype", "it has no gradient");
+  if (floats.length === 0 || sample.writes) throw new nd.NdError("dtype", "it has no gradient");
   return () => nd.grad(total, { argnums: [...floats.keys()] })(...floats);
 }
 

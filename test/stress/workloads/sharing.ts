@@ -1,8 +1,8 @@
 // What goes to other threads and machines: tickets, and the jobs of a queue with their results.
-import { SpreadTally } from "../../../src/cluster/corpus.js";
+import { QueueCounts } from "../../../src/cluster/corpus.js";
 import { countPiece } from "../../../src/cluster/count-piece.js";
 import { Merger } from "../../../src/cluster/merger.js";
-import { pack } from "../../../src/cluster/parcel.js";
+import { pack } from "../../../src/cluster/payload.js";
 import { trainShard } from "../../../src/cluster/shard.js";
 import { loadModel, train } from "../../../src/embeddings/index.js";
 import { Monitor } from "../../../src/embeddings/training/progress.js";
@@ -42,7 +42,7 @@ export const QUEUE_WORKLOADS = {
     const job = nd.scope(() => pack({ tokenizer: "words", keepCase: false, rules: 2 }, { text: nd.array(text) }));
     return async () => {
       const ids = [];
-      using tally = new SpreadTally({ append: (piece) => void ids.push(piece.slice()) });
+      using tally = new QueueCounts({ append: (piece) => void ids.push(piece.slice()) });
       await tally.add(await countPiece(job, monitor()), monitor());
       return ids;
     };

@@ -31,16 +31,16 @@ function readArrays(cursor: Cursor): Reading<Members> {
 }
 
 /** Anyone who can write to Redis could have made it, so nothing in it is used before it is checked. */
-export class Parcel {
+export class Payload {
   private constructor(
     private readonly subject: string,
     private readonly arrays: NamedArrays,
   ) {}
 
   /** `subject` names it in errors. It belongs to no scope. */
-  static open(subject: string, bytes: Uint8Array): Parcel {
+  static open(subject: string, bytes: Uint8Array): Payload {
     try {
-      return new Parcel(subject, unscoped(() => readFromBytes(subject, bytes, readArrays)).arrays);
+      return new Payload(subject, unscoped(() => readFromBytes(subject, bytes, readArrays)).arrays);
     } catch (cause) {
       if (!(cause instanceof NdError) || cause.code === "out_of_memory") throw cause;
       throw new NdError("format", cause.message, { cause });
