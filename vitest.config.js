@@ -3,7 +3,9 @@ import { defineConfig } from "vitest/config";
 import { plainExports } from "./test/support/plain-exports.js";
 
 // docs/testing.md explains these.
-const { NDWASM_STRESS, NDWASM_HIGH, NDWASM_GROWING, NDWASM_CHECKED = NDWASM_GROWING } = process.env;
+const { CI, NDWASM_STRESS, NDWASM_HIGH, NDWASM_GROWING, NDWASM_CHECKED = NDWASM_GROWING } = process.env;
+
+const tags = [{ name: "slow", skip: !CI && !NDWASM_STRESS }];
 
 function project(name, { setups = [], ...settings }) {
   const setupFiles = ["setup", ...setups].filter(Boolean).map((setup) => `test/support/${setup}.ts`);
@@ -11,7 +13,7 @@ function project(name, { setups = [], ...settings }) {
   const experimental = { fsModuleCache: true };
   return {
     plugins: [plainExports],
-    test: { name, setupFiles, testTimeout, hookTimeout: 300_000, experimental, ...settings },
+    test: { name, setupFiles, testTimeout, hookTimeout: 300_000, experimental, tags, ...settings },
   };
 }
 

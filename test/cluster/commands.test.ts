@@ -73,7 +73,9 @@ async function freezeInMidJob({ client }, { child }) {
   }
 }
 
-test("the bytes are the same after a worker is killed in mid-job, a job runs twice, or a worker leaves", async (context) => {
+test("the bytes are the same after a worker is killed in mid-job, a job runs twice, or a worker leaves", {
+  tags: "slow",
+}, async (context) => {
   const redis = await startRedis(context);
   const corpus = Buffer.from(plantedSentences(6000).join("\n"));
   const options = { dim: 64 };
@@ -100,7 +102,9 @@ test("the bytes are the same after a worker is killed in mid-job, a job runs twi
   expect(digests).toEqual(Array(3).fill(await digestOnQueue(redis, options, corpus)));
 });
 
-test("a killed coordinator leaves only what expires, and goes on from its checkpoint", async (context) => {
+test("a killed coordinator leaves only what expires, and goes on from its checkpoint", {
+  tags: "slow",
+}, async (context) => {
   const redis = await startRedis(context, { password: "hunter2" });
   const [worker] = await addWorkers(redis);
   const folder = temporaryFolder();

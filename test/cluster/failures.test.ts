@@ -21,7 +21,7 @@ function halfway(action) {
   };
 }
 
-test("the bytes are the same after Redis restarts with nothing", async (context) => {
+test("the bytes are the same after Redis restarts with nothing", { tags: "slow" }, async (context) => {
   const redis = await startRedis(context);
   const warnings = [];
   await addWorkers(redis, 1, { onWarning: (line) => warnings.push(line) });
@@ -41,7 +41,9 @@ test("the bytes are the same after Redis has dropped the jobs of a round", async
   expect(await run).toBe(await digestOnQueue(redis));
 });
 
-test("a run fails in one line when Redis stays away, and its worker still closes", async (context) => {
+test("a run fails in one line when Redis stays away, and its worker still closes", {
+  tags: "slow",
+}, async (context) => {
   const redis = await startRedis(context);
   await addWorkers(redis);
   const run = digestOnQueue(redis, { waitSeconds: 1, onProgress: halfway(redis.stop) });

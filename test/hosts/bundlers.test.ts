@@ -5,7 +5,6 @@ import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { model } from "../onnx/models.js";
-import { effort } from "../support/effort.js";
 import { BUNDLERS, bundle } from "./bundlers.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 import { runCommand, SCRIPT, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
@@ -33,9 +32,11 @@ const UNUSED = ["DynamicQuantizeLinear", "protobuf", "skipgram", "segmenter", "l
 const PAGE = '<script type="module" src="main.js"></script>';
 
 describe.for(BUNDLERS)("%s", (bundler) => {
-  test("bundles arrays, methods, training and ONNX into an app that runs on two threads", async (context) => {
+  test("bundles arrays, methods, training and ONNX into an app that runs on two threads", {
+    tags: "slow",
+  }, async (context) => {
     const folder = userSubfolder({ "main.js": WHOLE_APP });
-    await bundle(bundler, folder, { minify: effort(false, true) });
+    await bundle(bundler, folder);
     const output = join(folder, "dist");
     const { origin } = await serve(context, output, ISOLATION);
     const result = await inChromium(context, `${origin}/${writePage(output, PAGE)}`, (page) => page.evaluate("result"));

@@ -24,7 +24,7 @@ const PROGRAM = `(async ({ startWorker, trainOnQueue }, queue) => {
   await worker.close();
 })`;
 
-test("ndwasm/cluster trains by import and by require, and lets the process end", async (context) => {
+test("ndwasm/cluster trains by import and by require, and lets the process end", { tags: "slow" }, async (context) => {
   const { url } = await startRedis(context);
   const folder = temporaryFolder();
   const packages = join(folder, "node_modules");

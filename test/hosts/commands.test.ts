@@ -49,7 +49,7 @@ test("a file, a .gz and standard input train the same vectors, whose neighbours 
   });
 });
 
-test("gensim opens both forms of the output, and finds the same neighbours", (context) => {
+test("gensim opens both forms of the output, and finds the same neighbours", { tags: "slow" }, (context) => {
   const paths = ["vectors.bin", "vectors.vec"].map((name) => join(folder, name));
   for (const path of paths) run(["train", "corpus.txt", "-o", path, ...SMALL]);
   const program = `

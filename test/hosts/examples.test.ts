@@ -216,12 +216,11 @@ test.for(names)("examples/%s is in the list of examples, and says which packages
 const copies = join(PROJECT, "examples");
 cpSync(folder, copies, { recursive: true });
 
-test("deno check passes on the examples", async () => {
+test("deno check passes on the examples", { tags: "slow" }, async () => {
   // Without `checkJs` it would not look inside them.
   const compilerOptions = { checkJs: true, noImplicitAny: false };
   writeFileSync(join(PROJECT, "deno.json"), JSON.stringify({ compilerOptions }));
-  // types.test.ts gives them all to TypeScript, so one is enough to show that Deno finds the package's types.
-  const paths = effort(["recommend-items.js"], programs).map((name) => join(copies, name));
+  const paths = programs.map((name) => join(copies, name));
   const { stderr } = await runCommand(DENO, ["check", ...paths], PROJECT);
   expect(stderr.match(/^Check /gm)).toHaveLength(paths.length);
 });

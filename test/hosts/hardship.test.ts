@@ -195,7 +195,7 @@ test.for(oneIn(10, WRITERS))(
   },
 );
 
-test("training that is killed while it saves a checkpoint resumes to the same vectors", async () => {
+test("training that is killed while it saves a checkpoint resumes to the same vectors", { tags: "slow" }, async () => {
   const words = [...TRAIN, "--epochs", "6", "--subwords", "--phrases", "-o", "out.bin"];
   const expected = writeOutput("out.bin", words);
   for (let kills = 0; kills < effort(1, 9); kills++) {

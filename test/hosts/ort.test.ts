@@ -126,19 +126,23 @@ async function resultInPage(context, bundler, folder) {
   return inChromium(context, `${origin}/${name}`, (page) => page.evaluate("result"));
 }
 
-test.for(BUNDLERS)("an app for onnxruntime-web runs through an alias in %s", async (bundler, context) => {
-  const app = `
+test.for(BUNDLERS)(
+  "an app for onnxruntime-web runs through an alias in %s",
+  { tags: "slow" },
+  async (bundler, context) => {
+    const app = `
     import ort from "onnxruntime-web";
     import { Tensor } from "onnxruntime-web/webgpu";
     ort.env.wasm.wasmPaths = "/nowhere/";
     globalThis.result = ort.InferenceSession.create("/model.onnx", { executionProviders: ["webgpu", "wasm"] })
       .then((session) => session.run({ x: new Tensor("float32", [1, -2]) }))
       .then(({ y }) => [...y.data]);`;
-  const folder = userSubfolder({ "main.js": app, "model.onnx": model({ nodes: ["y = Neg x"] }) });
-  expect(await resultInPage(context, bundler, folder)).toEqual([-1, 2]);
-});
+    const folder = userSubfolder({ "main.js": app, "model.onnx": model({ nodes: ["y = Neg x"] }) });
+    expect(await resultInPage(context, bundler, folder)).toEqual([-1, 2]);
+  },
+);
 
-test("transformers generates the same text in a page, through an alias", async (context) => {
+test("transformers generates the same text in a page, through an alias", { tags: "slow" }, async (context) => {
   const app = `
     import * as transformers from ${JSON.stringify(join(PEERS, TRANSFORMERS, "dist/transformers.web.js"))};
     globalThis.result = ${runOffline(generate, "/", {})};`;

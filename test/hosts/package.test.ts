@@ -6,7 +6,6 @@ import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { plantedSentences, topicOf } from "../embeddings/corpora.js";
-import { effort } from "../support/effort.js";
 import { temporaryFolder } from "../support/helpers.js";
 import { DENO, INSTALLED, runCommand, TSC, tool, toolsFor, USER_FOLDER, userSubfolder } from "./support.js";
 
@@ -53,8 +52,7 @@ async function expectMainJobToWork(folder) {
 
 test("installed from the tarball, it trains by npx and searches by import", () => expectMainJobToWork(userSubfolder()));
 
-test("installed from a git URL, it does the same", { timeout: 900_000 }, async (context) => {
-  context.skip(!process.env.CI, "installing from git takes the registry and a minute: set CI=true");
+test("installed from a git URL, it does the same", { tags: "slow", timeout: 900_000 }, async () => {
   const folder = temporaryFolder();
   const url = `git+${pathToFileURL(resolve("."))}#${(await runCommand("git", ["rev-parse", "HEAD"], ".")).stdout.trim()}`;
   // This one program needs the whole environment, to reach the registry.
@@ -141,10 +139,8 @@ test("publint finds nothing to say", async () => {
   expect((await runCommand(tool("publint"), ["--strict", tarball])).stdout).toMatch(/All good/);
 });
 
-test("are-the-types-wrong finds no problem", async () => {
-  // The quick form has one entry point of each shape in the manifest. That of ort has a default export too.
-  const only = effort(["--entrypoints", "./cluster", "./ort"], []);
-  expect((await runCommand(tool("attw"), [tarball, ...only])).stdout).toMatch(/No problems found/);
+test("are-the-types-wrong finds no problem", { tags: "slow" }, async () => {
+  expect((await runCommand(tool("attw"), [tarball])).stdout).toMatch(/No problems found/);
 });
 
 const TYPED = `

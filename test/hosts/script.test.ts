@@ -131,31 +131,35 @@ test("under a policy that forbids WebAssembly, the error names the policy", asyn
   expect(result).toEqual({ code: "unsupported", message: expect.stringMatching(/Content Security Policy/i) });
 });
 
-test.for(["file page", "isolated page"])("the %s keeps handling events while it trains", async (host, context) => {
-  const program = async (nd, _, { startThreads }) => {
-    // On many cores it would be over in a few slices.
-    await startThreads(2);
-    // One line, so that no pause can come from the ends of sentences.
-    const words = Array.from({ length: 5000 }, (_, index) => `w${index} `).join("");
-    let progress = null;
-    const seen = [];
-    const timer = setInterval(() => seen.push(progress));
-    const options = { epochs: 1, window: 1, negatives: 2, onProgress: (now) => (progress = now) };
-    await nd.embeddings.train(new Blob([words.repeat(400)]), options);
-    clearInterval(timer);
-    const fractions = [0, ...seen.map((then) => then?.fraction ?? 0), 1];
-    return {
-      duringCounting: seen.some((then) => then?.phase === "counting"),
-      longestShare: Math.max(...fractions.slice(1).map((fraction, index) => fraction - fractions[index])),
+test.for(["file page", "isolated page"])(
+  "the %s keeps handling events while it trains",
+  { tags: "slow" },
+  async (host, context) => {
+    const program = async (nd, _, { startThreads }) => {
+      // On many cores it would be over in a few slices.
+      await startThreads(2);
+      // One line, so that no pause can come from the ends of sentences.
+      const words = Array.from({ length: 5000 }, (_, index) => `w${index} `).join("");
+      let progress = null;
+      const seen = [];
+      const timer = setInterval(() => seen.push(progress));
+      const options = { epochs: 1, window: 1, negatives: 2, onProgress: (now) => (progress = now) };
+      await nd.embeddings.train(new Blob([words.repeat(400)]), options);
+      clearInterval(timer);
+      const fractions = [0, ...seen.map((then) => then?.fraction ?? 0), 1];
+      return {
+        duringCounting: seen.some((then) => then?.phase === "counting"),
+        longestShare: Math.max(...fractions.slice(1).map((fraction, index) => fraction - fractions[index])),
+      };
     };
-  };
-  const { duringCounting, longestShare } = await runOnHost(context, host, program);
-  expect(duringCounting).toBe(true);
-  expect(longestShare).toBeLessThan(0.2);
-});
+    const { duringCounting, longestShare } = await runOnHost(context, host, program);
+    expect(duringCounting).toBe(true);
+    expect(longestShare).toBeLessThan(0.2);
+  },
+);
 
 // Firefox is slow to start, so the first page hands its result to the second, which posts both.
-test("Firefox gives Node's results on a plain page and on an isolated one", async (context) => {
+test("Firefox gives Node's results on a plain page and on an isolated one", { tags: "slow" }, async (context) => {
   const folder = userSubfolder({ "ndwasm.min.js": script });
   const [plain, isolated] = await Promise.all([{}, ISOLATION].map((headers) => serve(context, folder, headers)));
   const pageThat = (report) =>

@@ -14,8 +14,12 @@ async function buildAndSearch(nd, threads, { startThreads }) {
 
 let expected = null;
 
-test.for(OTHER_HOSTS)("an index on %s finds what it does on one thread of Node", async (host, context) => {
-  expected ??= await runOnHost(context, "node", buildAndSearch, 1);
-  expect([expected.isExact, expected.found[0][0].key]).toEqual([false, "0"]);
-  expect(await runOnHost(context, host, buildAndSearch, THREADED_HOSTS.includes(host) ? 2 : 1)).toEqual(expected);
-});
+test.for(OTHER_HOSTS)(
+  "an index on %s finds what it does on one thread of Node",
+  { tags: "slow" },
+  async (host, context) => {
+    expected ??= await runOnHost(context, "node", buildAndSearch, 1);
+    expect([expected.isExact, expected.found[0][0].key]).toEqual([false, "0"]);
+    expect(await runOnHost(context, host, buildAndSearch, THREADED_HOSTS.includes(host) ? 2 : 1)).toEqual(expected);
+  },
+);

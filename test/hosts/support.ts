@@ -6,17 +6,13 @@ import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
 import { inject } from "vitest";
-import { effort } from "../support/effort.js";
 import { ISOLATION, inChromium, serve, writePage } from "./pages.js";
 
 /** The hosts with shared memory. */
 export const THREADED_HOSTS = ["node", "deno", "isolated page"];
 export const HOSTS = [...THREADED_HOSTS, "file page"];
-/**
- * For a computation that is compared with Node's. Pages compute in their own ways, without sleeping or without shared
- * memory. Deno takes Node's route, and the tests of `src/` compare Node's own threads.
- */
-export const OTHER_HOSTS = ["isolated page", "file page", ...effort([], ["deno"])];
+/** For a computation that is compared with Node's. The tests of `src/` compare Node's own threads. */
+export const OTHER_HOSTS = HOSTS.filter((host) => host !== "node");
 
 /** A project outside the checkout, with the packed package installed. */
 export const USER_FOLDER = inject("userFolder");

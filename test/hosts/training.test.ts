@@ -53,14 +53,18 @@ const JOB = { lines: effort(26_000, 52_000), modes: MODES };
 
 let expected = null;
 
-test.for(OTHER_HOSTS)("deterministic training on %s gives the bytes of one thread of Node", async (host, context) => {
-  expected ??= await runOnHost(context, "node", trainInModes, { ...JOB, threads: 1 });
-  expect(expected.digests.map(([, , topic]) => topic)).toEqual(MODES.map(() => "é3"));
-  expect(await runOnHost(context, host, trainInModes, { ...JOB, threads: 3 })).toEqual({
-    ...expected,
-    threads: THREADED_HOSTS.includes(host) ? 3 : 1,
-  });
-});
+test.for(OTHER_HOSTS)(
+  "deterministic training on %s gives the bytes of one thread of Node",
+  { tags: "slow" },
+  async (host, context) => {
+    expected ??= await runOnHost(context, "node", trainInModes, { ...JOB, threads: 1 });
+    expect(expected.digests.map(([, , topic]) => topic)).toEqual(MODES.map(() => "é3"));
+    expect(await runOnHost(context, host, trainInModes, { ...JOB, threads: 3 })).toEqual({
+      ...expected,
+      threads: THREADED_HOSTS.includes(host) ? 3 : 1,
+    });
+  },
+);
 
 test.for(HOSTS)("aggregates run in every mode on %s", async (host, context) => {
   const results = await runOnHost(context, host, async (nd, _, { startThreads }) => {

@@ -105,6 +105,7 @@ async function disagreementsIn(expressions, isExact) {
 
 test(
   "the types are whole and exact for each rule of promotion, on every pair of dtypes",
+  { tags: "slow" },
   async () => {
     const empties = DTYPES.map((dtype) => `${dtype}Empty`);
     const pairs = pairsOf(empties, [...empties, ...SCALARS, ...LISTS]).concat(pairsOf(SCALARS, empties));
@@ -149,6 +150,7 @@ test(
 
 test(
   "the types are whole enough to hold the dtype that any function gives",
+  { tags: "slow" },
   async () => {
     const few = ["bool", "int8", "uint8", "int16", "uint64", "float16", "float32"];
     // The number of axes, which no type tells, decides whether `gradient` gives an array or a list.

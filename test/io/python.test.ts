@@ -50,7 +50,7 @@ print(json.dumps([bits(stored), bits(np.load("deflated.npz")), np.load("labels.n
   expect(await nd.loadStrings(join(folder, "swapped.npz"), { name: "labels" })).toEqual(labels);
 });
 
-test("NumPy reads large members, and more members than a plain zip counts", async (context) => {
+test("NumPy reads large members, and more members than a plain zip counts", { tags: "slow" }, async (context) => {
   const folder = temporaryFolder();
   using large = nd.zeros([4_300_000]);
   using noise = randomArray(seeded(1), [100_000]);

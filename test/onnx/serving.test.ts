@@ -57,7 +57,9 @@ function largeModel(seed) {
 
 const answerOf = (session) => Object.values(session.run({ x: nd.array([7n]) }))[0].toArray();
 
-test("four workers that load one file at once hold its weights once, even while they load", async () => {
+test("four workers that load one file at once hold its weights once, even while they load", {
+  tags: "slow",
+}, async () => {
   const [path, bytes] = [join(temporaryFolder(), "model.onnx"), largeModel(1)];
   writeFileSync(path, bytes);
   const serve = async (nd, { ticket, path, gate }) => {

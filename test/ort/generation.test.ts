@@ -68,7 +68,7 @@ test("the cache is extended where it lies, and is freed once nothing refers to i
   await expectCollected(usedBytes);
 });
 
-test("a tight loop of generations makes more caches than a small memory holds", async () => {
+test("a tight loop of generations makes more caches than a small memory holds", { tags: "slow" }, async () => {
   const LIMIT = 16 << 20;
   useMemoryLimit(LIMIT);
   const { usedBytes } = nd.memory();

@@ -67,7 +67,7 @@ async function repeat(attempt) {
   nd.shutdown();
 }
 
-test("a pool worker that is killed during jobs", async () => {
+test("a pool worker that is killed during jobs", { tags: "slow" }, async () => {
   const startWorker = vi.spyOn(host, "startWorker");
   onTestFinished(() => startWorker.mockRestore());
   await repeat(() => {

@@ -29,7 +29,7 @@ async function measure() {
   return { linear: nd.memory().reservedBytes / MIB, heap: heapUsed / MIB, resident: rss / MIB };
 }
 
-test("memory stays flat under mixed work", async () => {
+test("memory stays flat under mixed work", { tags: "slow" }, async () => {
   const random = seeded(SEED);
   const pick = (choices) => choices[Math.floor(random() * choices.length)];
   const folder = temporaryFolder();
