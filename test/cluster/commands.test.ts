@@ -1,4 +1,5 @@
 // `ndwasm worker` and `ndwasm train --queue` as processes, which can be killed.
+// @module-tag slow
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -73,9 +74,7 @@ async function freezeInMidJob({ client }, { child }) {
   }
 }
 
-test("the bytes are the same after a worker is killed in mid-job, a job runs twice, or a worker leaves", {
-  tags: "slow",
-}, async (context) => {
+test("the bytes are the same after a worker is killed in mid-job, a job runs twice, or a worker leaves", async (context) => {
   const redis = await startRedis(context);
   const corpus = Buffer.from(plantedSentences(6000).join("\n"));
   const options = { dim: 64 };
@@ -102,9 +101,7 @@ test("the bytes are the same after a worker is killed in mid-job, a job runs twi
   expect(digests).toEqual(Array(3).fill(await digestOnQueue(redis, options, corpus)));
 });
 
-test("a killed coordinator leaves only what expires, and goes on from its checkpoint", {
-  tags: "slow",
-}, async (context) => {
+test("a killed coordinator leaves only what expires, and goes on from its checkpoint", async (context) => {
   const redis = await startRedis(context, { password: "hunter2" });
   const [worker] = await addWorkers(redis);
   const folder = temporaryFolder();

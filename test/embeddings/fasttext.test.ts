@@ -9,7 +9,7 @@ import { fastTextFile } from "./fasttext-files.js";
 
 const vectorOf = (vectors, word) => nd.scope(() => vectors.get(word).toArray());
 
-test("vectors and labels are fastText's own, for every loss, quantized or not", async (context) => {
+test("vectors and labels are fastText's own, for every loss, quantized or not", { tags: "slow" }, async (context) => {
   const identifier = languageIdentifier(context);
   const { models, shipped } = JSON.parse(
     runPython(context, ["test/oracles/fasttext-models.py", temporaryFolder(), identifier]),

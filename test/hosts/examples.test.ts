@@ -1,4 +1,5 @@
 // Each example, run where it lies in the installed package: as it comes, and on an input whose right answer is known.
+// @module-tag slow
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -216,7 +217,7 @@ test.for(names)("examples/%s is in the list of examples, and says which packages
 const copies = join(PROJECT, "examples");
 cpSync(folder, copies, { recursive: true });
 
-test("deno check passes on the examples", { tags: "slow" }, async () => {
+test("deno check passes on the examples", async () => {
   // Without `checkJs` it would not look inside them.
   const compilerOptions = { checkJs: true, noImplicitAny: false };
   writeFileSync(join(PROJECT, "deno.json"), JSON.stringify({ compilerOptions }));

@@ -1,4 +1,5 @@
 // The installed library and command with a full disk, a closed pipe, or a signal in the middle of a save.
+// @module-tag slow
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import {
@@ -195,7 +196,7 @@ test.for(oneIn(10, WRITERS))(
   },
 );
 
-test("training that is killed while it saves a checkpoint resumes to the same vectors", { tags: "slow" }, async () => {
+test("training that is killed while it saves a checkpoint resumes to the same vectors", async () => {
   const words = [...TRAIN, "--epochs", "6", "--subwords", "--phrases", "-o", "out.bin"];
   const expected = writeOutput("out.bin", words);
   for (let kills = 0; kills < effort(1, 9); kills++) {

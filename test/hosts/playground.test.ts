@@ -1,4 +1,5 @@
 // The playground, in browsers. Its tests are in a folder, and run from this one file so that they share a browser.
+// @module-tag slow
 import "./playground/jobs.js";
 import "./playground/files.js";
 import "./playground/words.js";

@@ -1,4 +1,5 @@
 // An index with lists: what it finds, and how it bears change.
+// @module-tag slow
 import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { expect, test } from "vitest";

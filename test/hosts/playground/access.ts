@@ -36,7 +36,7 @@ test("markup in words, members, cells and names stays text", async (context) => 
   expect(await page.locator("img").count()).toBe(0);
 });
 
-test("everything can be done by keyboard", { tags: "slow" }, async (context) => {
+test("everything can be done by keyboard", async (context) => {
   const page = await openPage(context);
   const { keyboard } = page;
   async function tabTo(selector, key = "Tab") {
@@ -116,9 +116,7 @@ function findFaults() {
   return faults;
 }
 
-test("on a phone nothing is clipped, broken or covered, and every control has a name", {
-  tags: "slow",
-}, async (context) => {
+test("on a phone nothing is clipped, broken or covered, and every control has a name", async (context) => {
   const page = await openPage(context, "from disk", { width: 320, height: 640 });
   const long = "w".repeat(300);
   const words = Array.from(

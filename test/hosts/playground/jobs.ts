@@ -92,15 +92,13 @@ const SEEN = {
   simulation: "the three agree to the last bit.",
 };
 
-test("opened from the installed package, the page does each job, and offers no sample", {
-  tags: "slow",
-}, async (context) => {
+test("opened from the installed package, the page does each job, and offers no sample", async (context) => {
   const page = await openPage(context, "from the package");
   expect(page.complaints.splice(0)).toEqual([expect.stringContaining("ERR_FILE_NOT_FOUND")]);
   expect(await page.evaluate(doEachJob, FILES)).toEqual({ ...SEEN, hasThreads: false, hasSample: false });
 });
 
-test("in Firefox, the page does each job", { tags: "slow" }, async (context) => {
+test("in Firefox, the page does each job", async (context) => {
   const report = `(${doEachJob})(${JSON.stringify(FILES)}).catch(String)
     .then((seen) => fetch("/", { method: "POST", body: JSON.stringify(seen) }))`;
   const frame = `<iframe src="${PAGE_IN_PACKAGE}" width="1200" height="800"></iframe>`;
