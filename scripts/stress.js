@@ -27,6 +27,8 @@ const PARTS = {
   released: { tests: ["long/released", "io/released", "embeddings/checkpoint", "search/file"] },
   limits: { tests: ["fuzz/limits", "fuzz/lowered-limits"] },
   nan: { tests: ["stress/nan"] },
+  sizes: { tests: ["--project=!package", "--exclude=test/{stress,fuzz,stash}/**"], usesAllCores: true },
+  package: { tests: ["--project=package", "--exclude=**/hardship.test.ts"], usesAllCores: true },
   checked: { env: { NDWASM_CHECKED: "1" }, usesAllCores: true },
   high: { env: { NDWASM_HIGH: "1" }, usesAllCores: true },
   growing: { env: { NDWASM_GROWING: "1" }, usesAllCores: true },
