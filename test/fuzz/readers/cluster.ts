@@ -54,27 +54,7 @@ const countingJob = () =>
   nd.scope(() => pack({ tokenizer: "words", keepCase: false, rules: 2 }, { text: nd.array(Buffer.from(TEXT)) }));
 
 /** Each seed is a payload and its reader. */
-async function seedsOf() {
-  const seeds = [];
-  for (const { model, open, task, rows } of await roundsOf()) {
-    const receive = (result) => {
-      using merger = open();
-      merger.receive(0, rows, result);
-    };
-    seeds.push({ payload: task, read: (job) => trainShard(job, monitor()) });
-    // Were the model collected, its memory would be freed in the middle of a case.
-    seeds.push({ payload: await trainShard(task, monitor()), read: receive, model });
-  }
-  const addCounts = async (result) => {
-    using tally = new QueueCounts({ append: () => {} });
-    await tally.add(result, monitor());
-  };
-  seeds.push({ payload: countingJob(), read: (job) => countPiece(job, monitor()) });
-  return [...seeds, { payload: await countPiece(countingJob(), monitor()), read: addCounts }];
-}
-
-export async function queuePayloads() {
-  const seeds = await seedsOf();
+function targetOf(seeds) {
   return {
     make: (dice) => {
       const seed = dice.below(seeds.length);
@@ -83,4 +63,28 @@ export async function queuePayloads() {
     run: ({ seed, file }) => seeds[seed].read(bytesOf(file)),
     refusals: ["format", "diverged"],
   };
+}
+
+// The seeds hold their models: were one collected, its memory would be freed in the middle of a case.
+
+export async function queueJobs() {
+  const read = (job) => trainShard(job, monitor());
+  const seeds = (await roundsOf()).map(({ model, task }) => ({ payload: task, read, model }));
+  return targetOf([...seeds, { payload: countingJob(), read: (job) => countPiece(job, monitor()) }]);
+}
+
+export async function queueResults() {
+  const seeds = [];
+  for (const { model, open, task, rows } of await roundsOf()) {
+    const read = (result) => {
+      using merger = open();
+      merger.receive(0, rows, result);
+    };
+    seeds.push({ payload: await trainShard(task, monitor()), read, model });
+  }
+  const addCounts = async (result) => {
+    using tally = new QueueCounts({ append: () => {} });
+    await tally.add(result, monitor());
+  };
+  return targetOf([...seeds, { payload: await countPiece(countingJob(), monitor()), read: addCounts }]);
 }

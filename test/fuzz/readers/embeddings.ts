@@ -128,13 +128,19 @@ function jsonLines(dice) {
   return lines.join(dice.pick(["\n", "\r\n"]));
 }
 
-export function corpus() {
+export function corpusText() {
   const texts = ["\n", "\r\n", " "].map((end) => utf8(SENTENCES.join(end)));
-  const readText = corpusReader(embeddings.train, sentenceFeed);
-  const readDocuments = corpusReader(embeddings.trainDocuments, documentFeed);
   return {
-    make: (dice) => (dice.oneIn(3) ? { json: jsonLines(dice) } : { text: mutateText(dice, dice.pick(texts)) }),
-    run: ({ json, text }, dice) => (json ? readDocuments(json, dice) : readText(text, dice)),
+    make: (dice) => mutateText(dice, dice.pick(texts)),
+    run: corpusReader(embeddings.train, sentenceFeed),
+    refusals: [...REFUSALS, "argument"],
+  };
+}
+
+export function corpusJsonLines() {
+  return {
+    make: jsonLines,
+    run: corpusReader(embeddings.trainDocuments, documentFeed),
     refusals: [...REFUSALS, "argument"],
   };
 }
