@@ -110,7 +110,7 @@ async function scaling() {
     () => trainOn(1, words),
     (countsBytes) => trainOn(2, words, countsBytes),
   );
-  printRow("", ["seconds", "coordinator MB"]);
+  printRow("", ["seconds", "peak MB"]);
   printRow("one worker", [one.seconds, one.megabytes]);
   printRow("two workers", [two.seconds, two.megabytes]);
   checkTarget("two workers, times as fast as one", ratio(one.seconds, two.seconds), { atLeast: 1.5 });
