@@ -11,8 +11,6 @@ import { keyOf, offer, rowOf, scoreOf, sortBest } from "./best";
 
 /** Rows scored at a time: their scores for a few hundred queries stay in the second-level cache. */
 const BLOCK_ROWS: u32 = 256;
-/** Memory delivers more to a thread that reads several places in turn. */
-const STREAMS: u32 = 4;
 const CHUNKS_PER_THREAD: u32 = 4;
 /** Below this, a float32 sum of squares may have lost terms to underflow. */
 const LEAST_SQUARE: f32 = 1e-30;
@@ -33,12 +31,10 @@ class Search {
   heaps: usize;
 }
 
-/** Each row's product with the query and with itself, in one pass. */
+/** Each row's product with the query and with itself. Rows go in order, which is what AMD's prefetcher follows best. */
 function scoreForOne(query: usize, block: usize, count: u32, dim: u32, products: usize, squares: usize): void {
   const bytes = dim * 4;
-  for (let turn: u32 = 0; turn < BLOCK_ROWS; turn++) {
-    const index = (turn % STREAMS) * (BLOCK_ROWS / STREAMS) + turn / STREAMS;
-    if (index >= count) continue;
+  for (let index: u32 = 0; index < count; index++) {
     const row = block + index * bytes;
     let product = f32x4.splat(0);
     let square = product;

@@ -96,13 +96,20 @@ export function tanh<T>(x: v128): v128 {
   return v128.or(v128.div<T>(grown, v128.add<T>(grown, splat<T>(2))), signBits<T>(x));
 }
 
-/** `1 / (1 + exp(-x))`, accurate down to the subnormal results of very negative `x`. */
+/**
+ * `1 / (1 + exp(-x))`, accurate down to the subnormal results of very negative `x`. Both parts of the fraction are
+ * multiplied by a large power of two, the `unit`, so that one factor scales the exponential.
+ */
 // @inline
 export function sigmoid<T>(x: v128): v128 {
-  const one = splat<T>(1);
-  const decay = exp<T>(v128.neg<T>(v128.abs<T>(x)));
-  const numerator = v128.pmax<T>(decay, v128.and(one, v128.ge<T>(x, splat<T>(0))));
-  return v128.div<T>(numerator, v128.add<T>(decay, one));
+  const unit = splatEither<T>(8.507059173023462e37, 4.49423283715579e307); // 2^126 or 2^1022
+  // At this bound the factor is zero.
+  const bounded = v128.pmax<T>(v128.neg<T>(v128.abs<T>(x)), splatEither<T>(-175.4, -1417.5));
+  const n = doublings<T>(bounded);
+  const factor = shiftLeft<T>(inLowBits<T>(n, 2 * exponentBias<T>() - 1), fractionBits<T>());
+  const decay = multiplyAdd<T>(excess<T>(bounded, n), factor, factor);
+  const numerator = v128.pmax<T>(decay, v128.and(unit, v128.ge<T>(x, splat<T>(0))));
+  return v128.div<T>(numerator, v128.add<T>(decay, unit));
 }
 
 // @inline

@@ -55,7 +55,8 @@ async function postMessages(input) {
 export async function* messagesOfPage(browser, entry, input, folder) {
   // The peers name Node's modules in branches that a page never takes.
   const external = ["node:*", "fs", "path", "os", "perf_hooks", "worker_threads"];
-  const { outputFiles } = buildSync({ entryPoints: [entry], bundle: true, format: "esm", write: false, external });
+  const options = { bundle: true, format: "esm", write: false, logLevel: "error", external };
+  const { outputFiles } = buildSync({ entryPoints: [entry], ...options });
   const generated = new Map([
     ["page.html", `<!doctype html><script type="module">(${postMessages})(${JSON.stringify(input)})</script>`],
     ["bundle.js", outputFiles[0].contents],

@@ -10,11 +10,15 @@ const HOPELESS = 4;
 export const THREADED_MILLISECONDS = 80;
 
 function repeatsFor(call) {
-  for (let repeats = 1; ; repeats *= 4) {
+  const lasts = (repeats) => {
     const start = performance.now();
     for (let count = 0; count < repeats; count++) call();
-    if (performance.now() - start > SHORTEST_SAMPLE_MS) return repeats;
-  }
+    return performance.now() - start > SHORTEST_SAMPLE_MS;
+  };
+  let repeats = 1;
+  // One pause for a collection would make a tiny call look long.
+  while (!(lasts(repeats) && lasts(repeats))) repeats *= 4;
+  return repeats;
 }
 
 /** The seconds for one call of each synchronous function, in each round. They take turns, so a noisy moment hits them all. */
