@@ -5,7 +5,7 @@
 //   dot       q·c + reach × |q| × its radius     the best centre's score or the k-th best so far, whichever is less
 //
 // So a query whose neighbours are near and in one place ends soon, and one that is far from everything goes on.
-import { Metric } from "../../abi/search";
+import { BlockByte, Metric } from "../../abi/search";
 import { releaseScratch, scratch, scratchMark, scratchRecord } from "../../heap/scratch";
 import { forEachChunk } from "../../jobs/pool";
 import { keyOf, offer, rowOf, scoreOf, sortBest } from "../best";
@@ -19,6 +19,7 @@ import { prepareScan, rankCandidates, Scan, scanList } from "./scan";
 const FIRST_LISTS: u32 = 8;
 /** For a large `k`, so is a list for each this many neighbours. */
 const NEIGHBOURS_PER_LIST: u32 = 4;
+const LISTS_PER_FETCH: u32 = 4;
 
 @unmanaged
 class Search {
@@ -44,6 +45,26 @@ function selectBest(keys: usize, count: u32, order: usize, room: u32): void {
   memory.fill(order, 0, room * 8);
   for (let place: u32 = 0; place < count; place++) offer(order, room, load<u64>(keys + place * 8));
   sortBest(order, room);
+}
+
+/**
+ * Brings into the cache the lists that `count` keys name. A block of each is read in turn, so that the misses along
+ * their chains overlap. `blocks` has room for an address for each.
+ */
+function fetchLists(scan: Scan, keys: usize, count: u32, blocks: usize): void {
+  const bytes: u32 = BlockByte.Signs + scan.index.width * 2;
+  for (let place: u32 = 0; place < count; place++)
+    store<usize>(blocks + place * 4, scan.index.list(rowOf(load<u64>(keys + place * 8))).head);
+  for (let isDone = false; !isDone; ) {
+    isDone = true;
+    for (let place: u32 = 0; place < count; place++) {
+      const block = load<usize>(blocks + place * 4);
+      if (!block) continue;
+      scan.fetch(block, bytes);
+      store<usize>(blocks + place * 4, load<usize>(block, BlockByte.Next));
+      isDone = false;
+    }
+  }
 }
 
 /** Gives the list's size. */
@@ -88,9 +109,11 @@ function visitLists(job: Search, scan: Scan, point: Point): u32 {
     left += u32(key >= threshold) & u32(key < lastVisited);
   }
   if (left > 0) selectBest(keys, left, order, left);
+  const blocks = scratch(LISTS_PER_FETCH * 4);
   for (let place: u32 = 0; place < left; place++) {
     const key = load<u64>(order + place * 8);
     if (scoreOf(key) < leastPriority(job, bestCentre, scan.worst)) break;
+    if (place % LISTS_PER_FETCH === 0) fetchLists(scan, order + place * 8, min(LISTS_PER_FETCH, left - place), blocks);
     scanned += visit(scan, point, scores, key);
   }
   return scanned;

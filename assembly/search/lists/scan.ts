@@ -36,11 +36,18 @@ export class Scan {
   variance: f32;
   candidates: usize;
   candidateCount: u32;
-  /** Keeps the loads that fetch rows from being optimized away. */
+  /** Keeps the loads of `fetch` from being optimized away. */
   fetched: u32;
 
   @inline get worst(): f32 {
     return scoreOf(load<u64>(this.heap));
+  }
+
+  /** Reads from each cache line, since WebAssembly has no instruction to prefetch. */
+  @inline fetch(address: usize, bytes: u32): void {
+    let sum: u32 = 0;
+    for (let at: u32 = 0; at < bytes; at += CACHE_LINE) sum += load<u8>(address + at);
+    this.fetched = sum;
   }
 }
 
@@ -112,12 +119,8 @@ export function rankCandidates(scan: Scan): void {
   const index = scan.index;
   const bytes = index.width + RowByte.Numbers;
   const end = scan.candidates + scan.candidateCount * 4;
-  let fetched: u32 = 0;
-  for (let candidate = scan.candidates; candidate < end; candidate += 4) {
-    const row = changetype<usize>(index.row(load<u32>(candidate)));
-    for (let at: u32 = 0; at < bytes; at += CACHE_LINE) fetched += load<u8>(row + at);
-  }
-  scan.fetched = fetched;
+  for (let candidate = scan.candidates; candidate < end; candidate += 4)
+    scan.fetch(changetype<usize>(index.row(load<u32>(candidate))), bytes);
   for (let candidate = scan.candidates; candidate < end; candidate += 4) {
     const row = load<u32>(candidate);
     offer(scan.heap, scan.k, keyOf(scoreRow(index, index.row(row), scan.query), row));
