@@ -13,5 +13,5 @@ export function timeVariants(task, variants) {
     command: [CONTENDER, JSON.stringify({ task, dist, relaxedSimd })],
   }));
   const check = ([first, second]) => checkAgreement(`${task.name}: one variant`, first, second, TOLERANCE[task.dtype]);
-  return timeProcesses(contenders, check, { warmUpMs: 200, turns: 15, turnMs: 20, serialization: "json" });
+  return timeProcesses(contenders, check, { threads: 1, warmUpMs: 200, turns: 15, turnMs: 20, serialization: "json" });
 }

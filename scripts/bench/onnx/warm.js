@@ -34,6 +34,7 @@ export function prepareModel(name) {
 
 /** Seconds for each command. Outputs must match the recorded ones or, if there are none, the last contender's. */
 export function timeWarm({ name, recorded, isQuantized }, commands, warmUpMs = WARM_UP_MS) {
+  const [[, , threads]] = commands;
   function check(outputs) {
     for (const [at, [, library]] of commands.entries()) {
       checkOutputs(`${library} on ${name}`, outputs[at], recorded ?? outputs.at(-1), isQuantized);
@@ -42,6 +43,6 @@ export function timeWarm({ name, recorded, isQuantized }, commands, warmUpMs = W
   return timeProcesses(
     commands.map((command) => ({ command })),
     check,
-    { warmUpMs, turns: 9, turnMs: 120 },
+    { threads, warmUpMs, turns: 9, turnMs: 120 },
   );
 }

@@ -3,14 +3,14 @@
 import { fork } from "node:child_process";
 import { checkAgreement, TOLERANCE } from "../agreement.js";
 import { choose } from "../measure.js";
-import { ask, dismiss } from "../processes.js";
+import { ask, dismiss, pinToOneCore } from "../processes.js";
 import { checkEach, printRow, showRange } from "../report.js";
 import { allCases } from "../single-node/cases.js";
 import { geometricMean, ratio } from "../statistics.js";
 import { THREADED_MILLISECONDS } from "../timing.js";
 
 const CONTENDER = new URL("../single-node/contender.js", import.meta.url);
-const THREADS = process.env.NDWASM_THREADS ? [process.env.NDWASM_THREADS] : [1, 2];
+const THREADS = process.env.NDWASM_THREADS ? [Number(process.env.NDWASM_THREADS)] : [1, 2];
 const NAME_WIDTH = 48;
 const ROUNDS = 3;
 const TURNS_IN_A_ROUND = 3;
@@ -46,6 +46,7 @@ for (const threads of THREADS) {
   const rows = [];
   try {
     await Promise.all(contenders.map((contender) => ask(contender)));
+    if (threads === 1) pinToOneCore(contenders);
     for (const one of cases) {
       const [ours, theirs] = await measure(
         contenders,
