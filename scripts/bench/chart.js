@@ -17,7 +17,7 @@ const BARS = {
   search: ["A search among 200,000 vectors", "native hnswlib"],
 };
 
-const [WIDTH, LEFT, RIGHT, TOP, ROW, BAR] = [760, 270, 70, 44, 42, 22];
+const [WIDTH, LEFT, RIGHT, TOP, ROW, BAR] = [780, 290, 70, 44, 42, 22];
 const [INK, FAINT, BLUE] = ["#1f2328", "#656d76", "#2f6feb"];
 
 function text(x, y, content, { size = 14, fill = INK, anchor = "start", weight = 400 } = {}) {
