@@ -1,12 +1,16 @@
 // The long forms of the tests: `npm run stress -- [PART…]`. With no part named, it runs them all.
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync, readFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
 import { buildCheckedKernels } from "./build-kernels.js";
 
 const LONG = { NDWASM_STRESS: "1" };
 const LOGS = "build/stress";
+
+/** File filters for all in a folder but some entries. Vitest's `--exclude` does not reach its projects. */
+const allIn = (folder, ...leftOut) =>
+  readdirSync(folder).flatMap((name) => (leftOut.includes(name) ? [] : [`${folder}/${name}`]));
 
 /**
  * - `tests` are Vitest's file filters, and by default all the tests of `src/`.
@@ -27,8 +31,8 @@ const PARTS = {
   released: { tests: ["long/released", "io/released", "embeddings/checkpoint", "search/file"] },
   limits: { tests: ["fuzz/limits", "fuzz/lowered-limits"] },
   nan: { tests: ["stress/nan"] },
-  sizes: { tests: ["--project=!package", "--exclude=test/{stress,fuzz,stash}/**"], usesAllCores: true },
-  package: { tests: ["--project=package", "--exclude=**/hardship.test.ts"], usesAllCores: true },
+  sizes: { tests: allIn("test", "fuzz", "hosts", "stash", "stress"), usesAllCores: true },
+  package: { tests: allIn("test/hosts", "hardship.test.ts"), usesAllCores: true },
   checked: { env: { NDWASM_CHECKED: "1" }, usesAllCores: true },
   high: { env: { NDWASM_HIGH: "1" }, usesAllCores: true },
   growing: { env: { NDWASM_GROWING: "1" }, usesAllCores: true },

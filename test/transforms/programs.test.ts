@@ -110,7 +110,8 @@ function run({ lines, picks, inputs }) {
       if (value.size <= 1 << 18) values.push(value);
     } catch (error) {
       if (!(error instanceof nd.NdError) || error.code === "internal") throw error;
-      errors.push(error.message);
+      // Such a value is too large to keep anyway, and a compiled program does not compute what it drops.
+      if (error.code !== "out_of_memory") errors.push(error.message);
     }
   }
   return { results: picks.map(recent), errors };
