@@ -71,10 +71,10 @@ export function stepCostOf(problem: Problem): number {
   return problem.nodes.reduce((sum, node, index) => sum + costOf(node, problem.nodes) * copiesOf(index), storing);
 }
 
-/** Interleaves the innermost axis, if it is short and nothing reduces along it. */
+/** Interleaves the innermost axis, if it is short and nothing reduces along it. A nest can have only one such axis. */
 function interleaveShortRows(problem: Problem): readonly Axis[] {
   const [inner, ...outer] = problem.axes;
-  const isShort = inner?.extent < SHORT_ROW && isKept(inner);
+  const isShort = inner?.extent < SHORT_ROW && isKept(inner) && outer.every(({ form }) => form !== "interleaved");
   const pays = isShort && outer.some((axis) => isLong(axis) && axis.extent >= SHORT_ROW);
   return pays && inner.extent * stepCostOf(problem) <= INTERLEAVED_COST
     ? [{ ...inner, form: "interleaved" }, ...outer]

@@ -2,7 +2,16 @@ import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { effort } from "../support/effort.js";
 import { DTYPES, expectClose, randomArray, scoped, seeded, useThreads } from "../support/helpers.js";
-import { addRandomTerm, awkwardArray, broadcastShape, pick, Recorder, randomShape, scatter } from "./support.js";
+import {
+  addRandomTerm,
+  awkwardArray,
+  broadcastShape,
+  pick,
+  Recorder,
+  randomShape,
+  scatter,
+  shapeWithShortAxes,
+} from "./support.js";
 
 const ROUNDS = effort(240, 20_000);
 const FOLDS = ["sum", "sum", "prod", "max", "min", "any", "all", "argmax", "argmin"];
@@ -25,9 +34,9 @@ function addExactFold(random, recorder, axes) {
 }
 
 /** Whether the program was one that a loop covers. */
-function checkRandomFolds(seed, extents, most) {
+function checkRandomFolds(seed, drawShape) {
   const random = seeded(seed);
-  const shape = randomShape(random, extents, most);
+  const shape = drawShape(random);
   const recorder = new Recorder(shape.length);
   for (let left = Math.floor(random() * 3); left >= 0; left--) {
     const array = awkwardArray(random, left > 0 ? broadcastShape(random, shape) : shape, pick(random, DTYPES));
@@ -54,19 +63,24 @@ function checkRandomFolds(seed, extents, most) {
   return true;
 }
 
-function countCovered(rounds, extents, most) {
-  return Array.from({ length: rounds }, (_, seed) => nd.scope(() => checkRandomFolds(seed, extents, most))).filter(
-    Boolean,
-  ).length;
+function countCovered(rounds, drawShape) {
+  return Array.from({ length: rounds }, (_, seed) => nd.scope(() => checkRandomFolds(seed, drawShape))).filter(Boolean)
+    .length;
 }
 
 test("random programs with folds give what eager calls give", () => {
-  expect(countCovered(ROUNDS, [1, 2, 3, 4, 7, 16, 17, 37, 83], 3000)).toBeGreaterThan(ROUNDS * 0.7);
+  const drawShape = (random) => randomShape(random, [1, 2, 3, 4, 7, 16, 17, 37, 83], 3000);
+  expect(countCovered(ROUNDS, drawShape)).toBeGreaterThan(ROUNDS * 0.7);
+});
+
+test("so do those over several short axes", () => {
+  expect(countCovered(ROUNDS / 4, shapeWithShortAxes)).toBeGreaterThan(ROUNDS / 8);
 });
 
 test("so do those whose rows are cut into parts, on several threads", async () => {
   await useThreads(3);
-  expect(countCovered(ROUNDS / 8, [2, 3, 19, 130, 301, 4099, 40_001], 130_000)).toBeGreaterThan((ROUNDS / 8) * 0.6);
+  const drawShape = (random) => randomShape(random, [2, 3, 19, 130, 301, 4099, 40_001], 130_000);
+  expect(countCovered(ROUNDS / 8, drawShape)).toBeGreaterThan((ROUNDS / 8) * 0.6);
 });
 
 function softmax(recorder, x, axes) {

@@ -2,13 +2,22 @@ import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { effort } from "../support/effort.js";
 import { DTYPES, scoped, seeded, useThreads } from "../support/helpers.js";
-import { addRandomTerm, awkwardArray, broadcastShape, pick, Recorder, randomShape, scatter } from "./support.js";
+import {
+  addRandomTerm,
+  awkwardArray,
+  broadcastShape,
+  pick,
+  Recorder,
+  randomShape,
+  scatter,
+  shapeWithShortAxes,
+} from "./support.js";
 
 const ROUNDS = effort(240, 20_000);
 
-function checkRandomMap(seed, extents, most) {
+function checkRandomMap(seed, drawShape) {
   const random = seeded(seed);
-  const shape = randomShape(random, extents, most);
+  const shape = drawShape(random);
   const recorder = new Recorder(shape.length);
   for (let left = 1 + Math.floor(random() * 4); left > 0; left--) {
     recorder.load(scatter(random, awkwardArray(random, broadcastShape(random, shape), pick(random, DTYPES))).view);
@@ -43,14 +52,27 @@ function checkRandomMap(seed, extents, most) {
 
 test("random programs give what eager calls give, for any dtypes, strides, broadcasts and aliases", () => {
   for (let seed = 0; seed < ROUNDS; seed++)
-    nd.scope(() => checkRandomMap(seed, [1, 2, 3, 4, 5, 7, 16, 19, 37, 83], 1500));
+    nd.scope(() => checkRandomMap(seed, (random) => randomShape(random, [1, 2, 3, 4, 5, 7, 16, 19, 37, 83], 1500)));
 });
 
 test("so do programs that are cut into chunks for several threads", async () => {
   await useThreads(3);
   for (let seed = 0; seed < ROUNDS / 20; seed++)
-    nd.scope(() => checkRandomMap(seed, [3, 4, 130, 301, 40_001], 170_000));
+    nd.scope(() => checkRandomMap(seed, (random) => randomShape(random, [3, 4, 130, 301, 40_001], 170_000)));
 });
+
+test("so do programs over several short axes", () => {
+  for (let seed = 0; seed < ROUNDS / 2; seed++) nd.scope(() => checkRandomMap(seed, shapeWithShortAxes));
+});
+
+test.each(["float32", "float64", "uint8"])(
+  "a transposed %s operand is read in bands beside two short axes",
+  scoped((dtype) => {
+    const numbers = nd.arange(301 * 8 * 2).astype(dtype);
+    const [packed, across] = [numbers.reshape(301, 8, 2), numbers.reshape(2, 8, 301).transpose()];
+    expect(nd.add(packed, across).toArray()).toEqual(nd.add(packed, across.copy({ order: "c" })).toArray());
+  }),
+);
 
 test.each([64, 67, 130])(
   "a transposed operand of %i rows is read in bands, in place too",

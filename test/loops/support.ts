@@ -183,4 +183,10 @@ export function randomShape(random, extents, most) {
   return shape.reduce((a, b) => a * b) <= most ? shape : randomShape(random, extents, most);
 }
 
+/** One long axis among two or three short ones, so that interleaving, unrolling and bands of rows meet. */
+export function shapeWithShortAxes(random) {
+  const short = Array.from({ length: pick(random, [2, 2, 3]) }, () => pick(random, [2, 2, 3, 4, 5, 8]));
+  return short.toSpliced(pick(random, [0, 0, 1, 2, 3]), 0, pick(random, [16, 64, 67, 130]));
+}
+
 export const broadcastShape = (random, shape) => shape.map((extent) => (random() < 0.25 ? 1 : extent));

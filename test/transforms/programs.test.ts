@@ -11,6 +11,22 @@ const over = (a, n) => ({ axis: n % 5 === 4 || a.ndim === 0 ? null : axisOf(a, n
 /** Sums of small whole numbers are exact in any order, so a fused reduction must give the eager bits too. */
 const whole = (a) => nd.clip(nd.floor(a.astype("float64")), -9, 9);
 
+/** No line goes far past this size. Eager code would run out of memory for a value that compiled code leaves out. */
+const LARGEST = 1 << 18;
+
+function spreadTooFar(a, b) {
+  const extentOf = (array, back) => array.shape.at(-1 - back) ?? 1;
+  const extents = Array.from({ length: Math.max(a.ndim, b.ndim) }, (_, back) =>
+    Math.max(extentOf(a, back), extentOf(b, back)),
+  );
+  return extents.reduce((size, extent) => size * extent, 1) > LARGEST;
+}
+
+function product(a, b, options) {
+  const isTooLarge = (a.size * b.size) / (a.shape.at(-1) || 1) ** 2 > LARGEST;
+  return isTooLarge ? a : nd.matmul(whole(a), whole(b).transpose(), options);
+}
+
 /** Each takes two earlier values and a number. One that throws must throw when compiled too. */
 const LINES = [
   ...[
@@ -46,7 +62,7 @@ const LINES = [
   ...["max", "min", "any", "all", "argmax", "argmin", "countNonzero"].map(
     (name) => (a, _, n) => nd[name](a, over(a, n)),
   ),
-  (a, b) => nd.matmul(whole(a), whole(b).transpose()),
+  (a, b) => product(a, b),
   (a, _, n) => nd.take(a, [0, n % 4], { axis: axisOf(a, n) }),
   (a, b) => nd.concatenate([a, b]),
   (a, b) => nd.add(a, b, { out: a }),
@@ -60,7 +76,7 @@ const LINES = [
   (a, b, n) => nd.square(nd.abs(b, { out: along(nd.negative(a, { out: a }), n, "::-1") })),
   (a, b) => nd.copyTo(a.transpose(), b) ?? a,
   (a, b, n) => nd.max(b, { ...over(b, n), out: along(a, n, 0) }),
-  (a, b) => nd.matmul(whole(a), whole(b).transpose(), { out: b }),
+  (a, b) => product(a, b, { out: b }),
   // A kernel on each side makes temporaries that are really stored, and whose memory can be inherited.
   (a) => nd.cumsum(whole(a), { axis: 0 }),
   (a) => nd.concatenate([a]),
@@ -106,12 +122,11 @@ function run({ lines, picks, inputs }) {
   const recent = (back) => values.at(-1 - (back % values.length));
   for (const [line, a, b, n] of lines) {
     try {
-      const value = LINES[line](recent(a), recent(b), n);
-      if (value.size <= 1 << 18) values.push(value);
+      const value = LINES[line](recent(a), spreadTooFar(recent(a), recent(b)) ? recent(a) : recent(b), n);
+      if (value.size <= LARGEST) values.push(value);
     } catch (error) {
       if (!(error instanceof nd.NdError) || error.code === "internal") throw error;
-      // Such a value is too large to keep anyway, and a compiled program does not compute what it drops.
-      if (error.code !== "out_of_memory") errors.push(error.message);
+      errors.push(error.message);
     }
   }
   return { results: picks.map(recent), errors };
