@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as nd from "../../src/index.js";
-import { DTYPES, LAYOUTS, ndError, scoped, useMemoryLimit } from "../support/helpers.js";
+import { DTYPES, GUARD_BYTES, LAYOUTS, ndError, scoped, useMemoryLimit } from "../support/helpers.js";
 
 const valueAt = (stash, key) => nd.scope(() => stash.get(key)?.toArray());
 const putValue = (stash, key, value) => nd.scope(() => stash.put(key, nd.array(value)));
@@ -323,7 +323,8 @@ test("under maxBytes, empty entries and long keys take bounded memory", () => {
   const before = nd.memory().usedBytes;
   for (const length of [1, 5000]) {
     for (let key = 0; key < 20_000 / Math.sqrt(length); key++) stash.put(String(key).padEnd(length), empty);
-    expect(nd.memory().usedBytes - before).toBeLessThan(1.6 * maxBytes + 2 ** 16);
+    const guards = stash.size * GUARD_BYTES;
+    expect(nd.memory().usedBytes - before - guards).toBeLessThan(1.6 * maxBytes + 2 ** 16);
     expect(stash.size).toBeGreaterThan(40);
   }
   const { size } = stash;

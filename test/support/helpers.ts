@@ -10,8 +10,10 @@ import { engine } from "../../src/runtime/runtime.js";
 
 export { seeded } from "./seeded.js";
 
+/** What the checked kernels add to each block. */
+export const GUARD_BYTES = process.env.NDWASM_CHECKED || process.env.NDWASM_GROWING ? 32 : 0;
 /** The bytes that each allocation costs beyond its payload, in whichever build of the kernels is under test. */
-export const BLOCK_OVERHEAD = process.env.NDWASM_CHECKED || process.env.NDWASM_GROWING ? 48 : 16;
+export const BLOCK_OVERHEAD = 16 + GUARD_BYTES;
 
 export const FLOAT_DTYPES = ["float64", "float32", "float16"];
 export const DTYPES = [
