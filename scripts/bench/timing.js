@@ -45,11 +45,13 @@ async function timeLazyCall(call, milliseconds) {
   const repeated = async () => {
     for (let count = 0; count < repeats; count++) await call();
   };
-  for (; ; repeats *= 4) {
+  const lasts = async () => {
     const start = performance.now();
     await repeated();
-    if (performance.now() - start > SHORTEST_SAMPLE_MS) break;
-  }
+    return performance.now() - start > SHORTEST_SAMPLE_MS;
+  };
+  // Twice, as in `repeatsFor`.
+  while (!((await lasts()) && (await lasts()))) repeats *= 4;
   const warmup = { warmupTime: milliseconds, warmupIterations: 1 };
   const bench = new Bench({ time: milliseconds, iterations: 2, throws: true, ...warmup });
   const [task] = await bench.add("call", repeated, { async: true }).run();
