@@ -7,10 +7,25 @@ import { checkShape, packedLayout, showShape } from "../layout/layout.js";
 import { withArray } from "./arguments.js";
 import type { ArrayData } from "./create.js";
 import { createFilled, NDArray } from "./ndarray.js";
-import { type ArrayJson, type ArrayProxy, bytesOf, JSON_VERSION, jsonOfProxy, proxyOf } from "./proxy.js";
+import {
+  type ArrayJson,
+  type ArrayProxy,
+  bytesOf,
+  checkFitsJson,
+  JSON_VERSION,
+  jsonOfProxy,
+  proxyOf,
+} from "./proxy.js";
 import { outlastingGrowth } from "./transfer.js";
 
 function toJSON(this: ArrayProxy): ArrayJson {
+  const { length, dtype, data } = this;
+  const held = data.length / checkDType("toJSON", dtype).parts;
+  if (held !== length) {
+    const counts = `${held} of its ${length} elements`;
+    throw new NdError("argument", `toJSON: the proxy's data has ${counts}; it may have been transferred`);
+  }
+  checkFitsJson(data.byteLength);
   return jsonOfProxy(this);
 }
 

@@ -1,5 +1,5 @@
 // The forms of an array that depend on no runtime: a plain object, and JSON.
-import { checkDType, type DType, TYPES, type TypedArray } from "../dtype.js";
+import { type DType, TYPES, type TypedArray } from "../dtype.js";
 import { NdError, showBytes } from "../errors.js";
 import type { Order } from "../layout/layout.js";
 import type { Region } from "../layout/overlap.js";
@@ -60,20 +60,15 @@ export function proxyOf({ address, type, layout }: Region): ArrayProxy {
   return { shape: [...layout.shape], length: layout.size, ordering: layout.order, dtype: type.name, data };
 }
 
-function checkFitsJson(bytes: number): void {
+/** @internal */
+export function checkFitsJson(bytes: number): void {
   if (bytes <= MAX_JSON_BYTES) return;
   const sizes = `at most ${showBytes(MAX_JSON_BYTES)}, got ${showBytes(bytes)}`;
   throw new NdError("limit", `toJSON: a JSON string holds an array of ${sizes}; use encode() or save()`);
 }
 
-/** @internal */
+/** @internal The proxy must have passed `checkFitsJson`. */
 export function jsonOfProxy({ shape, length, ordering, dtype, data }: ArrayProxy): ArrayJson {
-  const held = data.length / checkDType("toJSON", dtype).parts;
-  if (held !== length) {
-    const counts = `${held} of its ${length} elements`;
-    throw new NdError("argument", `toJSON: the proxy's data has ${counts}; it may have been transferred`);
-  }
-  checkFitsJson(data.byteLength);
   return { version: JSON_VERSION, shape, length, ordering, dtype, data: base64Of(bytesOf(data)) };
 }
 
