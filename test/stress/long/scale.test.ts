@@ -74,7 +74,11 @@ const JOBS = {
   "compile, in arguments": [1000, (n) => nd.compile(total)(range(n).map(() => noise(8)))],
   "compile, in elements that are read": [1000, (n) => nd.compile((a) => range(n).map((at) => nd.sum(nd.add(a, at)).item()))(noise(8))],
   "compile, in writes to one array": [1000, (n) => nd.compile((a) => range(n).map((at) => nd.copyTo(a.slice(at), at)))(noise(n, 4))],
-  "compile, in shapes": [200, (n) => range(n).map((at) => nd.compile((a) => chainOf(3, a))(noise(100 + at)))],
+  // More shapes than the cache of plans holds, or the usual job would only find the plans that its warm-up left.
+  "compile, in shapes": [1200, (n) => {
+    const chain = nd.compile((a) => chainOf(3, a));
+    for (const at of range(n)) nd.scope(() => void chain(noise(1 + (at % 100), 1 + Math.floor(at / 100))));
+  }],
   "grad, in ops": [2000, (n) => nd.grad((a) => nd.sum(chainOf(n, a)))(noise(8))],
   "grad, in parameters": [2000, (n) => nd.grad(total)(range(n).map(() => noise(8)))],
   "grad, in rows of one array": [1000, (n) => nd.grad((a) => total([...a]))(noise(n, 32))],
