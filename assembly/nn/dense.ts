@@ -78,16 +78,19 @@ function sumStrip<T>(grid: Grid, height: u32, columns: u32, a: usize, b: usize, 
   const step = grid.depth * TILE_ROW_BYTES;
   const span = ROW_PANELS * TILE_ROW_BYTES;
   const single = height === 1 ? (columns * sizeof<T>()) & ~(span - 1) : 0;
+  // One row uses each weight once, so it reads panels from end to end, as the processor fetches them ahead.
+  for (let at: usize = 0; at < single; at += span, b += ROW_PANELS * step) {
+    for (let start: u32 = 0; start < grid.depth; start += BLOCK_DEPTH) {
+      const depth = min(BLOCK_DEPTH, grid.depth - start);
+      multiplyRow<T>(depth, a + start * sizeof<T>(), b + start * TILE_ROW_BYTES, step, start > 0, c + at);
+    }
+  }
   const rest = columns - single / sizeof<T>();
-  for (let start: u32 = 0; start < grid.depth; start += BLOCK_DEPTH) {
+  for (let start: u32 = 0; rest > 0 && start < grid.depth; start += BLOCK_DEPTH) {
     const depth = min(BLOCK_DEPTH, grid.depth - start);
     const terms = a + start * sizeof<T>();
-    let panel = b + start * TILE_ROW_BYTES;
-    for (let at: usize = 0; at < single; at += span, panel += ROW_PANELS * step) {
-      multiplyRow<T>(depth, terms, panel, step, start > 0, c + at);
-    }
     const beta = <T>(start > 0 ? 1 : 0);
-    if (rest) multiplyStrip<T>(height, rest, depth, 1, terms, aPitch, panel, step, beta, c + single, cPitch);
+    multiplyStrip<T>(height, rest, depth, 1, terms, aPitch, b + start * TILE_ROW_BYTES, step, beta, c + single, cPitch);
   }
 }
 

@@ -1,9 +1,10 @@
 // The entry points of convolution and pooling. `window` is a record of `WindowAxis` words, and no count is zero.
-import { Curve } from "../abi/nn";
+import { Curve, Pooling } from "../abi/nn";
 import { releaseScratch, scratchMark, scratchRecord } from "../heap/scratch";
 import { widthOfType } from "../simd/types";
 import { activationOf } from "./activation";
 import { convolveByProduct } from "./convolve";
+import { halvePlanes, suitsHalving } from "./halve";
 import { Layer } from "./layer";
 import { convolveDepthwise, poolPlanes } from "./slide";
 import { convolveTransposed, scatterTerms } from "./transposed";
@@ -70,7 +71,8 @@ export function pool(type: i32, pooling: i32, window: usize, planes: u32, y: usi
   layer.channels = 1;
   layer.filters = 1;
   layer.activation = activationOf(Curve.Clip, -Infinity, Infinity);
-  poolPlanes(layer, widthOfType(type), pooling);
+  if (pooling === Pooling.Maximum && suitsHalving(layer)) halvePlanes(layer);
+  else poolPlanes(layer, widthOfType(type), pooling);
   releaseScratch(mark);
 }
 

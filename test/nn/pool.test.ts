@@ -21,9 +21,16 @@ function drawLargeWindow(draw) {
   return { kernel, options, extents, spans: kernel, margins: [pads[0] + pads[2], pads[1] + pads[3]] };
 }
 
+/** Two by two with no overlap, which has a kernel of its own unless it needs padding or the plane is narrow. */
+function drawHalvingWindow(draw) {
+  const options = { strides: [2, 2], dilations: [1, 1], pads: [0, 0, 0, 0] };
+  return { kernel: [2, 2], options, extents: draw.list(2, 2, 23), spans: [2, 2], margins: [0, 0] };
+}
+
 /** A pool's options, its shapes, and for each element of its result the plane and the indices under its window. */
 function drawPool(draw) {
-  const { kernel, options, extents, spans, margins } = draw.pick([drawWindow, drawWindow, drawLargeWindow])(draw);
+  const drawAny = draw.pick([drawWindow, drawWindow, drawLargeWindow, drawHalvingWindow]);
+  const { kernel, options, extents, spans, margins } = drawAny(draw);
   const ceilMode = draw.pick([false, true]);
   const places = extents.map((extent, axis) => {
     const steps = (extent + margins[axis] - spans[axis]) / options.strides[axis];
@@ -37,7 +44,7 @@ function drawPool(draw) {
 }
 
 test("a max pool finds the first greatest element under each window", () =>
-  forSeeds(250, (draw) => {
+  forSeeds(330, (draw) => {
     const { options, extents, planes, places, windows } = drawPool(draw);
     const shape = [...planes, ...extents];
     const x = draw.maybe(() => draw.bytes(shape, draw.pick(["int8", "uint8"]))) ?? draw.floats(shape, draw.dtype());
@@ -62,7 +69,7 @@ test("a max pool finds the first greatest element under each window", () =>
   }));
 
 test("an average pool divides by the elements that count", () =>
-  forSeeds(250, (draw) => {
+  forSeeds(330, (draw) => {
     const { options, extents, margins, planes, places, windows } = drawPool(draw);
     const x = draw.floats([...planes, ...extents], draw.dtype());
     const values = x.toTypedArray();
@@ -85,6 +92,21 @@ test(
     expect([y.toArray(), indices.toArray()]).toEqual([[[[NaN, NaN, 3]]], [[[1n, 1n, 2n]]]]);
   }),
 );
+
+test(
+  "NaN wins a 2 by 2 window from each of its places, and no other window",
+  scoped(() => {
+    for (let place = 0; place < 20; place++) {
+      const x = nd.arange(20).astype("float32").reshape(1, 1, 2, 10);
+      x.data[place] = NaN;
+      const wanted = [11, 13, 15, 17, 19].with((place % 10) >> 1, NaN);
+      expect(maxPool(x, { kernelShape: [2, 2], strides: [2, 2] }).toArray()).toEqual([[[wanted]]]);
+    }
+  }),
+);
+
+test("any number of threads gives the same bits when a max pool halves its planes", () =>
+  expectSameOnAnyThreads((draw) => maxPool(draw.floats([2, 21, 90, 101]), { kernelShape: [2, 2], strides: [2, 2] })));
 
 test.each(Object.entries({ maxPool, averagePool }))("any number of threads gives the same bits: %s", (_name, pool) =>
   expectSameOnAnyThreads((draw) => pool(draw.floats([2, 5, 90, 101]), { kernelShape: [3, 3], pads: [1, 1, 1, 1] })),
