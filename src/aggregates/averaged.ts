@@ -78,7 +78,7 @@ export function runAveraged(batch: Batch, keys: number, firstKey: number, learni
     const { identityOf, byIdentity, written } = new Tables(batch.members);
     const proxies = new Map<string | undefined, AveragingProxy>();
     for (const [identity, { array, layout }] of byIdentity) {
-      if (written.has(identity)) proxies.set(identity, new AveragingProxy(array.view(layout), keys));
+      if (written.has(identity)) proxies.set(identity, AveragingProxy.withKeys(array.view(layout), keys));
     }
     const proxyOf = (array: NDArray): number => proxies.get(identityOf.get(array))?.address ?? 0;
     batch.run({ mode: Mode.Averaged, learningRate, proxyOf, keys, firstKey });

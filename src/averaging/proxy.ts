@@ -22,11 +22,12 @@ export interface CollapseOptions {
   rule?: "mean" | "orthogonal";
 }
 
-/** The record and the locks of a proxy that exists already, on this thread or another. */
-class Existing {
+/** What the library's own proxies are made with. It is a class so that no user's argument can pass for it. */
+class Setup {
   constructor(
-    readonly record: Allocation,
-    readonly locks: KeyLocks,
+    readonly keys: number,
+    /** The record and the locks of a proxy that exists already, on this thread or another. */
+    readonly existing?: { record: Allocation; locks: KeyLocks },
   ) {}
 }
 
@@ -84,24 +85,29 @@ export class AveragingProxy extends Resource {
   private lease: Lease | undefined;
 
   constructor(table: NDArray);
-  /** @internal With room for fewer keys, which makes a short-lived proxy cheaper. */
-  constructor(table: NDArray, keys: number, existing?: Existing);
-  constructor(table: NDArray, keys: number = MAX_KEYS, existing?: Existing, ...extra: []) {
-    checkNoMore("AveragingProxy", existing instanceof Existing ? extra : [existing, ...extra]);
-    const keyCount = checkInteger("AveragingProxy: keys", keys, 1, MAX_KEYS);
-    const record = existing?.record ?? createRecord(checkTable(table), keyCount);
+  /** @internal */
+  constructor(table: NDArray, setup: Setup);
+  constructor(table: NDArray, setup: Setup = new Setup(MAX_KEYS), ...extra: []) {
+    checkNoMore("AveragingProxy", setup instanceof Setup ? extra : [setup, ...extra]);
+    const { keys, existing } = setup;
+    const record = existing?.record ?? createRecord(checkTable(table), keys);
     super();
     this.table = table;
     this.record = record;
-    this.keys = keyCount;
+    this.keys = keys;
     this.locks = existing?.locks ?? new KeyLocks();
     this.ownsTable = existing !== undefined;
     this.copyLayout = packedLayout(table.layout.shape.slice(1));
   }
 
+  /** @internal With room for fewer keys, which makes a short-lived proxy cheaper. */
+  static withKeys(table: NDArray, keys: number): AveragingProxy {
+    return new AveragingProxy(table, new Setup(checkInteger("AveragingProxy: keys", keys, 1, MAX_KEYS)));
+  }
+
   /** @internal A second handle on a shared proxy. It takes over `table`, and one hold on `record`. */
   static over(table: NDArray, record: Allocation, keys: number, locks: Int32Array): AveragingProxy {
-    return new AveragingProxy(table, keys, new Existing(record, new KeyLocks(locks)));
+    return new AveragingProxy(table, new Setup(keys, { record, locks: new KeyLocks(locks) }));
   }
 
   /** @internal The record that kernels use. If the proxy may be shared, use it only while holding a lock. */

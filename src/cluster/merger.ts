@@ -41,7 +41,7 @@ export class Merger {
     this.vocabularyWords = vocabulary.counts.reduce((total, count) => total + count, 0);
     // Unlike `Math.pow`, this gives the same bits on every host.
     this.weightOfOccurrence = scope(() => power(vocabulary.counts, settings.samplingExponent - 1).toTypedArray());
-    this.proxies = unscoped(() => scope(() => TABLES.map((name) => new AveragingProxy(tables[name], shards))));
+    this.proxies = unscoped(() => scope(() => TABLES.map((name) => AveragingProxy.withKeys(tables[name], shards))));
   }
 
   /** The job for some text, given as a lexicon's ids; undefined if it has no word of the vocabulary. */

@@ -49,7 +49,9 @@ test(
     for (const name of ["Axpy", "Dot", "Gemm", "HierarchicSoftmax", "SkipGram", "Cbow", "Batch"]) {
       expect(() => new nd[name]({}, {}), name).toThrow(ndError("argument", /too many/));
     }
-    expect(() => new nd.AveragingProxy(table, { keys: 2 })).toThrow(ndError("argument"));
+    for (const second of [{ keys: 2 }, 8]) {
+      expect(() => new nd.AveragingProxy(table, second)).toThrow(ndError("argument", /too many/));
+    }
     expect(() => nd.execute([], {}, {})).toThrow(ndError("argument", /too many/));
     expect(() => nd.execute([], { keys: 4 })).toThrow(ndError("argument", /only to the mode "averaged"/));
   }),

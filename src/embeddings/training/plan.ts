@@ -104,7 +104,7 @@ export class TrainingPlan {
     const { record } = this;
     const setTable = (table: NDArray, setting: Setting, proxy: Setting): void => {
       record[setting] = this.keep(() => table.view(table.layout));
-      if (typeof mode === "object") record[proxy] = this.keep(() => new AveragingProxy(table, mode.averagedLanes));
+      if (typeof mode === "object") record[proxy] = this.keep(() => AveragingProxy.withKeys(table, mode.averagedLanes));
     };
     setTable(tables.input, Setting.Input, Setting.InputProxy);
     setTable(tables.output, Setting.Output, Setting.OutputProxy);
