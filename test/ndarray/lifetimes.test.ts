@@ -2,7 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { runInNewContext } from "node:vm";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
-import { BLOCK_OVERHEAD, collectGarbage, ndError } from "../support/helpers.js";
+import { collectGarbage } from "../support/garbage.js";
+import { BLOCK_OVERHEAD, ndError } from "../support/helpers.js";
 
 const used = () => nd.memory().usedBytes;
 

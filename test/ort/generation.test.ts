@@ -4,7 +4,8 @@ import * as nd from "../../src/index.js";
 import ort from "../../src/ort/index.js";
 import { CpuTensor } from "../../src/ort/tensor.js";
 import { effort } from "../support/effort.js";
-import { collectGarbage, expectClose, useMemoryLimit } from "../support/helpers.js";
+import { collectGarbage } from "../support/garbage.js";
+import { expectClose, useMemoryLimit } from "../support/helpers.js";
 import { CACHE_NAMES, cacheDims, DECODER, decoderModel } from "./decoder.js";
 import { onnxruntimeWeb } from "./peer.js";
 

@@ -4,7 +4,8 @@ import { expect, test, vi } from "vitest";
 import { aggregates } from "../../build/modules/aggregates.js";
 import * as nd from "../../src/index.js";
 import { kernelsOf } from "../../src/runtime/runtime.js";
-import { collectGarbage, ndError } from "../support/helpers.js";
+import { collectGarbage } from "../support/garbage.js";
+import { ndError } from "../support/helpers.js";
 
 function pressCtrlC() {
   process.kill(process.pid, "SIGINT");

@@ -3,7 +3,8 @@ import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import * as nd from "../../src/index.js";
 import { effort, SEED } from "../support/effort.js";
-import { collectGarbage, seeded, temporaryFolder, useThreads } from "../support/helpers.js";
+import { collectGarbage } from "../support/garbage.js";
+import { seeded, temporaryFolder, useThreads } from "../support/helpers.js";
 import { inWorker } from "../support/workers.js";
 import { run, variantsOf, workloadNames } from "./workloads/index.js";
 

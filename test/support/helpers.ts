@@ -2,8 +2,6 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { expect, onTestFinished } from "vitest";
 import * as nd from "../../src/index.js";
 import { engine } from "../../src/runtime/runtime.js";
@@ -102,14 +100,6 @@ export function useMemoryLimit(maxMemory) {
   };
   restart(maxMemory);
   onTestFinished(() => restart(2 ** 32));
-}
-
-/** Collects garbage, and gives the finalizers their turn. */
-export async function collectGarbage() {
-  await sleep(0);
-  setFlagsFromString("--expose-gc");
-  runInNewContext("gc")();
-  await sleep(5);
 }
 
 /** A folder that is removed when the test ends. */

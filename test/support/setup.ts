@@ -7,18 +7,25 @@ import { MAX_MEMORY } from "../../src/runtime/module.js";
 import { configure, memory, shutdown } from "../../src/runtime/runtime.js";
 import { effort, SEED } from "./effort.js";
 import "./equality.js";
+import { collectGarbage } from "./garbage.js";
 
 fc.configureGlobal({ seed: SEED, numRuns: effort(50, 100) });
 
 const checkout = process.cwd();
-let usedBefore = 0;
+let usedAtLastCheck = 0;
 
-beforeEach(() => {
-  usedBefore = memory().usedBytes;
+beforeEach(async () => {
+  const used = memory().usedBytes;
+  // What a hook or the file's top level has forgotten would otherwise be freed in whichever test the collector met.
+  if (used > usedAtLastCheck) await collectGarbage();
+  usedAtLastCheck = memory().usedBytes;
+  expect(used - usedAtLastCheck, "bytes leaked outside the tests, before this one").toBe(0);
 });
 
 afterEach(() => {
-  expect(memory().usedBytes - usedBefore, "bytes leaked by the test").toBe(0);
+  const before = usedAtLastCheck;
+  usedAtLastCheck = memory().usedBytes;
+  expect(usedAtLastCheck - before, "bytes leaked by the test").toBe(0);
 });
 
 afterAll(() => {

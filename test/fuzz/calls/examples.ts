@@ -82,7 +82,8 @@ export async function prepareExamples() {
   using trained = await embeddings.trainDocuments(DOCUMENTS, { ...SMALL, model: "dm" });
   savedModel = trained.encode();
   using index = new VectorIndex({ dim: 3 });
-  await index.add(KEYS, matrix());
+  using vectors = matrix();
+  await index.add(KEYS, vectors);
   savedIndex = index.encode();
 }
 

@@ -13,7 +13,8 @@ import { plantedSentences } from "../../embeddings/corpora.js";
 import { fastTextFile } from "../../embeddings/fasttext-files.js";
 import { integers, model, randomTensor, scalar, tensor } from "../../onnx/models.js";
 import { cloud, keysOf } from "../../search/support.js";
-import { collectGarbage, seeded, temporaryFolder } from "../../support/helpers.js";
+import { collectGarbage } from "../../support/garbage.js";
+import { seeded, temporaryFolder } from "../../support/helpers.js";
 import { costOf } from "../cost.js";
 import { QUEUE_WORKLOADS } from "../workloads/sharing.js";
 
