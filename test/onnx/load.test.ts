@@ -1,6 +1,3 @@
-import { setImmediate } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -8,6 +5,7 @@ import * as nd from "../../src/index.js";
 import { loadOnnx } from "../../src/onnx/index.js";
 import { operatorsFor } from "../../src/onnx/ops/table.js";
 import { effort } from "../support/effort.js";
+import { collectGarbage } from "../support/garbage.js";
 import { ndError, seeded } from "../support/helpers.js";
 import { floats, integers, message, model, randomTensor, scalar, tensor, withSession } from "./models.js";
 
@@ -59,12 +57,10 @@ test("every kind of source gives the same graph, with the declared inputs", asyn
 });
 
 test("the graph does not keep the file's bytes", async () => {
-  setFlagsFromString("--expose-gc");
   const loadAndWatch = async (bytes) => [await loadOnnx(bytes), new WeakRef(bytes.buffer)];
   const [loaded, file] = await loadAndWatch(smallNetwork());
   using _graph = loaded;
-  await setImmediate();
-  runInNewContext("gc")();
+  await collectGarbage();
   expect(file.deref()).toBeUndefined();
 });
 
