@@ -52,7 +52,8 @@ export class Dispatcher {
   ) {
     const { bullmq, control } = connection;
     this.queue = new bullmq.Queue(QUEUE, { connection: control, streams: { events: { maxLen: KEPT_EVENTS } } });
-    this.events = new bullmq.QueueEvents(QUEUE, { connection: control });
+    // From the oldest event kept, since a job can fail before the connection that reads them is open.
+    this.events = new bullmq.QueueEvents(QUEUE, { connection: control, lastEventId: "0-0" });
     // An outage shows as silence, and any other error comes from a command too.
     this.queue.on("error", () => {});
     this.events.on("error", () => {});

@@ -1,8 +1,9 @@
 // Redis and workers that are absent, that go away, or that send what they should not.
 import { randomUUID } from "node:crypto";
+import { once } from "node:events";
 import { inspect } from "node:util";
-import { Queue, Worker } from "bullmq";
-import { expect, onTestFinished, test } from "vitest";
+import { Queue, QueueEvents, UnrecoverableError, Worker } from "bullmq";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { startWorker } from "../../src/cluster/index.js";
 import { keysOf, QUEUE, VERSION } from "../../src/cluster/jobs.js";
 import { pack } from "../../src/cluster/payload.js";
@@ -107,6 +108,21 @@ test("a worker refuses what is not a sound job, and carries on", async (context)
   expect(warnings).toEqual(
     [...jobs.map((job) => job[2]), /no job of ndwasm's/].map((line) => expect.stringMatching(line)),
   );
+});
+
+test("a job that fails before the coordinator reads events is not taken for lost", async (context) => {
+  const redis = await startRedis(context);
+  const refuse = vi.fn().mockRejectedValue(new UnrecoverableError("no"));
+  const worker = new Worker(QUEUE, refuse, { connection: redis.client });
+  onTestFinished(() => worker.close(true));
+  const failed = once(worker, "failed");
+  const { run } = QueueEvents.prototype;
+  using _late = vi.spyOn(QueueEvents.prototype, "run").mockImplementation(async function () {
+    await failed;
+    return run.call(this);
+  });
+  await expect(digestOnQueue(redis)).rejects.toThrow(ndError("io", /^trainOnQueue: a job failed: no$/));
+  expect(refuse).toHaveBeenCalledOnce();
 });
 
 test.for([
