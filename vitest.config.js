@@ -11,9 +11,11 @@ function project(name, { setups = [], ...settings }) {
   const setupFiles = ["setup", ...setups].filter(Boolean).map((setup) => `test/support/${setup}.ts`);
   const testTimeout = NDWASM_STRESS ? 3_600_000 : 120_000;
   const experimental = { fsModuleCache: true };
+  // A poll ends as soon as it is met, and its default of one second is too short for a busy machine.
+  const expect = { poll: { timeout: 60_000, interval: 5 } };
   return {
     plugins: [plainExports],
-    test: { name, setupFiles, testTimeout, hookTimeout: 300_000, experimental, tags, ...settings },
+    test: { name, setupFiles, testTimeout, hookTimeout: 300_000, expect, experimental, tags, ...settings },
   };
 }
 

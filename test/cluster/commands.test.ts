@@ -14,7 +14,6 @@ import { ndError, temporaryFolder } from "../support/helpers.js";
 import { startRedis } from "../support/redis.js";
 import { addWorkers, digestOnQueue, keysOfRuns, SMALL, TEXT } from "./support.js";
 
-const SOON = { timeout: 60_000, interval: 5 };
 let programs = "";
 
 beforeAll(async () => {
@@ -50,7 +49,7 @@ function start(words, program = "ndwasm.js") {
 
 async function startWorker({ url }, program = undefined) {
   const worker = start(["worker", "--queue", url, "--threads", "1", "--lock-seconds", "0.3"], program);
-  await expect.poll(() => worker.stdout + worker.stderr, SOON).toMatch(/^Waiting for jobs/);
+  await expect.poll(() => worker.stdout + worker.stderr).toMatch(/^Waiting for jobs/);
   return worker;
 }
 
@@ -89,12 +88,12 @@ test("the bytes are the same after a worker is killed in mid-job, a job runs twi
     // The frozen worker wakes only after another has taken its job, and then does that job too.
     if (signals[0] !== "SIGCONT") signal();
     const [relief] = await addWorkers(redis, 1, { lockSeconds: 0.3 });
-    if (signals[0] !== "SIGTERM") await expect.poll(async () => String(await stalls.at(-1)), SOON).toContain("stalled");
+    if (signals[0] !== "SIGTERM") await expect.poll(async () => String(await stalls.at(-1))).toContain("stalled");
     if (signals[0] === "SIGCONT") signal();
     digests.push(await run);
     if (signals[0] === "SIGCONT") worker.child.kill("SIGINT");
     expect([await worker.ended, worker.stderr]).toEqual([signals[0] === "SIGKILL" ? null : 0, ""]);
-    await expect.poll(() => keysOfRuns(redis), SOON).toEqual([]);
+    await expect.poll(() => keysOfRuns(redis)).toEqual([]);
     await relief.close();
   }
   await addWorkers(redis);
@@ -112,9 +111,9 @@ test("a killed coordinator leaves only what expires, and goes on from its checkp
   const settings = "--dim 8 --min-count 1 --sample 0 --deterministic --shards 3 --rounds 3".split(" ");
 
   const killed = start([...words, ...settings]);
-  await expect.poll(() => existsSync(checkpoint), SOON).toBe(true);
+  await expect.poll(() => existsSync(checkpoint)).toBe(true);
   await worker.close();
-  await expect.poll(() => redis.client.llen("bull:ndwasm:wait"), SOON).toBeGreaterThan(0);
+  await expect.poll(() => redis.client.llen("bull:ndwasm:wait")).toBeGreaterThan(0);
   killed.child.kill("SIGKILL");
   await killed.ended;
   const left = await redis.client.keys("ndwasm:*");
@@ -134,7 +133,7 @@ test("Ctrl-C takes a run out of Redis", async (context) => {
   const redis = await startRedis(context);
   const run = start(["train", "-", "-o", join(temporaryFolder(), "out.bin"), "--queue", redis.url]);
   run.child.stdin.end(TEXT);
-  await expect.poll(() => redis.client.llen("bull:ndwasm:wait"), SOON).toBe(1);
+  await expect.poll(() => redis.client.llen("bull:ndwasm:wait")).toBe(1);
   run.child.kill("SIGINT");
   expect([await run.ended, run.stderr]).toEqual([130, "error: training was interrupted\n"]);
   expect(await keysOfRuns(redis)).toEqual([]);

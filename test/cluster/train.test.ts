@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { trainOnQueue } from "../../src/cluster/index.js";
 import { train } from "../../src/embeddings/index.js";
 import { digestOf, MODES, plantedSentences, purity, QUICK } from "../embeddings/corpora.js";
+import { useSlowClock } from "../support/clock.js";
 import { effort } from "../support/effort.js";
 import { ndError, useThreads } from "../support/helpers.js";
 import { startRedis } from "../support/redis.js";
@@ -75,6 +76,7 @@ test("runs on one Redis do not mix, keep at most a round there, and leave nothin
 test("progress rises to the end, as it does on one machine", async (context) => {
   const redis = await startRedis(context);
   await addWorkers(redis);
+  useSlowClock();
   const reports = [];
   await digestOnQueue(redis, { onProgress: (progress) => reports.push(progress) });
   const fractions = reports.map(({ fraction }) => fraction);

@@ -1,9 +1,10 @@
 // What every call owes its caller: arguments read once and in full, saves of one moment, and turns for the event loop.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, test } from "vitest";
 import * as embeddings from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
+import { useSlowClock } from "../support/clock.js";
 import { ndError, temporaryFolder } from "../support/helpers.js";
 import { digestOf, QUICK } from "./corpora.js";
 
@@ -94,10 +95,7 @@ test("long work pauses, and gives what it gives at once", async () => {
   const corpus = [Array.from({ length: 20_000 }, (_, index) => `w${index}`)];
   const options = { ...QUICK, dim: 32, epochs: 1, window: 1 };
   using model = await train(corpus, options);
-  // On this clock a pause is always due, so the turns count the steps, whatever the machine's speed.
-  let now = performance.now();
-  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 20));
-  onTestFinished(() => clock.mockRestore());
+  useSlowClock();
   async function inTurns(start) {
     let turns = 0;
     let timer = null;

@@ -32,7 +32,9 @@ function silentStream() {
   return { stream, send };
 }
 
-const someTurns = () => new Promise((wake) => setTimeout(wake, 50));
+async function someTurns() {
+  for (let turn = 0; turn < 1000; turn++) await new Promise(setImmediate);
+}
 
 test("an unfinished run is replaced only by a run that goes on from it, even on the same corpus", async () => {
   const checkpoint = join(temporaryFolder(), "run.npz");

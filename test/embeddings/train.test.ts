@@ -1,8 +1,9 @@
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { training } from "../../build/modules/training.js";
 import { train } from "../../src/embeddings/index.js";
 import * as nd from "../../src/index.js";
 import { plainKernelsOf } from "../../src/runtime/runtime.js";
+import { useSlowClock } from "../support/clock.js";
 import { effort } from "../support/effort.js";
 import { expectClose, ndError, scoped, useMemoryLimit, useThreads } from "../support/helpers.js";
 import { digestOfTraining, MODES, plantedSentences, purity, QUICK } from "./corpora.js";
@@ -150,10 +151,7 @@ test.each([0.75, 0, -1])(
 );
 
 test("the event loop gets turns all through counting and training", async () => {
-  // Each look at the clock takes 20 ms, so the work pauses wherever it can, however fast the machine.
-  let now = performance.now();
-  const clock = vi.spyOn(performance, "now").mockImplementation(() => (now += 20));
-  onTestFinished(() => clock.mockRestore());
+  useSlowClock();
   let progress = null;
   const seen = [];
   let handle = setImmediate(function turn() {

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Stage } from "../../src/graph/stage.js";
 import * as nd from "../../src/index.js";
+import { useSlowClock } from "../support/clock.js";
 import { ndError } from "../support/helpers.js";
 
 function sessionOf(build) {
@@ -26,23 +27,16 @@ function bytesOf({ y }) {
   return Buffer.from(result.toTypedArray().buffer);
 }
 
-/** It never goes back, since a slice of work that began in one test may last into the next. */
-let time = 0;
-
 /** With a clock on which any work takes long, a run pauses wherever it can. Gives the turns of the event loop so far. */
 function pauseEverywhere() {
   let [turns, timer] = [0, undefined];
-  time = Math.max(time, performance.now());
-  const spy = vi.spyOn(performance, "now").mockImplementation(() => (time += 100));
+  useSlowClock();
   const tick = () => {
     turns++;
     timer = setImmediate(tick);
   };
   tick();
-  onTestFinished(() => {
-    spy.mockRestore();
-    clearImmediate(timer);
-  });
+  onTestFinished(() => clearImmediate(timer));
   return () => turns;
 }
 

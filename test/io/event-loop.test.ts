@@ -5,6 +5,7 @@ import { gzipSync } from "node:zlib";
 import { afterEach, expect, test, vi } from "vitest";
 import { host } from "#host";
 import * as nd from "../../src/index.js";
+import { useSlowClock } from "../support/clock.js";
 import { temporaryFolder } from "../support/helpers.js";
 
 afterEach(() => vi.restoreAllMocks());
@@ -22,12 +23,6 @@ async function turnsDuring(work, busy = () => {}) {
   return turns;
 }
 
-/** Every look at the clock takes 20 ms, so work pauses wherever it can. */
-function slowClock() {
-  let now = performance.now();
-  vi.spyOn(performance, "now").mockImplementation(() => (now += 20));
-}
-
 function filledStash(name, count) {
   const stash = nd.stash(name);
   using row = nd.zeros(8, { dtype: "float32" });
@@ -41,7 +36,7 @@ test("loads from memory, which never have to wait, still let events through", as
   const many = nd.encodeStash(stash);
   const strings = nd.encodeStrings(["x".repeat(200_000)]);
   const gzip = gzipSync(large, { level: 1 });
-  slowClock();
+  useSlowClock();
   expect(await turnsDuring(() => nd.load(large))).toBeGreaterThan(4);
   expect(await turnsDuring(() => nd.load(gzip))).toBeGreaterThan(4);
   expect(await turnsDuring(() => nd.loadAll(many))).toBeGreaterThan(100);
@@ -52,7 +47,7 @@ test("loads from memory, which never have to wait, still let events through", as
 test("a compressed save can pause long before it has anything to write", async () => {
   const pauses = vi.spyOn(host, "yieldToEvents");
   using a = nd.zeros(500_000);
-  slowClock();
+  useSlowClock();
   await nd.save(join(temporaryFolder(), "a.npz"), a, { compress: true });
   expect(pauses.mock.calls.length).toBeGreaterThan(20);
 });
@@ -71,7 +66,7 @@ test("a table is saved and loaded with pauses", async () => {
   const path = join(temporaryFolder(), "table.csv");
   using numbers = nd.full([100_000], 1 / 3);
   const pauses = vi.spyOn(host, "yieldToEvents");
-  slowClock();
+  useSlowClock();
   await nd.save(path, { numbers });
   expect(pauses.mock.calls.length).toBeGreaterThan(20);
   const file = readFileSync(path);

@@ -20,8 +20,6 @@ import {
 } from "./driver.js";
 import { CORPUS, ENDLESS, npz, ROYALS } from "./samples.js";
 
-const POLLING = { interval: 20, timeout: 60_000 };
-
 async function startEndlessRun(page, name = "first.txt") {
   await changeSettings(page, ENDLESS);
   await drop(page, { [name]: CORPUS });
@@ -34,7 +32,7 @@ const epochOn = async (page) => Number((await textOf(page, "#stage")).match(/^Ep
 async function expectToGoOn(page, epoch) {
   const resumed = await epochOn(page);
   expect(resumed).toBeGreaterThanOrEqual(epoch);
-  await expect.poll(() => epochOn(page), POLLING).toBeGreaterThan(resumed);
+  await expect.poll(() => epochOn(page)).toBeGreaterThan(resumed);
 }
 
 test("a run goes on through wrong files and Enter in a setting, and Stop twice starts nothing", async (context) => {
@@ -132,7 +130,7 @@ test("a new text takes over from a run, and vectors from a file take its panel a
   await drop(page, { "again.txt": ROYALS });
   await see(page, "#words-title", "again.txt");
   // The two runs have freed their tables, which are 5 kB each.
-  await expect.poll(() => usedBytes(page), POLLING).toBeLessThan(2000);
+  await expect.poll(() => usedBytes(page)).toBeLessThan(2000);
   expect(await page.locator("#run").isVisible()).toBe(false);
   expect(await textsOf(page, "#corpus, #words-title")).toEqual([
     expect.stringMatching(/^Drop/),
