@@ -12,7 +12,7 @@ import { encodeVectors } from "../../src/embeddings/index.js";
 import { plantedSentences } from "../embeddings/corpora.js";
 import { ndError, temporaryFolder } from "../support/helpers.js";
 import { startRedis } from "../support/redis.js";
-import { addWorkers, digestOnQueue, keysOfRuns, SMALL, TEXT } from "./support.js";
+import { addWorkers, digestOnQueue, expectRunsToBeRemoved, keysOfRuns, SMALL, TEXT } from "./support.js";
 
 let programs = "";
 
@@ -93,7 +93,7 @@ test("the bytes are the same after a worker is killed in mid-job, a job runs twi
     digests.push(await run);
     if (signals[0] === "SIGCONT") worker.child.kill("SIGINT");
     expect([await worker.ended, worker.stderr]).toEqual([signals[0] === "SIGKILL" ? null : 0, ""]);
-    await expect.poll(() => keysOfRuns(redis)).toEqual([]);
+    await expectRunsToBeRemoved(redis);
     await relief.close();
   }
   await addWorkers(redis);
@@ -126,7 +126,7 @@ test("a killed coordinator leaves only what expires, and goes on from its checkp
   expect([await resumed.ended, resumed.stderr]).toEqual([0, ""]);
   expect(readFileSync(output).equals(encodeVectors(whole.vectors, { format: "binary" }))).toBe(true);
   expect(resumed.stdout + readFileSync(checkpoint, "latin1")).not.toContain("hunter2");
-  await expect.poll(() => keysOfRuns(redis)).toEqual([]);
+  await expectRunsToBeRemoved(redis);
 });
 
 test("Ctrl-C takes a run out of Redis", async (context) => {

@@ -11,7 +11,7 @@ import * as nd from "../../src/index.js";
 import { effort } from "../support/effort.js";
 import { ndError } from "../support/helpers.js";
 import { listenSilently, startRedis } from "../support/redis.js";
-import { addWorkers, digestOnQueue, keysOfRuns, SENTENCES } from "./support.js";
+import { addWorkers, digestOnQueue, expectRunsToBeRemoved, keysOfRuns, SENTENCES } from "./support.js";
 
 /** Calls `action` once, when training is half done. */
 function halfway(action) {
@@ -30,7 +30,7 @@ test("the bytes are the same after Redis restarts with nothing", { tags: "slow" 
   const onProgress = halfway(() => setTimeout(() => redis.stop().then(redis.start), 5));
   expect(await digestOnQueue(redis, { onProgress })).toBe(digest);
   expect(warnings).toEqual([expect.stringMatching(/^lost Redis/), expect.stringMatching(/is back$/)]);
-  await expect.poll(() => keysOfRuns(redis)).toEqual([]);
+  await expectRunsToBeRemoved(redis);
 });
 
 test("the bytes are the same after Redis has dropped the jobs of a round", async (context) => {
@@ -138,5 +138,5 @@ test.for([
   const worker = new Worker(QUEUE, answer, { connection: redis.client });
   onTestFinished(() => worker.close(true));
   await expect(digestOnQueue(redis, {}, SENTENCES)).rejects.toThrow(ndError("format", message));
-  await expect.poll(() => keysOfRuns(redis)).toEqual([]);
+  await expectRunsToBeRemoved(redis);
 });

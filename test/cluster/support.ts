@@ -1,4 +1,4 @@
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { startWorker, trainOnQueue } from "../../src/cluster/index.js";
 import { digestOf, plantedSentences, QUICK } from "../embeddings/corpora.js";
 
@@ -23,4 +23,9 @@ export async function keysOfRuns({ client }) {
   return (await client.keys("*")).filter(
     (key) => !/^bull:ndwasm:(meta|id|events|marker|stalled|stalled-check)$/.test(key),
   );
+}
+
+/** The wait ends long before payloads expire, which would hide a run that left them. */
+export function expectRunsToBeRemoved(redis) {
+  return expect.poll(() => keysOfRuns(redis), { timeout: 5000 }).toEqual([]);
 }

@@ -7,7 +7,7 @@ import { useSlowClock } from "../support/clock.js";
 import { effort } from "../support/effort.js";
 import { ndError, useThreads } from "../support/helpers.js";
 import { startRedis } from "../support/redis.js";
-import { addWorkers, digestOnQueue, keysOfRuns, SENTENCES, SMALL, TEXT } from "./support.js";
+import { addWorkers, digestOnQueue, expectRunsToBeRemoved, keysOfRuns, SENTENCES, SMALL, TEXT } from "./support.js";
 
 const WITH_SUBWORDS = { ...MODES[1], subwords: { min: 3, max: 4, buckets: 5000 } };
 
@@ -70,7 +70,7 @@ test("runs on one Redis do not mix, keep at most a round there, and leave nothin
   const most = Math.max(...(await Promise.all(looks)).map((keys) => keys.length));
   expect(most).toBeGreaterThan(0);
   expect(most).toBeLessThanOrEqual(2 * SMALL.shards * runs.length);
-  await expect.poll(() => keysOfRuns(redis)).toEqual([]);
+  await expectRunsToBeRemoved(redis);
 });
 
 test("progress rises to the end, as it does on one machine", async (context) => {
@@ -151,5 +151,5 @@ test("what one machine refuses is refused alike, and leaves nothing", async (con
   for (const [corpus, options, code, message] of refusals) {
     await expect(digestOnQueue(redis, options, corpus)).rejects.toThrow(ndError(code, message));
   }
-  await expect.poll(() => keysOfRuns(redis)).toEqual([]);
+  await expectRunsToBeRemoved(redis);
 });
